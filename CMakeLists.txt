@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+project(Scoria VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/BuildSettings.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(sdk)
+add_subdirectory(host)
+
+option(SCORIA_BUILD_TESTS "Build the tests and benchmarks" ON)
+if(SCORIA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,36 @@
+# How the folders of this repository become targets.
+
+# scoria_host_library(NAME [PUBLIC libraries...] [PRIVATE libraries...])
+# Makes the static library scoria_NAME from every source file in the current folder.
+function(scoria_host_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 link "" "" "PUBLIC;PRIVATE")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(scoria_${name} STATIC ${sources})
+  target_include_directories(scoria_${name} PUBLIC ${PROJECT_SOURCE_DIR}/host)
+  target_link_libraries(scoria_${name} PUBLIC ${link_PUBLIC} PRIVATE ${link_PRIVATE})
+endfunction()
+
+# Adds every folder below the current one that has a CMakeLists.txt.
+function(scoria_add_folders)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+# scoria_test(NAME libraries...)
+# Makes the GoogleTest program NAME_test from every source file in the current folder.
+function(scoria_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE GTest::gtest_main GTest::gmock ${ARGN})
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  # Optimising test code takes far longer than running it.
+  target_compile_options(${name}_test PRIVATE -O0)
+  # Like the host, a test finds the plugins in ../lib/scoria.
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS offline TIMEOUT 600)
+endfunction()
