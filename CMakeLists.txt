@@ -7,6 +7,8 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(sdk)
 add_subdirectory(host)
+add_subdirectory(plugins)
+add_subdirectory(devices)
 
 option(SCORIA_BUILD_TESTS "Build the tests and benchmarks" ON)
 if(SCORIA_BUILD_TESTS)

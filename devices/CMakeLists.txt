@@ -1,0 +1,1 @@
+scoria_bundle(devices)

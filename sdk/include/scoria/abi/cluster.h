@@ -1,0 +1,105 @@
+/* What a plugin sees of the cluster. The host owns all of it and keeps every sum.
+ * Sums include trial placements and evictions, so a hook needs no undo of its own. */
+#ifndef SCORIA_ABI_CLUSTER_H
+#define SCORIA_ABI_CLUSTER_H
+
+#include "scoria/abi/base.h"
+
+typedef struct scoria_queue {
+  uint32_t struct_size;
+  uint32_t index; /* In scoria_cluster.queues. It can change whenever the queues do. */
+  scoria_str name;
+  const scoria_value* object;        /* NULL for `root` or `default` without one. */
+  const struct scoria_queue* parent; /* NULL for the root. */
+  const struct scoria_queue* const* children;
+  uint32_t child_count;
+  int32_t weight;
+  int32_t priority;
+  uint32_t reclaimable;
+
+  /* From the spec. A resource that is not listed is not limited. */
+  const scoria_amounts* capability;
+  const scoria_amounts* deserved;
+  const scoria_amounts* guarantee;
+
+  const scoria_amounts* share; /* What scoria_quota.divide last gave it. */
+
+  /* Sums over the jobs of this queue and all below it. */
+  const scoria_amounts* allocated;
+  const scoria_amounts* reserved;
+  const scoria_amounts* demand;
+} scoria_queue;
+
+/* The pods of a job that have one value of volcano.sh/task-spec. */
+typedef struct scoria_role {
+  scoria_str name;
+  int32_t minimum; /* From minTaskMember. */
+  int32_t started; /* Placed and not terminating, or succeeded. */
+  int32_t waiting; /* Pending and not gated. */
+  uint32_t reserved;
+} scoria_role;
+
+/* A PodGroup, or the group that Volcano's controller would make for pods without one. */
+typedef struct scoria_job {
+  uint32_t struct_size;
+  int32_t priority;
+  uint64_t id; /* Unique while the host runs, and never 0. */
+  scoria_str namespace_name;
+  scoria_str name;
+  const scoria_value* object; /* NULL without a PodGroup. */
+  const scoria_queue* queue;  /* Never NULL, but outside the tree while the queue is missing or broken. */
+  int64_t created;            /* Unix milliseconds. */
+  int32_t min_member;
+  int32_t started; /* Sums over the roles. */
+  int32_t waiting;
+  uint32_t role_count;
+  const scoria_role* roles;
+  const scoria_amounts* allocated; /* What its pods are charged, until they are gone or finished. */
+} scoria_job;
+
+typedef struct scoria_pod {
+  uint32_t struct_size;
+  int32_t priority;
+  scoria_str namespace_name;
+  scoria_str name;
+  scoria_str uid;
+  const scoria_value* object;
+  const scoria_value* labels; /* Short cuts into the object. */
+  const scoria_value* annotations;
+  const scoria_value* spec;
+  const scoria_job* job; /* NULL for another scheduler's pod. */
+  uint32_t role;         /* In job->roles. */
+  uint32_t terminating;
+  const scoria_amounts* request; /* As Kubernetes adds it up, with one of `pods`. */
+  const scoria_amounts* charge;  /* Once placed: the request, with card memory and cores as granted. */
+} scoria_pod;
+
+typedef struct scoria_node {
+  uint32_t struct_size;
+  uint32_t index;
+  scoria_str name;
+  const scoria_value* object;
+  const scoria_value* labels; /* Short cuts into the object. */
+  const scoria_value* annotations;
+  const scoria_value* spec;
+  const scoria_pod* const* pods; /* All that hold room here, in no particular order. */
+  uint32_t pod_count;
+  uint32_t ready; /* Its Ready condition is true or absent. */
+} scoria_node;
+
+typedef struct scoria_cluster {
+  uint32_t struct_size;
+  uint32_t node_count;
+  const scoria_node* const* nodes;   /* By node index. NULL where a node has gone. */
+  const int64_t* const* allocatable; /* [resource][node index], for every resource that has a number. */
+  const int64_t* const* used;
+  const scoria_queue* const* queues; /* The root first, and parents before their children. */
+  uint32_t queue_count;
+  uint32_t autoscaling; /* Nodes come on demand, so a shortage of them must not refuse admission. */
+  /* What the queues can share: ready, uncordoned nodes less other schedulers' pods, and whatever the queues
+   * hold elsewhere. Card memory and cores come from the inventories. */
+  const scoria_amounts* total;
+  int64_t now; /* Unix milliseconds. */
+} scoria_cluster;
+
+#endif

@@ -1,0 +1,186 @@
+/* The device hook. A backend reads inventories, proposes grants and encodes them. The host keeps all usage,
+ * and checks each proposal against capacity before it applies it.
+ *
+ * Containers are numbered as in device annotations: init containers first, then the others. */
+#ifndef SCORIA_ABI_DEVICE_H
+#define SCORIA_ABI_DEVICE_H
+
+#include "scoria/abi/nodes.h"
+
+#define SCORIA_DEVICE "scoria.device/1"
+
+/* A card as its node registers it. */
+typedef struct scoria_card_spec {
+  scoria_str id;
+  int32_t slots;  /* How many containers may share it. */
+  int32_t memory; /* MiB. */
+  int32_t cores;
+  uint32_t healthy;
+  int32_t memory_worth; /* What a queue is charged for all its memory, in the unit of the memory resource. */
+  int32_t cores_worth;  /* Likewise for its cores. */
+} scoria_card_spec;
+
+/* One container's part of one card. */
+typedef struct scoria_grant {
+  uint32_t container;
+  uint32_t card; /* In the inventory. */
+  int32_t slots;
+  int32_t memory;
+  int32_t cores;
+  uint32_t tag; /* The backend's own, such as a profile or a class of service. */
+  uint64_t
+      partitions; /* Bits for the fixed parts of a card, such as MIG slices. No two pods hold the same. */
+} scoria_grant;
+
+/* What one pod holds of one card: the most that its containers need at any one time. */
+typedef struct scoria_tenant {
+  const scoria_pod* pod;
+  int32_t slots;
+  int32_t memory;
+  int32_t cores;
+  uint32_t tag; /* Of its last grant on the card. */
+  uint64_t partitions;
+} scoria_tenant;
+
+typedef struct scoria_card {
+  int32_t slots;
+  int32_t memory;
+  int32_t cores;
+  uint32_t healthy;
+  int32_t used_slots;
+  int32_t used_memory;
+  int32_t used_cores;
+  uint32_t tenant_count;
+  uint64_t used_partitions;
+  const scoria_tenant* tenants;
+} scoria_card;
+
+/* One node's cards of one chip model. */
+typedef struct scoria_inventory {
+  uint32_t struct_size;
+  uint32_t card_count; /* 0 for the vendor's plain device plugin, which hands out whole cards by count. */
+  const scoria_card* cards;
+  const scoria_card_spec* specs;
+  const scoria_node* node;
+  const void* detail; /* What `discover` returned. */
+} scoria_inventory;
+
+typedef struct scoria_discover_args {
+  uint32_t struct_size;
+  const scoria_node* node;
+  void* sink;
+  void (*add_card)(void* sink, const scoria_card_spec* card);
+  void* detail; /* Out: whatever else the backend read, such as models and links. It outlives node->object. */
+} scoria_discover_args;
+
+/* The least that a shape can be charged, whichever cards it gets. */
+typedef struct scoria_ask_args {
+  uint32_t struct_size;
+  uint32_t whole_cards; /* Out: a plain device plugin could serve it. */
+  const void* prepared;
+  int64_t memory;         /* Out, in the unit of the memory resource. */
+  int64_t memory_percent; /* Out: on top of that, in per cent of one card. */
+  int64_t cores;          /* Out, in the unit of the cores resource. */
+} scoria_ask_args;
+
+typedef struct scoria_fit_args {
+  uint32_t struct_size;
+  uint32_t count;
+  const void* prepared;
+  const scoria_inventory* const* inventories;
+  scoria_reason* reasons; /* Out, as for a predicate. */
+  int32_t* scores;        /* Out, as for a score. */
+} scoria_fit_args;
+
+typedef struct scoria_propose_args {
+  uint32_t struct_size;
+  uint32_t limit; /* Of proposals. */
+  const void* prepared;
+  const scoria_inventory* inventory;
+  void* sink;
+  /* One way to serve the whole pod, ordered by container. */
+  void (*add_proposal)(void* sink, const scoria_grant* grants, size_t count);
+} scoria_propose_args;
+
+typedef struct scoria_encode_args {
+  uint32_t struct_size;
+  /* Out: the node plugin loses the lock between this pod's containers and must then guess, so bind it only
+   * when no other device pod is starting on the node. */
+  uint32_t needs_quiet_node;
+  const scoria_pod* pod;
+  const void* prepared;
+  const scoria_inventory* inventory;
+  const scoria_grant* grants;
+  size_t grant_count;
+  void* sink;
+  void (*annotate)(void* sink, scoria_str key, scoria_str value);
+  void (*label)(void* sink, scoria_str key, scoria_str value);
+} scoria_encode_args;
+
+typedef struct scoria_decode_args {
+  uint32_t struct_size;
+  const scoria_pod* pod;
+  const scoria_value* annotations; /* As they were when the pod was bound. Do not read the pod's own. */
+  const scoria_inventory* inventory;
+  void* sink;
+  void (*add_grant)(void* sink, const scoria_grant* grant);
+} scoria_decode_args;
+
+typedef struct scoria_handover_args {
+  uint32_t struct_size;
+  uint32_t finished; /* Out: the node plugin has served every container, or has given up. */
+  const scoria_pod* pod;
+} scoria_handover_args;
+
+/* How the node plugin tells which pod an Allocate call is for. */
+enum {
+  SCORIA_BIND_FREELY = 0,     /* It needs no help. */
+  SCORIA_BIND_TIME_LOCK = 1,  /* One pod at a time, under a node annotation that holds an RFC 3339 time. */
+  SCORIA_BIND_OWNER_LOCK = 2, /* The same, with "<time>,<namespace>,<pod>". */
+  SCORIA_BIND_IN_TURN = 3     /* One pod at a time, with no lock. */
+};
+
+/* One chip model. It concerns the pods that request any of its resources. */
+typedef struct scoria_chip {
+  uint32_t struct_size;
+  uint32_t bind_protocol;
+  void* self; /* The first argument of each function of scoria_device and its shaper. */
+  scoria_str name;
+  scoria_str count_resource;
+  scoria_str memory_resource; /* This and the next may be empty. */
+  scoria_str cores_resource;
+  const scoria_str* option_resources; /* They only qualify a request, such as a percentage. Never charged. */
+  size_t option_count;
+  scoria_str lock_annotation;
+  int64_t lock_seconds; /* After this long, a lock or an unfinished handover no longer blocks the node. */
+} scoria_chip;
+
+typedef struct scoria_device {
+  uint32_t struct_size;
+  uint32_t chip_count;
+  const scoria_chip* const* chips;
+  const scoria_shaper* shaper; /* The host itself signs each container's resources. Never volatile. */
+
+  /* Called for nodes that list the count resource, whenever they change. No card means the plain device
+   * plugin. SCORIA_REFUSE makes the node's devices unusable. */
+  scoria_status (*discover)(void* chip, scoria_discover_args* args);
+  void (*release_detail)(void* chip, void* detail);
+
+  scoria_status (*ask)(void* chip, scoria_ask_args* args);
+
+  /* Refuses exactly those inventories with cards for which `propose` would offer nothing, and scores the
+   * rest. Plain ones are only scored. */
+  scoria_status (*fit)(void* chip, const scoria_fit_args* args);
+
+  /* Best first. */
+  scoria_status (*propose)(void* chip, const scoria_propose_args* args);
+
+  scoria_status (*encode)(void* chip, scoria_encode_args* args);
+
+  /* The inverse of `encode`. Skips cards that the inventory lacks. SCORIA_REFUSE for a malformed record. */
+  scoria_status (*decode)(void* chip, const scoria_decode_args* args);
+
+  scoria_status (*handover)(void* chip, scoria_handover_args* args);
+} scoria_device;
+
+#endif

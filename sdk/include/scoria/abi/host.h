@@ -1,0 +1,50 @@
+/* The services of the host. A plugin links to nothing. */
+#ifndef SCORIA_ABI_HOST_H
+#define SCORIA_ABI_HOST_H
+
+#include "scoria/abi/cluster.h"
+
+enum { SCORIA_LOG_DEBUG = 0, SCORIA_LOG_INFO = 1, SCORIA_LOG_WARNING = 2 };
+
+/* Why a node was refused. 0 means that it was not. */
+typedef uint16_t scoria_reason;
+enum { SCORIA_REASON_EVICTION_HELPS = 1 };
+
+/* Card memory or cores: charged as granted, and unlimited unless a queue or quota names it. */
+enum { SCORIA_RESOURCE_ON_CARD = 1 };
+
+/* Each instance gets a table of its own, which stays valid until the instance is destroyed. */
+typedef struct scoria_host {
+  uint32_t struct_size;
+  void* context;                 /* The first argument of every function here. */
+  const scoria_cluster* cluster; /* Its arrays can move between calls. */
+
+  void (*log)(void* context, uint32_t level, scoria_str text);
+
+  /* The message for the SCORIA_REFUSE or SCORIA_FAULT that the running call is about to return. */
+  void (*explain)(void* context, scoria_str text);
+
+  /* A code for a text that reads well after a count of nodes, such as "cordoned" or "with too little cpu".
+   * Equal texts give equal codes. Codes are few and never freed: keep pods' own text out of them. */
+  scoria_reason (*reason)(void* context, scoria_str text, uint32_t flags);
+
+  /* Numbers and names stay valid for good. Numbering a new name can move the cluster's columns. */
+  scoria_resource (*resource)(void* context, scoria_str name);
+  scoria_str (*resource_name)(void* context, scoria_resource resource);
+  uint32_t (*resource_flags)(void* context, scoria_resource resource);
+
+  /* Reads a Kubernetes quantity in the resource's unit, rounding up. SCORIA_REFUSE if it is none. */
+  scoria_status (*parse_quantity)(void* context, scoria_resource resource, scoria_str text, int64_t* value);
+
+  /* These two results last until the running call returns. parse_json gives NULL for malformed text. */
+  scoria_str (*format_quantity)(void* context, scoria_resource resource, int64_t value);
+  const scoria_value* (*parse_json)(void* context, scoria_str text);
+
+  /* Once the running call returns, forget every prepared shape and cached answer, and retry waiting jobs. */
+  void (*invalidate)(void* context);
+
+  /* Retry the jobs that this plugin refused, once the clock reaches this time in Unix milliseconds. */
+  void (*retry_at)(void* context, int64_t time);
+} scoria_host;
+
+#endif

@@ -1,0 +1,130 @@
+// The hooks as C++ interfaces. A plugin derives from those that it offers; the C headers have their rules.
+// No virtual call crosses the boundary: "scoria/plugin.hpp" wraps them in C tables inside the plugin.
+#pragma once
+
+#include <memory>
+
+#include "scoria/host.hpp"
+
+namespace scoria {
+
+class Interface {
+ public:
+  Interface() = default;
+  Interface(const Interface&) = delete;
+  Interface& operator=(const Interface&) = delete;
+  virtual ~Interface() = default;
+};
+
+/// Collects what makes a pod differ from others in one hook's eyes.
+class Signature {
+ public:
+  explicit Signature(const scoria_sign_args& args) : args_(args) {}
+  void add_text(std::string_view words) const { args_.write_text(args_.sink, to_abi(words)); }
+  void add(Value value) const { args_.write_value(args_.sink, value.raw()); }
+
+ private:
+  const scoria_sign_args& args_;
+};
+
+/// What a hook keeps for one shape.
+class Prepared : public Interface {
+ public:
+  /// Whether answers depend on more than the node itself and the pods on it.
+  virtual bool is_volatile() const { return false; }
+};
+
+class NodeFilter : public Prepared {
+ public:
+  virtual void filter(std::span<const uint32_t> nodes, std::span<Reason> reasons) const = 0;
+};
+
+class NodeScore : public Prepared {
+ public:
+  virtual void score(std::span<const uint32_t> nodes, std::span<int32_t> scores) const = 0;
+};
+
+/// Maps 0 to 1 onto the host's scale.
+inline int32_t to_score(double fraction) {
+  return static_cast<int32_t>(std::clamp(fraction, 0.0, 1.0) * SCORIA_MAX_SCORE);
+}
+
+/// Returning false from sign, or null from prepare, opts out for that pod.
+class Predicate : public Interface {
+ public:
+  virtual bool sign_filter(const Pod& pod, Signature signature) = 0;
+  virtual std::unique_ptr<NodeFilter> prepare_filter(const Pod& pod) = 0;
+};
+
+class Scorer : public Interface {
+ public:
+  virtual bool sign_score(const Pod& pod, Signature signature) = 0;
+  virtual std::unique_ptr<NodeScore> prepare_score(const Pod& pod) = 0;
+};
+
+/// Lower keys go first.
+class QueueOrder : public Interface {
+ public:
+  virtual int64_t queue_key(const Queue& queue) = 0;
+};
+
+class JobOrder : public Interface {
+ public:
+  virtual int64_t job_key(const Job& job) = 0;
+};
+
+class PodOrder : public Interface {
+ public:
+  virtual int64_t pod_key(const Pod& pod) = 0;
+};
+
+/// No objection, or the reason for one.
+using Objection = std::optional<std::string>;
+
+class GangRule : public Interface {
+ public:
+  virtual Objection viable(const Job& job) = 0;
+  virtual bool whole(const Job& job) = 0;
+  /// One of SCORIA_NEED_*.
+  virtual uint32_t need(const Pod& pod, bool started) = 0;
+};
+
+class VictimGuard : public Interface {
+ public:
+  virtual Objection permit(const scoria_victim_args& eviction) = 0;
+};
+
+/// With an objection, also fill in the request's out fields. The text may be empty unless it wants_message.
+class Quota : public Interface {
+ public:
+  using Request = scoria_quota_args;
+  virtual Objection admit(Request& request) = 0;
+  virtual Objection charge(Request& request) = 0;
+};
+
+class Shares : public Interface {
+ public:
+  virtual void divide(const scoria_divide_args& division) = 0;
+  virtual Objection claim(const Job& job, Amounts amounts) = 0;
+  virtual bool yields(const Job& job, Amounts amounts, const Job& claimant) = 0;
+};
+
+class ObjectObserver : public Interface {
+ public:
+  /// The result must last as long as the plugin.
+  virtual std::span<const scoria_api_kind> kinds() const = 0;
+  virtual void observe_object(const scoria_object_args& change) = 0;
+};
+
+class PlacementObserver : public Interface {
+ public:
+  virtual void observe_placement(const scoria_placement_args& placement) = 0;
+};
+
+/// A plugin that fills in the device table itself, as "scoria/device.hpp" does.
+class DeviceProvider : public Interface {
+ public:
+  virtual const scoria_device* device_table() = 0;
+};
+
+}  // namespace scoria
