@@ -1,0 +1,58 @@
+// What a watcher has told its listener.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "kube/watcher.hpp"
+
+namespace scoria::kube {
+
+struct Identity {
+  std::string_view ns;
+  std::string_view name;
+  std::string_view uid;
+  std::string_view version;
+};
+
+// Remembers only each object's name, UID and version, and passes on what is news to the listener.
+class KnownObjects {
+ public:
+  KnownObjects(std::string kind, WatchListener listener);
+
+  void update(const Identity& identity, const simdjson::dom::element& object);
+  // The object exists but cannot be read, so the listener keeps what it has.
+  void keep(const Identity& identity);
+  void remove(const Identity& identity);
+
+  // Objects that are neither updated nor kept between these two calls are removed.
+  void begin_list() { ++list_number_; }
+  void end_list();
+
+  // The listener hears nothing more.
+  void mute() { muted_ = true; }
+
+ private:
+  struct Entry {
+    std::string uid;
+    std::string version;
+    uint64_t list_number = 0;
+  };
+  using Entries = std::unordered_map<std::string, Entry>;  // by namespace/name
+
+  Entries::iterator find_same(const Identity& identity);
+  Entries::iterator drop(Entries::iterator entry);
+  template <typename Function, typename... Arguments>
+  void tell(std::string_view key, const Function& function, const Arguments&... arguments);
+
+  std::string kind_;
+  WatchListener listener_;
+  Entries entries_;
+  std::string key_;  // of the latest lookup; a member so that lookups do not allocate
+  uint64_t list_number_ = 0;
+  bool muted_ = false;
+};
+
+}  // namespace scoria::kube

@@ -1,0 +1,17 @@
+// Certificates and keys are checked where they are read, since a failed handshake names no file.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace scoria::kube {
+
+// Both throw a ConfigError for `place`.
+void check_authorities(std::string_view pem, const std::string& place);
+void check_key_pair(std::string_view certificate_pem, std::string_view key_pem, const std::string& place);
+
+std::string encode_base64(std::string_view bytes);
+std::optional<std::string> decode_base64(std::string_view text);
+
+}  // namespace scoria::kube

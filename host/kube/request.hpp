@@ -1,0 +1,49 @@
+// What is sent to the API server, and what comes back.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+namespace scoria::kube {
+
+enum class Method { Get, Post, Put, Patch, Delete };
+
+namespace media {
+inline constexpr const char* json = "application/json";
+inline constexpr const char* json_patch = "application/json-patch+json";
+inline constexpr const char* merge_patch = "application/merge-patch+json";
+inline constexpr const char* strategic_merge_patch = "application/strategic-merge-patch+json";
+}  // namespace media
+
+struct Request {
+  Method method = Method::Get;
+  std::string path;  // escaped, with its query; see paths.hpp
+  std::string body;
+  std::string content_type = media::json;
+  std::string accept = media::json;
+  // For the whole request, with its retries and any wait for credentials.
+  std::chrono::milliseconds timeout = std::chrono::seconds(30);
+  // How often to repeat it when the server says to come back later.
+  int max_retries = 5;
+};
+
+struct Response {
+  int status = 0;  // 0 when no whole answer came
+  std::string body;
+  std::string message;  // why it failed: the message of the server's Status, or the cause of no answer
+  std::string reason;   // that of the server's Status, such as AlreadyExists
+  std::optional<std::chrono::seconds> retry_after;
+  // A failed write may have taken effect, or still may: some attempt got no answer or a 5xx. Treat a 409
+  // the same way, since a request whose connection dies is sent again and can conflict with itself.
+  bool outcome_unknown = false;
+
+  bool answered() const { return status != 0; }
+  bool ok() const { return status >= 200 && status < 300; }
+  std::string describe() const;  // "HTTP 403: ..." or "no answer: ..."
+
+  // Sets the message and reason from the body of a failure.
+  void read_status();
+};
+
+}  // namespace scoria::kube

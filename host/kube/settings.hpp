@@ -1,0 +1,75 @@
+// Where the API server is and how to prove who we are.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace scoria::kube {
+
+// The connection settings are missing or wrong. The message names the place and the cause, never a secret.
+class ConfigError : public std::runtime_error {
+ public:
+  ConfigError(const std::string& place, const std::string& cause)
+      : std::runtime_error(place + ": " + cause) {}
+};
+
+// A token, certificate or key: given as text, or kept in a file that may be replaced.
+struct Material {
+  std::string text;
+  std::filesystem::path file;
+  std::string place;  // where it is configured, for errors
+
+  bool given() const { return !text.empty() || !file.empty(); }
+  std::string read() const;  // throws ConfigError
+};
+
+// A program that prints credentials.
+struct ExecPlugin {
+  std::string place;
+  std::string api_version;
+  std::string command;
+  std::vector<std::string> args;
+  std::map<std::string, std::string> env;
+  std::string install_hint;
+  bool provide_cluster_info = false;
+  std::string cluster_config;  // JSON, from the cluster's exec extension
+  std::chrono::milliseconds timeout = std::chrono::seconds(30);
+};
+
+struct Settings {
+  std::string server;       // such as https://10.0.0.1:6443
+  std::string authorities;  // PEM; when empty, the system's are trusted
+  bool insecure = false;    // do not verify the server
+  std::string tls_server_name;
+  std::string proxy_url;
+  std::string default_namespace = "default";
+
+  Material token;
+  Material certificate;
+  Material key;
+  std::chrono::seconds reread_files_after{60};
+  std::optional<ExecPlugin> exec;  // takes the place of the token, certificate and key
+};
+
+// The places where settings may be, in the order in which they are tried. An empty one is skipped.
+struct Sources {
+  std::filesystem::path kubeconfig;      // --kubeconfig
+  std::string kubeconfig_list;           // KUBECONFIG
+  std::string service_host;              // KUBERNETES_SERVICE_HOST
+  std::string service_port;              // KUBERNETES_SERVICE_PORT
+  std::filesystem::path account_folder;  // holds the service account's token, ca.crt and namespace
+  std::filesystem::path home;            // holds .kube/config
+
+  static Sources from_environment(std::filesystem::path kubeconfig = {});
+};
+
+// Throws ConfigError. A source that is set but broken is an error: falling back on the next one could
+// schedule the wrong cluster.
+Settings load_settings(const Sources& sources);
+
+}  // namespace scoria::kube

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace scoria::kube {
+
+struct Command {
+  std::string program;  // looked up on PATH unless it has a slash
+  std::vector<std::string> args;
+  std::map<std::string, std::string> env;  // on top of this process's
+  std::chrono::milliseconds timeout{};
+};
+
+// Runs a command with no input and returns its standard output; its standard error is ours. Throws
+// std::system_error if it cannot start, and std::runtime_error if it fails, overruns or is stopped.
+std::string output_of(const Command& command, const std::stop_token& stop);
+
+}  // namespace scoria::kube
