@@ -50,7 +50,7 @@ typedef struct scoria_filter_args {
   scoria_reason* reasons; /* Out, one per node, zeroed by the host. */
 } scoria_filter_args;
 
-/* Which of these nodes may run the pod? They already have room for its request. */
+/* Which of these nodes may run the pod? */
 typedef struct scoria_predicate {
   uint32_t struct_size;
   const scoria_shaper* shaper;

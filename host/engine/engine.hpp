@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/hooks.hpp"
+
+namespace scoria::host {
+
+/// What has changed for the people who watch, since it was last taken.
+struct News {
+  std::vector<std::string> pods;  ///< UIDs of pods whose wait or nomination changed. They may be gone.
+  std::vector<std::string> jobs;  ///< Keys of jobs whose phase, wait or counts may have. Likewise.
+  bool queues = false;            ///< Some queue's sums may have.
+  std::vector<Notice> notices;
+};
+
+/// The scheduler itself. It does no I/O and reads no clock, so equal calls give equal decisions.
+class Engine {
+ public:
+  /// All three must outlive it.
+  Engine(Cluster& cluster, Hooks& hooks, const Settings& settings);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  /// Objects may come in any order, and more than once.
+  void apply(Change change);
+
+  /// Gives one job its turn, which may decide nothing. No result means that nothing is left to try: until the
+  /// next change, or next_deadline(). Phases and waits are then up to date.
+  std::optional<Decision> step();
+
+  /// When to apply a Clock, if nothing else happens first.
+  std::optional<Millis> next_deadline() const;
+
+  /// A parked job keeps the reason that it was parked with. This has each one tried again, so that the
+  /// numbers in its reason are those of now.
+  void refresh_waits();
+
+  News take_news();
+
+  const Cluster& cluster() const;
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,1 @@
+scoria_host_library(model PUBLIC Scoria::sdk fmt::fmt)

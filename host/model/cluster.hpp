@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/node_table.hpp"
+#include "model/queue_tree.hpp"
+#include "model/settings.hpp"
+
+namespace scoria::host {
+
+/// Every record that the scheduler has. Only the engine changes it, once the plugins are loaded.
+class Cluster {
+ public:
+  explicit Cluster(const Settings& settings);
+  Cluster(const Cluster&) = delete;
+  Cluster& operator=(const Cluster&) = delete;
+
+  /// Numbers a name, and gives it its columns at once.
+  Resource resource(std::string_view name);
+
+  /// The caller has checked that no other chip has its resources.
+  ChipIndex add_chip(Chip chip);
+
+  Millis now() const { return view.now; }
+
+  /// Gives all that plugins made back to them, which must happen before they are unloaded.
+  void release_plugin_data();
+
+  scoria_cluster view{};
+  ResourceTable resources;
+  ReasonTable reasons;
+  std::vector<Chip> chips;
+  NodeTable nodes{view};
+  QueueTree queues;
+  NameMap<Job> jobs;  ///< By Job::key.
+  NameMap<Pod> pods;  ///< By UID.
+  Tally total;
+};
+
+}  // namespace scoria::host

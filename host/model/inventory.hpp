@@ -1,0 +1,84 @@
+// Chip models, and the cards that a node has of one.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "model/change.hpp"
+#include "model/resource_table.hpp"
+#include "scoria/abi/device.h"
+
+namespace scoria::host {
+
+enum class BindProtocol {
+  Freely = SCORIA_BIND_FREELY,
+  TimeLock = SCORIA_BIND_TIME_LOCK,
+  OwnerLock = SCORIA_BIND_OWNER_LOCK,
+  InTurn = SCORIA_BIND_IN_TURN,
+};
+
+struct Chip {
+  std::string backend;
+  std::string name;
+  Resource count = 0;
+  std::optional<Resource> memory;
+  std::optional<Resource> cores;
+  std::vector<Resource> options;
+  BindProtocol protocol = BindProtocol::Freely;
+  std::string lock_annotation;
+  Millis lock_expiry = 0;
+};
+
+/// Data that a plugin made. The last copy hands it back to that plugin.
+using PluginData = std::shared_ptr<const void>;
+
+struct CardSpec {
+  std::string id;
+  int32_t slots = 0;
+  int32_t memory = 0;
+  int32_t cores = 0;
+  bool healthy = false;
+  int32_t memory_worth = 0;
+  int32_t cores_worth = 0;
+
+  bool operator==(const CardSpec&) const = default;
+};
+
+/// What a backend found on a node. With neither cards nor a problem, the node runs a plain device plugin.
+struct Discovery {
+  std::vector<CardSpec> cards;
+  PluginData detail;
+  std::string problem;
+};
+
+class Inventory {
+ public:
+  Inventory(ChipIndex chip, Discovery found, const scoria_node& node);
+  Inventory(const Inventory&) = delete;
+  Inventory& operator=(const Inventory&) = delete;
+
+  ChipIndex chip() const { return chip_; }
+  const std::string& problem() const { return found_.problem; }
+  bool plain() const { return found_.cards.empty() && found_.problem.empty(); }
+  const std::vector<CardSpec>& specs() const { return found_.cards; }
+  std::span<const scoria_card> cards() const { return cards_; }
+  const scoria_inventory& view() const { return view_; }
+
+  /// Whether the card is healthy and has room for one more tenant like this.
+  bool takes(uint32_t card, const scoria_tenant& tenant) const;
+
+  void add_tenant(uint32_t card, const scoria_tenant& tenant);
+  void remove_tenant(uint32_t card, const scoria_pod& pod);
+
+ private:
+  void recount(uint32_t card);
+
+  scoria_inventory view_{};
+  ChipIndex chip_;
+  Discovery found_;
+  std::vector<scoria_card> cards_;
+  std::vector<scoria_card_spec> spec_views_;
+  std::vector<std::vector<scoria_tenant>> tenants_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <set>
+
+#include "model/pod.hpp"
+#include "model/tally.hpp"
+
+namespace scoria::host {
+
+struct Queue;
+
+/// What could cure a job's wait. Each level includes the ones before it.
+enum class Cure : uint8_t {
+  OwnChange,  ///< Its own objects, a deadline or the queues.
+  Room,       ///< Anything that frees nodes or quota.
+  Anything,   ///< Even another job's placement, since a greedy search may then go another way.
+};
+
+/// Where a job stands among its queue's victims. Lower goes first.
+struct VictimRank {
+  int32_t priority = 0;
+  int32_t whole_size = 0;  ///< How many pods must go together. 0 while it has surplus.
+  Millis youth = 0;        ///< These two are negated, so that the young go first.
+  int64_t lateness = 0;
+
+  auto operator<=>(const VictimRank&) const = default;
+};
+
+/// What a job takes from its first pod, for want of a PodGroup that says it.
+struct Founder {
+  bool implicit = false;
+  std::string queue_name;
+  int32_t priority = 0;
+  Millis created = 0;
+  std::string owner_uid;  ///< Only of an owner that can size the gang.
+};
+
+/// The engine's memory of a job between attempts.
+struct Progress {
+  SortKeys keys;
+  Queue* ready_in = nullptr;
+  bool woken = false;
+  Cure cure = Cure::OwnChange;
+  bool wants_share = false;           ///< A larger share for its queue could cure it too.
+  const Pod* last_refused = nullptr;  ///< It and the pods before it have been tried since the job woke.
+
+  Millis first_seen = 0;
+  Millis not_before = 0;  ///< After a failed bind or an expired admission.
+  int failed_binds = 0;
+  std::optional<Millis> stalled_since;   ///< It has been tried, and could not start.
+  std::optional<Millis> admitted_since;  ///< It is admitted, and has not started.
+  std::optional<Millis> broken_since;    ///< Only some of the gang was bound.
+  bool on_probation = false;             ///< Its admission expired, so the next comes only with a start.
+  bool held_whole = false;               ///< Its held pods are the ones that it needs to start.
+};
+
+struct Job {
+  Job(std::string job_key, uint64_t job_id) : key(std::move(job_key)), id(job_id) {}
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  static std::string key_of(GroupApi api, std::string_view namespace_name, std::string_view name) {
+    return concat(api == GroupApi::Volcano ? "" : "coscheduling:", namespace_name, "/", name);
+  }
+
+  std::string full_name() const { return concat(namespace_name, "/", name); }
+  int32_t count(PodState state) const { return counts[static_cast<size_t>(state)]; }
+
+  /// The index of a role, which is added if it is new.
+  uint32_t role_index(std::string_view role);
+
+  void add(Pod& pod);
+  void remove(Pod& pod);
+
+  /// Brings `view` up to date.
+  void publish();
+
+  scoria_job view{};
+  const std::string key;
+  const uint64_t id;  ///< Also its order of arrival.
+  std::string namespace_name;
+  std::string name;
+  std::unique_ptr<GroupObject> group;
+  Founder founder;
+
+  // Derived from the group, or else from the founder.
+  Queue* queue = nullptr;
+  int32_t priority = 0;
+  int32_t min_member = 1;
+  Millis created = 0;
+
+  std::vector<Pod*> pods;
+  std::set<Pod*, PlacedFirst> pending;  ///< These two ignore trials.
+  std::set<Pod*, EvictedFirst> bound;
+  std::optional<VictimRank> victim_rank;
+
+  std::vector<scoria_role> roles;
+  std::vector<std::unique_ptr<std::string>> role_names;
+  std::array<int32_t, static_cast<size_t>(PodState::Failed) + 1> counts{};
+  int32_t running = 0;
+
+  Tally allocated;
+  Tally wanted;        ///< By its pending pods.
+  Tally excused;       ///< Finished, gated and lifted pods, for which nothing is reserved.
+  Resources unmet;     ///< minResources less the allocated and the excused.
+  Resources reserved;  ///< The same while it is admitted, and otherwise nothing.
+  Resources foreseen;  ///< The part of `unmet` that no pending pod asks for yet.
+
+  bool admitted = false;
+  GroupPhase phase = GroupPhase::Pending;
+  SharedWait wait;  ///< Why it cannot start. Null once it is whole.
+  Progress progress;
+  bool news = false;
+};
+
+/// The order in which a queue's jobs are tried.
+struct TriedFirst {
+  bool operator()(const Job* a, const Job* b) const {
+    return std::tie(a->progress.keys, a->created, a->id) < std::tie(b->progress.keys, b->created, b->id);
+  }
+};
+
+struct CheapestVictimFirst {
+  bool operator()(const Job* a, const Job* b) const { return a->victim_rank < b->victim_rank; }
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "model/inventory.hpp"
+#include "model/tally.hpp"
+
+namespace scoria::host {
+
+struct Pod;
+
+using NodeIndex = uint32_t;
+
+/// It exists from the first time that it is named, since a pod can be seen before its node or outlast it.
+struct Node {
+  Node(std::string_view node_name, NodeIndex node_index) : name(node_name), index(node_index) { publish(); }
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+
+  bool usable() const { return present && object.ready && !object.cordoned; }
+
+  Inventory* inventory(ChipIndex chip) const {
+    for (const auto& candidate : inventories) {
+      if (candidate->chip() == chip) return candidate.get();
+    }
+    return nullptr;
+  }
+
+  void add(Pod& pod);
+  void remove(Pod& pod);
+
+  /// Brings `view` up to date.
+  void publish();
+
+  scoria_node view{};
+  const std::string name;
+  const NodeIndex index;
+  bool present = false;
+  NodeObject object;
+  std::vector<std::unique_ptr<Inventory>> inventories;
+
+  std::vector<Pod*> pods;
+  std::vector<const scoria_pod*> pod_views;
+  Tally used;         ///< Requests, as the kubelet adds them up.
+  Resources offered;  ///< Its part of the cluster's total.
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "model/job.hpp"
+
+namespace scoria::host {
+
+/// It exists while it has an object or jobs, and `root` and the default queue always do.
+struct Queue {
+  Queue(std::string_view queue_name, uint64_t arrival_order) : name(queue_name), arrival(arrival_order) {
+    publish();
+  }
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+
+  bool has_object() const { return static_cast<bool>(object.meta.document.root()); }
+
+  /// Whether this is `ancestor` or lies below it.
+  bool within(const Queue& ancestor) const {
+    const Queue* queue = this;
+    while (queue != nullptr && queue != &ancestor) queue = queue->parent;
+    return queue != nullptr;
+  }
+
+  /// Brings `view` up to date.
+  void publish();
+
+  scoria_queue view{};
+  const std::string name;
+  const uint64_t arrival;
+  QueueObject object;
+  size_t job_count = 0;
+
+  // Its place in the tree.
+  bool in_tree = false;
+  Queue* parent = nullptr;
+  std::vector<Queue*> children;
+  std::vector<const scoria_queue*> child_views;
+  std::string problem;  ///< Why no job in or below it may start.
+
+  Resources share;
+  Tally allocated;  ///< These three include the queues below.
+  Tally reserved;
+  Tally demand;
+
+  std::set<Job*, CheapestVictimFirst> victims;  ///< Its jobs that have bound pods.
+
+  // The engine's.
+  std::set<Job*, TriedFirst> ready;
+  size_t ready_below = 0;
+  const Job* stalled_head = nullptr;  ///< In a fifo queue: the job that the later ones wait behind.
+  SortKeys keys;
+  bool keys_stale = true;
+};
+
+}  // namespace scoria::host

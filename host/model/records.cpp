@@ -1,0 +1,128 @@
+// The small operations of Pod, Node, Job and Queue, and the views that plugins have of them.
+#include "model/node.hpp"
+#include "model/queue.hpp"
+
+namespace scoria::host {
+namespace {
+
+/// Removes in constant time by moving the last pod into the gap.
+void remove_from(std::vector<Pod*>& pods, uint32_t Pod::*slot, const Pod& pod) {
+  Pod* last = pods.back();
+  last->*slot = pod.*slot;
+  pods[pod.*slot] = last;
+  pods.pop_back();
+}
+
+}  // namespace
+
+void Pod::publish() {
+  const Value root = object.meta.document.root();
+  const Value metadata = root["metadata"];
+  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, charge),
+          .priority = priority,
+          .namespace_name = to_abi(object.meta.namespace_name),
+          .name = to_abi(object.meta.name),
+          .uid = to_abi(object.meta.uid),
+          .object = root.raw(),
+          .labels = metadata["labels"].raw(),
+          .annotations = metadata["annotations"].raw(),
+          .spec = root["spec"].raw(),
+          .job = job != nullptr ? &job->view : nullptr,
+          .role = role,
+          .terminating = state() == PodState::Terminating ? 1U : 0U,
+          .request = object.request.raw(),
+          .charge = holding.charge.raw()};
+}
+
+void Node::add(Pod& pod) {
+  pod.node_slot = static_cast<uint32_t>(pods.size());
+  pods.push_back(&pod);
+  pod_views.push_back(&pod.view);
+  view.pods = pod_views.data();
+  ++view.pod_count;
+}
+
+void Node::remove(Pod& pod) {
+  pod_views[pod.node_slot] = pod_views.back();
+  pod_views.pop_back();
+  remove_from(pods, &Pod::node_slot, pod);
+  --view.pod_count;
+}
+
+void Node::publish() {
+  const Value root = object.meta.document.root();
+  const Value metadata = root["metadata"];
+  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_node, ready),
+          .index = index,
+          .name = to_abi(name),
+          .object = root.raw(),
+          .labels = metadata["labels"].raw(),
+          .annotations = metadata["annotations"].raw(),
+          .spec = root["spec"].raw(),
+          .pods = pod_views.data(),
+          .pod_count = static_cast<uint32_t>(pod_views.size()),
+          .ready = object.ready ? 1U : 0U};
+}
+
+uint32_t Job::role_index(std::string_view role) {
+  for (uint32_t i = 0; i < roles.size(); ++i) {
+    if (text(roles[i].name) == role) return i;
+  }
+  if (!role.empty()) role = *role_names.emplace_back(std::make_unique<std::string>(role));
+  roles.push_back({.name = to_abi(role)});
+  view.roles = roles.data();
+  return view.role_count++;
+}
+
+void Job::add(Pod& pod) {
+  pod.job = this;
+  pod.job_slot = static_cast<uint32_t>(pods.size());
+  pod.role = role_index(pod.object.role);
+  pods.push_back(&pod);
+}
+
+void Job::remove(Pod& pod) {
+  remove_from(pods, &Pod::job_slot, pod);
+  pod.job = nullptr;
+}
+
+void Job::publish() {
+  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_job, allocated),
+          .priority = priority,
+          .id = id,
+          .namespace_name = to_abi(namespace_name),
+          .name = to_abi(name),
+          .object = group ? group->meta.document.root().raw() : nullptr,
+          .queue = &queue->view,
+          .created = created,
+          .min_member = min_member,
+          .started = view.started,
+          .waiting = view.waiting,
+          .role_count = static_cast<uint32_t>(roles.size()),
+          .roles = roles.data(),
+          .allocated = allocated.sums().raw()};
+}
+
+void Queue::publish() {
+  child_views.clear();
+  for (const Queue* child : children) child_views.push_back(&child->view);
+  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_queue, demand),
+          .index = view.index,
+          .name = to_abi(name),
+          .object = object.meta.document.root().raw(),
+          .parent = parent != nullptr ? &parent->view : nullptr,
+          .children = child_views.data(),
+          .child_count = static_cast<uint32_t>(child_views.size()),
+          .weight = object.weight,
+          .priority = object.priority,
+          .reclaimable = object.reclaimable ? 1U : 0U,
+          .capability = object.capability.raw(),
+          .deserved = object.deserved.raw(),
+          .guarantee = object.guarantee.raw(),
+          .share = share.raw(),
+          .allocated = allocated.sums().raw(),
+          .reserved = reserved.sums().raw(),
+          .demand = demand.sums().raw()};
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <deque>
+
+#include "model/name_map.hpp"
+#include "model/quantity_text.hpp"
+
+namespace scoria::host {
+
+using ChipIndex = uint32_t;
+
+enum class ResourceRole {
+  Plain,
+  CardCount,
+  OnCard,  ///< Card memory or cores, charged as granted.
+  Option,  ///< Only qualifies a device request, and is never charged.
+};
+
+/// Numbers resource names, and knows their units and which chip they belong to.
+class ResourceTable {
+ public:
+  ResourceTable();
+
+  Resource number(std::string_view name);
+  size_t size() const { return entries_.size(); }
+
+  const std::string& name(Resource resource) const { return entries_[resource].name; }
+  Unit unit(Resource resource) const { return entries_[resource].unit; }
+  ResourceRole role(Resource resource) const { return entries_[resource].role; }
+  std::optional<ChipIndex> chip(Resource resource) const { return entries_[resource].chip; }
+
+  /// The kubelet ignores such a request on a node that does not list the resource.
+  bool may_be_unlisted(Resource resource) const { return role(resource) >= ResourceRole::OnCard; }
+
+  void assign(Resource resource, ResourceRole new_role, ChipIndex owner);
+
+  std::optional<Quantity> parse(Resource resource, std::string_view spelling) const {
+    return parse_quantity(unit(resource), spelling);
+  }
+  std::string format(Resource resource, Quantity quantity) const {
+    return format_quantity(unit(resource), quantity);
+  }
+
+ private:
+  struct Entry {
+    std::string name;
+    Unit unit;
+    ResourceRole role = ResourceRole::Plain;
+    std::optional<ChipIndex> chip;
+  };
+
+  std::deque<Entry> entries_;  ///< Names stay in place, because plugins keep views of them.
+  NameMap<Resource> numbers_;
+};
+
+}  // namespace scoria::host

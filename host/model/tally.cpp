@@ -1,0 +1,34 @@
+#include "model/tally.hpp"
+
+namespace scoria::host {
+
+void Tally::post(Sign sign, Amounts amounts) {
+  for (const auto [resource, quantity] : amounts) {
+    const Quantity change = quantity * static_cast<int>(sign);
+    if (excess_.empty() && sums_[resource] + change < Quantity::unlimited()) {
+      sums_.add(resource, change);
+    } else {
+      post_wide(resource, change.units());
+    }
+  }
+}
+
+void Tally::post_wide(Resource resource, Wide change) {
+  Wide sum = change + sums_[resource].units();
+  const auto kept = std::ranges::find(excess_, resource, &std::pair<Resource, Wide>::first);
+  if (kept != excess_.end()) {
+    sum += kept->second;
+    excess_.erase(kept);
+  }
+  const Wide shown = std::min(sum, Wide{Quantity::unlimited().units()});
+  if (sum > shown) excess_.emplace_back(resource, sum - shown);
+  sums_.erase(resource);
+  sums_.add(resource, Quantity(static_cast<int64_t>(shown)));
+}
+
+void Tally::clear() {
+  sums_.clear();
+  excess_.clear();
+}
+
+}  // namespace scoria::host
