@@ -1,0 +1,20 @@
+"""A real Kubernetes control plane on loopback, for the live tests, the benchmarks and `./dev cluster`."""
+
+from lab.api import Api, ApiError, Object
+from lab.case import LiveCase
+from lab.control_plane import ControlPlane
+from lab.kubelet import Allocation, Kubelet
+from lab.scheduler import Scheduler
+from lab.waiting import wait_until
+
+__all__ = [
+    "Allocation",
+    "Api",
+    "ApiError",
+    "ControlPlane",
+    "Kubelet",
+    "LiveCase",
+    "Object",
+    "Scheduler",
+    "wait_until",
+]

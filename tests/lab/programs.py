@@ -1,0 +1,46 @@
+"""Where the programs and files that the lab needs are."""
+
+import functools
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+KUBERNETES_VERSION = "1.34"
+CONTROL_PLANE = ("etcd", "kube-apiserver", "kubectl", "openssl")
+
+
+class MissingProgramError(Exception):
+    """A program is not installed, or has the wrong version."""
+
+
+def _folders() -> list[str]:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folders = [*os.get_exec_path(), os.environ.get("KUBEBUILDER_ASSETS"), str(cache / "scoria/kube/bin")]
+    return [folder for folder in folders if folder]
+
+
+def _has_right_version(program: str) -> bool:
+    version = subprocess.run([program, "--version"], capture_output=True, text=True, check=False).stdout
+    return f"v{KUBERNETES_VERSION}." in version
+
+
+@functools.cache
+def find(name: str) -> str:
+    """Looks on PATH, in KUBEBUILDER_ASSETS and in the cache folder, passing over other versions."""
+    versioned = name.startswith("kube-")
+    for folder in _folders():
+        program = shutil.which(name, path=folder)
+        if program and (not versioned or _has_right_version(program)):
+            return program
+    wanted = f"{name} {KUBERNETES_VERSION}" if versioned else name
+    raise MissingProgramError(f"{wanted} is not on PATH, in KUBEBUILDER_ASSETS or in {_folders()[-1]}")
+
+
+def scoria() -> Path:
+    return Path(os.environ.get("SCORIA_BIN") or ROOT / "build/bin/scoria")
+
+
+def crds() -> Path:
+    return Path(os.environ.get("SCORIA_CRDS") or ROOT / "conf/crds")

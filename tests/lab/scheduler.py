@@ -1,0 +1,48 @@
+"""`scoria run` as a child process."""
+
+import contextlib
+import http.client
+import itertools
+import re
+from pathlib import Path
+
+from lab import programs
+from lab.control_plane import ControlPlane
+from lab.process import Process
+from lab.waiting import wait_until
+
+_run_numbers = itertools.count(1)
+
+
+class Scheduler(Process):
+    """Starts at once, by default with only the rights of Volcano's scheduler. `config` is TOML text."""
+
+    def __init__(
+        self, plane: ControlPlane, *arguments: str, config: str | None = None, kubeconfig: Path | None = None
+    ) -> None:
+        stem = plane.folder / f"scoria-{next(_run_numbers)}"
+        command: list[str | Path] = [programs.scoria(), "run", "--listen", "127.0.0.1:0", *arguments]
+        command += ["--kubeconfig", kubeconfig or plane.scheduler_kubeconfig]
+        if config is not None:
+            stem.with_suffix(".toml").write_text(config)
+            command += ["--config", stem.with_suffix(".toml")]
+        super().__init__(command, stem.with_suffix(".log"))
+
+    def port(self) -> int:
+        def announcement() -> re.Match[str] | None:
+            self.check_running()
+            return re.search(r"listening on 127\.0\.0\.1:(\d+)\D", self.log())
+
+        return int(wait_until("scoria listens", announcement)[1])
+
+    def get(self, path: str) -> tuple[int, str]:
+        """The status and body of one of its HTTP endpoints."""
+        with contextlib.closing(
+            http.client.HTTPConnection("127.0.0.1", self.port(), timeout=30)
+        ) as connection:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+    def wait_ready(self) -> None:
+        wait_until("scoria is ready", lambda: self.get("/readyz")[0] == 200)
