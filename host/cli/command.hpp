@@ -1,0 +1,67 @@
+// What a command is made of. A command is a function that declares its options, parses them and does its
+// work:
+//
+//   void config_check(CommandLine& line) {
+//     std::string file;
+//     line.operand("FILE", file);
+//     if (!line.parse()) return;
+//     print(...);
+//   }
+//
+// It fails by throwing: InputError or kube::ConfigError for exit status 2, and anything else for 1.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace scoria::host {
+
+class CommandLine;
+
+struct Command {
+  std::string_view name;  ///< One or two words.
+  std::string_view summary;
+  void (*run)(CommandLine& line);
+};
+
+/// The words after a command's name. Every command has --help and --log-level.
+///
+/// A name is "output", or "output,o" with a short form. A target keeps its value unless the option is given.
+class CommandLine {
+ public:
+  CommandLine(const Command& command, std::vector<std::string> words);
+  CommandLine(const CommandLine&) = delete;
+  CommandLine& operator=(const CommandLine&) = delete;
+  ~CommandLine();
+
+  void flag(const char* name, const char* help, bool& target);
+  void option(const char* name, const char* placeholder, const char* help, std::string& target);
+  void option(const char* name, const char* placeholder, const char* help, int64_t& target);
+  void option(const char* name, const char* placeholder, const char* help,
+              std::optional<std::filesystem::path>& target);
+  /// May be given many times.
+  void option(const char* name, const char* placeholder, const char* help, std::vector<std::string>& target);
+  /// The first choice is the default.
+  void choice(const char* name, const std::vector<std::string_view>& choices, const char* help,
+              std::string& target);
+  /// --config, for load_config().
+  void config_option(std::optional<std::filesystem::path>& target);
+
+  /// A required word that is not an option.
+  void operand(const char* placeholder, std::string& target);
+
+  /// Fills in the targets. False if it printed the help instead. Throws InputError.
+  [[nodiscard]] bool parse();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+/// Writes a result to standard output, and throws if that fails.
+void print(std::string_view result);
+
+}  // namespace scoria::host

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "config/config.hpp"
+#include "engine/hooks.hpp"
+
+namespace scoria::host {
+
+class Instance;
+
+struct FaultCount {
+  std::string plugin;
+  uint64_t faults = 0;
+};
+
+/// An instance of every configured plugin and device backend. Make it after the cluster and before the
+/// engine, and destroy the three in the reverse order.
+class LoadedPlugins {
+ public:
+  /// Registers the backends' chips with the cluster. Throws InputError.
+  LoadedPlugins(const Config& config, Cluster& cluster);
+  LoadedPlugins(const LoadedPlugins&) = delete;
+  LoadedPlugins& operator=(const LoadedPlugins&) = delete;
+  ~LoadedPlugins();
+
+  Hooks& hooks() { return hooks_; }
+
+  /// One for each plugin and backend, in configured order. Safe on any thread.
+  std::vector<FaultCount> fault_counts() const;
+
+ private:
+  enum class Section : uint8_t { Plugin, Device };
+
+  void load(const PluginEntry& entry, Section section, const std::filesystem::path& file);
+
+  Cluster& cluster_;
+  Hooks hooks_;
+  std::vector<std::unique_ptr<Instance>> instances_;
+};
+
+}  // namespace scoria::host
