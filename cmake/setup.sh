@@ -1,0 +1,104 @@
+# Part of ./dev: installs what a command lacks.
+# shellcheck shell=bash disable=SC2034,SC2154  # ./dev uses these lists, and sets `cache`.
+
+build_packages=(
+  g++ cmake ninja-build ccache mold pkg-config
+  libboost-dev libboost-program-options-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev
+  libsimdjson-dev libspdlog-dev libssl-dev libtomlplusplus-dev libyaml-dev nlohmann-json3-dev
+  prometheus-cpp-dev
+)
+test_packages=(libgmock-dev libgtest-dev librapidcheck-dev openssl python3)
+lint_packages=(clang-format-16 clang-tidy-16 clang-tools-16 git shellcheck)
+
+kubernetes_version=1.34
+ruff_version=0.17.8
+mypy_version=2.5.0
+python_tools=$cache/lint-ruff$ruff_version-mypy$mypy_version
+
+# Prints lines that must not drown in a build's output.
+shout() {
+  local rule
+  rule=$(printf '=%.0s' {1..100})
+  printf '%s\n' "" "$rule" "$@" "$rule" "" >&2
+}
+
+die() {
+  printf 'dev: %s\n' "$1" >&2
+  exit 1
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    die "there is no sudo; run this as root, then try again: $*"
+  fi
+}
+
+is_debian_12() { grep -qs '^ID=debian$' /etc/os-release && grep -q '^VERSION_ID="12"$' /etc/os-release; }
+
+missing_packages() {
+  local package installed
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null) || true
+  for package; do
+    grep -qxF "installed $package" <<<"$installed" || echo "$package"
+  done
+}
+
+install_packages() {
+  local missing
+  mapfile -t missing < <(missing_packages "$@")
+  if ((${#missing[@]} == 0)); then
+    return
+  elif ! is_debian_12; then
+    shout "./dev installs packages on Debian 12 only. It goes on, and needs your system's equivalents of:" \
+      "${missing[*]}"
+    return
+  fi
+  echo "Installing ${missing[*]}" >&2
+  as_root apt-get update -qq >&2 || true # One broken source need not stop the others.
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
+    die "cannot install ${missing[*]}"
+}
+
+install_etcd() {
+  if lab_finds etcd || [[ -z $(missing_packages etcd-server) ]]; then return; fi
+  install_packages etcd-server
+  if is_debian_12; then
+    # The package starts a system service. The lab runs its own etcd and wants only the program.
+    as_root invoke-rc.d etcd stop >&2 || die "cannot stop the etcd service that etcd-server started"
+    as_root update-rc.d etcd disable >&2 || die "cannot disable the etcd service"
+  fi
+}
+
+# Whether the lab's own search finds all these programs.
+lab_finds() {
+  PYTHONPATH=tests python3 -c 'import sys, lab.programs; [*map(lab.programs.find, sys.argv[1:])]' "$@" 2>/dev/null
+}
+
+# install_lab [PROGRAM...]: the control plane, and further Kubernetes programs. Fails loudly if it cannot.
+install_lab() {
+  local programs=(kube-apiserver kubectl "$@")
+  install_packages openssl python3
+  install_etcd
+  if ! lab_finds "${programs[@]}" && command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$cache/kube" --override-channels --channel conda-forge \
+      "kubernetes-server=$kubernetes_version" "kubernetes-client=$kubernetes_version" >&2 || true
+  fi
+  lab_finds etcd "${programs[@]}" && return
+  shout "Nothing that needs a real API server can run without these programs:" \
+    "etcd, and from Kubernetes $kubernetes_version ${programs[*]}" \
+    "Put them on PATH or in the folder that KUBEBUILDER_ASSETS names," \
+    "or install micromamba, with which ./dev gets Kubernetes from conda-forge."
+  return 1
+}
+
+install_python_tools() {
+  [[ -x $python_tools/bin/ruff && -x $python_tools/bin/mypy ]] && return
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  echo "Installing ruff $ruff_version and mypy $mypy_version in $python_tools" >&2
+  python3 -m venv --clear "$python_tools"
+  "$python_tools/bin/pip" install --quiet --disable-pip-version-check "ruff==$ruff_version" "mypy==$mypy_version" >&2
+}

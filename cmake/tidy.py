@@ -1,0 +1,118 @@
+"""Runs clang-tidy in parallel on the given files, passing over those that have passed as they are now.
+
+A pass leaves a stamp, named by a hash of all that the verdict depends on. The hash leaves out where the
+checkout is, so checkouts share their stamps.
+"""
+
+import argparse
+import hashlib
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = ROOT / "build"
+# The commands are written for GCC, which has warning options that clang does not know.
+CLANG_FLAG = "-Wno-unknown-warning-option"
+TIDY = ["clang-tidy-16", "--quiet", "-p", str(BUILD), f"--extra-arg={CLANG_FLAG}"]
+
+
+@dataclass
+class Source:
+    path: Path
+    commands: list[dict[str, str]] = field(default_factory=list)
+    # The file and the project's headers that it includes. Empty if it does not preprocess.
+    inputs: set[Path] = field(default_factory=set)
+
+    def fingerprint(self, tidy_version: str) -> str:
+        settings = [folder / ".clang-tidy" for folder in self.path.parents if folder.is_relative_to(ROOT)]
+        files = sorted(self.inputs | {file for file in settings if file.exists()})
+        contents = [(str(file), hashlib.sha256(file.read_bytes()).hexdigest()) for file in files]
+        facts = json.dumps([tidy_version, TIDY, self.commands, contents], ensure_ascii=False)
+        return hashlib.sha256(facts.replace(str(ROOT), "").encode()).hexdigest()
+
+
+def read_sources(jobs: int) -> dict[Path, Source]:
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    sources: dict[Path, Source] = {}
+    for entry in entries:
+        path = Path(entry["file"]).resolve()
+        sources.setdefault(path, Source(path)).commands.append(entry)
+
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as database:
+        json.dump([{**entry, "command": f"{entry['command']} {CLANG_FLAG}"} for entry in entries], database)
+        database.flush()
+        scan = ["clang-scan-deps-16", "--compilation-database", database.name, "-j", str(jobs)]
+        # A file that fails here gets no inputs, so clang-tidy runs on it and reports the cause.
+        rules = subprocess.run(scan, capture_output=True, text=True, check=False).stdout
+    for rule in rules.replace("\\\n", " ").splitlines():
+        _target, *names = (word.replace("\\ ", " ") for word in re.findall(r"(?:\\ |\S)+", rule))
+        files = [Path(name).resolve() for name in names if not name.startswith("/usr/include/")]
+        sources[files[0]].inputs |= {file for file in files if file.is_relative_to(ROOT)}
+    return sources
+
+
+def choose(sources: dict[Path, Source], files: list[Path]) -> list[Source]:
+    """The files that are sources, and for each header that none of them includes, a source that does."""
+    chosen = [sources[file] for file in files if file in sources]
+    for file in files:
+        if file in sources or any(file in source.inputs for source in chosen):
+            continue
+        if users := [source for source in sources.values() if file in source.inputs]:
+            chosen.append(min(users, key=lambda source: len(source.inputs)))
+        else:
+            print(f"not checked, because no target compiles it: {file.relative_to(ROOT)}")
+    return chosen
+
+
+class Checker:
+    def __init__(self, stamps: Path) -> None:
+        self._stamps = stamps
+        stamps.mkdir(parents=True, exist_ok=True)
+        self._version = subprocess.check_output([TIDY[0], "--version"], text=True).splitlines()[0]
+
+    def _stamp(self, source: Source) -> Path:
+        return self._stamps / source.fingerprint(self._version)
+
+    def passed_before(self, source: Source) -> bool:
+        return bool(source.inputs) and self._stamp(source).exists()
+
+    def check(self, source: Source) -> bool:
+        stamp = self._stamp(source)
+        result = subprocess.run([*TIDY, source.path], capture_output=True, text=True, check=False)
+        name = source.path.relative_to(ROOT)
+        if result.returncode != 0:
+            stamp.unlink(missing_ok=True)
+            print(f"FAILED {name}\n{result.stdout}{result.stderr}", flush=True)
+            return False
+        # A file that was edited during the run has not passed in either state.
+        if source.inputs and stamp == self._stamp(source):
+            stamp.touch()
+        print(f"ok {name}", flush=True)
+        return True
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--stamps", type=Path, required=True, help="the folder of stamps")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--all", action="store_true", help="ignore the stamps")
+    parser.add_argument("files", type=Path, nargs="+", help="sources and headers")
+    options = parser.parse_args()
+
+    checker = Checker(options.stamps)
+    chosen = choose(read_sources(options.jobs), [file.resolve() for file in options.files])
+    due = [source for source in chosen if options.all or not checker.passed_before(source)]
+    print(f"{len(due)} to check, {len(chosen) - len(due)} unchanged since they passed", flush=True)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        verdicts = list(pool.map(checker.check, due))
+    return 0 if all(verdicts) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
