@@ -1,0 +1,178 @@
+#include "chips.hpp"
+
+namespace {
+
+using namespace scoria;
+using namespace scoria::ascend;
+using namespace scoria::device;
+
+constexpr std::string_view mode_key = "huawei.com/vnpu-mode";
+
+/// Demand::variant.
+enum Split : uint32_t { WholeCard, ByTemplate, Soft };
+
+struct AscendBoard : Board {
+  bool splits_softly = false;
+};
+
+class AscendChip : public Chip {
+ public:
+  AscendChip(Host host, Model model, Hardware hardware, bool soft_by_default)
+      : Chip(host, std::move(model)),
+        hardware_(std::move(hardware)),
+        details_key_("huawei.com/" + this->model().word),
+        soft_by_default_(soft_by_default) {}
+
+  std::unique_ptr<Board> discover(const Node& node, std::string_view annotation) const override {
+    auto board = std::make_unique<AscendBoard>();
+    const Value entries = read_register(host(), annotation, *board);
+    const Value soft = Value(node.annotations)["hami-vnpu-core"];
+    board->splits_softly = soft ? soft.text() == "true" : soft_by_default_;
+    for (size_t i = 0; i < board->cards.size(); ++i) {
+      Card& card = board->cards[i];
+      // The registered number is of physical cores, which no request counts.
+      card.cores = board->splits_softly ? whole_percent : 0;
+      const Value network = Fields(entries.at(i))["custominfo"]["NetworkID"];
+      card.group = parse_integer<int32_t>(network.text()).value_or(no_group);
+    }
+    return board;
+  }
+
+  Demand read(const Pod& pod, const Container& container) const override {
+    Demand demand = Chip::read(pod, container);
+    if (demand.memory > hardware_.capacity) {
+      container.reject(model().memory_resource,
+                       concat("is more than the ", hardware_.capacity, " MiB of a card"));
+    }
+    if (hardware_.paired && demand.count % 2 != 0 && (demand.count > 1 || hardware_.whole_modules)) {
+      container.reject(model().count_resource, "must be even, since these cards come in modules of two");
+    }
+    if (demand.memory == 0 || demand.memory > hardware_.allocatable) demand.memory = hardware_.allocatable;
+    if (Value(pod.annotations)[mode_key].text() == software_mode) {
+      demand.variant = Soft;
+      demand.whole = false;
+    } else {
+      trim_to_template(container, demand);
+    }
+    return demand;
+  }
+
+  void complete(const Pod& /*pod*/, Request& request) const override {
+    if (request.has_several_cards_in_a_container()) request.rating_weight = 0.25;
+  }
+
+  Verdict adjust(const Trial& trial, const Demand& demand, const Usage& /*card*/,
+                 Offer& offer) const override {
+    if (demand.variant == Soft && !static_cast<const AscendBoard&>(trial.board).splits_softly) {
+      return Verdict::WrongMode;
+    }
+    // The node plugin looks a size up by card, not by container.
+    const Grant& grant = offer.grant;
+    for (const Grant& earlier : trial.grants) {
+      if (earlier.card == grant.card && (earlier.memory != grant.memory || earlier.cores != grant.cores)) {
+        return Verdict::WrongCompany;
+      }
+    }
+    return Verdict::Fits;
+  }
+
+  bool choose(const Trial& trial, const Demand& demand, std::span<Offer> offers) const override {
+    if (demand.count == 1) return true;
+    largest_group_first(trial, offers);
+    return !hardware_.paired || pair_up(trial, offers) >= demand.count;
+  }
+
+  double rate(const Trial& trial) const override { return cohesion(trial); }
+
+  void encode(const Writer& writer) const override {
+    Chip::encode(writer);
+    std::string details;
+    for (const Grant& grant : writer.grants) {
+      add_item(details, "{\"UUID\":" + json_string(writer.card_of(grant).id));
+      if (writer.request.demand_of(grant).variant == ByTemplate) {
+        details += ",\"temp\":" + json_string(hardware_.template_for(grant.memory)->name);
+      }
+      details += concat(json_amount("memory", grant.memory), json_amount("core", grant.cores), '}');
+    }
+    writer.annotate(details_key_, concat('[', details, ']'));
+    writer.annotate("predicate-time", writer.seconds());
+    // The node plugin releases the lock after the first container.
+    if (writer.request.demands.size() > 1) writer.await_quiet_node();
+  }
+
+ private:
+  void trim_to_template(const Container& container, Demand& demand) const {
+    if (demand.cores > 0) {
+      container.reject(model().cores_resource,
+                       concat("needs the annotation ", mode_key, ": ", software_mode));
+    }
+    const Template* slice = hardware_.template_for(demand.memory);
+    if (slice != nullptr && demand.count > 1) {
+      container.reject(model().memory_resource,
+                       "is part of a card, but a container with several gets them whole");
+    }
+    demand.variant = slice != nullptr ? ByTemplate : WholeCard;
+    demand.memory = slice != nullptr ? slice->memory : hardware_.allocatable;
+    demand.whole = slice == nullptr;
+  }
+
+  /// Brings complete modules to the front. Returns the number of their cards.
+  static int32_t pair_up(const Trial& trial, std::span<Offer> offers) {
+    int32_t paired = 0;
+    while (!offers.empty()) {
+      const int32_t module = trial.card_of(offers.front().grant).index / 2;
+      const auto inside = [&](const Offer& offer) { return trial.card_of(offer.grant).index / 2 == module; };
+      if (bring_forward(offers, inside) >= 2) {
+        paired += 2;
+        offers = offers.subspan(2);
+      } else {
+        bring_forward(offers, [&](const Offer& offer) { return !inside(offer); });
+        offers = offers.first(offers.size() - 1);
+      }
+    }
+    return paired;
+  }
+
+  Hardware hardware_;
+  std::string details_key_;
+  bool soft_by_default_;
+};
+
+class Ascend : public Backend {
+ public:
+  static Description describe() {
+    return description(
+        "ascend", "Huawei Ascend NPUs: whole, by template or split in software",
+        {{"chips", SCORIA_ARGUMENT_LIST, std::string(shipped_chips),
+          "The chip models and their templates, with the keys of HAMi's table", "vnpus.configs"},
+         {"soft_split", SCORIA_ARGUMENT_BOOLEAN, "false",
+          "Whether nodes without the annotation hami-vnpu-core split cards in software",
+          "vnpus.hamiVnpuCore"}});
+  }
+
+  Ascend(Host host, Value arguments) : Backend(host, arguments) {
+    read_argument(arguments, "chips", [&](Value chips) {
+      for (const Value chip : chips) add_chip(chip_row(chip), arguments["soft_split"].boolean() == true);
+    });
+  }
+
+ private:
+  void add_chip(const Fields& row, bool soft_by_default) {
+    const std::string word = word_in(row);
+    const std::string count = resource_in(row, "resourceName", "huawei.com/" + word);
+    add<AscendChip>({.word = word,
+                     .count_resource = count,
+                     .memory_resource = resource_in(row, "resourceMemoryName", count + "-memory"),
+                     .cores_resource = resource_in(row, "resourceCoreName", count + "-core"),
+                     .memory_unit = std::max(1, row.integer("memoryFactor")),
+                     .register_key = "hami.io/node-register-" + word,
+                     .lists = both_lists(word),
+                     .selectors = hami_uuid_selectors(word),
+                     .settings = {std::string(mode_key)}},
+                    read_hardware(row), soft_by_default);
+  }
+};
+
+}  // namespace
+
+SCORIA_EXPORT(Ascend)

@@ -1,0 +1,55 @@
+#include "scoria/device.hpp"
+
+namespace {
+
+using namespace scoria;
+using namespace scoria::device;
+
+class IluvatarChip : public Chip {
+ public:
+  using Chip::Chip;
+
+  Demand read(const Pod& pod, const Container& container) const override {
+    Demand demand = Chip::read(pod, container);
+    // A container with several cards has each to itself.
+    if (demand.count > 1) demand.cores = whole_percent;
+    return demand;
+  }
+};
+
+class Iluvatar : public Backend {
+ public:
+  static Description describe() {
+    return description("iluvatar", "Iluvatar GPUs, whole or shared",
+                       {{"chips", SCORIA_ARGUMENT_LIST,
+                         R"([{"commonWord":"MR-V100"},{"commonWord":"MR-V50"},)"
+                         R"({"commonWord":"BI-V150"},{"commonWord":"BI-V100"}])",
+                         "The chip models, with the keys of HAMi's table", "iluvatars"}});
+  }
+
+  Iluvatar(Host host, Value arguments) : Backend(host, arguments) {
+    read_argument(arguments, "chips", [this](Value chips) {
+      for (const Value chip : chips) add_chip(chip);
+    });
+  }
+
+ private:
+  void add_chip(Value chip) {
+    const Fields row = table_with(
+        chip, {"commonWord", "chipName", "resourceCountName", "resourceMemoryName", "resourceCoreName"});
+    const std::string word = word_in(row);
+    const std::string stem = "iluvatar.ai/" + word;
+    add<IluvatarChip>({.word = word,
+                       .count_resource = resource_in(row, "resourceCountName", stem + "-vgpu"),
+                       .memory_resource = resource_in(row, "resourceMemoryName", stem + ".vMem"),
+                       .cores_resource = resource_in(row, "resourceCoreName", stem + ".vCore"),
+                       .memory_unit = 256,
+                       .register_key = concat("hami.io/node-", word, "-register"),
+                       .lists = both_lists(word),
+                       .selectors = hami_uuid_selectors(word)});
+  }
+};
+
+}  // namespace
+
+SCORIA_EXPORT(Iluvatar)
