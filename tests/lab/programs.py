@@ -22,14 +22,15 @@ def _folders() -> list[str]:
 
 
 def _has_right_version(program: str) -> bool:
-    version = subprocess.run([program, "--version"], capture_output=True, text=True, check=False).stdout
+    question = ["version", "--client"] if Path(program).name == "kubectl" else ["--version"]
+    version = subprocess.run([program, *question], capture_output=True, text=True, check=False).stdout
     return f"v{KUBERNETES_VERSION}." in version
 
 
 @functools.cache
 def find(name: str) -> str:
     """Looks on PATH, in KUBEBUILDER_ASSETS and in the cache folder, passing over other versions."""
-    versioned = name.startswith("kube-")
+    versioned = name.startswith("kube")
     for folder in _folders():
         program = shutil.which(name, path=folder)
         if program and (not versioned or _has_right_version(program)):
