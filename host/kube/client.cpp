@@ -37,8 +37,9 @@ class Client::Loop {
   void close() { closed_ = true; }
 
   Id submit(Request request, StreamCallbacks callbacks, bool streaming) {
+    const Clock::time_point deadline = Clock::now() + request.timeout;
     const auto call = std::make_shared<Call>(Call{.id = ++last_id_,
-                                                  .deadline = Clock::now() + request.timeout,
+                                                  .deadline = deadline,
                                                   .request = std::move(request),
                                                   .callbacks = std::move(callbacks),
                                                   .streaming = streaming});
