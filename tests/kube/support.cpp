@@ -4,7 +4,6 @@
 #include <openssl/pem.h>
 
 #include <condition_variable>
-#include <deque>
 #include <fstream>
 #include <mutex>
 #include <thread>
@@ -117,10 +116,10 @@ struct FakeServer::State {
                     .query = {request.params.begin(), request.params.end()},
                     .client_port = request.remote_port,
                     .client_name = client_name_of(request)});
-    changed.wait(lock, [&] { return stopping || !replies.empty(); });
+    const size_t turn = seen.size() - 1;
+    changed.wait(lock, [&] { return stopping || turn < replies.size(); });
     if (stopping) return;
-    const Reply reply = replies.front();
-    replies.pop_front();
+    const Reply reply = replies[turn];
     response.status = reply.status;
     if (!reply.retry_after.empty()) response.set_header("Retry-After", reply.retry_after);
     response.set_chunked_content_provider(
@@ -142,7 +141,7 @@ struct FakeServer::State {
   std::thread thread;
   std::mutex mutex;
   std::condition_variable changed;
-  std::deque<Reply> replies;
+  std::vector<Reply> replies;
   std::vector<Seen> seen;
   bool stopping = false;
 };

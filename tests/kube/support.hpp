@@ -63,7 +63,7 @@ struct Seen {
   std::string client_name;  // from its certificate
 };
 
-// Listens on loopback and gives its replies in order. A request with no reply left waits for one.
+// Listens on loopback. The nth request gets the nth reply, and waits for it if need be.
 class FakeServer {
  public:
   explicit FakeServer(const std::optional<KeyPair>& tls = std::nullopt);
