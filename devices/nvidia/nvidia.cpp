@@ -8,7 +8,6 @@ using namespace scoria::nvidia;
 
 constexpr std::string_view numa_key = "nvidia.com/numa-bind";
 constexpr std::string_view mig_mode = "mig";
-constexpr uint64_t all_partitions = ~uint64_t{0};
 
 struct NvidiaBoard : Board {
   /// By card. Nothing for a card that is not in MIG mode.

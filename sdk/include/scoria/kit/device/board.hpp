@@ -12,6 +12,7 @@ using Usage = scoria_card;
 
 constexpr int32_t whole_percent = 100;
 constexpr int32_t no_group = -1;
+constexpr uint64_t all_partitions = ~uint64_t{0};
 constexpr std::string_view software_mode = "hami-core";
 
 struct Card {
@@ -49,13 +50,18 @@ inline std::span<const scoria_tenant> tenants_of(const Usage& card) {
 
 /// The bits of `size` partitions from `start` on.
 constexpr uint64_t partition_run(int32_t start, int32_t size) {
-  return (size < 64 ? (uint64_t{1} << size) - 1 : ~uint64_t{0}) << start;
+  return (size < 64 ? (uint64_t{1} << size) - 1 : all_partitions) << start;
 }
 
 /// Partitions state their cores in per cent, each rounded up, so those of a full card add up to more than it
 /// has.
 inline void allow_for_rounding(Card& card) {
   card.cores = std::min(card.cores, whole_percent) + std::min(card.slots, whole_percent);
+}
+
+/// For vendors that share by slot alone, and whose lists have 0 for memory and cores.
+inline void count_slots_only(Board& board) {
+  for (Card& card : board.cards) card.memory = card.cores = 0;
 }
 
 inline int32_t checked_amount(std::string_view what, Quantity amount) {

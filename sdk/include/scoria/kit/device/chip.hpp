@@ -201,6 +201,24 @@ class Chip : public Interface {
                      concat("needs a limit for ", model_.count_resource, " too"));
   }
 
+  /// For vendors that register nothing, but advertise the sums of their cards' memory and cores.
+  std::unique_ptr<Board> cards_from_sums(const Node& node, std::string_view infix) const {
+    constexpr int32_t slots = 100;
+    const int64_t cores = capacity_of(host_, node, model_.cores_resource);
+    if (cores == 0) refuse("the node has no capacity for ", model_.cores_resource);
+    const Quantity memory = Quantity(capacity_of(host_, node, model_.memory_resource)) * model_.memory_unit;
+    const Quantity each((memory * model_.all_cores).units() / cores);
+    return numbered_cards(
+        concat(node.name, infix), (cores + model_.all_cores - 1) / model_.all_cores,
+        {.slots = slots, .memory = checked_amount(model_.memory_resource, each), .cores = model_.all_cores});
+  }
+
+  /// For vendors that register nothing, and hand out whole cards of a nominal size.
+  std::unique_ptr<Board> cards_from_count(const Node& node, std::string_view infix, int32_t memory) const {
+    return numbered_cards(concat(node.name, infix), capacity_of(host_, node, model_.count_resource),
+                          {.memory = memory, .cores = whole_percent});
+  }
+
   void append_slot(std::string& list, const Writer& writer, uint32_t container) const {
     for (const Grant& grant : writer.grants) {
       if (grant.container == container) append(list, writer, grant);

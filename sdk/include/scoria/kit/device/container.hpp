@@ -59,8 +59,16 @@ class Container {
     return static_cast<int32_t>(units * unit);
   }
 
+  /// The resource and its amount, for a message. The API server turns 20000 into 20k, which this undoes.
+  std::string quote(std::string_view resource) const {
+    const std::string_view amount = spelling(resource);
+    const std::optional<Quantity> units = host_.parse_quantity(SCORIA_MEMORY, amount);
+    return units && amount.ends_with('k') ? concat(resource, ' ', units->units())
+                                          : concat(resource, ' ', amount);
+  }
+
   [[noreturn, gnu::cold]] void reject(std::string_view resource, std::string_view problem) const {
-    refuse("container ", name(), ": ", resource, ' ', spelling(resource), ' ', problem);
+    refuse("container ", name(), ": ", quote(resource), ' ', problem);
   }
 
  private:

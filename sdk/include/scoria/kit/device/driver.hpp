@@ -17,9 +17,8 @@ inline std::unique_ptr<Request> read_request(const Chip& chip, const Pod& pod) {
     demand.container = i;
     demand.transient = container.is_transient();
     for (const std::string* size : {&model.memory_resource, &model.percent_resource, &model.cores_resource}) {
-      if (!container.wants(*size)) continue;
-      demand.stated +=
-          concat(demand.stated.empty() ? "" : " and ", *size, ' ', *container.large_amount(*size));
+      if (container.wants(*size))
+        demand.stated += (demand.stated.empty() ? "" : " and ") + container.quote(*size);
     }
   }
   return request;
@@ -89,17 +88,20 @@ class Driver {
 
   void ask(scoria_ask_args& args) const {
     const Request& request = detail::prepared_as<Request>(args.prepared);
-    const auto percent = [](const Demand& demand) { return demand.memory > 0 ? 0 : demand.percent; };
+    const auto percent = [](const Demand& demand) {
+      return demand.memory > 0 ? 0 : int64_t{demand.percent} * demand.count;
+    };
     const bool staged = std::any_of(request.demands.begin(), request.demands.end(),
                                     [](const Demand& demand) { return demand.transient; });
     args.whole_cards = request.suits_plain_plugin() ? 1 : 0;
     if (!model_.cores_resource.empty())
-      args.cores = request.peak([](const Demand& demand) { return demand.cores; });
+      args.cores = request.peak([](const Demand& demand) { return int64_t{demand.cores} * demand.count; });
     if (model_.memory_resource.empty()) return;
     args.memory_percent = request.peak(percent);
     // The two peaks need not come at the same time, and this must be a lower bound.
     if (staged && args.memory_percent > 0) return;
-    args.memory = request.peak([](const Demand& demand) { return demand.memory; }) / model_.memory_unit;
+    args.memory = request.peak([](const Demand& demand) { return int64_t{demand.memory} * demand.count; }) /
+                  model_.memory_unit;
   }
 
   void fit(const scoria_fit_args& args) {

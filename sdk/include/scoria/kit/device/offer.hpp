@@ -13,6 +13,8 @@ enum class Verdict : uint8_t {
   Cordoned,
   Unselected,
   WrongMode,
+  WrongCount,
+  NoProfile,
   TooSmall,
   TooFew,
   // These are down to the pods on the card.

@@ -50,6 +50,10 @@ class Reasons {
         return "with no % card that the pod's annotations select";
       case Verdict::WrongMode:
         return "with no % card in the sharing mode that the pod needs";
+      case Verdict::WrongCount:
+        return "whose % cards are not linked in sets of that size";
+      case Verdict::NoProfile:
+        return "with no % profile of that size";
       case Verdict::TooSmall:
         return "with no % card large enough";
       case Verdict::TooFew:

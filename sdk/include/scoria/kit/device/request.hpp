@@ -30,6 +30,9 @@ struct Demand {
   }
 };
 
+/// As a rating's weight, it leaves the node policy to settle ties.
+constexpr double decisive = 0.99;
+
 /// A backend that reads more from a pod derives from this.
 struct Request : Prepared {
   std::vector<Demand> demands;  ///< In order of container.
@@ -62,7 +65,7 @@ struct Request : Prepared {
     Quantity running;
     Quantity most;
     for (const Demand& demand : demands) {
-      const Quantity with_this = running + Quantity(amount(demand)) * demand.count;
+      const Quantity with_this = running + Quantity(amount(demand));
       most = std::max(most, with_this);
       if (!demand.transient) running = with_this;
     }

@@ -1,0 +1,59 @@
+#include "scoria/device.hpp"
+
+namespace {
+
+using namespace scoria;
+using namespace scoria::device;
+
+/// A pod asks for cores in per cent, and gets compute units.
+class AmdChip : public Chip {
+ public:
+  using Chip::Chip;
+
+  int32_t cores_worth(const Card& /*card*/) const override { return whole_percent; }
+
+  Demand read(const Pod& pod, const Container& container) const override {
+    Demand demand = Chip::read(pod, container);
+    demand.cores = container.amount(model().cores_resource, 1, whole_percent).value_or(whole_percent);
+    demand.shares_time = false;
+    return demand;
+  }
+
+  Verdict adjust(const Trial& /*trial*/, const Demand& demand, const Usage& card,
+                 Offer& offer) const override {
+    offer.grant.cores = std::max(1, static_cast<int32_t>(int64_t{card.cores} * demand.cores / whole_percent));
+    return Verdict::Fits;
+  }
+
+  /// The list names the card's model in place of the word, and cannot escape its own separators.
+  void append(std::string& list, const Writer& writer, const Grant& grant) const override {
+    const Card& card = writer.card_of(grant);
+    std::string name = card.model;
+    std::erase_if(name, [](char c) { return c == ',' || c == ':' || c == ';'; });
+    append_entry(list, card.id, name, grant.memory, grant.cores);
+  }
+};
+
+class Amd : public Backend {
+ public:
+  static Description describe() {
+    return description("amd", "AMD GPUs, whole or shared",
+                       {count_argument("amd.com/gpu", "amd"), memory_argument("amd.com/gpumem", "amd"),
+                        cores_argument("amd.com/gpucores", "amd")});
+  }
+
+  Amd(Host host, Value arguments) : Backend(host, arguments) {
+    add<AmdChip>({.word = "AMD",
+                  .count_resource = resource_from(arguments, "count_resource"),
+                  .memory_resource = resource_from(arguments, "memory_resource"),
+                  .cores_resource = resource_from(arguments, "cores_resource"),
+                  .register_key = "hami.io/node-amd-register",
+                  .lists = both_lists("amd"),
+                  .selectors = use_and_nouse(SelectorKey::Id, "amd.com/", "gpu-uuid") +
+                               use_and_nouse(SelectorKey::Model, "amd.com/", "gputype")});
+  }
+};
+
+}  // namespace
+
+SCORIA_EXPORT(Amd)
