@@ -1,0 +1,12 @@
+scoria_host_library(cli
+  PRIVATE scoria_config
+          scoria_kube
+          scoria_loader
+          Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog)
+
+add_executable(scoria main.cpp)
+target_link_libraries(scoria PRIVATE scoria_cli)
+add_dependencies(scoria scoria_plugins)
+install(TARGETS scoria DESTINATION bin)
+
+set_source_files_properties(program.cpp PROPERTIES COMPILE_DEFINITIONS SCORIA_VERSION="${PROJECT_VERSION}")

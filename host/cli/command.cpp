@@ -1,0 +1,162 @@
+#include "cli/command.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <sstream>
+
+#include <boost/program_options.hpp>
+
+#include "cli/logging.hpp"
+#include "config/nearest_name.hpp"
+#include "model/input_error.hpp"
+#include "scoria/text.hpp"
+
+namespace scoria::host {
+namespace {
+
+namespace po = boost::program_options;
+
+constexpr unsigned help_width = 100;
+
+/// With abbreviations, adding an option could break a script.
+constexpr int style = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
+
+/// "--output" for "output,o".
+std::string long_form(std::string_view name) {
+  return concat("--", name.substr(0, name.find(',')));
+}
+
+}  // namespace
+
+struct CommandLine::Parts {
+  struct Operand {
+    std::string placeholder;
+    std::string* target;
+  };
+
+  void print_help() const;
+  void fill_operands(const std::vector<std::string>& given) const;
+  [[noreturn]] void refuse_option(const std::string& spelling) const;
+
+  Command command;
+  std::vector<std::string> words;
+  po::options_description options{"Options", help_width};
+  std::vector<Operand> operands;
+  std::string log_level;
+};
+
+void CommandLine::Parts::print_help() const {
+  std::ostringstream help;
+  help << command.summary << ".\n\nUsage: scoria " << command.name << " [OPTION]...";
+  for (const Operand& operand : operands) help << ' ' << operand.placeholder;
+  help << "\n\n" << options;
+  print(help.str());
+}
+
+void CommandLine::Parts::fill_operands(const std::vector<std::string>& given) const {
+  if (given.size() > operands.size()) {
+    throw InputError(concat(command.name, ": unexpected argument \"", given[operands.size()], "\""));
+  }
+  if (given.size() < operands.size()) {
+    throw InputError(concat(command.name, ": ", operands[given.size()].placeholder, " is missing"));
+  }
+  for (size_t i = 0; i < given.size(); ++i) *operands[i].target = given[i];
+}
+
+void CommandLine::Parts::refuse_option(const std::string& spelling) const {
+  std::vector<std::string> valid;
+  for (const auto& option : options.options()) valid.push_back(long_form(option->long_name()));
+  const std::string name = spelling.substr(0, spelling.find('='));
+  throw InputError(concat(command.name, ": unknown option \"", name, "\"", suggestion_from(name, valid)));
+}
+
+CommandLine::CommandLine(const Command& command, std::vector<std::string> words)
+    : parts_(std::make_unique<Parts>(Parts{command, std::move(words)})) {}
+
+CommandLine::~CommandLine() = default;
+
+void CommandLine::flag(const char* name, const char* help, bool& target) {
+  parts_->options.add_options()(name, po::bool_switch(&target)->default_value(target), help);
+}
+
+void CommandLine::option(const char* name, const char* placeholder, const char* help, std::string& target) {
+  parts_->options.add_options()(name, po::value(&target)->value_name(placeholder), help);
+}
+
+void CommandLine::option(const char* name, const char* placeholder, const char* help, int64_t& target) {
+  parts_->options.add_options()(name, po::value(&target)->value_name(placeholder), help);
+}
+
+void CommandLine::option(const char* name, const char* placeholder, const char* help,
+                         std::optional<std::filesystem::path>& target) {
+  // An unset shell variable must not quietly select the default.
+  const auto take = [&target,
+                     lead = concat(parts_->command.name, ": ", long_form(name))](const std::string& file) {
+    if (file.empty()) throw InputError(concat(lead, " must not be empty"));
+    target = file;
+  };
+  parts_->options.add_options()(name, po::value<std::string>()->value_name(placeholder)->notifier(take),
+                                help);
+}
+
+void CommandLine::option(const char* name, const char* placeholder, const char* help,
+                         std::vector<std::string>& target) {
+  parts_->options.add_options()(name, po::value(&target)->value_name(placeholder), help);
+}
+
+void CommandLine::choice(const char* name, const std::vector<std::string_view>& choices, const char* help,
+                         std::string& target) {
+  target = choices.front();
+  std::string listed;
+  for (const std::string_view word : choices) listed += concat(listed.empty() ? "" : "|", word);
+  const auto take = [&target, valid = std::vector<std::string>(choices.begin(), choices.end()),
+                     lead = concat(parts_->command.name, ": ", long_form(name), " takes ", listed)](
+                        const std::string& word) {
+    if (std::ranges::find(valid, word) == valid.end()) {
+      throw InputError(concat(lead, ", not \"", word, "\"", suggestion_from(word, valid)));
+    }
+    target = word;
+  };
+  parts_->options.add_options()(name, po::value<std::string>()->value_name(listed)->notifier(take),
+                                concat(help, " (default: ", target, ")").c_str());
+}
+
+void CommandLine::config_option(std::optional<std::filesystem::path>& target) {
+  option("config", "FILE", "The TOML configuration (default: the built-in one)", target);
+}
+
+void CommandLine::operand(const char* placeholder, std::string& target) {
+  parts_->operands.push_back({placeholder, &target});
+}
+
+bool CommandLine::parse() {
+  choice("log-level", {"info", "debug", "warning", "error"}, "The least that is logged", parts_->log_level);
+  parts_->options.add_options()("help,h", "Print this help");
+  try {
+    const po::parsed_options parsed =
+        po::command_line_parser(parts_->words).options(parts_->options).style(style).run();
+    po::variables_map values;
+    po::store(parsed, values);
+    if (values.contains("help")) {
+      parts_->print_help();
+      return false;
+    }
+    po::notify(values);
+    parts_->fill_operands(po::collect_unrecognized(parsed.options, po::include_positional));
+  } catch (const po::unknown_option& error) {
+    parts_->refuse_option(error.get_option_name());
+  } catch (const po::error& error) {
+    throw InputError(concat(parts_->command.name, ": ", error.what()));
+  }
+  set_log_level(parts_->log_level);
+  return true;
+}
+
+void print(std::string_view result) {
+  std::fwrite(result.data(), 1, result.size(), stdout);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
+}  // namespace scoria::host

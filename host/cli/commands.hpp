@@ -1,0 +1,21 @@
+// The table of commands. Each is defined in the file of its name.
+#pragma once
+
+#include <array>
+
+#include "cli/command.hpp"
+
+namespace scoria::host {
+
+void config_check(CommandLine& line);
+void config_default(CommandLine& line);
+void plugin_list(CommandLine& line);
+
+/// In the order of `scoria --help`.
+inline constexpr auto commands = std::to_array<Command>({
+    {"config default", "Print the built-in configuration", config_default},
+    {"config check", "Check a configuration, and load its plugins", config_check},
+    {"plugin list", "Show the installed plugins and device backends, and their arguments", plugin_list},
+});
+
+}  // namespace scoria::host

@@ -1,0 +1,10 @@
+#include "cli/command.hpp"
+#include "config/config.hpp"
+
+namespace scoria::host {
+
+void config_default(CommandLine& line) {
+  if (line.parse()) print(default_config_text());
+}
+
+}  // namespace scoria::host

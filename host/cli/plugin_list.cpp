@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "loader/catalog.hpp"
+#include "model/json_text.hpp"
+
+namespace scoria::host {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string_view kind_of(const InstalledPlugin& plugin) {
+  if (!plugin.error.empty()) return "unusable";
+  return plugin.is_device() ? "device" : "plugin";
+}
+
+Json describe(const InstalledPlugin& plugin) {
+  const PluginDescription& description = plugin.description;
+  Json arguments = Json::array();
+  for (const ArgumentSpec& argument : description.arguments) {
+    arguments.push_back({{"name", argument.name},
+                         {"type", argument.type_name()},
+                         {"default", Json::parse(argument.default_json)},
+                         {"summary", argument.summary},
+                         {"importedFrom", argument.imported_from}});
+  }
+  return {{"name", plugin.name},
+          {"kind", kind_of(plugin)},
+          {"configured", plugin.configured},
+          {"id", description.id},
+          {"version", description.version},
+          {"summary", description.summary},
+          {"path", plugin.file.string()},
+          {"hooks", plugin.hooks},
+          {"implements", description.implements},
+          {"arguments", std::move(arguments)},
+          {"error", plugin.error}};
+}
+
+std::string as_json(const std::vector<InstalledPlugin>& installed) {
+  Json plugins = Json::array();
+  for (const InstalledPlugin& plugin : installed) plugins.push_back(describe(plugin));
+  return Json{{"plugins", std::move(plugins)}}.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+/// A default can be a whole table of chip models, which only the JSON form gives in full.
+std::string short_default(const ArgumentSpec& argument) {
+  constexpr size_t longest = 60;
+  const std::string compact = Json::parse(argument.default_json).dump(-1, ' ', true);
+  return compact.size() <= longest ? compact : compact.substr(0, longest) + "... (see -o json)";
+}
+
+std::string as_table(const std::vector<InstalledPlugin>& installed) {
+  size_t width = std::string_view("NAME").size();
+  for (const InstalledPlugin& plugin : installed) width = std::max(width, plugin.name.size());
+
+  std::string table;
+  const auto add_line = [&table](const std::string& line) { table += concat(printable(trim(line)), "\n"); };
+  const auto add_row = [&](std::string_view name, auto... cells) {
+    add_line(fmt::format("{:<{}}  ", name, width) + fmt::format("{:<8}  {:<7}  {:<6}  {}", cells...));
+  };
+  const auto add_detail = [&](const auto&... parts) {
+    table.append(width + 2, ' ');
+    add_line(concat(parts...));
+  };
+
+  add_row("NAME", "KIND", "VERSION", "IN USE", "SUMMARY");
+  for (const InstalledPlugin& plugin : installed) {
+    const PluginDescription& description = plugin.description;
+    add_row(plugin.name, kind_of(plugin), description.version, plugin.configured ? "yes" : "no",
+            description.summary);
+    add_detail(plugin.file.string());
+    if (!plugin.error.empty()) add_detail("error: ", plugin.error);
+    for (const ArgumentSpec& argument : description.arguments) {
+      add_detail(argument.name, " = ", short_default(argument), "  (", argument.type_name(), ") ",
+                 argument.summary);
+    }
+  }
+  return table;
+}
+
+}  // namespace
+
+void plugin_list(CommandLine& line) {
+  std::optional<std::filesystem::path> config_file;
+  std::string output;
+  line.config_option(config_file);
+  line.choice("output,o", {"table", "json"}, "The form of the result", output);
+  if (!line.parse()) return;
+
+  const std::vector<InstalledPlugin> installed = list_installed(load_config(config_file));
+  print(output == "json" ? as_json(installed) : as_table(installed));
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,115 @@
+#include "cli/program.hpp"
+
+#include <csignal>
+#include <iostream>
+
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/logging.hpp"
+#include "config/nearest_name.hpp"
+#include "kube/settings.hpp"
+#include "model/input_error.hpp"
+#include "model/json_text.hpp"
+#include "scoria/abi/module.h"
+#include "scoria/text.hpp"
+
+namespace scoria::host {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr int status_failed = 1;
+constexpr int status_bad_input = 2;
+
+bool asks_for_help(std::string_view word) {
+  return word == "--help" || word == "-h" || word == "help";
+}
+
+/// The commands whose names start with `prefix`.
+std::vector<Command> commands_under(std::string_view prefix) {
+  std::vector<Command> found;
+  for (const Command& command : commands) {
+    if (command.name.starts_with(prefix)) found.push_back(command);
+  }
+  return found;
+}
+
+void print_overview(std::string_view prefix) {
+  std::string overview = "Scoria is a Kubernetes scheduler for accelerator clusters.\n\n";
+  overview += "Usage: scoria COMMAND [OPTION]...\n       scoria --version\n\nCommands:\n";
+  for (const Command& command : commands_under(prefix)) {
+    overview += fmt::format("  {:<16}{}\n", command.name, command.summary);
+  }
+  print(overview + "\n`scoria COMMAND --help` lists a command's options.\n");
+}
+
+/// Lets --log-level stand before the command's name too.
+Words take_leading_options(Words& words) {
+  auto end = words.begin();
+  if (words.size() > 1 && words[0] == "--log-level") end += 2;
+  if (!words.empty() && words[0].starts_with("--log-level=")) end += 1;
+  Words options(words.begin(), end);
+  words.erase(words.begin(), end);
+  return options;
+}
+
+[[noreturn]] void refuse_command(const std::string& name, const std::vector<Command>& candidates) {
+  if (name.starts_with('-')) {
+    throw InputError(concat("unknown option \"", name, "\" before the command",
+                            suggestion(name, {"--help", "--version", "--log-level"})));
+  }
+  throw InputError(
+      concat("unknown command \"", name, "\"", suggestion_from(name, candidates, &Command::name)));
+}
+
+void dispatch(Words words) {
+  Words options = take_leading_options(words);
+  if (words.empty()) throw InputError("no command given; `scoria --help` lists them");
+  if (words[0] == "--version") {
+    return print(
+        concat("scoria ", SCORIA_VERSION, " (plugin ABI ", SCORIA_ABI_MAJOR, ".", SCORIA_ABI_MINOR, ")\n"));
+  }
+
+  const bool in_family = !commands_under(words[0] + " ").empty();
+  const std::string prefix = in_family ? words[0] + " " : "";
+  const auto last = words.begin() + (in_family ? 1 : 0);
+  if (last == words.end()) {
+    throw InputError(
+        concat("`scoria ", words[0], "` needs a second word; `scoria ", prefix, "--help` lists them"));
+  }
+  if (asks_for_help(*last)) return print_overview(prefix);
+
+  const std::string name = prefix + *last;
+  const auto* command = std::ranges::find(commands, name, &Command::name);
+  if (command == commands.end()) refuse_command(name, commands_under(prefix));
+  options.insert(options.end(), last + 1, words.end());
+  CommandLine line(*command, std::move(options));
+  command->run(line);
+}
+
+int report(const std::exception& error, int status) {
+  std::cerr << concat("scoria: ", printable(error.what()), "\n");
+  return status;
+}
+
+}  // namespace
+
+int run_program(Words words) {
+  // A closed pipe or socket is then an error to report, not the end of the process.
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    start_logging();
+    dispatch(std::move(words));
+    print("");  // Flushes, and notices any earlier write that failed.
+    return 0;
+  } catch (const InputError& error) {
+    return report(error, status_bad_input);
+  } catch (const kube::ConfigError& error) {
+    return report(error, status_bad_input);
+  } catch (const std::exception& error) {
+    return report(error, status_failed);
+  }
+}
+
+}  // namespace scoria::host

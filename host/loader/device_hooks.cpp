@@ -1,0 +1,234 @@
+// The device hook, which the engine sees as one hook for each chip model.
+#include "loader/chips.hpp"
+#include "loader/shaped_adapter.hpp"
+
+namespace scoria::host {
+namespace {
+
+/// pod->request is a sum, and cards go to containers.
+void sign_containers(const Pod& pod, std::string& signature) {
+  for (const std::string_view list : {"initContainers", "containers"}) {
+    append_signature(signature, list);
+    for (const Value container : Value(pod.view.spec)[list]) {
+      append_signature(signature, container["resources"]);
+      append_signature(signature, container["restartPolicy"]);
+    }
+  }
+}
+
+void add_card(std::vector<CardSpec>& cards, const scoria_card_spec* card) {
+  if (std::min({card->slots, card->memory, card->cores, card->memory_worth, card->cores_worth}) < 0) {
+    throw std::out_of_range(concat("its card ", card->id, " has a negative amount"));
+  }
+  cards.push_back({concat(card->id), card->slots, card->memory, card->cores, card->healthy != 0,
+                   card->memory_worth, card->cores_worth});
+}
+
+void check_card(const scoria_grant& grant, const Inventory& inventory) {
+  if (grant.card >= inventory.specs().size()) {
+    throw std::out_of_range(
+        concat("it granted card ", grant.card, " of a node with ", inventory.specs().size()));
+  }
+}
+
+struct Offers {
+  const Pod& pod;
+  const Inventory& inventory;
+  uint32_t limit;
+  std::vector<Proposal>& proposals;  ///< Those from `count` on are overwritten, to reuse their memory.
+  size_t count = 0;
+};
+
+void add_proposal(Offers& offers, const scoria_grant* first, size_t size) {
+  if (offers.count == offers.limit) return;
+  const std::span grants = items_of(first, size, "grants");
+  const size_t containers = offers.pod.object.containers.size();
+  for (const scoria_grant& grant : grants) {
+    check_card(grant, offers.inventory);
+    if (grant.container >= containers) {
+      throw std::out_of_range(concat("it served container ", grant.container, " of a pod with ", containers));
+    }
+    if (std::min({grant.slots, grant.memory, grant.cores}) < 0)
+      throw std::out_of_range("it granted a negative amount");
+  }
+  if (!std::ranges::is_sorted(grants, {}, &scoria_grant::container)) {
+    throw std::out_of_range("its grants are not ordered by container");
+  }
+  if (offers.count == offers.proposals.size()) offers.proposals.emplace_back();
+  offers.proposals[offers.count++].assign(grants.begin(), grants.end());
+}
+
+struct Record {
+  const Pod& pod;
+  const Inventory& inventory;
+  Proposal& grants;
+};
+
+void add_grant(Record& record, const scoria_grant* grant) {
+  check_card(*grant, record.inventory);
+  const size_t last_container = std::max<size_t>(record.pod.object.containers.size(), 1) - 1;
+  record.grants.emplace_back(*grant).container =
+      std::min(grant->container, static_cast<uint32_t>(last_container));
+}
+
+/// What one call of `encode` wrote. It reaches the bind only if the call succeeds.
+struct Encoding {
+  StringPairs annotations;
+  StringPairs labels;
+};
+
+template <StringPairs Encoding::*List>
+void add_pair(Encoding& encoding, scoria_str key, scoria_str value) {
+  if (key.size == 0) throw std::out_of_range("it wrote an empty key");
+  (encoding.*List).emplace_back(text(key), text(value));
+}
+
+void move_pairs(StringPairs& from, StringPairs& to) {
+  for (auto& pair : from) {
+    const auto same = std::ranges::find(to, pair.first, &StringPairs::value_type::first);
+    (same != to.end() ? *same : to.emplace_back()) = std::move(pair);
+  }
+}
+
+class ChipAdapter final : public ShapedAdapter<ChipHook> {
+ public:
+  ChipAdapter(Instance& instance, const scoria_device& table, void* chip)
+      : ShapedAdapter(instance, chip, "device", table.shaper), table_(table) {
+    require(table.discover, "device", "discover");
+    require(table.ask, "device", "ask");
+    require(table.fit, "device", "fit");
+    require(table.propose, "device", "propose");
+    require(table.encode, "device", "encode");
+    require(table.decode, "device", "decode");
+    require(table.handover, "device", "handover");
+  }
+
+  Answer sign(const Pod& pod, std::string& signature) override {
+    Answer answer = ShapedAdapter::sign(pod, signature);
+    if (answer.kind == Answer::Yes) sign_containers(pod, signature);
+    return answer;
+  }
+
+  Preparation prepare(const Pod& pod) override {
+    Preparation preparation = ShapedAdapter::prepare(pod);
+    if (preparation.is_volatile)
+      return {instance().fault("device.prepare", "a device's answers cannot be volatile")};
+    return preparation;
+  }
+
+  Discovery discover(const Node& node) override {
+    using Cards = Sink<std::vector<CardSpec>>;
+    Discovery found;
+    Cards sink{instance(), found.cards};
+    scoria_discover_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_discover_args, detail),
+                              .node = &node.view,
+                              .sink = &sink,
+                              .add_card = Cards::callback<add_card>};
+    Answer answer = call("device.discover", table_.discover, args);
+    found.detail = instance().own(args.detail, table_.release_detail, self());
+    if (answer.kind != Answer::Yes) return {.problem = std::move(answer.message)};
+    return found;
+  }
+
+  Answer ask(const void* prepared, Ask& least) override {
+    constexpr std::string_view hook = "device.ask";
+    least = {};
+    scoria_ask_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_ask_args, cores), .prepared = prepared};
+    Answer answer = call(hook, table_.ask, args);
+    if (answer.kind != Answer::Yes) return answer;
+    if (std::min({args.memory, args.memory_percent, args.cores}) < 0) {
+      return instance().fault(hook, "it asked for a negative amount");
+    }
+    least = {args.whole_cards != 0, Quantity(args.memory), args.memory_percent, Quantity(args.cores)};
+    return answer;
+  }
+
+  Answer fit(const void* prepared, std::span<const scoria_inventory* const> inventories,
+             std::span<Reason> reasons, std::span<int32_t> scores) override {
+    constexpr std::string_view hook = "device.fit";
+    const scoria_fit_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_fit_args, scores),
+                               .count = static_cast<uint32_t>(inventories.size()),
+                               .prepared = prepared,
+                               .inventories = inventories.data(),
+                               .reasons = reasons.data(),
+                               .scores = scores.data()};
+    return checked(hook, call(hook, table_.fit, args), reasons.first(args.count), scores.first(args.count));
+  }
+
+  Answer propose(const Pod& pod, const void* prepared, const Inventory& inventory, uint32_t limit,
+                 std::vector<Proposal>& proposals) override {
+    Offers offers{pod, inventory, limit, proposals};
+    Sink<Offers> sink{instance(), offers};
+    Answer answer = call("device.propose", table_.propose,
+                         {.struct_size = SCORIA_SIZE_THROUGH(scoria_propose_args, add_proposal),
+                          .limit = limit,
+                          .prepared = prepared,
+                          .inventory = &inventory.view(),
+                          .sink = &sink,
+                          .add_proposal = Sink<Offers>::callback<add_proposal>});
+    proposals.resize(answer.kind == Answer::Yes ? offers.count : 0);
+    return answer;
+  }
+
+  Answer encode(const Pod& pod, const void* prepared, const Inventory& inventory, const Proposal& grants,
+                Bind& bind) override {
+    encoding_.annotations.clear();
+    encoding_.labels.clear();
+    Sink<Encoding> sink{instance(), encoding_};
+    scoria_encode_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_encode_args, label),
+                            .pod = &pod.view,
+                            .prepared = prepared,
+                            .inventory = &inventory.view(),
+                            .grants = grants.data(),
+                            .grant_count = grants.size(),
+                            .sink = &sink,
+                            .annotate = Sink<Encoding>::callback<add_pair<&Encoding::annotations>>,
+                            .label = Sink<Encoding>::callback<add_pair<&Encoding::labels>>};
+    Answer answer = call("device.encode", table_.encode, args);
+    if (answer.kind != Answer::Yes) return answer;
+    move_pairs(encoding_.annotations, bind.annotations);
+    move_pairs(encoding_.labels, bind.labels);
+    bind.needs_quiet_node |= args.needs_quiet_node != 0;
+    return answer;
+  }
+
+  Answer decode(const Pod& pod, const Inventory& inventory, Proposal& grants) override {
+    grants.clear();
+    Record record{pod, inventory, grants};
+    Sink<Record> sink{instance(), record};
+    Answer answer = call("device.decode", table_.decode,
+                         {.struct_size = SCORIA_SIZE_THROUGH(scoria_decode_args, add_grant),
+                          .pod = &pod.view,
+                          .annotations = pod.device_record.root().raw(),
+                          .inventory = &inventory.view(),
+                          .sink = &sink,
+                          .add_grant = Sink<Record>::callback<add_grant>});
+    if (answer.kind != Answer::Yes) grants.clear();
+    return answer;
+  }
+
+  bool handed_over(const Pod& pod) override {
+    scoria_handover_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_handover_args, pod),
+                              .pod = &pod.view};
+    const Answer::Kind kind = call("device.handover", table_.handover, args, Refusal::Fault).kind;
+    return kind == Answer::Skip || (kind == Answer::Yes && args.finished != 0);
+  }
+
+ private:
+  scoria_device table_;
+  Encoding encoding_;
+};
+
+}  // namespace
+
+void add_chips(Instance& instance, Hooks& hooks) {
+  const auto table = instance.table<scoria_device>(SCORIA_DEVICE);
+  if (!table) return;
+  for (const scoria_chip* theirs : items_of(table->chips, table->chip_count, "chips")) {
+    const auto chip = copy_table<scoria_chip>(theirs);
+    hooks.chips.push_back(std::make_unique<ChipAdapter>(instance, *table, chip.self));
+    register_chip(instance.name(), chip, instance.cluster());
+  }
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "config/config.hpp"
+#include "loader/library.hpp"
+#include "loader/services.hpp"
+#include "loader/tables.hpp"
+
+namespace scoria::host {
+
+/// What SCORIA_REFUSE means from a function.
+enum class Refusal : uint8_t {
+  Explained,  ///< A no that always has a message.
+  Bare,       ///< A no whose message nobody reads.
+  Fault,      ///< The question has no such answer.
+};
+
+/// One configured plugin. Every call into it goes through here.
+class Instance {
+ public:
+  /// Throws InputError for a bad argument, and LoadError for anything else.
+  Instance(std::unique_ptr<Library> library, const PluginEntry& entry, Cluster& cluster, Hooks& hooks);
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  ~Instance();
+
+  const std::string& name() const { return name_; }
+  int64_t weight() const { return weight_; }
+  const Library& library() const { return *library_; }
+  Cluster& cluster() const { return cluster_; }
+  Services& services() { return services_; }
+  void* self() const { return self_; }
+  uint64_t fault_count() const { return log_.fault_count(); }
+
+  bool offers(std::string_view hook_id) { return extension(hook_id) != nullptr; }
+  /// The ids of all hooks that it offers and this host knows.
+  std::vector<std::string> offered_hooks();
+
+  /// The host's copy of a hook's table, if the plugin offers it.
+  template <typename Table>
+  std::optional<Table> table(std::string_view hook_id) {
+    const void* theirs = extension(hook_id);
+    return theirs != nullptr ? std::optional(copy_table<Table>(theirs)) : std::nullopt;
+  }
+
+  /// `hook` names the function in the message of a fault.
+  template <typename Args>
+  Answer call(std::string_view hook, scoria_status (*function)(void*, Args*), void* target,
+              std::type_identity_t<Args>& args, Refusal refusal = Refusal::Explained) {
+    services_.begin_call();
+    const scoria_status status = function(target, &args);
+    services_.end_call();
+    if (status == SCORIA_OK && services_.failure().empty()) return {};
+    return interpret(hook, status, refusal);
+  }
+
+  /// Counts and logs it.
+  Answer fault(std::string_view hook, std::string_view cause);
+
+  /// Has the last copy hand `data` back to `release`, which may be null.
+  PluginData own(void* data, void (*release)(void*, void*), void* target);
+
+ private:
+  void create(const PluginEntry& entry);
+  const void* extension(std::string_view hook_id);
+  Answer interpret(std::string_view hook, scoria_status status, Refusal refusal);
+
+  std::unique_ptr<Library> library_;
+  std::string name_;
+  int64_t weight_;
+  Cluster& cluster_;
+  Document arguments_;
+  PluginLog log_;
+  Services services_;
+  void* self_ = nullptr;
+};
+
+}  // namespace scoria::host

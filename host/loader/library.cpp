@@ -1,0 +1,98 @@
+#include "loader/library.hpp"
+
+#include <link.h>
+
+#include <cerrno>
+#include <fstream>
+
+#include <boost/dll/shared_library.hpp>
+
+#include "loader/tables.hpp"
+
+namespace scoria::host {
+namespace {
+
+namespace dll = boost::dll;
+namespace fs = std::filesystem;
+
+constexpr const char* entry_symbol = "scoria_plugin_entry";
+
+void check_permissions(const fs::path& file) {
+  std::error_code error;
+  const fs::file_status status = fs::status(file, error);
+  if (error) throw LoadError(error.message());
+  if (!fs::is_regular_file(status)) throw LoadError("it is not a regular file");
+  if ((status.permissions() & fs::perms::others_write) != fs::perms::none) {
+    throw LoadError("it is world-writable, so anyone could put code into the scheduler; run chmod o-w on it");
+  }
+}
+
+/// The dynamic linker maps a file that was only partly copied, and then crashes on it.
+void check_header(const fs::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) throw LoadError(std::generic_category().message(errno));
+  ElfW(Ehdr) header{};
+  stream.read(reinterpret_cast<char*>(&header), sizeof header);
+  if (!stream || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_type != ET_DYN) {
+    throw LoadError("it is not a shared object");
+  }
+  const bool same_layout = header.e_ehsize == sizeof header;
+  if (same_layout && fs::file_size(file) < header.e_shoff + size_t{header.e_shnum} * header.e_shentsize) {
+    throw LoadError("it is cut short");
+  }
+}
+
+/// Boost wraps the words of dlerror, which start with the path, in "... (dlerror: WORDS): Bad file
+/// descriptor".
+std::string linker_words(std::string_view wrapped, const fs::path& file) {
+  constexpr std::string_view opening = "(dlerror: ";
+  const size_t start = wrapped.find(opening);
+  if (start == std::string_view::npos) return std::string(wrapped);
+  std::string_view words = wrapped.substr(start + opening.size());
+  words = words.substr(0, words.rfind(')'));
+  const std::string own_path = concat(file.string(), ": ");
+  return std::string(words.substr(words.starts_with(own_path) ? own_path.size() : 0));
+}
+
+std::unique_ptr<dll::shared_library> open_library(const fs::path& file) {
+  check_permissions(file);
+  check_header(file);
+  try {
+    // Lazy binding would turn an undefined symbol into a crash in the middle of scheduling.
+    return std::make_unique<dll::shared_library>(file, dll::load_mode::rtld_now | dll::load_mode::rtld_local);
+  } catch (const std::system_error& error) {
+    throw LoadError(linker_words(error.what(), file));
+  }
+}
+
+scoria_plugin enter(const dll::shared_library& handle) {
+  if (!handle.has(entry_symbol)) {
+    throw LoadError(concat("it is not a Scoria plugin: it does not export ", entry_symbol));
+  }
+  const auto& entry = handle.get<decltype(scoria_plugin_entry)>(entry_symbol);
+  const scoria_plugin* theirs = entry(SCORIA_ABI_MAJOR, SCORIA_ABI_MINOR);
+  if (theirs == nullptr) {
+    throw LoadError(concat("it does not serve ABI major ", SCORIA_ABI_MAJOR, ", which this host needs"));
+  }
+  const auto plugin = copy_table<scoria_plugin>(theirs);
+  if (plugin.abi_major != SCORIA_ABI_MAJOR) {
+    throw LoadError(
+        concat("it is built for ABI major ", plugin.abi_major, ", and this host needs ", SCORIA_ABI_MAJOR));
+  }
+  require(plugin.create, "plugin", "create");
+  require(plugin.destroy, "plugin", "destroy");
+  require(plugin.extension, "plugin", "extension");
+  return plugin;
+}
+
+}  // namespace
+
+Library::Library(const fs::path& file)
+    : file_(fs::absolute(file)),
+      handle_(open_library(file_)),
+      plugin_(enter(*handle_)),
+      description_(read_description(plugin_)) {}
+
+Library::~Library() = default;
+
+}  // namespace scoria::host
