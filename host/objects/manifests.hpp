@@ -1,0 +1,33 @@
+// Manifest files: what `kubectl apply` takes and `kubectl get` prints.
+#pragma once
+
+#include "objects/fields.hpp"
+#include "objects/metadata.hpp"
+
+namespace scoria::host {
+
+struct ManifestFile;
+
+/// One object, of any kind, that knows where it came from.
+struct Manifest {
+  /// Throws an InputError that names the file, the line, the object and the field.
+  [[noreturn]] void fail(const FieldError& error, Scope scope) const;
+
+  Value root() const { return document.root(); }
+
+  Document document;
+  std::string_view api_version;  ///< These two come from the list, for the items of a PodList and the like.
+  std::string_view kind;
+
+  std::shared_ptr<const ManifestFile> file;  ///< Null for an object of a live cluster.
+  size_t position = 0;                       ///< That of the file's value that holds it,
+  Value holder;                              ///< and this value.
+};
+
+/// Appends the objects of a YAML or JSON text, with lists taken apart. Throws InputError.
+void parse_manifests(std::string_view name, std::string contents, std::vector<Manifest>& manifests);
+
+/// The same for a file, a folder's .yaml, .yml and .json files in name order, or `-` for standard input.
+void read_manifests(const std::string& path, std::vector<Manifest>& manifests);
+
+}  // namespace scoria::host
