@@ -1,0 +1,1 @@
+scoria_host_library(report PUBLIC scoria_model)

@@ -1,0 +1,85 @@
+#include "sim/sources.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "kube/watcher.hpp"
+#include "model/input_error.hpp"
+#include "objects/json.hpp"
+
+namespace scoria::host {
+namespace {
+
+/// Lists one kind once.
+class Listing {
+ public:
+  Listing(kube::Client& client, const ReadKind& kind)
+      : kind_(kind),
+        watcher_(client,
+                 {.resource = {kind.api.api_version, kind.api.plural},
+                  .metadata_only = kind.metadata_only,
+                  .list_once = true},
+                 {.updated = [this](const simdjson::dom::element& object) { add(object); }}) {}
+
+  bool busy() const { return watcher_.state() == kube::WatchState::Listing; }
+
+  bool failed() const {
+    const kube::WatchState state = watcher_.state();
+    return state == kube::WatchState::Failing ||
+           (kind_.required && !busy() && state != kube::WatchState::Synced);
+  }
+
+  std::string complaint(const kube::Client& client) const {
+    return concat("cannot list ", kind_.api.plural, " from ", client.settings().server, ": ",
+                  watcher_.last_error());
+  }
+
+  bool forbidden() const { return watcher_.state() == kube::WatchState::Forbidden; }
+  const std::vector<Manifest>& manifests() const { return manifests_; }
+
+ private:
+  void add(const simdjson::dom::element& object) {
+    manifests_.push_back({to_document(object, builder_), kind_.api.api_version, kind_.api.kind});
+  }
+
+  const ReadKind& kind_;
+  DocumentBuilder builder_;
+  std::vector<Manifest> manifests_;
+  kube::Watcher watcher_;
+};
+
+std::vector<Manifest> list_cluster(const std::filesystem::path& kubeconfig, std::span<const ReadKind> kinds) {
+  // An empty path would let the environment choose the cluster.
+  if (kubeconfig.empty()) throw InputError("--kubeconfig needs a file");
+  kube::Client client(kube::load_settings({.kubeconfig = kubeconfig}));
+  std::deque<Listing> listings;
+  for (const ReadKind& kind : kinds) listings.emplace_back(client, kind);
+  while (std::ranges::any_of(listings, &Listing::busy)) {
+    client.poll(std::chrono::seconds(1));
+    const auto failed = std::ranges::find_if(listings, &Listing::failed);
+    if (failed != listings.end()) throw std::runtime_error(failed->complaint(client));
+  }
+
+  std::vector<Manifest> manifests;
+  for (const Listing& listing : listings) {
+    if (listing.forbidden()) spdlog::warn("{}; going on without them", listing.complaint(client));
+    manifests.insert(manifests.end(), listing.manifests().begin(), listing.manifests().end());
+  }
+  return manifests;
+}
+
+}  // namespace
+
+std::vector<Manifest> read_sources(const Sources& sources, std::span<const ReadKind> kinds) {
+  std::vector<Manifest> manifests;
+  for (const std::string& path : sources.files) read_manifests(path, manifests);
+  if (sources.kubeconfig) {
+    const std::vector<Manifest> live = list_cluster(*sources.kubeconfig, kinds);
+    manifests.insert(manifests.begin(), live.begin(), live.end());
+  } else if (sources.files.empty()) {
+    parse_manifests("the built-in example", std::string(example_text()), manifests);
+  }
+  if (manifests.empty()) spdlog::warn("the input has no objects");
+  return manifests;
+}
+
+}  // namespace scoria::host

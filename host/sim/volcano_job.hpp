@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sim/family_index.hpp"
+#include "sim/object_maker.hpp"
+
+namespace scoria::host {
+
+/// Makes the PodGroup and the pods that the input lacks. Throws FieldError.
+void expand_volcano_job(const InputObject& job, FamilyIndex& family, ObjectMaker& maker,
+                        ResourceTable& resources);
+
+}  // namespace scoria::host
