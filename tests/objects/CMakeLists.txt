@@ -1,0 +1,1 @@
+scoria_test(objects scoria_objects)
