@@ -113,8 +113,7 @@ class NvidiaChip : public Chip {
     try {
       return read_instances(host(), record.annotations[instances_key].text());
     } catch (const Refusal& problem) {
-      host().warn(concat("pod ", record.pod.namespace_name, '/', record.pod.name, ": ", instances_key, ": ",
-                         problem.what()));
+      warn_about(host(), record.pod, concat(instances_key, ": ", problem.what()));
       return {};
     }
   }

@@ -115,12 +115,11 @@ class Driver {
         continue;
       }
       const Trial trial = trial_on(inventory, request);
-      double rating = 0;
-      const Verdict verdict = one_card ? any_card(trial, first) : rate_best(trial, rating);
-      if (verdict == Verdict::Fits) {
-        args.scores[i] = score(request, node_fullness(trial.cards), rating);
+      const Appraisal node = one_card ? appraise_for_one_card(trial, first) : appraise(trial);
+      if (node.verdict == Verdict::Fits) {
+        args.scores[i] = score(request, fullness(node.used, node.size), node.rating);
       } else {
-        args.reasons[i] = reasons_.of(verdict, one_card ? first : walk_.stuck());
+        args.reasons[i] = reasons_.of(node.verdict, one_card ? first : walk_.stuck());
       }
     }
   }
@@ -142,15 +141,19 @@ class Driver {
     if (args.inventory->card_count == 0) return;
     const Record record{*args.pod, args.annotations, board_of(*args.inventory)};
     std::vector<Entry> known;
+    std::optional<std::string_view> unknown;
     for (Entry& entry : reading(model_.lists.allocated, [&] { return chip_->decode(record); })) {
       // A partition's id is its card's, with a suffix in brackets.
       if (const std::optional<uint32_t> card = record.board.find(entry.id.substr(0, entry.id.find('[')))) {
         entry.grant.card = *card;
         known.push_back(entry);
       } else {
-        host_.warn(concat("pod ", args.pod->namespace_name, '/', args.pod->name, " holds card ",
-                          excerpt(entry.id), ", which node ", args.inventory->node->name, " does not have"));
+        unknown = entry.id;
       }
+    }
+    if (unknown) {
+      warn_about(host_, *args.pod,
+                 concat("node ", args.inventory->node->name, " has no card ", excerpt(*unknown)));
     }
     chip_->restore(record, known);
     for (const Entry& entry : known) args.add_grant(args.sink, &entry.grant);
@@ -172,33 +175,39 @@ class Driver {
     return {request, board_of(inventory), {inventory.cards, inventory.card_count}};
   }
 
-  /// The common request needs no order, since which card it gets does not change the node's score.
-  Verdict any_card(const Trial& trial, const Demand& demand) const {
-    Verdict nearest = Verdict::Fits;
-    Offer offer;
-    for (uint32_t i = 0; i < trial.cards.size(); ++i) {
-      const Verdict verdict = make_offer(*chip_, trial, demand, i, trial.cards[i], offer);
-      if (verdict == Verdict::Fits) return verdict;
-      nearest = std::max(nearest, verdict);
-    }
-    return nearest;
-  }
-
-  Verdict rate_best(const Trial& trial, double& rating) {
-    return walk_.search(trial, 1, [&](std::span<const Grant> grants) {
-      if (trial.request.rating_weight > 0)
-        rating = chip_->rate({trial.request, trial.board, trial.cards, grants});
-    });
-  }
-
-  static double node_fullness(std::span<const Usage> cards) {
+  struct Appraisal {
+    Verdict verdict = Verdict::Unhealthy;
+    double rating = 0;
     Sums used;
     Sums size;
-    for (const Usage& card : cards) {
+
+    void count(const Usage& card) {
       used.add(used_of(card));
       size.add(size_of(card));
     }
-    return fullness(used, size);
+  };
+
+  /// The common request needs no order, since which card it gets does not change the node's score.
+  Appraisal appraise_for_one_card(const Trial& trial, const Demand& demand) const {
+    Appraisal node;
+    Offer offer;
+    for (uint32_t i = 0; i < trial.cards.size(); ++i) {
+      node.count(trial.cards[i]);
+      if (node.verdict == Verdict::Fits) continue;
+      const Verdict verdict = make_offer(*chip_, trial, demand, i, trial.cards[i], offer);
+      node.verdict = verdict == Verdict::Fits ? verdict : std::max(node.verdict, verdict);
+    }
+    return node;
+  }
+
+  Appraisal appraise(const Trial& trial) {
+    Appraisal node;
+    for (const Usage& card : trial.cards) node.count(card);
+    node.verdict = walk_.search(trial, 1, [&](std::span<const Grant> grants) {
+      if (trial.request.rating_weight == 0) return;
+      node.rating = chip_->rate({trial.request, trial.board, trial.cards, grants});
+    });
+    return node;
   }
 
   double plain_fullness(const Node& node) const {

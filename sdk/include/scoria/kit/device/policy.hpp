@@ -140,8 +140,7 @@ inline Policies policies_for(Host host, const Pod& pod, Policies policies) {
       policy = *parsed;
     } else {
       // A preference that HAMi would ignore must not keep the pod waiting.
-      host.warn(
-          concat("pod ", pod.namespace_name, '/', pod.name, ": ignoring unknown ", key, ' ', excerpt(value)));
+      warn_about(host, pod, concat("ignoring unknown ", key, ' ', excerpt(value)));
     }
   };
   replace(device_policy_key, policies.card, CardPolicy::parse);

@@ -11,6 +11,10 @@ template <typename... Parts>
   throw Refusal(concat(parts...));
 }
 
+inline void warn_about(Host host, const Pod& pod, std::string_view problem) {
+  host.warn(concat("pod ", pod.namespace_name, '/', pod.name, ": ", problem));
+}
+
 /// Someone else's text in a message: quoted, and cut if it is long.
 inline std::string excerpt(std::string_view words) {
   constexpr size_t longest = 60;

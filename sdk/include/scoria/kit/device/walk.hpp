@@ -78,10 +78,13 @@ class Walk {
       const bool too_few = suitable > 0 && suitable < demand.count && !trial.board.carves_partitions;
       return too_few || (suitable > 0 && !is_crowding(nearest)) ? Verdict::TooFew : nearest;
     }
-    std::sort(offers.begin(), offers.end(), [](const Offer& a, const Offer& b) {
+    const auto better = [](const Offer& a, const Offer& b) {
       if (a.reluctance != b.reluctance) return a.reluctance < b.reluctance;
       return a.rank != b.rank ? a.rank < b.rank : a.grant.card < b.grant.card;
-    });
+    };
+    // Idle cards are all alike, so they often arrive in order.
+    if (!std::is_sorted(offers.begin(), offers.end(), better))
+      std::sort(offers.begin(), offers.end(), better);
     return Verdict::Fits;
   }
 
