@@ -88,6 +88,8 @@ void Field::read_keys(std::string_view where, const std::vector<Key>& keys) cons
   const std::vector<Field> given = members();
   for (const Field& member : given) {
     if (std::ranges::find(keys, member.name(), &Key::name) != keys.end()) continue;
+    // In TOML, a key that follows a [header] belongs to it.
+    if (member.name() == "extends") member.fail("extends must come first in the file, before any [header]");
     member.fail(concat("unknown key \"", member.name(), "\" ", where,
                        suggestion_from(member.name(), keys, &Key::name)));
   }

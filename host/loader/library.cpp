@@ -42,10 +42,9 @@ void check_header(const fs::path& file) {
   }
 }
 
-/// Boost wraps the words of dlerror, which start with the path, in "... (dlerror: WORDS): Bad file
-/// descriptor".
+/// Takes the words of dlerror, less the path that they start with, out of the brackets in Boost's message.
 std::string linker_words(std::string_view wrapped, const fs::path& file) {
-  constexpr std::string_view opening = "(dlerror: ";
+  constexpr std::string_view opening = "(dlerror system message: ";
   const size_t start = wrapped.find(opening);
   if (start == std::string_view::npos) return std::string(wrapped);
   std::string_view words = wrapped.substr(start + opening.size());

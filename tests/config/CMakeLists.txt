@@ -1,0 +1,1 @@
+scoria_test(config scoria_config)
