@@ -14,8 +14,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view default_name = "built-in configuration";
 constexpr size_t max_file_bytes = size_t{1} << 20;
-/// TOML++ recurses once for each part of a dotted key, and only this bounds their number.
-constexpr size_t max_line_bytes = size_t{16} << 10;
+/// TOML++ limits nested values, but recurses without a limit on the parts of dotted keys.
+constexpr ptrdiff_t max_dots = 10'000;
 constexpr int64_t max_weight = 1'000;
 constexpr int64_t max_eviction_budget = 1'000'000'000;
 constexpr int64_t max_cache_mib = int64_t{1} << 20;
@@ -41,11 +41,9 @@ toml::table parse_toml(std::string_view toml_text, const std::string& name) {
   if (toml_text.starts_with("\xFF\xFE") || toml_text.starts_with("\xFE\xFF")) {
     throw InputError(concat(name, ":1: the file is in UTF-16; TOML must be saved as UTF-8"));
   }
-  size_t number = 0;
-  for (const std::string_view line : split(toml_text, '\n')) {
-    ++number;
-    if (line.size() > max_line_bytes)
-      throw InputError(concat(name, ":", number, ": the line is over 16 KiB long"));
+  if (std::ranges::count(toml_text, '.') > max_dots) {
+    throw InputError(
+        concat(name, ": the file has over ", max_dots, " dots, so its keys could nest too deeply"));
   }
   try {
     return toml::parse(toml_text, name);
@@ -196,6 +194,11 @@ Config read_base(const Field& extends, const Chain& chain) {
 Config read_config(std::string_view toml_text, const fs::path& name, Chain chain) {
   chain.push_back(name);
   const toml::table document = parse_toml(toml_text, name.string());
+  // A failed export or an empty ConfigMap must not start a scheduler without any policy.
+  if (document.empty()) {
+    throw InputError(
+        concat(name.string(), R"(:1: the file sets nothing; for the defaults, write extends = "default")"));
+  }
   Config config;
   EntryReader entries(config);
   Field(document, "the file")

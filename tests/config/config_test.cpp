@@ -43,8 +43,8 @@ auto fields_of(const Settings& s) {
                                 s.gang_timeout, s.eviction_budget, s.cache_bytes});
 }
 
-TEST(Config, TheBuiltInFileStatesTheDefaultsOfAnEmptyOne) {
-  const Config empty = parse_config("", "f.toml");
+TEST(Config, TheBuiltInFileStatesTheDefaultsOfAnEmptyTable) {
+  const Config empty = parse_config("[scheduler]", "f.toml");
   EXPECT_EQ(fields_of(load_config({}).settings), fields_of(empty.settings));
   EXPECT_TRUE(empty.plugins.empty());
   EXPECT_TRUE(empty.devices.empty());
@@ -139,7 +139,8 @@ TEST(Config, NamesTheLineAndTheCause) {
       {"[scheduler]\nextends = 'default'", "2: extends must come first in the file"},
       {"\nactions: enqueue", "2: not valid TOML: "},
       {"\xFF\xFE#", "1: the file is in UTF-16"},
-      {"\n" + std::string(20'000, 'a'), "2: the line is over 16 KiB long"},
+      {"# nothing\n", "1: the file sets nothing"},
+      {std::string(10'001, '.'), " the file has over 10000 dots"},
   };
   for (const auto& [toml, message] : cases) EXPECT_THAT(error_in(toml), StartsWith("f.toml:" + message));
 }
