@@ -5,17 +5,6 @@
 namespace scoria::host {
 namespace {
 
-/// pod->request is a sum, and cards go to containers.
-void sign_containers(const Pod& pod, std::string& signature) {
-  for (const std::string_view list : {"initContainers", "containers"}) {
-    append_signature(signature, list);
-    for (const Value container : Value(pod.view.spec)[list]) {
-      append_signature(signature, container["resources"]);
-      append_signature(signature, container["restartPolicy"]);
-    }
-  }
-}
-
 void add_card(std::vector<CardSpec>& cards, const scoria_card_spec* card) {
   if (std::min({card->slots, card->memory, card->cores, card->memory_worth, card->cores_worth}) < 0) {
     throw std::out_of_range(concat("its card ", card->id, " has a negative amount"));
@@ -101,12 +90,6 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
     require(table.encode, "device", "encode");
     require(table.decode, "device", "decode");
     require(table.handover, "device", "handover");
-  }
-
-  Answer sign(const Pod& pod, std::string& signature) override {
-    Answer answer = ShapedAdapter::sign(pod, signature);
-    if (answer.kind == Answer::Yes) sign_containers(pod, signature);
-    return answer;
   }
 
   Preparation prepare(const Pod& pod) override {

@@ -19,7 +19,7 @@ class ShapedAdapter : public Adapter<Interface> {
 
   int64_t weight() const final { return this->instance().weight(); }
 
-  Answer sign(const Pod& pod, std::string& signature) override {
+  Answer sign(const Pod& pod, std::string& signature) final {
     using Signature = Sink<std::string>;
     Signature sink{this->instance(), signature};
     const size_t start = signature.size();

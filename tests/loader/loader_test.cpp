@@ -346,20 +346,6 @@ TEST(Devices, DiscoverCardsAndGetTheirDetailBack) {
   EXPECT_EQ(world.log.text(), "cards: released\n");
 }
 
-TEST(Devices, SignWhichContainerAsks) {
-  CardWorld world("");
-  const auto signature_of = [&world](std::string_view containers) {
-    world.pod.object.meta.document = *parse_json(concat(R"({"spec": {"containers": )", containers, "}}"));
-    world.pod.publish();
-    std::string signature;
-    world.chip.sign(world.pod, signature);
-    return signature;
-  };
-  const std::string first = signature_of(R"([{"resources": {"limits": {"c": 1}}}, {}])");
-  EXPECT_EQ(first, signature_of(R"([{"resources": {"limits": {"c": 1}}}, {"image": "other"}])"));
-  EXPECT_NE(first, signature_of(R"([{}, {"resources": {"limits": {"c": 1}}}])"));
-}
-
 TEST(Devices, ProposeUpToTheLimitAndEncode) {
   CardWorld world("");
   Ask least;
