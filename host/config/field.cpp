@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
-#include "config/duration.hpp"
 #include "config/nearest_name.hpp"
 #include "model/input_error.hpp"
+#include "scoria/duration.hpp"
 
 namespace scoria::host {
 namespace {

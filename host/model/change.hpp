@@ -45,6 +45,7 @@ struct PodObject {
   std::string_view node_name;
   PodPhase phase = PodPhase::Pending;
   std::optional<Millis> deletion_time;  ///< When its grace period ends.
+  std::optional<Millis> scheduled;      ///< When PodScheduled became true.
   Millis grace_period = 30'000;
   bool gated = false;
   bool initialized = false;  ///< It has plain init containers, and all have succeeded.

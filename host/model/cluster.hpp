@@ -30,8 +30,10 @@ class Cluster {
   std::vector<Chip> chips;
   NodeTable nodes{view};
   QueueTree queues;
-  NameMap<Job> jobs;  ///< By Job::key.
-  NameMap<Pod> pods;  ///< By UID.
+  NameMap<Namespace> namespaces;  ///< Those that have jobs.
+  NameMap<Job> jobs;              ///< By Job::key.
+  NameMap<Pod> pods;              ///< By UID.
+  NameMap<int> pods_owned;        ///< How many pods each pod owns, by its UID.
   Tally total;
 };
 

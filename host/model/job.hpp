@@ -33,25 +33,34 @@ struct Founder {
   int32_t priority = 0;
   Millis created = 0;
   std::string owner_uid;  ///< Only of an owner that can size the gang.
+
+  bool operator==(const Founder&) const = default;
 };
 
 /// The engine's memory of a job between attempts.
 struct Progress {
   SortKeys keys;
   Queue* ready_in = nullptr;
-  bool woken = false;
+  bool to_review = false;
+
+  // Since it last woke.
+  Pod* last_refused = nullptr;  ///< It and the pods before it have been tried.
+  bool spent = false;           ///< Nothing is left to try.
   Cure cure = Cure::OwnChange;
-  bool wants_share = false;           ///< A larger share for its queue could cure it too.
-  const Pod* last_refused = nullptr;  ///< It and the pods before it have been tried since the job woke.
 
   Millis first_seen = 0;
-  Millis not_before = 0;  ///< After a failed bind or an expired admission.
-  int failed_binds = 0;
-  std::optional<Millis> stalled_since;   ///< It has been tried, and could not start.
-  std::optional<Millis> admitted_since;  ///< It is admitted, and has not started.
-  std::optional<Millis> broken_since;    ///< Only some of the gang was bound.
-  bool on_probation = false;             ///< Its admission expired, so the next comes only with a start.
+  Millis claims_again_at = 0;
+  bool has_run = false;                  ///< It has been whole and bound, and has had pods on nodes since.
   bool held_whole = false;               ///< Its held pods are the ones that it needs to start.
+  bool on_probation = false;             ///< Its admission expired, so the next comes only with a start.
+  std::optional<Millis> admission_ends;  ///< It is admitted and has not started, or is on probation.
+  std::optional<Millis> starves_at;      ///< It has been tried, and could not start.
+  std::optional<Millis> rolls_back_at;   ///< Only some of the gang was bound.
+};
+
+struct Namespace {
+  size_t job_count = 0;
+  Tally reserved;
 };
 
 struct Job {
@@ -64,7 +73,12 @@ struct Job {
   }
 
   std::string full_name() const { return concat(namespace_name, "/", name); }
+  /// As users know it: by its PodGroup, or else by a pod.
+  std::string display_name() const;
   int32_t count(PodState state) const { return counts[static_cast<size_t>(state)]; }
+
+  /// The pods that have room, or will, and are not leaving.
+  int32_t placed() const { return count(PodState::Held) + count(PodState::Binding) + count(PodState::Bound); }
 
   /// The index of a role, which is added if it is new.
   uint32_t role_index(std::string_view role);
@@ -80,17 +94,20 @@ struct Job {
   const uint64_t id;  ///< Also its order of arrival.
   std::string namespace_name;
   std::string name;
+  Namespace* space = nullptr;
   std::unique_ptr<GroupObject> group;
   Founder founder;
 
   // Derived from the group, or else from the founder.
   Queue* queue = nullptr;
   int32_t priority = 0;
+  bool may_preempt = true;  ///< By its PodGroup's class. Its pods have their own say.
   int32_t min_member = 1;
   Millis created = 0;
 
   std::vector<Pod*> pods;
-  std::set<Pod*, PlacedFirst> pending;  ///< These two ignore trials.
+  std::set<Pod*, PlacedFirst> pending;  ///< These three ignore trials.
+  std::set<Pod*, PlacedFirst> held;
   std::set<Pod*, EvictedFirst> bound;
   std::optional<VictimRank> victim_rank;
 

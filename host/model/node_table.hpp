@@ -14,6 +14,7 @@ class Columns {
 
   const int64_t* operator[](Resource resource) const { return pointers_[resource]; }
   const int64_t* const* data() const { return pointers_.data(); }
+  bool ever_set(Resource resource) const { return !columns_[resource].empty(); }
 
  private:
   std::vector<std::vector<int64_t>> columns_;

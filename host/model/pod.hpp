@@ -73,8 +73,11 @@ struct Pod {
   Holding holding;
   /// Its annotations when it was bound. Grants are read from these alone, so later edits change nothing.
   Document device_record;
-  Millis leaves_by = 0;    ///< While terminating: the end of its grace period.
-  Millis safe_until = 0;   ///< From reclaim, because it was itself placed by eviction.
+  Millis leaves_by = 0;   ///< While terminating: the end of its grace period.
+  Millis held_until = 0;  ///< While nominated.
+  Millis safe_until = 0;  ///< From reclaim, because it was itself placed by eviction.
+  Millis retry_at = 0;    ///< After a failed bind, it counts as gated until then.
+  int failed_binds = 0;
   bool nominated = false;  ///< It is held because pods are being evicted for it.
 
   SharedWait wait;  ///< Why it is pending or held.
@@ -84,7 +87,7 @@ struct Pod {
   // Its place in the lists that hold it.
   uint32_t job_slot = 0;
   uint32_t node_slot = 0;
-  PodState indexed_as = PodState::Ignored;
+  PodState indexed_as = PodState::Ignored;  ///< Its state outside any trial.
   bool news = false;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "model/job.hpp"
 
 namespace scoria::host {
@@ -28,7 +30,7 @@ struct Queue {
   const std::string name;
   const uint64_t arrival;
   QueueObject object;
-  size_t job_count = 0;
+  std::map<int32_t, size_t> jobs_by_priority;  ///< How many it has of each.
 
   // Its place in the tree.
   bool in_tree = false;
@@ -47,7 +49,8 @@ struct Queue {
   // The engine's.
   std::set<Job*, TriedFirst> ready;
   size_t ready_below = 0;
-  const Job* stalled_head = nullptr;  ///< In a fifo queue: the job that the later ones wait behind.
+  const Job* stalled_head = nullptr;   ///< In a fifo queue: the job that the later ones wait behind.
+  const Job* set_aside_for = nullptr;  ///< Its one starving job that has room held.
   SortKeys keys;
   bool keys_stale = true;
 };

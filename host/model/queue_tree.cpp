@@ -50,7 +50,7 @@ void QueueTree::clear_object(std::string_view name) {
 }
 
 void QueueTree::drop_if_unused(Queue& queue) {
-  if (!exists(queue) && !queue.in_tree && queue.job_count == 0) erase_from(by_name_, queue.name);
+  if (!exists(queue) && !queue.in_tree && queue.jobs_by_priority.empty()) erase_from(by_name_, queue.name);
 }
 
 bool QueueTree::exists(const Queue& queue) const {
@@ -77,8 +77,9 @@ std::string QueueTree::why_outside(const Queue& queue) {
 }
 
 void QueueTree::rebuild() {
-  std::erase_if(by_name_,
-                [this](const auto& entry) { return !exists(entry.second) && entry.second.job_count == 0; });
+  std::erase_if(by_name_, [this](const auto& entry) {
+    return !exists(entry.second) && entry.second.jobs_by_priority.empty();
+  });
   std::vector<Queue*> queues;
   for (auto& [name, queue] : by_name_) {
     queue.in_tree = false;

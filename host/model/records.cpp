@@ -18,7 +18,7 @@ void remove_from(std::vector<Pod*>& pods, uint32_t Pod::*slot, const Pod& pod) {
 void Pod::publish() {
   const Value root = object.meta.document.root();
   const Value metadata = root["metadata"];
-  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, charge),
+  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, scheduled),
           .priority = priority,
           .namespace_name = to_abi(object.meta.namespace_name),
           .name = to_abi(object.meta.name),
@@ -31,7 +31,8 @@ void Pod::publish() {
           .role = role,
           .terminating = state() == PodState::Terminating ? 1U : 0U,
           .request = object.request.raw(),
-          .charge = holding.charge.raw()};
+          .charge = holding.charge.raw(),
+          .scheduled = object.scheduled.value_or(std::max(view.scheduled, object.meta.created))};
 }
 
 void Node::add(Pod& pod) {
@@ -64,6 +65,11 @@ void Node::publish() {
           .ready = object.ready ? 1U : 0U};
 }
 
+std::string Job::display_name() const {
+  if (group || pods.empty()) return concat("PodGroup ", full_name());
+  return concat("pod ", (*std::ranges::min_element(pods, {}, &Pod::arrival))->full_name());
+}
+
 uint32_t Job::role_index(std::string_view role) {
   for (uint32_t i = 0; i < roles.size(); ++i) {
     if (text(roles[i].name) == role) return i;
@@ -87,7 +93,7 @@ void Job::remove(Pod& pod) {
 }
 
 void Job::publish() {
-  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_job, allocated),
+  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_job, namespace_reserved),
           .priority = priority,
           .id = id,
           .namespace_name = to_abi(namespace_name),
@@ -100,7 +106,8 @@ void Job::publish() {
           .waiting = view.waiting,
           .role_count = static_cast<uint32_t>(roles.size()),
           .roles = roles.data(),
-          .allocated = allocated.sums().raw()};
+          .allocated = allocated.sums().raw(),
+          .namespace_reserved = space->reserved.sums().raw()};
 }
 
 void Queue::publish() {

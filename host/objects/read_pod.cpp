@@ -104,6 +104,14 @@ Millis read_grace_period(Value field, Millis absent) {
   return seconds ? std::clamp<int64_t>(*seconds, 0, most_seconds) * 1000 : absent;
 }
 
+std::optional<Millis> read_scheduling_time(Value status) {
+  for (const Value condition : status["conditions"]) {
+    if (condition["type"].text() != "PodScheduled" || condition["status"].text() != "True") continue;
+    return as_time(condition["lastTransitionTime"]);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 PodObject read_pod(Meta meta, ResourceTable& table) {
@@ -120,6 +128,7 @@ PodObject read_pod(Meta meta, ResourceTable& table) {
   pod.phase = read_phase(status["phase"]);
   pod.deletion_time = as_time(metadata["deletionTimestamp"]);
   pod.grace_period = read_grace_period(spec["terminationGracePeriodSeconds"], pod.grace_period);
+  pod.scheduled = read_scheduling_time(status);
   pod.gated = !as_object_list(spec["schedulingGates"]).empty();
 
   pod.rules = read_rules(spec, metadata["annotations"]);

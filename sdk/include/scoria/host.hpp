@@ -90,10 +90,4 @@ inline std::span<const scoria_role> roles_of(const Job& job) {
   return {job.roles, job.role_count};
 }
 
-/// An annotation, or failing that the label of the same name, as Volcano reads its settings.
-inline Value setting_of(const Pod& pod, std::string_view key) {
-  const Value annotation = Value(pod.annotations)[key];
-  return annotation ? annotation : Value(pod.labels)[key];
-}
-
 }  // namespace scoria

@@ -54,7 +54,8 @@ typedef struct scoria_job {
   int32_t waiting;
   uint32_t role_count;
   const scoria_role* roles;
-  const scoria_amounts* allocated; /* What its pods are charged, until they are gone or finished. */
+  const scoria_amounts* allocated;          /* What its pods are charged, until they are gone or finished. */
+  const scoria_amounts* namespace_reserved; /* What all admitted jobs of its namespace reserve. */
 } scoria_job;
 
 typedef struct scoria_pod {
@@ -72,6 +73,7 @@ typedef struct scoria_pod {
   uint32_t terminating;
   const scoria_amounts* request; /* As Kubernetes adds it up, with one of `pods`. */
   const scoria_amounts* charge;  /* Once placed: the request, with card memory and cores as granted. */
+  int64_t scheduled;             /* Once bound: since when, in Unix milliseconds. */
 } scoria_pod;
 
 typedef struct scoria_node {

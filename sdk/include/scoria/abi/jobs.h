@@ -45,7 +45,8 @@ typedef struct scoria_gang {
   uint32_t struct_size;
   /* SCORIA_REFUSE if the job would not be whole even with all its waiting pods started. */
   scoria_status (*viable)(void* self, scoria_gang_args* args);
-  /* SCORIA_REFUSE, with no message, if the pods started so far are too few. */
+  /* SCORIA_REFUSE, with no message, if the pods started so far are too few. The host knows that a job needs
+   * one pod, so accept a job with none if any one would do: its pods then get reasons of their own. */
   scoria_status (*whole)(void* self, scoria_gang_args* args);
   /* What would the job lack without this pod? */
   scoria_status (*need)(void* self, scoria_gang_args* args);
@@ -60,7 +61,8 @@ typedef struct scoria_victim_args {
   uint32_t reclaim; /* From another queue. Otherwise it is preemption. */
 } scoria_victim_args;
 
-/* May these pods be evicted together for that job? A refusal is final. */
+/* May these pods be evicted together for that job? A refusal is final. The host may reuse an answer for
+ * a claimant of the same queue, namespace and priority. */
 typedef struct scoria_victim {
   uint32_t struct_size;
   scoria_status (*permit)(void* self, const scoria_victim_args* args);

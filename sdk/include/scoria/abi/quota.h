@@ -45,7 +45,8 @@ typedef struct scoria_quota {
   /* May the job take these amounts back from other queues? */
   scoria_status (*claim)(void* self, scoria_quota_args* args);
 
-  /* Must the job give up these amounts to the claimant? */
+  /* Must the job give up these amounts to the claimant? Asked only if its queue is above its share
+   * in some resource, or has no share. */
   scoria_status (*yield)(void* self, scoria_quota_args* args);
 } scoria_quota;
 

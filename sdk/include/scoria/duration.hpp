@@ -1,20 +1,22 @@
-#include "config/duration.hpp"
+// Durations as Go programs spell them in annotations and arguments.
+#pragma once
 
+#include <array>
 #include <cmath>
 
-namespace scoria::host {
-namespace {
+#include "scoria/text.hpp"
 
-constexpr double hour = 3'600'000;
-constexpr double year = 365 * 24 * hour;
+namespace scoria {
 
-/// "ms" comes before "m", which is its prefix.
-constexpr auto units =
-    std::to_array<std::pair<std::string_view, double>>({{"ms", 1}, {"s", 1'000}, {"m", 60'000}, {"h", hour}});
+/// In milliseconds. Reads "0", or numbers with the units h, m, s and ms, such as "1h30m" or "1.5s". Nothing
+/// for any other text, or for more than a year.
+inline std::optional<int64_t> parse_duration(std::string_view spelling) {
+  constexpr double hour = 3'600'000;
+  constexpr double year = 365 * 24 * hour;
+  // "ms" comes before "m", which is its prefix.
+  constexpr auto units = std::to_array<std::pair<std::string_view, double>>(
+      {{"ms", 1}, {"s", 1'000}, {"m", 60'000}, {"h", hour}});
 
-}  // namespace
-
-std::optional<Millis> parse_duration(std::string_view spelling) {
   if (spelling == "0") return 0;
   double total = 0;
   do {
@@ -34,4 +36,4 @@ std::optional<Millis> parse_duration(std::string_view spelling) {
   return std::llround(total);
 }
 
-}  // namespace scoria::host
+}  // namespace scoria

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/context.hpp"
+
+namespace scoria::host {
+
+/// Knows which job is next, and keeps the others parked until something could cure them.
+class Agenda {
+ public:
+  explicit Agenda(Context& context) : context_(context) {}
+
+  /// The job has changed, so all that failed for it is worth another try. Call this before changing it.
+  void wake(Job& job);
+  /// Only its counts have changed.
+  void touch(Job& job);
+  void wake_all();
+
+  /// Wakes the parked jobs that the signals could cure, and clears those.
+  void wake_parked();
+
+  /// The jobs that were woken or touched. Each is in no ready set until offer().
+  std::vector<Job*> take_for_review();
+  bool has_reviews() const { return !to_review_.empty(); }
+  void offer(Job& job);
+
+  bool has_ready() const { return context_.cluster.queues.root().ready_below > 0; }
+  /// The first job of the first queue. It stays on offer until it is touched.
+  Job& next();
+
+  /// Something failed for the job, and this could cure it.
+  void park(Job& job, Cure cure);
+
+  /// The job is about to be destroyed.
+  void forget(Job& job);
+
+ private:
+  void withdraw(Job& job);
+  void refresh_keys(Queue& queue) const;
+
+  Context& context_;
+  std::vector<Job*> to_review_;
+  std::unordered_set<Job*> wants_room_;
+  std::unordered_set<Job*> wants_anything_;
+};
+
+}  // namespace scoria::host

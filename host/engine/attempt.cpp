@@ -1,0 +1,239 @@
+#include "engine/attempt.hpp"
+
+#include "engine/claims.hpp"
+#include "engine/gang_fill.hpp"
+#include "engine/lifecycle.hpp"
+
+namespace scoria::host {
+namespace {
+
+/// Whether what failed for one pod of a job must fail for the other.
+bool alike(const Pod& a, const Pod& b) {
+  return a.shape == b.shape && a.may_preempt == b.may_preempt &&
+         a.object.priority_class == b.object.priority_class;
+}
+
+}  // namespace
+
+Decision Attempt::run() {
+  agenda_.touch(job_);
+  if (must_roll_back(context_, job_)) {
+    roll_back();
+  } else if (job_.queue->set_aside_for == &job_) {
+    resume_set_aside();
+  } else if (!waits_its_turn() && admit()) {
+    if (context_.whole(job_)) {
+      place_next_pod();
+    } else if (context_.gangs_agree(job_)) {
+      if (viable()) start_with_any_pod();
+    } else if (viable()) {
+      start_gang();
+    }
+  }
+  return std::move(decision_);
+}
+
+bool Attempt::waits_its_turn() {
+  const Job* head = job_.queue->stalled_head;
+  if (head == nullptr || !TriedFirst()(head, &job_)) return false;
+  make_all_wait(context_, job_,
+                make_wait(concat("queue ", job_.queue->name, " is first in, first out, and ",
+                                 head->display_name(), " cannot start yet")));
+  agenda_.park(job_, Cure::Room);
+  return true;
+}
+
+bool Attempt::admit() {
+  if (job_.admitted) return true;
+  if (tools_.placer.admit(job_).objects()) {
+    const Rights rights = evictor_.rights_to_admission(job_);
+    if (!rights.any() || !Plan(tools_, job_, rights).admit()) {
+      const QuotaAnswer answer = tools_.placer.admit(job_, true);
+      fail_whole(
+          {make_wait(answer.message, answer.more_nodes_help), rights.any() ? Cure::Anything : Cure::Room});
+      return false;
+    }
+  }
+  job_.admitted = !job_.progress.on_probation;
+  context_.reckon(job_);
+  return true;
+}
+
+bool Attempt::viable() {
+  Answer answer;
+  for (const auto& gang : context_.hooks.gangs) {
+    if (!answer.objects()) answer = gang->viable(job_);
+  }
+  if (!answer.objects() && job_.view.waiting == 0) answer = {Answer::No, "the job has no pod to place"};
+  if (answer.objects()) make_all_wait(context_, job_, make_wait(std::move(answer.message)));
+  return !answer.objects();
+}
+
+/// One pod a turn, so that a large job does not get ahead of its share.
+void Attempt::place_next_pod() {
+  Progress& progress = job_.progress;
+  auto next = progress.last_refused != nullptr ? job_.pending.upper_bound(progress.last_refused)
+                                               : job_.pending.begin();
+  Outcome failure;
+  for (; next != job_.pending.end(); ++next) {
+    Pod& pod = **next;
+    tools_.shapes.of(pod);
+    if (!failure || !alike(pod, *progress.last_refused)) failure = place_pod(pod);
+    if (!failure) return;
+    context_.set_wait(pod, failure->wait);
+    agenda_.park(job_, failure->cure);
+    progress.last_refused = &pod;
+  }
+  progress.spent = true;
+}
+
+Attempt::Outcome Attempt::place_pod(Pod& pod) {
+  {
+    Transaction transaction(context_.ledger);
+    if (tools_.placer.place(pod, transaction)) return commit(transaction);
+  }
+  Failure failure = failure_of(pod);
+  const Rights rights = evictor_.rights_of_pod(pod);
+  const auto place = [&](Transaction& transaction) { return tools_.placer.place(pod, transaction); };
+  if (place_over_holds(rights, place) || evictor_.evict(job_, &pod, rights, failure, decision_))
+    return std::nullopt;
+  return failure;
+}
+
+/// Each pod that cannot be placed has a reason of its own.
+void Attempt::start_with_any_pod() {
+  place_next_pod();
+  if (job_.progress.spent) stall({(*job_.pending.begin())->wait, job_.progress.cure});
+}
+
+void Attempt::start_gang() {
+  Transaction transaction(context_.ledger);
+  Outcome failure = place_gang(transaction);
+  if (!failure) failure = commit(transaction);
+  if (!failure) return;
+  const Rights rights = evictor_.rights_of_gang(job_);
+  const auto place = [this](Transaction& trial) { return !place_gang(trial); };
+  if (place_over_holds(rights, place) || evictor_.evict(job_, nullptr, rights, *failure, decision_)) return;
+  fail_whole(*failure);
+}
+
+/// A failure leaves the transaction as it was.
+Attempt::Outcome Attempt::place_gang(Transaction& transaction) {
+  const Transaction::Mark start = transaction.mark();
+  Outcome failure;
+  const Shape* misfit = nullptr;
+  bool takes_cards = false;
+  const auto place = [&](Pod& pod) {
+    if (tools_.placer.place(pod, transaction)) {
+      takes_cards |= !pod.holding.grants.empty();
+      return true;
+    }
+    if (failure) return false;
+    failure = failure_of(pod);
+    misfit = pod.shape.get();
+    return false;
+  };
+  if (fill_gang(context_, job_, place)) return std::nullopt;
+
+  const int32_t reached = job_.view.started;
+  const bool placed_some = transaction.mark() > start;
+  transaction.undo_to(start);
+  if (!failure) return Failure{make_wait("its gang would not be whole even with all its pods placed")};
+  const auto like_misfit = [&](Pod& pod) { return tools_.shapes.of(pod)->signature == misfit->signature; };
+  const bool mixed = !std::ranges::all_of(job_.pending, [&](Pod* pod) { return like_misfit(*pod); });
+  if (mixed && placed_some) {
+    // Smaller pods may have taken the only nodes that the misfit can use.
+    if (fill_gang(context_, job_, place, like_misfit)) return std::nullopt;
+    transaction.undo_to(start);
+  }
+  const bool order_matters = mixed || (placed_some && takes_cards);
+  return Failure{make_wait(concat("gang of ", std::max(job_.min_member, reached + 1), " has room for ",
+                                  reached, ": ", failure->wait->message),
+                           failure->wait->more_nodes_help),
+                 order_matters ? Cure::Anything : failure->cure};
+}
+
+/// Room that is set aside for a starving job yields to one that outranks it. The hold then waits for more.
+template <typename Place>
+bool Attempt::place_over_holds(const Rights& rights, const Place& place) {
+  Transaction transaction(context_.ledger);
+  if (!lift_outranked_holds(context_, rights, transaction)) return false;
+  agenda_.park(job_, Cure::Anything);
+  const Transaction::Mark lifted = transaction.mark();
+  if (!place(transaction)) return false;
+  for (Transaction::Mark entry = 0; entry < lifted; ++entry) transaction.put_back(entry);
+  return !commit(transaction);
+}
+
+Attempt::Outcome Attempt::commit(Transaction& transaction) {
+  SharedWait fault = tools_.committer.commit(transaction, decision_);
+  return fault ? Outcome({std::move(fault), Cure::Anything}) : std::nullopt;
+}
+
+Failure Attempt::failure_of(Pod& pod) const {
+  const Miss& miss = tools_.placer.miss();
+  const Shape& shape = *pod.shape;
+  Cure cure = Cure::Room;
+  if (miss.kind == Miss::Hopeless) {
+    cure = tools_.placer.refusal_of(pod) ? Cure::OwnChange : Cure::Anything;
+  } else if (miss.kind == Miss::Quota ? miss.charge != shape.least_charge
+                                      : shape.is_volatile || shape.erratic) {
+    cure = Cure::Anything;
+  }
+  return {tools_.placer.explain_miss(pod), cure};
+}
+
+void Attempt::fail_whole(const Failure& failure) {
+  make_all_wait(context_, job_, failure.wait);
+  stall(failure);
+}
+
+/// The job could not start.
+void Attempt::stall(const Failure& failure) {
+  if (context_.has_started(job_)) {
+    agenda_.park(job_, failure.cure);
+    return;
+  }
+  job_.wait = failure.wait;
+  if (failure.cure == Cure::OwnChange) return;
+  if (evictor_.relieve_starvation(job_)) {
+    agenda_.wake(job_);
+    return;
+  }
+  agenda_.park(job_, failure.cure);
+  if (job_.queue->object.fifo) job_.queue->stalled_head = &job_;
+}
+
+/// The gang starts wherever it fits first, which need not be where room is held for it.
+void Attempt::resume_set_aside() {
+  const std::vector held(job_.held.begin(), job_.held.end());
+  if (!context_.whole(job_) || job_.progress.starves_at <= context_.now()) {
+    release_holds(tools_, held);  // Its next turn plans afresh, before any later job's.
+    return;
+  }
+  Transaction transaction(context_.ledger);
+  for (Pod* pod : held) transaction.unplace(*pod);
+  const auto misfit =
+      std::ranges::find_if(held, [&](Pod* pod) { return !tools_.placer.place(*pod, transaction); });
+  Outcome failure = misfit == held.end() ? commit(transaction) : failure_of(**misfit);
+  if (!failure) return;
+  transaction.undo_to(0);
+
+  const SharedWait wait = make_wait(concat(failure->wait->message, "; room is being set aside for it"),
+                                    failure->wait->more_nodes_help);
+  for (Pod* pod : held) context_.set_wait(*pod, wait);
+  make_all_wait(context_, job_, wait);
+  agenda_.park(job_, Cure::Anything);
+  if (job_.queue->object.fifo) job_.queue->stalled_head = &job_;
+}
+
+/// A Binding cannot be undone, so the members that were bound are deleted.
+void Attempt::roll_back() {
+  Transaction transaction(context_.ledger);
+  for (Pod* pod : job_.bound) transaction.set_state(*pod, PodState::Terminating);
+  tools_.committer.commit(transaction, decision_, [](const Pod& /*pod*/) {
+    return "rolled back: only part of its gang was bound, and the rest could not follow";
+  });
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,92 @@
+#include "engine/committer.hpp"
+
+namespace scoria::host {
+namespace {
+
+/// The pods whose state the transaction changed, each once, in the order of their arrival.
+std::vector<Pod*> changed_pods(const Transaction& transaction) {
+  std::vector<Pod*> pods;
+  for (const Transaction::Entry& entry : transaction.log()) {
+    if (entry.pod->state() != entry.pod->indexed_as) pods.push_back(entry.pod);
+  }
+  std::ranges::sort(pods, ByArrival());
+  pods.erase(std::unique(pods.begin(), pods.end()), pods.end());
+  return pods;
+}
+
+}  // namespace
+
+SharedWait Committer::commit(Transaction& transaction, Decision& decision, const EvictionReason& reason) {
+  const std::vector<Pod*> pods = changed_pods(transaction);
+  const size_t binds_before = decision.binds.size();
+  for (Pod* pod : pods) {
+    if (pod->state() != PodState::Binding) continue;
+    if (SharedWait fault = encode(*pod, decision.binds.emplace_back())) {
+      decision.binds.resize(binds_before);
+      transaction.undo_to(0);
+      return fault;
+    }
+  }
+  for (const Transaction::Entry& entry : transaction.keep()) {
+    context_.signals.demand_changed |= entry.before.charge != entry.pod->holding.charge;
+  }
+  for (Pod* pod : pods) conclude(*pod, decision, reason);
+  context_.signals.changed = true;
+  ++commits_;
+  return nullptr;
+}
+
+SharedWait Committer::encode(Pod& pod, Bind& bind) {
+  const Node& node = *pod.holding.node;
+  bind.pod = name_of(pod.object.meta);
+  bind.node = node.name;
+  pod.device_record = {};
+  if (pod.holding.grants.empty()) return nullptr;
+
+  int chips_in_turn = 0;
+  for (const Shape::ChipUse& use : pod.shape->chips) {
+    parts_.clear();
+    for (const Grant& grant : pod.holding.grants) {
+      if (grant.chip == use.chip) parts_.push_back(grant.part);
+    }
+    if (parts_.empty()) continue;
+    const Answer answer = context_.hooks.chips[use.chip]->encode(pod, use.prepared.get(),
+                                                                 *node.inventory(use.chip), parts_, bind);
+    if (answer.objects()) return make_wait(answer.message);
+    bind.chips.push_back(use.chip);
+    chips_in_turn += context_.cluster.chips[use.chip].protocol != BindProtocol::Freely ? 1 : 0;
+  }
+  // The first node plugin to finish releases the lock, and leaves the others to guess.
+  bind.needs_quiet_node |= chips_in_turn > 1;
+
+  builder_.begin_object();
+  for (const auto& [key, value] : bind.annotations) builder_.key(key).string(value);
+  pod.device_record = builder_.end().finish();
+  return nullptr;
+}
+
+void Committer::conclude(Pod& pod, Decision& decision, const EvictionReason& reason) {
+  const PodState before = pod.indexed_as;
+  Job& job = *pod.job;
+  // The cursor of the job's attempts must stay among its pending pods.
+  if (before == PodState::Pending && job.progress.last_refused != &pod) {
+    agenda_.touch(job);
+  } else {
+    agenda_.wake(job);
+    context_.signals.room_freed |= before != PodState::Pending;
+  }
+  Ledger::index(pod);
+  context_.track(pod);
+  if (pod.state() == PodState::Binding) {
+    pod.view.scheduled = context_.now();
+    pod.wait.reset();
+    pod.shape.reset();
+  } else if (pod.state() == PodState::Terminating) {
+    pod.leaves_by = (Quantity(context_.now()) + Quantity(pod.object.grace_period)).units();
+    decision.evictions.push_back({name_of(pod.object.meta), reason(pod)});
+    for (const auto& observer : context_.hooks.placements)
+      observer->observe(PlacementEvent::Evicted, pod, false);
+  }
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/agenda.hpp"
+#include "engine/shapes.hpp"
+#include "engine/transaction.hpp"
+
+namespace scoria::host {
+
+/// Turns a transaction into a decision: pods that became Binding are bound, and Terminating ones evicted.
+class Committer {
+ public:
+  using EvictionReason = std::function<std::string(const Pod& victim)>;
+
+  Committer(Context& context, Agenda& agenda) : context_(context), agenda_(agenda) {}
+
+  /// If a backend cannot encode its grants, undoes the transaction and returns why. Otherwise null.
+  SharedWait commit(Transaction& transaction, Decision& decision, const EvictionReason& reason = {});
+
+  /// Rises with each commit.
+  uint64_t commits() const { return commits_; }
+
+ private:
+  SharedWait encode(Pod& pod, Bind& bind);
+  void conclude(Pod& pod, Decision& decision, const EvictionReason& reason);
+
+  Context& context_;
+  Agenda& agenda_;
+  DocumentBuilder builder_;
+  Proposal parts_;
+  uint64_t commits_ = 0;
+};
+
+}  // namespace scoria::host

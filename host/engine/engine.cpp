@@ -1,0 +1,195 @@
+#include "engine/engine.hpp"
+
+#include "engine/attempt.hpp"
+#include "engine/claims.hpp"
+#include "engine/lifecycle.hpp"
+#include "engine/node_intake.hpp"
+
+namespace scoria::host {
+namespace {
+
+template <typename Intake, typename Object>
+concept Takes = requires(Intake& intake, Object object) { intake.apply(std::move(object)); };
+
+}  // namespace
+
+class Engine::Parts {
+ public:
+  Parts(Cluster& cluster, Hooks& hooks, const Settings& settings) : context(cluster, hooks, settings) {}
+
+  void apply(Change change);
+  std::optional<Decision> step();
+
+  Context context;
+  Agenda agenda{context};
+  Shapes shapes{context};
+  Assessor assessor{context};
+  NodeSearch search{context, assessor};
+  Placer placer{context, shapes, assessor, search};
+
+ private:
+  void apply(const ObservedObject& object);
+  void apply(const Clock& clock);
+  void settle();
+  void heed_plugins();
+  void update_estimates();
+  void wake_and_review(Decision& decision);
+
+  Committer committer_{context, agenda};
+  Tools tools_{context, shapes, assessor, placer, committer_};
+  Evictor evictor_{tools_};
+  Claims claims_{tools_};
+  JobIntake jobs_{context, agenda};
+  PodIntake pods_{context, agenda, shapes, jobs_};
+  NodeIntake nodes_{context, shapes, pods_};
+  Lifecycle lifecycle_{context, agenda, jobs_};
+  Resources divided_total_;
+  bool twin_must_retry_ = false;  ///< Something has happened since the slow twin last tried every job.
+};
+
+void Engine::Parts::apply(Change change) {
+  context.cluster.nodes.cover_resources(context.cluster.resources.size());
+  evictor_.forget_failures();
+  twin_must_retry_ = context.settings.slow;
+  std::visit(
+      [this]<typename Object>(Object& object) {
+        if constexpr (Takes<PodIntake, Object>) {
+          pods_.apply(std::move(object));
+        } else if constexpr (Takes<NodeIntake, Object>) {
+          nodes_.apply(std::move(object));
+        } else if constexpr (Takes<JobIntake, Object>) {
+          jobs_.apply(std::move(object));
+        } else {
+          apply(std::as_const(object));
+        }
+      },
+      change);
+}
+
+void Engine::Parts::apply(const ObservedObject& object) {
+  for (const auto& observer : context.hooks.objects) {
+    const Answer answer = observer->observe(object);
+    if (answer.kind != Answer::No) continue;
+    const Meta meta{.namespace_name = object.namespace_name,
+                    .name = object.name,
+                    .uid = std::string(object.document.root()["metadata"]["uid"].text())};
+    context.warn(object.api_version, object.kind, meta, "Unreadable", answer.message);
+  }
+  context.signals.room_freed = true;
+}
+
+void Engine::Parts::apply(const Clock& clock) {
+  Cluster& cluster = context.cluster;
+  cluster.view.now = std::max(cluster.now(), clock.now);
+  while (!context.deadlines.empty() && context.deadlines.begin()->time <= cluster.now()) {
+    const Deadline due = std::move(context.deadlines.extract(context.deadlines.begin()).value());
+    context.signals.room_freed |= due.subject == Deadline::Everything;
+    Job* job = due.subject == Deadline::OneJob ? find_in(cluster.jobs, due.key) : nullptr;
+    Pod* pod = due.subject == Deadline::OnePod ? find_in(cluster.pods, due.key) : nullptr;
+    if (job != nullptr) agenda.wake(*job);
+    if (pod != nullptr && pod->state() == PodState::Gated) pods_.reenter(*pod);
+  }
+}
+
+std::optional<Decision> Engine::Parts::step() {
+  Decision decision;
+  wake_and_review(decision);
+  if (decision.empty()) {
+    if (!agenda.has_ready()) return std::nullopt;
+    const uint64_t commits = committer_.commits();
+    decision = Attempt(tools_, agenda, evictor_, agenda.next()).run();
+    twin_must_retry_ |= context.settings.slow && committer_.commits() != commits;
+  }
+  return decision;
+}
+
+/// Freed room wakes jobs at once, so that it goes to the first in line. Lesser changes wake them only when
+/// every other job has had its turn, so that a burst of placements costs one retry.
+void Engine::Parts::wake_and_review(Decision& decision) {
+  Signals& signals = context.signals;
+  while (true) {
+    settle();
+    if (signals.room_freed) {
+      agenda.wake_parked();
+      claims_.review(decision);
+      continue;
+    }
+    if (agenda.has_ready() || !(signals.changed || !signals.new_shares.empty() || twin_must_retry_)) return;
+    twin_must_retry_ = false;
+    agenda.wake_parked();
+  }
+}
+
+/// Brings all that is derived up to date with the changes so far.
+void Engine::Parts::settle() {
+  heed_plugins();
+  const bool new_tree = context.cluster.queues.stale();
+  const bool new_total = context.cluster.total.sums() != divided_total_;
+  if (new_tree || new_total) {
+    agenda.wake_all();  // Every sort key may depend on these.
+    context.signals.room_freed = true;
+    if (new_tree) context.ledger.rebuild_queues();
+    for (Queue* queue : context.cluster.queues.ordered()) queue->keys_stale = true;
+    divided_total_ = context.cluster.total.sums();
+  }
+  update_estimates();
+  for (Job* job : agenda.take_for_review()) lifecycle_.review(*job);
+  if (!std::exchange(context.signals.demand_changed, false) && !new_tree && !new_total) return;
+  if (!context.hooks.shares) return;
+  for (Queue* queue : context.hooks.shares->divide(!new_tree && !new_total)) {
+    queue->keys_stale = true;
+    context.signals.new_shares.insert(queue);
+    evictor_.forget_failures();
+  }
+}
+
+void Engine::Parts::heed_plugins() {
+  for (const Millis time : context.hooks.retry_times) context.wake_all_at(time);
+  context.hooks.retry_times.clear();
+  if (!std::exchange(context.hooks.invalidate, false)) return;
+  shapes.discard_all();
+  agenda.wake_all();
+  context.signals.room_freed = true;
+}
+
+void Engine::Parts::update_estimates() {
+  if (!shapes.take_new_estimates()) return;
+  for (auto& [uid, pod] : context.cluster.pods) {
+    if (pod.state() == PodState::Pending && shapes.of(pod)->likely_charge != pod.holding.charge)
+      pods_.reenter(pod);
+  }
+}
+
+Engine::Engine(Cluster& cluster, Hooks& hooks, const Settings& settings)
+    : parts_(std::make_unique<Parts>(cluster, hooks, settings)) {}
+
+Engine::~Engine() {
+  parts_->context.cluster.release_plugin_data();
+}
+
+void Engine::apply(Change change) {
+  parts_->apply(std::move(change));
+}
+
+std::optional<Decision> Engine::step() {
+  return parts_->step();
+}
+
+std::optional<Millis> Engine::next_deadline() const {
+  const std::set<Deadline>& deadlines = parts_->context.deadlines;
+  return deadlines.empty() ? std::nullopt : std::optional(deadlines.begin()->time);
+}
+
+void Engine::refresh_waits() {
+  parts_->context.signals.room_freed = true;
+}
+
+News Engine::take_news() {
+  return parts_->context.take_news();
+}
+
+const Cluster& Engine::cluster() const {
+  return parts_->context.cluster;
+}
+
+}  // namespace scoria::host

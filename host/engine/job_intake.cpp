@@ -1,0 +1,214 @@
+#include "engine/job_intake.hpp"
+
+namespace scoria::host {
+namespace {
+
+/// Whether two versions of an object differ in status and bookkeeping only.
+bool same_intent(const Meta& a, const Meta& b) {
+  const Value x = a.document.root();
+  const Value y = b.document.root();
+  return x && a.uid == b.uid && same_value(x["spec"], y["spec"]) &&
+         same_value(x["metadata"]["annotations"], y["metadata"]["annotations"]) &&
+         same_value(x["metadata"]["labels"], y["metadata"]["labels"]);
+}
+
+/// The object's phase counts only when it is first seen. From then on, it is the engine's own.
+void adopt_phase(Job& job, GroupPhase phase) {
+  job.phase = phase;
+  job.admitted = phase != GroupPhase::Pending && phase != GroupPhase::Completed;
+  job.progress.has_run |= phase == GroupPhase::Running || phase == GroupPhase::Unknown;
+}
+
+}  // namespace
+
+Job& JobIntake::find_or_add(GroupApi api, std::string_view namespace_name, std::string_view name) {
+  const std::string key = Job::key_of(api, namespace_name, name);
+  const auto [entry, added] = context_.cluster.jobs.try_emplace(key, key, job_arrivals_ + 1);
+  Job& job = entry->second;
+  if (added) {
+    ++job_arrivals_;
+    job.namespace_name = namespace_name;
+    job.name = name;
+    job.space = &context_.cluster.namespaces[job.namespace_name];
+    ++job.space->job_count;
+    job.progress.first_seen = context_.now();
+  }
+  return job;
+}
+
+void JobIntake::define(Job& job) {
+  agenda_.wake(job);
+  const GroupObject* group = job.group.get();
+  const bool volcano = group != nullptr && group->api == GroupApi::Volcano;
+  const bool group_names_queue = volcano || (group != nullptr && !group->queue_name.empty());
+  Queue& queue =
+      context_.cluster.queues.find_or_add(group_names_queue ? group->queue_name : job.founder.queue_name);
+  Queue* const old_queue = job.queue;
+  if (old_queue != nullptr) context_.ledger.post(job, Sign::Minus);
+
+  job.queue = &queue;
+  job.priority = job.founder.priority;
+  if (volcano) {
+    const PriorityClassObject* named = priority_class(group->priority_class);
+    job.priority = named != nullptr ? named->value : 0;
+    job.may_preempt = named == nullptr || !named->never_preempts;
+  }
+  const int32_t* owner_size =
+      job.founder.owner_uid.empty() ? nullptr : find_in(owner_sizes_, job.founder.owner_uid);
+  job.min_member = group != nullptr ? group->min_member : owner_size != nullptr ? *owner_size : 1;
+  job.created = group != nullptr ? group->meta.created : job.founder.created;
+  for (scoria_role& role : job.roles) role.minimum = 0;
+  if (group != nullptr) {
+    for (const auto& [role, minimum] : group->role_minimums)
+      job.roles[job.role_index(role)].minimum = minimum;
+  }
+  job.publish();
+  context_.ledger.post(job, Sign::Plus);
+  context_.reckon(job);
+
+  // Plugins may sign what they see of a pod's job.
+  for (Pod* pod : job.pods) pod->shape.reset();
+  if (old_queue == nullptr) return;
+  context_.signals.room_freed |= !job.allocated.sums().empty() || !job.reserved.empty();
+  context_.signals.demand_changed = true;
+  if (old_queue == &queue) return;
+  // Its holds become a claim that has expired.
+  if (old_queue->set_aside_for == &job) old_queue->set_aside_for = nullptr;
+  context_.cluster.queues.drop_if_unused(*old_queue);
+}
+
+void JobIntake::join(Pod& pod) {
+  const PodObject& object = pod.object;
+  Job& job = find_or_add(object.group_api, object.meta.namespace_name, object.group_name);
+  const bool founds = job.pods.empty();
+  job.add(pod);
+  if (!founds) {
+    agenda_.wake(job);
+    return;
+  }
+  Founder founder{.implicit = object.group_is_implicit,
+                  .queue_name = std::string(object.queue_name),
+                  .priority = pod.priority,
+                  .created = object.meta.created,
+                  .owner_uid = std::string(object.owner_sizes_gang ? object.owner_uid : "")};
+  // Only a Volcano PodGroup records whether a gang that is found running was ever whole.
+  const bool has_record = !object.group_is_implicit && object.group_api == GroupApi::Volcano;
+  job.progress.has_run |= !has_record && job.queue == nullptr && !object.node_name.empty();
+  if (job.queue != nullptr && founder == job.founder) {
+    agenda_.wake(job);
+    return;
+  }
+  job.founder = std::move(founder);
+  define(job);
+}
+
+void JobIntake::leave(Pod& pod) {
+  Job& job = *pod.job;
+  agenda_.wake(job);
+  job.remove(pod);
+}
+
+void JobIntake::drop(Job& job) {
+  agenda_.forget(job);
+  context_.ledger.post(job, Sign::Minus);
+  context_.cluster.queues.drop_if_unused(*job.queue);
+  if (--job.space->job_count == 0) context_.cluster.namespaces.erase(job.namespace_name);
+  erase_from(context_.cluster.jobs, job.key);
+}
+
+void JobIntake::apply(GroupObject group) {
+  Job& job = find_or_add(group.api, group.meta.namespace_name, group.meta.name);
+  const bool same = job.group && same_intent(job.group->meta, group.meta);
+  if (!job.group || job.group->meta.uid != group.meta.uid) adopt_phase(job, group.phase);
+  job.group = std::make_unique<GroupObject>(std::move(group));
+  if (same) {
+    job.publish();
+  } else {
+    define(job);
+  }
+}
+
+void JobIntake::apply(const GroupGone& gone) {
+  Job* job = find_in(context_.cluster.jobs, Job::key_of(gone.api, gone.namespace_name, gone.name));
+  if (job == nullptr || !job->group) return;
+  // Its running pods stay in the queue that they were charged to.
+  if (!job->pods.empty()) job->founder.queue_name = job->queue->name;
+  job->group.reset();
+  define(*job);
+}
+
+void JobIntake::apply(QueueObject queue) {
+  QueueTree& queues = context_.cluster.queues;
+  Queue* known = queues.find(queue.meta.name);
+  if (known != nullptr && same_intent(known->object.meta, queue.meta) && known->object.open == queue.open) {
+    known->object = std::move(queue);
+    known->publish();
+    return;
+  }
+  warn_of_unused_fields(queue);
+  queues.set_object(std::move(queue));
+}
+
+void JobIntake::apply(const QueueGone& gone) {
+  context_.cluster.queues.clear_object(gone.name);
+}
+
+void JobIntake::warn_of_unused_fields(const QueueObject& queue) {
+  const std::array<std::pair<std::string_view, bool>, 5> fields = {{
+      {SCORIA_QUEUE_WEIGHT, queue.weight != 1},
+      {SCORIA_QUEUE_PRIORITY, queue.priority != 0},
+      {SCORIA_QUEUE_CAPABILITY, !queue.capability.empty()},
+      {SCORIA_QUEUE_DESERVED, !queue.deserved.empty()},
+      {SCORIA_QUEUE_GUARANTEE, !queue.guarantee.empty()},
+  }};
+  for (const auto& [field, set] : fields) {
+    if (!set || std::ranges::count(context_.hooks.implements, field) > 0) continue;
+    context_.warn("scheduling.volcano.sh/v1beta1", "Queue", queue.meta, "UnusedField",
+                  concat(field, " is set, but no loaded plugin uses it"));
+  }
+}
+
+void JobIntake::apply(const OwnerObject& owner) {
+  const auto [entry, added] = owner_sizes_.try_emplace(owner.uid, owner.min_member);
+  if (!added && std::exchange(entry->second, owner.min_member) == owner.min_member) return;
+  const std::string key =
+      Job::key_of(GroupApi::Volcano, owner.namespace_name, implicit_group_name(owner.uid));
+  if (Job* job = find_in(context_.cluster.jobs, key)) define(*job);
+}
+
+void JobIntake::apply(const OwnerGone& gone) {
+  erase_from(owner_sizes_, gone.uid);
+}
+
+bool JobIntake::awaits_owner(const Job& job) const {
+  return !job.group && !job.founder.owner_uid.empty() && !owner_sizes_.contains(job.founder.owner_uid);
+}
+
+void JobIntake::apply(const PriorityClassObject& priority_class) {
+  priority_classes_.insert_or_assign(priority_class.name, priority_class);
+  redefine_groups();
+}
+
+void JobIntake::apply(const PriorityClassGone& gone) {
+  priority_classes_.erase(gone.name);
+  redefine_groups();
+}
+
+// Pods keep their priority, as they do on the API server.
+void JobIntake::redefine_groups() {
+  for (auto& [key, job] : context_.cluster.jobs) {
+    if (job.group) define(job);
+  }
+}
+
+const PriorityClassObject* JobIntake::priority_class(std::string_view name) const {
+  if (const PriorityClassObject* named = find_in(priority_classes_, name)) return named;
+  const PriorityClassObject* fallback = nullptr;
+  for (const auto& [other_name, other] : priority_classes_) {
+    // Of several defaults, Kubernetes takes the lowest.
+    if (other.global_default && (fallback == nullptr || other.value < fallback->value)) fallback = &other;
+  }
+  return fallback;
+}
+
+}  // namespace scoria::host

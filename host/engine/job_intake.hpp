@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/agenda.hpp"
+
+namespace scoria::host {
+
+/// Makes jobs and queues out of PodGroups, owners, priority classes and Queue objects.
+class JobIntake {
+ public:
+  JobIntake(Context& context, Agenda& agenda) : context_(context), agenda_(agenda) {}
+
+  void apply(GroupObject group);
+  void apply(const GroupGone& gone);
+  void apply(QueueObject queue);
+  void apply(const QueueGone& gone);
+  void apply(const OwnerObject& owner);
+  void apply(const OwnerGone& gone);
+  void apply(const PriorityClassObject& priority_class);
+  void apply(const PriorityClassGone& gone);
+
+  /// Puts a pod that is off the books into its job, which is made if need be.
+  void join(Pod& pod);
+  void leave(Pod& pod);
+
+  /// Destroys a job that has neither pods nor a PodGroup.
+  void drop(Job& job);
+
+  /// The class of this name, else the global default, else null.
+  const PriorityClassObject* priority_class(std::string_view name) const;
+
+  /// Whether the job's size may yet come from an owner that has not been seen.
+  bool awaits_owner(const Job& job) const;
+
+ private:
+  Job& find_or_add(GroupApi api, std::string_view namespace_name, std::string_view name);
+  void define(Job& job);
+  void redefine_groups();
+  void warn_of_unused_fields(const QueueObject& queue);
+
+  Context& context_;
+  Agenda& agenda_;
+  NameMap<int32_t> owner_sizes_;  ///< By UID.
+  std::map<std::string, PriorityClassObject, std::less<>> priority_classes_;
+  uint64_t job_arrivals_ = 0;
+};
+
+}  // namespace scoria::host

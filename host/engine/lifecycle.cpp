@@ -1,0 +1,140 @@
+#include "engine/lifecycle.hpp"
+
+namespace scoria::host {
+namespace {
+
+int32_t finished_pods(const Job& job) {
+  return job.count(PodState::Succeeded) + job.count(PodState::Failed);
+}
+
+bool enough_scheduled(const Job& job) {
+  const int32_t scheduled =
+      job.count(PodState::Bound) + job.count(PodState::Terminating) + finished_pods(job);
+  return scheduled >= std::max(job.min_member, 1);
+}
+
+bool completed(const Job& job) {
+  const int32_t unfinished = job.placed() + job.count(PodState::Terminating) + job.count(PodState::Pending) +
+                             job.count(PodState::Gated);
+  return unfinished == 0 && (job.phase == GroupPhase::Completed || enough_scheduled(job));
+}
+
+GroupPhase phase_of(const Job& job) {
+  if (completed(job)) return GroupPhase::Completed;
+  if (job.wait && job.running > 0 && job.count(PodState::Terminating) == 0) return GroupPhase::Unknown;
+  if (enough_scheduled(job)) return GroupPhase::Running;
+  return job.admitted ? GroupPhase::Inqueue : GroupPhase::Pending;
+}
+
+}  // namespace
+
+bool must_roll_back(const Context& context, const Job& job) {
+  const std::optional<Millis>& due = job.progress.rolls_back_at;
+  return due && *due <= context.now() && !job.bound.empty() && !context.whole(job);
+}
+
+void make_all_wait(Context& context, Job& job, const SharedWait& wait) {
+  job.wait = context.has_started(job) ? nullptr : wait;
+  for (Pod* pod : job.pending) context.set_wait(*pod, wait);
+  job.progress.spent = true;
+}
+
+void Lifecycle::review(Job& job) {
+  context_.report(job);
+  if (job.pods.empty() && !job.group) {
+    jobs_.drop(job);
+    return;
+  }
+  const bool whole = context_.has_started(job);
+  const bool done = completed(job);
+  if (done || whole) {
+    job.wait.reset();
+    job.progress.starves_at.reset();
+  }
+  update_admission(job, whole);
+  update_rollback(job, whole);
+  job.phase = phase_of(job);
+  context_.reckon(job);
+
+  if (must_roll_back(context_, job)) {
+    agenda_.offer(job);
+  } else if (job.progress.spent || done || (whole && job.pending.empty())) {
+    return;
+  } else if (const SharedWait wait = blocker(job)) {
+    make_all_wait(context_, job, wait);
+    job.phase = phase_of(job);
+    if (job.queue->set_aside_for == &job) {
+      job.queue->set_aside_for = nullptr;  // Its holds are now a claim that has expired.
+      context_.signals.room_freed = true;
+    }
+  } else {
+    agenda_.offer(job);
+  }
+}
+
+void Lifecycle::update_admission(Job& job, bool whole) {
+  Progress& progress = job.progress;
+  if (job.placed() > 0) {
+    job.admitted = true;
+    progress.on_probation = false;
+    progress.has_run |= whole && job.placed() == job.count(PodState::Bound);
+  } else if (completed(job)) {
+    job.admitted = progress.has_run = false;
+  } else if (progress.has_run && job.count(PodState::Terminating) == 0 && !enough_scheduled(job)) {
+    job.admitted = progress.has_run = false;  // It has lost its pods, and starts over.
+  }
+
+  const bool squats = job.admitted && job.placed() == 0 && !whole && !job.unmet.empty();
+  if (!squats && !progress.on_probation) {
+    progress.admission_ends.reset();
+  } else if (!progress.admission_ends) {
+    progress.admission_ends = context_.wake_after(context_.settings.admission_timeout, job);
+  } else if (squats && *progress.admission_ends <= context_.now()) {
+    job.admitted = false;
+    progress.on_probation = true;
+    progress.admission_ends = context_.wake_after(context_.settings.admission_timeout, job);
+  } else if (job.pods.empty() && *progress.admission_ends <= context_.now()) {
+    // Its controller makes pods only once it is admitted, so it could never earn admission by starting.
+    progress.on_probation = false;
+    progress.admission_ends.reset();
+  }
+}
+
+void Lifecycle::update_rollback(Job& job, bool whole) {
+  std::optional<Millis>& due = job.progress.rolls_back_at;
+  if (job.progress.has_run || job.count(PodState::Binding) + job.count(PodState::Bound) == 0) {
+    due.reset();
+  } else if (!whole && !due) {
+    due = context_.wake_after(context_.settings.gang_timeout, job);
+  }
+}
+
+SharedWait Lifecycle::blocker(Job& job) {
+  if (!job.group && !job.founder.implicit)
+    return make_wait(concat("PodGroup ", job.full_name(), " does not exist"));
+  if (job.group && !job.group->problem.empty()) {
+    return make_wait(concat("PodGroup ", job.full_name(), " cannot be read: ", job.group->problem));
+  }
+  const Queue& queue = *job.queue;
+  if (!queue.problem.empty()) return make_wait(queue.problem);
+  if (!queue.children.empty()) {
+    return make_wait(concat("queue ", queue.name, " has child queues, so it takes no jobs of its own"));
+  }
+
+  RuleSet rules = queue.object.rules;
+  if (job.group) rules.add(job.group->rules);
+  rules.add(Rule::Gang, job.min_member > 1);
+  if (SharedWait wait = context_.unimplemented(rules, "the job")) return wait;
+
+  const Millis owner_due = job.progress.first_seen + context_.settings.owner_wait;
+  if (owner_due > context_.now() && jobs_.awaits_owner(job)) {
+    context_.wake_after(owner_due - context_.now(), job);
+    return make_wait("the pod's owner, which may make it part of a gang, has not been seen yet");
+  }
+  if (job.progress.held_whole && job.queue->set_aside_for != &job) {
+    return make_wait("its gang starts once the pods that are being evicted for it have gone");
+  }
+  return nullptr;
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,79 @@
+#include "engine/node_intake.hpp"
+
+namespace scoria::host {
+
+NodeIntake::NodeIntake(Context& context, Shapes& shapes, PodIntake& pods)
+    : context_(context), shapes_(shapes), pods_(pods), noise_{"resourceVersion", "lastHeartbeatTime"} {
+  for (const Chip& chip : context.cluster.chips) {
+    const std::string& lock = chip.lock_annotation;
+    if (!lock.empty() && std::ranges::count(noise_, lock) == 0) noise_.push_back(lock);
+  }
+}
+
+void NodeIntake::apply(NodeObject object) {
+  NodeTable& nodes = context_.cluster.nodes;
+  Node& node = nodes.find_or_add(object.meta.name);
+  if (node.present && same_value(node.view.object, object.meta.document.root(), noise_)) {
+    node.object = std::move(object);
+    node.publish();
+    return;
+  }
+  nodes.set_object(node, std::move(object));
+  replace_inventories(node, discover(node));
+}
+
+void NodeIntake::apply(const NodeGone& gone) {
+  NodeTable& nodes = context_.cluster.nodes;
+  Node* node = nodes.find(gone.name);
+  if (node == nullptr || !node->present) return;
+  replace_inventories(*node, {});
+  nodes.clear_object(*node);
+  context_.ledger.reckon(*node);
+  nodes.drop_if_unused(*node);
+}
+
+NodeIntake::Inventories NodeIntake::discover(const Node& node) const {
+  Inventories inventories;
+  for (const Amount listed : node.object.allocatable) {
+    if (context_.cluster.resources.role(listed.resource) != ResourceRole::CardCount) continue;
+    const ChipIndex chip = *context_.cluster.resources.chip(listed.resource);
+    inventories.push_back(
+        std::make_unique<Inventory>(chip, context_.hooks.chips[chip]->discover(node), node.view));
+  }
+  return inventories;
+}
+
+void NodeIntake::replace_inventories(Node& node, Inventories inventories) {
+  const bool same_cards = std::ranges::equal(node.inventories, inventories, [](const auto& a, const auto& b) {
+    return a->chip() == b->chip() && a->specs() == b->specs();
+  });
+  warn_of_new_problems(node, inventories);
+
+  // Grants name cards by position, so they are read again from each pod's record.
+  std::vector<std::pair<Pod*, Holding>> tenants;
+  for (Pod* pod : std::vector(node.pods)) {
+    if (pod->device_record.root() || !pod->holding.grants.empty())
+      tenants.emplace_back(pod, pods_.withdraw(*pod));
+  }
+  for (const auto& inventory : inventories) shapes_.post_sizes(*inventory, Sign::Plus);
+  for (const auto& inventory : node.inventories) shapes_.post_sizes(*inventory, Sign::Minus);
+  node.inventories = std::move(inventories);
+  for (auto& [pod, before] : tenants) {
+    if (before.state == PodState::Held && !same_cards) before.state = PodState::Pending;
+    pods_.enter(*pod, std::move(before), !same_cards);
+  }
+  context_.ledger.reckon(node);
+  context_.signals.room_freed = true;
+}
+
+void NodeIntake::warn_of_new_problems(const Node& node, const Inventories& inventories) {
+  for (const auto& inventory : inventories) {
+    const Inventory* old = node.inventory(inventory->chip());
+    if (inventory->problem().empty() || (old != nullptr && old->problem() == inventory->problem())) continue;
+    context_.warn("v1", "Node", node.object.meta, "UnreadableDevices",
+                  concat("its ", context_.cluster.chips[inventory->chip()].name,
+                         " devices are unusable: ", inventory->problem()));
+  }
+}
+
+}  // namespace scoria::host

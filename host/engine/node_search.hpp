@@ -1,0 +1,60 @@
+#pragma once
+
+#include <list>
+
+#include "engine/assessor.hpp"
+#include "engine/max_tree.hpp"
+
+namespace scoria::host {
+
+/// How many nodes were refused for each reason.
+class ReasonCounts {
+ public:
+  void add(Reason reason, int change);
+  const std::vector<std::pair<Reason, int>>& counts() const { return counts_; }
+
+ private:
+  std::vector<std::pair<Reason, int>> counts_;
+};
+
+/// One shape's local verdict and score for every node, as of a position in the node log.
+struct NodeCache {
+  std::weak_ptr<Shape> shape;
+  std::list<NodeCache>::iterator place;
+  NodeLog::Position position = 0;
+  std::vector<Reason> verdicts;
+  MaxTree ranks;
+  ReasonCounts refusals;
+  SharedWait summary;
+};
+
+/// Finds the best of all nodes for a shape, while looking only at those that changed since it last did.
+class NodeSearch {
+ public:
+  NodeSearch(Context& context, Assessor& assessor) : context_(context), assessor_(assessor) {}
+
+  /// Of equal nodes, the one with the lowest index.
+  Node* best(const std::shared_ptr<Shape>& shape);
+
+  /// Every node that fits, best first.
+  std::vector<Node*> ranked(const std::shared_ptr<Shape>& shape);
+
+  /// Why no node fits.
+  SharedWait summary(const std::shared_ptr<Shape>& shape);
+
+ private:
+  bool cached_in_full(const Shape& shape) const { return !context_.settings.slow && !shape.is_volatile; }
+  NodeCache& fresh_cache(const std::shared_ptr<Shape>& shape);
+  NodeCache& claim_cache(const std::shared_ptr<Shape>& shape);
+  void store(NodeCache& cache, bool wholesale);
+  void survey(const std::shared_ptr<Shape>& shape);
+  void list_all_nodes();
+  SharedWait describe(const Shape& shape, const ReasonCounts& refusals) const;
+
+  Context& context_;
+  Assessor& assessor_;
+  std::list<NodeCache> caches_;  ///< The most recently used first.
+  Assessment batch_;
+};
+
+}  // namespace scoria::host

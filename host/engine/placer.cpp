@@ -1,0 +1,153 @@
+#include "engine/placer.hpp"
+
+#include "model/holding.hpp"
+
+namespace scoria::host {
+namespace {
+
+/// How many ways to serve a pod on one node are tried, when the backend's first choice is over a limit.
+constexpr uint32_t most_proposals = 16;
+
+bool same_cards(const Holding& a, const Holding& b) {
+  return std::ranges::equal(a.cards, b.cards, [](const CardHold& x, const CardHold& y) {
+    return x.chip == y.chip && x.card == y.card && x.tenant.partitions == y.tenant.partitions;
+  });
+}
+
+template <typename Ask>
+QuotaAnswer first_objection(const Hooks& hooks, const Ask& ask) {
+  for (const auto& quota : hooks.quotas) {
+    QuotaAnswer answer = ask(*quota);
+    if (answer.objects()) return answer;
+  }
+  return {};
+}
+
+}  // namespace
+
+QuotaAnswer Placer::charge(const Pod& pod, Amounts amounts, bool wants_message) const {
+  return first_objection(context_.hooks,
+                         [&](QuotaHook& quota) { return quota.charge(pod, amounts, wants_message); });
+}
+
+QuotaAnswer Placer::admit(const Job& job, bool wants_message) const {
+  if (job.unmet.empty() || !context_.settings.actions.enqueue) return {};
+  return first_objection(context_.hooks,
+                         [&](QuotaHook& quota) { return quota.admit(job, job.unmet, wants_message); });
+}
+
+SharedWait Placer::refusal_of(Pod& pod) {
+  const Shape& shape = *shapes_.of(pod);
+  if (shape.refusal) return shape.refusal;
+  const bool best_effort = shape.request.raw()->count == 1;
+  const Actions& actions = context_.settings.actions;
+  if (best_effort && !actions.backfill)
+    return make_wait("the pod requests nothing, and the backfill action is off");
+  if (!best_effort && !actions.allocate) return make_wait("the allocate action is off");
+  return nullptr;
+}
+
+bool Placer::place(Pod& pod, Transaction& transaction) {
+  miss_.wait = refusal_of(pod);
+  miss_.kind = miss_.wait ? Miss::Hopeless : Miss::Nodes;
+  if (miss_.wait || !within_quota(pod, pod.shape->least_charge)) return false;
+
+  const auto take = [&](Node* node) {
+    std::optional<Holding> holding = choose_cards(pod, *node, nullptr);
+    if (holding && on_choice) on_choice(pod, *node);
+    if (holding) transaction.set(pod, std::move(*holding));
+    return holding.has_value();
+  };
+  Node* best = search_.best(pod.shape);
+  if (best == nullptr) return false;
+  // The charge depends on the cards, so a worse node may be within a limit that the best is not.
+  return take(best) || std::ranges::any_of(search_.ranked(pod.shape), take);
+}
+
+bool Placer::place_on(Pod& pod, Node& node, Transaction& transaction, const Holding* preferred) {
+  miss_.kind = Miss::Nodes;
+  if (refusal_of(pod) || assessor_.verdict(*pod.shape, node.index) != 0) return false;
+  if (!within_quota(pod, pod.shape->least_charge)) return false;
+  std::optional<Holding> holding = choose_cards(pod, node, preferred);
+  if (holding) transaction.set(pod, std::move(*holding));
+  return holding.has_value();
+}
+
+bool Placer::within_quota(const Pod& pod, Amounts amounts) {
+  QuotaAnswer answer = charge(pod, amounts);
+  if (!answer.objects()) return true;
+  miss_.kind = Miss::Quota;
+  miss_.quota = std::move(answer);
+  miss_.charge = amounts;
+  return false;
+}
+
+std::optional<Holding> Placer::choose_cards(Pod& pod, Node& node, const Holding* preferred) {
+  if (preferred == nullptr) {
+    if (!gather_proposals(pod, node, 1)) return std::nullopt;
+    if (std::optional<Holding> first = try_proposals(pod, node, 0)) return first;
+  }
+  if (!gather_proposals(pod, node, most_proposals)) return std::nullopt;
+  size_t choices = 1;
+  for (const std::vector<Proposal>& proposals : proposals_) choices *= std::max<size_t>(proposals.size(), 1);
+
+  std::optional<Holding> fallback;
+  for (size_t choice = 0; choice < std::min<size_t>(choices, size_t{most_proposals} * most_proposals);
+       ++choice) {
+    std::optional<Holding> holding = try_proposals(pod, node, choice);
+    if (holding && (preferred == nullptr || same_cards(*holding, *preferred))) return holding;
+    if (!fallback) fallback = std::move(holding);
+  }
+  return fallback;
+}
+
+bool Placer::gather_proposals(const Pod& pod, const Node& node, uint32_t limit) {
+  const std::vector<Shape::ChipUse>& chips = pod.shape->chips;
+  proposals_.resize(chips.size());
+  for (size_t i = 0; i < chips.size(); ++i) {
+    const Inventory& inventory = *node.inventory(chips[i].chip);
+    if (inventory.plain()) {
+      proposals_[i].clear();
+      continue;
+    }
+    ChipHook& hook = *context_.hooks.chips[chips[i].chip];
+    const Answer answer = hook.propose(pod, chips[i].prepared.get(), inventory, limit, proposals_[i]);
+    if (!answer.objects() && !proposals_[i].empty()) continue;
+    miss_.kind = Miss::Hopeless;
+    miss_.wait = make_wait(answer.objects() ? answer.message
+                                            : concat("plugin ", hook.name(), " accepted node ", node.name,
+                                                     " but proposed no cards"));
+    return false;
+  }
+  return true;
+}
+
+/// `choice` picks one proposal of each chip, as the digits of a number.
+std::optional<Holding> Placer::try_proposals(Pod& pod, Node& node, size_t choice) {
+  const Shape& shape = *pod.shape;
+  std::vector<Grant> grants;
+  for (size_t i = 0; i < proposals_.size(); ++i) {
+    if (proposals_[i].empty()) continue;
+    for (const scoria_grant& part : proposals_[i][choice % proposals_[i].size()])
+      grants.push_back({shape.chips[i].chip, part});
+    choice /= proposals_[i].size();
+  }
+  Holding holding = make_holding(context_.cluster, pod, PodState::Binding, node, std::move(grants));
+  if (!cards_have_room(pod, holding)) {
+    miss_.kind = Miss::Hopeless;
+    miss_.wait = make_wait(concat("plugin ", context_.hooks.chips[holding.grants.front().chip]->name(),
+                                  " proposed more than a card of node ", node.name, " has free"));
+    return std::nullopt;
+  }
+  if (holding.charge != shape.least_charge && !within_quota(pod, holding.charge)) return std::nullopt;
+  return holding;
+}
+
+SharedWait Placer::explain_miss(Pod& pod) {
+  if (miss_.kind == Miss::Hopeless) return miss_.wait;
+  if (miss_.kind == Miss::Nodes) return search_.summary(pod.shape);
+  QuotaAnswer answer = charge(pod, miss_.charge, true);
+  return make_wait(std::move(answer.message), answer.more_nodes_help);
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,113 @@
+#include "model/holding.hpp"
+
+namespace scoria::host {
+namespace {
+
+struct Load {
+  int64_t slots = 0;
+  int64_t memory = 0;
+  int64_t cores = 0;
+
+  Load operator+(Load other) const {
+    return {slots + other.slots, memory + other.memory, cores + other.cores};
+  }
+  Load or_at_least(Load other) const {
+    return {std::max(slots, other.slots), std::max(memory, other.memory), std::max(cores, other.cores)};
+  }
+};
+
+bool on_card(const Grant& grant, ChipIndex chip, uint32_t card) {
+  return grant.chip == chip && grant.part.card == card;
+}
+
+/// Adds containers up as Kubernetes does: init containers run one at a time, beside the sidecars before them.
+Load peak_load(const Pod& pod, std::span<const Grant> grants, ChipIndex chip, uint32_t card,
+               scoria_tenant& marks) {
+  Load lasting;
+  Load peak;
+  for (uint32_t container = 0; container < pod.object.containers.size(); ++container) {
+    const bool passing = pod.object.containers[container] == ContainerKind::Init;
+    if (passing && pod.object.initialized) continue;
+    Load own;
+    for (const Grant& grant : grants) {
+      const scoria_grant& part = grant.part;
+      if (!on_card(grant, chip, card) || part.container != container) continue;
+      own = own + Load{part.slots, part.memory, part.cores}.or_at_least({});
+      marks.partitions |= part.partitions;
+      marks.tag = part.tag;
+    }
+    peak = peak.or_at_least(lasting + own);
+    if (!passing) lasting = lasting + own;
+  }
+  return peak;
+}
+
+int32_t at_most(int64_t amount, int32_t capacity) {
+  return static_cast<int32_t>(std::min<int64_t>(amount, std::max(capacity, 0)));
+}
+
+void charge_part(Resources& charge, std::optional<Resource> resource, int32_t held, int32_t capacity,
+                 int32_t worth) {
+  if (resource && held > 0)
+    charge.add(*resource, Quantity((int64_t{held} * worth + capacity - 1) / capacity));
+}
+
+bool partitions_collide(const Pod& pod, std::span<const Grant> grants) {
+  const auto lasts = [&](const Grant& grant) {
+    return pod.object.containers[grant.part.container] != ContainerKind::Init;
+  };
+  for (size_t i = 0; i < grants.size(); ++i) {
+    for (size_t j = 0; j < i && grants[i].part.partitions != 0; ++j) {
+      const bool together = lasts(grants[j]) || grants[i].part.container == grants[j].part.container;
+      const bool overlap = (grants[i].part.partitions & grants[j].part.partitions) != 0;
+      if (together && overlap && on_card(grants[j], grants[i].chip, grants[i].part.card)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void charge_without_cards(const ResourceTable& resources, Amounts request, Resources& charge) {
+  charge = request;
+  for (const Amount amount : request) {
+    if (resources.may_be_unlisted(amount.resource)) charge.erase(amount.resource);
+  }
+}
+
+Holding make_holding(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
+                     std::vector<Grant> grants) {
+  Holding holding{.state = state, .node = &node, .grants = std::move(grants)};
+  charge_without_cards(cluster.resources, pod.object.request, holding.charge);
+  for (const Grant& grant : holding.grants) {
+    const auto same_card = [&](const CardHold& hold) { return on_card(grant, hold.chip, hold.card); };
+    if (std::ranges::any_of(holding.cards, same_card)) continue;
+
+    const CardSpec& card = node.inventory(grant.chip)->specs()[grant.part.card];
+    scoria_tenant tenant{.pod = &pod.view};
+    const Load load = peak_load(pod, holding.grants, grant.chip, grant.part.card, tenant);
+    if (load.slots + load.memory + load.cores == 0 && tenant.partitions == 0) continue;
+    tenant.slots = at_most(load.slots, card.slots);
+    tenant.memory = at_most(load.memory, card.memory);
+    tenant.cores = at_most(load.cores, card.cores);
+    holding.cards.push_back({grant.chip, grant.part.card, tenant});
+
+    const Chip& chip = cluster.chips[grant.chip];
+    charge_part(holding.charge, chip.memory, tenant.memory, card.memory, card.memory_worth);
+    charge_part(holding.charge, chip.cores, tenant.cores, card.cores, card.cores_worth);
+  }
+  return holding;
+}
+
+bool cards_have_room(const Pod& pod, const Holding& holding) {
+  for (const CardHold& hold : holding.cards) {
+    scoria_tenant unused{};
+    const Load load = peak_load(pod, holding.grants, hold.chip, hold.card, unused);
+    const bool clamped = load.slots != hold.tenant.slots || load.memory != hold.tenant.memory ||
+                         load.cores != hold.tenant.cores;
+    if (clamped || !holding.node->inventory(hold.chip)->takes(hold.card, hold.tenant)) return false;
+  }
+  return !partitions_collide(pod, holding.grants);
+}
+
+}  // namespace scoria::host

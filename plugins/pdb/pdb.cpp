@@ -1,0 +1,91 @@
+#include <map>
+
+#include "budget.hpp"
+#include "scoria/plugin.hpp"
+
+namespace {
+
+using namespace scoria;
+
+class DisruptionBudgets : public VictimGuard, public ObjectObserver, public PlacementObserver {
+ public:
+  static Description describe() {
+    return {.id = "pdb", .summary = "Never evicts more than a PodDisruptionBudget allows"};
+  }
+
+  DisruptionBudgets(Host host, Value /*arguments*/) : host_(host) {}
+
+  std::span<const scoria_api_kind> kinds() const override {
+    static constexpr scoria_api_kind kind{SCORIA_STR("policy/v1"), SCORIA_STR("PodDisruptionBudget"),
+                                          SCORIA_STR("poddisruptionbudgets")};
+    return {&kind, 1};
+  }
+
+  void observe_object(const scoria_object_args& change) override {
+    const std::string namespace_name(text(change.namespace_name));
+    const std::string name(text(change.name));
+    Budgets& budgets = by_namespace_[namespace_name];
+    if (change.object != nullptr) {
+      budgets[name].update(change.object);
+    } else if (budgets.erase(name); budgets.empty()) {
+      by_namespace_.erase(namespace_name);
+    }
+  }
+
+  void observe_placement(const scoria_placement_args& placement) override {
+    const bool evicted = placement.event == SCORIA_POD_EVICTED;
+    if (by_namespace_.empty() || (placement.trial == 0 && !evicted)) return;
+    // By now a victim is terminating, and its trial has debited the budgets that it counted in.
+    Pod as_before = *placement.pod;
+    if (evicted) as_before.terminating = 0;
+    for (auto& [name, budget] : budgets_of(as_before)) {
+      if (!budget.counts(as_before)) continue;
+      if (evicted) {
+        budget.debit_for_real(host_.cluster().now);
+      } else {
+        budget.debit_trial(placement.event == SCORIA_POD_UNPLACED ? 1 : -1);
+      }
+    }
+  }
+
+  Objection permit(const scoria_victim_args& eviction) override {
+    const std::span<const Pod* const> pods(eviction.pods, eviction.count);
+    for (auto& entry : budgets_of(*pods.front())) {
+      Budget& budget = entry.second;
+      const int64_t wanted = std::ranges::count_if(pods, [&](const Pod* pod) { return budget.counts(*pod); });
+      if (wanted == 0) continue;
+      if (wanted <= budget.left(host_.cluster().now, [&] { return running(budget, *pods.front()); }))
+        continue;
+      if (const std::optional<int64_t> credit = budget.next_credit()) host_.retry_at(*credit);
+      return concat("PodDisruptionBudget ", entry.first, " does not allow it");
+    }
+    return std::nullopt;
+  }
+
+ private:
+  using Budgets = std::map<std::string, Budget>;
+
+  Budgets& budgets_of(const Pod& pod) {
+    const auto found = by_namespace_.find(text(pod.namespace_name));
+    return found == by_namespace_.end() ? none_ : found->second;
+  }
+
+  int64_t running(const Budget& budget, const Pod& neighbour) const {
+    int64_t count = 0;
+    for (const Node* node : std::span(host_.cluster().nodes, host_.cluster().node_count)) {
+      if (node == nullptr) continue;
+      count += std::ranges::count_if(pods_on(*node), [&](const Pod* pod) {
+        return text(pod->namespace_name) == text(neighbour.namespace_name) && budget.counts(*pod);
+      });
+    }
+    return count;
+  }
+
+  Host host_;
+  std::map<std::string, Budgets, std::less<>> by_namespace_;
+  Budgets none_;
+};
+
+}  // namespace
+
+SCORIA_EXPORT(DisruptionBudgets)

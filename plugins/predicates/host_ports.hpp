@@ -1,0 +1,51 @@
+#pragma once
+
+#include "scoria/host.hpp"
+
+namespace scoria {
+
+struct HostPort {
+  int64_t number;
+  std::string protocol;
+  std::string address;  ///< Empty for all of the node's.
+
+  bool conflicts_with(const HostPort& other) const {
+    return number == other.number && protocol == other.protocol &&
+           (address.empty() || other.address.empty() || address == other.address);
+  }
+};
+
+/// Those of its containers and sidecars. A plain init container's are free again before the pod runs.
+inline std::vector<HostPort> host_ports_of(const Pod& pod) {
+  const Value spec = pod.spec;
+  std::vector<HostPort> ports;
+  const auto add_from = [&](Value container) {
+    for (const Value port : container["ports"]) {
+      int64_t number = port["hostPort"].integer().value_or(0);
+      if (number == 0 && spec["hostNetwork"].boolean().value_or(false))
+        number = port["containerPort"].integer().value_or(0);
+      if (number <= 0) continue;
+      const std::string_view protocol = port["protocol"].text();
+      const std::string_view address = port["hostIP"].text();
+      ports.push_back({number, std::string(protocol.empty() ? "TCP" : protocol),
+                       std::string(address == "0.0.0.0" ? "" : address)});
+    }
+  };
+  for (const Value container : spec["initContainers"]) {
+    if (container["restartPolicy"].text() == "Always") add_from(container);
+  }
+  for (const Value container : spec["containers"]) add_from(container);
+  return ports;
+}
+
+inline bool any_taken(std::span<const HostPort> wanted, const Node& node) {
+  for (const Pod* pod : pods_on(node)) {
+    for (const HostPort& taken : host_ports_of(*pod)) {
+      if (std::ranges::any_of(wanted, [&taken](const HostPort& port) { return port.conflicts_with(taken); }))
+        return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace scoria
