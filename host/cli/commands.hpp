@@ -10,9 +10,11 @@ namespace scoria::host {
 void config_check(CommandLine& line);
 void config_default(CommandLine& line);
 void plugin_list(CommandLine& line);
+void simulate(CommandLine& line);
 
 /// In the order of `scoria --help`.
 inline constexpr auto commands = std::to_array<Command>({
+    {"simulate", "Schedule manifests, or a copy of a live cluster, without changing anything", simulate},
     {"config default", "Print the built-in configuration", config_default},
     {"config check", "Check a configuration, and load its plugins", config_check},
     {"plugin list", "Show the installed plugins and device backends, and their arguments", plugin_list},

@@ -22,6 +22,7 @@ StringPairs spelled(Amounts amounts, const ResourceTable& resources) {
 
 std::vector<DeviceOutcome> devices_of(const Pod& pod, const Cluster& cluster) {
   std::vector<DeviceOutcome> devices;
+  devices.reserve(pod.holding.grants.size());
   for (const auto& [chip, part] : pod.holding.grants) {
     devices.push_back({.container = std::string(container_name(pod, part.container)),
                        .backend = cluster.chips[chip].backend,

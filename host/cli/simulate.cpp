@@ -1,0 +1,27 @@
+#include "cli/commands.hpp"
+#include "report/outcome_json.hpp"
+#include "report/outcome_table.hpp"
+#include "sim/simulation.hpp"
+#include "sim/sources.hpp"
+
+namespace scoria::host {
+
+void simulate(CommandLine& line) {
+  std::optional<std::filesystem::path> config;
+  Sources sources;
+  std::string format;
+  line.config_option(config);
+  line.option("filename,f", "FILE", "Manifests: a file, a folder, or - for standard input", sources.files);
+  line.option("kubeconfig", "FILE", "Start from this live cluster, and write nothing to it",
+              sources.kubeconfig);
+  line.choice("output,o", {"table", "json"}, "The form of the result", format);
+  if (!line.parse()) return;
+
+  Simulation simulation(load_config(config));
+  const std::vector<Manifest> manifests = read_sources(sources, simulation.reader().kinds());
+  simulation.load(manifests);
+  simulation.run();
+  print((format == "json" ? render_json : render_table)(simulation.outcome()));
+}
+
+}  // namespace scoria::host
