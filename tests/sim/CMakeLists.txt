@@ -1,0 +1,1 @@
+scoria_test(sim scoria_test_support)
