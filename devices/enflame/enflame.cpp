@@ -78,10 +78,10 @@ class DrsChip : public Chip {
   /// The variant is the number of slices, if the container names one.
   Demand read(const Pod& /*pod*/, const Container& container) const override {
     const Model& names = model();
-    const Demand by_size{.count = 1,
-                         .memory = container.memory(names.memory_resource, gigabyte),
-                         .cores = container.amount(names.cores_resource, 1, whole_percent).value_or(0),
-                         .shares_time = false};
+    Demand by_size{.count = 1,
+                   .memory = container.memory(names.memory_resource, gigabyte),
+                   .cores = container.amount(names.cores_resource, 1, whole_percent).value_or(0),
+                   .shares_time = false};
     if (!container.wants(names.count_resource)) return by_size;
     return {.count = 1, .shares_time = false, .variant = static_cast<uint32_t>(count_in(container))};
   }
