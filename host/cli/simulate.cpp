@@ -5,6 +5,12 @@
 #include "sim/sources.hpp"
 
 namespace scoria::host {
+namespace {
+
+/// Freeing a large cluster record by record takes a fifth of the whole run, so that is left to the system.
+[[gnu::used]] const Simulation* kept_until_exit = nullptr;
+
+}  // namespace
 
 void simulate(CommandLine& line) {
   std::optional<std::filesystem::path> config;
@@ -17,11 +23,11 @@ void simulate(CommandLine& line) {
   line.choice("output,o", {"table", "json"}, "The form of the result", format);
   if (!line.parse()) return;
 
-  Simulation simulation(load_config(config));
-  const std::vector<Manifest> manifests = read_sources(sources, simulation.reader().kinds());
-  simulation.load(manifests);
-  simulation.run();
-  print((format == "json" ? render_json : render_table)(simulation.outcome()));
+  auto simulation = std::make_unique<Simulation>(load_config(config));
+  simulation->load(read_sources(sources, simulation->reader().kinds()));
+  simulation->run();
+  print((format == "json" ? render_json : render_table)(simulation->outcome()));
+  kept_until_exit = simulation.release();
 }
 
 }  // namespace scoria::host

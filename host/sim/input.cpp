@@ -1,5 +1,6 @@
 #include "sim/input.hpp"
 
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <set>
@@ -48,12 +49,17 @@ bool same_but_for_case(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, lower, lower);
 }
 
+bool could_be_a_kind(std::string_view kind) {
+  return std::ranges::all_of(kind, [](unsigned char next) { return std::isalnum(next) != 0 || next == '-'; });
+}
+
 /// Skipping a known kind for a slip in its spelling or version would give a wrong result in silence.
 void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
   const auto fail = [&](std::string_view key, const std::string& cause) {
     const Value field = manifest.root()[key];
     manifest.fail(FieldError(field ? field : manifest.root(), cause), Scope::AsWritten);
   };
+  if (!could_be_a_kind(manifest.kind)) fail("kind", concat(json_string(manifest.kind), " is not a kind"));
   std::set<std::string_view> versions;
   bool foreign = is_of_another_project(manifest.api_version);
   const auto compare = [&](std::string_view api_version, std::string_view kind) {
@@ -74,8 +80,7 @@ void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
     return;
   }
 
-  std::string wanted;
-  for (const std::string_view version : versions) wanted += concat(wanted.empty() ? "" : " or ", version);
+  const std::string wanted = fmt::to_string(fmt::join(versions, " or "));
   fail("apiVersion", manifest.api_version.empty()
                          ? concat("apiVersion is missing; it should be ", wanted)
                          : concat(json_string(manifest.api_version), " is not ", wanted));
@@ -92,11 +97,13 @@ std::vector<InputObject> select_objects(std::span<const Manifest> manifests, con
   std::vector<InputObject> objects;
   objects.reserve(manifests.size());
   NameMap<size_t> places(manifests.size());
+  std::set<std::string_view> skipped;
   for (const Manifest& manifest : manifests) {
     InputObject object{&manifest, reader.find(manifest.api_version, manifest.kind), workload_of(manifest),
                        manifest.document};
     if (object.kind == nullptr && object.workload == Workload::None) {
       check_skipped(manifest, reader);
+      skipped.insert(manifest.kind);
       continue;
     }
     const auto [place, is_new] = places.try_emplace(
@@ -108,6 +115,7 @@ std::vector<InputObject> select_objects(std::span<const Manifest> manifests, con
       objects[place->second] = std::move(object);
     }
   }
+  if (!skipped.empty()) spdlog::info("skipped kinds that nothing uses: {}", fmt::join(skipped, ", "));
   return objects;
 }
 

@@ -46,7 +46,7 @@ class Simulating : public testing::Test {
 
   static std::string error_of(const std::string& yaml) {
     try {
-      TestCluster("").apply(yaml);
+      TestCluster(config).apply(yaml);
     } catch (const InputError& error) {
       return error.what();
     }
@@ -186,6 +186,7 @@ TEST_F(Simulating, RefusesAKnownKindWithASlip) {
   EXPECT_EQ(error_of("kind: Deployment\napiVersion: apps/v2\nmetadata: {name: d}"),
             R"(test.yaml:2: Deployment d: apiVersion: "apps/v2" is not apps/v1)");
   EXPECT_EQ(error_of("kind: Node"), "test.yaml:1: Node: apiVersion is missing; it should be v1");
+  EXPECT_THAT(error_of("apiVersion: v1\nkind: 'Pod '"), HasSubstr(R"(kind: "Pod " is not a kind)"));
   EXPECT_EQ(error_of("apiVersion: v1\nkind: pod"), "test.yaml:2: pod: kind: it is spelled Pod");
   EXPECT_THAT(error_of("{apiVersion: scheduling.volcano.io/v1beta1, kind: Queue}"),
               HasSubstr("is not scheduling.volcano.sh/v1beta1"));
@@ -211,6 +212,23 @@ TEST_F(Simulating, RefusesAbsurdReplicaCounts) {
             "test.yaml:2: Deployment default/d: spec.replicas: the workloads come to more than 1000000 pods");
   EXPECT_THAT(error_of(workload("Job", "j", "parallelism: -1")),
               HasSubstr("spec.parallelism: -1 is not zero or more"));
+}
+
+TEST(Eviction, IsReportedWithTheNodeAndTheCause) {
+  TestCluster cluster(default_config_text());
+  cluster.apply(node_yaml("a", "cpu: 1") + pod_yaml("low", "cpu: 1", "", "nodeName: a") +
+                pod_yaml("high", "cpu: 1", "", "priorityClassName: system-node-critical"));
+  cluster.answers_evictions = false;
+  cluster.settle();
+  EXPECT_EQ(cluster.pod("low").state(), PodState::Terminating);
+  EXPECT_EQ(cluster.result("high").fate, Fate::Pending);
+
+  cluster.remove_pod("low");
+  cluster.settle();
+  const PodOutcome low = cluster.result("low");
+  EXPECT_EQ(std::tie(low.fate, low.node, low.queue), std::tuple(Fate::Evicted, "a", "default"));
+  EXPECT_THAT(low.reason, HasSubstr("high"));
+  EXPECT_EQ(cluster.result("high").fate, Fate::Bound);
 }
 
 TEST(Example, ShowsThreeVendorsAndOnePodThatWaitsForQuota) {
