@@ -1,6 +1,7 @@
 scoria_host_library(cli
   PRIVATE scoria_config
           scoria_kube
+          scoria_live
           scoria_loader
           scoria_sim
           Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog)

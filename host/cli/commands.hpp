@@ -7,6 +7,7 @@
 
 namespace scoria::host {
 
+void run(CommandLine& line);
 void config_check(CommandLine& line);
 void config_default(CommandLine& line);
 void plugin_list(CommandLine& line);
@@ -14,6 +15,7 @@ void simulate(CommandLine& line);
 
 /// In the order of `scoria --help`.
 inline constexpr auto commands = std::to_array<Command>({
+    {"run", "Schedule a live cluster", run},
     {"simulate", "Schedule manifests, or a copy of a live cluster, without changing anything", simulate},
     {"config default", "Print the built-in configuration", config_default},
     {"config check", "Check a configuration, and load its plugins", config_check},

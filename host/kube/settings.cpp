@@ -59,11 +59,13 @@ std::string Material::read() const {
 }
 
 Sources Sources::from_environment(fs::path kubeconfig) {
+  const std::string account_folder = variable("SCORIA_ACCOUNT_DIR");
   return {.kubeconfig = std::move(kubeconfig),
           .kubeconfig_list = variable("KUBECONFIG"),
           .service_host = variable("KUBERNETES_SERVICE_HOST"),
           .service_port = variable("KUBERNETES_SERVICE_PORT"),
-          .account_folder = "/var/run/secrets/kubernetes.io/serviceaccount",
+          .account_folder =
+              account_folder.empty() ? "/var/run/secrets/kubernetes.io/serviceaccount" : account_folder,
           .home = variable("HOME")};
 }
 

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "live/event_writer.hpp"
+#include "live/label_writer.hpp"
+
+namespace scoria::host {
+
+/// Sends Bindings, and tells the engine how each one ended. A Binding that got no clear answer may still
+/// land, so its pod keeps the room until the answer is definite.
+class Binder {
+ public:
+  Binder(const Services& services, EventWriter& events, LabelWriter& labels)
+      : services_(services), events_(events), labels_(labels) {}
+
+  /// `done` is called after the engine has been told, and never from within this call.
+  void bind(Bind bind, std::function<void()> done = {});
+
+  /// Whether the engine still waits for this bind.
+  bool wanted(const Bind& bind) const;
+
+  /// For a bind that is certain not to land.
+  void give_up(const Bind& bind, const std::string& cause);
+
+  bool busy() const { return unfinished_ > 0; }
+
+ private:
+  struct Errand;
+  using SharedErrand = std::shared_ptr<Errand>;
+
+  void post(const SharedErrand& errand);
+  void on_answer(const SharedErrand& errand, const kube::Response& response);
+  void read_pod(const SharedErrand& errand, const kube::Response& cause);
+  bool settle_by(Errand& errand, const kube::Response& read);
+  void retry(const SharedErrand& errand, const kube::Response& cause);
+
+  void succeed(Errand& errand);
+  void fail(Errand& errand, const std::string& cause);
+  void finish(Errand& errand);
+
+  const Services& services_;
+  EventWriter& events_;
+  LabelWriter& labels_;
+  size_t unfinished_ = 0;
+};
+
+}  // namespace scoria::host

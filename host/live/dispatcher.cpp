@@ -1,0 +1,60 @@
+#include "live/dispatcher.hpp"
+
+namespace scoria::host {
+namespace {
+
+// With more binds than this in flight the server is no faster, and starts to end watches.
+constexpr int max_tasks_in_flight = 16;
+constexpr int max_writes_in_flight = 4;
+// A write costs the server as much as a bind. Behind a backlog, writers get just enough not to starve.
+constexpr Duration trickle_interval(100);
+
+}  // namespace
+
+void Dispatcher::submit_after(Duration delay, Task task) {
+  client_.after(delay, [this, task = std::move(task)]() mutable { submit(std::move(task)); });
+}
+
+void Dispatcher::submit(kube::Request request, kube::Client::Callback callback) {
+  submit([this, request = std::move(request), callback = std::move(callback)]() mutable {
+    send(std::move(request), std::move(callback));
+  });
+}
+
+void Dispatcher::send(kube::Request request, kube::Client::Callback callback) {
+  ++*senders_count_;
+  client_.send(std::move(request), [this, in_flight = senders_count_,
+                                    callback = std::move(callback)](const kube::Response& response) {
+    --*in_flight;
+    metrics_.count_answer(response.status);
+    callback(response);
+  });
+}
+
+void Dispatcher::run_tasks() {
+  senders_count_ = &tasks_in_flight_;
+  while (!backlog_.empty() && tasks_in_flight_ < max_tasks_in_flight) {
+    const Task task = std::move(backlog_.front());
+    backlog_.pop_front();
+    task();
+  }
+}
+
+void Dispatcher::run_writers() {
+  senders_count_ = &writes_in_flight_;
+  while (writes_in_flight_ < max_writes_in_flight) {
+    const Moment now = Steady::now();
+    if (!backlog_.empty() && now < next_trickle_) return;
+    if (!run_next_writer()) return;
+    next_trickle_ = now + trickle_interval;
+  }
+}
+
+bool Dispatcher::run_next_writer() {
+  for (size_t asked = 0; asked < writers_.size(); ++asked) {
+    if (writers_[next_writer_++ % writers_.size()]->write_next()) return true;
+  }
+  return false;
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+
+#include "live/metrics.hpp"
+#include "live/timing.hpp"
+
+namespace scoria::host {
+
+/// Shares the API server between urgent work (binds, locks, evictions) and background writes, which yield to
+/// it. A request is put together only when its turn comes, so it never says what is no longer so.
+class Dispatcher {
+ public:
+  /// Calls send() at most once.
+  using Task = std::function<void()>;
+
+  /// A source of background writes.
+  class Writer {
+   public:
+    Writer() = default;
+    Writer(const Writer&) = delete;
+    Writer& operator=(const Writer&) = delete;
+    virtual ~Writer() = default;
+
+    /// Calls send() once, or returns false because there is nothing to write.
+    virtual bool write_next() = 0;
+  };
+
+  Dispatcher(kube::Client& client, Metrics& metrics) : client_(client), metrics_(metrics) {}
+
+  void submit(Task task) { backlog_.push_back(std::move(task)); }
+  void submit_after(Duration delay, Task task);
+  /// For a request that cannot go out of date.
+  void submit(kube::Request request, kube::Client::Callback callback);
+
+  /// Writers take turns.
+  void add(Writer& writer) { writers_.push_back(&writer); }
+
+  /// For tasks and writers alone.
+  void send(kube::Request request, kube::Client::Callback callback);
+
+  /// Starts as much as may be in flight.
+  void run_tasks();
+  void run_writers();
+
+  size_t backlog() const { return backlog_.size(); }
+
+ private:
+  bool run_next_writer();
+
+  kube::Client& client_;
+  Metrics& metrics_;
+  std::deque<Task> backlog_;
+  std::vector<Writer*> writers_;
+  size_t next_writer_ = 0;
+  Moment next_trickle_;
+  int tasks_in_flight_ = 0;
+  int writes_in_flight_ = 0;
+  int* senders_count_ = &tasks_in_flight_;  ///< Which of the two the caller of send() adds to.
+};
+
+}  // namespace scoria::host

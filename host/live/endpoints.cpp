@@ -1,0 +1,138 @@
+#include "live/endpoints.hpp"
+
+#include <httplib.h>
+#include <spdlog/spdlog.h>
+
+#include <future>
+
+#include "live/timing.hpp"
+#include "model/input_error.hpp"
+
+namespace scoria::host {
+namespace {
+
+constexpr size_t thread_count = 4;
+constexpr std::chrono::seconds stuck_after(30);
+constexpr std::chrono::seconds scrape_timeout(5);
+constexpr time_t client_timeout_seconds = 2;
+
+void answer(httplib::Response& response, bool good, const char* complaint) {
+  response.status = good ? 200 : 503;
+  response.set_content(concat(good ? "ok" : complaint, "\n"), "text/plain");
+}
+
+std::string spell(const std::string& host, int port) {
+  return host.find(':') == std::string::npos ? concat(host, ":", port) : concat("[", host, "]:", port);
+}
+
+}  // namespace
+
+ListenAddress ListenAddress::parse(std::string_view text) {
+  const size_t colon = text.rfind(':');
+  const std::optional<uint16_t> port =
+      colon == std::string_view::npos ? std::nullopt : parse_integer<uint16_t>(text.substr(colon + 1));
+  if (!port)
+    throw InputError(concat("--listen: \"", text, "\" is not HOST:PORT with a port from 0 to 65535"));
+  std::string_view host = text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  return {.host = std::string(host.empty() ? "0.0.0.0" : host), .port = *port};
+}
+
+class Endpoints::Server {
+ public:
+  Server(const ListenAddress& address, std::function<void()> wake_loop) : wake_loop_(std::move(wake_loop)) {
+    configure();
+    spdlog::info("listening on {}", spell(address.host, bind(address)));
+    listener_ = std::async(std::launch::async, [this] { http_.listen_after_bind(); });
+  }
+
+  ~Server() {
+    // stop() does nothing until the listener has started.
+    while (!http_.is_running() && listener_.wait_for(Duration(1)) == std::future_status::timeout) continue;
+    take_scrapes();
+    http_.stop();
+    listener_.wait();
+  }
+
+  void attend(bool ready, const std::function<std::string()>& render_metrics) {
+    ready_ = ready;
+    last_round_ = Steady::now();
+    if (std::optional<std::promise<std::string>> scrapes = take_scrapes())
+      scrapes->set_value(render_metrics());
+  }
+
+ private:
+  void configure() {
+    http_.new_task_queue = [] { return new httplib::ThreadPool(thread_count); };
+    // The library's own choice, SO_REUSEPORT, would let two schedulers share a port unawares.
+    http_.set_socket_options([](int socket) {
+      const int yes = 1;
+      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+    });
+    // An idle connection holds a thread, which a probe may need.
+    http_.set_keep_alive_max_count(1).set_keep_alive_timeout(client_timeout_seconds);
+    http_.set_read_timeout(client_timeout_seconds).set_payload_max_length(0);
+
+    http_.Get("/healthz", [this](const httplib::Request&, httplib::Response& response) {
+      answer(response, Steady::now() - last_round_.load() < stuck_after, "the scheduling loop is stuck");
+    });
+    http_.Get("/readyz", [this](const httplib::Request&, httplib::Response& response) {
+      answer(response, ready_, "not scheduling");
+    });
+    http_.Get("/metrics", [this](const httplib::Request&, httplib::Response& response) { scrape(response); });
+  }
+
+  int bind(const ListenAddress& address) {
+    errno = 0;
+    int port = address.port;
+    if (port == 0) {
+      port = http_.bind_to_any_port(address.host);
+    } else if (!http_.bind_to_port(address.host, port)) {
+      port = -1;
+    }
+    if (port > 0) return port;
+    const std::string cause = errno != 0 ? std::generic_category().message(errno) : "unknown host";
+    throw std::runtime_error(concat("cannot listen on ", spell(address.host, address.port), ": ", cause));
+  }
+
+  void scrape(httplib::Response& response) {
+    const std::shared_future<std::string> text = join_scrapes();
+    wake_loop_();
+    if (text.wait_for(scrape_timeout) != std::future_status::ready) {
+      return answer(response, false, "the scheduling loop is busy");
+    }
+    response.set_content(text.get(), "text/plain; version=0.0.4; charset=utf-8");
+  }
+
+  // Scrapes that wait at the same time share one answer.
+  std::shared_future<std::string> join_scrapes() {
+    const std::scoped_lock lock(mutex_);
+    if (!scrapes_) next_metrics_ = scrapes_.emplace().get_future();
+    return next_metrics_;
+  }
+
+  std::optional<std::promise<std::string>> take_scrapes() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(scrapes_, std::nullopt);
+  }
+
+  std::function<void()> wake_loop_;
+  std::atomic<bool> ready_ = false;
+  std::atomic<Moment> last_round_ = Steady::now();
+  std::mutex mutex_;
+  std::optional<std::promise<std::string>> scrapes_;
+  std::shared_future<std::string> next_metrics_;
+  httplib::Server http_;
+  std::future<void> listener_;
+};
+
+Endpoints::Endpoints(const ListenAddress& address, std::function<void()> wake_loop)
+    : server_(std::make_unique<Server>(address, std::move(wake_loop))) {}
+
+Endpoints::~Endpoints() = default;
+
+void Endpoints::attend(bool ready, const std::function<std::string()>& render_metrics) {
+  server_->attend(ready, render_metrics);
+}
+
+}  // namespace scoria::host

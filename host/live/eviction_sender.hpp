@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kube/backoff.hpp"
+#include "live/event_writer.hpp"
+
+namespace scoria::host {
+
+/// Marks victims as preempted, so that their controllers know why they end, and deletes them.
+class EvictionSender {
+ public:
+  EvictionSender(const Services& services, EventWriter& events) : services_(services), events_(events) {}
+
+  void evict(Eviction eviction);
+
+  bool busy() const { return unfinished_ > 0; }
+
+ private:
+  struct Errand;
+  using SharedErrand = std::shared_ptr<Errand>;
+
+  void start(const SharedErrand& errand);
+  void mark_afresh(const SharedErrand& errand);
+  void remove(const SharedErrand& errand);
+  void on_removed(const SharedErrand& errand, const kube::Response& response);
+
+  const Services& services_;
+  EventWriter& events_;
+  size_t unfinished_ = 0;
+};
+
+}  // namespace scoria::host

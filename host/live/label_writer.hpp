@@ -1,0 +1,22 @@
+#pragma once
+
+#include "live/object_writer.hpp"
+
+namespace scoria::host {
+
+/// Gives bound pods the labels that their Bindings could not carry. Keys are UIDs.
+class LabelWriter : public ObjectWriter {
+ public:
+  explicit LabelWriter(const Services& services) : ObjectWriter(services, Duration::zero()) {}
+
+  void add(const std::string& uid, StringPairs labels);
+
+  using ObjectWriter::busy;
+
+ private:
+  std::optional<Write> compose(const std::string& uid) override;
+
+  NameMap<StringPairs> wanted_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "live/group_writer.hpp"
+#include "live/pod_writer.hpp"
+#include "live/queue_writer.hpp"
+#include "live/watches.hpp"
+
+namespace scoria::host {
+
+/// Tells the status writers what to look at: the engine's news, and objects that changed on the server.
+class Reporter {
+ public:
+  Reporter(const Services& services, EventWriter& events);
+
+  void pass_on(News news);
+  void object_changed(const Watches::Subject& subject);
+  void watch_changed(BuiltIn kind, kube::WatchState state);
+
+ private:
+  EventWriter& events_;
+  PodWriter pods_;
+  GroupWriter groups_;
+  QueueWriter queues_;
+};
+
+}  // namespace scoria::host
