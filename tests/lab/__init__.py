@@ -4,6 +4,7 @@ from lab.api import Api, ApiError, Object
 from lab.case import LiveCase
 from lab.control_plane import ControlPlane
 from lab.kubelet import Allocation, Kubelet
+from lab.proxy import Proxy
 from lab.scheduler import Scheduler
 from lab.waiting import wait_until
 
@@ -15,6 +16,7 @@ __all__ = [
     "Kubelet",
     "LiveCase",
     "Object",
+    "Proxy",
     "Scheduler",
     "wait_until",
 ]

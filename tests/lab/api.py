@@ -54,6 +54,12 @@ def annotations_of(item: Object) -> dict[str, str]:
     return dict(item["metadata"].get("annotations", {}))
 
 
+def condition_of(item: Object, kind: str) -> Object:
+    """Empty if it has none of that type."""
+    conditions = item.get("status", {}).get("conditions", [])
+    return next((dict(condition) for condition in conditions if condition["type"] == kind), {})
+
+
 def path_of(kind: str, namespace: str | None = None, name: str = "", subresource: str = "") -> str:
     api_version, plural, namespaced = KINDS[kind]
     scope = f"namespaces/{namespace}" if namespaced and namespace else ""

@@ -1,15 +1,20 @@
 """The base class of live tests."""
 
+import itertools
 import sys
 import unittest
 from pathlib import Path
 from typing import ClassVar
 
-from lab.api import Api, Object, path_of
+from lab import objects
+from lab.api import Api, Object, condition_of, path_of
 from lab.control_plane import ControlPlane
 from lab.kubelet import Kubelet
+from lab.proxy import Proxy
 from lab.scheduler import Scheduler
 from lab.waiting import wait_until
+
+_marker_numbers = itertools.count(1)
 
 
 class LiveCase(unittest.TestCase):
@@ -53,6 +58,36 @@ class LiveCase(unittest.TestCase):
         self._schedulers.append(scheduler)
         scheduler.wait_ready()
         return scheduler
+
+    def start_proxy(self) -> Proxy:
+        return self.enterContext(Proxy(self.plane))
+
+    def node_of(self, name: str, namespace: str = "default") -> str:
+        """Empty while the pod is unbound."""
+        return str(self.api.get("Pod", name, namespace)["spec"].get("nodeName", ""))
+
+    def events_of(self, name: str, reason: str) -> list[str]:
+        events = self.api.list("Event", fields=f"involvedObject.name={name},reason={reason}")
+        return [event["message"] for event in events]
+
+    def catch_up(self) -> None:
+        """Returns once Scoria has dealt with a pod that is newer than all others.
+
+        So a test can check that something has not happened without guessing how long to wait.
+        """
+        name = f"marker-{next(_marker_numbers)}"
+        self.api.create(objects.pod(name, queue="missing"))
+        wait_until(f"{name} has an event", lambda: self.events_of(name, "FailedScheduling"))
+        self.api.delete("Pod", name)
+
+    def wait_waiting(self, name: str, words: str = "", namespace: str = "default") -> Object:
+        """Returns the pod's PodScheduled condition once it is false and its message has these words."""
+
+        def shown() -> Object | None:
+            condition = condition_of(self.api.get("Pod", name, namespace), "PodScheduled")
+            return condition if condition.get("status") == "False" and words in condition["message"] else None
+
+        return wait_until(f"{namespace}/{name} says that it waits, with {words!r}", shown)
 
     def wait_bound(self, name: str, namespace: str = "default") -> Object:
         def bound() -> Object | None:

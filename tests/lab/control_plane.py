@@ -64,8 +64,15 @@ class ControlPlane:
         paths = [f"/apis/{s['group']}/{s['versions'][0]['name']}/{s['names']['plural']}" for s in specs]
         wait_until("the CRDs are served", lambda: all(_answers(self.api, path) for path in paths))
 
-    def write_kubeconfig(self, name: str, user: Object) -> Path:
-        cluster = {"server": self.url, "certificate-authority-data": self._encoded("ca.crt")}
+    def restart_apiserver(self) -> None:
+        """Kills the server and starts another on the same port and data."""
+        self.apiserver.kill()
+        self.api.close()
+        self.scheduler_api.close()
+        self._start_apiserver()
+
+    def write_kubeconfig(self, name: str, user: Object, server: str = "") -> Path:
+        cluster = {"server": server or self.url, "certificate-authority-data": self._encoded("ca.crt")}
         config = {
             "apiVersion": "v1",
             "kind": "Config",

@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -56,7 +56,9 @@ def reserved_port() -> Iterator[int]:
 class Process:
     """A child that writes to a log file. The kernel kills it when the thread that started it ends."""
 
-    def __init__(self, command: Sequence[str | Path], log_file: Path) -> None:
+    def __init__(
+        self, command: Sequence[str | Path], log_file: Path, environment: Mapping[str, str] | None = None
+    ) -> None:
         self.name = Path(command[0]).name
         self.log_file = log_file
         with log_file.open("wb") as log:
@@ -65,7 +67,7 @@ class Process:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                env=clean_environment(),
+                env=clean_environment() | dict(environment or {}),
                 start_new_session=True,  # Ctrl-C reaches the parent alone, which stops its children in order.
             )
         self.pid = self._child.pid

@@ -15,18 +15,34 @@ _run_numbers = itertools.count(1)
 
 
 class Scheduler(Process):
-    """Starts at once, by default with only the rights of Volcano's scheduler. `config` is TOML text."""
+    """Starts at once, by default with only the rights of Volcano's scheduler. `config` is TOML text.
+
+    With `account`, a service account's folder, it finds the server as it would in a pod.
+    """
 
     def __init__(
-        self, plane: ControlPlane, *arguments: str, config: str | None = None, kubeconfig: Path | None = None
+        self,
+        plane: ControlPlane,
+        *arguments: str,
+        config: str | None = None,
+        kubeconfig: Path | None = None,
+        account: Path | None = None,
     ) -> None:
         stem = plane.folder / f"scoria-{next(_run_numbers)}"
         command: list[str | Path] = [programs.scoria(), "run", "--listen", "127.0.0.1:0", *arguments]
-        command += ["--kubeconfig", kubeconfig or plane.scheduler_kubeconfig]
+        environment = {}
+        if account is None:
+            command += ["--kubeconfig", kubeconfig or plane.scheduler_kubeconfig]
+        else:
+            environment = {
+                "KUBERNETES_SERVICE_HOST": "127.0.0.1",
+                "KUBERNETES_SERVICE_PORT": str(plane.port),
+                "SCORIA_ACCOUNT_DIR": str(account),
+            }
         if config is not None:
             stem.with_suffix(".toml").write_text(config)
             command += ["--config", stem.with_suffix(".toml")]
-        super().__init__(command, stem.with_suffix(".log"))
+        super().__init__(command, stem.with_suffix(".log"), environment)
 
     def port(self) -> int:
         def announcement() -> re.Match[str] | None:
@@ -43,6 +59,11 @@ class Scheduler(Process):
             connection.request("GET", path)
             response = connection.getresponse()
             return response.status, response.read().decode()
+
+    def metric(self, series: str) -> float:
+        """The value of a series, spelled as /metrics spells it. 0 if there is none."""
+        found = re.search(rf"^{re.escape(series)} (\S+)$", self.get("/metrics")[1], re.MULTILINE)
+        return float(found[1]) if found else 0
 
     def wait_ready(self) -> None:
         wait_until("scoria is ready", lambda: self.get("/readyz")[0] == 200)

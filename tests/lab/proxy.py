@@ -1,0 +1,166 @@
+"""A loopback proxy before the API server, which records requests and makes chosen ones go wrong."""
+
+import contextlib
+import http.client
+import json
+import re
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple, Self
+
+from lab.control_plane import ControlPlane
+
+
+class Answer(NamedTuple):
+    status: int
+    body: bytes
+
+
+class Call(NamedTuple):
+    method: str
+    path: str
+    body: bytes
+
+
+# Gets a function that passes the request on. Returns the answer, or None to cut the connection.
+Fault = Callable[[Callable[[], Answer]], Answer | None]
+
+
+def failure(status: int, message: str = "the proxy says no") -> Answer:
+    return Answer(status, json.dumps({"kind": "Status", "code": status, "message": message}).encode())
+
+
+def refuse(status: int, message: str = "the proxy says no") -> Fault:
+    """The request never reaches the server."""
+    return lambda _: failure(status, message)
+
+
+def lose_answer(forward: Callable[[], Answer]) -> None:
+    """The request takes effect, and the client does not learn so."""
+    forward()
+
+
+@dataclass
+class _Rule:
+    pattern: str
+    fault: Fault
+    times: float
+
+
+class Proxy:
+    """Runs for the length of a `with` block. `kubeconfig` leads through it, with the scheduler's rights."""
+
+    def __init__(self, plane: ControlPlane) -> None:
+        self.calls: list[Call] = []
+        self._plane = plane
+        self._rules: list[_Rule] = []
+        self._held: set[str] = set()
+        self._changed = threading.Condition()
+
+    def __enter__(self) -> Self:
+        serve = self._serve
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def handle(self) -> None:
+                with contextlib.suppress(OSError, http.client.HTTPException):  # Either side may hang up.
+                    super().handle()
+
+            def log_message(self, *_: object) -> None:
+                pass
+
+        for method in ("GET", "POST", "PUT", "PATCH", "DELETE"):
+            setattr(Handler, f"do_{method}", lambda handler: serve(handler))
+
+        class Server(ThreadingHTTPServer):
+            request_queue_size = 128
+
+        self._server = Server(("127.0.0.1", 0), Handler)
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        port = self._server.server_port
+        self.kubeconfig = self._plane.write_kubeconfig(f"proxy-{port}", {}, server=f"http://127.0.0.1:{port}")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+    def inject(self, pattern: str, fault: Fault, times: float = 1) -> None:
+        """Applies to the next requests whose "METHOD PATH" has the pattern. Earlier rules go first."""
+        with self._changed:
+            self._rules.append(_Rule(pattern, fault, times))
+
+    def heal(self) -> None:
+        with self._changed:
+            self._rules.clear()
+
+    @contextlib.contextmanager
+    def holding_watch(self, plural: str) -> Iterator[None]:
+        """The events of one kind arrive only after the block."""
+        with self._changed:
+            self._held.add(plural)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._held.remove(plural)
+                self._changed.notify_all()
+
+    def matching(self, pattern: str) -> list[Call]:
+        return [call for call in self.calls if re.search(pattern, f"{call.method} {call.path}")]
+
+    def writes(self) -> list[Call]:
+        return [call for call in self.calls if call.method != "GET"]
+
+    def _fault_for(self, call: Call) -> Fault | None:
+        with self._changed:
+            for rule in self._rules:
+                if rule.times > 0 and re.search(rule.pattern, f"{call.method} {call.path}"):
+                    rule.times -= 1
+                    return rule.fault
+        return None
+
+    @contextlib.contextmanager
+    def _upstream(self, call: Call, handler: BaseHTTPRequestHandler) -> Iterator[http.client.HTTPResponse]:
+        api = self._plane.scheduler_api
+        headers = api.headers(handler.headers.get("Accept", "*/*"), handler.headers.get("Content-Type", ""))
+        with contextlib.closing(api.connect(timeout=None)) as connection:
+            connection.request(call.method, call.path, call.body or None, headers)
+            yield connection.getresponse()
+
+    def _serve(self, handler: BaseHTTPRequestHandler) -> None:
+        body = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
+        call = Call(handler.command, handler.path, body)
+        fault = self._fault_for(call)
+        self.calls.append(call)
+        if fault is None and "watch=true" in call.path:
+            self._stream(call, handler)
+            return
+
+        def forward() -> Answer:
+            with self._upstream(call, handler) as response:
+                return Answer(response.status, response.read())
+
+        answer = fault(forward) if fault else forward()
+        if answer is None:
+            handler.close_connection = True
+            return
+        handler.send_response(answer.status)
+        handler.send_header("Content-Length", str(len(answer.body)))
+        handler.end_headers()
+        handler.wfile.write(answer.body)
+
+    def _stream(self, call: Call, handler: BaseHTTPRequestHandler) -> None:
+        plural = call.path.partition("?")[0].rpartition("/")[2]
+        with self._upstream(call, handler) as response:
+            handler.send_response(response.status)
+            handler.send_header("Connection", "close")
+            handler.end_headers()
+            for line in response:
+                with self._changed:
+                    self._changed.wait_for(lambda: plural not in self._held)
+                handler.wfile.write(line)
