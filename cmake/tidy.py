@@ -10,16 +10,16 @@ import json
 import re
 import subprocess
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
-# The commands are written for GCC, which has warning options that clang does not know.
-CLANG_FLAG = "-Wno-unknown-warning-option"
-TIDY = ["clang-tidy-16", "--quiet", "-p", str(BUILD), f"--extra-arg={CLANG_FLAG}"]
+# The build's commands are written for GCC, so clang's tools get a copy without what only GCC knows.
+DATABASE = BUILD / "tidy" / "compile_commands.json"
+GCC_ONLY = re.compile(r" (-Wno-restrict|-fno-gnu-unique)\b")
+TIDY = ["clang-tidy-16", "--quiet", "-p", str(DATABASE.parent)]
 
 
 @dataclass
@@ -44,12 +44,11 @@ def read_sources(jobs: int) -> dict[Path, Source]:
         path = Path(entry["file"]).resolve()
         sources.setdefault(path, Source(path)).commands.append(entry)
 
-    with tempfile.NamedTemporaryFile("w", suffix=".json") as database:
-        json.dump([{**entry, "command": f"{entry['command']} {CLANG_FLAG}"} for entry in entries], database)
-        database.flush()
-        scan = ["clang-scan-deps-16", "--compilation-database", database.name, "-j", str(jobs)]
-        # A file that fails here gets no inputs, so clang-tidy runs on it and reports the cause.
-        rules = subprocess.run(scan, capture_output=True, text=True, check=False).stdout
+    DATABASE.parent.mkdir(exist_ok=True)
+    DATABASE.write_text(GCC_ONLY.sub("", json.dumps(entries)))
+    scan = ["clang-scan-deps-16", "--compilation-database", str(DATABASE), "-j", str(jobs)]
+    # A file that fails here gets no inputs, so clang-tidy runs on it and reports the cause.
+    rules = subprocess.run(scan, capture_output=True, text=True, check=False).stdout
     for rule in rules.replace("\\\n", " ").splitlines():
         _target, *names = (word.replace("\\ ", " ") for word in re.findall(r"(?:\\ |\S)+", rule))
         files = [Path(name).resolve() for name in names if not name.startswith("/usr/include/")]

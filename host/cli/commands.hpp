@@ -10,6 +10,7 @@ namespace scoria::host {
 void run(CommandLine& line);
 void config_check(CommandLine& line);
 void config_default(CommandLine& line);
+void explain(CommandLine& line);
 void plugin_list(CommandLine& line);
 void simulate(CommandLine& line);
 
@@ -17,6 +18,7 @@ void simulate(CommandLine& line);
 inline constexpr auto commands = std::to_array<Command>({
     {"run", "Schedule a live cluster", run},
     {"simulate", "Schedule manifests, or a copy of a live cluster, without changing anything", simulate},
+    {"explain", "Tell why a pod or PodGroup waits, or why it got its node", explain},
     {"config default", "Print the built-in configuration", config_default},
     {"config check", "Check a configuration, and load its plugins", config_check},
     {"plugin list", "Show the installed plugins and device backends, and their arguments", plugin_list},

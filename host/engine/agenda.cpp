@@ -36,15 +36,15 @@ void Agenda::wake_parked() {
   };
   if (context_.settings.slow) wake_all();
   wake_each(wants_anything_);
-  if (!signals.room_freed && !signals.new_shares.empty()) {
+  if (!signals.room_freed && !signals.new_rights.empty()) {
     for (Job* job : std::vector(wants_room_.begin(), wants_room_.end())) {
-      if (signals.new_shares.contains(job->queue)) wake(*job);
+      if (signals.new_rights.contains(job->queue)) wake(*job);
     }
   }
   if (signals.room_freed) wake_each(wants_room_);
   signals.room_freed = false;
   signals.changed = false;
-  if (!signals.new_shares.empty()) signals.new_shares = {};
+  if (!signals.new_rights.empty()) signals.new_rights = {};
 }
 
 void Agenda::park(Job& job, Cure cure) {

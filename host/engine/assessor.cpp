@@ -136,7 +136,7 @@ void Assessor::add_scores(const Shape& shape, Assessment& assessment, bool volat
 void Assessor::add_weighted(const ShapedHook& hook, Assessment& assessment) {
   const int64_t weight = hook.weight();
   for (size_t i = 0; i < scores_.size(); ++i) assessment.scores[i] += weight * scores_[i];
-  if (score_listener) score_listener(hook.name(), assessment, scores_, weight);
+  if (score_listener) score_listener(hook, scores_);
 }
 
 void Assessor::blame(const Answer& answer, const Hook& hook) {

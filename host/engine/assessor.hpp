@@ -28,9 +28,8 @@ class Assessor {
   /// The reason for a slot that has no node.
   static constexpr Reason no_node = 0xFFFF;
 
-  /// Told each plugin's weighted scores, for the nodes that are then in the assessment.
-  using ScoreListener = std::function<void(const std::string& plugin, const Assessment&,
-                                           std::span<const int32_t>, int64_t weight)>;
+  /// Told each plugin's scores, for the nodes that are then in the assessment.
+  using ScoreListener = std::function<void(const ShapedHook&, std::span<const int32_t>)>;
 
   explicit Assessor(Context& context);
 

@@ -12,7 +12,7 @@ struct Signals {
   bool room_freed = false;
   bool changed = false;
   bool demand_changed = false;
-  std::unordered_set<const Queue*> new_shares;
+  std::unordered_set<const Queue*> new_rights;  ///< Queues whose jobs may now evict, as after a new share.
 };
 
 /// A time at which the engine looks at something again.

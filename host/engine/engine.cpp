@@ -2,6 +2,7 @@
 
 #include "engine/attempt.hpp"
 #include "engine/claims.hpp"
+#include "engine/examiner.hpp"
 #include "engine/lifecycle.hpp"
 #include "engine/node_intake.hpp"
 
@@ -114,7 +115,7 @@ void Engine::Parts::wake_and_review(Decision& decision) {
       claims_.review(decision);
       continue;
     }
-    if (agenda.has_ready() || !(signals.changed || !signals.new_shares.empty() || twin_must_retry_)) return;
+    if (agenda.has_ready() || !(signals.changed || !signals.new_rights.empty() || twin_must_retry_)) return;
     twin_must_retry_ = false;
     agenda.wake_parked();
   }
@@ -138,7 +139,7 @@ void Engine::Parts::settle() {
   if (!context.hooks.shares) return;
   for (Queue* queue : context.hooks.shares->divide(!new_tree && !new_total)) {
     queue->keys_stale = true;
-    context.signals.new_shares.insert(queue);
+    context.signals.new_rights.insert(queue);
     evictor_.forget_failures();
   }
 }
@@ -186,6 +187,17 @@ void Engine::refresh_waits() {
 
 News Engine::take_news() {
   return parts_->context.take_news();
+}
+
+std::optional<Findings> Engine::examine(std::string_view uid) {
+  Pod* pod = find_in(parts_->context.cluster.pods, uid);
+  if (pod == nullptr || pod->state() > PodState::Pending || parts_->placer.refusal_of(*pod))
+    return std::nullopt;
+  return host::examine(cluster(), parts_->assessor, *pod->shape);
+}
+
+void Engine::on_choice(std::function<void(const Pod&)> listener) {
+  parts_->placer.on_choice = std::move(listener);
 }
 
 const Cluster& Engine::cluster() const {

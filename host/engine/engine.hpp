@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+
 #include "engine/hooks.hpp"
+#include "model/findings.hpp"
 
 namespace scoria::host {
 
@@ -36,6 +39,12 @@ class Engine {
   void refresh_waits();
 
   News take_news();
+
+  /// How every node looks to an unplaced pod now. Nothing if there is no such pod, or no node could run it.
+  std::optional<Findings> examine(std::string_view uid);
+
+  /// The listener is called whenever a node has been chosen for a pod, before even a trial placement.
+  void on_choice(std::function<void(const Pod&)> listener);
 
   const Cluster& cluster() const;
 

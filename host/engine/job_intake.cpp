@@ -63,6 +63,9 @@ void JobIntake::define(Job& job) {
       job.roles[job.role_index(role)].minimum = minimum;
   }
   job.publish();
+  // The others in its queue may gain the right to preempt.
+  const auto& others = queue.jobs_by_priority;
+  if (!others.empty() && job.priority < others.begin()->first) context_.signals.new_rights.insert(&queue);
   context_.ledger.post(job, Sign::Plus);
   context_.reckon(job);
 

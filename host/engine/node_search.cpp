@@ -32,6 +32,17 @@ void ReasonCounts::add(Reason reason, int change) {
   if ((entry->second += change) == 0) counts_.erase(entry);
 }
 
+std::vector<std::pair<int, std::string>> ReasonCounts::in_words(const Assessor& assessor,
+                                                                const Shape& shape) const {
+  std::vector<std::pair<int, std::string>> parts;
+  parts.reserve(counts_.size());
+  for (const auto& [reason, count] : counts_) parts.emplace_back(count, assessor.words(shape, reason));
+  std::ranges::sort(parts, [](const auto& a, const auto& b) {
+    return std::tie(b.first, a.second) < std::tie(a.first, b.second);
+  });
+  return parts;
+}
+
 Node* NodeSearch::best(const std::shared_ptr<Shape>& shape) {
   int64_t top = MaxTree::none;
   if (cached_in_full(*shape)) {
@@ -161,17 +172,14 @@ SharedWait NodeSearch::describe(const Shape& shape, const ReasonCounts& refusals
   const size_t nodes = context_.cluster.nodes.present_count();
   if (nodes == 0) return make_wait("the cluster has no nodes", true);
 
-  std::vector<std::pair<int, std::string>> parts;
-  for (const auto& [reason, count] : refusals.counts())
-    parts.emplace_back(-count, assessor_.words(shape, reason));
-  std::ranges::sort(parts);
+  const std::vector<std::pair<int, std::string>> parts = refusals.in_words(assessor_, shape);
   std::string message = concat("0 of ", nodes, " nodes fit");
   int others = 0;
   for (size_t i = 0; i < parts.size(); ++i) {
     if (i < reasons_named) {
-      message += concat(i == 0 ? ": " : ", ", -parts[i].first, " ", parts[i].second);
+      message += concat(i == 0 ? ": " : ", ", parts[i].first, " ", parts[i].second);
     } else {
-      others -= parts[i].first;
+      others += parts[i].first;
     }
   }
   if (others > 0) message += concat(", ", others, " for other reasons");

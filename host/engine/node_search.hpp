@@ -11,7 +11,9 @@ namespace scoria::host {
 class ReasonCounts {
  public:
   void add(Reason reason, int change);
-  const std::vector<std::pair<Reason, int>>& counts() const { return counts_; }
+
+  /// The commonest first.
+  std::vector<std::pair<int, std::string>> in_words(const Assessor& assessor, const Shape& shape) const;
 
  private:
   std::vector<std::pair<Reason, int>> counts_;

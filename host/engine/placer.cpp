@@ -54,7 +54,7 @@ bool Placer::place(Pod& pod, Transaction& transaction) {
 
   const auto take = [&](Node* node) {
     std::optional<Holding> holding = choose_cards(pod, *node, nullptr);
-    if (holding && on_choice) on_choice(pod, *node);
+    if (holding && on_choice) on_choice(pod);
     if (holding) transaction.set(pod, std::move(*holding));
     return holding.has_value();
   };

@@ -40,7 +40,7 @@ class Placer {
   QuotaAnswer admit(const Job& job, bool wants_message = false) const;
 
   /// Called just before place() puts a pod on a node.
-  std::function<void(Pod&, const Node&)> on_choice;
+  std::function<void(const Pod&)> on_choice;
 
  private:
   bool within_quota(const Pod& pod, Amounts amounts);

@@ -13,10 +13,10 @@ size_t width_of(std::string_view cell) {
 
 }  // namespace
 
-Table::Table(std::initializer_list<std::string_view> headings)
+Table::Table(const std::vector<std::string_view>& headings)
     : cells_(headings.begin(), headings.end()), widths_(headings.size()) {}
 
-void Table::add(std::initializer_list<std::string_view> cells) {
+void Table::add(const std::vector<std::string_view>& cells) {
   // One very long cell pushes its own row out of line, not all the others.
   constexpr size_t widest = 100;
   for (const std::string_view cell : cells) {

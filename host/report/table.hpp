@@ -9,10 +9,10 @@ namespace scoria::host {
 /// Aligned columns for a terminal. Control characters in cells are escaped.
 class Table {
  public:
-  explicit Table(std::initializer_list<std::string_view> headings);
+  explicit Table(const std::vector<std::string_view>& headings);
 
   /// One cell for each heading.
-  void add(std::initializer_list<std::string_view> cells);
+  void add(const std::vector<std::string_view>& cells);
 
   /// Leaves out the columns in which no row has anything. Empty if there are no rows.
   std::string render() const;

@@ -1,3 +1,8 @@
 add_executable(bare_binder bare_binder.cpp)
 target_link_libraries(bare_binder PRIVATE scoria_kube nlohmann_json::nlohmann_json)
 set_target_properties(bare_binder PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+
+add_executable(eviction_bench eviction_bench.cpp)
+target_link_libraries(eviction_bench PRIVATE scoria_test_support)
+set_target_properties(eviction_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+add_dependencies(eviction_bench scoria_plugins)

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import tempfile
+import tomllib
 import unittest
 from pathlib import Path
 from typing import IO, Any
@@ -114,9 +115,14 @@ class Conventions(CommandTest):
 
 
 class Configuration(CommandTest):
-    def test_the_default_is_the_shipped_file(self) -> None:
+    def test_the_default_is_the_shipped_file_and_loads(self) -> None:
         text = self.output("config", "default")
         self.assertEqual(text, (CHECKOUT / "conf/scoria.toml").read_text())
+        entries = tomllib.loads(text)
+        self.assertIn(
+            f"is valid: {len(entries['plugin'])} plugins, {len(entries['device'])} device backends",
+            self.output("config", "check", self.write(text)),
+        )
 
     def test_check_names_the_line(self) -> None:
         cases = {

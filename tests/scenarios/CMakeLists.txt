@@ -1,6 +1,6 @@
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 
-file(GLOB expectations CONFIGURE_DEPENDS core-*/expect.toml)
+file(GLOB expectations CONFIGURE_DEPENDS */expect.toml)
 foreach(expectation IN LISTS expectations)
   cmake_path(GET expectation PARENT_PATH folder)
   cmake_path(GET folder FILENAME name)

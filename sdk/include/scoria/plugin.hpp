@@ -90,7 +90,8 @@ class Export {
     const Host host(args->host);
     return guard(host, [&]() -> scoria_status {
       try {
-        args->self = static_cast<Instance<P>*>(new Tables<P>(host, args->arguments));
+        auto made = std::make_unique<Tables<P>>(host, args->arguments);
+        args->self = static_cast<Instance<P>*>(made.release());
         return SCORIA_OK;
       } catch (const BadArgument& bad) {
         for (const scoria_argument& argument : instance().arguments_) {

@@ -45,10 +45,11 @@ class QueueLimits {
       if (limit) {
         limit->left = limit->limit.beyond(used);
         const auto subject = [queue] { return concat("queue ", queue->name); };
-        if (need.quantity > limit->left) {
-          // When the cluster itself is full, the nodes give the better reason.
-          if (admitting || !limit->more_nodes_help) return refuse(host_, request, *limit, subject);
-        } else if (uncovered > limit->left.beyond(kept)) {
+        // When the cluster itself is full, the nodes give a pod the better reason.
+        if (need.quantity > limit->left && (admitting || !limit->more_nodes_help)) {
+          return refuse(host_, request, *limit, subject);
+        }
+        if (kept.positive() && uncovered > limit->left.beyond(kept)) {
           limit->left = limit->left.beyond(kept) + (need.quantity - uncovered);
           return refuse(host_, request, *limit, subject) + ", after other queues' guarantees";
         }

@@ -1,0 +1,21 @@
+#include "cli/commands.hpp"
+#include "cli/simulation_options.hpp"
+#include "sim/inquiry.hpp"
+
+namespace scoria::host {
+
+void explain(CommandLine& line) {
+  std::string subject;
+  line.operand("NAMESPACE/NAME", subject);
+  SimulationOptions options(line);
+  if (!line.parse()) return;
+
+  Simulation simulation(load_config(options.config));
+  const std::vector<Manifest> manifests = read_sources(options.sources, simulation.reader().kinds());
+  simulation.load(manifests);
+  const size_t slash = subject.find('/');
+  const std::string namespace_name = slash == std::string::npos ? "default" : subject.substr(0, slash);
+  print(run_and_explain(simulation, namespace_name, subject.substr(slash + 1)));
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "sim/sources.hpp"
+
+namespace scoria::host {
+
+/// The inputs that `simulate` and `explain` share.
+struct SimulationOptions {
+  explicit SimulationOptions(CommandLine& line) {
+    line.config_option(config);
+    line.option("filename,f", "FILE", "Manifests: a file, a folder, or - for standard input", sources.files);
+    line.option("kubeconfig", "FILE", "Start from this live cluster, and write nothing to it",
+                sources.kubeconfig);
+  }
+
+  std::optional<std::filesystem::path> config;
+  Sources sources;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,226 @@
+#include "engine/audit.hpp"
+
+#include <functional>
+
+namespace scoria::host {
+namespace {
+
+using Lines = std::vector<std::string>;
+using Counts = std::function<bool(const Pod&)>;
+
+struct Account {
+  int64_t used = 0;
+  int64_t limit = std::numeric_limits<int64_t>::max();
+
+  int64_t excess() const { return std::max<int64_t>(used - limit, 0); }
+};
+
+using Accounts = std::map<std::string, Account>;
+
+std::string key_of(const Cluster& cluster, std::string_view kind, std::string_view name, Resource resource) {
+  return concat(kind, " ", name, " ", cluster.resources.name(resource));
+}
+
+void post(const Cluster& cluster, const Pod& pod, Accounts& accounts) {
+  const auto add = [&](const std::string& key, int64_t amount, int64_t limit) {
+    if (amount > 0) accounts[key] = {accounts[key].used + amount, limit};
+  };
+  const Node& node = *pod.holding.node;
+  for (const auto [resource, quantity] : pod.object.request) {
+    if (cluster.resources.may_be_unlisted(resource)) continue;
+    add(key_of(cluster, "node", node.name, resource), quantity.units(),
+        node.object.allocatable[resource].units());
+  }
+  for (const auto& [chip, index, tenant] : pod.holding.cards) {
+    const CardSpec& card = node.inventory(chip)->specs()[index];
+    add(concat("card ", card.id, " slots"), tenant.slots, card.slots);
+    add(concat("card ", card.id, " memory"), tenant.memory, card.memory);
+    add(concat("card ", card.id, " cores"), tenant.cores, card.cores);
+  }
+  for (const Queue* queue = pod.job != nullptr ? pod.job->queue : nullptr; queue != nullptr;
+       queue = queue->parent) {
+    for (const auto [resource, quantity] : pod.holding.charge) {
+      add(key_of(cluster, "queue", queue->name, resource), quantity.units(),
+          queue->object.capability.find(resource).value_or(Quantity::unlimited()).units());
+    }
+  }
+}
+
+Accounts accounts_of(const Cluster& cluster, const Counts& counts) {
+  Accounts accounts;
+  for (const auto& [uid, pod] : cluster.pods) {
+    if (takes_room(pod.state()) && counts(pod)) post(cluster, pod, accounts);
+  }
+  return accounts;
+}
+
+bool is_real(const Pod& pod) {
+  return pod.state() != PodState::Held;
+}
+
+/// The cpu that a queue uses or is guaranteed, below it too. On the way, notes each limit that this is under.
+int64_t committed_cpu(const Cluster& cluster, const Queue& queue, Accounts& accounts) {
+  int64_t sum = queue.children.empty() ? accounts[key_of(cluster, "queue", queue.name, SCORIA_CPU)].used : 0;
+  for (const Queue* child : queue.children) sum += committed_cpu(cluster, *child, accounts);
+  Quantity limit = queue.object.capability.find(SCORIA_CPU).value_or(Quantity::unlimited());
+  if (queue.parent == nullptr) limit = std::min(limit, cluster.total[SCORIA_CPU]);
+  // With no guarantee idle, the queue's own account says it all, or for the root, the nodes' accounts.
+  const bool keeps_some = sum > accounts[key_of(cluster, "queue", queue.name, SCORIA_CPU)].used;
+  if (keeps_some) accounts["guarantees below " + queue.name] = {sum, limit.units()};
+  return std::max(sum, queue.object.guarantee[SCORIA_CPU].units());
+}
+
+Accounts with_guarantees(const Cluster& cluster, const Counts& counts) {
+  Accounts accounts = accounts_of(cluster, counts);
+  committed_cpu(cluster, cluster.queues.root(), accounts);
+  return accounts;
+}
+
+Lines worsened(Accounts before, const Accounts& after) {
+  Lines lines;
+  for (const auto& [key, account] : after) {
+    if (account.excess() > before[key].excess())
+      lines.push_back(concat(key, ": ", account.used, " of ", account.limit));
+  }
+  return lines;
+}
+
+bool meets_minimums(const Job& job, const Counts& counts) {
+  const auto started = [&](std::optional<std::string_view> role) {
+    return std::ranges::count_if(job.pods, [&](const Pod* pod) {
+      const bool up = pod->state() == PodState::Succeeded ||
+                      (takes_room(pod->state()) && pod->state() != PodState::Terminating);
+      return up && counts(*pod) && (!role || pod->object.role == *role);
+    });
+  };
+  return started(std::nullopt) >= job.min_member &&
+         (!job.group || std::ranges::all_of(job.group->role_minimums, [&](const auto& role) {
+           return started(role.first) >= role.second;
+         }));
+}
+
+template <typename Items>
+bool names(const Items& items, const Pod& pod) {
+  return std::ranges::any_of(items, [&](const auto& item) { return item.pod.uid == pod.object.meta.uid; });
+}
+
+void audit_eviction(const Cluster& cluster, const Eviction& eviction, Lines& lines) {
+  const Pod& victim = cluster.pods.at(eviction.pod.uid);
+  const Job& job = *victim.job;
+  const auto complain = [&](std::string_view problem) {
+    lines.push_back(concat(eviction.pod.name, ": ", problem));
+  };
+  if (job.count(PodState::Bound) > 0 && !meets_minimums(job, is_real))
+    complain("its gang is left below its minimum");
+  if (eviction.reason.starts_with("rolled back")) return;
+
+  if (!victim.object.preemptable) complain("it is not preemptable");
+  const bool reclaimed = eviction.reason.starts_with("reclaimed");
+  const bool has_claimant = std::ranges::any_of(cluster.pods, [&](const auto& entry) {
+    const Pod& pod = entry.second;
+    if (!pod.nominated || pod.state() != PodState::Held) return false;
+    return reclaimed ? pod.job->queue != job.queue
+                     : pod.job->queue == job.queue && pod.job->priority > job.priority;
+  });
+  if (!has_claimant) complain("nobody with the right to evict it has been placed");
+  if (!reclaimed) return;
+  if (!job.queue->object.reclaimable) complain("its queue is not reclaimable");
+  Accounts left = accounts_of(cluster, [](const Pod& pod) { return pod.state() != PodState::Terminating; });
+  Accounts leaving = accounts_of(cluster, [&](const Pod& pod) {
+    return pod.state() == PodState::Terminating && pod.leaves_by < victim.leaves_by;
+  });
+  const std::string cpu = key_of(cluster, "queue", job.queue->name, SCORIA_CPU);
+  if (left[cpu].used + leaving[cpu].used < job.queue->object.guarantee[SCORIA_CPU].units())
+    complain("its queue fell below its guarantee");
+}
+
+}  // namespace
+
+Lines audit(const Cluster& cluster, const Decision& decision) {
+  const auto is_new = [&](const Pod& pod) { return names(decision.binds, pod); };
+  Lines lines = worsened(accounts_of(cluster, [&](const Pod& pod) { return is_real(pod) && !is_new(pod); }),
+                         accounts_of(cluster, is_real));
+  // A pod that tolerates its way onto an unusable node adds to the total, so it takes from no guarantee.
+  const auto lent = [&](const Counts& counts) {
+    const auto before = [&](const Pod& pod) {
+      return counts(pod) && !(is_new(pod) && pod.holding.node->usable());
+    };
+    return worsened(with_guarantees(cluster, before), with_guarantees(cluster, counts));
+  };
+  // A guarantee may also be in use by held pods, whose victims have yet to leave.
+  if (!lent([](const Pod& /*pod*/) { return true; }).empty())
+    std::ranges::copy(lent(is_real), std::back_inserter(lines));
+  for (const Bind& bind : decision.binds) {
+    if (!meets_minimums(*cluster.pods.at(bind.pod.uid).job, is_real))
+      lines.push_back(bind.pod.name + ": its gang is not whole");
+  }
+  for (const Eviction& eviction : decision.evictions) audit_eviction(cluster, eviction, lines);
+  return lines;
+}
+
+Lines needless_victims(const Cluster& cluster, const Decision& decision) {
+  const auto remains = [&](const Pod& pod) {
+    return pod.state() != PodState::Terminating || pod.leaves_by + Settings().hold_timeout <= cluster.now();
+  };
+  const Accounts planned = with_guarantees(cluster, remains);
+  Lines lines;
+  for (const Eviction& eviction : decision.evictions) {
+    if (eviction.reason.starts_with("rolled back")) continue;
+    const Pod& victim = cluster.pods.at(eviction.pod.uid);
+    const bool went_whole = victim.job->count(PodState::Bound) == 0;
+    const Accounts spared = with_guarantees(cluster, [&](const Pod& pod) {
+      return remains(pod) || &pod == &victim ||
+             (went_whole && pod.job == victim.job && names(decision.evictions, pod));
+    });
+    if (worsened(planned, spared).empty()) lines.push_back(eviction.pod.name);
+  }
+  return lines;
+}
+
+Lines balance_sheet(const Cluster& cluster) {
+  const auto is_bound = [](const Pod& pod) { return !pod.object.node_name.empty(); };
+  Lines lines;
+  for (const auto& [key, account] : accounts_of(cluster, is_bound))
+    lines.push_back(concat(key, ": ", account.used));
+  return lines;
+}
+
+Lines wrong_sums(const Cluster& cluster) {
+  Accounts accounts = accounts_of(cluster, [](const Pod& /*pod*/) { return true; });
+  Lines lines;
+  const auto compare = [&](const std::string& key, int64_t sum) {
+    if (sum != accounts[key].used) lines.push_back(concat(key, ": ", sum, ", not ", accounts[key].used));
+  };
+  for (Resource resource = 0; resource < cluster.resources.size(); ++resource) {
+    for (const Queue* queue : cluster.queues.ordered()) {
+      compare(key_of(cluster, "queue", queue->name, resource), queue->allocated[resource].units());
+    }
+  }
+  for (NodeIndex index = 0; index < cluster.nodes.slots(); ++index) {
+    const Node* node = cluster.nodes.at(index);
+    if (node == nullptr) continue;
+    compare(key_of(cluster, "node", node->name, SCORIA_CPU), cluster.nodes.used()[SCORIA_CPU][index]);
+    for (const auto& inventory : node->inventories) {
+      for (size_t card = 0; card < inventory->specs().size(); ++card) {
+        compare(concat("card ", inventory->specs()[card].id, " memory"),
+                inventory->cards()[card].used_memory);
+      }
+    }
+  }
+  for (const Queue* queue : cluster.queues.ordered()) {
+    int64_t reserved = 0;
+    for (const auto& [key, job] : cluster.jobs) {
+      if (!job.admitted || !job.group || !job.queue->within(*queue)) continue;
+      Quantity rest = job.group->min_resources[SCORIA_CPU];
+      for (const Pod* pod : job.pods) {
+        if (pod->state() != PodState::Pending) rest = rest.beyond(pod->object.request[SCORIA_CPU]);
+      }
+      reserved += rest.units();
+    }
+    accounts["reserved in " + queue->name].used = reserved;
+    compare("reserved in " + queue->name, queue->reserved[SCORIA_CPU].units());
+  }
+  return lines;
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,21 @@
+// Checks of the engine's decisions that add everything up again from the pods, and trust none of its sums.
+#pragma once
+
+#include "model/cluster.hpp"
+#include "model/decision.hpp"
+
+namespace scoria::host {
+
+/// Call just after the decision. Returns a line for each rule that it breaks.
+std::vector<std::string> audit(const Cluster& cluster, const Decision& decision);
+
+/// The victims without which no node, card or queue would be further over a limit.
+std::vector<std::string> needless_victims(const Cluster& cluster, const Decision& decision);
+
+/// What every node, card and queue holds for the pods whose objects name a node.
+std::vector<std::string> balance_sheet(const Cluster& cluster);
+
+/// A line for each sum of the ledger that is not what its pods add up to.
+std::vector<std::string> wrong_sums(const Cluster& cluster);
+
+}  // namespace scoria::host

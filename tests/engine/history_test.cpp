@@ -1,0 +1,176 @@
+// Seeded random histories. SCORIA_SEEDS=1000 runs more of them, and a failure names its seed.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <spdlog/spdlog.h>
+
+#include "engine/audit.hpp"
+#include "engine/world.hpp"
+
+namespace scoria::host {
+namespace {
+
+using testing::IsEmpty;
+
+constexpr int changes_per_history = 150;
+
+uint32_t seeds() {
+  const char* wanted = std::getenv("SCORIA_SEEDS");
+  return parse_integer<uint32_t>(wanted != nullptr ? wanted : "").value_or(24);
+}
+
+// Nodes lose cards under running pods all the time here, and each is warned of.
+class History : public testing::Test {
+  void SetUp() override { spdlog::set_level(spdlog::level::err); }
+};
+
+std::string configuration(uint32_t seed, std::string_view settings) {
+  std::string toml = concat("[scheduler]\n", settings, "\n[[device]]\nname = 'nvidia'\n");
+  if (seed % 4 < 2) toml += "args = { device_policy = 'binpack' }\n";
+  for (const char* plugin : {"priority", "gang", "drf", "pdb", "cdp", "predicates", "nodeorder", "binpack",
+                             "resourcequota", "overcommit", seed % 2 == 0 ? "capacity" : "proportion"}) {
+    toml += concat("[[plugin]]\nname = '", plugin, "'\n");
+  }
+  return toml;
+}
+
+/// The slow twin has more turns that decide nothing, so only the others are compared.
+Decision next_decision(TestCluster& cluster) {
+  while (std::optional<Decision> decision = cluster.simulation().step()) {
+    if (!decision->empty()) return std::move(*decision);
+  }
+  return {};
+}
+
+std::string describe(const Decision& decision) {
+  std::string words;
+  for (const Bind& bind : decision.binds) {
+    words += concat("bind ", bind.pod.name, " to ", bind.node);
+    for (const auto& [key, value] : bind.annotations) words += concat(" ", value);
+    words += "\n";
+  }
+  for (const Eviction& eviction : decision.evictions)
+    words += concat("evict ", eviction.pod.name, ": ", eviction.reason, "\n");
+  return words;
+}
+
+std::vector<std::string> standings(const Cluster& cluster) {
+  std::vector<std::string> lines;
+  for (const auto& [key, job] : cluster.jobs)
+    lines.push_back(concat(key, " ", name_of(job.phase), " holds ", job.held.size()));
+  std::ranges::sort(lines);
+  return lines;
+}
+
+/// Guards against a generator that no longer reaches what the tests are about.
+struct Coverage {
+  void note(const Decision& decision) {
+    gangs += decision.binds.size() > 1 ? 1 : 0;
+    for (const Eviction& eviction : decision.evictions) {
+      preempted += eviction.reason.starts_with("preempted") ? 1 : 0;
+      reclaimed += eviction.reason.starts_with("reclaimed") ? 1 : 0;
+    }
+  }
+  void expect_some_of_each() const { EXPECT_GT(std::min({gangs, preempted, reclaimed}), 5); }
+
+  int gangs = 0;
+  int preempted = 0;
+  int reclaimed = 0;
+};
+
+TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
+  Coverage coverage;
+  for (uint32_t seed = 0; seed < seeds(); ++seed) {
+    const std::string toml = configuration(seed, "starvation_timeout = '2m'\nadmission_timeout = '3m'");
+    TestCluster fast(toml);
+    TestCluster slow(toml, TestCluster::Mode::Slow);
+    World world(seed, {}, {&fast, &slow});
+    const Cluster& cluster = fast.simulation().cluster();
+    for (int change = 0; change < changes_per_history; ++change) {
+      SCOPED_TRACE(concat("seed ", seed, ", change ", change));
+      world.change_something();
+      // Sometimes the next change comes while there is still work to do.
+      for (int turns = world.below(3) == 0 ? world.below(3) : 1000; turns > 0; --turns) {
+        const Decision decision = next_decision(fast);
+        ASSERT_EQ(describe(decision), describe(next_decision(slow)));
+        ASSERT_THAT(audit(cluster, decision), IsEmpty()) << describe(decision);
+        coverage.note(decision);
+        world.carry_out(decision);
+        if (!decision.empty()) continue;
+        ASSERT_EQ(standings(cluster), standings(slow.simulation().cluster()));
+        ASSERT_THAT(wrong_sums(cluster), IsEmpty());
+        break;
+      }
+    }
+  }
+  coverage.expect_some_of_each();
+}
+
+TEST_F(History, EvictsNoMoreThanItNeedsAndComesToRest) {
+  Coverage coverage;
+  for (uint32_t seed = 0; seed < seeds(); ++seed) {
+    SCOPED_TRACE(concat("seed ", seed));
+    TestCluster fast(configuration(seed, "starvation_timeout = '0s'"));
+    World world(seed, {.obstacles = false}, {&fast});
+    const Cluster& cluster = fast.simulation().cluster();
+    const auto settle = [&] {
+      std::string decided;
+      for (Decision decision = next_decision(fast); !decision.empty(); decision = next_decision(fast)) {
+        EXPECT_THAT(audit(cluster, decision), IsEmpty()) << describe(decision);
+        EXPECT_THAT(needless_victims(cluster, decision), IsEmpty()) << describe(decision);
+        coverage.note(decision);
+        world.carry_out(decision);
+        decided += describe(decision);
+      }
+      return decided;
+    };
+    for (int change = 0; change < changes_per_history; ++change) {
+      world.change_something();
+      settle();
+    }
+
+    // Victims keep coming back, and time lifts their evictors' protection.
+    std::string last;
+    int quiet_rounds = 0;
+    for (int round = 0; round < 60 && quiet_rounds < 3; ++round) {
+      world.finish_everything();
+      world.advance(70'000);
+      const std::string decided = settle();
+      quiet_rounds = decided.empty() ? quiet_rounds + 1 : 0;
+      if (round > 50) last += decided;
+    }
+    ASSERT_EQ(quiet_rounds, 3) << last;
+  }
+  coverage.expect_some_of_each();
+}
+
+TEST_F(History, ARestartRebuildsTheSameLedger) {
+  for (uint32_t seed = 0; seed < seeds(); ++seed) {
+    SCOPED_TRACE(concat("seed ", seed));
+    const std::string toml = configuration(seed, "");
+    TestCluster first(toml);
+    World world(seed, {.obstacles = false}, {&first});
+    for (int change = 0; change < changes_per_history; ++change) {
+      world.change_something();
+      for (Decision decision = next_decision(first); !decision.empty(); decision = next_decision(first))
+        world.carry_out(decision);
+    }
+    world.finish_everything();
+
+    TestCluster second(toml);
+    second.apply(world.listing());
+    second.apply(world.listing());  // Seeing everything twice changes nothing.
+    const auto of_nodes = [](std::vector<std::string> lines) {
+      // A group that was deleted no longer says which queue its pods were charged to.
+      std::erase_if(lines, [](const std::string& line) {
+        return line.starts_with("queue") && !line.starts_with("queue root");
+      });
+      return lines;
+    };
+    for (TestCluster* each : {&first, &second}) next_decision(*each);
+    ASSERT_EQ(of_nodes(balance_sheet(first.simulation().cluster())),
+              of_nodes(balance_sheet(second.simulation().cluster())));
+  }
+}
+
+}  // namespace
+}  // namespace scoria::host

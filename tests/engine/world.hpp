@@ -1,0 +1,78 @@
+// A made-up API server and its users, for property tests: nodes, queues and jobs come and go at random.
+#pragma once
+
+#include <map>
+#include <random>
+
+#include "support/test_cluster.hpp"
+
+namespace scoria::host {
+
+class World {
+ public:
+  struct Options {
+    /// Host ports, taints, budgets, namespace quotas, failed binds and everything else that can get in the
+    /// way.
+    bool obstacles = true;
+  };
+
+  /// Every change goes to all the clusters.
+  World(uint32_t seed, Options options, std::vector<TestCluster*> clusters);
+
+  int below(int bound) { return static_cast<int>(random_() % static_cast<uint32_t>(bound)); }
+
+  void change_something();
+
+  /// Starts what the engine decided. Binds land and victims leave at some later change.
+  void carry_out(const Decision& decision);
+
+  /// Lets every bind land and every terminating pod go. Victims come back as pending pods.
+  void finish_everything();
+  void advance(Millis duration);
+
+  /// All that exists, as a restarted scheduler would list it.
+  std::string listing() const;
+
+ private:
+  struct MadePod {
+    std::string limits;
+    std::string annotations;
+    std::string spec;
+    std::string node;
+    std::string grants;
+    std::string phase = "Pending";
+    bool terminating = false;
+    bool comes_back = false;
+  };
+
+  bool one_in(int count) { return below(count) == 0; }
+  std::string pick(std::initializer_list<std::string_view> choices);
+  template <typename Map>
+  typename Map::iterator any_of(Map& map) {
+    return map.empty() ? map.end() : std::next(map.begin(), below(static_cast<int>(map.size())));
+  }
+
+  void put(const std::string& key, const std::string& yaml);
+  void erase(const std::string& key);
+  void put_pod(const std::string& name);
+  void remove_pod(const std::string& name);
+
+  void put_node();
+  void put_queue(std::string_view name, std::string_view parent);
+  void put_policy();
+  void add_job();
+  void add_foreign_pod();
+  void age_pod();
+  void answer_bind();
+  std::string random_limits();
+
+  std::mt19937 random_;
+  Options options_;
+  std::vector<TestCluster*> clusters_;
+  std::map<std::string, std::string> objects_;
+  std::map<std::string, MadePod> pods_;
+  std::map<std::string, Bind> binds_;
+  int serial_ = 0;
+};
+
+}  // namespace scoria::host
