@@ -45,6 +45,7 @@ bool Attempt::waits_its_turn() {
 
 bool Attempt::admit() {
   if (job_.admitted) return true;
+  if (job_.progress.on_probation && !context_.whole(job_) && !viable()) return false;
   if (tools_.placer.admit(job_).objects()) {
     const Rights rights = evictor_.rights_to_admission(job_);
     if (!rights.any() || !Plan(tools_, job_, rights).admit()) {
@@ -60,6 +61,12 @@ bool Attempt::admit() {
 }
 
 bool Attempt::viable() {
+  if (job_.pods.empty()) {
+    // A controller makes the pods once the job is admitted, so having none is no fault.
+    make_all_wait(context_, job_,
+                  job_.admitted ? nullptr : make_wait("its admission expired before it had any pods"));
+    return false;
+  }
   Answer answer;
   for (const auto& gang : context_.hooks.gangs) {
     if (!answer.objects()) answer = gang->viable(job_);

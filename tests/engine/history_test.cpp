@@ -1,4 +1,4 @@
-// Seeded random histories. SCORIA_SEEDS=1000 runs more of them, and a failure names its seed.
+// Seeded random histories. A failure names its seed, and SCORIA_SEEDS=FIRST-LAST picks others.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <spdlog/spdlog.h>
@@ -13,9 +13,14 @@ using testing::IsEmpty;
 
 constexpr int changes_per_history = 150;
 
-uint32_t seeds() {
+std::vector<uint32_t> seeds() {
   const char* wanted = std::getenv("SCORIA_SEEDS");
-  return parse_integer<uint32_t>(wanted != nullptr ? wanted : "").value_or(24);
+  const std::vector<std::string_view> ends = split(wanted != nullptr ? wanted : "0-23", '-');
+  std::vector<uint32_t> all;
+  const uint32_t last = parse_integer<uint32_t>(ends.back()).value();
+  for (uint32_t seed = parse_integer<uint32_t>(ends.front()).value(); seed <= last; ++seed)
+    all.push_back(seed);
+  return all;
 }
 
 // Nodes lose cards under running pods all the time here, and each is warned of.
@@ -53,11 +58,19 @@ std::string describe(const Decision& decision) {
   return words;
 }
 
-std::vector<std::string> standings(const Cluster& cluster) {
+/// The jobs whose phase or holds differ. Their reasons may, since a parked job keeps its old one.
+std::vector<std::string> disagreements(const Cluster& fast, const Cluster& slow) {
+  const auto standing = [](const Job& job) {
+    return concat(name_of(job.phase), " with ", job.held.size(), " held");
+  };
+  const auto reason = [](const Job& job) { return job.wait ? job.wait->message : ""; };
   std::vector<std::string> lines;
-  for (const auto& [key, job] : cluster.jobs)
-    lines.push_back(concat(key, " ", name_of(job.phase), " holds ", job.held.size()));
-  std::ranges::sort(lines);
+  for (const auto& [key, job] : fast.jobs) {
+    const Job& twin = slow.jobs.at(key);
+    if (standing(job) == standing(twin)) continue;
+    lines.push_back(concat(key, " is ", standing(job), " (", reason(job), "), not ", standing(twin), " (",
+                           reason(twin), ")"));
+  }
   return lines;
 }
 
@@ -79,7 +92,7 @@ struct Coverage {
 
 TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
   Coverage coverage;
-  for (uint32_t seed = 0; seed < seeds(); ++seed) {
+  for (const uint32_t seed : seeds()) {
     const std::string toml = configuration(seed, "starvation_timeout = '2m'\nadmission_timeout = '3m'");
     TestCluster fast(toml);
     TestCluster slow(toml, TestCluster::Mode::Slow);
@@ -96,7 +109,7 @@ TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
         coverage.note(decision);
         world.carry_out(decision);
         if (!decision.empty()) continue;
-        ASSERT_EQ(standings(cluster), standings(slow.simulation().cluster()));
+        ASSERT_THAT(disagreements(cluster, slow.simulation().cluster()), IsEmpty());
         ASSERT_THAT(wrong_sums(cluster), IsEmpty());
         break;
       }
@@ -107,7 +120,7 @@ TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
 
 TEST_F(History, EvictsNoMoreThanItNeedsAndComesToRest) {
   Coverage coverage;
-  for (uint32_t seed = 0; seed < seeds(); ++seed) {
+  for (const uint32_t seed : seeds()) {
     SCOPED_TRACE(concat("seed ", seed));
     TestCluster fast(configuration(seed, "starvation_timeout = '0s'"));
     World world(seed, {.obstacles = false}, {&fast});
@@ -144,7 +157,7 @@ TEST_F(History, EvictsNoMoreThanItNeedsAndComesToRest) {
 }
 
 TEST_F(History, ARestartRebuildsTheSameLedger) {
-  for (uint32_t seed = 0; seed < seeds(); ++seed) {
+  for (const uint32_t seed : seeds()) {
     SCOPED_TRACE(concat("seed ", seed));
     const std::string toml = configuration(seed, "");
     TestCluster first(toml);
