@@ -43,6 +43,11 @@ bool Attempt::waits_its_turn() {
   return true;
 }
 
+void Attempt::hold_up_queue() {
+  const Job*& head = job_.queue->stalled_head;
+  if (job_.queue->object.fifo && (head == nullptr || TriedFirst()(&job_, head))) head = &job_;
+}
+
 bool Attempt::admit() {
   if (job_.admitted) return true;
   if (job_.progress.on_probation && !context_.whole(job_) && !viable()) return false;
@@ -208,7 +213,7 @@ void Attempt::stall(const Failure& failure) {
     return;
   }
   agenda_.park(job_, failure.cure);
-  if (job_.queue->object.fifo) job_.queue->stalled_head = &job_;
+  hold_up_queue();
 }
 
 /// The gang starts wherever it fits first, which need not be where room is held for it.
@@ -231,7 +236,7 @@ void Attempt::resume_set_aside() {
   for (Pod* pod : held) context_.set_wait(*pod, wait);
   make_all_wait(context_, job_, wait);
   agenda_.park(job_, Cure::Anything);
-  if (job_.queue->object.fifo) job_.queue->stalled_head = &job_;
+  hold_up_queue();
 }
 
 /// A Binding cannot be undone, so the members that were bound are deleted.

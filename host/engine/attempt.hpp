@@ -16,6 +16,7 @@ class Attempt {
   using Outcome = std::optional<Failure>;  ///< Nothing for success.
 
   bool waits_its_turn();
+  void hold_up_queue();
   bool admit();
   bool viable();
   void place_next_pod();

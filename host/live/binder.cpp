@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "live/api.hpp"
+#include "live/room_check.hpp"
 
 namespace scoria::host {
 namespace {
@@ -59,6 +60,9 @@ void Binder::give_up(const Bind& bind, const std::string& cause) {
 
 void Binder::post(const SharedErrand& errand) {
   if (wanted(errand->bind)) {
+    const std::string lost =
+        errand->may_land_until ? "" : lost_room(services_.cluster, *services_.find_pod(errand->bind.pod.uid));
+    if (!lost.empty()) return fail(*errand, concat(lost, " no longer has room for it"));
     return services_.dispatcher.send(
         binding_for(errand->bind),
         [this, errand](const kube::Response& response) { on_answer(errand, response); });
