@@ -18,6 +18,10 @@ SHORT_LOCKS = """
 plugin = [{ name = "predicates" }]
 device = [{ name = "nvidia", args = { lock_seconds = 2 } }]
 """
+SHORT_GANG_TIMEOUT = """
+extends = "default"
+scheduler.gang_timeout = "5s"
+"""
 
 
 def stamp(minutes_from_now: float = 0) -> str:
@@ -103,6 +107,19 @@ class Binding(LiveCase):
         self.api.create(objects.pod("next", {GPU: 1}))
         self.wait_phase("next", "Running")
 
+    def test_a_gang_whose_bind_fails_midway_is_completed_or_else_rolled_back(self) -> None:
+        self.api.create(objects.node("a"))
+        proxy = self.start_proxy()
+        proxy.inject("lucky-1/binding", refuse(403))
+        proxy.inject("doomed-1/binding", refuse(403), times=math.inf)
+        self.start_scoria(kubeconfig=proxy.kubeconfig, config=SHORT_GANG_TIMEOUT)
+        for group in ("lucky", "doomed"):
+            self.api.create(objects.pod_group(group, 2))
+            self.api.create_all(*(objects.pod(f"{group}-{i}", {"cpu": 1}, group=group) for i in range(2)))
+        self.wait_bound("lucky-1")
+        wait_until("it is deleted", lambda: "deletionTimestamp" in self.api.get("Pod", "doomed-0")["metadata"])
+        self.assertNotIn("deletionTimestamp", self.api.get("Pod", "lucky-0")["metadata"])
+
     def test_sigterm_finishes_the_binds_of_a_gang(self) -> None:
         self.api.create_all(objects.nvidia_node("a"), objects.pod_group("train", 3))
         self.api.create_all(*(objects.pod(f"train-{i}", SLICE, group="train") for i in range(3)))
@@ -160,6 +177,20 @@ class Binding(LiveCase):
         self.wait_bound("last")
         self.api.delete("Pod", "last", now=True)
         self.wait_unlocked("slow")
+
+    def test_a_pod_whose_card_is_taken_while_it_waits_its_turn_is_placed_afresh(self) -> None:
+        self.api.create_all(locked_node("a", stamp()), objects.pod("late", {GPU: 1}))
+        self.start_scoria()
+        self.catch_up()
+        card = json.loads(annotations_of(self.api.get("Node", "a"))["hami.io/node-nvidia-register"])[0]
+        taken = {"hami.io/vgpu-devices-allocated": f"{card['id']},NVIDIA,1000,0:;"}
+        self.api.create(objects.pod("landed", SLICE, annotations=taken, nodeName="a"))
+        self.api.set_phase("landed", "Running")
+        self.catch_up()
+        self.api.patch("Node", "a", {"metadata": {"annotations": {LOCK: None}}})
+        self.wait_waiting("late", "nodes fit")
+        self.assertEqual(self.node_of("late"), "")
+        self.wait_unlocked("a")
 
     def test_an_unfinished_handover_blocks_its_node_after_a_restart_even_without_the_lock(self) -> None:
         self.api.create_all(objects.nvidia_node("a"), objects.pod("first", SLICE))

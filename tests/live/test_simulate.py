@@ -44,6 +44,12 @@ class SimulateTest(LiveCase):
         self.assertEqual(nodes, {"old": "a", "new": "a", "extra": ""})
         self.assertEqual((self.api.list("Pod"), self.api.list("Queue"), self.api.list("Event")), before)
 
+    def test_explain_answers_for_a_live_cluster(self) -> None:
+        self.api.create_all(objects.node("a", {"cpu": 2}), objects.pod("large", {"cpu": 3}))
+        command = [programs.scoria(), "explain", "default/large", "--kubeconfig", self.plane.kubeconfig]
+        text = subprocess.check_output(command, text=True, env=clean_environment(), timeout=60)
+        self.assertIn("nearest miss: a has 2 cpu free of the 3 needed", text)
+
     def test_a_cluster_that_cannot_be_listed_gives_one_message(self) -> None:
         stranger = self.plane.write_kubeconfig("stranger", {"token": "unknown"})
         closed = self.plane.folder / "closed.kubeconfig"
