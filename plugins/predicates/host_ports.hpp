@@ -38,14 +38,17 @@ inline std::vector<HostPort> host_ports_of(const Pod& pod) {
   return ports;
 }
 
-inline bool any_taken(std::span<const HostPort> wanted, const Node& node) {
-  for (const Pod* pod : pods_on(node)) {
-    for (const HostPort& taken : host_ports_of(*pod)) {
-      if (std::ranges::any_of(wanted, [&taken](const HostPort& port) { return port.conflicts_with(taken); }))
-        return true;
-    }
-  }
-  return false;
+inline bool takes_any(const Pod& pod, std::span<const HostPort> wanted) {
+  return std::ranges::any_of(host_ports_of(pod), [wanted](const HostPort& taken) {
+    return std::ranges::any_of(wanted, [&taken](const HostPort& port) { return port.conflicts_with(taken); });
+  });
+}
+
+inline std::string identity_of(std::span<const HostPort> ports) {
+  std::string identity;
+  for (const HostPort& port : ports)
+    identity += concat(port.number, "/", port.protocol, "/", port.address, " ");
+  return identity;
 }
 
 }  // namespace scoria

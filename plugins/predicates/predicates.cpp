@@ -1,7 +1,6 @@
 #include "host_ports.hpp"
-#include "node_affinity.hpp"
+#include "neighbour_rules.hpp"
 #include "scoria/plugin.hpp"
-#include "tolerations.hpp"
 
 namespace {
 
@@ -9,14 +8,22 @@ using namespace scoria;
 
 class NodeRules : public NodeFilter {
  public:
-  NodeRules(Host host, const Pod& pod)
+  NodeRules(Host host, Surroundings& surroundings, Aversions& aversions, const Pod& pod)
       : host_(host),
         affinity_(pod.spec),
         tolerations_(Value(pod.spec)["tolerations"]),
-        ports_(host_ports_of(pod)) {}
+        neighbours_(host, surroundings, aversions, pod) {
+    const std::vector<HostPort> ports = host_ports_of(pod);
+    if (ports.empty()) return;
+    port_users_ = surroundings.census("ports " + identity_of(ports),
+                                      [ports](const Pod& other) { return takes_any(other, ports); });
+  }
+
+  bool is_volatile() const override { return !neighbours_.empty(); }
 
   void filter(std::span<const uint32_t> nodes, std::span<Reason> reasons) const override {
     for (size_t i = 0; i < nodes.size(); ++i) reasons[i] = verdict(host_.node(nodes[i]));
+    if (is_volatile()) neighbours_.filter(nodes, reasons);
   }
 
  private:
@@ -27,15 +34,27 @@ class NodeRules : public NodeFilter {
     // The node controller's taint for this follows the condition, and manifests often lack it.
     if (!tolerates_unready_ && node.ready == 0) return unready_;
     if (const std::optional<Taint> taint = tolerations_.first_obstacle(spec["taints"])) {
-      return host_.reason(concat("with the untolerated taint ", taint->key));
+      return tainted(taint->key);
     }
-    return !ports_.empty() && any_taken(ports_, node) ? port_taken_ : Reason{0};
+    return port_users_ && port_users_->on(node.index) > 0 ? port_taken_ : Reason{0};
+  }
+
+  /// Whole pools of nodes have the same taint.
+  Reason tainted(std::string_view key) const {
+    if (last_tainted_ == 0 || key != last_taint_) {
+      last_taint_ = key;
+      last_tainted_ = host_.reason(concat("with the untolerated taint ", key));
+    }
+    return last_tainted_;
   }
 
   Host host_;
   NodeAffinity affinity_;
   Tolerations tolerations_;
-  std::vector<HostPort> ports_;
+  NeighbourRules neighbours_;
+  std::shared_ptr<Census> port_users_;
+  mutable std::string last_taint_;
+  mutable Reason last_tainted_ = 0;
   bool tolerates_cordon_ = tolerations_.tolerate({"node.kubernetes.io/unschedulable", "", "NoSchedule"});
   bool tolerates_unready_ = tolerations_.tolerate({"node.kubernetes.io/not-ready", "", "NoSchedule"});
   Reason unselected_ = host_.reason("outside the pod's node selector or affinity");
@@ -44,33 +63,47 @@ class NodeRules : public NodeFilter {
   Reason port_taken_ = host_.crowding_reason("with a host port taken");
 };
 
-class Predicates : public Predicate {
+class Predicates : public Predicate, public ObjectObserver, public PlacementObserver {
  public:
   static Description describe() {
     return {.id = "predicates",
-            .summary = "Cordons, node selectors and affinity, taints and host ports",
+            .summary =
+                "Cordons, node selectors and affinity, taints, host ports, pod affinity and topology spread",
             .implements = {SCORIA_RULE_CORDON, SCORIA_RULE_NODE_AFFINITY, SCORIA_RULE_TAINTS,
-                           SCORIA_RULE_HOST_PORTS}};
+                           SCORIA_RULE_HOST_PORTS, SCORIA_RULE_POD_AFFINITY, SCORIA_RULE_TOPOLOGY_SPREAD}};
   }
 
   Predicates(Host host, Value /*arguments*/) : host_(host) {}
+
+  std::span<const scoria_api_kind> kinds() const override { return {&Namespaces::kind, 1}; }
+
+  void observe_object(const scoria_object_args& change) override {
+    if (surroundings_.observe_namespace(change)) aversions_.namespace_relabelled(text(change.name));
+  }
+
+  void observe_placement(const scoria_placement_args& placement) override {
+    surroundings_.observe_placement(placement);
+    aversions_.observe(placement);
+  }
 
   bool sign_filter(const Pod& pod, Signature signature) override {
     const Value spec = pod.spec;
     signature.add(spec["nodeSelector"]);
     signature.add(NodeAffinity::required_by(spec));
     signature.add(spec["tolerations"]);
-    for (const HostPort& port : host_ports_of(pod))
-      signature.add_text(concat(port.number, "/", port.protocol, "/", port.address));
+    signature.add_text(identity_of(host_ports_of(pod)));
+    NeighbourRules::sign(pod, surroundings_.namespaces(), aversions_, signature);
     return true;
   }
 
   std::unique_ptr<NodeFilter> prepare_filter(const Pod& pod) override {
-    return std::make_unique<NodeRules>(host_, pod);
+    return std::make_unique<NodeRules>(host_, surroundings_, aversions_, pod);
   }
 
  private:
   Host host_;
+  Surroundings surroundings_{host_};
+  Aversions aversions_{host_, surroundings_};
 };
 
 }  // namespace

@@ -14,6 +14,18 @@ std::string cards_of(const std::string& node, int count, int memory, bool first_
   return concat("annotations: {hami.io/node-nvidia-register: \"", cards, "\"}");
 }
 
+/// Affinity, anti-affinity or spread, as members of a pod's spec.
+std::string neighbour_rule(World& world) {
+  const int kind = world.below(4);
+  const std::string_view key = world.below(2) == 0 ? "zone" : "host";
+  const std::string term =
+      concat("topologyKey: ", key, ", labelSelector: {matchLabels: {app: a", world.below(3), "}}");
+  if (kind == 0) return concat(", topologySpreadConstraints: [{maxSkew: 1, ", term, "}]");
+  return concat(", affinity: {", kind == 1 ? "podAffinity" : "podAntiAffinity",
+                ": {requiredDuringSchedulingIgnoredDuringExecution: [{", term,
+                world.below(3) == 0 ? ", namespaceSelector: {matchLabels: {tier: t0}}" : "", "}]}}");
+}
+
 }  // namespace
 
 World::World(uint32_t seed, Options options, std::vector<TestCluster*> clusters)
@@ -75,7 +87,7 @@ void World::put_node() {
   const std::string name = concat("n", below(node_names));
   const int cards = 1 + below(4);
   const bool shares = !one_in(3);
-  std::string metadata = concat("labels: {zone: z", below(2), "}");
+  std::string metadata = concat("labels: {host: ", name, ", zone: z", below(2), "}");
   if (shares) metadata += concat(", ", cards_of(name, cards, one_in(3) ? 16000 : 8000, !one_in(8)));
   const std::string spec = options_.obstacles && one_in(6)
                                ? pick({"unschedulable: true", "taints: [{key: t, effect: NoSchedule}]"})
@@ -99,8 +111,13 @@ void World::put_queue(std::string_view name, std::string_view parent) {
 }
 
 void World::put_policy() {
-  const std::string key = pick({"budget", "quota"});
+  const std::string key = pick({"budget", "quota", "namespace"});
   if (one_in(3)) return erase(key);
+  if (key == "namespace") {
+    return put(key,
+               concat("---\n{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {tier: t",
+                      below(2), "}}}\n"));
+  }
   put(key, key == "budget"
                ? concat("---\n{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b}, "
                         "spec: {selector: {}}, status: {disruptionsAllowed: ",
@@ -143,10 +160,13 @@ void World::add_job() {
   if (options_.obstacles && one_in(8))
     pod.annotations += pick({", volcano.sh/cooldown-time: 30s", ", volcano.sh/preemptable: 'false'"});
   const bool mixed = one_in(4);
+  std::string rule = options_.obstacles && one_in(4) ? neighbour_rule(*this) : "";
   for (int i = 0; i < replicas; ++i) {
     MadePod& member = pods_[concat(name, "-", i)] = pod;
     member.annotations += concat(", volcano.sh/task-spec: r", i % 2);
     if (mixed) member.limits = random_limits();
+    if (options_.obstacles && mixed && one_in(3)) rule = one_in(2) ? "" : neighbour_rule(*this);
+    member.spec += rule;
     put_pod(concat(name, "-", i));
   }
 }
@@ -158,6 +178,7 @@ void World::add_foreign_pod() {
                  .spec = "schedulerName: other",
                  .node = concat("n", below(node_names)),
                  .phase = "Running"};
+  if (options_.obstacles && one_in(2)) pods_[name].spec += neighbour_rule(*this);
   put_pod(name);
 }
 
@@ -165,9 +186,12 @@ void World::put_pod(const std::string& name) {
   const MadePod& pod = pods_.at(name);
   // A time in the past, so that it does not move the clock.
   const std::string deletion = pod.terminating ? ", deletionTimestamp: '2026-01-01T00:00:00Z'" : "";
-  std::string yaml =
-      pod_yaml(name, pod.limits, concat("annotations: {", pod.annotations, pod.grants, "}", deletion),
-               concat(pod.spec, pod.node.empty() ? "" : ", nodeName: ", pod.node));
+  // By the serial number in its name, which the members of a job share.
+  const int app = name[std::min(name.find('-'), name.size()) - 1] % 3;
+  std::string yaml = pod_yaml(
+      name, pod.limits,
+      concat("labels: {app: a", app, "}, annotations: {", pod.annotations, pod.grants, "}", deletion),
+      concat(pod.spec, pod.node.empty() ? "" : ", nodeName: ", pod.node));
   yaml.insert(yaml.rfind('}'), concat(", status: {phase: ", pod.phase, "}"));
   put("pod/" + name, yaml);
 }

@@ -8,8 +8,10 @@ namespace scoria {
 /// One entry of matchExpressions, matchFields, matchLabels or nodeSelector.
 class Requirement {
  public:
-  Requirement(std::string_view key, std::string_view only_value)
-      : key_(key), values_{std::string(only_value)} {}
+  enum class Operator { In, NotIn, Exists, DoesNotExist, Gt, Lt };
+
+  Requirement(std::string_view key, std::string_view only_value, Operator relation = Operator::In)
+      : key_(key), operator_(relation), values_{std::string(only_value)} {}
 
   /// Throws Refusal for an unknown operator.
   explicit Requirement(Value expression, std::string_view key_field = "key")
@@ -18,6 +20,8 @@ class Requirement {
   }
 
   const std::string& key() const { return key_; }
+  Operator relation() const { return operator_; }
+  const std::vector<std::string>& values() const { return values_; }
 
   bool holds_in(Value labels) const {
     const Value label = labels[key_];
@@ -41,8 +45,6 @@ class Requirement {
   }
 
  private:
-  enum class Operator { In, NotIn, Exists, DoesNotExist, Gt, Lt };
-
   static Operator operator_named(std::string_view name) {
     int index = 0;
     for (const std::string_view known : {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"}) {
@@ -72,6 +74,10 @@ class LabelSelector {
     for (const Value label : selector["matchLabels"]) requirements_.emplace_back(label.key(), label.text());
     for (const Value expression : selector["matchExpressions"]) requirements_.emplace_back(expression);
   }
+
+  bool absent() const { return absent_; }
+  const std::vector<Requirement>& requirements() const { return requirements_; }
+  void require(Requirement requirement) { requirements_.push_back(std::move(requirement)); }
 
   bool matches(Value labels) const {
     return !absent_ &&

@@ -1,3 +1,4 @@
+// The nodes that a pod asks for by their labels.
 #pragma once
 
 #include "scoria/kit/selector.hpp"

@@ -1,3 +1,4 @@
+// Taints, and the tolerations of a pod.
 #pragma once
 
 #include "scoria/host.hpp"
@@ -33,6 +34,16 @@ class Tolerations {
       if (taint.effect != "PreferNoSchedule" && !tolerate(taint)) return taint;
     }
     return std::nullopt;
+  }
+
+  /// How many of a node's PreferNoSchedule taints such a pod does not tolerate.
+  int count_deterrents(Value taints) const {
+    int count = 0;
+    for (const Value entry : taints) {
+      const Taint taint{entry["key"].text(), entry["value"].text(), entry["effect"].text()};
+      if (taint.effect == "PreferNoSchedule" && !tolerate(taint)) ++count;
+    }
+    return count;
   }
 
  private:

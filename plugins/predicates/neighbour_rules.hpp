@@ -1,0 +1,91 @@
+// The hard rules that depend on the pods of other nodes: affinity, anti-affinity and spread.
+#pragma once
+
+#include "aversions.hpp"
+#include "scoria/kit/spread.hpp"
+
+namespace scoria {
+
+class NeighbourRules {
+ public:
+  /// The pod's labels stay out of the signature, so that the pods of a StatefulSet share a shape.
+  static void sign(const Pod& pod, const Namespaces& namespaces, Aversions& aversions, Signature signature) {
+    for (const std::string_view side : {"podAffinity", "podAntiAffinity"}) {
+      for (const Value term : required_terms(pod, side)) {
+        const PodSelector selector = PodSelector::of_affinity(term, pod);
+        aversions.note_selector(selector);
+        signature.add_text(concat(side, selector.identity(), selector.matches(pod, namespaces) ? 1 : 0,
+                                  topology_key_of(term)));
+      }
+    }
+    aversions.expect(pod);
+    for (const auto& aversion : aversions.against(pod))
+      signature.add_text(concat("shunned by ", aversion->serial));
+    Spread::sign(pod, Spread::Kind::Hard, namespaces, signature);
+  }
+
+  NeighbourRules(Host host, Surroundings& surroundings, Aversions& aversions, const Pod& pod)
+      : host_(host),
+        surroundings_(surroundings),
+        shunned_by_(aversions.against(pod)),
+        spread_(surroundings, pod, Spread::Kind::Hard) {
+    std::vector<PodSelector> wanted;
+    for (const Value term : required_terms(pod, "podAffinity")) {
+      wanted.push_back(PodSelector::of_affinity(term, pod));
+      may_be_first_ &= wanted.back().matches(pod, surroundings.namespaces());
+    }
+    // Only a pod that matches all the terms counts for any.
+    for (const Value term : required_terms(pod, "podAffinity"))
+      sought_.push_back({surroundings.topology(topology_key_of(term)), surroundings.census(wanted)});
+    for (const Value term : required_terms(pod, "podAntiAffinity")) {
+      avoided_.push_back({surroundings.topology(topology_key_of(term)),
+                          surroundings.census({PodSelector::of_affinity(term, pod)})});
+    }
+  }
+
+  bool empty() const { return sought_.empty() && avoided_.empty() && shunned_by_.empty() && spread_.empty(); }
+
+  /// Leaves alone the nodes that already have a reason. Those that no eviction cures come first.
+  void filter(std::span<const uint32_t> nodes, std::span<Reason> reasons) const {
+    surroundings_.begin_batch();
+    const auto refuse = [&](Reason reason, const auto& fails) {
+      for (size_t i = 0; i < nodes.size(); ++i) {
+        if (reasons[i] == 0 && fails(nodes[i])) reasons[i] = reason;
+      }
+    };
+    const auto refuse_occupied = [&](Reason reason, const DomainCounts& counts) {
+      if (counts.domains() > 0) refuse(reason, [&](uint32_t node) { return counts.around(node) > 0; });
+    };
+
+    std::vector<DomainCounts> sought;
+    sought.reserve(sought_.size());
+    for (const Neighbours& term : sought_) sought.push_back(term.count(host_.cluster()));
+    const bool first =
+        may_be_first_ && std::ranges::all_of(sought, [](const auto& each) { return each.domains() == 0; });
+    for (const DomainCounts& counts : sought)
+      refuse(lonely_, [&](uint32_t node) { return first ? !counts.covers(node) : counts.around(node) == 0; });
+
+    if (!spread_.empty()) refuse(unlabelled_, [&](uint32_t node) { return !spread_.covers(node); });
+    for (const Spread::Standing& each : spread_.standings())
+      refuse(skewed_, [&](uint32_t node) { return each.lead(node) + each.own > each.max_skew; });
+
+    for (const Neighbours& term : avoided_) refuse_occupied(near_avoided_, term.count(host_.cluster()));
+    for (const auto& aversion : shunned_by_) refuse_occupied(shunned_, aversion->count());
+  }
+
+ private:
+  Host host_;
+  Surroundings& surroundings_;
+  std::vector<Neighbours> sought_;
+  bool may_be_first_ = true;  ///< It matches its own affinity, so it can start where no such pod runs yet.
+  std::vector<Neighbours> avoided_;
+  Aversions::List shunned_by_;
+  Spread spread_;
+  Reason lonely_ = host_.reason("away from the pods that its affinity requires");
+  Reason unlabelled_ = host_.reason("without a label that the pod spreads over");
+  Reason skewed_ = host_.crowding_reason("where the pod would exceed its maxSkew");
+  Reason near_avoided_ = host_.crowding_reason("near a pod that its anti-affinity avoids");
+  Reason shunned_ = host_.crowding_reason("near a pod whose anti-affinity avoids it");
+};
+
+}  // namespace scoria

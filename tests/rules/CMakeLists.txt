@@ -1,0 +1,1 @@
+scoria_test(rules scoria_test_support)
