@@ -14,13 +14,20 @@ std::string cards_of(const std::string& node, int count, int memory, bool first_
   return concat("annotations: {hami.io/node-nvidia-register: \"", cards, "\"}");
 }
 
-/// Affinity, anti-affinity or spread, as members of a pod's spec.
+/// Affinity, anti-affinity or spread, hard or soft, as members of a pod's spec.
 std::string neighbour_rule(World& world) {
-  const int kind = world.below(4);
+  const int kind = world.below(6);
   const std::string_view key = world.below(2) == 0 ? "zone" : "host";
   const std::string term =
       concat("topologyKey: ", key, ", labelSelector: {matchLabels: {app: a", world.below(3), "}}");
   if (kind == 0) return concat(", topologySpreadConstraints: [{maxSkew: 1, ", term, "}]");
+  if (kind == 4)
+    return concat(", topologySpreadConstraints: [{maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, ", term,
+                  "}]");
+  if (kind == 5) {
+    return concat(", affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: ",
+                  "[{weight: 1, podAffinityTerm: {", term, "}}]}}");
+  }
   return concat(", affinity: {", kind == 1 ? "podAffinity" : "podAntiAffinity",
                 ": {requiredDuringSchedulingIgnoredDuringExecution: [{", term,
                 world.below(3) == 0 ? ", namespaceSelector: {matchLabels: {tier: t0}}" : "", "}]}}");

@@ -58,6 +58,7 @@ TEST_F(Neighbours, TermsReachOtherNamespacesByNameOrLabel) {
   EXPECT_EQ(with("namespaceSelector: {matchLabels: {team: x}}"), "");
   cluster.apply("{apiVersion: v1, kind: Namespace, metadata: {name: ml, labels: {team: x}}}");
   EXPECT_EQ(with("namespaceSelector: {matchLabels: {team: x}}"), "b1");
+  EXPECT_EQ(with("namespaceSelector: {matchExpressions: [{key: team, operator: NotIn, values: [x]}]}"), "");
 }
 
 TEST_F(Neighbours, LabelKeysAreMergedUnlessTheServerHasDoneIt) {
