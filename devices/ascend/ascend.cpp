@@ -15,19 +15,26 @@ struct AscendBoard : Board {
   bool splits_softly = false;
 };
 
+struct Options {
+  bool soft_by_default;
+  bool overwrite_env;
+  std::string runtime_class;
+  std::vector<std::string> all_counts;  ///< The count resources of every model.
+};
+
 class AscendChip : public Chip {
  public:
-  AscendChip(Host host, Model model, Hardware hardware, bool soft_by_default)
+  AscendChip(Host host, Model model, Hardware hardware, Options options)
       : Chip(host, std::move(model)),
         hardware_(std::move(hardware)),
         details_key_("huawei.com/" + this->model().word),
-        soft_by_default_(soft_by_default) {}
+        options_(std::move(options)) {}
 
   std::unique_ptr<Board> discover(const Node& node, std::string_view annotation) const override {
     auto board = std::make_unique<AscendBoard>();
     const Value entries = read_register(host(), annotation, *board);
     const Value soft = Value(node.annotations)["hami-vnpu-core"];
-    board->splits_softly = soft ? soft.text() == "true" : soft_by_default_;
+    board->splits_softly = soft ? soft.text() == "true" : options_.soft_by_default;
     for (size_t i = 0; i < board->cards.size(); ++i) {
       Card& card = board->cards[i];
       // The registered number is of physical cores, which no request counts.
@@ -59,6 +66,21 @@ class AscendChip : public Chip {
 
   void complete(const Pod& /*pod*/, Request& request) const override {
     if (request.has_several_cards_in_a_container()) request.rating_weight = 0.25;
+  }
+
+  Limits needed_limits(const Container& container) const override {
+    if (!hardware_.whole_modules || container.amount(model().count_resource) != 1) return {};
+    return {{model().count_resource, 2}};
+  }
+
+  void mutate(const Mutation& mutation, const Request& request) const override {
+    for (const Demand& demand : request.demands) {
+      mutation.set_limit(mutation.container_of(demand),
+                         {model().memory_resource, demand.memory / model().memory_unit});
+      mutation.default_runtime_class(options_.runtime_class);
+    }
+    // All models share the variable, so a container with any of them must keep it.
+    if (options_.overwrite_env) mutation.hide_cards(options_.all_counts, "ASCEND_VISIBLE_DEVICES", "");
   }
 
   Verdict adjust(const Trial& trial, const Demand& demand, const Usage& /*card*/,
@@ -135,7 +157,7 @@ class AscendChip : public Chip {
 
   Hardware hardware_;
   std::string details_key_;
-  bool soft_by_default_;
+  Options options_;
 };
 
 class Ascend : public Backend {
@@ -147,19 +169,31 @@ class Ascend : public Backend {
           "The chip models and their templates, with the keys of HAMi's table", "vnpus.configs"},
          {"soft_split", SCORIA_ARGUMENT_BOOLEAN, "false",
           "Whether nodes without the annotation hami-vnpu-core split cards in software",
-          "vnpus.hamiVnpuCore"}});
+          "vnpus.hamiVnpuCore"},
+         overwrite_env_argument(""),
+         runtime_class_argument("")});
   }
 
   Ascend(Host host, Value arguments) : Backend(host, arguments) {
+    Options options{.soft_by_default = arguments["soft_split"].boolean() == true,
+                    .overwrite_env = arguments["overwrite_env"].boolean() == true,
+                    .runtime_class = std::string(arguments["runtime_class"].text())};
     read_argument(arguments, "chips", [&](Value chips) {
-      for (const Value chip : chips) add_chip(chip_row(chip), arguments["soft_split"].boolean() == true);
+      for (const Value chip : chips) options.all_counts.push_back(count_resource_of(chip_row(chip)));
+      for (const Value chip : chips) add_chip(chip_row(chip), options);
     });
   }
 
  private:
-  void add_chip(const Fields& row, bool soft_by_default) {
+  static std::string count_resource_of(const Fields& row) {
+    return resource_in(row, "resourceName", "huawei.com/" + word_in(row));
+  }
+
+  void add_chip(const Fields& row, Options options) {
+    options.overwrite_env |= row.boolean("overwriteEnv");
+    if (!row.string("runtimeClassName").empty()) options.runtime_class = row.string("runtimeClassName");
     const std::string word = word_in(row);
-    const std::string count = resource_in(row, "resourceName", "huawei.com/" + word);
+    const std::string count = count_resource_of(row);
     add<AscendChip>({.word = word,
                      .count_resource = count,
                      .memory_resource = resource_in(row, "resourceMemoryName", count + "-memory"),
@@ -169,7 +203,7 @@ class Ascend : public Backend {
                      .lists = both_lists(word),
                      .selectors = hami_uuid_selectors(word),
                      .settings = {std::string(mode_key)}},
-                    read_hardware(row), soft_by_default);
+                    read_hardware(row), std::move(options));
   }
 };
 

@@ -44,7 +44,7 @@ struct Hardware {
   }
 };
 
-/// Rows have the keys of HAMi's table, some of which concern only the node or the webhook.
+/// Rows have the keys of HAMi's table, some of which concern only the node.
 inline device::Fields chip_row(Value chip) {
   return device::table_with(
       chip, {"commonWord", "chipName", "resourceName", "resourceMemoryName", "resourceCoreName",

@@ -57,6 +57,11 @@ class NeuronChip : public Chip {
     }
   }
 
+  void mutate(const Mutation& mutation, const Request& /*request*/) const override {
+    mutation.deny_zero(model().count_resource);
+    mutation.deny_zero(model().cores_resource);
+  }
+
   Verdict adjust(const Trial& trial, const Demand& demand, const Usage& card, Offer& offer) const override {
     const int32_t count = demand.count;
     if (count != 1 && count != 4 && count != 8 && count != 16 && !neuron_board(trial).ring)

@@ -86,6 +86,18 @@ class DrsChip : public Chip {
     return {.count = 1, .shares_time = false, .variant = static_cast<uint32_t>(count_in(container))};
   }
 
+  /// An amount in only one of limits and requests goes into both.
+  void mutate(const Mutation& mutation, const Request& /*request*/) const override {
+    for (const std::string* name :
+         {&model().count_resource, &model().memory_resource, &model().cores_resource}) {
+      mutation.deny_zero(*name);
+      for (const Container& container : mutation.containers()) {
+        if (const auto amount = container.large_amount(*name))
+          mutation.set_limit(container, {*name, *amount});
+      }
+    }
+  }
+
   Verdict adjust(const Trial& trial, const Demand& demand, const Usage& /*card*/,
                  Offer& offer) const override {
     const std::vector<Profile>& profiles = drs_board(trial.board).profiles;

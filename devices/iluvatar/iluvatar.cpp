@@ -15,6 +15,15 @@ class IluvatarChip : public Chip {
     if (demand.count > 1) demand.cores = whole_percent;
     return demand;
   }
+
+  void mutate(const Mutation& mutation, const Request& request) const override {
+    for (const Demand& demand : request.demands) {
+      const Container container = mutation.container_of(demand);
+      mutation.set_env(container, "SOL_CONTINER_NAME", container.name());  // So the node spells it.
+      if (demand.count > 1)
+        mutation.set_limit(container, {model().cores_resource, int64_t{demand.cores} * demand.count});
+    }
+  }
 };
 
 class Iluvatar : public Backend {

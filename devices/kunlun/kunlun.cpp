@@ -94,6 +94,14 @@ class VirtualChip : public WingedChip {
     return demand;
   }
 
+  void mutate(const Mutation& mutation, const Request& request) const override {
+    for (const Demand& demand : request.demands) {
+      const Container container = mutation.container_of(demand);
+      if (container.wants(model().memory_resource))
+        mutation.set_limit(container, {model().memory_resource, demand.memory});
+    }
+  }
+
   Verdict adjust(const Trial& /*trial*/, const Demand& demand, const Usage& card,
                  Offer& /*offer*/) const override {
     return card.used_memory == int64_t{card.used_slots} * demand.memory ? Verdict::Fits

@@ -111,6 +111,10 @@ class SharedChip : public Chip {
     if (by_links || is_online(request.demands.front())) request.rating_weight = decisive;
   }
 
+  void mutate(const Mutation& mutation, const Request& request) const override {
+    if (!request.demands.empty()) annotate_qos(mutation, request);
+  }
+
   Verdict adjust(const Trial& trial, const Demand& demand, const Usage& card, Offer& offer) const override {
     offer.grant.tag = demand.variant;
     if (card.tenant_count == 0) return Verdict::Fits;
@@ -166,8 +170,7 @@ class SharedChip : public Chip {
     }
     writer.annotate("metax-tech.com/gpu-devices-allocated", concat('[', containers, ']'));
     writer.annotate("metax-tech.com/predicate-time", writer.nanoseconds());
-    const uint32_t qos = Terms::from_tag(writer.grants.front().tag).qos;
-    if (qos != Terms::NoQos) writer.annotate(qos_key, qos_names[qos]);
+    annotate_qos(writer, writer.request);
   }
 
   void restore(const Record& record, std::span<Entry> entries) const override {
@@ -177,6 +180,12 @@ class SharedChip : public Chip {
   }
 
  private:
+  /// At admission, and again at the bind for a pod that missed the webhook.
+  static void annotate_qos(const auto& target, const Request& request) {
+    const uint32_t qos = Terms::from_tag(request.demands.front().variant).qos;
+    if (qos != Terms::NoQos) target.annotate(qos_key, qos_names[qos]);
+  }
+
   static bool is_online(const Demand& demand) {
     return Terms::from_tag(demand.variant).app_class == Terms::Online;
   }

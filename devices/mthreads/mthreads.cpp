@@ -21,16 +21,10 @@ class MthreadsChip : public Chip {
     const int32_t count = count_in(container);
     const std::string& memory_name = model().memory_resource;
     const int32_t memory = container.amount(memory_name).value_or(0);
-    if (count > 1 || memory == 0) {
-      const int64_t all_memory = int64_t{card_memory} * count;
-      const int64_t all_cores = int64_t{card_cores} * count;
-      if (memory != all_memory || container.amount(model().cores_resource) != all_cores) {
-        container.reject(model().count_resource,
-                         concat("means whole cards, which need the limits ", memory_name, ' ', all_memory,
-                                " and ", model().cores_resource, ' ', all_cores));
-      }
-      return {.count = count, .memory = card_memory * model().memory_unit, .cores = card_cores};
-    }
+    if (!missing_limits(container).empty())
+      container.reject(model().count_resource,
+                       "means whole cards, which need limits for all their memory and cores");
+    if (count > 1) return {.count = count, .memory = card_memory * model().memory_unit, .cores = card_cores};
     constexpr std::array sizes{2, 4, 8, 16, 32, 64, card_memory};
     if (std::find(sizes.begin(), sizes.end(), memory) == sizes.end()) {
       container.reject(memory_name, "must be 2, 4, 8, 16, 32, 64 or 96");
@@ -38,6 +32,17 @@ class MthreadsChip : public Chip {
     return {.count = 1,
             .memory = memory * model().memory_unit,
             .cores = container.amount(model().cores_resource, 0, card_cores).value_or(0)};
+  }
+
+  Limits needed_limits(const Container& container) const override {
+    const int64_t count = container.amount(model().count_resource).value_or(0);
+    if (count == 0 || (count == 1 && container.wants(model().memory_resource))) return {};
+    return {{model().memory_resource, card_memory * count}, {model().cores_resource, card_cores * count}};
+  }
+
+  void mutate(const Mutation& mutation, const Request& request) const override {
+    mutation.deny_zero(model().count_resource);
+    annotate_count(mutation, request);
   }
 
   /// One annotation names the cards of all the pod's containers.
@@ -54,9 +59,14 @@ class MthreadsChip : public Chip {
     writer.annotate("mthreads.com/gpu-index", writer.last_indexes());
     writer.annotate("mthreads.com/predicate-time", writer.nanoseconds());
     writer.annotate("mthreads.com/predicate-node", writer.node());
-    if (const int32_t count = writer.request.demands.back().count; count > 1) {
-      writer.annotate("mthreads.com/request-gpu-num", std::to_string(count));
-    }
+    annotate_count(writer, writer.request);
+  }
+
+ private:
+  /// At admission, and again at the bind for a pod that missed the webhook.
+  static void annotate_count(const auto& target, const Request& request) {
+    if (request.demands.empty() || request.demands.back().count == 1) return;
+    target.annotate("mthreads.com/request-gpu-num", std::to_string(request.demands.back().count));
   }
 };
 

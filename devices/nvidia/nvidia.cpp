@@ -19,10 +19,30 @@ const NvidiaBoard& nvidia_board(const Board& board) {
   return static_cast<const NvidiaBoard&>(board);
 }
 
+struct Options {
+  int32_t default_memory;
+  int32_t default_count;
+  bool overwrite_env;
+  std::string core_policy;
+  std::string runtime_class;
+};
+
+Options read_options(Value arguments) {
+  constexpr int32_t most = std::numeric_limits<int32_t>::max();
+  const std::string_view policy = arguments["core_policy"].text();
+  if (policy != "default" && policy != "force" && policy != "disable")
+    throw BadArgument("core_policy", "must be default, force or disable, not " + excerpt(policy));
+  return {.default_memory = integer_from(arguments, "default_memory", 0, most),
+          .default_count = integer_from(arguments, "default_count", 0, most),
+          .overwrite_env = arguments["overwrite_env"].boolean() == true,
+          .core_policy = std::string(policy),
+          .runtime_class = std::string(arguments["runtime_class"].text())};
+}
+
 class NvidiaChip : public Chip {
  public:
-  NvidiaChip(Host host, Model model, int32_t default_memory)
-      : Chip(host, std::move(model)), default_memory_(default_memory) {}
+  NvidiaChip(Host host, Model model, Options options)
+      : Chip(host, std::move(model)), options_(std::move(options)) {}
 
   std::unique_ptr<Board> discover(const Node& node, std::string_view annotation) const override {
     auto board = std::make_unique<NvidiaBoard>();
@@ -44,7 +64,8 @@ class NvidiaChip : public Chip {
     Demand demand = Chip::read(pod, container);
     // All of a card's memory, with no word on cores, means the whole card.
     if (demand.whole) demand.cores = whole_percent;
-    if (demand.memory == 0 && !container.wants(model().percent_resource)) demand.memory = default_memory_;
+    if (demand.memory == 0 && !container.wants(model().percent_resource))
+      demand.memory = options_.default_memory;
     return demand;
   }
 
@@ -53,6 +74,31 @@ class NvidiaChip : public Chip {
     if (!bind.text().empty() && !bind.boolean())
       refuse(numa_key, ' ', excerpt(bind.text()), " is not true or false");
     request.one_numa_node = bind.boolean() == true;
+  }
+
+  Limits needed_limits(const Container& container) const override {
+    if (options_.default_count == 0 || !container.spelling(model().count_resource).empty()) return {};
+    return {{model().count_resource, options_.default_count}};
+  }
+
+  void mutate(const Mutation& mutation, const Request& request) const override {
+    for (const Demand& demand : request.demands) {
+      if (demand.whole)
+        mutation.set_limit(mutation.container_of(demand), {model().cores_resource, demand.cores});
+    }
+    for (const Container& container : mutation.containers()) {
+      if (const std::optional<int32_t> priority = container.amount(model().option_resources.front()))
+        mutation.set_env(container, "CUDA_TASK_PRIORITY", std::to_string(*priority));
+      if (options_.core_policy != "default")
+        mutation.set_env(container, "GPU_CORE_UTILIZATION_POLICY", options_.core_policy);
+    }
+    if (options_.overwrite_env) {
+      // Volcano's device plugins hand out GPUs through the same variable.
+      const std::array<std::string, 4> gpus{model().count_resource, "volcano.sh/vgpu-number",
+                                            "volcano.sh/gpu-number", "volcano.sh/gpu-memory"};
+      mutation.hide_cards(gpus, "NVIDIA_VISIBLE_DEVICES", "none");
+    }
+    if (!request.demands.empty()) mutation.default_runtime_class(options_.runtime_class);
   }
 
   Verdict adjust(const Trial& trial, const Demand& /*demand*/, const Usage& card,
@@ -118,7 +164,7 @@ class NvidiaChip : public Chip {
     }
   }
 
-  int32_t default_memory_;
+  Options options_;
 };
 
 class Nvidia : public Backend {
@@ -137,7 +183,15 @@ class Nvidia : public Backend {
          {"default_memory", SCORIA_ARGUMENT_INTEGER, "0",
           "MiB for a container that names no memory; 0 means all", "nvidia.defaultMemory"},
          {"default_cores", SCORIA_ARGUMENT_INTEGER, "0",
-          "Cores for a container that names part of the memory only", "nvidia.defaultCores"}});
+          "Cores for a container that names part of the memory only", "nvidia.defaultCores"},
+         {"default_count", SCORIA_ARGUMENT_INTEGER, "1",
+          "GPUs that the webhook gives a container with memory or cores but no count",
+          "nvidia.defaultGPUNum"},
+         text_argument("core_policy", "default",
+                       "How the webhook has cores enforced: default, force or disable",
+                       "nvidia.gpuCorePolicy"),
+         overwrite_env_argument("nvidia.overwriteEnv"),
+         runtime_class_argument("nvidia.runtimeClassName")});
   }
 
   Nvidia(Host host, Value arguments) : Backend(host, arguments) {
@@ -155,7 +209,7 @@ class Nvidia : public Backend {
                                   use_and_nouse(SelectorKey::Model, "nvidia.com/", "gputype") +
                                   SelectorKeys{{"nvidia.com/vgpu-mode", SelectorKey::Mode, true}},
                      .settings = {std::string(numa_key)}},
-                    integer_from(arguments, "default_memory", 0, std::numeric_limits<int32_t>::max()));
+                    read_options(arguments));
   }
 };
 

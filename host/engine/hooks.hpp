@@ -67,6 +67,15 @@ struct Ask {
 
 using Proposal = std::vector<scoria_grant>;
 
+/// One change to a pod that is being created. See scoria_mutate_args.
+struct PodEdit {
+  enum Kind : uint8_t { Amount, Env, RuntimeClass, Annotation };
+  Kind kind;
+  uint32_t container = 0;
+  std::string name;
+  std::string value;
+};
+
 /// One chip model of a device backend.
 class ChipHook : public ShapedHook {
  public:
@@ -86,6 +95,11 @@ class ChipHook : public ShapedHook {
   virtual Answer decode(const Pod& pod, const Inventory& inventory, Proposal& grants) = 0;
   /// Whether the node plugin is done with this bound pod. False after a fault.
   virtual bool handed_over(const Pod& pod) = 0;
+  /// Replaces `edits` with what admission should change in this Pod object. No denies it.
+  virtual Answer mutate(Value /*pod*/, std::vector<PodEdit>& edits) {
+    edits.clear();
+    return {Answer::Skip};
+  }
 };
 
 /// Each gives nothing if the plugin has no such order, and 0 after a fault.

@@ -79,6 +79,48 @@ void move_pairs(StringPairs& from, StringPairs& to) {
   }
 }
 
+struct Edits {
+  size_t containers;
+  std::vector<PodEdit>& list;
+
+  void add(PodEdit::Kind kind, uint32_t container, scoria_str name, std::string_view value) {
+    if (name.size == 0) throw std::out_of_range("it wrote an empty name");
+    if ((kind == PodEdit::Amount || kind == PodEdit::Env) && container >= containers) {
+      throw std::out_of_range(concat("it changed container ", container, " of a pod with ", containers));
+    }
+    list.push_back({kind, container, concat(name), std::string(value)});
+  }
+};
+
+void set_resource(Edits& edits, uint32_t container, scoria_str resource, int64_t amount) {
+  if (amount < 0) throw std::out_of_range("it set a negative amount");
+  edits.add(PodEdit::Amount, container, resource, std::to_string(amount));
+}
+
+void set_env(Edits& edits, uint32_t container, scoria_str name, scoria_str value) {
+  edits.add(PodEdit::Env, container, name, text(value));
+}
+
+void set_runtime_class(Edits& edits, scoria_str name) {
+  edits.add(PodEdit::RuntimeClass, 0, name, "");
+}
+
+void set_annotation(Edits& edits, scoria_str key, scoria_str value) {
+  edits.add(PodEdit::Annotation, 0, key, text(value));
+}
+
+scoria_pod view_of_new_pod(Value pod) {
+  const Value metadata = pod["metadata"];
+  return {.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, scheduled),
+          .namespace_name = to_abi(metadata["namespace"].text()),
+          .name = to_abi(metadata["name"].text()),
+          .uid = to_abi(metadata["uid"].text()),
+          .object = pod.raw(),
+          .labels = metadata["labels"].raw(),
+          .annotations = metadata["annotations"].raw(),
+          .spec = pod["spec"].raw()};
+}
+
 class ChipAdapter final : public ShapedAdapter<ChipHook> {
  public:
   ChipAdapter(Instance& instance, const scoria_device& table, void* chip)
@@ -195,6 +237,24 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
                               .pod = &pod.view};
     const Answer::Kind kind = call("device.handover", table_.handover, args, Refusal::Fault).kind;
     return kind == Answer::Skip || (kind == Answer::Yes && args.finished != 0);
+  }
+
+  Answer mutate(Value pod, std::vector<PodEdit>& list) override {
+    list.clear();
+    if (table_.mutate == nullptr) return {Answer::Skip};
+    const scoria_pod view = view_of_new_pod(pod);
+    Edits edits{pod["spec"]["initContainers"].size() + pod["spec"]["containers"].size(), list};
+    Sink<Edits> sink{instance(), edits};
+    Answer answer = call("device.mutate", table_.mutate,
+                         {.struct_size = SCORIA_SIZE_THROUGH(scoria_mutate_args, annotate),
+                          .pod = &view,
+                          .sink = &sink,
+                          .set_resource = Sink<Edits>::callback<set_resource>,
+                          .set_env = Sink<Edits>::callback<set_env>,
+                          .set_runtime_class = Sink<Edits>::callback<set_runtime_class>,
+                          .annotate = Sink<Edits>::callback<set_annotation>});
+    if (answer.kind != Answer::Yes) list.clear();
+    return answer;
   }
 
  private:

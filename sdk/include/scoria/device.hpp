@@ -119,6 +119,7 @@ class Backend : public DeviceProvider {
     set_hook<Served>(table_.encode, [](Driver& driver, auto& args) { driver.encode(args); });
     set_hook<Served>(table_.decode, [](Driver& driver, auto& args) { driver.decode(args); });
     set_hook<Served>(table_.handover, [](Driver& driver, auto& args) { driver.handover(args); });
+    set_hook<Served>(table_.mutate, [](Driver& driver, auto& args) { driver.mutate(args); });
     table_.release_detail = [](void* /*chip*/, void* board) { delete static_cast<Board*>(board); };
   }
 
@@ -128,7 +129,7 @@ class Backend : public DeviceProvider {
   std::vector<std::unique_ptr<Served>> served_;
   std::vector<const scoria_chip*> chips_;
   scoria_shaper shaper_ = detail::empty_shaper();
-  scoria_device table_{.struct_size = SCORIA_SIZE_THROUGH(scoria_device, handover), .shaper = &shaper_};
+  scoria_device table_{.struct_size = SCORIA_SIZE_THROUGH(scoria_device, mutate), .shaper = &shaper_};
 };
 
 }  // namespace scoria::device

@@ -132,6 +132,19 @@ typedef struct scoria_handover_args {
   const scoria_pod* pod;
 } scoria_handover_args;
 
+/* The changes that only an admission webhook can make. Setting what is already so changes nothing. */
+typedef struct scoria_mutate_args {
+  uint32_t struct_size;
+  const scoria_pod* pod; /* Not yet created: it has its JSON and perhaps a name, but no job or request. */
+  void* sink;
+  /* Sets both the limit and the request. */
+  void (*set_resource)(void* sink, uint32_t container, scoria_str resource, int64_t amount);
+  /* Replaces any variable of that name. */
+  void (*set_env)(void* sink, uint32_t container, scoria_str name, scoria_str value);
+  void (*set_runtime_class)(void* sink, scoria_str name);
+  void (*annotate)(void* sink, scoria_str key, scoria_str value);
+} scoria_mutate_args;
+
 /* How the node plugin tells which pod an Allocate call is for. */
 enum {
   SCORIA_BIND_FREELY = 0,     /* It needs no help. */
@@ -181,6 +194,10 @@ typedef struct scoria_device {
   scoria_status (*decode)(void* chip, const scoria_decode_args* args);
 
   scoria_status (*handover)(void* chip, scoria_handover_args* args);
+
+  /* Optional. Called for every new pod, with or without cards, and again with the changed pod until nothing
+   * changes, at most four times in all. SCORIA_REFUSE denies the pod. */
+  scoria_status (*mutate)(void* chip, const scoria_mutate_args* args);
 } scoria_device;
 
 #endif

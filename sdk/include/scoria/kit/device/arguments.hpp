@@ -33,6 +33,17 @@ inline Argument factor_argument(std::string_view imported_from) {
           std::string(imported_from)};
 }
 
+inline Argument runtime_class_argument(std::string_view imported_from) {
+  return text_argument("runtime_class", "", "The runtime class that the webhook gives pods with cards",
+                       imported_from);
+}
+
+inline Argument overwrite_env_argument(std::string_view imported_from) {
+  return {"overwrite_env", SCORIA_ARGUMENT_BOOLEAN, "false",
+          "Whether the webhook hides the cards from containers that ask for none",
+          std::string(imported_from)};
+}
+
 /// Runs a reader of one argument, so that its refusal names the argument's line.
 template <typename Reader>
 auto read_argument(Value arguments, std::string_view name, const Reader& reader) {

@@ -3,6 +3,7 @@
 
 #include "scoria/kit/device/container.hpp"
 #include "scoria/kit/device/device_list.hpp"
+#include "scoria/kit/device/mutation.hpp"
 #include "scoria/kit/device/offer.hpp"
 #include "scoria/kit/device/register.hpp"
 
@@ -121,7 +122,7 @@ class Chip : public Interface {
     return container.wants(model_.count_resource) || !size_resource_in(container).empty();
   }
 
-  /// The one place for a vendor's defaults, rounding and checks: all that its admission webhook would do.
+  /// The one place for a vendor's defaults, rounding and checks. Admission denies what this refuses.
   virtual Demand read(const Pod& /*pod*/, const Container& container) const {
     const std::optional<int32_t> cores = container.amount(model_.cores_resource);
     Demand demand{.count = count_in(container),
@@ -136,6 +137,24 @@ class Chip : public Interface {
 
   /// Called once every container is read, if any wants a card.
   virtual void complete(const Pod& /*pod*/, Request& /*request*/) const {}
+
+  // Admission.
+
+  /// Limits that the node insists on, and that the webhook sets for a container which the chip concerns.
+  /// `read` must refuse a container that lacks them.
+  virtual Limits needed_limits(const Container& /*container*/) const { return {}; }
+
+  /// Those of them that the container lacks.
+  Limits missing_limits(const Container& container) const {
+    Limits limits = needed_limits(container);
+    std::erase_if(limits,
+                  [&](const Limit& limit) { return container.large_amount(limit.resource) == limit.amount; });
+    return limits;
+  }
+
+  /// The webhook's other changes, once the needed limits are there. Take amounts from the request, which has
+  /// no demands if the pod wants no card.
+  virtual void mutate(const Mutation& /*mutation*/, const Request& /*request*/) const {}
 
   // Placing.
 

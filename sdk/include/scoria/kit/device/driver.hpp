@@ -7,13 +7,26 @@
 
 namespace scoria::device {
 
+/// A refusal also tells what the webhook would have set.
+inline Demand read_demand(const Chip& chip, const Pod& pod, const Container& container) {
+  try {
+    return chip.read(pod, container);
+  } catch (const Refusal& refusal) {
+    std::string limits;
+    for (const Limit& limit : chip.missing_limits(container))
+      limits += concat(limits.empty() ? "" : " and ", limit.resource, ' ', limit.amount);
+    if (limits.empty()) throw;
+    refuse(refusal.what(), "; the pod has not passed through scoria webhook, which sets ", limits);
+  }
+}
+
 inline std::unique_ptr<Request> read_request(const Chip& chip, const Pod& pod) {
   const Model& model = chip.model();
   std::unique_ptr<Request> request = chip.new_request(pod);
   for (uint32_t i = 0, count = container_count(pod); i < count; ++i) {
     const Container container = container_at(chip.host(), pod, i);
     if (!chip.concerns(container)) continue;
-    Demand& demand = request->demands.emplace_back(chip.read(pod, container));
+    Demand& demand = request->demands.emplace_back(read_demand(chip, pod, container));
     demand.container = i;
     demand.transient = container.is_transient();
     for (const std::string* size : {&model.memory_resource, &model.percent_resource, &model.cores_resource}) {
@@ -166,7 +179,28 @@ class Driver {
     args.finished = admitted || chip_->served(args.pod->annotations) ? 1 : 0;
   }
 
+  void mutate(const scoria_mutate_args& args) const {
+    const Mutation mutation(host_, args);
+    // The request cannot be read without them, and the host asks again once they are set.
+    if (set_missing_limits(mutation)) return;
+    const std::unique_ptr<Request> request = read_request(*chip_, *args.pod);
+    if (!request->demands.empty()) chip_->complete(*args.pod, *request);
+    chip_->mutate(mutation, *request);
+  }
+
  private:
+  bool set_missing_limits(const Mutation& mutation) const {
+    bool any = false;
+    for (const Container& container : mutation.containers()) {
+      if (!chip_->concerns(container)) continue;
+      for (const Limit& limit : chip_->missing_limits(container)) {
+        mutation.set_limit(container, limit);
+        any = true;
+      }
+    }
+    return any;
+  }
+
   static const Board& board_of(const scoria_inventory& inventory) {
     return *static_cast<const Board*>(inventory.detail);
   }
