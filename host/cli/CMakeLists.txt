@@ -1,5 +1,6 @@
 scoria_host_library(cli
-  PRIVATE scoria_config
+  PRIVATE scoria_admission
+          scoria_config
           scoria_kube
           scoria_live
           scoria_loader

@@ -12,6 +12,7 @@ void explain(CommandLine& line) {
 
   Simulation simulation(load_config(options.config));
   const std::vector<Manifest> manifests = read_sources(options.sources, simulation.reader().kinds());
+  if (options.webhook) simulation.use_webhook();
   simulation.load(manifests);
   const size_t slash = subject.find('/');
   const std::string namespace_name = slash == std::string::npos ? "default" : subject.substr(0, slash);

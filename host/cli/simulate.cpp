@@ -19,6 +19,7 @@ void simulate(CommandLine& line) {
   if (!line.parse()) return;
 
   auto simulation = std::make_unique<Simulation>(load_config(options.config));
+  if (options.webhook) simulation->use_webhook();
   simulation->load(read_sources(options.sources, simulation->reader().kinds()));
   simulation->run();
   print((format == "json" ? render_json : render_table)(simulation->outcome()));

@@ -12,10 +12,12 @@ struct SimulationOptions {
     line.option("filename,f", "FILE", "Manifests: a file, a folder, or - for standard input", sources.files);
     line.option("kubeconfig", "FILE", "Start from this live cluster, and write nothing to it",
                 sources.kubeconfig);
+    line.flag("webhook", "Change or deny pods without a node as `scoria webhook` would", webhook);
   }
 
   std::optional<std::filesystem::path> config;
   Sources sources;
+  bool webhook = false;
 };
 
 }  // namespace scoria::host

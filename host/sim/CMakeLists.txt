@@ -1,5 +1,5 @@
 scoria_host_library(sim
-  PUBLIC scoria_config scoria_engine scoria_loader scoria_objects scoria_report
+  PUBLIC scoria_admission scoria_config scoria_engine scoria_loader scoria_objects scoria_report
   PRIVATE scoria_kube spdlog::spdlog)
 
 set(example_file ${PROJECT_SOURCE_DIR}/conf/examples/demo.yaml)

@@ -35,8 +35,16 @@ std::optional<std::string> PodHistory::note(const PodObject& pod) {
   const bool ours = std::ranges::find(settings_.names, pod.scheduler_name) != settings_.names.end();
   entry->meta = pod.meta;
   entry->foreign_scheduler = ours || !pod.node_name.empty() ? "" : pod.scheduler_name;
+  entry->denial.clear();
   entry->finished = pod.phase == PodPhase::Succeeded || pod.phase == PodPhase::Failed;
   return replaced;
+}
+
+void PodHistory::note_denial(const PodObject& pod, std::string_view reason) {
+  note(pod);
+  Entry& entry = *find(pod.meta.namespace_name, pod.meta.name);
+  entry.denial = concat("the webhook denies it: ", reason);
+  entry.foreign_scheduler = {};
 }
 
 void PodHistory::note(const Decision& decision) {
@@ -65,7 +73,8 @@ std::string_view PodHistory::uid_of(std::string_view namespace_name, std::string
 
 PodOutcome PodHistory::outcome_of(const Entry& entry, const Pod* pod) const {
   PodOutcome outcome{.namespace_name = std::string(entry.meta.namespace_name),
-                     .name = std::string(entry.meta.name)};
+                     .name = std::string(entry.meta.name),
+                     .reason = entry.denial};
   if (!entry.foreign_scheduler.empty()) {
     outcome.reason =
         concat("its schedulerName is ", entry.foreign_scheduler, ", and this scheduler takes only ");
@@ -94,7 +103,8 @@ std::vector<PodOutcome> PodHistory::outcomes() const {
       outcomes.push_back(*entry.eviction);
     } else if (!entry.gone && !entry.finished) {
       const Pod* pod = find_in(cluster_.pods, entry.meta.uid);
-      if (pod != nullptr || !entry.foreign_scheduler.empty()) outcomes.push_back(outcome_of(entry, pod));
+      if (pod != nullptr || !entry.foreign_scheduler.empty() || !entry.denial.empty())
+        outcomes.push_back(outcome_of(entry, pod));
     }
   }
   return outcomes;

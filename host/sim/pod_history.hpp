@@ -14,6 +14,8 @@ class PodHistory {
 
   /// Returns the UID of another pod that had its name until now.
   std::optional<std::string> note(const PodObject& pod);
+  /// The engine never sees such a pod.
+  void note_denial(const PodObject& pod, std::string_view reason);
   /// While its victims are still on the books.
   void note(const Decision& decision);
   void note_removal(std::string_view namespace_name, std::string_view name);
@@ -28,6 +30,7 @@ class PodHistory {
   struct Entry {
     Meta meta;
     std::string_view foreign_scheduler;  ///< Set if it waits for a scheduler that is not this one.
+    std::string denial;
     bool finished = false;
     bool gone = false;
     bool placed_here = false;

@@ -67,18 +67,8 @@ void Simulation::load(const InputObject& object, Millis default_creation) {
                            !history_.uid_of(object.namespace_name(), object.name()).empty();
   if (made_before) return;
 
-  changes_.clear();
-  const bool from_file = object.source->file != nullptr;
-  try {
-    if (from_file) {
-      reader_.read(*object.kind, object.document, changes_);
-    } else {
-      reader_.read_leniently(*object.kind, object.document, changes_);
-    }
-  } catch (const ObjectError& error) {
-    if (from_file) object.fail(error.field_error());
-    spdlog::warn("skipping {}", error.what());
-  }
+  if (!read(object, object.document)) return;
+  if (admission_ && object.is(BuiltIn::Pod) && !admit(object)) return;
   for (Change& change : changes_) {
     if (Meta* meta = meta_of(change); meta != nullptr && !object.root()["metadata"]["creationTimestamp"]) {
       const Pod* known = object.is(BuiltIn::Pod) ? find_in(cluster_.pods, meta->uid) : nullptr;
@@ -86,6 +76,40 @@ void Simulation::load(const InputObject& object, Millis default_creation) {
     }
     apply(std::move(change));
   }
+}
+
+/// Replaces changes_. False if the object is skipped.
+bool Simulation::read(const InputObject& object, const Document& document) {
+  changes_.clear();
+  const bool from_file = object.source->file != nullptr;
+  try {
+    if (from_file) {
+      reader_.read(*object.kind, document, changes_);
+    } else {
+      reader_.read_leniently(*object.kind, document, changes_);
+    }
+  } catch (const ObjectError& error) {
+    if (from_file) object.fail(error.field_error());
+    spdlog::warn("skipping {}", error.what());
+    return false;
+  }
+  return true;
+}
+
+/// For a pod that has been read as it was written, so that errors name their line. False if it is denied.
+bool Simulation::admit(const InputObject& pod) {
+  if (!pod.root()["spec"]["nodeName"].text().empty()) return true;
+  const Admitted admitted = admission_->admit(pod.document);
+  if (admitted.answer.kind == Answer::Fault) spdlog::warn("{}", printable(admitted.answer.message));
+  if (admitted.answer.kind != Answer::No) return admitted.patch.empty() || read(pod, admitted.pod);
+  for (const Change& change : changes_) {
+    const auto* denied = std::get_if<PodObject>(&change);
+    if (denied == nullptr) continue;
+    const std::string_view earlier = history_.uid_of(pod.namespace_name(), pod.name());
+    if (!earlier.empty()) engine_.apply(PodGone{std::string(earlier)});
+    history_.note_denial(*denied, admitted.answer.message);
+  }
+  return false;
 }
 
 void Simulation::remove(std::span<const Manifest> manifests) {

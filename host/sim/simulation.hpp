@@ -1,6 +1,7 @@
 // A cluster inside the process: the engine and its plugins, with manifests in place of an API server.
 #pragma once
 
+#include "admission/admission.hpp"
 #include "engine/engine.hpp"
 #include "loader/loaded_plugins.hpp"
 #include "sim/input.hpp"
@@ -14,6 +15,9 @@ class Simulation {
  public:
   /// Loads the plugins. Throws InputError.
   explicit Simulation(Config config);
+
+  /// From now on, pods without a node pass through admission as they are loaded.
+  void use_webhook() { admission_.emplace(cluster_, plugins_.hooks(), config_.settings); }
 
   /// Applies the objects and what controllers would make of them, and moves the clock up to their latest
   /// timestamp. It may be called again. Throws InputError, after which some may have been applied.
@@ -46,6 +50,8 @@ class Simulation {
 
  private:
   void load(const InputObject& object, Millis default_creation);
+  bool read(const InputObject& object, const Document& document);
+  bool admit(const InputObject& pod);
   void note_priority_class(const Change& change);
 
   Config config_;
@@ -54,6 +60,7 @@ class Simulation {
   Engine engine_;
   ObjectReader reader_;
   PodHistory history_;
+  std::optional<Admission> admission_;
 
   std::vector<Change> changes_;
   NameMap<bool> priority_classes_;  ///< Those that exist, and those that have been warned of.

@@ -1,0 +1,145 @@
+#include "admission/webhook_server.hpp"
+
+#include <httplib.h>
+#include <spdlog/spdlog.h>
+
+#include <future>
+
+#include "admission/certificate.hpp"
+#include "admission/review.hpp"
+#include "kube/text.hpp"
+
+namespace scoria::host {
+namespace {
+
+using httplib::Request;
+using httplib::Response;
+using Routing = httplib::Server::HandlerResponse;
+
+constexpr const char* review_path = "/webhook";
+constexpr const char* json_type = "application/json";
+constexpr size_t thread_count = 16;
+/// The API server itself takes 3 MiB, which can grow as JSON.
+constexpr size_t largest_body = size_t{8} << 20;
+constexpr time_t client_timeout_seconds = 2;
+
+void send(const Reply& reply, Response& response, const char* type = "text/plain") {
+  response.status = reply.status;
+  response.set_content(reply.body + '\n', type);
+}
+
+/// Answers all but reviews, before the library reads a body for them.
+Routing screen(const Request& request, Response& response) {
+  if (request.method == "GET" && request.path == "/healthz") {
+    send({200, "ok"}, response);
+  } else if (request.method != "POST" || request.path != review_path) {
+    send({404, concat("there are only POST ", review_path, " and GET /healthz")}, response);
+  } else if (!request.get_header_value("Content-Type").starts_with(json_type)) {
+    send({415, concat("the Content-Type must be ", json_type)}, response);
+  } else {
+    return Routing::Unhandled;
+  }
+  return Routing::Handled;
+}
+
+}  // namespace
+
+class WebhookServer::Listener {
+ public:
+  Listener(const Options& options, Admission& admission)
+      : admission_(admission),
+        certificate_(options.certificate, options.key),
+        https_([this](SSL_CTX& context) {
+          certificate_.serve(context);
+          return SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION) == 1;
+        }) {
+    configure();
+    bind(options);
+    accepting_ = std::async(std::launch::async, [this] { https_.listen_after_bind(); });
+  }
+
+  ~Listener() {
+    // stop() does nothing until the thread has started to accept.
+    const std::chrono::milliseconds moment(1);
+    while (!https_.is_running() && accepting_.wait_for(moment) == std::future_status::timeout) continue;
+    https_.stop();
+    accepting_.wait();
+  }
+
+ private:
+  void configure() {
+    https_.new_task_queue = [] { return new httplib::ThreadPool(thread_count); };
+    // In place of the library's SO_REUSEPORT, under which a second server would share the port unawares.
+    https_.set_socket_options([this](int socket) {
+      const int yes = 1;
+      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+      socket_ = socket;
+    });
+    // An idle connection would hold a thread, and API servers keep dozens.
+    https_.set_keep_alive_max_count(1).set_keep_alive_timeout(client_timeout_seconds);
+    https_.set_read_timeout(client_timeout_seconds).set_tcp_nodelay(true);
+    https_.set_payload_max_length(largest_body).set_pre_routing_handler(screen);
+    https_.Post(review_path, [this](const Request& /*request*/, Response& response,
+                                    const httplib::ContentReader& reader) { review(reader, response); });
+  }
+
+  void bind(const Options& options) {
+    const auto address = [&host = options.host](int port) {
+      return host.find(':') == std::string::npos ? concat(host, ':', port) : concat('[', host, "]:", port);
+    };
+    errno = 0;
+    const int port = options.port == 0 ? https_.bind_to_any_port(options.host) : options.port;
+    const bool bound = options.port == 0 ? port > 0 : https_.bind_to_port(options.host, port);
+    // The library's backlog of 5 would drop connections whenever a job creates its pods.
+    if (!bound || listen(socket_, SOMAXCONN) != 0) {
+      const std::string cause = errno != 0 ? kube::system_message(errno) : "unknown host";
+      throw std::runtime_error(concat("cannot listen on ", address(options.port), ": ", cause));
+    }
+    spdlog::info("listening on {}", address(port));
+  }
+
+  void review(const httplib::ContentReader& reader, Response& response) {
+    std::string body;
+    bool too_large = false;
+    // The library's own bound covers neither chunks nor what a compressed body expands to.
+    const bool complete = reader([&](const char* data, size_t size) {
+      too_large = body.size() + size > largest_body;
+      if (!too_large) body.append(data, size);
+      return !too_large;
+    });
+    Reply reply{400, "the body is incomplete"};
+    if (too_large || response.status == 413) {
+      reply = {413, concat("the body is larger than ", largest_body >> 20, " MiB")};
+    } else if (complete) {
+      reply = answer(body);
+    }
+    if (reply.status == 200) return send(reply, response, json_type);
+    spdlog::warn("cannot review a request: {}", reply.body);
+    send(reply, response);
+  }
+
+  Reply answer(std::string_view body) {
+    try {
+      return answer_review(body, [this](const Document& pod) {
+        const std::scoped_lock lock(plugin_mutex_);
+        return admission_.admit(pod);
+      });
+    } catch (const std::exception& error) {
+      return {500, error.what()};
+    }
+  }
+
+  Admission& admission_;
+  std::mutex plugin_mutex_;
+  Certificate certificate_;
+  httplib::SSLServer https_;
+  int socket_ = -1;
+  std::future<void> accepting_;
+};
+
+WebhookServer::WebhookServer(const Options& options, Admission& admission)
+    : listener_(std::make_unique<Listener>(options, admission)) {}
+
+WebhookServer::~WebhookServer() = default;
+
+}  // namespace scoria::host
