@@ -145,6 +145,32 @@ class Configuration(CommandTest):
         self.assertIn("1 plugin,", self.output("config", "check", file, binary=link))
 
 
+class Webhook(CommandTest):
+    def test_it_needs_a_certificate(self) -> None:
+        self.assert_refused(["webhook", "--listen", "127.0.0.1:0"], "--cert and --key are required")
+
+    def test_simulate_and_explain_admit_pods_when_asked(self) -> None:
+        def pod(name: str, percent: int, node: str = "") -> str:
+            limits = {"nvidia.com/gpumem-percentage": percent}
+            spec = {"nodeName": node, "containers": [{"name": "main", "resources": {"limits": limits}}]}
+            return json.dumps({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec})
+
+        def states(*words: str) -> list[str]:
+            pods = json.loads(self.output("simulate", "-f", "c.json", "-o", "json", *words))["pods"]
+            return [pod["state"] for pod in pods]
+
+        metadata = {"name": "n", "annotations": {"hami.io/node-nvidia-register": "a,9,8000,100,T4,0,true:"}}
+        status = {"capacity": {"pods": 9, "nvidia.com/gpu": 9}}
+        node = json.dumps({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status})
+        (self.folder / "c.json").write_text(node + pod("good", 50) + pod("bad", 150) + pod("old", 1, "n"))
+        self.assertEqual(states(), ["pending", "pending", "running"])
+        self.assertEqual(states("--webhook"), ["bound", "pending", "running"])
+        self.assertIn(
+            "the webhook denies it: container main: nvidia.com/gpumem-percentage 150",
+            self.output("explain", "default/bad", "-f", "c.json", "--webhook"),
+        )
+
+
 class PluginList(CommandTest):
     def listed(self, *words: str) -> dict[str, Any]:
         plugins = json.loads(self.output("plugin", "list", "-o", "json", *words))["plugins"]
