@@ -2,14 +2,18 @@
 
 A pass leaves a stamp, named by a hash of all that the verdict depends on. The hash leaves out where the
 checkout is, so checkouts share their stamps.
+
+Nearly all of a run goes into the standard headers, so the files of one target are checked as one unit.
 """
 
 import argparse
 import hashlib
 import json
 import re
+import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +23,8 @@ BUILD = ROOT / "build"
 # The build's commands are written for GCC, so clang's tools get a copy without what only GCC knows.
 DATABASE = BUILD / "tidy" / "compile_commands.json"
 GCC_ONLY = re.compile(r" (-Wno-restrict|-fno-gnu-unique)\b")
-TIDY = ["clang-tidy-16", "--quiet", "-p", str(DATABASE.parent)]
+COMPILE_ERROR = re.compile(r"^.*\[clang-diagnostic-(error|shadow).*$", re.MULTILINE)
+TIDY = ["clang-tidy-16", "--quiet"]
 
 
 @dataclass
@@ -28,6 +33,11 @@ class Source:
     commands: list[dict[str, str]] = field(default_factory=list)
     # The file and the project's headers that it includes. Empty if it does not preprocess.
     inputs: set[Path] = field(default_factory=set)
+
+    def flags(self) -> tuple[str, ...]:
+        """Its first command, without the compiler, the output and the file itself."""
+        words = shlex.split(GCC_ONLY.sub("", self.commands[0]["command"]))
+        return tuple(words[1 : words.index("-o")])
 
     def fingerprint(self, tidy_version: str) -> str:
         settings = [folder / ".clang-tidy" for folder in self.path.parents if folder.is_relative_to(ROOT)]
@@ -81,19 +91,41 @@ class Checker:
     def passed_before(self, source: Source) -> bool:
         return bool(source.inputs) and self._stamp(source).exists()
 
-    def check(self, source: Source) -> bool:
-        stamp = self._stamp(source)
-        result = subprocess.run([*TIDY, source.path], capture_output=True, text=True, check=False)
-        name = source.path.relative_to(ROOT)
-        if result.returncode != 0:
-            stamp.unlink(missing_ok=True)
-            print(f"FAILED {name}\n{result.stdout}{result.stderr}", flush=True)
-            return False
-        # A file that was edited during the run has not passed in either state.
-        if source.inputs and stamp == self._stamp(source):
-            stamp.touch()
-        print(f"ok {name}", flush=True)
-        return True
+    def check(self, unit: list[Source]) -> bool:
+        stamps = [self._stamp(source) for source in unit]
+        result = run_tidy(unit)
+        names = " ".join(str(source.path.relative_to(ROOT)) for source in unit)
+        if len(unit) > 1 and (clash := COMPILE_ERROR.search(result.stdout)):
+            print(f"slower, in halves, since these files do not compile as one: {clash[0]}", flush=True)
+            verdicts = [self.check(half) for half in (unit[: len(unit) // 2], unit[len(unit) // 2 :])]
+            return all(verdicts)
+        for source, stamp in zip(unit, stamps, strict=True):
+            if result.returncode != 0:
+                stamp.unlink(missing_ok=True)
+            # A file that was edited during the run has not passed in either state.
+            elif source.inputs and stamp == self._stamp(source):
+                stamp.touch()
+        passed = result.returncode == 0
+        print(f"ok {names}" if passed else f"FAILED\n{result.stdout}{result.stderr}", flush=True)
+        return passed
+
+
+def run_tidy(unit: list[Source]) -> subprocess.CompletedProcess[str]:
+    with tempfile.NamedTemporaryFile("w", dir=DATABASE.parent, suffix=".cpp") as whole:
+        whole.writelines(f'#include "{each.path}"  // NOLINT(bugprone-suspicious-include)\n' for each in unit)
+        whole.flush()
+        file = whole.name if len(unit) > 1 else str(unit[0].path)
+        command = [*TIDY, file, "--", *unit[0].flags()]
+        return subprocess.run(command, cwd=BUILD, capture_output=True, text=True, check=False)
+
+
+def units_of(sources: list[Source]) -> list[list[Source]]:
+    """The C++ files that have a folder and their flags in common, the largest such unit first."""
+    units: dict[object, list[Source]] = {}
+    for source in sources:
+        place = source.path.parent if source.path.suffix == ".cpp" else source.path
+        units.setdefault((place, source.flags()), []).append(source)
+    return sorted(units.values(), key=len, reverse=True)
 
 
 def main() -> int:
@@ -109,7 +141,7 @@ def main() -> int:
     due = [source for source in chosen if options.all or not checker.passed_before(source)]
     print(f"{len(due)} to check, {len(chosen) - len(due)} unchanged since they passed", flush=True)
     with ThreadPoolExecutor(options.jobs) as pool:
-        verdicts = list(pool.map(checker.check, due))
+        verdicts = list(pool.map(checker.check, units_of(due)))
     return 0 if all(verdicts) else 1
 
 

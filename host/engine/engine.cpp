@@ -115,7 +115,8 @@ void Engine::Parts::wake_and_review(Decision& decision) {
       claims_.review(decision);
       continue;
     }
-    if (agenda.has_ready() || !(signals.changed || !signals.new_rights.empty() || twin_must_retry_)) return;
+    const bool worth_a_retry = signals.changed || !signals.new_rights.empty() || twin_must_retry_;
+    if (agenda.has_ready() || !worth_a_retry) return;
     twin_must_retry_ = false;
     agenda.wake_parked();
   }

@@ -117,7 +117,9 @@ class Binding(LiveCase):
             self.api.create(objects.pod_group(group, 2))
             self.api.create_all(*(objects.pod(f"{group}-{i}", {"cpu": 1}, group=group) for i in range(2)))
         self.wait_bound("lucky-1")
-        wait_until("it is deleted", lambda: "deletionTimestamp" in self.api.get("Pod", "doomed-0")["metadata"])
+        wait_until(
+            "it is deleted", lambda: "deletionTimestamp" in self.api.get("Pod", "doomed-0")["metadata"]
+        )
         self.assertNotIn("deletionTimestamp", self.api.get("Pod", "lucky-0")["metadata"])
 
     def test_sigterm_finishes_the_binds_of_a_gang(self) -> None:

@@ -46,7 +46,7 @@ class SimulateTest(LiveCase):
 
     def test_explain_answers_for_a_live_cluster(self) -> None:
         self.api.create_all(objects.node("a", {"cpu": 2}), objects.pod("large", {"cpu": 3}))
-        command = [programs.scoria(), "explain", "default/large", "--kubeconfig", self.plane.kubeconfig]
+        command = [str(programs.scoria()), "explain", "large", f"--kubeconfig={self.plane.kubeconfig}"]
         text = subprocess.check_output(command, text=True, env=clean_environment(), timeout=60)
         self.assertIn("nearest miss: a has 2 cpu free of the 3 needed", text)
 
