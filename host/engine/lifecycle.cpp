@@ -19,6 +19,11 @@ bool completed(const Job& job) {
   return unfinished == 0 && (job.phase == GroupPhase::Completed || enough_scheduled(job));
 }
 
+/// With none placed. It then starts over, from admission.
+bool has_lost_its_pods(const Job& job) {
+  return job.progress.has_run && job.count(PodState::Terminating) == 0 && !enough_scheduled(job);
+}
+
 GroupPhase phase_of(const Job& job) {
   if (completed(job)) return GroupPhase::Completed;
   if (job.wait && job.running > 0 && job.count(PodState::Terminating) == 0) return GroupPhase::Unknown;
@@ -56,19 +61,16 @@ void Lifecycle::review(Job& job) {
   job.phase = phase_of(job);
   context_.reckon(job);
 
-  if (must_roll_back(context_, job)) {
-    agenda_.offer(job);
-  } else if (job.progress.spent || done || (whole && job.pending.empty())) {
-    return;
-  } else if (const SharedWait wait = blocker(job)) {
-    make_all_wait(context_, job, wait);
-    job.phase = phase_of(job);
-    if (job.queue->set_aside_for == &job) {
-      job.queue->set_aside_for = nullptr;  // Its holds are now a claim that has expired.
-      context_.signals.room_freed = true;
-    }
-  } else {
-    agenda_.offer(job);
+  if (must_roll_back(context_, job)) return agenda_.offer(job);
+  if (job.progress.spent || done || (whole && job.pending.empty())) return;
+  const SharedWait wait = blocker(job);
+  if (!wait) return agenda_.offer(job);
+
+  make_all_wait(context_, job, wait);
+  job.phase = phase_of(job);
+  if (job.queue->set_aside_for == &job) {
+    job.queue->set_aside_for = nullptr;  // Its holds are now a claim that has expired.
+    context_.signals.room_freed = true;
   }
 }
 
@@ -78,10 +80,8 @@ void Lifecycle::update_admission(Job& job, bool whole) {
     job.admitted = true;
     progress.on_probation = false;
     progress.has_run |= whole && job.placed() == job.count(PodState::Bound);
-  } else if (completed(job)) {
+  } else if (completed(job) || has_lost_its_pods(job)) {
     job.admitted = progress.has_run = false;
-  } else if (progress.has_run && job.count(PodState::Terminating) == 0 && !enough_scheduled(job)) {
-    job.admitted = progress.has_run = false;  // It has lost its pods, and starts over.
   }
 
   const bool squats = job.admitted && job.placed() == 0 && !whole && !job.unmet.empty();

@@ -29,7 +29,8 @@ void ReasonCounts::add(Reason reason, int change) {
   if (reason == 0 || reason == Assessor::no_node) return;
   auto entry = std::ranges::find(counts_, reason, &std::pair<Reason, int>::first);
   if (entry == counts_.end()) entry = counts_.insert(entry, {reason, 0});
-  if ((entry->second += change) == 0) counts_.erase(entry);
+  entry->second += change;
+  if (entry->second == 0) counts_.erase(entry);
 }
 
 std::vector<std::pair<int, std::string>> ReasonCounts::in_words(const Assessor& assessor,

@@ -146,7 +146,8 @@ void Shapes::post_sizes(const Inventory& inventory, Sign sign) {
   std::map<int32_t, int>& sizes = sizes_[inventory.chip()];
   const size_t kinds_before = sizes.size();
   const auto post = [&](int32_t size) {
-    if ((sizes[size] += static_cast<int>(sign)) == 0) sizes.erase(size);
+    sizes[size] += static_cast<int>(sign);
+    if (sizes[size] == 0) sizes.erase(size);
   };
   if (inventory.plain()) post(0);
   for (const CardSpec& card : inventory.specs()) {

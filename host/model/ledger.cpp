@@ -40,6 +40,14 @@ void file_as(Pod& pod, PodState state) {
   if (has_started(before) || has_started(state)) rank_victim(job);
 }
 
+void offer_cards(const Chip& chip, const Inventory& inventory, Resources& offer) {
+  if (!offer[chip.count].positive()) return;
+  for (const CardSpec& card : inventory.specs()) {
+    if (card.healthy && chip.memory) offer.add(*chip.memory, Quantity(card.memory_worth));
+    if (card.healthy && chip.cores) offer.add(*chip.cores, Quantity(card.cores_worth));
+  }
+}
+
 Resources offer_of(const Cluster& cluster, const Node& node) {
   Resources offer;
   if (!node.usable()) {
@@ -52,14 +60,8 @@ Resources offer_of(const Cluster& cluster, const Node& node) {
   for (const auto [resource, quantity] : node.object.allocatable) {
     if (!cluster.resources.may_be_unlisted(resource)) offer.add(resource, quantity);
   }
-  for (const auto& inventory : node.inventories) {
-    const Chip& chip = cluster.chips[inventory->chip()];
-    if (!offer[chip.count].positive()) continue;
-    for (const CardSpec& card : inventory->specs()) {
-      if (card.healthy && chip.memory) offer.add(*chip.memory, Quantity(card.memory_worth));
-      if (card.healthy && chip.cores) offer.add(*chip.cores, Quantity(card.cores_worth));
-    }
-  }
+  for (const auto& inventory : node.inventories)
+    offer_cards(cluster.chips[inventory->chip()], *inventory, offer);
   for (const Pod* pod : node.pods) {
     if (pod->job != nullptr) continue;
     for (const auto [resource, quantity] : pod->holding.charge) {

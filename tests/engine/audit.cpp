@@ -134,6 +134,19 @@ void audit_eviction(const Cluster& cluster, const Eviction& eviction, Lines& lin
     complain("its queue fell below its guarantee");
 }
 
+int64_t reserved_cpu(const Cluster& cluster, const Queue& queue) {
+  int64_t reserved = 0;
+  for (const auto& [key, job] : cluster.jobs) {
+    if (!job.admitted || !job.group || !job.queue->within(queue)) continue;
+    Quantity rest = job.group->min_resources[SCORIA_CPU];
+    for (const Pod* pod : job.pods) {
+      if (pod->state() != PodState::Pending) rest = rest.beyond(pod->object.request[SCORIA_CPU]);
+    }
+    reserved += rest.units();
+  }
+  return reserved;
+}
+
 }  // namespace
 
 Lines audit(const Cluster& cluster, const Decision& decision) {
@@ -208,16 +221,7 @@ Lines wrong_sums(const Cluster& cluster) {
     }
   }
   for (const Queue* queue : cluster.queues.ordered()) {
-    int64_t reserved = 0;
-    for (const auto& [key, job] : cluster.jobs) {
-      if (!job.admitted || !job.group || !job.queue->within(*queue)) continue;
-      Quantity rest = job.group->min_resources[SCORIA_CPU];
-      for (const Pod* pod : job.pods) {
-        if (pod->state() != PodState::Pending) rest = rest.beyond(pod->object.request[SCORIA_CPU]);
-      }
-      reserved += rest.units();
-    }
-    accounts["reserved in " + queue->name].used = reserved;
+    accounts["reserved in " + queue->name].used = reserved_cpu(cluster, *queue);
     compare("reserved in " + queue->name, queue->reserved[SCORIA_CPU].units());
   }
   return lines;

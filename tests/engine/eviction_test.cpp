@@ -4,7 +4,6 @@
 namespace scoria::host {
 namespace {
 
-constexpr std::string_view on_a = "nodeName: a";
 constexpr std::string_view urgent = "priority: 100";
 
 TEST(Preempt, PrefersSurplusThenFewThenYoung) {

@@ -12,6 +12,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
+constexpr std::string_view on_a = "nodeName: a";
+
 /// priority, gang, predicates and the nvidia backend, after these [scheduler] keys and with these plugins.
 inline std::string config_with(std::initializer_list<std::string_view> plugins,
                                std::string_view settings = "") {

@@ -6,8 +6,6 @@
 namespace scoria::host {
 namespace {
 
-constexpr std::string_view on_a = "nodeName: a";
-
 std::string protected_in(std::string_view queue) {
   return concat("annotations: {scheduling.volcano.sh/queue-name: ", queue,
                 ", volcano.sh/preemptable: 'false'}");

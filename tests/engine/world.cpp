@@ -134,7 +134,7 @@ void World::put_policy() {
 }
 
 std::string World::random_limits() {
-  const std::string cpu = concat("cpu: ", 1 + below(3));
+  std::string cpu = concat("cpu: ", 1 + below(3));
   if (one_in(3)) return cpu;
   const std::string count = pick({"1", "1", "1", "2"});
   const std::string memory = pick(
