@@ -1,6 +1,6 @@
 set(folder ${PROJECT_BINARY_DIR}/test-plugins/loader)
 
-scoria_test(loader scoria_loader scoria_objects spdlog::spdlog)
+scoria_test(loader scoria_admission scoria_loader scoria_objects spdlog::spdlog)
 target_compile_definitions(loader_test PRIVATE TEST_PLUGINS="${folder}")
 
 # Has loader_NAME built for the test, as NAME.so.

@@ -4,6 +4,7 @@
 #include <spdlog/sinks/ostream_sink.h>
 #include <spdlog/spdlog.h>
 
+#include "admission/admission.hpp"
 #include "loader/catalog.hpp"
 #include "loader/loaded_plugins.hpp"
 #include "model/input_error.hpp"
@@ -62,6 +63,7 @@ struct World {
   explicit World(std::string_view toml) : plugins(config_of(toml), cluster) {
     cluster.queues.rebuild();
     job.queue = &cluster.queues.find_or_add("");
+    job.space = &cluster.namespaces["ml"];
     job.priority = 3;
     pod.object.meta.name = "worker";
     pod.object.containers = {ContainerKind::Main, ContainerKind::Main};
@@ -423,6 +425,21 @@ TEST(Catalog, ListsEachFileByItself) {
   EXPECT_FALSE(found.at("cards").configured);
   EXPECT_TRUE(found.at("cards").is_device());
   EXPECT_THAT(found.at("foreign").error, StartsWith("it is not a Scoria plugin"));
+}
+
+TEST(Mutate, IsOptionalCheckedAndBounded) {
+  const auto admit = [](std::string_view flaw) {
+    CardWorld world(flaw);
+    const Settings settings;
+    const Admitted admitted =
+        Admission(world.cluster, world.hooks, settings).admit(*parse_json(R"({"spec":{"containers":[{}]}})"));
+    return admitted.answer.kind == Answer::Fault ? admitted.answer.message : admitted.patch;
+  };
+  EXPECT_THAT(admit(""), HasSubstr(R"({"limits":{"a/b":"1"},"requests":{"a/b":"1"}})"));
+  EXPECT_EQ(admit("old"), "");
+  EXPECT_THAT(admit("container"), EndsWith("device.mutate: it changed container 1 of a pod with 1"));
+  EXPECT_THAT(admit("negative"), EndsWith("device.mutate: it set a negative amount"));
+  EXPECT_THAT(admit("restless"), EndsWith("device.mutate: its changes do not settle"));
 }
 
 }  // namespace

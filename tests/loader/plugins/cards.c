@@ -81,6 +81,17 @@ static scoria_status handover(void* self, scoria_handover_args* args) {
   return has_flaw(self, "status") ? 9 : SCORIA_OK;
 }
 
+static scoria_status mutate(void* self, const scoria_mutate_args* args) {
+  const scoria_str name = SCORIA_STR("a/b");
+  /* A restless backend undoes in one round what it did in the last. */
+  const int again = has_flaw(self, "restless") && args->pod->annotations != NULL &&
+                    ((const scoria_value*)args->pod->annotations->data)->size != 0;
+  args->annotate(args->sink, name, (scoria_str){name.data, again ? 0 : name.size});
+  args->set_resource(args->sink, has_flaw(self, "container") ? 1 : 0, name,
+                     has_flaw(self, "negative") ? -1 : 1);
+  return SCORIA_OK;
+}
+
 static scoria_status divide(void* self, const scoria_divide_args* args) {
   (void)self;
   (void)args;
@@ -100,8 +111,8 @@ static const scoria_quota shares = {
 static scoria_status create(scoria_create_args* args) {
   instance* self = malloc(sizeof *self);
   if (self == NULL) return SCORIA_FAULT;
-  *self = (instance){.device = {SCORIA_SIZE_THROUGH(scoria_device, handover), 1, self->chips, &shaper,
-                                discover, release_detail, ask, fit, propose, encode, decode, handover},
+  *self = (instance){.device = {SCORIA_SIZE_THROUGH(scoria_device, mutate), 1, self->chips, &shaper, discover,
+                                release_detail, ask, fit, propose, encode, decode, handover, mutate},
                      .chip = {.struct_size = SCORIA_SIZE_THROUGH(scoria_chip, lock_seconds),
                               .bind_protocol = SCORIA_BIND_TIME_LOCK,
                               .self = self,
@@ -114,6 +125,7 @@ static scoria_status create(scoria_create_args* args) {
                      .flaw = argument(args, "flaw"),
                      .host = args->host};
   if (has_flaw(self, "short")) self->device.struct_size = SCORIA_SIZE_THROUGH(scoria_device, decode);
+  if (has_flaw(self, "old")) self->device.struct_size = SCORIA_SIZE_THROUGH(scoria_device, handover);
   if (has_flaw(self, "protocol")) self->chip.bind_protocol = 9;
   args->self = self;
   return SCORIA_OK;
