@@ -270,12 +270,6 @@ TEST_P(EveryChip, BinpackTakesTheFullestCardAndSpreadTheEmptiest) {
   EXPECT_GT(decided, 0);
 }
 
-std::vector<std::string> sample_names() {
-  std::vector<std::string> names;
-  for (const Sample& one : samples()) names.push_back(one.name);
-  return names;
-}
-
 INSTANTIATE_TEST_SUITE_P(Devices, EveryChip, testing::ValuesIn(sample_names()), parameter_name);
 
 TEST(AllChips, HaveASample) {

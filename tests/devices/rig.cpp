@@ -40,6 +40,12 @@ Pairs operator+(Pairs pairs, const Pairs& more) {
   return pairs;
 }
 
+std::string to_yaml(const Pairs& limits) {
+  std::string yaml;
+  for (const auto& [name, amount] : limits) yaml += concat(name, ": ", amount, ", ");
+  return yaml;
+}
+
 PodSpec asking(const Pairs& limits, const Pairs& annotations) {
   return {.containers = {{.limits = limits}}, .annotations = annotations};
 }

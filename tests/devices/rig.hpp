@@ -42,6 +42,9 @@ struct PodSpec {
   std::string status = "{}";
 };
 
+/// As pod_yaml() takes them.
+std::string to_yaml(const Pairs& limits);
+
 /// A pod of one container.
 PodSpec asking(const Pairs& limits, const Pairs& annotations = {});
 
@@ -77,6 +80,7 @@ class Rig {
     return schedule(asking(limits, annotations));
   }
 
+  host::TestCluster& test() { return test_; }
   const host::Cluster& cluster() const { return cluster_; }
   const host::Chip& chip(std::string_view word) const { return cluster_.chips[index_of(word)]; }
   host::ChipHook& hook(std::string_view word) { return *test_.simulation().hooks().chips[index_of(word)]; }

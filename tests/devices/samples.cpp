@@ -267,6 +267,12 @@ const std::vector<Sample>& samples() {
   return all;
 }
 
+std::vector<std::string> sample_names() {
+  std::vector<std::string> names;
+  for (const Sample& one : samples()) names.push_back(one.name);
+  return names;
+}
+
 const Sample& sample(std::string_view name) {
   for (const Sample& candidate : samples()) {
     if (candidate.name == name) return candidate;
@@ -280,6 +286,14 @@ Value vectors() {
     return host::parse_json(std::string(std::istreambuf_iterator<char>(file), {})).value();
   }();
   return all.root();
+}
+
+std::vector<std::string> ids_of_kind(std::string_view kind) {
+  std::vector<std::string> ids;
+  for (const Value vector : vectors()) {
+    if (vector["kind"].text() == kind) ids.emplace_back(vector["id"].text());
+  }
+  return ids;
 }
 
 Value vector_called(std::string_view id) {

@@ -30,6 +30,7 @@ struct Sample {
 };
 
 const std::vector<Sample>& samples();
+std::vector<std::string> sample_names();
 const Sample& sample(std::string_view name);
 inline NodeSpec node_of(std::string_view name, const Cards& cards) {
   return sample(name).node(cards);
@@ -37,6 +38,7 @@ inline NodeSpec node_of(std::string_view name, const Cards& cards) {
 
 /// The entries of device-vectors.json.
 Value vectors();
+std::vector<std::string> ids_of_kind(std::string_view kind);
 Value vector_called(std::string_view id);
 inline std::string vector_text(std::string_view id) {
   return std::string(vector_called(id)["text"].text());

@@ -1,19 +1,11 @@
 // The register and device-list vectors, through the real backends. vendors_test.cpp has the vendors' own
-// annotations, and the binder's tests have the values of locks.
+// annotations, and locks_test.cpp has the values of locks.
 #include <set>
 
 #include "devices/samples.hpp"
 
 namespace scoria::device_test {
 namespace {
-
-std::vector<std::string> ids_of_kind(std::string_view kind) {
-  std::vector<std::string> ids;
-  for (const Value vector : vectors()) {
-    if (vector["kind"].text() == kind) ids.emplace_back(vector["id"].text());
-  }
-  return ids;
-}
 
 class VectorTest : public testing::TestWithParam<std::string> {
  protected:
