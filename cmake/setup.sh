@@ -8,6 +8,7 @@ build_packages=(
   prometheus-cpp-dev
 )
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev openssl python3)
+fuzz_packages=(clang-16 libclang-rt-16-dev)
 lint_packages=(clang-format-16 clang-tidy-16 clang-tools-16 git shellcheck)
 
 kubernetes_version=1.34

@@ -1,0 +1,48 @@
+# `ninja fuzz` builds the fuzzers and runs each briefly. They load instrumented copies of the backends that
+# parse anything of their own, through the host's libraries as they are.
+
+find_program(SCORIA_FUZZ_COMPILER clang++-16)
+if(NOT SCORIA_FUZZ_COMPILER OR SCORIA_SANITIZE)
+  return()
+endif()
+
+# libFuzzer needs clang, which this folder alone uses.
+set(CMAKE_CXX_COMPILER ${SCORIA_FUZZ_COMPILER})
+set(folder ${PROJECT_BINARY_DIR}/fuzz)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${folder})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${folder})
+set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE)
+add_compile_options(-O0 -Wno-unknown-warning-option -D_GLIBCXX_ASSERTIONS)
+set(checks -fsanitize=address,undefined -fno-sanitize-recover=all)
+
+set(backends ascend enflame metax nvidia vastai volcano-gpushare volcano-vgpu)
+list(JOIN backends "," backend_list)
+add_library(fuzz_workout STATIC workout.cpp)
+target_link_libraries(fuzz_workout PUBLIC scoria_loader scoria_objects spdlog::spdlog)
+target_compile_definitions(fuzz_workout PRIVATE FUZZ_FOLDER="${folder}" FUZZ_BACKENDS="${backend_list}")
+
+foreach(name IN LISTS backends)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/devices/${name}/*.cpp)
+  add_library(fuzz_${name} MODULE ${sources})
+  target_link_libraries(fuzz_${name} PRIVATE Scoria::sdk)
+  target_compile_options(fuzz_${name} PRIVATE ${checks} -fsanitize=fuzzer-no-link)
+  # Lint knows these files from their ordinary targets.
+  set_target_properties(fuzz_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} EXPORT_COMPILE_COMMANDS OFF)
+  add_dependencies(fuzz_workout fuzz_${name})
+endforeach()
+
+add_custom_target(fuzz)
+foreach(name node pod)
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+  target_link_libraries(${name}_fuzzer PRIVATE fuzz_workout)
+  target_link_options(${name}_fuzzer PRIVATE ${checks} -fsanitize=fuzzer)
+  # The backends call the sanitizers in the program.
+  set_target_properties(${name}_fuzzer PROPERTIES ENABLE_EXPORTS ON)
+  file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
+  list(JOIN seeds "," seed_list)
+  add_custom_target(run_${name}_fuzzer
+    COMMAND ${name}_fuzzer -seed=1 -runs=1000 -max_len=2048 -timeout=30 -verbosity=0 -print_funcs=0
+            -print_final_stats=1 -seed_inputs=${seed_list} -artifact_prefix=${folder}/${name}-
+    VERBATIM)
+  add_dependencies(fuzz run_${name}_fuzzer)
+endforeach()
