@@ -128,6 +128,9 @@ Pairs npu_slice(int memory) {
 
 TEST(Ascend, TrimsToATemplate) {
   // On purpose: Volcano leaves the memory out of a template's entry. The node plugin reads both forms.
+  std::string with_memory = vector_text("ascend-volcano-template");
+  with_memory.insert(with_memory.rfind('}'), R"(,"memory":32768)");
+  EXPECT_EQ(written("Ascend910B3", {{"npu-a"}}, npu_slice(20000))[npu], with_memory);
   EXPECT_EQ(written("Ascend910B3", {{"npu-a"}}, npu_slice(20000)),
             hami("Ascend910B3", "npu-a,Ascend910B3,32768,0:;") +
                 Pairs({{npu, vector_text("ascend-template")}, {"predicate-time", seconds}}));
