@@ -35,7 +35,9 @@ class Usage {
     for (const Mount& mount : mounts_of(*placement.pod)) {
       if (node >= by_node_.size()) by_node_.resize(size_t{node} + 1);
       for (Users* users : {&anywhere_, &by_node_[node]}) {
-        if (((*users)[mount.claim_key] += change) <= 0) users->erase(mount.claim_key);
+        int& count = (*users)[mount.claim_key];
+        count += change;
+        if (count <= 0) users->erase(mount.claim_key);
       }
     }
   }

@@ -1,6 +1,6 @@
 """Scoria and the real kube-scheduler must agree on which nodes may run a pod.
 
-SCORIA_SEEDS=100 tries more random clusters, and a failure names its seed.
+SCORIA_SEEDS=0-99 tries more random clusters, and a failure names its seed.
 """
 
 import contextlib
@@ -42,6 +42,10 @@ def refusing_extender(feasible: dict[str, set[str]]) -> Iterator[int]:
     """Records the nodes that passed kube-scheduler's own filters. It refuses them, so nothing is bound."""
 
     class Handler(BaseHTTPRequestHandler):
+        def handle(self) -> None:
+            with contextlib.suppress(ConnectionError):  # kube-scheduler is stopped while it retries.
+                super().handle()
+
         def do_POST(self) -> None:
             question = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             feasible[question["Pod"]["metadata"]["name"]] = set(question["NodeNames"])
@@ -105,7 +109,8 @@ class DifferentialTest(LiveCase):
     def test_both_allow_the_same_nodes(self) -> None:
         explanations = ""
         cases = allowed = 0
-        for seed in range(int(os.environ.get("SCORIA_SEEDS", "8"))):
+        ends = os.environ.get("SCORIA_SEEDS", "0-7").split("-")
+        for seed in range(int(ends[0]), int(ends[-1]) + 1):
             cluster = RandomCluster(self.api, seed)
             feasible = self.ask_kube_scheduler()
             for pod in cluster.pending:
