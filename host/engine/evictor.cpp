@@ -5,6 +5,7 @@
 namespace scoria::host {
 
 Rights Evictor::rights_for(const Job& job, Amounts claim) const {
+  if (!job.may_preempt) return {&job};
   const Actions& actions = context_.settings.actions;
   ShareHook* shares = context_.hooks.shares.get();
   return {.claimant = &job,
@@ -13,8 +14,7 @@ Rights Evictor::rights_for(const Job& job, Amounts claim) const {
 }
 
 Rights Evictor::rights_to_admission(const Job& job) const {
-  const bool may =
-      job.pending.empty() ? job.may_preempt : std::ranges::any_of(job.pending, &Pod::may_preempt);
+  const bool may = job.pending.empty() || std::ranges::any_of(job.pending, &Pod::may_preempt);
   return may ? rights_for(job, job.unmet) : Rights{&job};
 }
 

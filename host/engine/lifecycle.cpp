@@ -84,7 +84,8 @@ void Lifecycle::update_admission(Job& job, bool whole) {
     job.admitted = progress.has_run = false;
   }
 
-  const bool squats = job.admitted && job.placed() == 0 && !whole && !job.unmet.empty();
+  const bool squats = context_.settings.admission_timeout > 0 && job.admitted && job.placed() == 0 &&
+                      !whole && !job.unmet.empty();
   if (!squats && !progress.on_probation) {
     progress.admission_ends.reset();
   } else if (!progress.admission_ends) {
@@ -104,7 +105,7 @@ void Lifecycle::update_rollback(Job& job, bool whole) {
   std::optional<Millis>& due = job.progress.rolls_back_at;
   if (job.progress.has_run || job.count(PodState::Binding) + job.count(PodState::Bound) == 0) {
     due.reset();
-  } else if (!whole && !due) {
+  } else if (!whole && !due && context_.settings.gang_timeout > 0) {
     due = context_.wake_after(context_.settings.gang_timeout, job);
   }
 }

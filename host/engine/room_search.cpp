@@ -23,6 +23,37 @@ double relief(const Shape& shape, const Pod& pod) {
   return sum;
 }
 
+/// The candidates by what they cost while others are being taken: once a job's surplus is used up, the rest
+/// of it comes after other jobs' surplus.
+class CheapestNow {
+ public:
+  CheapestNow(const Context& context, const VictimSet& victims)
+      : victims_(victims), candidates_(context, victims.rights()) {}
+
+  /// Null at the end.
+  Pod* next() {
+    while (true) {
+      if (ahead_ == nullptr) ahead_ = candidates_.next();
+      const bool take_deferred =
+          !deferred_.empty() && (ahead_ == nullptr || deferred_.begin()->first <= candidates_.floor());
+      Pod* pod =
+          take_deferred ? deferred_.extract(deferred_.begin()).mapped() : std::exchange(ahead_, nullptr);
+      if (pod == nullptr) return nullptr;
+      if (pod->state() != PodState::Bound) continue;
+      if (take_deferred || candidates_.floor().breaks_gang) return pod;
+      const Cost cost = victims_.cost_of(*pod);
+      if (!cost.breaks_gang) return pod;
+      deferred_.emplace(cost, pod);
+    }
+  }
+
+ private:
+  const VictimSet& victims_;
+  Candidates candidates_;
+  Pod* ahead_ = nullptr;
+  std::multimap<Cost, Pod*> deferred_;
+};
+
 }  // namespace
 
 bool RoomSearch::spend(size_t steps) {
@@ -34,8 +65,7 @@ bool RoomSearch::spend(size_t steps) {
 bool RoomSearch::place(Pod& pod) {
   steps_left_ = context_.settings.eviction_budget;
   std::optional<Option> best;
-  // If only a limit is in the way, the victims can be anywhere.
-  if (placer_.miss().kind == Miss::Quota) consider(pod, {}, best);
+  if (placer_.miss().kind == Miss::Quota) search_anywhere(pod, best);
   if (victims_.rights().outwait) {
     search_emptiest_nodes(pod, best);
   } else {
@@ -44,6 +74,18 @@ bool RoomSearch::place(Pod& pod) {
   // The same steps succeeded once, so they must not run out now.
   steps_left_ = context_.settings.eviction_budget;
   return best && carry_out(pod, *best);
+}
+
+/// If only a limit is in the way, the victims can be on any node.
+void RoomSearch::search_anywhere(Pod& pod, std::optional<Option>& best) {
+  if (!consider(pod, {}, best)) return;
+  // One large victim may do for several small ones.
+  CheapestNow candidates(context_, victims_);
+  for (int tries = 0; tries < patience && best->cost.pods > 1; ++tries) {
+    Pod* first = candidates.next();
+    if (first == nullptr) return;
+    consider(pod, {nullptr, {first}}, best);
+  }
 }
 
 /// Goes to each node through its cheapest victim, so the search can stop as soon as no later one could do
@@ -191,12 +233,11 @@ bool RoomSearch::carry_out(Pod& pod, const Option& option) {
 }
 
 bool RoomSearch::relieve_quota(const std::function<QuotaAnswer()>& attempt) {
-  std::optional<Candidates> candidates;
+  std::optional<CheapestNow> candidates;
   QuotaAnswer objection = attempt();
   while (objection.kind == Answer::No) {
-    if (!candidates) candidates.emplace(context_, victims_.rights());
+    if (!candidates) candidates.emplace(context_, victims_);
     Pod* victim = candidates->next();
-    if (victim != nullptr && victim->state() != PodState::Bound) continue;
     if (victim == nullptr || !spend(1)) return false;
     saw_candidates_ |= victims_.covers(*victim);
     if (!relieves(*victim, objection, *victims_.rights().claimant) || !victims_.take(*victim)) continue;

@@ -33,6 +33,7 @@ class RoomSearch {
     Cost cost;
   };
 
+  void search_anywhere(Pod& pod, std::optional<Option>& best);
   void search_victims_nodes(Pod& pod, std::optional<Option>& best);
   void search_emptiest_nodes(Pod& pod, std::optional<Option>& best);
   void search_node(Pod& pod, Node& node, std::optional<Option>& best);

@@ -17,6 +17,24 @@ TEST(Preempt, PrefersSurplusThenFewThenYoung) {
             "preempted by pod default/second: priority 100 is above 0 in queue default");
 }
 
+TEST(Preempt, PrefersTheSameWhenOnlyTheQueueIsFull) {
+  TestCluster cluster(config_with({"capacity"}));
+  given(cluster, node_yaml("a", "cpu: 64") + queue_yaml("default", "capability: {cpu: 10}") +
+                     gang_yaml("x", 3, "cpu: 1", "minMember: 2", on_a) +
+                     gang_yaml("z", 3, "cpu: 1", "minMember: 2", on_a) +
+                     pod_yaml("large", "cpu: 2", "", on_a) + pods_yaml("small", 2, "cpu: 1", "", on_a));
+  EXPECT_THAT(Effect(cluster, pod_yaml("first", "cpu: 2", "", urgent)).evicted, ElementsAre("x-2", "z-2"));
+  EXPECT_THAT(Effect(cluster, pod_yaml("second", "cpu: 2", "", urgent)).evicted, ElementsAre("large"));
+}
+
+TEST(Preempt, AGroupWhoseClassNeverPreemptsDoesNot) {
+  TestCluster cluster(config_with({}));
+  given(cluster, node_yaml("a", "cpu: 1") + pod_yaml("low", "cpu: 1", "", on_a) +
+                     class_yaml("polite", 9, "preemptionPolicy: Never"));
+  EXPECT_THAT(Effect(cluster, gang_yaml("g", 1, "cpu: 1", "minMember: 1, priorityClassName: polite")).evicted,
+              IsEmpty());
+}
+
 TEST(Preempt, UsesIdleAndFreedRoomTogether) {
   TestCluster cluster(config_with({}));
   given(cluster, node_yaml("a", "cpu: 4") + node_yaml("b", "cpu: 3") +

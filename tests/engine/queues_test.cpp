@@ -311,6 +311,13 @@ TEST(Admission, AJobThatCannotStartGivesItsQuotaBack) {
               ElementsAre("stuck-0"));
 }
 
+TEST(Admission, ATimeOutOfZeroNeverEnds) {
+  TestCluster cluster(config_with({"capacity"}, "admission_timeout = '0s'"));
+  given(cluster, node_yaml("n", "cpu: 4") + group_yaml("g", "minResources: {cpu: 3}"));
+  EXPECT_FALSE(cluster.simulation().engine().next_deadline());
+  EXPECT_EQ(cluster.job("g").phase, GroupPhase::Inqueue);
+}
+
 TEST(Queues, ABrokenQueueOrMisplacedJobAffectsOnlyItself) {
   TestCluster cluster(config_with({"capacity"}));
   std::string yaml = node_yaml("n", "cpu: 9") + queue_yaml("orphan", "parent: nobody") +
