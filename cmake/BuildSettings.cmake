@@ -29,6 +29,10 @@ endif()
 if(SCORIA_SANITIZE)
   add_compile_options(-fsanitize=${SCORIA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SCORIA_SANITIZE})
+  # Instrumenting the standard library's templates is most of the work, so each target does it once.
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endif()
 
 find_program(SCORIA_CCACHE ccache)

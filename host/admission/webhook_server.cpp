@@ -1,13 +1,8 @@
 #include "admission/webhook_server.hpp"
 
-#include <httplib.h>
-#include <spdlog/spdlog.h>
-
-#include <future>
-
 #include "admission/certificate.hpp"
 #include "admission/review.hpp"
-#include "kube/text.hpp"
+#include "kube/serving.hpp"
 
 namespace scoria::host {
 namespace {
@@ -54,48 +49,18 @@ class WebhookServer::Listener {
           return SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION) == 1;
         }) {
     configure();
-    bind(options);
-    accepting_ = std::async(std::launch::async, [this] { https_.listen_after_bind(); });
-  }
-
-  ~Listener() {
-    // stop() does nothing until the thread has started to accept.
-    const std::chrono::milliseconds moment(1);
-    while (!https_.is_running() && accepting_.wait_for(moment) == std::future_status::timeout) continue;
-    https_.stop();
-    accepting_.wait();
+    serving_.emplace(https_, options.host, options.port);
   }
 
  private:
   void configure() {
     https_.new_task_queue = [] { return new httplib::ThreadPool(thread_count); };
-    // In place of the library's SO_REUSEPORT, under which a second server would share the port unawares.
-    https_.set_socket_options([this](int socket) {
-      const int yes = 1;
-      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-      socket_ = socket;
-    });
     // An idle connection would hold a thread, and API servers keep dozens.
     https_.set_keep_alive_max_count(1).set_keep_alive_timeout(client_timeout_seconds);
     https_.set_read_timeout(client_timeout_seconds).set_tcp_nodelay(true);
     https_.set_payload_max_length(largest_body).set_pre_routing_handler(screen);
     https_.Post(review_path, [this](const Request& /*request*/, Response& response,
                                     const httplib::ContentReader& reader) { review(reader, response); });
-  }
-
-  void bind(const Options& options) {
-    const auto address = [&host = options.host](int port) {
-      return host.find(':') == std::string::npos ? concat(host, ':', port) : concat('[', host, "]:", port);
-    };
-    errno = 0;
-    const int port = options.port == 0 ? https_.bind_to_any_port(options.host) : options.port;
-    const bool bound = options.port == 0 ? port > 0 : https_.bind_to_port(options.host, port);
-    // The library's backlog of 5 would drop connections whenever a job creates its pods.
-    if (!bound || listen(socket_, SOMAXCONN) != 0) {
-      const std::string cause = errno != 0 ? kube::system_message(errno) : "unknown host";
-      throw std::runtime_error(concat("cannot listen on ", address(options.port), ": ", cause));
-    }
-    spdlog::info("listening on {}", address(port));
   }
 
   void review(const httplib::ContentReader& reader, Response& response) {
@@ -133,8 +98,7 @@ class WebhookServer::Listener {
   std::mutex plugin_mutex_;
   Certificate certificate_;
   httplib::SSLServer https_;
-  int socket_ = -1;
-  std::future<void> accepting_;
+  std::optional<kube::Serving> serving_;  ///< Last, so that it stops first.
 };
 
 WebhookServer::WebhookServer(const Options& options, Admission& admission)

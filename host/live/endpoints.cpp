@@ -1,10 +1,6 @@
 #include "live/endpoints.hpp"
 
-#include <httplib.h>
-#include <spdlog/spdlog.h>
-
-#include <future>
-
+#include "kube/serving.hpp"
 #include "live/timing.hpp"
 #include "model/input_error.hpp"
 
@@ -19,10 +15,6 @@ constexpr time_t client_timeout_seconds = 2;
 void answer(httplib::Response& response, bool good, const char* complaint) {
   response.status = good ? 200 : 503;
   response.set_content(concat(good ? "ok" : complaint, "\n"), "text/plain");
-}
-
-std::string spell(const std::string& host, int port) {
-  return host.find(':') == std::string::npos ? concat(host, ":", port) : concat("[", host, "]:", port);
 }
 
 }  // namespace
@@ -42,17 +34,10 @@ class Endpoints::Server {
  public:
   Server(const ListenAddress& address, std::function<void()> wake_loop) : wake_loop_(std::move(wake_loop)) {
     configure();
-    spdlog::info("listening on {}", spell(address.host, bind(address)));
-    listener_ = std::async(std::launch::async, [this] { http_.listen_after_bind(); });
+    serving_.emplace(http_, address.host, address.port);
   }
 
-  ~Server() {
-    // stop() does nothing until the listener has started.
-    while (!http_.is_running() && listener_.wait_for(Duration(1)) == std::future_status::timeout) continue;
-    take_scrapes();
-    http_.stop();
-    listener_.wait();
-  }
+  ~Server() { take_scrapes(); }
 
   void attend(bool ready, const std::function<std::string()>& render_metrics) {
     ready_ = ready;
@@ -64,11 +49,6 @@ class Endpoints::Server {
  private:
   void configure() {
     http_.new_task_queue = [] { return new httplib::ThreadPool(thread_count); };
-    // The library's own choice, SO_REUSEPORT, would let two schedulers share a port unawares.
-    http_.set_socket_options([](int socket) {
-      const int yes = 1;
-      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-    });
     // An idle connection holds a thread, which a probe may need.
     http_.set_keep_alive_max_count(1).set_keep_alive_timeout(client_timeout_seconds);
     http_.set_read_timeout(client_timeout_seconds).set_payload_max_length(0);
@@ -80,19 +60,6 @@ class Endpoints::Server {
       answer(response, ready_, "not scheduling");
     });
     http_.Get("/metrics", [this](const httplib::Request&, httplib::Response& response) { scrape(response); });
-  }
-
-  int bind(const ListenAddress& address) {
-    errno = 0;
-    int port = address.port;
-    if (port == 0) {
-      port = http_.bind_to_any_port(address.host);
-    } else if (!http_.bind_to_port(address.host, port)) {
-      port = -1;
-    }
-    if (port > 0) return port;
-    const std::string cause = errno != 0 ? std::generic_category().message(errno) : "unknown host";
-    throw std::runtime_error(concat("cannot listen on ", spell(address.host, address.port), ": ", cause));
   }
 
   void scrape(httplib::Response& response) {
@@ -123,7 +90,7 @@ class Endpoints::Server {
   std::optional<std::promise<std::string>> scrapes_;
   std::shared_future<std::string> next_metrics_;
   httplib::Server http_;
-  std::future<void> listener_;
+  std::optional<kube::Serving> serving_;  ///< Last, so that it stops first.
 };
 
 Endpoints::Endpoints(const ListenAddress& address, std::function<void()> wake_loop)

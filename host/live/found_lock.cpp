@@ -26,7 +26,8 @@ FoundLock::FoundLock(std::string_view text, Duration expiry, std::string own_pod
     : text_(text), own_pod_(std::move(own_pod)) {
   const std::vector<std::string_view> parts = split(text, ',');
   const bool names_pod = parts.size() == 3 && can_be_a_name(parts[1]) && can_be_a_name(parts[2]);
-  const std::optional<Millis> time = parts.size() == 1 || names_pod ? parse_time(parts[0]) : std::nullopt;
+  const bool ownerless = parts.size() == 1 || (parts.size() == 3 && parts[1].empty() && parts[2].empty());
+  const std::optional<Millis> time = ownerless || names_pod ? parse_time(parts[0]) : std::nullopt;
   if (time && names_pod) holder_ = {.namespace_name = std::string(parts[1]), .name = std::string(parts[2])};
   expires_ = end_of(expiry, time);
 }

@@ -7,7 +7,7 @@
 namespace scoria::host {
 namespace {
 
-constexpr std::chrono::minutes memory(1);
+constexpr std::chrono::minutes remembered_for(1);
 constexpr std::chrono::seconds between_complaints(10);
 
 }  // namespace
@@ -57,7 +57,7 @@ void ObjectWriter::on_answer(const std::string& key, const Write& write, const k
   History& history = histories_.at(key);
   history.in_flight = false;
   --in_flight_;
-  history.forget_at = now + memory;
+  history.forget_at = now + remembered_for;
   history.gist_hash = response.ok() ? NameHash()(write.gist) : 0;
 
   const bool outdated = response.status == api::conflict || api::absent(response);

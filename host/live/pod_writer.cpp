@@ -5,7 +5,7 @@
 namespace scoria::host {
 namespace {
 
-constexpr std::string_view scheduled = "PodScheduled";
+constexpr std::string_view pod_scheduled = "PodScheduled";
 constexpr std::string_view nominated_node = "nominatedNodeName";
 
 Value status_of(const Pod& pod) {
@@ -21,7 +21,7 @@ bool writable(const Pod* pod) {
 
 std::optional<api::Condition> waiting_condition(const Pod& pod) {
   if (pod.state() > PodState::Held || !pod.wait) return std::nullopt;
-  return api::Condition{.type = scheduled,
+  return api::Condition{.type = pod_scheduled,
                         .status = "False",
                         .reason = pod.wait->more_nodes_help ? "Unschedulable" : "Waiting",
                         .message = pod.wait->message};
@@ -62,7 +62,7 @@ std::optional<ObjectWriter::Write> PodWriter::compose(const std::string& uid) {
     status.raw("conditions", condition->added_to(old));
     const std::string cause = api::without_numbers(condition->message);
     write.gist += concat(condition->reason, "/", cause);
-    if (cause != api::without_numbers(api::find_condition(old, scheduled)["message"].text())) {
+    if (cause != api::without_numbers(api::find_condition(old, pod_scheduled)["message"].text())) {
       write.on_success = [this, name, wait = pod->wait] {
         events_.record(EventWriter::Type::Warning, name, "FailedScheduling", wait->message);
       };

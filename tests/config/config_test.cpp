@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "config/duration.hpp"
 #include "config/nearest_name.hpp"
 #include "model/input_error.hpp"
 #include "model/json_text.hpp"
+#include "scoria/duration.hpp"
 #include "scratch_folder.hpp"
 
 namespace scoria::host {

@@ -20,10 +20,6 @@ Pairs gpus(int count, int memory = 0, int cores = 0) {
   return limits;
 }
 
-Pairs policy(const std::string& list) {
-  return {{"hami.io/gpu-scheduler-policy", list}};
-}
-
 Pairs on(const std::string& ids) {
   return {{"nvidia.com/use-gpuuuid", ids}};
 }

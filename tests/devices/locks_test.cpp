@@ -33,8 +33,6 @@ TEST_P(NodeLock, IsReadAndWrittenBack) {
   Value decoded = vector_called(GetParam())["decoded"];
   // Scoria differs: it reads every lock alike, so it would also follow an owner under Volcano's key.
   if (GetParam() == "lock-volcano-with-owner") decoded = vector_called("lock-owner")["decoded"];
-  // Scoria differs: an owner that cannot be a pod makes the lock malformed, which errs towards waiting.
-  if (GetParam() == "lock-empty-owner") decoded = Value();
 
   const std::string text = vector_text(GetParam());
   const host::ObjectName holder = host::FoundLock(text, 1s, "").holder();

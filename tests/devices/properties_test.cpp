@@ -29,10 +29,6 @@ Item one_of(const std::vector<Item>& items) {
   return items[below(items.size())];
 }
 
-Pairs policy(const std::string& list) {
-  return {{"hami.io/gpu-scheduler-policy", list}};
-}
-
 /// What a pod's grants need of one card at the worst moment, worked out afresh.
 int64_t peak(const host::Proposal& grants, const PodSpec& pod, uint32_t card, int32_t scoria_grant::*amount) {
   int64_t most = 0;

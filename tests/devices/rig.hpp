@@ -102,4 +102,9 @@ class Rig {
 
 std::string describe(const scoria_grant& grant);
 
+/// The annotation by which a pod chooses its card policy.
+inline Pairs policy(const std::string& list) {
+  return {{"hami.io/gpu-scheduler-policy", list}};
+}
+
 }  // namespace scoria::device_test

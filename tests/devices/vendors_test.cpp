@@ -43,15 +43,15 @@ void settle_in(Rig& rig, std::string_view chip, const std::string& entries, cons
   rig.add(pod);
 }
 
-Pairs gpus(int count, int memory) {
+Pairs nvidia_slices(int count, int memory) {
   return {{"nvidia.com/gpu", std::to_string(count)}, {"nvidia.com/gpumem", std::to_string(memory)}};
 }
 
 constexpr const char* mig_key = "hami.io/vgpu-mig-allocations";
 
 TEST(Nvidia, WritesSlicesAndWholeCards) {
-  const Outcome slice =
-      Rig(node_of("NVIDIA", {{"GPU-a"}})).place(gpus(1, 4000) + Pairs{{"nvidia.com/gpucores", "30"}});
+  const Outcome slice = Rig(node_of("NVIDIA", {{"GPU-a"}}))
+                            .place(nvidia_slices(1, 4000) + Pairs{{"nvidia.com/gpucores", "30"}});
   EXPECT_EQ(slice.written, hami("NVIDIA", "GPU-a,NVIDIA,4000,30:;"));
   EXPECT_EQ(slice.labels, (Pairs{{"hami.io/vgpu-node", "n1"}}));
   EXPECT_FALSE(slice.needs_quiet_node);
@@ -62,8 +62,8 @@ TEST(Nvidia, WritesSlicesAndWholeCards) {
 TEST(Nvidia, BindsAContainerToOneNumaNode) {
   Rig rig(node_of("NVIDIA", {{"g0"}, {"g1", true, R"(,"numa":1)"}, {"g2", true, R"(,"numa":1)"}}));
   const Pairs bind{{"nvidia.com/numa-bind", "true"}};
-  EXPECT_THAT(rig.place(gpus(2, 1), bind).cards, ElementsAre("g1", "g2"));
-  EXPECT_THAT(rig.place(gpus(3, 1), bind).reason, HasSubstr("one NUMA node"));
+  EXPECT_THAT(rig.place(nvidia_slices(2, 1), bind).cards, ElementsAre("g1", "g2"));
+  EXPECT_THAT(rig.place(nvidia_slices(3, 1), bind).reason, HasSubstr("one NUMA node"));
 }
 
 TEST(Nvidia, FollowsLinks) {
@@ -75,8 +75,8 @@ TEST(Nvidia, FollowsLinks) {
     Rig rig(
         named("n1", node_of("NVIDIA", cards), {{"hami.io/node-nvidia-score", vector_text("link-scores")}}));
     const Pairs aware{{"hami.io/gpu-scheduler-policy", "topology-aware"}};
-    EXPECT_THAT(rig.place(gpus(1, 1), aware).cards, ElementsAre("g0"));
-    EXPECT_THAT(rig.place(gpus(2, 1), aware).cards, UnorderedElementsAre(gpu_a, gpu_b));
+    EXPECT_THAT(rig.place(nvidia_slices(1, 1), aware).cards, ElementsAre("g0"));
+    EXPECT_THAT(rig.place(nvidia_slices(2, 1), aware).cards, UnorderedElementsAre(gpu_a, gpu_b));
   }
   const Rig broken(named("n1", node_of("NVIDIA", {{"g"}}), {{"hami.io/node-nvidia-score", "{"}}));
   EXPECT_THAT(broken.inventory("NVIDIA").problem(), HasSubstr("hami.io/node-nvidia-score"));
@@ -84,7 +84,7 @@ TEST(Nvidia, FollowsLinks) {
 
 TEST(NvidiaMig, TakesTheSmallestProfileThatHoldsTheRequest) {
   EXPECT_EQ(
-      written("NVIDIA-MIG", {{gpu_a}}, gpus(1, 8000)),
+      written("NVIDIA-MIG", {{gpu_a}}, nvidia_slices(1, 8000)),
       hami("NVIDIA", concat(gpu_a, ",NVIDIA,9984,29:;")) + Pairs({{mig_key, vector_text("mig-reserved")}}));
   EXPECT_THAT(Rig(node_of("NVIDIA-MIG", {{"g"}})).place({{"nvidia.com/gpu", "1"}}).reason,
               HasSubstr("large enough"));
@@ -92,18 +92,19 @@ TEST(NvidiaMig, TakesTheSmallestProfileThatHoldsTheRequest) {
 
 TEST(NvidiaMig, FillsACardWithoutOverlapAlthoughItsCoresRoundUp) {
   Rig rig(node_of("NVIDIA-MIG", {{"g"}}));
-  EXPECT_THAT(rig.place(gpus(1, 4000))[mig_key], HasSubstr(R"("1g.5gb","placement":{"start":6,"size":1})"));
-  const Outcome three = rig.place(gpus(3, 8000));
+  EXPECT_THAT(rig.place(nvidia_slices(1, 4000))[mig_key],
+              HasSubstr(R"("1g.5gb","placement":{"start":6,"size":1})"));
+  const Outcome three = rig.place(nvidia_slices(3, 8000));
   EXPECT_THAT(three.cards, ElementsAre("g", "g", "g"));
   EXPECT_THAT(three[mig_key], HasSubstr(R"("deviceIndex":2)"));
-  EXPECT_THAT(rig.place(gpus(1, 4000)).reason, HasSubstr("partition"));
+  EXPECT_THAT(rig.place(nvidia_slices(1, 4000)).reason, HasSubstr("partition"));
 }
 
 TEST(NvidiaMig, RebuildsPlacementsFromRecordsAndClosesACardWithoutOne) {
   const auto next_instance = [](std::string_view chip, const std::string& id) {
     Rig rig(node_of(chip, {{gpu_a}}));
     settle_in(rig, chip, concat(gpu_a, ",NVIDIA,9984,29:"), "n1", {{mig_key, vector_text(id)}});
-    return rig.place(gpus(1, 8000));
+    return rig.place(nvidia_slices(1, 8000));
   };
   for (const char* id : {"mig-reserved", "mig-realised"}) {
     EXPECT_THAT(next_instance("NVIDIA-MIG", id)[mig_key], HasSubstr(R"({"start":2,"size":2})")) << id;
@@ -115,8 +116,9 @@ TEST(NvidiaMig, RebuildsPlacementsFromRecordsAndClosesACardWithoutOne) {
 }
 
 TEST(NvidiaMig, OverwritesRecordsThatAPodBringsAlong) {
-  EXPECT_EQ(written("NVIDIA", {{gpu_a}}, gpus(1, 1), {{mig_key, vector_text("mig-reserved")}})[mig_key],
-            "[]");
+  EXPECT_EQ(
+      written("NVIDIA", {{gpu_a}}, nvidia_slices(1, 1), {{mig_key, vector_text("mig-reserved")}})[mig_key],
+      "[]");
 }
 
 constexpr const char* npu = "huawei.com/Ascend910B3";
