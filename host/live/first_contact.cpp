@@ -5,28 +5,29 @@
 namespace scoria::host {
 namespace {
 
-constexpr std::chrono::seconds patience(5);
+constexpr std::chrono::seconds contact_timeout(5);
 constexpr Duration between_attempts(500);
 constexpr int unauthorized = 401;
 
 }  // namespace
 
 void make_first_contact(kube::Client& client, const std::atomic<bool>& stop) {
-  const Moment deadline = Steady::now() + patience;
+  const Moment deadline = Steady::now() + contact_timeout;
   std::optional<kube::Response> last;
   kube::Client::Id pending = 0;
   std::function<void()> ask = [&] {
-    pending = client.send({.path = "/version", .timeout = patience}, [&](const kube::Response& response) {
-      const bool failing = !response.answered() || response.status >= 500;
-      if (failing && Steady::now() < deadline) {
-        pending = client.after(between_attempts, ask);
-      } else {
-        last = response;
-      }
-    });
+    pending =
+        client.send({.path = "/version", .timeout = contact_timeout}, [&](const kube::Response& response) {
+          const bool failing = !response.answered() || response.status >= 500;
+          if (failing && Steady::now() < deadline) {
+            pending = client.after(between_attempts, ask);
+          } else {
+            last = response;
+          }
+        });
   };
   ask();
-  while (!last && !stop) client.poll(patience);
+  while (!last && !stop) client.poll(contact_timeout);
   client.cancel(pending);
   if (!last) return;
 

@@ -47,7 +47,8 @@ class Binpack : public Scorer {
   Binpack(Host host, Value arguments) : host_(host) {
     for (const Value entry : arguments["resources"]) {
       const std::optional<double> weight = entry.kind() == SCORIA_NUMBER ? entry.number() : std::nullopt;
-      if (!weight || !(*weight >= 0 && *weight <= 1000)) {
+      const bool in_range = weight && *weight >= 0 && *weight <= 1000;
+      if (!in_range) {
         throw BadArgument("resources",
                           concat("the weight of ", entry.key(), " must be a number from 0 to 1000"));
       }
