@@ -194,6 +194,31 @@ class Binding(LiveCase):
         self.assertEqual(self.node_of("late"), "")
         self.wait_unlocked("a")
 
+    def test_a_backend_with_a_lock_of_its_own_or_none_still_takes_turns(self) -> None:
+        time_lock = "cambricon.com/dsmlu.lock"
+        vmlu, memory, cores = (
+            f"cambricon.com/{name}" for name in ("vmlu", "mlu.smlu.vmemory", "mlu.smlu.vcore")
+        )
+        self.api.create_all(
+            objects.node("mlu", {vmlu: 100, memory: 96, cores: 100}),
+            objects.node("share", {"volcano.sh/gpu-number": 1, "volcano.sh/gpu-memory": 16000}),
+        )
+        for i in range(2):
+            self.api.create(objects.pod(f"mlu-{i}", {vmlu: 1, memory: 20, cores: 30}))
+            self.api.create(objects.pod(f"share-{i}", {"volcano.sh/gpu-memory": 4000}))
+        self.start_scoria()
+        for node in ("mlu", "share"):
+            self.wait_bound(f"{node}-0")
+        self.catch_up()
+        self.assertEqual((self.node_of("mlu-1"), self.node_of("share-1")), ("", ""))
+        self.assertRegex(annotations_of(self.api.get("Node", "mlu"))[time_lock], r"^[-\d]+T[:\d]+Z$")
+        self.assertEqual(annotations_of(self.api.get("Node", "share")), {})
+
+        self.api.patch("Node", "mlu", {"metadata": {"annotations": {time_lock: None}}})
+        for node in ("mlu", "share"):
+            self.api.set_phase(f"{node}-0", "Running")
+            self.wait_bound(f"{node}-1")
+
     def test_an_unfinished_handover_blocks_its_node_after_a_restart_even_without_the_lock(self) -> None:
         self.api.create_all(objects.nvidia_node("a"), objects.pod("first", SLICE))
         kubelet = self.start_kubelet()

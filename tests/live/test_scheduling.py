@@ -150,40 +150,45 @@ class Scheduling(LiveCase):
             self.assertRegex(scoria.log(), f"warning {kind} (default/)?{name}: ")
 
     def test_pod_groups_and_queues_show_their_status(self) -> None:
-        group = objects.pod_group("train", 2, queue="team", minResources={GPU: "2"})
+        group = objects.pod_group("train", 3, queue="team", minResources={GPU: "3"})
         group["metadata"]["annotations"] = {"example.com/note": 'a "quoted" \\ é\n'}
-        created = self.api.create_all(objects.node("a", {GPU: 2}), objects.queue("team"), group)[-1]
+        created = self.api.create_all(objects.node("a", {GPU: 3}), objects.queue("team"), group)[-1]
         self.start_scoria()
-        self.wait_status("PodGroup", "train", phase="Inqueue")
+        admitted = self.wait_status("PodGroup", "train", phase="Inqueue")
+        self.assertFalse(admitted["status"].get("conditions"), "having no pods yet is no fault")
         self.wait_status("Queue", "root", state="Open")
         self.wait_status("Queue", "default", state="Open")
 
         limits = {GPU: "1", "cpu": "750m", "memory": "1Gi"}
         self.api.create(objects.pod("train-0", limits, group="train"))
         self.wait_waiting("train-0", "has only 1 ")
+        wait_until("the group says so too", lambda: self.events_of("train", "Unschedulable"))
+        self.api.create(objects.pod("train-1", limits, group="train"))
+        self.wait_waiting("train-1", "has only 2 ")
         self.catch_up()
         # Only a number has changed since the group's message was written, so that stands for a minute.
         condition = condition_of(self.api.get("PodGroup", "train"), "Unschedulable")
         self.assertEqual(condition["status"], "True")
-        self.assertIn("has only 0 ", condition["message"])
+        self.assertIn("has only 1 ", condition["message"])
         self.assertEqual(self.events_of("train", "Unschedulable"), [condition["message"]])
 
         self.start_kubelet()
-        self.api.create(objects.pod("train-1", limits, group="train"))
-        running = self.wait_status("PodGroup", "train", phase="Running", running=2)
+        self.api.create(objects.pod("train-2", limits, group="train"))
+        running = self.wait_status("PodGroup", "train", phase="Running", running=3)
         self.assertEqual(
             [(c["type"], c["status"]) for c in running["status"]["conditions"]], [("Scheduled", "True")]
         )
         self.assertEqual(
             (running["spec"], annotations_of(running)), (created["spec"], annotations_of(created))
         )
-        held = {"cpu": "1500m", "memory": "2Gi", "pods": "2", GPU: "2"}
+        held = {"cpu": "2250m", "memory": "3Gi", "pods": "3", GPU: "3"}
         self.wait_status("Queue", "team", state="Open", allocated=held)
         self.wait_status("Queue", "root", allocated=held)
 
         self.api.set_phase("train-0", "Succeeded")
-        self.api.set_phase("train-1", "Failed")
-        self.wait_status("PodGroup", "train", phase="Completed", running=0, succeeded=1, failed=1)
+        self.api.set_phase("train-1", "Succeeded")
+        self.api.set_phase("train-2", "Failed")
+        self.wait_status("PodGroup", "train", phase="Completed", running=0, succeeded=2, failed=1)
         self.wait_status("Queue", "team", allocated={"cpu": "0", "memory": "0"})
 
     def test_a_restart_writes_nothing_that_is_already_right(self) -> None:
