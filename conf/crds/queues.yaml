@@ -23,7 +23,7 @@ spec:
         - {name: Parent, type: string, jsonPath: .spec.parent}
         - {name: State, type: string, jsonPath: .status.state}
         - {name: Weight, type: integer, jsonPath: .spec.weight}
-        - {name: Allocated, type: string, jsonPath: .status.allocated}
+        - {name: Allocated, type: string, jsonPath: .status.allocated, priority: 1}
         - {name: Deserved, type: string, jsonPath: .spec.deserved, priority: 1}
         - {name: Capability, type: string, jsonPath: .spec.capability, priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}

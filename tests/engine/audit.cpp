@@ -104,6 +104,20 @@ bool names(const Items& items, const Pod& pod) {
   return std::ranges::any_of(items, [&](const auto& item) { return item.pod.uid == pod.object.meta.uid; });
 }
 
+/// Bind by bind, since one decision can settle several claims.
+Lines guarantees_lent(const Cluster& cluster, const Decision& decision, const Bind& bind) {
+  // A pod that tolerates its way onto an unusable node adds to the total, so it takes from no guarantee.
+  if (!cluster.pods.at(bind.pod.uid).holding.node->usable()) return {};
+  const std::span later(&bind + 1, decision.binds.data() + decision.binds.size());
+  const auto lent = [&](const Counts& counts) {
+    const auto after = [&](const Pod& pod) { return counts(pod) && !names(later, pod); };
+    const auto before = [&](const Pod& pod) { return after(pod) && pod.object.meta.uid != bind.pod.uid; };
+    return worsened(with_guarantees(cluster, before), with_guarantees(cluster, after));
+  };
+  // A guarantee may also be in use by held pods, whose victims have yet to leave.
+  return lent([](const Pod& /*pod*/) { return true; }).empty() ? Lines() : lent(is_real);
+}
+
 void audit_eviction(const Cluster& cluster, const Eviction& eviction, Lines& lines) {
   const Pod& victim = cluster.pods.at(eviction.pod.uid);
   const Job& job = *victim.job;
@@ -153,17 +167,8 @@ Lines audit(const Cluster& cluster, const Decision& decision) {
   const auto is_new = [&](const Pod& pod) { return names(decision.binds, pod); };
   Lines lines = worsened(accounts_of(cluster, [&](const Pod& pod) { return is_real(pod) && !is_new(pod); }),
                          accounts_of(cluster, is_real));
-  // A pod that tolerates its way onto an unusable node adds to the total, so it takes from no guarantee.
-  const auto lent = [&](const Counts& counts) {
-    const auto before = [&](const Pod& pod) {
-      return counts(pod) && !(is_new(pod) && pod.holding.node->usable());
-    };
-    return worsened(with_guarantees(cluster, before), with_guarantees(cluster, counts));
-  };
-  // A guarantee may also be in use by held pods, whose victims have yet to leave.
-  if (!lent([](const Pod& /*pod*/) { return true; }).empty())
-    std::ranges::copy(lent(is_real), std::back_inserter(lines));
   for (const Bind& bind : decision.binds) {
+    std::ranges::copy(guarantees_lent(cluster, decision, bind), std::back_inserter(lines));
     if (!meets_minimums(*cluster.pods.at(bind.pod.uid).job, is_real))
       lines.push_back(bind.pod.name + ": its gang is not whole");
   }
