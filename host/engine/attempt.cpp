@@ -188,8 +188,10 @@ Failure Attempt::failure_of(Pod& pod) const {
   Cure cure = Cure::Room;
   if (miss.kind == Miss::Hopeless) {
     cure = tools_.placer.refusal_of(pod) ? Cure::OwnChange : Cure::Anything;
-  } else if (miss.kind == Miss::Quota ? miss.charge != shape.least_charge
-                                      : shape.is_volatile || shape.erratic) {
+  } else if (miss.kind == Miss::Quota) {
+    // Other cards can be charged less, and a guarantee stops being in the way once it is in use.
+    if (miss.charge != shape.least_charge || miss.quota.more_nodes_help) cure = Cure::Anything;
+  } else if (shape.is_volatile || shape.erratic) {
     cure = Cure::Anything;
   }
   return {tools_.placer.explain_miss(pod), cure};

@@ -17,6 +17,7 @@ std::vector<uint32_t> seeds() {
   const char* wanted = std::getenv("SCORIA_SEEDS");
   const std::vector<std::string_view> ends = split(wanted != nullptr ? wanted : "0-23", '-');
   std::vector<uint32_t> all;
+  if (wanted == nullptr) all = {131, 208, 446, 770};  // These reach rare corners of parking and holds.
   const uint32_t last = parse_integer<uint32_t>(ends.back()).value();
   for (uint32_t seed = parse_integer<uint32_t>(ends.front()).value(); seed <= last; ++seed)
     all.push_back(seed);
