@@ -20,7 +20,6 @@ class Agenda {
 
   /// The jobs that were woken or touched. Each is in no ready set until offer().
   std::vector<Job*> take_for_review();
-  bool has_reviews() const { return !to_review_.empty(); }
   void offer(Job& job);
 
   bool has_ready() const { return context_.cluster.queues.root().ready_below > 0; }

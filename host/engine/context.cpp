@@ -98,8 +98,4 @@ Need Context::need(const Pod& pod) const {
   return most;
 }
 
-ObjectName name_of(const Meta& meta) {
-  return {std::string(meta.namespace_name), std::string(meta.name), meta.uid};
-}
-
 }  // namespace scoria::host

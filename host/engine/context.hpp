@@ -4,6 +4,7 @@
 
 #include "engine/engine.hpp"
 #include "model/ledger.hpp"
+#include "model/object_name.hpp"
 
 namespace scoria::host {
 
@@ -80,7 +81,5 @@ class Context {
  private:
   News news_;
 };
-
-ObjectName name_of(const Meta& meta);
 
 }  // namespace scoria::host

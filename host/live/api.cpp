@@ -16,10 +16,6 @@ bool absent(const kube::Response& response) {
   return response.status == not_found && response.reason == "NotFound";
 }
 
-ObjectName name_of(const Meta& meta) {
-  return {std::string(meta.namespace_name), std::string(meta.name), meta.uid};
-}
-
 std::string full_name(const ObjectName& object) {
   return object.namespace_name.empty() ? object.name : concat(object.namespace_name, "/", object.name);
 }

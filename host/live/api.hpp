@@ -7,6 +7,7 @@
 #include "live/json_object.hpp"
 #include "model/change.hpp"
 #include "model/decision.hpp"
+#include "model/object_name.hpp"
 
 namespace scoria::host::api {
 
@@ -29,7 +30,6 @@ bool refused(const kube::Response& response);
 /// The server itself, and not some proxy before it, says that there is no such object.
 bool absent(const kube::Response& response);
 
-ObjectName name_of(const Meta& meta);
 std::string full_name(const ObjectName& object);
 std::string pod_path(const ObjectName& pod, std::string_view subresource = {});
 std::string_view version_of(const Meta& meta);

@@ -66,7 +66,7 @@ std::optional<ObjectWriter::Write> GroupWriter::compose(const std::string& key) 
     write.gist += concat("/", condition->type, "/", cause);
     const Value shown = api::find_condition(old, condition->type);
     if (!shown || cause != api::without_numbers(shown["message"].text())) {
-      Notice notice{api::pod_groups.api_version, "PodGroup", api::name_of(meta), std::string(condition->type),
+      Notice notice{api::pod_groups.api_version, "PodGroup", name_of(meta), std::string(condition->type),
                     job->wait ? job->wait->message : "pod group is ready"};
       const auto type = job->wait ? EventWriter::Type::Warning : EventWriter::Type::Normal;
       write.on_success = [this, type, notice = std::move(notice)] { events_.record(type, notice); };

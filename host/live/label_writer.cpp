@@ -18,7 +18,7 @@ std::optional<ObjectWriter::Write> LabelWriter::compose(const std::string& uid) 
   // A UID cannot be changed, so naming it makes the patch fail on a later pod of the same name.
   JsonObject metadata;
   metadata.text("uid", uid).object("labels", JsonObject::of(*labels));
-  return Write{.request = api::merge_patch(api::pod_path(api::name_of(pod->object.meta)), metadata),
+  return Write{.request = api::merge_patch(api::pod_path(name_of(pod->object.meta)), metadata),
                .on_success = [this, uid] { wanted_.erase(uid); }};
 }
 

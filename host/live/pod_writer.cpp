@@ -48,7 +48,7 @@ std::optional<ObjectWriter::Write> PodWriter::compose(const std::string& uid) {
   const Pod* pod = services().find_pod(uid);
   if (!is_out_of_date(pod)) return std::nullopt;
   const Meta& meta = pod->object.meta;
-  const ObjectName name = api::name_of(meta);
+  const ObjectName name = name_of(meta);
   const Value old = status_of(*pod);
 
   Write write{.version = std::string(api::version_of(meta)), .gist = concat(nomination(*pod), "/")};
