@@ -29,15 +29,23 @@ endif()
 if(SCORIA_SANITIZE)
   add_compile_options(-fsanitize=${SCORIA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SCORIA_SANITIZE})
-  # Instrumenting the standard library's templates is most of the work, so each target does it once.
-  set(CMAKE_UNITY_BUILD ON)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
+# The standard library's templates are most of a file's work, so files are compiled several at a time.
+option(CMAKE_UNITY_BUILD "Compile several files as one" ON)
+if(CMAKE_UNITY_BUILD)
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
+if(SCORIA_SANITIZE)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+else()
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 6)
 endif()
 
 find_program(SCORIA_CCACHE ccache)
 if(SCORIA_CCACHE)
   # Relative paths let two checkouts share one cache.
+  add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
   set(CMAKE_CXX_COMPILER_LAUNCHER
       env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${SCORIA_CCACHE})
 endif()

@@ -24,7 +24,11 @@ check() {
   "${@:2}" || failed+=("$1")
 }
 
-tidy() { configure_with_tests && python3 cmake/tidy.py --stamps "$cache/tidy" --jobs "$jobs" "$@"; }
+# Nothing is built in this folder. It only lists each file's own command.
+tidy() {
+  configure build/lint Release -DSCORIA_BUILD_TESTS=ON -DCMAKE_UNITY_BUILD=OFF &&
+    python3 cmake/tidy.py --stamps "$cache/tidy" --jobs "$jobs" "$@"
+}
 
 command_lint() {
   local argument paths=() tidy_options=() cpp_files=() shell_files=() python_files=() failed=()

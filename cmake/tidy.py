@@ -19,7 +19,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-BUILD = ROOT / "build"
+BUILD = ROOT / "build" / "lint"
 # The build's commands are written for GCC, so clang's tools get a copy without what only GCC knows.
 DATABASE = BUILD / "tidy" / "compile_commands.json"
 GCC_ONLY = re.compile(r" (-Wno-restrict|-fno-gnu-unique)\b")

@@ -8,6 +8,7 @@ endif()
 
 # libFuzzer needs clang, which this folder alone uses.
 set(CMAKE_CXX_COMPILER ${SCORIA_FUZZ_COMPILER})
+set(CMAKE_UNITY_BUILD OFF)
 set(folder ${PROJECT_BINARY_DIR}/fuzz)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${folder})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${folder})
