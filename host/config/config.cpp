@@ -106,6 +106,7 @@ void read_scheduler(const Field& table, Config& config) {
        {"admission_timeout", duration(settings.admission_timeout)},
        {"starvation_timeout", duration(settings.starvation_timeout)},
        {"gang_timeout", duration(settings.gang_timeout)},
+       {"prebind_timeout", duration(settings.prebind_timeout)},
        {"eviction_budget",
         [&](const Field& f) { settings.eviction_budget = f.integer(1, max_eviction_budget); }},
        {"cache_mib", [&](const Field& f) { settings.cache_bytes = f.integer(1, max_cache_mib) << 20; }}});

@@ -21,8 +21,14 @@ SharedWait Committer::commit(Transaction& transaction, Decision& decision, const
   const size_t binds_before = decision.binds.size();
   for (Pod* pod : pods) {
     if (pod->state() != PodState::Binding) continue;
-    if (SharedWait fault = encode(*pod, decision.binds.emplace_back())) {
-      decision.binds.resize(binds_before);
+    Bind& bind = decision.binds.emplace_back();
+    SharedWait fault = encode(*pod, bind);
+    if (!fault) fault = begin_preparing(*pod, bind);
+    if (fault) {
+      for (; decision.binds.size() > binds_before; decision.binds.pop_back()) {
+        const Bind& dropped = decision.binds.back();
+        for (const uint32_t hook : dropped.preparers) context_.hooks.binds[hook]->end(dropped.pod.uid);
+      }
       transaction.undo_to(0);
       return fault;
     }
@@ -62,6 +68,15 @@ SharedWait Committer::encode(Pod& pod, Bind& bind) {
   builder_.begin_object();
   for (const auto& [key, value] : bind.annotations) builder_.key(key).string(value);
   pod.device_record = builder_.end().finish();
+  return nullptr;
+}
+
+SharedWait Committer::begin_preparing(const Pod& pod, Bind& bind) const {
+  for (uint32_t hook = 0; hook < context_.hooks.binds.size(); ++hook) {
+    Answer answer = context_.hooks.binds[hook]->begin(pod);
+    if (answer.objects()) return make_wait(std::move(answer.message));
+    if (answer.kind == Answer::Yes) bind.preparers.push_back(hook);
+  }
   return nullptr;
 }
 

@@ -13,7 +13,7 @@ class Committer {
 
   Committer(Context& context, Agenda& agenda) : context_(context), agenda_(agenda) {}
 
-  /// If a backend cannot encode its grants, undoes the transaction and returns why. Otherwise null.
+  /// If a plugin fails to make a bind ready, undoes the transaction and returns why. Otherwise null.
   SharedWait commit(Transaction& transaction, Decision& decision, const EvictionReason& reason = {});
 
   /// Rises with each commit.
@@ -21,6 +21,7 @@ class Committer {
 
  private:
   SharedWait encode(Pod& pod, Bind& bind);
+  SharedWait begin_preparing(const Pod& pod, Bind& bind) const;
   void conclude(Pod& pod, Decision& decision, const EvictionReason& reason);
 
   Context& context_;

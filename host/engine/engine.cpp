@@ -68,6 +68,13 @@ void Engine::Parts::apply(Change change) {
 }
 
 void Engine::Parts::apply(const ObservedObject& object) {
+  std::string key =
+      ObservedObject::key_of(object.api_version, object.kind, object.namespace_name, object.name);
+  if (object.document.root()) {
+    context.cluster.observed.insert_or_assign(std::move(key), object.document);
+  } else {
+    context.cluster.observed.erase(key);
+  }
   for (const auto& observer : context.hooks.objects) {
     const Answer answer = observer->observe(object);
     if (answer.kind != Answer::No) continue;

@@ -170,6 +170,33 @@ class PlacementHook : public Hook {
   virtual void observe(PlacementEvent event, const Pod& pod, bool trial) = 0;
 };
 
+/// See scoria_write.
+struct ObjectWrite {
+  ApiKind kind;
+  std::string namespace_name;
+  std::string name;
+  std::string subresource;
+  Document merge_patch;
+};
+
+/// What a bind, or its undo, still needs from one plugin.
+struct BindStep {
+  Answer answer;
+  std::vector<ObjectWrite> writes;
+  std::string awaited;
+
+  bool done() const { return !answer.objects() && writes.empty() && awaited.empty(); }
+};
+
+/// The engine calls begin(). Whoever carries out the Bind calls the rest, and always end().
+class BindHook : public Hook {
+ public:
+  virtual Answer begin(const Pod& pod) = 0;
+  virtual BindStep advance(std::string_view uid) = 0;
+  virtual BindStep undo(std::string_view uid) = 0;
+  virtual void end(std::string_view uid) = 0;
+};
+
 /// The hooks of all loaded plugins, in configured order.
 struct Hooks {
   std::vector<std::unique_ptr<PredicateHook>> predicates;
@@ -182,6 +209,7 @@ struct Hooks {
   std::vector<std::unique_ptr<VictimHook>> victims;
   std::vector<std::unique_ptr<ObjectHook>> objects;
   std::vector<std::unique_ptr<PlacementHook>> placements;
+  std::vector<std::unique_ptr<BindHook>> binds;
 
   std::vector<ApiKind> kinds;           ///< That any plugin asked for, each once.
   std::vector<std::string> implements;  ///< All their SCORIA_RULE_* and SCORIA_QUEUE_* names.

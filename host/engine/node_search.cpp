@@ -184,7 +184,7 @@ SharedWait NodeSearch::describe(const Shape& shape, const ReasonCounts& refusals
     }
   }
   if (others > 0) message += concat(", ", others, " for other reasons");
-  return make_wait(std::move(message), true);
+  return make_wait(std::move(message), refusals.more_nodes_help(context_.cluster.reasons));
 }
 
 }  // namespace scoria::host

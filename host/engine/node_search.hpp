@@ -15,6 +15,10 @@ class ReasonCounts {
   /// The commonest first.
   std::vector<std::pair<int, std::string>> in_words(const Assessor& assessor, const Shape& shape) const;
 
+  bool more_nodes_help(const ReasonTable& reasons) const {
+    return std::ranges::none_of(counts_, [&](auto entry) { return reasons.holds_for_any_node(entry.first); });
+  }
+
  private:
   std::vector<std::pair<Reason, int>> counts_;
 };

@@ -21,6 +21,11 @@ Value annotations_of(const PodObject& object) {
   return object.meta.document.root()["metadata"]["annotations"];
 }
 
+/// The one part of a waiting pod's status that decides where it can go.
+Value claim_names_of(Value pod) {
+  return pod["status"]["resourceClaimStatuses"];
+}
+
 bool carries(Value annotations, Value record) {
   return std::all_of(record.begin(), record.end(),
                      [&](Value entry) { return annotations[entry.key()].text() == entry.text(); });
@@ -97,7 +102,8 @@ bool PodIntake::only_status_changed(const Pod& pod, const PodObject& object) con
   if (!same_pod || finished(old) || finished(object)) return same_pod && old.phase == object.phase;
   if (!committed(pod.state())) {
     return same_value(pod.view.annotations, annotations_of(object)) &&
-           same_value(pod.view.spec, root["spec"]);
+           same_value(pod.view.spec, root["spec"]) &&
+           same_value(claim_names_of(pod.view.object), claim_names_of(root));
   }
   if (object.node_name.empty()) return true;
   if (object.node_name != pod.holding.node->name) return false;

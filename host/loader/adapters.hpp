@@ -12,6 +12,10 @@ void add_job_hooks(Instance& instance, Hooks& hooks);
 void add_quota_hooks(Instance& instance, Hooks& hooks);
 void add_observers(Instance& instance, Hooks& hooks);
 void add_chips(Instance& instance, Hooks& hooks);
+void add_bind_hooks(Instance& instance, Hooks& hooks);
+
+/// The kinds of its observe table, if it has one.
+std::vector<ApiKind> observed_kinds(Instance& instance);
 
 template <typename Interface>
 class Adapter : public Interface {

@@ -43,7 +43,8 @@ void LoadedPlugins::load(const PluginEntry& entry, Section section, const std::f
     Instance& instance =
         *instances_.emplace_back(std::make_unique<Instance>(std::move(library), entry, cluster_, hooks_));
     check_offers(instance, section == Section::Device);
-    for (const auto add : {add_chips, add_node_hooks, add_job_hooks, add_quota_hooks, add_observers}) {
+    for (const auto add :
+         {add_chips, add_node_hooks, add_job_hooks, add_quota_hooks, add_observers, add_bind_hooks}) {
       add(instance, hooks_);
     }
     const std::vector<std::string>& rules = instance.library().description().implements;

@@ -45,7 +45,10 @@ class PlacementAdapter final : public Adapter<PlacementHook> {
   scoria_observe table_;
 };
 
-std::vector<ApiKind> read_kinds(const scoria_observe& table) {
+}  // namespace
+
+std::vector<ApiKind> observed_kinds(Instance& instance) {
+  const scoria_observe table = instance.table<scoria_observe>(SCORIA_OBSERVE).value_or(scoria_observe{});
   std::vector<ApiKind> kinds;
   for (const scoria_api_kind& raw : items_of(table.kinds, table.kind_count, "kinds")) {
     if (raw.api_version.size == 0 || raw.kind.size == 0 || raw.plural.size == 0) {
@@ -56,12 +59,10 @@ std::vector<ApiKind> read_kinds(const scoria_observe& table) {
   return kinds;
 }
 
-}  // namespace
-
 void add_observers(Instance& instance, Hooks& hooks) {
   const auto table = instance.table<scoria_observe>(SCORIA_OBSERVE);
   if (!table) return;
-  if (std::vector<ApiKind> kinds = read_kinds(*table); !kinds.empty()) {
+  if (std::vector<ApiKind> kinds = observed_kinds(instance); !kinds.empty()) {
     require(table->object, "observe", "object");
     for (const ApiKind& kind : kinds) {
       if (std::ranges::find(hooks.kinds, kind) == hooks.kinds.end()) hooks.kinds.push_back(kind);

@@ -46,7 +46,8 @@ void Services::explain(scoria_str words) {
 }
 
 scoria_reason Services::reason(scoria_str words, uint32_t flags) {
-  return cluster_.reasons.code(text(words), (flags & SCORIA_REASON_EVICTION_HELPS) != 0);
+  return cluster_.reasons.code(text(words), (flags & SCORIA_REASON_EVICTION_HELPS) != 0,
+                               (flags & SCORIA_REASON_ANY_NODE) != 0);
 }
 
 scoria_resource Services::resource(scoria_str name) {

@@ -124,6 +124,11 @@ struct OwnerObject {
 
 /// An object of a kind that a plugin asked for. Without a document, it is gone.
 struct ObservedObject {
+  static std::string key_of(std::string_view api_version, std::string_view kind,
+                            std::string_view namespace_name, std::string_view name) {
+    return concat(api_version, " ", kind, " ", namespace_name, "/", name);
+  }
+
   std::string api_version;
   std::string kind;
   std::string namespace_name;

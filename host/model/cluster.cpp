@@ -3,7 +3,7 @@
 namespace scoria::host {
 
 Cluster::Cluster(const Settings& settings) : queues(view, settings.default_queue) {
-  view.struct_size = SCORIA_SIZE_THROUGH(scoria_cluster, now);
+  view.struct_size = SCORIA_SIZE_THROUGH(scoria_cluster, node_revision);
   view.autoscaling = settings.autoscaling ? 1 : 0;
   view.total = total.sums().raw();
   nodes.cover_resources(resources.size());

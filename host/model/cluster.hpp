@@ -35,6 +35,7 @@ class Cluster {
   NameMap<Pod> pods;              ///< By UID.
   NameMap<int> pods_owned;        ///< How many pods each pod owns, by its UID.
   Tally total;
+  NameMap<Document> observed;  ///< The objects that plugins asked for, by ObservedObject::key_of.
 };
 
 }  // namespace scoria::host

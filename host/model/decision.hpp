@@ -23,10 +23,11 @@ struct ObjectName {
 struct Bind {
   ObjectName pod;
   std::string node;
-  StringPairs annotations;        ///< For the Binding.
-  StringPairs labels;             ///< A Binding cannot carry these.
-  std::vector<ChipIndex> chips;   ///< Whose cards it was granted. Each has a bind protocol.
-  bool needs_quiet_node = false;  ///< Bind it only when no other device pod is starting on the node.
+  StringPairs annotations;          ///< For the Binding.
+  StringPairs labels;               ///< A Binding cannot carry these.
+  std::vector<ChipIndex> chips;     ///< Whose cards it was granted. Each has a bind protocol.
+  bool needs_quiet_node = false;    ///< Bind it only when no other device pod is starting on the node.
+  std::vector<uint32_t> preparers;  ///< The bind hooks that have begun for it, as positions in Hooks::binds.
 
   bool operator==(const Bind&) const = default;
 };

@@ -81,6 +81,7 @@ void NodeTable::clear_object(Node& node) {
 void NodeTable::set_presence(Node& node, bool present) {
   present_count_ = present_count_ - (node.present ? 1 : 0) + (present ? 1 : 0);
   node.present = present;
+  node.view.revision = ++view_.node_revision;
   node.publish();
   present_[node.index] = present ? &node : nullptr;
   views_[node.index] = present ? &node.view : nullptr;

@@ -20,16 +20,18 @@ class ReasonTable {
   ReasonTable();
 
   /// A full table gives one catch-all code.
-  Reason code(std::string_view words, bool eviction_helps);
+  Reason code(std::string_view words, bool eviction_helps, bool holds_for_any_node = false);
 
   bool knows(Reason reason) const { return reason < entries_.size(); }
   const std::string& words(Reason reason) const { return entries_[reason].words; }
   bool eviction_helps(Reason reason) const { return entries_[reason].eviction_helps; }
+  bool holds_for_any_node(Reason reason) const { return knows(reason) && entries_[reason].any_node; }
 
  private:
   struct Entry {
     std::string words;
     bool eviction_helps;
+    bool any_node = false;
   };
 
   std::vector<Entry> entries_;

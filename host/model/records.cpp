@@ -53,7 +53,7 @@ void Node::remove(Pod& pod) {
 void Node::publish() {
   const Value root = object.meta.document.root();
   const Value metadata = root["metadata"];
-  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_node, ready),
+  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_node, revision),
           .index = index,
           .name = to_abi(name),
           .object = root.raw(),
@@ -62,7 +62,8 @@ void Node::publish() {
           .spec = root["spec"].raw(),
           .pods = pod_views.data(),
           .pod_count = static_cast<uint32_t>(pod_views.size()),
-          .ready = object.ready ? 1U : 0U};
+          .ready = object.ready ? 1U : 0U,
+          .revision = view.revision};
 }
 
 std::string Job::display_name() const {

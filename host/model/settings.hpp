@@ -21,6 +21,10 @@ struct Settings {
   Actions actions;
   std::string default_queue = "default";
   bool autoscaling = false;
+  /// The nodes that this instance may use: those with any one of these labels. Empty for all.
+  std::vector<std::pair<std::string, std::string>> node_selector;
+  /// Beside another scheduler: it writes to no Queue, and to no PodGroup without a pod of its own.
+  bool trial = false;
 
   /// How long a pod waits for its owner to be seen, since the owner may make it part of a gang.
   Millis owner_wait = 2'000;
@@ -32,6 +36,8 @@ struct Settings {
   Millis starvation_timeout = 300'000;
   /// How long a gang that was only partly bound has to become whole, before it is rolled back.
   Millis gang_timeout = 120'000;
+  /// How long the steps before a Binding may take, such as provisioning a volume.
+  Millis prebind_timeout = 600'000;
 
   /// How many steps the search for victims may take for one pod.
   int64_t eviction_budget = 20'000;

@@ -12,6 +12,7 @@
 #ifndef SCORIA_ABI_H
 #define SCORIA_ABI_H
 
+#include "scoria/abi/bind.h"
 #include "scoria/abi/device.h"
 #include "scoria/abi/jobs.h"
 #include "scoria/abi/module.h"

@@ -121,6 +121,37 @@ class PlacementObserver : public Interface {
   virtual void observe_placement(const scoria_placement_args& placement) = 0;
 };
 
+/// Collects what a bind still needs.
+class BindSteps {
+ public:
+  explicit BindSteps(const scoria_step_args& args) : args_(args) {}
+
+  /// `kind` is a position in ObjectObserver::kinds().
+  void write(uint32_t kind, std::string_view namespace_name, std::string_view name,
+             std::string_view merge_patch, std::string_view subresource = {}) const {
+    const scoria_write change{SCORIA_SIZE_THROUGH(scoria_write, merge_patch),
+                              kind,
+                              to_abi(namespace_name),
+                              to_abi(name),
+                              to_abi(subresource),
+                              to_abi(merge_patch)};
+    args_.write(args_.sink, &change);
+  }
+  void await(std::string_view what) const { args_.await(args_.sink, to_abi(what)); }
+
+ private:
+  const scoria_step_args& args_;
+};
+
+/// Returning false from begin_bind opts out for that pod.
+class BindPreparer : public Interface {
+ public:
+  virtual bool begin_bind(const Pod& pod, const Node& node) = 0;
+  virtual void advance_bind(std::string_view uid, BindSteps steps) = 0;
+  virtual void undo_bind(std::string_view /*uid*/, BindSteps /*steps*/) {}
+  virtual void end_bind(std::string_view uid) = 0;
+};
+
 /// A plugin that fills in the device table itself, as "scoria/device.hpp" does.
 class DeviceProvider : public Interface {
  public:

@@ -53,6 +53,11 @@ class Host {
     return raw_->reason(raw_->context, to_abi(words), SCORIA_REASON_EVICTION_HELPS);
   }
 
+  /// A reason that is down to the pod, such as a missing claim, and so holds for every node.
+  Reason pod_reason(std::string_view words) const {
+    return raw_->reason(raw_->context, to_abi(words), SCORIA_REASON_ANY_NODE);
+  }
+
   Resource resource(std::string_view name) const { return raw_->resource(raw_->context, to_abi(name)); }
   std::string_view name_of(Resource id) const { return text(raw_->resource_name(raw_->context, id)); }
   bool on_card(Resource id) const {

@@ -86,7 +86,8 @@ typedef struct scoria_node {
   const scoria_value* spec;
   const scoria_pod* const* pods; /* All that hold room here, in no particular order. */
   uint32_t pod_count;
-  uint32_t ready; /* Its Ready condition is true or absent. */
+  uint32_t ready;    /* Its Ready condition is true or absent. */
+  uint64_t revision; /* scoria_cluster.node_revision when its object last changed in more than a heartbeat. */
 } scoria_node;
 
 typedef struct scoria_cluster {
@@ -101,7 +102,8 @@ typedef struct scoria_cluster {
   /* What the queues can share: ready, uncordoned nodes less other schedulers' pods, and whatever the queues
    * hold elsewhere. Card memory and cores come from the inventories. */
   const scoria_amounts* total;
-  int64_t now; /* Unix milliseconds. */
+  int64_t now;            /* Unix milliseconds. */
+  uint64_t node_revision; /* Rises whenever a node comes, goes or gets a new revision. */
 } scoria_cluster;
 
 #endif

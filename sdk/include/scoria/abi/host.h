@@ -8,7 +8,10 @@ enum { SCORIA_LOG_DEBUG = 0, SCORIA_LOG_INFO = 1, SCORIA_LOG_WARNING = 2 };
 
 /* Why a node was refused. 0 means that it was not. */
 typedef uint16_t scoria_reason;
-enum { SCORIA_REASON_EVICTION_HELPS = 1 };
+enum {
+  SCORIA_REASON_EVICTION_HELPS = 1,
+  SCORIA_REASON_ANY_NODE = 2 /* It would hold for a new node too, so autoscalers must not buy one. */
+};
 
 /* Card memory or cores: charged as granted, and unlimited unless a queue or quota names it. */
 enum { SCORIA_RESOURCE_ON_CARD = 1 };

@@ -102,6 +102,7 @@ class Tables : public Instance<P> {
     if (id == SCORIA_VICTIM) return victim();
     if (id == SCORIA_QUOTA) return quota();
     if (id == SCORIA_OBSERVE) return observe();
+    if (id == SCORIA_BIND) return bind();
     if constexpr (is<DeviceProvider>) {
       if (id == SCORIA_DEVICE) return this->plugin.device_table();
     }
@@ -209,6 +210,25 @@ class Tables : public Instance<P> {
     return is<ObjectObserver> || is<PlacementObserver> ? &observe_ : nullptr;
   }
 
+  const void* bind() {
+    if constexpr (is<BindPreparer>) {
+      set_hook<Self>(bind_.begin, [](P& p, const scoria_begin_args& args) {
+        return skip_unless(p.begin_bind(*args.pod, *args.node));
+      });
+      set_hook<Self>(bind_.advance, [](P& p, const scoria_step_args& args) {
+        p.advance_bind(text(args.uid), BindSteps(args));
+      });
+      set_hook<Self>(bind_.undo, [](P& p, const scoria_step_args& args) {
+        p.undo_bind(text(args.uid), BindSteps(args));
+      });
+      bind_.end = [](void* self, scoria_str uid) {
+        const auto end = [](P& p, scoria_str& ended) { p.end_bind(text(ended)); };
+        Hook<Self, decltype(end)>::call(self, &uid);
+      };
+    }
+    return is<BindPreparer> ? &bind_ : nullptr;
+  }
+
   scoria_shaper filter_shaper_ = empty_shaper();
   scoria_shaper score_shaper_ = empty_shaper();
   scoria_predicate predicate_{SCORIA_SIZE_THROUGH(scoria_predicate, filter), &filter_shaper_};
@@ -218,6 +238,7 @@ class Tables : public Instance<P> {
   scoria_victim victim_{SCORIA_SIZE_THROUGH(scoria_victim, permit)};
   scoria_quota quota_{SCORIA_SIZE_THROUGH(scoria_quota, yield)};
   scoria_observe observe_{SCORIA_SIZE_THROUGH(scoria_observe, placement)};
+  scoria_bind bind_{SCORIA_SIZE_THROUGH(scoria_bind, end)};
 };
 
 }  // namespace scoria::detail
