@@ -4,7 +4,7 @@
 build_packages=(
   g++ cmake ninja-build ccache mold pkg-config
   libboost-dev libboost-program-options-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev
-  libsimdjson-dev libspdlog-dev libssl-dev libtomlplusplus-dev libyaml-dev nlohmann-json3-dev
+  libre2-dev libsimdjson-dev libspdlog-dev libssl-dev libtomlplusplus-dev libyaml-dev nlohmann-json3-dev
   prometheus-cpp-dev
 )
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev openssl python3)
