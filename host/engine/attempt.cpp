@@ -37,8 +37,8 @@ bool Attempt::waits_its_turn() {
   const Job* head = job_.queue->stalled_head;
   if (head == nullptr || !TriedFirst()(head, &job_)) return false;
   make_all_wait(context_, job_,
-                make_wait(concat("queue ", job_.queue->name, " is first in, first out, and ",
-                                 head->display_name(), " cannot start yet")));
+                make_wait(WaitKind::Order, concat("queue ", job_.queue->name, " is first in, first out, and ",
+                                                  head->display_name(), " cannot start yet")));
   agenda_.park(job_, Cure::Room);
   return true;
 }
@@ -55,8 +55,8 @@ bool Attempt::admit() {
     const Rights rights = evictor_.rights_to_admission(job_);
     if (!rights.any() || !Plan(tools_, job_, rights).admit()) {
       const QuotaAnswer answer = tools_.placer.admit(job_, true);
-      fail_whole(
-          {make_wait(answer.message, answer.more_nodes_help), rights.any() ? Cure::Anything : Cure::Room});
+      fail_whole({make_wait(WaitKind::Quota, answer.message, answer.more_nodes_help),
+                  rights.any() ? Cure::Anything : Cure::Room});
       return false;
     }
   }
@@ -68,8 +68,9 @@ bool Attempt::admit() {
 bool Attempt::viable() {
   if (job_.pods.empty()) {
     // A controller makes the pods once the job is admitted, so having none is no fault.
-    make_all_wait(context_, job_,
-                  job_.admitted ? nullptr : make_wait("its admission expired before it had any pods"));
+    make_all_wait(
+        context_, job_,
+        job_.admitted ? nullptr : make_wait(WaitKind::Gang, "its admission expired before it had any pods"));
     return false;
   }
   Answer answer;
@@ -77,7 +78,7 @@ bool Attempt::viable() {
     if (!answer.objects()) answer = gang->viable(job_);
   }
   if (!answer.objects() && job_.view.waiting == 0) answer = {Answer::No, "the job has no pod to place"};
-  if (answer.objects()) make_all_wait(context_, job_, make_wait(std::move(answer.message)));
+  if (answer.objects()) make_all_wait(context_, job_, make_wait(WaitKind::Gang, std::move(answer.message)));
   return !answer.objects();
 }
 
@@ -150,7 +151,8 @@ Attempt::Outcome Attempt::place_gang(Transaction& transaction) {
   const int32_t reached = job_.view.started;
   const bool placed_some = transaction.mark() > start;
   transaction.undo_to(start);
-  if (!failure) return Failure{make_wait("its gang would not be whole even with all its pods placed")};
+  if (!failure)
+    return Failure{make_wait(WaitKind::Gang, "its gang would not be whole even with all its pods placed")};
   const auto like_misfit = [&](Pod& pod) { return tools_.shapes.of(pod)->signature == misfit->signature; };
   const bool mixed = !std::ranges::all_of(job_.pending, [&](Pod* pod) { return like_misfit(*pod); });
   if (mixed && placed_some) {
@@ -159,9 +161,8 @@ Attempt::Outcome Attempt::place_gang(Transaction& transaction) {
     transaction.undo_to(start);
   }
   const bool order_matters = mixed || (placed_some && takes_cards);
-  return Failure{make_wait(concat("gang of ", std::max(job_.min_member, reached + 1), " has room for ",
-                                  reached, ": ", failure->wait->message),
-                           failure->wait->more_nodes_help),
+  return Failure{reworded(*failure->wait, concat("gang of ", std::max(job_.min_member, reached + 1),
+                                                 " has room for ", reached, ": ", failure->wait->message)),
                  order_matters ? Cure::Anything : failure->cure};
 }
 
@@ -233,8 +234,8 @@ void Attempt::resume_set_aside() {
   if (!failure) return;
   transaction.undo_to(0);
 
-  const SharedWait wait = make_wait(concat(failure->wait->message, "; room is being set aside for it"),
-                                    failure->wait->more_nodes_help);
+  const SharedWait wait =
+      reworded(*failure->wait, concat(failure->wait->message, "; room is being set aside for it"));
   for (Pod* pod : held) context_.set_wait(*pod, wait);
   make_all_wait(context_, job_, wait);
   agenda_.park(job_, Cure::Anything);

@@ -58,7 +58,7 @@ SharedWait Committer::encode(Pod& pod, Bind& bind) {
     if (parts_.empty()) continue;
     const Answer answer = context_.hooks.chips[use.chip]->encode(pod, use.prepared.get(),
                                                                  *node.inventory(use.chip), parts_, bind);
-    if (answer.objects()) return make_wait(answer.message);
+    if (answer.objects()) return make_wait(WaitKind::Refused, answer.message);
     bind.chips.push_back(use.chip);
     chips_in_turn += context_.cluster.chips[use.chip].protocol != BindProtocol::Freely ? 1 : 0;
   }
@@ -74,7 +74,7 @@ SharedWait Committer::encode(Pod& pod, Bind& bind) {
 SharedWait Committer::begin_preparing(const Pod& pod, Bind& bind) const {
   for (uint32_t hook = 0; hook < context_.hooks.binds.size(); ++hook) {
     Answer answer = context_.hooks.binds[hook]->begin(pod);
-    if (answer.objects()) return make_wait(std::move(answer.message));
+    if (answer.objects()) return make_wait(WaitKind::Refused, std::move(answer.message));
     if (answer.kind == Answer::Yes) bind.preparers.push_back(hook);
   }
   return nullptr;

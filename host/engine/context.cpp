@@ -84,7 +84,8 @@ void Context::reckon(Job& job) {
 SharedWait Context::unimplemented(RuleSet rules, std::string_view subject) const {
   const std::string_view rule = rules.first_beyond(implemented);
   if (rule.empty()) return nullptr;
-  return make_wait(concat(subject, " needs the rule \"", rule, "\", which no loaded plugin implements"));
+  return make_wait(WaitKind::Refused,
+                   concat(subject, " needs the rule \"", rule, "\", which no loaded plugin implements"));
 }
 
 bool Context::gangs_agree(const Job& job) const {

@@ -49,8 +49,7 @@ bool Evictor::evict(Job& job, Pod* pod, const Rights& rights, Failure& failure, 
   std::string_view remark;
   if (job.progress.claims_again_at > context_.now()) return false;
   if (plan_and_commit(job, pod, rights, remark, decision)) return true;
-  if (!remark.empty())
-    failure.wait = make_wait(concat(failure.wait->message, "; ", remark), failure.wait->more_nodes_help);
+  if (!remark.empty()) failure.wait = reworded(*failure.wait, concat(failure.wait->message, "; ", remark));
   return false;
 }
 

@@ -112,14 +112,16 @@ void Lifecycle::update_rollback(Job& job, bool whole) {
 
 SharedWait Lifecycle::blocker(Job& job) {
   if (!job.group && !job.founder.implicit)
-    return make_wait(concat("PodGroup ", job.full_name(), " does not exist"));
+    return make_wait(WaitKind::Gang, concat("PodGroup ", job.full_name(), " does not exist"));
   if (job.group && !job.group->problem.empty()) {
-    return make_wait(concat("PodGroup ", job.full_name(), " cannot be read: ", job.group->problem));
+    return make_wait(WaitKind::Gang,
+                     concat("PodGroup ", job.full_name(), " cannot be read: ", job.group->problem));
   }
   const Queue& queue = *job.queue;
-  if (!queue.problem.empty()) return make_wait(queue.problem);
+  if (!queue.problem.empty()) return make_wait(WaitKind::Queue, queue.problem);
   if (!queue.children.empty()) {
-    return make_wait(concat("queue ", queue.name, " has child queues, so it takes no jobs of its own"));
+    return make_wait(WaitKind::Queue,
+                     concat("queue ", queue.name, " has child queues, so it takes no jobs of its own"));
   }
 
   RuleSet rules = queue.object.rules;
@@ -130,10 +132,12 @@ SharedWait Lifecycle::blocker(Job& job) {
   const Millis owner_due = job.progress.first_seen + context_.settings.owner_wait;
   if (owner_due > context_.now() && jobs_.awaits_owner(job)) {
     context_.wake_after(owner_due - context_.now(), job);
-    return make_wait("the pod's owner, which may make it part of a gang, has not been seen yet");
+    return make_wait(WaitKind::Gang,
+                     "the pod's owner, which may make it part of a gang, has not been seen yet");
   }
   if (job.progress.held_whole && job.queue->set_aside_for != &job) {
-    return make_wait("its gang starts once the pods that are being evicted for it have gone");
+    return make_wait(WaitKind::Eviction,
+                     "its gang starts once the pods that are being evicted for it have gone");
   }
   return nullptr;
 }

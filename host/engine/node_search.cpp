@@ -171,7 +171,7 @@ NodeCache& NodeSearch::claim_cache(const std::shared_ptr<Shape>& shape) {
 
 SharedWait NodeSearch::describe(const Shape& shape, const ReasonCounts& refusals) const {
   const size_t nodes = context_.cluster.nodes.present_count();
-  if (nodes == 0) return make_wait("the cluster has no nodes", true);
+  if (nodes == 0) return make_wait(WaitKind::Nodes, "the cluster has no nodes", true);
 
   const std::vector<std::pair<int, std::string>> parts = refusals.in_words(assessor_, shape);
   std::string message = concat("0 of ", nodes, " nodes fit");
@@ -184,7 +184,7 @@ SharedWait NodeSearch::describe(const Shape& shape, const ReasonCounts& refusals
     }
   }
   if (others > 0) message += concat(", ", others, " for other reasons");
-  return make_wait(std::move(message), refusals.more_nodes_help(context_.cluster.reasons));
+  return make_wait(WaitKind::Nodes, std::move(message), refusals.more_nodes_help(context_.cluster.reasons));
 }
 
 }  // namespace scoria::host

@@ -42,8 +42,8 @@ SharedWait Placer::refusal_of(Pod& pod) {
   const bool best_effort = shape.request.raw()->count == 1;
   const Actions& actions = context_.settings.actions;
   if (best_effort && !actions.backfill)
-    return make_wait("the pod requests nothing, and the backfill action is off");
-  if (!best_effort && !actions.allocate) return make_wait("the allocate action is off");
+    return make_wait(WaitKind::Refused, "the pod requests nothing, and the backfill action is off");
+  if (!best_effort && !actions.allocate) return make_wait(WaitKind::Refused, "the allocate action is off");
   return nullptr;
 }
 
@@ -114,9 +114,10 @@ bool Placer::gather_proposals(const Pod& pod, const Node& node, uint32_t limit) 
     const Answer answer = hook.propose(pod, chips[i].prepared.get(), inventory, limit, proposals_[i]);
     if (!answer.objects() && !proposals_[i].empty()) continue;
     miss_.kind = Miss::Hopeless;
-    miss_.wait = make_wait(answer.objects() ? answer.message
-                                            : concat("plugin ", hook.name(), " accepted node ", node.name,
-                                                     " but proposed no cards"));
+    miss_.wait =
+        make_wait(WaitKind::Refused, answer.objects() ? answer.message
+                                                      : concat("plugin ", hook.name(), " accepted node ",
+                                                               node.name, " but proposed no cards"));
     return false;
   }
   return true;
@@ -135,7 +136,8 @@ std::optional<Holding> Placer::try_proposals(Pod& pod, Node& node, size_t choice
   Holding holding = make_holding(context_.cluster, pod, PodState::Binding, node, std::move(grants));
   if (!cards_have_room(pod, holding)) {
     miss_.kind = Miss::Hopeless;
-    miss_.wait = make_wait(concat("plugin ", context_.hooks.chips[holding.grants.front().chip]->name(),
+    miss_.wait = make_wait(WaitKind::Refused,
+                           concat("plugin ", context_.hooks.chips[holding.grants.front().chip]->name(),
                                   " proposed more than a card of node ", node.name, " has free"));
     return std::nullopt;
   }
@@ -147,7 +149,7 @@ SharedWait Placer::explain_miss(Pod& pod) {
   if (miss_.kind == Miss::Hopeless) return miss_.wait;
   if (miss_.kind == Miss::Nodes) return search_.summary(pod.shape);
   QuotaAnswer answer = charge(pod, miss_.charge, true);
-  return make_wait(std::move(answer.message), answer.more_nodes_help);
+  return make_wait(WaitKind::Quota, std::move(answer.message), answer.more_nodes_help);
 }
 
 }  // namespace scoria::host

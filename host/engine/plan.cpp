@@ -166,8 +166,9 @@ void Plan::commit(Decision& decision) {
     pod->nominated = true;
     pod->held_until = until;
     context.report(*pod);
-    context.set_wait(*pod, make_wait(concat("room is held on node ", pod->holding.node->name,
-                                            " until the pods in its way have gone")));
+    context.set_wait(*pod,
+                     make_wait(WaitKind::Eviction, concat("room is held on node ", pod->holding.node->name,
+                                                          " until the pods in its way have gone")));
   }
   context.signals.room_freed = true;  // It may need no victim to leave at all.
 }

@@ -85,8 +85,8 @@ void PodIntake::apply(const BindFailed& result) {
   pod->retry_at = context_.now() + (first_retry << std::min(pod->failed_binds++, most_retry_doublings));
   context_.deadlines.insert({pod->retry_at, Deadline::OnePod, result.uid});
   Holding before = withdraw(*pod);
-  context_.set_wait(*pod,
-                    make_wait(concat("binding to node ", before.node->name, " failed: ", result.message)));
+  context_.set_wait(*pod, make_wait(WaitKind::Bind, concat("binding to node ", before.node->name,
+                                                           " failed: ", result.message)));
   before.state = PodState::Pending;
   enter(*pod, std::move(before));
 }
@@ -200,7 +200,7 @@ Holding PodIntake::unplaced_holding(Pod& pod) {
     pod.wait.reset();
     return {};
   }
-  if (pod.object.gated) context_.set_wait(pod, make_wait("the pod has scheduling gates"));
+  if (pod.object.gated) context_.set_wait(pod, make_wait(WaitKind::Gated, "the pod has scheduling gates"));
   if (pod.object.gated || pod.retry_at > context_.now())
     return {.state = PodState::Gated, .charge = pod.object.request};
   return shapes_.pending(pod);

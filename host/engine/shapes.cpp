@@ -40,7 +40,7 @@ std::shared_ptr<Shape> Shapes::find_or_make(const Pod& pod) {
   const Answer answer = sign(pod);
   if (answer.objects()) {
     return std::make_shared<Shape>(
-        Shape{.request = pod.object.request, .refusal = make_wait(answer.message)});
+        Shape{.request = pod.object.request, .refusal = make_wait(WaitKind::Refused, answer.message)});
   }
   // The slow twin shares nothing, so a plugin that signs too little makes the two disagree.
   if (context_.settings.slow) return make(pod);
@@ -88,7 +88,7 @@ std::shared_ptr<Shape> Shapes::make(const Pod& pod) {
   auto shape = std::make_shared<Shape>(Shape{.signature = signature_, .request = pod.object.request});
   shape->refusal = context_.unimplemented(pod.object.rules, "the pod");
   const auto heed = [&](const Answer& answer) {
-    if (answer.objects() && !shape->refusal) shape->refusal = make_wait(answer.message);
+    if (answer.objects() && !shape->refusal) shape->refusal = make_wait(WaitKind::Refused, answer.message);
   };
   const auto prepare = [&](auto* hook, auto& uses) {
     Preparation preparation = hook->prepare(pod);

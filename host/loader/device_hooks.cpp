@@ -10,7 +10,7 @@ void add_card(std::vector<CardSpec>& cards, const scoria_card_spec* card) {
     throw std::out_of_range(concat("its card ", card->id, " has a negative amount"));
   }
   cards.push_back({concat(card->id), card->slots, card->memory, card->cores, card->healthy != 0,
-                   card->memory_worth, card->cores_worth});
+                   card->memory_worth, card->cores_worth, concat(card->model), card->index});
 }
 
 void check_card(const scoria_grant& grant, const Inventory& inventory) {

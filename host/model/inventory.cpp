@@ -21,8 +21,8 @@ Inventory::Inventory(ChipIndex chip, Discovery found, const scoria_node& node)
   for (const CardSpec& spec : found_.cards) {
     const uint32_t healthy = spec.healthy ? 1 : 0;
     cards_.push_back({spec.slots, spec.memory, spec.cores, healthy});
-    spec_views_.push_back(
-        {to_abi(spec.id), spec.slots, spec.memory, spec.cores, healthy, spec.memory_worth, spec.cores_worth});
+    spec_views_.push_back({to_abi(spec.id), spec.slots, spec.memory, spec.cores, healthy, spec.memory_worth,
+                           spec.cores_worth, to_abi(spec.model), spec.index});
   }
   view_ = {.struct_size = SCORIA_SIZE_THROUGH(scoria_inventory, detail),
            .card_count = static_cast<uint32_t>(cards_.size()),

@@ -40,6 +40,8 @@ struct CardSpec {
   bool healthy = false;
   int32_t memory_worth = 0;
   int32_t cores_worth = 0;
+  std::string model;
+  int32_t index = 0;
 
   bool operator==(const CardSpec&) const = default;
 };

@@ -1,6 +1,7 @@
 // Why nodes are refused, and why pods wait.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -38,10 +39,29 @@ class ReasonTable {
   NameMap<Reason> codes_;
 };
 
+/// What a wait is counted under.
+enum class WaitKind : uint8_t {
+  Nodes,     ///< No node fits.
+  Quota,     ///< A limit of a queue, a namespace or the cluster.
+  Queue,     ///< Its queue is missing, closed or broken.
+  Order,     ///< It is behind another job in a first-in, first-out queue.
+  Gang,      ///< Its group is missing, or lacks members.
+  Eviction,  ///< Room is held for it, and others have yet to leave.
+  Gated,
+  Bind,     ///< Its last bind failed.
+  Refused,  ///< No node could run it as it is: a plugin refuses it, or none implements what it needs.
+  Other,
+};
+
+/// In the order of WaitKind.
+constexpr auto wait_kind_names = std::to_array<std::string_view>(
+    {"nodes", "quota", "queue", "order", "gang", "eviction", "gated", "bind", "refused", "other"});
+
 struct Wait {
   std::string message;
   /// Only then may the pod's condition say Unschedulable, because autoscalers buy nodes for that word.
   bool more_nodes_help = false;
+  WaitKind kind = WaitKind::Other;
 
   bool operator==(const Wait&) const = default;
 };
@@ -49,8 +69,17 @@ struct Wait {
 /// Pods that wait for one cause share it.
 using SharedWait = std::shared_ptr<const Wait>;
 
+inline SharedWait make_wait(WaitKind kind, std::string message, bool more_nodes_help = false) {
+  return std::make_shared<const Wait>(Wait{std::move(message), more_nodes_help, kind});
+}
+
 inline SharedWait make_wait(std::string message, bool more_nodes_help = false) {
-  return std::make_shared<const Wait>(Wait{std::move(message), more_nodes_help});
+  return make_wait(WaitKind::Other, std::move(message), more_nodes_help);
+}
+
+/// The same cause in other words.
+inline SharedWait reworded(const Wait& wait, std::string message) {
+  return make_wait(wait.kind, std::move(message), wait.more_nodes_help);
 }
 
 }  // namespace scoria::host

@@ -18,6 +18,8 @@ typedef struct scoria_card_spec {
   uint32_t healthy;
   int32_t memory_worth; /* What a queue is charged for all its memory, in the unit of the memory resource. */
   int32_t cores_worth;  /* Likewise for its cores. */
+  scoria_str model;     /* These two are only shown to people: its product name, which may be empty, */
+  int32_t index;        /* and its place on the node, as the node plugin counts. */
 } scoria_card_spec;
 
 /* One container's part of one card. */

@@ -69,7 +69,9 @@ class Driver {
                                   .cores = card.cores,
                                   .healthy = card.healthy && !card.cordoned ? 1U : 0U,
                                   .memory_worth = card.memory / model_.memory_unit,
-                                  .cores_worth = chip_->cores_worth(card)};
+                                  .cores_worth = chip_->cores_worth(card),
+                                  .model = to_abi(card.model),
+                                  .index = card.index};
       args.add_card(args.sink, &spec);
     }
     args.detail = board.release();
