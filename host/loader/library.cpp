@@ -17,13 +17,33 @@ namespace fs = std::filesystem;
 
 constexpr const char* entry_symbol = "scoria_plugin_entry";
 
+bool has(const fs::file_status& status, fs::perms permission) {
+  return (status.permissions() & permission) != fs::perms::none;
+}
+
+/// Whoever can write to a folder can replace its files, unless it is sticky.
+void check_folder(const fs::path& folder) {
+  const fs::file_status status = fs::status(folder);
+  if (has(status, fs::perms::others_write) && !has(status, fs::perms::sticky_bit)) {
+    throw LoadError(concat("its folder ", folder.string(),
+                           " is world-writable, so anyone could replace it; run chmod o-w on the folder"));
+  }
+}
+
 void check_permissions(const fs::path& file) {
   std::error_code error;
   const fs::file_status status = fs::status(file, error);
   if (error) throw LoadError(error.message());
   if (!fs::is_regular_file(status)) throw LoadError("it is not a regular file");
-  if ((status.permissions() & fs::perms::others_write) != fs::perms::none) {
+  if (has(status, fs::perms::others_write)) {
     throw LoadError("it is world-writable, so anyone could put code into the scheduler; run chmod o-w on it");
+  }
+  // A link can be replaced too, and so can each file that it leads to.
+  fs::path step = file;
+  check_folder(step.parent_path());
+  while (fs::is_symlink(step)) {
+    step = step.parent_path() / fs::read_symlink(step);
+    check_folder(step.parent_path());
   }
 }
 

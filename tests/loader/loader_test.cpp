@@ -165,6 +165,23 @@ TEST(Loading, RefusesBadFiles) {
   EXPECT_THAT(load_error(plugin_at(copy)), HasSubstr("it is world-writable"));
 }
 
+TEST(Loading, RefusesAFolderInWhichAnyoneCouldReplaceTheFile) {
+  const test::ScratchFolder open;
+  const test::ScratchFolder closed;
+  fs::copy_file(TEST_PLUGINS "/plain.so", open.path() / "file.so");
+  fs::create_symlink(TEST_PLUGINS "/plain.so", open.path() / "link.so");
+  fs::create_symlink(open.path() / "file.so", closed.path() / "to-file.so");
+  fs::create_symlink(open.path() / "link.so", closed.path() / "to-link.so");
+  for (const fs::path& file : {open.path() / "file.so", open.path() / "link.so", closed.path() / "to-file.so",
+                               closed.path() / "to-link.so"}) {
+    fs::permissions(open.path(), fs::perms::all);
+    EXPECT_THAT(load_error(plugin_at(file)),
+                HasSubstr(concat("its folder ", open.path().string(), " is world-writable")));
+    fs::permissions(open.path(), fs::perms::sticky_bit, fs::perm_options::add);
+    EXPECT_EQ(load_error(plugin_at(file)), "no error") << file;
+  }
+}
+
 TEST(Loading, AnEarlierFolderWins) {
   const test::ScratchFolder folder;
   fs::copy_file(TEST_PLUGINS "/plain.so", folder.path() / "policy.so");
