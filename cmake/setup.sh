@@ -8,10 +8,13 @@ build_packages=(
   prometheus-cpp-dev
 )
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev openssl python3)
+image_packages=(buildah ca-certificates)
+package_packages=(dpkg-dev file)
 fuzz_packages=(clang-16 libclang-rt-16-dev)
 lint_packages=(clang-format-16 clang-tidy-16 clang-tools-16 git shellcheck)
 
 kubernetes_version=1.34
+helm_version=4
 ruff_version=0.17.8
 mypy_version=2.5.0
 python_tools=$cache/lint-ruff$ruff_version-mypy$mypy_version
@@ -94,6 +97,15 @@ install_lab() {
     "Put them on PATH or in the folder that KUBEBUILDER_ASSETS names," \
     "or install micromamba, with which ./dev gets Kubernetes from conda-forge."
   return 1
+}
+
+install_helm() {
+  if ! lab_finds helm && command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$cache/helm" --override-channels --channel conda-forge \
+      "kubernetes-helm=$helm_version" >&2 || true
+  fi
+  lab_finds helm || shout "The chart, and Scoria under the chart's role, cannot be tested without helm." \
+    "Put it on PATH, or install micromamba, with which ./dev gets it from conda-forge."
 }
 
 install_python_tools() {

@@ -33,7 +33,7 @@ class ControlPlane:
             self._make_users()
             self._start_etcd()
             self._start_apiserver()
-            self.api.create_all(*scheduler_role())
+            self.kubectl("create", "--validate=false", "-f", "-", stdin=scheduler_role())
             if self._wants_crds:
                 self.install_crds()
             wait_until("the scheduler's role applies", lambda: _answers(self.scheduler_api, "/api/v1/nodes"))

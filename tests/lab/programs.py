@@ -17,7 +17,8 @@ class MissingProgramError(Exception):
 
 def _folders() -> list[str]:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folders = [*os.get_exec_path(), os.environ.get("KUBEBUILDER_ASSETS"), str(cache / "scoria/kube/bin")]
+    cached = [str(cache / "scoria" / tool / "bin") for tool in ("helm", "kube")]
+    folders = [*os.get_exec_path(), os.environ.get("KUBEBUILDER_ASSETS"), *cached]
     return [folder for folder in folders if folder]
 
 

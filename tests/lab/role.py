@@ -1,11 +1,19 @@
-"""The rights that Volcano's chart gives its scheduler. Scoria must work with no more than these."""
+"""The scheduler's rights. Scoria must work with those that Volcano's chart gives, and with its own chart's.
 
-from lab.api import KINDS, Object
+SCORIA_ROLE picks "volcano", the default, or "chart".
+"""
+
+import json
+import os
+
+from lab import programs
+from lab.api import KINDS
+from lab.process import run
 
 SCHEDULER_USER = "system:serviceaccount:scoria-system:scoria"
 
 _READ = "get list watch"
-_RULES = [
+_VOLCANO_RULES = [
     ("", "pods", f"{_READ} patch delete"),
     ("", "pods/status", "update"),
     ("", "pods/binding", "create"),
@@ -35,20 +43,35 @@ _RULES = [
     ("shard.volcano.sh", "nodeshards/status", "update"),
 ]
 
+# The chart allows this for its one Lease. Tests choose their own.
+_ANY_LEASE = [("coordination.k8s.io", "leases", "get create update")]
 
-def scheduler_role() -> list[Object]:
-    """The ClusterRole, and its binding to SCHEDULER_USER."""
-    name = "volcano-scheduler"
+
+def _granted(name: str, table: list[tuple[str, str, str]]) -> str:
     common = {"apiVersion": KINDS["ClusterRole"].api_version, "metadata": {"name": name}}
     rules = [
         {"apiGroups": [group], "resources": resources.split(), "verbs": verbs.split()}
-        for group, resources, verbs in _RULES
+        for group, resources, verbs in table
     ]
     binding = {
         "roleRef": {"kind": "ClusterRole", "name": name},
         "subjects": [{"kind": "User", "name": SCHEDULER_USER}],
     }
-    return [
+    items = [
         {**common, "kind": "ClusterRole", "rules": rules},
         {**common, "kind": "ClusterRoleBinding", **binding},
     ]
+    return "".join(f"---\n{json.dumps(item)}\n" for item in items)
+
+
+def scheduler_role() -> str:
+    """ClusterRoles and their bindings to SCHEDULER_USER, as YAML."""
+    match os.environ.get("SCORIA_ROLE", "volcano"):
+        case "volcano":
+            return _granted("volcano-scheduler", _VOLCANO_RULES)
+        case "chart":
+            command = [programs.find("helm"), "template", "scoria", str(programs.ROOT / "conf/chart")]
+            command += ["--namespace=scoria-system", "--show-only=templates/cluster-role.yaml"]
+            return _granted("any-lease", _ANY_LEASE) + run([*command, "--kubeconfig=/dev/null"])
+        case other:
+            raise ValueError(f'SCORIA_ROLE is "{other}", not "volcano" or "chart"')

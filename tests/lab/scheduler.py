@@ -15,7 +15,7 @@ _run_numbers = itertools.count(1)
 
 
 class Scheduler(Process):
-    """Starts at once, by default with only the rights of Volcano's scheduler. `config` is TOML text.
+    """Starts at once, by default with only the rights in role.py. `config` is TOML text.
 
     With `account`, a service account's folder, it finds the server as it would in a pod.
     """

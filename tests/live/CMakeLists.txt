@@ -1,4 +1,5 @@
-# Every test_*.py here runs twice on a real API server: with the project's CRDs, and with Volcano's own.
+# Every test_*.py here runs twice on a real API server: with the project's CRDs under its chart's role, and with
+# Volcano's CRDs under Volcano's role.
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 set(SCORIA_VOLCANO_CRDS ${PROJECT_SOURCE_DIR}/../shared/data/volcano-crds
@@ -8,13 +9,13 @@ function(scoria_live_test name module crds)
   add_test(NAME ${name} COMMAND Python3::Interpreter -m lab.runner live.${module}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
   set_tests_properties(${name} PROPERTIES LABELS live TIMEOUT 900 SKIP_RETURN_CODE 77
-                       ENVIRONMENT "SCORIA_BIN=${PROJECT_BINARY_DIR}/bin/scoria;SCORIA_CRDS=${crds}")
+                       ENVIRONMENT "SCORIA_BIN=${PROJECT_BINARY_DIR}/bin/scoria;SCORIA_CRDS=${crds};${ARGN}")
 endfunction()
 
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)
   cmake_path(GET file STEM module)
   string(REGEX REPLACE "^test_" "live." name ${module})
-  scoria_live_test(${name} ${module} ${PROJECT_SOURCE_DIR}/conf/crds)
-  scoria_live_test(${name}.volcano-crds ${module} ${SCORIA_VOLCANO_CRDS})
+  scoria_live_test(${name} ${module} ${PROJECT_SOURCE_DIR}/conf/crds SCORIA_ROLE=chart SCORIA_PROGRAMS=helm)
+  scoria_live_test(${name}.volcano-crds ${module} ${SCORIA_VOLCANO_CRDS} SCORIA_ROLE=volcano)
 endforeach()
