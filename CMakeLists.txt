@@ -9,6 +9,7 @@ add_subdirectory(sdk)
 add_subdirectory(host)
 add_subdirectory(plugins)
 add_subdirectory(devices)
+include(cmake/Packaging.cmake)
 
 option(SCORIA_BUILD_TESTS "Build the tests and benchmarks" ON)
 if(SCORIA_BUILD_TESTS)
