@@ -1,5 +1,7 @@
 #include "engine/assessor.hpp"
 
+#include <numeric>
+
 namespace scoria::host {
 namespace {
 
@@ -41,6 +43,21 @@ Reason Assessor::verdict(const Shape& shape, NodeIndex node) {
   assess_local(shape, single_, false);
   assess_volatile(shape, single_, false);
   return single_.refused.empty() ? 0 : single_.refused.front().reason;
+}
+
+void Assessor::find_suitable(const Shape& shape, std::span<uint8_t> suitable) {
+  Assessment all;
+  all.nodes.resize(suitable.size());
+  all.scores.resize(suitable.size());
+  std::iota(all.nodes.begin(), all.nodes.end(), 0);
+  as_if_empty_ = true;
+  check_nodes(all);
+  for (const Shape::ChipUse& use : shape.chips) check_inventories(use, all);
+  check_predicates(shape, all, false);
+  for (const Shape::ChipUse& use : shape.chips) fit_cards(use, all);
+  as_if_empty_ = false;
+  std::ranges::fill(suitable, 0);
+  for (const NodeIndex node : all.nodes) suitable[node] = 1;
 }
 
 void Assessor::check_nodes(Assessment& assessment) {
@@ -131,6 +148,18 @@ void Assessor::add_scores(const Shape& shape, Assessment& assessment, bool volat
     use.hook->score(use.prepared.get(), assessment.nodes, scores_);
     add_weighted(*use.hook, assessment);
   }
+  add_ranks(shape, assessment, volatile_ones);
+}
+
+void Assessor::add_ranks(const Shape& shape, Assessment& assessment, bool volatile_ones) {
+  if (shape.rankers.empty() || assessment.nodes.empty()) return;
+  // They choose the cards together, so one that is volatile makes them all so.
+  if (std::ranges::any_of(shape.rankers, &Shape::Use<ScoreHook>::is_volatile) != volatile_ones) return;
+  const std::vector<std::vector<int32_t>>& given = ranker_.score_nodes(shape, assessment.nodes);
+  for (size_t i = 0; i < shape.rankers.size(); ++i) {
+    scores_ = given[i];
+    add_weighted(*shape.rankers[i].hook, assessment);
+  }
 }
 
 void Assessor::add_weighted(const ShapedHook& hook, Assessment& assessment) {
@@ -146,6 +175,9 @@ void Assessor::blame(const Answer& answer, const Hook& hook) {
 }
 
 void Assessor::sift(Assessment& assessment) {
+  if (as_if_empty_) {
+    std::ranges::replace_if(reasons_, [this](Reason reason) { return reason != 0 && eviction_helps(reason); }, Reason{0});
+  }
   size_t kept = static_cast<size_t>(
       std::ranges::find_if(reasons_, [](Reason reason) { return reason != 0; }) - reasons_.begin());
   for (size_t i = kept; i < reasons_.size(); ++i) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/shapes.hpp"
+#include "engine/card_ranker.hpp"
 
 namespace scoria::host {
 
@@ -41,6 +41,11 @@ class Assessor {
   /// 0 if the node would take such a pod now.
   Reason verdict(const Shape& shape, NodeIndex node);
 
+  /// For each node index, whether its rules and cards would suit such a pod if it were empty.
+  void find_suitable(const Shape& shape, std::span<uint8_t> suitable);
+
+  CardRanker& ranker() { return ranker_; }
+
   bool eviction_helps(Reason reason) const;
   std::string words(const Shape& shape, Reason reason) const;
 
@@ -56,6 +61,7 @@ class Assessor {
   void check_resources(const Shape& shape, Assessment& assessment);
   void fit_cards(const Shape::ChipUse& use, Assessment& assessment);
   void add_scores(const Shape& shape, Assessment& assessment, bool volatile_ones);
+  void add_ranks(const Shape& shape, Assessment& assessment, bool volatile_ones);
   void add_weighted(const ShapedHook& hook, Assessment& assessment);
   void blame(const Answer& answer, const Hook& hook);
   void sift(Assessment& assessment);
@@ -68,6 +74,8 @@ class Assessor {
   };
 
   Context& context_;
+  CardRanker ranker_{context_};
+  bool as_if_empty_ = false;  ///< While set, what an eviction could cure refuses no node.
   std::vector<ChipReasons> chip_reasons_;
   std::vector<Reason> reasons_;
   std::vector<int32_t> scores_;

@@ -4,6 +4,8 @@
 // score, card or container out of range, a negative amount) arrives as Answer::Fault, with the outputs reset.
 #pragma once
 
+#include <functional>
+
 #include "model/cluster.hpp"
 #include "model/decision.hpp"
 #include "scoria/abi.h"
@@ -55,6 +57,9 @@ class PredicateHook : public ShapedHook {
 class ScoreHook : public ShapedHook {
  public:
   virtual Answer score(const void* prepared, std::span<const NodeIndex> nodes, std::span<int32_t> scores) = 0;
+  /// Whether it has rank().
+  virtual bool ranks() const = 0;
+  virtual Answer rank(const void* prepared, std::span<const scoria_offer> offers, std::span<int32_t> scores) = 0;
 };
 
 /// The least that a shape is charged for one chip. See scoria_ask_args.
@@ -87,6 +92,9 @@ class ChipHook : public ShapedHook {
   /// Replaces `proposals` with at most `limit`.
   virtual Answer propose(const Pod& pod, const void* prepared, const Inventory& inventory, uint32_t limit,
                          std::vector<Proposal>& proposals) = 0;
+  /// The same for a shape with so many containers. See scoria_propose_args.for_ranking.
+  virtual Answer propose_for_ranking(size_t containers, const void* prepared, const Inventory& inventory,
+                                     uint32_t limit, std::vector<Proposal>& proposals) = 0;
   /// Adds to the bind's annotations and labels, replacing equal keys, and may set its needs_quiet_node.
   virtual Answer encode(const Pod& pod, const void* prepared, const Inventory& inventory,
                         const Proposal& grants, Bind& bind) = 0;
@@ -170,6 +178,20 @@ class PlacementHook : public Hook {
   virtual void observe(PlacementEvent event, const Pod& pod, bool trial) = 0;
 };
 
+class ArrivalHook : public Hook {
+ public:
+  /// Fills in one byte for each node index.
+  using NodeFinder = std::function<void(std::span<uint8_t>)>;
+
+  virtual void observe(const Pod& pod, uint64_t shape, std::span<const scoria_chip_ask> asks,
+                       const NodeFinder& find_nodes) = 0;
+};
+
+class DepartureHook : public Hook {
+ public:
+  virtual void observe(const Pod& pod) = 0;
+};
+
 /// See scoria_write.
 struct ObjectWrite {
   ApiKind kind;
@@ -209,6 +231,8 @@ struct Hooks {
   std::vector<std::unique_ptr<VictimHook>> victims;
   std::vector<std::unique_ptr<ObjectHook>> objects;
   std::vector<std::unique_ptr<PlacementHook>> placements;
+  std::vector<std::unique_ptr<ArrivalHook>> arrivals;
+  std::vector<std::unique_ptr<DepartureHook>> departures;
   std::vector<std::unique_ptr<BindHook>> binds;
 
   std::vector<ApiKind> kinds;           ///< That any plugin asked for, each once.

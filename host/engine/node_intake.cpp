@@ -38,7 +38,7 @@ NodeIntake::Inventories NodeIntake::discover(const Node& node) const {
     if (context_.cluster.resources.role(listed.resource) != ResourceRole::CardCount) continue;
     const ChipIndex chip = *context_.cluster.resources.chip(listed.resource);
     inventories.push_back(
-        std::make_unique<Inventory>(chip, context_.hooks.chips[chip]->discover(node), node.view));
+        std::make_unique<Inventory>(chip, context_.hooks.chips[chip]->discover(node), node.view, listed.resource));
   }
   return inventories;
 }
@@ -58,6 +58,7 @@ void NodeIntake::replace_inventories(Node& node, Inventories inventories) {
   for (const auto& inventory : inventories) shapes_.post_sizes(*inventory, Sign::Plus);
   for (const auto& inventory : node.inventories) shapes_.post_sizes(*inventory, Sign::Minus);
   node.inventories = std::move(inventories);
+  node.publish();
   for (auto& [pod, before] : tenants) {
     if (before.state == PodState::Held && !same_cards) before.state = PodState::Pending;
     pods_.enter(*pod, std::move(before), !same_cards);

@@ -110,8 +110,8 @@ bool Placer::gather_proposals(const Pod& pod, const Node& node, uint32_t limit) 
       proposals_[i].clear();
       continue;
     }
-    ChipHook& hook = *context_.hooks.chips[chips[i].chip];
-    const Answer answer = hook.propose(pod, chips[i].prepared.get(), inventory, limit, proposals_[i]);
+    const ChipHook& hook = *context_.hooks.chips[chips[i].chip];
+    const Answer answer = assessor_.ranker().propose(pod, chips[i], inventory, limit, proposals_[i]);
     if (!answer.objects() && !proposals_[i].empty()) continue;
     miss_.kind = Miss::Hopeless;
     miss_.wait =

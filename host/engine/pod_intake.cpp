@@ -57,6 +57,7 @@ void PodIntake::apply(PodObject object) {
     pod.device_record = chips_.empty() ? Document() : Document::copy_of(pod.view.annotations);
   }
   enter(pod, std::move(before), newly_bound);
+  if (added && ours && !finished(pod.object)) herald_.announce(pod);
   if (old_job != nullptr && old_job != pod.job) context_.reckon(*old_job);
 }
 
@@ -65,6 +66,7 @@ void PodIntake::apply(const PodGone& gone) {
   if (pod == nullptr) return;
   Job* job = pod->job;
   Node* node = withdraw(*pod).node;
+  for (const auto& observer : context_.hooks.departures) observer->observe(*pod);
   disown(*pod);
   erase_from(context_.cluster.pods, gone.uid);
   if (job != nullptr) context_.reckon(*job);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/herald.hpp"
 #include "engine/job_intake.hpp"
 #include "engine/shapes.hpp"
 
@@ -38,6 +39,7 @@ class PodIntake {
   Agenda& agenda_;
   Shapes& shapes_;
   JobIntake& jobs_;
+  Herald herald_{context_, shapes_};
   uint64_t arrivals_ = 0;
   std::vector<ChipIndex> chips_;
   Proposal parts_;

@@ -99,9 +99,11 @@ std::shared_ptr<Shape> Shapes::make(const Pod& pod) {
     return preparation.answer;
   };
   for (PredicateHook* hook : predicates_) heed(prepare(hook, shape->predicates));
-  for (ScoreHook* hook : scores_) prepare(hook, shape->scores);
   heed(prepare_chips(pod, *shape));
-  shape->erratic = !shape->chips.empty() && pod.object.containers.size() > 1;
+  const bool has_cards = !shape->chips.empty();
+  for (ScoreHook* hook : scores_) prepare(hook, has_cards && hook->ranks() ? shape->rankers : shape->scores);
+  if (has_cards) shape->containers = pod.object.containers;
+  shape->erratic = has_cards && pod.object.containers.size() > 1;
   return shape;
 }
 

@@ -27,6 +27,8 @@ struct Shape {
   std::vector<Use<PredicateHook>> predicates;
   std::vector<Use<ScoreHook>> scores;
   std::vector<ChipUse> chips;
+  std::vector<Use<ScoreHook>> rankers;    ///< Scores that choose its cards. They are not among `scores`.
+  std::vector<ContainerKind> containers;  ///< Only if it has chips.
   bool is_volatile = false;
   /// Taking room from a node could make such a pod fit there, because its containers are fitted greedily.
   bool erratic = false;

@@ -21,7 +21,7 @@ void check_card(const scoria_grant& grant, const Inventory& inventory) {
 }
 
 struct Offers {
-  const Pod& pod;
+  size_t containers;
   const Inventory& inventory;
   uint32_t limit;
   std::vector<Proposal>& proposals;  ///< Those from `count` on are overwritten, to reuse their memory.
@@ -31,11 +31,10 @@ struct Offers {
 void add_proposal(Offers& offers, const scoria_grant* first, size_t size) {
   if (offers.count == offers.limit) return;
   const std::span grants = items_of(first, size, "grants");
-  const size_t containers = offers.pod.object.containers.size();
   for (const scoria_grant& grant : grants) {
     check_card(grant, offers.inventory);
-    if (grant.container >= containers) {
-      throw std::out_of_range(concat("it served container ", grant.container, " of a pod with ", containers));
+    if (grant.container >= offers.containers) {
+      throw std::out_of_range(concat("it served container ", grant.container, " of a pod with ", offers.containers));
     }
     if (std::min({grant.slots, grant.memory, grant.cores}) < 0)
       throw std::out_of_range("it granted a negative amount");
@@ -182,17 +181,12 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
 
   Answer propose(const Pod& pod, const void* prepared, const Inventory& inventory, uint32_t limit,
                  std::vector<Proposal>& proposals) override {
-    Offers offers{pod, inventory, limit, proposals};
-    Sink<Offers> sink{instance(), offers};
-    Answer answer = call("device.propose", table_.propose,
-                         {.struct_size = SCORIA_SIZE_THROUGH(scoria_propose_args, add_proposal),
-                          .limit = limit,
-                          .prepared = prepared,
-                          .inventory = &inventory.view(),
-                          .sink = &sink,
-                          .add_proposal = Sink<Offers>::callback<add_proposal>});
-    proposals.resize(answer.kind == Answer::Yes ? offers.count : 0);
-    return answer;
+    return gather({pod.object.containers.size(), inventory, limit, proposals}, prepared, false);
+  }
+
+  Answer propose_for_ranking(size_t containers, const void* prepared, const Inventory& inventory,
+                             uint32_t limit, std::vector<Proposal>& proposals) override {
+    return gather({containers, inventory, limit, proposals}, prepared, true);
   }
 
   Answer encode(const Pod& pod, const void* prepared, const Inventory& inventory, const Proposal& grants,
@@ -258,6 +252,20 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
   }
 
  private:
+  Answer gather(Offers offers, const void* prepared, bool for_ranking) {
+    Sink<Offers> sink{instance(), offers};
+    Answer answer = call("device.propose", table_.propose,
+                         {.struct_size = SCORIA_SIZE_THROUGH(scoria_propose_args, for_ranking),
+                          .limit = offers.limit,
+                          .prepared = prepared,
+                          .inventory = &offers.inventory.view(),
+                          .sink = &sink,
+                          .add_proposal = Sink<Offers>::callback<add_proposal>,
+.for_ranking = for_ranking ? 1U : 0U});
+    offers.proposals.resize(answer.kind == Answer::Yes ? offers.count : 0);
+    return answer;
+  }
+
   scoria_device table_;
   Encoding encoding_;
 };

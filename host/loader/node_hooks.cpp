@@ -42,6 +42,18 @@ class ScoreAdapter final : public ShapedAdapter<ScoreHook> {
     return checked(hook, call(hook, table_.score, args, Refusal::Fault), {}, scores.first(nodes.size()));
   }
 
+  bool ranks() const override { return table_.rank != nullptr; }
+
+  Answer rank(const void* prepared, std::span<const scoria_offer> offers, std::span<int32_t> scores) override {
+    constexpr std::string_view hook = "score.rank";
+    const scoria_rank_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_rank_args, scores),
+                                .count = static_cast<uint32_t>(offers.size()),
+                                .prepared = prepared,
+                                .offers = offers.data(),
+                                .scores = scores.data()};
+    return checked(hook, call(hook, table_.rank, args, Refusal::Fault), {}, scores.first(offers.size()));
+  }
+
  private:
   scoria_score table_;
 };

@@ -1,4 +1,4 @@
-// The observe hook, which the engine sees as two: objects and placements.
+// The observe hook, which the engine sees as four: objects, placements, arrivals and departures.
 #include "loader/adapters.hpp"
 
 namespace scoria::host {
@@ -45,6 +45,49 @@ class PlacementAdapter final : public Adapter<PlacementHook> {
   scoria_observe table_;
 };
 
+class ArrivalAdapter final : public Adapter<ArrivalHook> {
+ public:
+  ArrivalAdapter(Instance& instance, const scoria_observe& table) : Adapter(instance), table_(table) {}
+
+  void observe(const Pod& pod, uint64_t shape, std::span<const scoria_chip_ask> asks,
+               const NodeFinder& find_nodes) override {
+    Search search{find_nodes, cluster().nodes.slots()};
+    Sink<Search> sink{instance(), search};
+    call("observe.arrival", table_.arrival,
+         {.struct_size = SCORIA_SIZE_THROUGH(scoria_arrival_args, find_nodes),
+          .ask_count = static_cast<uint32_t>(asks.size()),
+          .pod = &pod.view,
+          .asks = asks.data(),
+          .shape = shape,
+          .context = &sink,
+          .find_nodes = Sink<Search>::callback<run_search>},
+         Refusal::Fault);
+  }
+
+ private:
+  struct Search {
+    const NodeFinder& find_nodes;
+    size_t nodes;
+  };
+
+  static void run_search(Search& search, uint8_t* suitable) { search.find_nodes({suitable, search.nodes}); }
+
+  scoria_observe table_;
+};
+
+class DepartureAdapter final : public Adapter<DepartureHook> {
+ public:
+  DepartureAdapter(Instance& instance, const scoria_observe& table) : Adapter(instance), table_(table) {}
+
+  void observe(const Pod& pod) override {
+    call("observe.departure", table_.departure,
+         {.struct_size = SCORIA_SIZE_THROUGH(scoria_departure_args, pod), .pod = &pod.view}, Refusal::Fault);
+  }
+
+ private:
+  scoria_observe table_;
+};
+
 }  // namespace
 
 std::vector<ApiKind> observed_kinds(Instance& instance) {
@@ -71,6 +114,9 @@ void add_observers(Instance& instance, Hooks& hooks) {
   }
   if (table->placement != nullptr)
     hooks.placements.push_back(std::make_unique<PlacementAdapter>(instance, *table));
+  if (table->arrival != nullptr) hooks.arrivals.push_back(std::make_unique<ArrivalAdapter>(instance, *table));
+  if (table->departure != nullptr)
+    hooks.departures.push_back(std::make_unique<DepartureAdapter>(instance, *table));
 }
 
 }  // namespace scoria::host

@@ -14,7 +14,7 @@ bool room_for(int32_t wanted, int32_t used, int32_t capacity) {
 
 }  // namespace
 
-Inventory::Inventory(ChipIndex chip, Discovery found, const scoria_node& node)
+Inventory::Inventory(ChipIndex chip, Discovery found, const scoria_node& node, Resource count)
     : chip_(chip), found_(std::move(found)), tenants_(found_.cards.size()) {
   cards_.reserve(found_.cards.size());
   spec_views_.reserve(found_.cards.size());
@@ -24,12 +24,13 @@ Inventory::Inventory(ChipIndex chip, Discovery found, const scoria_node& node)
     spec_views_.push_back({to_abi(spec.id), spec.slots, spec.memory, spec.cores, healthy, spec.memory_worth,
                            spec.cores_worth, to_abi(spec.model), spec.index});
   }
-  view_ = {.struct_size = SCORIA_SIZE_THROUGH(scoria_inventory, detail),
+  view_ = {.struct_size = SCORIA_SIZE_THROUGH(scoria_inventory, count_resource),
            .card_count = static_cast<uint32_t>(cards_.size()),
            .cards = cards_.data(),
            .specs = spec_views_.data(),
            .node = &node,
-           .detail = found_.detail.get()};
+           .detail = found_.detail.get(),
+ .count_resource = count};
 }
 
 bool Inventory::takes(uint32_t card, const scoria_tenant& tenant) const {

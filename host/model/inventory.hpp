@@ -55,7 +55,7 @@ struct Discovery {
 
 class Inventory {
  public:
-  Inventory(ChipIndex chip, Discovery found, const scoria_node& node);
+  Inventory(ChipIndex chip, Discovery found, const scoria_node& node, Resource count = 0);
   Inventory(const Inventory&) = delete;
   Inventory& operator=(const Inventory&) = delete;
 

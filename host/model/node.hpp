@@ -36,6 +36,7 @@ struct Node {
   bool present = false;
   NodeObject object;
   std::vector<std::unique_ptr<Inventory>> inventories;
+  std::vector<const scoria_inventory*> inventory_views;
 
   std::vector<Pod*> pods;
   std::vector<const scoria_pod*> pod_views;

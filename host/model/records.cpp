@@ -53,7 +53,9 @@ void Node::remove(Pod& pod) {
 void Node::publish() {
   const Value root = object.meta.document.root();
   const Value metadata = root["metadata"];
-  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_node, revision),
+  inventory_views.clear();
+  for (const auto& inventory : inventories) inventory_views.push_back(&inventory->view());
+  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_node, inventory_count),
           .index = index,
           .name = to_abi(name),
           .object = root.raw(),
@@ -63,7 +65,9 @@ void Node::publish() {
           .pods = pod_views.data(),
           .pod_count = static_cast<uint32_t>(pod_views.size()),
           .ready = object.ready ? 1U : 0U,
-          .revision = view.revision};
+          .revision = view.revision,
+.inventories = inventory_views.data(),
+.inventory_count = inventory_views.size()};
 }
 
 std::string Job::display_name() const {

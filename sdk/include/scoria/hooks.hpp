@@ -44,6 +44,12 @@ class NodeScore : public Prepared {
   virtual void score(std::span<const uint32_t> nodes, std::span<int32_t> scores) const = 0;
 };
 
+/// A score that also chooses the cards. A pod with cards is put to rank(), and any other to score().
+class CardScore : public NodeScore {
+ public:
+  virtual void rank(std::span<const scoria_offer> offers, std::span<int32_t> scores) const = 0;
+};
+
 /// Maps 0 to 1 onto the host's scale.
 inline int32_t to_score(double fraction) {
   return static_cast<int32_t>(std::clamp(fraction, 0.0, 1.0) * SCORIA_MAX_SCORE);
@@ -60,6 +66,12 @@ class Scorer : public Interface {
  public:
   virtual bool sign_score(const Pod& pod, Signature signature) = 0;
   virtual std::unique_ptr<NodeScore> prepare_score(const Pod& pod) = 0;
+};
+
+class CardScorer : public Scorer {
+ public:
+  virtual std::unique_ptr<CardScore> prepare_card_score(const Pod& pod) = 0;
+  std::unique_ptr<NodeScore> prepare_score(const Pod& pod) final { return prepare_card_score(pod); }
 };
 
 /// Lower keys go first.
@@ -119,6 +131,16 @@ class ObjectObserver : public Interface {
 class PlacementObserver : public Interface {
  public:
   virtual void observe_placement(const scoria_placement_args& placement) = 0;
+};
+
+class ArrivalObserver : public Interface {
+ public:
+  virtual void observe_arrival(const scoria_arrival_args& arrival) = 0;
+};
+
+class DepartureObserver : public Interface {
+ public:
+  virtual void observe_departure(const Pod& pod) = 0;
 };
 
 /// Collects what a bind still needs.

@@ -91,6 +91,10 @@ inline std::span<const Pod* const> pods_on(const Node& node) {
   return {node.pods, node.pod_count};
 }
 
+inline std::span<const scoria_inventory* const> inventories_of(const Node& node) {
+  return {node.inventories, node.inventory_count};
+}
+
 inline std::span<const scoria_role> roles_of(const Job& job) {
   return {job.roles, job.role_count};
 }

@@ -88,6 +88,8 @@ typedef struct scoria_node {
   uint32_t pod_count;
   uint32_t ready;    /* Its Ready condition is true or absent. */
   uint64_t revision; /* scoria_cluster.node_revision when its object last changed in more than a heartbeat. */
+  const struct scoria_inventory* const* inventories; /* One for each chip model that it lists. */
+  size_t inventory_count;
 } scoria_node;
 
 typedef struct scoria_cluster {

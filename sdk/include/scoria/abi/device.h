@@ -65,6 +65,7 @@ typedef struct scoria_inventory {
   const scoria_card_spec* specs;
   const scoria_node* node;
   const void* detail; /* What `discover` returned. */
+  scoria_resource count_resource; /* It also tells chip models apart. */
 } scoria_inventory;
 
 typedef struct scoria_discover_args {
@@ -102,6 +103,9 @@ typedef struct scoria_propose_args {
   void* sink;
   /* One way to serve the whole pod, ordered by container. */
   void (*add_proposal)(void* sink, const scoria_grant* grants, size_t count);
+  /* A score plugin chooses among them. So leave out those that differ from an earlier one only by cards that
+   * are equally large and equally full, and those that the pod's own preference rules out. */
+  uint32_t for_ranking;
 } scoria_propose_args;
 
 typedef struct scoria_encode_args {

@@ -65,11 +65,32 @@ typedef struct scoria_score_args {
   int32_t* scores; /* Out, one per node, zeroed by the host: 0 to SCORIA_MAX_SCORE, and higher is better. */
 } scoria_score_args;
 
+/* One way in which a backend could serve a pod on one node. */
+typedef struct scoria_offer {
+  const struct scoria_inventory* inventory; /* Without the pod. */
+  /* Those that last, so none of an init container. None at all for a plain device plugin. */
+  const struct scoria_grant* grants;
+  size_t grant_count;
+} scoria_offer;
+
+typedef struct scoria_rank_args {
+  uint32_t struct_size;
+  uint32_t count;
+  const void* prepared;
+  const scoria_offer* offers; /* Those of one inventory are side by side. */
+  int32_t* scores;            /* Out, as above. */
+} scoria_rank_args;
+
 /* How good is each of these nodes? A score must not depend on which others are in the batch. */
 typedef struct scoria_score {
   uint32_t struct_size;
   const scoria_shaper* shaper;
   scoria_status (*score)(void* self, const scoria_score_args* args);
+
+  /* Optional. It takes the place of `score` for a pod with cards. The pod gets the cards whose weighted scores
+   * add up to most, or the backend's choice of equal ones, and their score is the node's. With several chip
+   * models it is the mean of theirs. */
+  scoria_status (*rank)(void* self, const scoria_rank_args* args);
 } scoria_score;
 
 #endif

@@ -34,7 +34,34 @@ typedef struct scoria_placement_args {
   uint32_t trial;          /* Part of a search, which may undo it with the opposite event. */
 } scoria_placement_args;
 
-/* Either function may be NULL. */
+/* What a pod asks of one chip model, over all its cards. See scoria_ask_args. */
+typedef struct scoria_chip_ask {
+  scoria_resource count_resource; /* The pod's request has the number of cards. */
+  uint32_t whole_cards;
+  int64_t memory;
+  int64_t memory_percent;
+  int64_t cores;
+} scoria_chip_ask;
+
+typedef struct scoria_arrival_args {
+  uint32_t struct_size;
+  uint32_t ask_count;
+  const scoria_pod* pod;
+  const scoria_chip_ask* asks;
+  uint64_t shape; /* A hash that is equal for pods of one shape. */
+  void* context;
+  /* Writes 1 or 0 for each node index: whether the backends, and the predicates that are not volatile, would
+   * let the pod run there if the node were empty. It calls their hooks, even this plugin's own, for every
+   * node. So keep the answer for the shape. */
+  void (*find_nodes)(void* context, uint8_t* suitable);
+} scoria_arrival_args;
+
+typedef struct scoria_departure_args {
+  uint32_t struct_size;
+  const scoria_pod* pod; /* It holds no room by now. */
+} scoria_departure_args;
+
+/* Any function may be NULL. */
 typedef struct scoria_observe {
   uint32_t struct_size;
   uint32_t kind_count;
@@ -46,6 +73,13 @@ typedef struct scoria_observe {
   /* Placing and unplacing alternate for each pod, with the same content in both. A placed pod that changes is
    * unplaced and placed again. */
   scoria_status (*placement)(void* self, const scoria_placement_args* args);
+
+  /* A pod of this scheduler is seen for the first time, waiting or already running. Not called for one that
+   * has finished, or that no node could ever run. */
+  scoria_status (*arrival)(void* self, const scoria_arrival_args* args);
+
+  /* The host forgets a pod, of any scheduler. */
+  scoria_status (*departure)(void* self, const scoria_departure_args* args);
 } scoria_observe;
 
 #endif

@@ -140,6 +140,11 @@ class Tables : public Instance<P> {
         prepared_as<NodeScore>(args.prepared).score({args.nodes, args.count}, {args.scores, args.count});
       });
     }
+    if constexpr (is<CardScorer>) {
+      set_hook<Self>(score_.rank, [](P& /*p*/, const scoria_rank_args& args) {
+        prepared_as<CardScore>(args.prepared).rank({args.offers, args.count}, {args.scores, args.count});
+      });
+    }
     return is<Scorer> ? &score_ : nullptr;
   }
 
@@ -207,7 +212,15 @@ class Tables : public Instance<P> {
       set_hook<Self>(observe_.placement,
                      [](P& p, const scoria_placement_args& args) { p.observe_placement(args); });
     }
-    return is<ObjectObserver> || is<PlacementObserver> ? &observe_ : nullptr;
+    if constexpr (is<ArrivalObserver>) {
+      set_hook<Self>(observe_.arrival, [](P& p, const scoria_arrival_args& args) { p.observe_arrival(args); });
+    }
+    if constexpr (is<DepartureObserver>) {
+      set_hook<Self>(observe_.departure,
+                     [](P& p, const scoria_departure_args& args) { p.observe_departure(*args.pod); });
+    }
+    constexpr bool follows_pods = is<PlacementObserver> || is<ArrivalObserver> || is<DepartureObserver>;
+    return is<ObjectObserver> || follows_pods ? &observe_ : nullptr;
   }
 
   const void* bind() {
@@ -232,12 +245,12 @@ class Tables : public Instance<P> {
   scoria_shaper filter_shaper_ = empty_shaper();
   scoria_shaper score_shaper_ = empty_shaper();
   scoria_predicate predicate_{SCORIA_SIZE_THROUGH(scoria_predicate, filter), &filter_shaper_};
-  scoria_score score_{SCORIA_SIZE_THROUGH(scoria_score, score), &score_shaper_};
+  scoria_score score_{SCORIA_SIZE_THROUGH(scoria_score, rank), &score_shaper_};
   scoria_job_order order_{SCORIA_SIZE_THROUGH(scoria_job_order, pod_keys)};
   scoria_gang gang_{SCORIA_SIZE_THROUGH(scoria_gang, need)};
   scoria_victim victim_{SCORIA_SIZE_THROUGH(scoria_victim, permit)};
   scoria_quota quota_{SCORIA_SIZE_THROUGH(scoria_quota, yield)};
-  scoria_observe observe_{SCORIA_SIZE_THROUGH(scoria_observe, placement)};
+  scoria_observe observe_{SCORIA_SIZE_THROUGH(scoria_observe, departure)};
   scoria_bind bind_{SCORIA_SIZE_THROUGH(scoria_bind, end)};
 };
 

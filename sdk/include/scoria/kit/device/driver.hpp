@@ -141,9 +141,12 @@ class Driver {
 
   void propose(const scoria_propose_args& args) {
     const Trial trial = trial_on(*args.inventory, detail::prepared_as<Request>(args.prepared));
-    walk_.search(trial, args.limit, [&args](std::span<const Grant> grants) {
+    const bool for_ranking = args.for_ranking != 0;
+    const uint32_t limit = for_ranking && trial.request.policies.card_by_pod ? 1 : args.limit;
+    const auto add = [&args](std::span<const Grant> grants) {
       args.add_proposal(args.sink, grants.data(), grants.size());
-    });
+    };
+    walk_.search(trial, limit, add, for_ranking ? Walk::Twins::Skip : Walk::Twins::Keep);
   }
 
   void encode(scoria_encode_args& args) const {

@@ -128,6 +128,7 @@ inline std::optional<NodePolicy> parse_node_policy(std::string_view word) {
 struct Policies {
   CardPolicy card;
   NodePolicy node = NodePolicy::Binpack;
+  bool card_by_pod = false;  ///< The card policy is the pod's own, so no score plugin overrules it.
 };
 
 /// The configured policies, with the pod's own in their place.
@@ -135,15 +136,17 @@ inline Policies policies_for(Host host, const Pod& pod, Policies policies) {
   const Value annotations(pod.annotations);
   const auto replace = [&](std::string_view key, auto& policy, const auto& parse) {
     const std::string_view value = trim(annotations[key].text());
-    if (value.empty()) return;
-    if (const auto parsed = parse(value)) {
+    if (value.empty()) return false;
+    const auto parsed = parse(value);
+    if (parsed) {
       policy = *parsed;
     } else {
       // A preference that HAMi would ignore must not keep the pod waiting.
       warn_about(host, pod, concat("ignoring unknown ", key, ' ', excerpt(value)));
     }
+    return parsed.has_value();
   };
-  replace(device_policy_key, policies.card, CardPolicy::parse);
+  policies.card_by_pod = replace(device_policy_key, policies.card, CardPolicy::parse);
   replace(node_policy_key, policies.node, parse_node_policy);
   if (annotations[weights_key]) policies.card.set_weights(read_weights(annotations[weights_key].text()));
   return policies;

@@ -31,12 +31,15 @@ inline Verdict make_offer(const Chip& chip, const Trial& trial, const Demand& de
 /// Keeps its buffers from one node to the next.
 class Walk {
  public:
+  /// What becomes of cards that are as large and as full as one that has led a proposal.
+  enum class Twins : uint8_t { Keep, Skip };
+
   explicit Walk(const Chip& chip) : chip_(chip) {}
 
   /// Calls `found(grants)` for up to `limit` ways to serve the pod, the policy's choice first.
   /// Returns Fits if there is any.
   template <typename Found>
-  Verdict search(const Trial& start, uint32_t limit, const Found& found) {
+  Verdict search(const Trial& start, uint32_t limit, const Found& found, Twins twins = Twins::Keep) {
     const std::vector<Demand>& demands = start.request.demands;
     const Demand& first = demands.front();
     stuck_ = &first;
@@ -48,11 +51,13 @@ class Walk {
       offers_ = leading_;
       if (const Verdict chosen = choose(start, first); chosen != Verdict::Fits)
         return made > 0 ? Verdict::Fits : chosen;
-      give_up(offers_.front().grant);
+      const Offer lead = offers_.front();
+      give_up(lead.grant);
       const Verdict rest = serve_all(start);
       if (rest == Verdict::Fits) {
         found(std::span<const Grant>(grants_));
         ++made;
+        if (twins == Twins::Skip) give_up_twins(start, lead);
       }
       verdict = made > 0 ? Verdict::Fits : rest;
       if (is_incurable(rest)) break;
@@ -127,6 +132,18 @@ class Walk {
     auto at = leading_.begin();
     while (at->grant.card != grant.card || at->grant.partitions != grant.partitions) ++at;
     leading_.erase(at);
+  }
+
+  /// Cards that the backend itself would rather not use go too: they are no matter of taste.
+  void give_up_twins(const Trial& trial, const Offer& lead) {
+    const Usage& led = trial.cards[lead.grant.card];
+    std::erase_if(leading_, [&](const Offer& offer) {
+      const Usage& card = trial.cards[offer.grant.card];
+      const bool as_large = card.slots == led.slots && card.memory == led.memory && card.cores == led.cores;
+      const bool as_full = card.used_slots == led.used_slots && card.used_memory == led.used_memory &&
+                           card.used_cores == led.used_cores;
+      return (as_large && as_full) || offer.reluctance > lead.reluctance;
+    });
   }
 
   /// Takes the first container's chosen cards, then finds the others theirs.
