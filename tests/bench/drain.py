@@ -1,21 +1,33 @@
-"""Drains one backlog with each contender, on a fresh control plane each time, and compares them."""
+"""One contender drains a backlog that exists before it starts, on a fresh control plane."""
 
-import argparse
-import statistics
-import sys
-from collections.abc import Callable, Sequence
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
-from bench.backlog import GPUS_PER_NODE, Backlog
-from bench.contenders import BARE_BINDER, CONTENDERS, KUBE_SCHEDULER
-from bench.measure import EVENT_PATIENCE, Result, measure
-from lab.programs import MissingProgramError
+from bench.backlog import Backlog
+from bench.contenders import Contender
+from bench.meter import Meter
+from lab import ControlPlane
+from lab.api import METADATA_ONLY, Watch
+from lab.process import Process
 
-METHOD = f"""\
-The backlog exists before a contender starts. Times run from the start of its process, so they include its
-first lists; pods/s ends when a watch sees the last bind. CPU is the process's user and system time.
-The wait for Scheduled events ends when all are written, or none has come for {EVENT_PATIENCE} s."""
+# Seconds without progress after which the wait for binds, or for events, ends.
+BIND_PATIENCE = 120
+EVENT_PATIENCE = 10
 
-# The title, the decimals and the value of each row.
+
+@dataclass(frozen=True)
+class Result:
+    first_bind: float
+    pods_per_second: float
+    cpu_at_last_bind: float
+    events: int | None
+    cpu_with_events: float | None
+    peak_mib: float
+
+
 FIGURES: list[tuple[str, int, Callable[[Result], float | None]]] = [
     ("pods bound per second", 0, lambda result: result.pods_per_second),
     ("seconds to the first bind", 2, lambda result: result.first_bind),
@@ -26,71 +38,82 @@ FIGURES: list[tuple[str, int, Callable[[Result], float | None]]] = [
 ]
 
 
-def _median(values: Sequence[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return statistics.median(known) if known else None
+@dataclass
+class Tally:
+    """How many objects a watch has added, and when it saw the first and the latest."""
+
+    target: int
+    complete: threading.Event
+    count: int = 0
+    first: float = 0
+    latest: float = 0
+
+    def read(self, watch: Watch) -> None:
+        for line in watch.lines():
+            if line.startswith(b'{"type":"ADDED"'):
+                self.latest = time.monotonic()
+                self.first = self.first or self.latest
+                self.count += 1
+                if self.count == self.target:
+                    self.complete.set()
+
+    def progress(self, patience: float) -> Iterator[None]:
+        """Yields ten times a second until the target is reached or the count stands still."""
+        began = time.monotonic()
+        while not self.complete.wait(0.1) and time.monotonic() - max(began, self.latest) < patience:
+            yield
 
 
-def _ratio(value: float | None, base: float | None) -> str:
-    if not value or not base:
-        return "-"
-    return f"{value / base:.2f}x" if value / base > 0.25 else f"1/{base / value:.1f}"
-
-
-def table(results: dict[str, list[Result]]) -> str:
-    """Each contender's medians, then the ratios of each to the baselines that ran before it."""
-    names = list(results)
-    baselines = (KUBE_SCHEDULER.name, BARE_BINDER.name)
-    pairs = [(name, base) for place, name in enumerate(names) for base in names[:place] if base in baselines]
-    rows = [
-        ["", *names, *(name for name, _ in pairs)],
-        ["", *("" for _ in names), *(f"/ {base}" for _, base in pairs)],
-    ]
-    for title, decimals, figure in FIGURES:
-        medians = {name: _median([figure(result) for result in runs]) for name, runs in results.items()}
-        cells = ["-" if value is None else f"{value:.{decimals}f}" for value in medians.values()]
-        rows.append([title, *cells, *(_ratio(medians[name], medians[base]) for name, base in pairs)])
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join(
-        "  ".join([title.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for title, *cells in rows
-    )
-
-
-def _parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__, epilog=METHOD)
-    parser.add_argument("--nodes", type=int, default=5000, help="default: %(default)s")
-    parser.add_argument("--pods", type=int, default=10_000, help="default: %(default)s")
-    parser.add_argument(
-        "--rounds", type=int, default=1, help="alternating runs of each, of which the median counts"
-    )
-    parser.add_argument(
-        "--contenders", nargs="+", choices=CONTENDERS, default=CONTENDERS, help="default: all"
-    )
-    options = parser.parse_args()
-    if min(options.nodes, options.pods, options.rounds) < 1:
-        parser.error("--nodes, --pods and --rounds must be at least 1")
-    if options.pods > options.nodes * GPUS_PER_NODE:
-        parser.error(f"{options.nodes} nodes hold only {options.nodes * GPUS_PER_NODE} pods")
-    return options
-
-
-def main() -> None:
-    options = _parse_options()
-    backlog = Backlog(options.nodes, options.pods)
-    results: dict[str, list[Result]] = {name: [] for name in CONTENDERS if name in options.contenders}
-    for number in range(1, options.rounds + 1):
-        for name, runs in results.items():
-            print(f"Round {number} of {options.rounds}, {name}: ", end="", file=sys.stderr, flush=True)
-            runs.append(measure(CONTENDERS[name], backlog))
-            print(f"{runs[-1].pods_per_second:.0f} pods/s", file=sys.stderr)
-    rounds = f"medians of {options.rounds} rounds" if options.rounds > 1 else "one round"
-    print(f"\n{backlog}; {rounds}\n\n{table(results)}\n\n{METHOD}")
-
-
-if __name__ == "__main__":
+@contextlib.contextmanager
+def counting(watch: Watch, target: int) -> Iterator[Tally]:
+    tally = Tally(target, threading.Event())
+    reader = threading.Thread(target=tally.read, args=[watch], daemon=True)
+    reader.start()
     try:
-        main()
-    except (RuntimeError, TimeoutError, MissingProgramError) as error:
-        sys.exit(f"\nbench: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
+        yield tally
+    finally:
+        watch.close()
+        reader.join()
+
+
+def _wait_for_events(plane: ControlPlane, pods: int) -> int:
+    """Starts after the last bind, so that watching events costs the drain nothing."""
+    watch = plane.api.watch("Event", fields="reason=Scheduled", accept=METADATA_ONLY)
+    with counting(watch, pods) as events:
+        for _ in events.progress(EVENT_PATIENCE):
+            pass
+        return min(events.count, pods)
+
+
+def _verify(plane: ControlPlane, backlog: Backlog, seen: int, process: Process) -> None:
+    bound = len(plane.api.list("Pod", fields="spec.nodeName!="))
+    if not bound == seen == backlog.pods:
+        raise RuntimeError(
+            f"{process.name} bound {bound} of {backlog.pods} pods ({seen} while timed). Its log ends:\n"
+            f"{process.log()[-2000:]}"
+        )
+
+
+def measure(contender: Contender, backlog: Backlog) -> Result:
+    with ControlPlane() as plane, contextlib.ExitStack() as stack:
+        backlog.create(plane.api)
+        since = plane.api.latest_version("Pod")
+        watch = plane.api.watch("Pod", fields="spec.nodeName!=", since=since, accept=METADATA_ONLY)
+        binds = stack.enter_context(counting(watch, backlog.pods))
+
+        began = time.monotonic()
+        process = stack.enter_context(contender.start(plane))
+        meter = Meter(process)
+        for _ in binds.progress(BIND_PATIENCE):
+            meter.sample_memory()
+            if not process.running():
+                binds.complete.wait(5)  # The watch can lag behind a contender that exits when it is done.
+                break
+        seen, cpu_at_last_bind = binds.count, meter.cpu_seconds()
+
+        events = _wait_for_events(plane, seen) if contender.writes_events and seen == backlog.pods else None
+        cpu_with_events = None if events is None else meter.cpu_seconds()
+        meter.sample_memory()
+        _verify(plane, backlog, seen, process)
+        rate = backlog.pods / (binds.latest - began)
+        return Result(binds.first - began, rate, cpu_at_last_bind, events, cpu_with_events, meter.peak_mib)
