@@ -92,6 +92,7 @@ void DocumentBuilder::reset() {
 
 bool same_value(Value a, Value b, std::span<const std::string> ignored_keys) {
   if (a.kind() != b.kind() || a.text() != b.text()) return false;
+  if (a.begin() == b.begin() && a.end() == b.end()) return true;  // A scalar, or a part that they share.
   const auto counts = [&](Value member) {
     return std::ranges::find(ignored_keys, member.key()) == ignored_keys.end();
   };

@@ -25,6 +25,7 @@ class Document {
 
  private:
   friend class DocumentBuilder;
+  friend class DocumentPool;
   explicit Document(std::shared_ptr<const scoria_value> root) : root_(std::move(root)) {}
 
   std::shared_ptr<const scoria_value> root_;

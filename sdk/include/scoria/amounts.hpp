@@ -169,12 +169,13 @@ class Resources : public Amounts {
 
  private:
   int64_t& entry(Resource resource) {
-    constexpr size_t typical_size = 6;
-    items_.reserve(typical_size);
     auto at = items_.begin();
     while (at != items_.end() && at->resource < resource) ++at;
     if (at == items_.end() || at->resource != resource) {
-      at = items_.insert(at, {.resource = resource});
+      const auto place = at - items_.begin();
+      // There are many lists and all are short, so they grow by a little at a time.
+      if (items_.size() == items_.capacity()) items_.reserve(std::max<size_t>(4, items_.size() * 3 / 2));
+      at = items_.insert(items_.begin() + place, {.resource = resource});
       publish();
     }
     return at->value;
