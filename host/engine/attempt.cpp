@@ -9,7 +9,7 @@ namespace {
 
 /// Whether what failed for one pod of a job must fail for the other.
 bool alike(const Pod& a, const Pod& b) {
-  return a.shape == b.shape && a.may_preempt == b.may_preempt &&
+  return a.shape == b.shape && a.subgroup == b.subgroup && a.grouping_fault == b.grouping_fault && a.may_preempt == b.may_preempt &&
          a.object.priority_class == b.object.priority_class;
 }
 
@@ -101,14 +101,12 @@ void Attempt::place_next_pod() {
 }
 
 Attempt::Outcome Attempt::place_pod(Pod& pod) {
-  {
-    Transaction transaction(context_.ledger);
-    if (tools_.placer.place(pod, transaction)) return commit(transaction);
-  }
-  Failure failure = failure_of(pod);
+  Transaction transaction(context_.ledger);
+  Outcome failure = place_in_free_room(tools_, pod, transaction);
+  if (!failure) return commit(transaction);
   const Rights rights = evictor_.rights_of_pod(pod);
-  const auto place = [&](Transaction& transaction) { return tools_.placer.place(pod, transaction); };
-  if (place_over_holds(rights, place) || evictor_.evict(job_, &pod, rights, failure, decision_))
+  const auto place = [&](Transaction& trial) { return !place_in_free_room(tools_, pod, trial); };
+  if (place_over_holds(rights, place) || evictor_.evict(job_, &pod, rights, *failure, decision_))
     return std::nullopt;
   return failure;
 }
@@ -121,49 +119,14 @@ void Attempt::start_with_any_pod() {
 
 void Attempt::start_gang() {
   Transaction transaction(context_.ledger);
-  Outcome failure = place_gang(transaction);
+  const Party gang = Party::gang_of(job_);
+  Outcome failure = place_in_free_room(tools_, gang, transaction);
   if (!failure) failure = commit(transaction);
   if (!failure) return;
   const Rights rights = evictor_.rights_of_gang(job_);
-  const auto place = [this](Transaction& trial) { return !place_gang(trial); };
+  const auto place = [&](Transaction& trial) { return !place_in_free_room(tools_, gang, trial); };
   if (place_over_holds(rights, place) || evictor_.evict(job_, nullptr, rights, *failure, decision_)) return;
   fail_whole(*failure);
-}
-
-/// A failure leaves the transaction as it was.
-Attempt::Outcome Attempt::place_gang(Transaction& transaction) {
-  const Transaction::Mark start = transaction.mark();
-  Outcome failure;
-  const Shape* misfit = nullptr;
-  bool takes_cards = false;
-  const auto place = [&](Pod& pod) {
-    if (tools_.placer.place(pod, transaction)) {
-      takes_cards |= !pod.holding.grants.empty();
-      return true;
-    }
-    if (failure) return false;
-    failure = failure_of(pod);
-    misfit = pod.shape.get();
-    return false;
-  };
-  if (fill_gang(context_, job_, place)) return std::nullopt;
-
-  const int32_t reached = job_.view.started;
-  const bool placed_some = transaction.mark() > start;
-  transaction.undo_to(start);
-  if (!failure)
-    return Failure{make_wait(WaitKind::Gang, "its gang would not be whole even with all its pods placed")};
-  const auto like_misfit = [&](Pod& pod) { return tools_.shapes.of(pod)->signature == misfit->signature; };
-  const bool mixed = !std::ranges::all_of(job_.pending, [&](Pod* pod) { return like_misfit(*pod); });
-  if (mixed && placed_some) {
-    // Smaller pods may have taken the only nodes that the misfit can use.
-    if (fill_gang(context_, job_, place, like_misfit)) return std::nullopt;
-    transaction.undo_to(start);
-  }
-  const bool order_matters = mixed || (placed_some && takes_cards);
-  return Failure{reworded(*failure->wait, concat("gang of ", std::max(job_.min_member, reached + 1),
-                                                 " has room for ", reached, ": ", failure->wait->message)),
-                 order_matters ? Cure::Anything : failure->cure};
 }
 
 /// Room that is set aside for a starving job yields to one that outranks it. The hold then waits for more.
@@ -181,21 +144,6 @@ bool Attempt::place_over_holds(const Rights& rights, const Place& place) {
 Attempt::Outcome Attempt::commit(Transaction& transaction) {
   SharedWait fault = tools_.committer.commit(transaction, decision_);
   return fault ? Outcome({std::move(fault), Cure::Anything}) : std::nullopt;
-}
-
-Failure Attempt::failure_of(Pod& pod) const {
-  const Miss& miss = tools_.placer.miss();
-  const Shape& shape = *pod.shape;
-  Cure cure = Cure::Room;
-  if (miss.kind == Miss::Hopeless) {
-    cure = tools_.placer.refusal_of(pod) ? Cure::OwnChange : Cure::Anything;
-  } else if (miss.kind == Miss::Quota) {
-    // Other cards can be charged less, and a guarantee stops being in the way once it is in use.
-    if (miss.charge != shape.least_charge || miss.quota.more_nodes_help) cure = Cure::Anything;
-  } else if (shape.is_volatile || shape.erratic) {
-    cure = Cure::Anything;
-  }
-  return {tools_.placer.explain_miss(pod), cure};
 }
 
 void Attempt::fail_whole(const Failure& failure) {
@@ -222,15 +170,14 @@ void Attempt::stall(const Failure& failure) {
 /// The gang starts wherever it fits first, which need not be where room is held for it.
 void Attempt::resume_set_aside() {
   const std::vector held(job_.held.begin(), job_.held.end());
-  if (!context_.whole(job_) || job_.progress.starves_at <= context_.now()) {
+  if (!context_.may_run(held) || job_.progress.starves_at <= context_.now()) {
     release_holds(tools_, held);  // Its next turn plans afresh, before any later job's.
     return;
   }
   Transaction transaction(context_.ledger);
   for (Pod* pod : held) transaction.unplace(*pod);
-  const auto misfit =
-      std::ranges::find_if(held, [&](Pod* pod) { return !tools_.placer.place(*pod, transaction); });
-  Outcome failure = misfit == held.end() ? commit(transaction) : failure_of(**misfit);
+  Outcome failure = place_in_free_room(tools_, Party::all_of(held), transaction);
+  if (!failure) failure = commit(transaction);
   if (!failure) return;
   transaction.undo_to(0);
 

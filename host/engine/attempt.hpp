@@ -26,11 +26,9 @@ class Attempt {
   void roll_back();
 
   Outcome place_pod(Pod& pod);
-  Outcome place_gang(Transaction& transaction);
   template <typename Place>
   bool place_over_holds(const Rights& rights, const Place& place);
   Outcome commit(Transaction& transaction);
-  Failure failure_of(Pod& pod) const;
 
   void stall(const Failure& failure);
   void fail_whole(const Failure& failure);

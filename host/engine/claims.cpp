@@ -1,5 +1,7 @@
 #include "engine/claims.hpp"
 
+#include "engine/gang_fill.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -44,9 +46,13 @@ std::vector<Claims::Claim> Claims::open_claims() const {
     if (job->queue->set_aside_for == job) continue;
     if (job->progress.held_whole) {
       claims.emplace_back(job->held.begin(), job->held.end());
-    } else {
-      for (Pod* pod : job->held) claims.push_back({pod});
+      continue;
     }
+    std::map<uint32_t, Claim> by_subgroup;
+    for (Pod* pod : job->held) {
+      (pod->subgroup == no_subgroup ? claims.emplace_back() : by_subgroup[pod->subgroup]).push_back(pod);
+    }
+    for (auto& [subgroup, claim] : by_subgroup) claims.push_back(std::move(claim));
   }
   return claims;
 }
@@ -86,23 +92,34 @@ void Claims::bind_as_planned(Decision& decision) {
 bool Claims::place_as_planned(const Claim& claim, std::span<const Holding> planned,
                               Transaction& transaction) {
   for (Pod* pod : claim) transaction.unplace(*pod);
-  for (size_t i = 0; i < claim.size(); ++i) {
+  const auto place = [&](size_t i) {
     Node& node = *planned[i].node;
     // Other cards that are free now may be the ones that another claim is waiting for.
     const bool cards_free = std::ranges::all_of(planned[i].cards, [&node](const CardHold& hold) {
       return node.inventory(hold.chip)->takes(hold.card, hold.tenant);
     });
-    if (!cards_free || !tools_.placer.place_on(*claim[i], node, transaction, &planned[i])) return false;
+    return cards_free && tools_.placer.place_on(*claim[i], node, transaction, &planned[i]);
+  };
+  // A pod may have to wait for a peer that comes after it.
+  for (size_t left = claim.size(); left > 0;) {
+    const size_t before = left;
+    for (size_t i = 0; i < claim.size(); ++i) {
+      if (claim[i]->state() != PodState::Pending) continue;
+      if (place(i)) {
+        --left;
+      } else if (!seeks_peers(*claim[i])) {
+        return false;
+      }
+    }
+    if (left == before) return false;
   }
-  return tools_.context.whole(*claim.front()->job);
+  return tools_.context.may_run(claim);
 }
 
 bool Claims::bind_elsewhere(const Claim& claim, Decision& decision) {
   Transaction transaction(tools_.context.ledger);
   for (Pod* pod : claim) transaction.unplace(*pod);
-  const bool placed =
-      std::ranges::all_of(claim, [&](Pod* pod) { return tools_.placer.place(*pod, transaction); });
-  if (!placed || !tools_.context.whole(*claim.front()->job)) return false;
+  if (place_in_free_room(tools_, Party::all_of(claim), transaction) || !tools_.context.may_run(claim)) return false;
   commit_bound(claim, transaction, decision);
   return true;
 }
@@ -116,7 +133,7 @@ void Claims::commit_bound(const std::vector<Pod*>& pods, Transaction& transactio
 
 bool Claims::intact(const Claim& claim) const {
   const Context& context = tools_.context;
-  return context.whole(*claim.front()->job) && std::ranges::all_of(claim, [&](const Pod* pod) {
+  return context.may_run(claim) && std::ranges::all_of(claim, [&](const Pod* pod) {
            return pod->nominated && pod->held_until > context.now() && pod->holding.node->present;
          });
 }

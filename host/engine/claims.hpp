@@ -13,7 +13,7 @@ class Claims {
   void review(Decision& decision);
 
  private:
-  /// Pods that are bound together: a gang that is starting, or one more pod of a job.
+  /// Pods that are bound together: a gang that is starting, or one more pod or subgroup of a job.
   using Claim = std::vector<Pod*>;
 
   std::vector<Claim> open_claims() const;

@@ -92,6 +92,20 @@ bool Context::gangs_agree(const Job& job) const {
   return std::ranges::all_of(hooks.gangs, [&job](const auto& gang) { return gang->whole(job); });
 }
 
+bool Context::may_run(std::span<Pod* const> pods) const {
+  const Job& job = *pods.front()->job;
+  return whole(job) && std::ranges::all_of(pods, [&](const Pod* pod) { return job.lack_of(pod->subgroup) == 0; });
+}
+
+std::vector<NodeIndex> Context::nodes_of(const Domain* domain) const {
+  if (domain != nullptr) return domain->nodes;
+  std::vector<NodeIndex> present;
+  for (NodeIndex node = 0; node < cluster.nodes.slots(); ++node) {
+    if (cluster.nodes.at(node) != nullptr) present.push_back(node);
+  }
+  return present;
+}
+
 Need Context::need(const Pod& pod) const {
   const bool started = pod.state() != PodState::Pending;
   Need most = pod.job->view.started == 0 ? Need::ForJob : Need::Surplus;

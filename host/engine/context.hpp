@@ -65,6 +65,11 @@ class Context {
   bool whole(const Job& job) const { return job.view.started > 0 && gangs_agree(job); }
   Need need(const Pod& pod) const;
 
+  /// Whether the job of these pods is whole, and so are their subgroups.
+  bool may_run(std::span<Pod* const> pods) const;
+
+  std::vector<NodeIndex> nodes_of(const Domain* domain) const;
+
   /// Whole, and not just by pods that are held.
   bool has_started(const Job& job) const { return !job.progress.held_whole && whole(job); }
 

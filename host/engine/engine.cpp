@@ -201,7 +201,7 @@ std::optional<Findings> Engine::examine(std::string_view uid) {
   Pod* pod = find_in(parts_->context.cluster.pods, uid);
   if (pod == nullptr || pod->state() > PodState::Pending || parts_->placer.refusal_of(*pod))
     return std::nullopt;
-  return host::examine(cluster(), parts_->assessor, *pod->shape);
+  return host::examine(cluster(), parts_->assessor, *pod->shape, parts_->placer.domain());
 }
 
 void Engine::on_choice(std::function<void(const Pod&)> listener) {

@@ -1,6 +1,7 @@
 #include "engine/evictor.hpp"
 
 #include "engine/claims.hpp"
+#include "engine/gang_fill.hpp"
 
 namespace scoria::host {
 
@@ -58,7 +59,7 @@ bool Evictor::plan_and_commit(Job& job, Pod* pod, const Rights& rights, std::str
   if (std::exchange(commits_seen_, tools_.committer.commits()) != tools_.committer.commits())
     forget_failures();
   std::optional<Search> search;
-  if (pod != nullptr && job.admitted && !context_.settings.slow) {
+  if (pod != nullptr && stands_alone(*pod) && job.admitted && !context_.settings.slow) {
     search.emplace(tools_.shapes.of(*pod), job.queue, job.priority, job.namespace_name,
                    pod->object.priority_class, rights.outwait);
     if (const auto known = failures_.find(*search); known != failures_.end()) {

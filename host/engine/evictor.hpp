@@ -4,12 +4,6 @@
 
 namespace scoria::host {
 
-/// Why a pod or a gang was not placed, and what could change that.
-struct Failure {
-  SharedWait wait;
-  Cure cure = Cure::OwnChange;
-};
-
 /// Gets room for jobs that found none free: by eviction where they have the right, and else, once they have
 /// starved, by setting it aside as it frees.
 class Evictor {

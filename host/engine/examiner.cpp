@@ -63,12 +63,13 @@ std::string nearest_miss(const Cluster& cluster, const Assessor& assessor, const
 
 }  // namespace
 
-Findings examine(const Cluster& cluster, Assessor& assessor, const Shape& shape) {
+Findings examine(const Cluster& cluster, Assessor& assessor, const Shape& shape, const Domain* domain) {
   Findings findings{.nodes = cluster.nodes.present_count()};
   std::vector<std::vector<int64_t>> scores(cluster.nodes.slots());
   Assessment assessment;
   assessment.nodes.resize(cluster.nodes.slots());
   std::iota(assessment.nodes.begin(), assessment.nodes.end(), 0);
+  if (domain != nullptr) assessment.nodes = domain->nodes;
   assessor.score_listener = [&](const ShapedHook& hook, std::span<const int32_t> given) {
     findings.scorers.push_back(hook.name());
     for (size_t i = 0; i < given.size(); ++i) scores[assessment.nodes[i]].push_back(hook.weight() * given[i]);
@@ -80,6 +81,7 @@ Findings examine(const Cluster& cluster, Assessor& assessor, const Shape& shape)
   ReasonCounts refusals;
   for (const Assessment::Refused refused : assessment.refused) refusals.add(refused.reason, 1);
   findings.refusals = refusals.in_words(assessor, shape);
+  if (domain != nullptr) findings.refusals.emplace_back(findings.nodes - domain->nodes.size(), concat("outside ", domain->name));
   findings.fitting = assessment.nodes.size();
   if (findings.fitting == 0) findings.nearest_miss = nearest_miss(cluster, assessor, shape, assessment);
 

@@ -6,6 +6,6 @@
 namespace scoria::host {
 
 /// Puts the shape to every node through the same Assessor that decides, and keeps the details.
-Findings examine(const Cluster& cluster, Assessor& assessor, const Shape& shape);
+Findings examine(const Cluster& cluster, Assessor& assessor, const Shape& shape, const Domain* domain);
 
 }  // namespace scoria::host

@@ -1,16 +1,23 @@
+// Places pods that go together: domain by domain, subgroup by subgroup, and the most needed first.
+// Every function here leaves the trial as it was if it fails.
 #pragma once
 
-#include <functional>
-
-#include "engine/context.hpp"
+#include "engine/first_nodes.hpp"
+#include "engine/party.hpp"
 
 namespace scoria::host {
 
-using PodTest = std::function<bool(Pod&)>;
+/// Whether a pod of a job that is whole can be placed with no thought for the job's other pods.
+inline bool stands_alone(const Pod& pod) {
+  return pod.subgroup == no_subgroup && !pod.job->confined();
+}
 
-/// Places a job's pending pods, the most needed first, until it is whole or cannot become so. `place` makes
-/// one pod's trial placement and says whether it could. Pods for which `goes_first` holds are tried before
-/// the others that are needed as much. The caller undoes a failure.
-bool fill_gang(const Context& context, const Job& job, const PodTest& place, const PodTest& goes_first = {});
+FillResult fill(Trial& trial, const Party& party, const Domain* within = nullptr);
+
+/// Places one more pod of a job. If its subgroup has yet to start, places enough of that instead.
+FillResult fill_with_pod(Trial& trial, Pod& pod);
+
+std::optional<Failure> place_in_free_room(const Tools& tools, const Party& party, Transaction& transaction);
+std::optional<Failure> place_in_free_room(const Tools& tools, Pod& pod, Transaction& transaction);
 
 }  // namespace scoria::host

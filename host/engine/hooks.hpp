@@ -133,6 +133,42 @@ class GangHook : public Hook {
   virtual Need need(const Pod& pod, bool started) = 0;
 };
 
+class SubgroupHook : public Hook {
+ public:
+  /// Sets `subgroup` only with Yes. Its name lasts until the next call into the plugin.
+  virtual Answer subgroup(const Pod& pod, std::optional<SubgroupSpec>& subgroup) = 0;
+};
+
+/// Nodes that pods are kept within. Wherever a pointer to one is null, it stands for the whole cluster.
+struct Domain {
+  std::vector<NodeIndex> nodes;  ///< Ascending, and all present.
+  std::string name;
+  int32_t tier = 0;
+};
+
+/// See scoria_domain_args, for both.
+struct DomainQuery {
+  const Job& job;
+  uint32_t subgroup = no_subgroup;
+  const Domain* within = nullptr;
+  bool evicting = false;
+  Resources least;
+  Resources all;
+};
+
+struct DomainOffer {
+  Answer answer;
+  std::vector<Domain> domains;  ///< None is empty.
+  std::string limit;
+  std::string remark;
+};
+
+class DomainHook : public Hook {
+ public:
+  virtual Answer confines(const Pod& pod) = 0;
+  virtual DomainOffer domains(const DomainQuery& query) = 0;
+};
+
 struct QuotaAnswer : Answer {
   const Queue* full_queue = nullptr;
   Resource short_of = 0;
@@ -226,6 +262,8 @@ struct Hooks {
   std::vector<std::unique_ptr<ChipHook>> chips;  ///< Parallel to Cluster::chips.
   std::vector<std::unique_ptr<OrderHook>> orders;
   std::vector<std::unique_ptr<GangHook>> gangs;
+  std::unique_ptr<SubgroupHook> subgroups;  ///< These two may be null.
+  std::unique_ptr<DomainHook> domains;
   std::vector<std::unique_ptr<QuotaHook>> quotas;
   std::unique_ptr<ShareHook> shares;  ///< May be null.
   std::vector<std::unique_ptr<VictimHook>> victims;

@@ -70,7 +70,10 @@ void JobIntake::define(Job& job) {
   context_.reckon(job);
 
   // Plugins may sign what they see of a pod's job.
-  for (Pod* pod : job.pods) pod->shape.reset();
+  for (Pod* pod : job.pods) {
+    pod->shape.reset();
+    classify(*pod);
+  }
   if (old_queue == nullptr) return;
   context_.signals.room_freed |= !job.allocated.sums().empty() || !job.reserved.empty();
   context_.signals.demand_changed = true;
@@ -80,13 +83,26 @@ void JobIntake::define(Job& job) {
   context_.cluster.queues.drop_if_unused(*old_queue);
 }
 
+void JobIntake::classify(Pod& pod) const {
+  const Hooks& hooks = context_.hooks;
+  std::optional<SubgroupSpec> subgroup;
+  const Answer grouped = hooks.subgroups ? hooks.subgroups->subgroup(pod, subgroup) : Answer{Answer::Skip};
+  Ledger::regroup(pod, subgroup);
+  const Answer confines = hooks.domains ? hooks.domains->confines(pod) : Answer{Answer::Skip};
+  pod.job->set_confines(pod, confines.kind != Answer::Skip);
+  const Answer& worst = grouped.objects() ? grouped : confines;
+  pod.grouping_fault = worst.objects() ? make_wait(WaitKind::Refused, worst.message) : nullptr;
+}
+
 void JobIntake::join(Pod& pod) {
   const PodObject& object = pod.object;
   Job& job = find_or_add(object.group_api, object.meta.namespace_name, object.group_name);
   const bool founds = job.pods.empty();
   job.add(pod);
+  pod.publish();
   if (!founds) {
     agenda_.wake(job);
+    classify(pod);
     return;
   }
   Founder founder{.implicit = object.group_is_implicit,
@@ -99,6 +115,7 @@ void JobIntake::join(Pod& pod) {
   job.progress.has_run |= !has_record && job.queue == nullptr && !object.node_name.empty();
   if (job.queue != nullptr && founder == job.founder) {
     agenda_.wake(job);
+    classify(pod);
     return;
   }
   job.founder = std::move(founder);

@@ -18,7 +18,7 @@ class JobIntake {
   void apply(const PriorityClassObject& priority_class);
   void apply(const PriorityClassGone& gone);
 
-  /// Puts a pod that is off the books into its job, which is made if need be.
+  /// Puts a pod that is off the books into its job, which is made if need be, and publishes it.
   void join(Pod& pod);
   void leave(Pod& pod);
 
@@ -34,6 +34,7 @@ class JobIntake {
  private:
   Job& find_or_add(GroupApi api, std::string_view namespace_name, std::string_view name);
   void define(Job& job);
+  void classify(Pod& pod) const;
   void redefine_groups();
   void warn_of_unused_fields(const QueueObject& queue);
 

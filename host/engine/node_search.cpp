@@ -44,20 +44,23 @@ std::vector<std::pair<int, std::string>> ReasonCounts::in_words(const Assessor& 
   return parts;
 }
 
-Node* NodeSearch::best(const std::shared_ptr<Shape>& shape) {
+Node* NodeSearch::best(const std::shared_ptr<Shape>& shape, const Domain* domain) {
   int64_t top = MaxTree::none;
-  if (cached_in_full(*shape)) {
-    top = fresh_cache(shape).ranks.top();
-  } else {
-    survey(shape);
+  if (!cached_in_full(*shape)) {
+    survey(shape, domain);
     for (size_t i = 0; i < batch_.nodes.size(); ++i)
       top = std::max(top, rank_of(batch_.nodes[i], batch_.scores[i]));
+  } else if (domain == nullptr) {
+    top = fresh_cache(shape).ranks.top();
+  } else {
+    const MaxTree& ranks = fresh_cache(shape).ranks;
+    for (const NodeIndex node : domain->nodes) top = std::max(top, ranks[node]);
   }
   return top == MaxTree::none ? nullptr : context_.cluster.nodes.at(node_of(top));
 }
 
-std::vector<Node*> NodeSearch::ranked(const std::shared_ptr<Shape>& shape) {
-  survey(shape);
+std::vector<Node*> NodeSearch::ranked(const std::shared_ptr<Shape>& shape, const Domain* domain) {
+  survey(shape, domain);
   for (size_t i = 0; i < batch_.nodes.size(); ++i)
     batch_.scores[i] = rank_of(batch_.nodes[i], batch_.scores[i]);
   std::ranges::sort(batch_.scores, std::greater());
@@ -67,27 +70,31 @@ std::vector<Node*> NodeSearch::ranked(const std::shared_ptr<Shape>& shape) {
   return nodes;
 }
 
-SharedWait NodeSearch::summary(const std::shared_ptr<Shape>& shape) {
-  if (cached_in_full(*shape)) {
+SharedWait NodeSearch::summary(const std::shared_ptr<Shape>& shape, const Domain* domain) {
+  const size_t nodes = domain != nullptr ? domain->nodes.size() : context_.cluster.nodes.present_count();
+  if (cached_in_full(*shape) && domain == nullptr) {
     NodeCache& cache = fresh_cache(shape);
-    if (!cache.summary) cache.summary = describe(*shape, cache.refusals);
+    if (!cache.summary) cache.summary = describe(*shape, cache.refusals, nodes);
     return cache.summary;
   }
-  survey(shape);
+  survey(shape, domain);
   ReasonCounts refusals;
   for (const Assessment::Refused refused : batch_.refused) refusals.add(refused.reason, 1);
-  return describe(*shape, refusals);
+  return describe(*shape, refusals, nodes);
 }
 
-/// Leaves the full verdict on every node in batch_.
-void NodeSearch::survey(const std::shared_ptr<Shape>& shape) {
+/// Leaves the full verdict on every node of the domain in batch_.
+void NodeSearch::survey(const std::shared_ptr<Shape>& shape, const Domain* domain) {
   if (context_.settings.slow) {
     list_all_nodes();
+    if (domain != nullptr) batch_.nodes = domain->nodes;
     assessor_.assess_local(*shape, batch_);
   } else {
     const NodeCache& cache = fresh_cache(shape);
     batch_.clear();
-    for (NodeIndex node = 0; node < cache.verdicts.size(); ++node) {
+    const size_t count = domain != nullptr ? domain->nodes.size() : cache.verdicts.size();
+    for (NodeIndex i = 0; i < count; ++i) {
+      const NodeIndex node = domain != nullptr ? domain->nodes[i] : i;
       if (cache.verdicts[node] != 0) {
         batch_.refused.push_back({node, cache.verdicts[node]});
         continue;
@@ -169,8 +176,7 @@ NodeCache& NodeSearch::claim_cache(const std::shared_ptr<Shape>& shape) {
   return cache;
 }
 
-SharedWait NodeSearch::describe(const Shape& shape, const ReasonCounts& refusals) const {
-  const size_t nodes = context_.cluster.nodes.present_count();
+SharedWait NodeSearch::describe(const Shape& shape, const ReasonCounts& refusals, size_t nodes) const {
   if (nodes == 0) return make_wait(WaitKind::Nodes, "the cluster has no nodes", true);
 
   const std::vector<std::pair<int, std::string>> parts = refusals.in_words(assessor_, shape);

@@ -40,22 +40,22 @@ class NodeSearch {
   NodeSearch(Context& context, Assessor& assessor) : context_(context), assessor_(assessor) {}
 
   /// Of equal nodes, the one with the lowest index.
-  Node* best(const std::shared_ptr<Shape>& shape);
+  Node* best(const std::shared_ptr<Shape>& shape, const Domain* domain);
 
   /// Every node that fits, best first.
-  std::vector<Node*> ranked(const std::shared_ptr<Shape>& shape);
+  std::vector<Node*> ranked(const std::shared_ptr<Shape>& shape, const Domain* domain);
 
   /// Why no node fits.
-  SharedWait summary(const std::shared_ptr<Shape>& shape);
+  SharedWait summary(const std::shared_ptr<Shape>& shape, const Domain* domain);
 
  private:
   bool cached_in_full(const Shape& shape) const { return !context_.settings.slow && !shape.is_volatile; }
   NodeCache& fresh_cache(const std::shared_ptr<Shape>& shape);
   NodeCache& claim_cache(const std::shared_ptr<Shape>& shape);
   void store(NodeCache& cache, bool wholesale);
-  void survey(const std::shared_ptr<Shape>& shape);
+  void survey(const std::shared_ptr<Shape>& shape, const Domain* domain);
   void list_all_nodes();
-  SharedWait describe(const Shape& shape, const ReasonCounts& refusals) const;
+  SharedWait describe(const Shape& shape, const ReasonCounts& refusals, size_t nodes) const;
 
   Context& context_;
   Assessor& assessor_;

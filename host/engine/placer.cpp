@@ -25,6 +25,11 @@ QuotaAnswer first_objection(const Hooks& hooks, const Ask& ask) {
 
 }  // namespace
 
+Placer::Scope::Scope(Placer& placer, const Domain* domain) : placer_(placer) {
+  const bool everywhere = domain == nullptr || domain->nodes.size() == placer.context_.cluster.nodes.present_count();
+  placer.scope_ = everywhere ? nullptr : domain;
+}
+
 QuotaAnswer Placer::charge(const Pod& pod, Amounts amounts, bool wants_message) const {
   return first_objection(context_.hooks,
                          [&](QuotaHook& quota) { return quota.charge(pod, amounts, wants_message); });
@@ -39,6 +44,7 @@ QuotaAnswer Placer::admit(const Job& job, bool wants_message) const {
 SharedWait Placer::refusal_of(Pod& pod) {
   const Shape& shape = *shapes_.of(pod);
   if (shape.refusal) return shape.refusal;
+  if (pod.grouping_fault) return pod.grouping_fault;
   const bool best_effort = shape.request.raw()->count == 1;
   const Actions& actions = context_.settings.actions;
   if (best_effort && !actions.backfill)
@@ -53,24 +59,36 @@ bool Placer::place(Pod& pod, Transaction& transaction) {
   if (miss_.wait || !within_quota(pod, pod.shape->least_charge)) return false;
 
   const auto take = [&](Node* node) {
+    if (!keeps_limits(pod, *node)) return false;
     std::optional<Holding> holding = choose_cards(pod, *node, nullptr);
     if (holding && on_choice) on_choice(pod);
     if (holding) transaction.set(pod, std::move(*holding));
     return holding.has_value();
   };
-  Node* best = search_.best(pod.shape);
+  Node* best = search_.best(pod.shape, domain());
   if (best == nullptr) return false;
   // The charge depends on the cards, so a worse node may be within a limit that the best is not.
-  return take(best) || std::ranges::any_of(search_.ranked(pod.shape), take);
+  return take(best) || std::ranges::any_of(search_.ranked(pod.shape, domain()), take);
 }
 
 bool Placer::place_on(Pod& pod, Node& node, Transaction& transaction, const Holding* preferred) {
   miss_.kind = Miss::Nodes;
   if (refusal_of(pod) || assessor_.verdict(*pod.shape, node.index) != 0) return false;
-  if (!within_quota(pod, pod.shape->least_charge)) return false;
+  if (!keeps_limits(pod, node) || !within_quota(pod, pod.shape->least_charge)) return false;
   std::optional<Holding> holding = choose_cards(pod, node, preferred);
   if (holding) transaction.set(pod, std::move(*holding));
   return holding.has_value();
+}
+
+bool Placer::keeps_limits(const Pod& pod, const Node& node) const {
+  if (scope_) return domain() == nullptr || std::ranges::binary_search(domain()->nodes, node.index);
+  if (!pod.job->confined()) return true;
+  const Domain only{{node.index}};
+  const auto offered_to = [&](uint32_t subgroup) {
+    const DomainOffer offer = context_.hooks.domains->domains({*pod.job, subgroup, &only});
+    return offer.answer.kind == Answer::Skip || !offer.domains.empty();
+  };
+  return offered_to(no_subgroup) && (pod.subgroup == no_subgroup || offered_to(pod.subgroup));
 }
 
 bool Placer::within_quota(const Pod& pod, Amounts amounts) {
@@ -147,7 +165,7 @@ std::optional<Holding> Placer::try_proposals(Pod& pod, Node& node, size_t choice
 
 SharedWait Placer::explain_miss(Pod& pod) {
   if (miss_.kind == Miss::Hopeless) return miss_.wait;
-  if (miss_.kind == Miss::Nodes) return search_.summary(pod.shape);
+  if (miss_.kind == Miss::Nodes) return search_.summary(pod.shape, domain());
   QuotaAnswer answer = charge(pod, miss_.charge, true);
   return make_wait(WaitKind::Quota, std::move(answer.message), answer.more_nodes_help);
 }

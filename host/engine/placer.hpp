@@ -21,6 +21,22 @@ class Placer {
   Placer(Context& context, Shapes& shapes, Assessor& assessor, NodeSearch& search)
       : context_(context), shapes_(shapes), assessor_(assessor), search_(search) {}
 
+  /// While it lives, pods go only to this domain, which the caller has found to keep their limits. Outside
+  /// any scope, the plugin is asked about each node that a confined job's pod is about to take.
+  class Scope {
+   public:
+    Scope(Placer& placer, const Domain* domain);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { placer_.scope_.reset(); }
+
+   private:
+    Placer& placer_;
+  };
+
+  /// That of the present scope.
+  const Domain* domain() const { return scope_.value_or(nullptr); }
+
   /// The pod goes from Pending to Binding.
   bool place(Pod& pod, Transaction& transaction);
 
@@ -43,6 +59,7 @@ class Placer {
   std::function<void(const Pod&)> on_choice;
 
  private:
+  bool keeps_limits(const Pod& pod, const Node& node) const;
   bool within_quota(const Pod& pod, Amounts amounts);
   std::optional<Holding> choose_cards(Pod& pod, Node& node, const Holding* preferred);
   bool gather_proposals(const Pod& pod, const Node& node, uint32_t limit);
@@ -52,6 +69,7 @@ class Placer {
   Shapes& shapes_;
   Assessor& assessor_;
   NodeSearch& search_;
+  std::optional<const Domain*> scope_;
   Miss miss_;
   std::vector<std::vector<Proposal>> proposals_;  ///< For each chip of the shape. Empty on a plain node.
 };

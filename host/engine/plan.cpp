@@ -22,11 +22,12 @@ bool lift_outranked_holds(const Context& context, const Rights& rights, Transact
 }
 
 Plan::Plan(const Tools& tools, Job& job, const Rights& rights)
-    : tools_(tools),
+    : Trial(tools, transaction_),
       job_(job),
       transaction_(tools.context.ledger),
       victims_(tools.context, rights, transaction_),
       search_(tools.context, tools.placer, tools.assessor, victims_) {
+  may_evict = true;
   lift_leaving_pods();
 }
 
@@ -46,25 +47,52 @@ bool Plan::admit() {
 }
 
 bool Plan::place_gang() {
-  return fill_gang(tools_.context, job_, [this](Pod& pod) { return place(pod); }) && finish();
+  return !fill(*this, Party::gang_of(job_)) && finish();
 }
 
 bool Plan::place_one(Pod& pod) {
-  return place(pod) && finish();
+  return !fill_with_pod(*this, pod) && finish();
 }
 
 bool Plan::place(Pod& pod) {
-  if (!tools_.placer.place(pod, transaction_)) {
-    const bool may_take = pod.may_preempt || victims_.rights().outwait;
-    if (!may_take || tools_.placer.miss().kind == Miss::Hopeless) return false;
-    if (std::ranges::count(hopeless_, pod.shape->signature) > 0) return false;
-    if (!search_.place(pod)) {
-      hopeless_.push_back(pod.shape->signature);
-      return false;
-    }
-  }
+  if (!Trial::place(pod) && !make_room(pod)) return false;
   claimants_.push_back(&pod);
+  // It may be the peer that such a pod lacked.
+  std::erase_if(hopeless_, [](const Shape* shape) { return shape->is_volatile; });
   return true;
+}
+
+bool Plan::make_room(Pod& pod) {
+  const bool may_take = may_evict && (pod.may_preempt || victims_.rights().outwait);
+  if (!may_take || tools_.placer.miss().kind == Miss::Hopeless) return false;
+  const Domain* domain = tools_.placer.domain();
+  if (domain != nullptr && domain->nodes.empty()) return false;
+  if (domain != nullptr ? domain->nodes != searched_ : !searched_.empty()) {
+    forget_searches();
+    searched_ = domain != nullptr ? domain->nodes : std::vector<NodeIndex>();
+  }
+  if (std::ranges::count(hopeless_, pod.shape->signature, &Shape::signature) > 0) return false;
+  if (search_.place(pod)) return true;
+  hopeless_.push_back(pod.shape.get());
+  return false;
+}
+
+void Plan::forget_searches() {
+  hopeless_.clear();
+  search_.forget_nodes();
+}
+
+/// Nobody reads why a plan failed: the job keeps the reason why it found no free room.
+SharedWait Plan::account_for_miss(Pod& /*pod*/) {
+  static const SharedWait unread = make_wait(WaitKind::Nodes, "");
+  return unread;
+}
+
+void Plan::undo_to(Transaction::Mark mark) {
+  if (mark == transaction_.mark()) return;
+  victims_.undo_to(victims_.mark_at(mark));
+  while (!claimants_.empty() && claimants_.back()->state() == PodState::Pending) claimants_.pop_back();
+  forget_searches();
 }
 
 bool Plan::finish() {

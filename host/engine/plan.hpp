@@ -1,22 +1,13 @@
 #pragma once
 
-#include "engine/committer.hpp"
 #include "engine/room_search.hpp"
+#include "engine/trial.hpp"
 
 namespace scoria::host {
 
-/// The parts of the engine that place pods, for those that need them all.
-struct Tools {
-  Context& context;
-  Shapes& shapes;
-  Assessor& assessor;
-  Placer& placer;
-  Committer& committer;
-};
-
 /// Fixes a claimant's nodes and cards and all its victims, before anyone is evicted. It is all a trial until
 /// commit().
-class Plan {
+class Plan final : Trial {
  public:
   Plan(const Tools& tools, Job& job, const Rights& rights);
 
@@ -25,7 +16,7 @@ class Plan {
 
   /// Places the pods that would make the job whole.
   bool place_gang();
-  /// Places one more pod of a job that is whole.
+  /// Places one more pod of a job that is whole, or the subgroup that it cannot start without.
   bool place_one(Pod& pod);
 
   /// Evicts the victims, unless they are only outwaited, and holds the claimant's room.
@@ -37,8 +28,14 @@ class Plan {
   std::string_view remark() const;
 
  private:
+  bool place(Pod& pod) override;
+  SharedWait account_for_miss(Pod& pod) override;
+  void undo_to(Transaction::Mark mark) override;
+  Cost cost_since(Transaction::Mark mark) const override { return victims_.cost_since(victims_.mark_at(mark)); }
+
   void lift_leaving_pods();
-  bool place(Pod& pod);
+  bool make_room(Pod& pod);
+  void forget_searches();
   bool finish();
   void spare_victims();
   bool place_again(std::span<Pod* const> pods);
@@ -46,7 +43,6 @@ class Plan {
   bool within_share();
   std::string eviction_reason(const Pod& victim) const;
 
-  Tools tools_;
   Job& job_;
   Transaction transaction_;
   VictimSet victims_;
@@ -54,7 +50,8 @@ class Plan {
   Transaction::Mark leaving_end_ = 0;  ///< The log opens with the pods that are in the way for now only.
   std::vector<Pod*> claimants_;
   bool exceeded_share_ = false;
-  std::vector<std::string> hopeless_;  ///< The signatures of pods for which no room was found.
+  std::vector<NodeIndex> searched_;  ///< The domain of the last search, which what is remembered is about.
+  std::vector<const Shape*> hopeless_;  ///< Of the pods for which no room was found.
 };
 
 /// Whether a terminating pod is still expected to leave.

@@ -140,8 +140,11 @@ void PodIntake::adopt(Pod& pod, PodObject object, bool ours) {
   pod.may_preempt = !pod.object.never_preempts && (named == nullptr || !named->never_preempts);
   pod.shape.reset();
   if (pod.object.owner_is_pod) ++context_.cluster.pods_owned[std::string(pod.object.owner_uid)];
-  if (ours) jobs_.join(pod);
-  pod.publish();
+  if (ours) {
+    jobs_.join(pod);
+  } else {
+    pod.publish();
+  }
   pod.keys.clear();
   for (const auto& order : context_.hooks.orders) {
     if (const std::optional<int64_t> key = ours ? order->pod_key(pod) : std::nullopt)

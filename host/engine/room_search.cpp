@@ -68,8 +68,13 @@ bool RoomSearch::place(Pod& pod) {
   if (placer_.miss().kind == Miss::Quota) search_anywhere(pod, best);
   if (victims_.rights().outwait) {
     search_emptiest_nodes(pod, best);
+  } else if (placer_.domain() == nullptr) {
+    Candidates candidates(context_, victims_.rights());
+    search_victims_nodes(pod, candidates, best);
   } else {
-    search_victims_nodes(pod, best);
+    if (!local_) local_.emplace(context_, victims_.rights(), *placer_.domain());
+    local_->rewind();
+    search_victims_nodes(pod, *local_, best);
   }
   // The same steps succeeded once, so they must not run out now.
   steps_left_ = context_.settings.eviction_budget;
@@ -90,8 +95,8 @@ void RoomSearch::search_anywhere(Pod& pod, std::optional<Option>& best) {
 
 /// Goes to each node through its cheapest victim, so the search can stop as soon as no later one could do
 /// better.
-void RoomSearch::search_victims_nodes(Pod& pod, std::optional<Option>& best) {
-  Candidates candidates(context_, victims_.rights());
+template <typename Source>
+void RoomSearch::search_victims_nodes(Pod& pod, Source& candidates, std::optional<Option>& best) {
   std::unordered_set<const Node*> searched;
   int nodes_left = patience;
   while (Pod* candidate = candidates.next()) {
@@ -113,10 +118,7 @@ void RoomSearch::search_victims_nodes(Pod& pod, std::optional<Option>& best) {
 
 void RoomSearch::search_emptiest_nodes(Pod& pod, std::optional<Option>& best) {
   if (emptiest_first_.empty()) {
-    const NodeTable& nodes = context_.cluster.nodes;
-    for (NodeIndex index = 0; index < nodes.slots(); ++index) {
-      if (nodes.at(index) != nullptr) emptiest_first_.push_back(nodes.at(index));
-    }
+    for (const NodeIndex index : context_.nodes_of(placer_.domain())) emptiest_first_.push_back(context_.cluster.nodes.at(index));
     std::ranges::stable_sort(emptiest_first_, {}, [](const Node* node) { return node->pods.size(); });
   }
   int nodes_left = patience;

@@ -21,6 +21,12 @@ class RoomSearch {
   /// Takes victims until `attempt` has no objection. Only those that relieve its last one are taken.
   bool relieve_quota(const std::function<QuotaAnswer()>& attempt);
 
+  /// Call when the placer's domain changes, and when victims have been put back.
+  void forget_nodes() {
+    local_.reset();
+    emptiest_first_.clear();
+  }
+
   bool out_of_budget() const { return out_of_budget_; }
   /// Whether there was any pod that the rights cover.
   bool saw_candidates() const { return saw_candidates_; }
@@ -34,7 +40,8 @@ class RoomSearch {
   };
 
   void search_anywhere(Pod& pod, std::optional<Option>& best);
-  void search_victims_nodes(Pod& pod, std::optional<Option>& best);
+  template <typename Source>
+  void search_victims_nodes(Pod& pod, Source& candidates, std::optional<Option>& best);
   void search_emptiest_nodes(Pod& pod, std::optional<Option>& best);
   void search_node(Pod& pod, Node& node, std::optional<Option>& best);
   std::vector<Pod*> covered_pods(const Node& node);
@@ -56,6 +63,9 @@ class RoomSearch {
   // From the last carry_out().
   Pod* forbidden_ = nullptr;       ///< The victim that could not be taken.
   Pod* needed_in_gang_ = nullptr;  ///< The last one that took its whole gang along.
+
+  // Of the placer's domain.
+  std::optional<LocalCandidates> local_;
   std::vector<Node*> emptiest_first_;
 };
 

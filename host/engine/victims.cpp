@@ -17,6 +17,18 @@ bool lends_itself_to_reclaim(const Queue& queue) {
   return queue.in_tree && queue.object.reclaimable && borrows(queue);
 }
 
+Cost floor_of(const QueueRank& queue, const Job& job) {
+  const VictimRank& rank = *job.victim_rank;
+  return {queue, rank.priority, rank.whole_size > 0, std::max(rank.whole_size, 1), rank.youth};
+}
+
+/// Whether the right to preempt or reclaim reaches this job.
+bool reaches(const Rights& rights, const Job& job) {
+  const Job& claimant = *rights.claimant;
+  if (job.queue == claimant.queue) return rights.preempt && job.priority < claimant.priority;
+  return rights.reclaim && lends_itself_to_reclaim(*job.queue);
+}
+
 }  // namespace
 
 bool borrows(const Queue& queue) {
@@ -67,10 +79,23 @@ Pod* Candidates::next() {
     job_ = *source.job++;
     pod_ = job_->bound.begin();
     offer(source);
-    const VictimRank& rank = *job_->victim_rank;
-    floor_ = {source.rank, rank.priority, rank.whole_size > 0, std::max(rank.whole_size, 1), rank.youth};
+    floor_ = floor_of(source.rank, *job_);
   }
   return *pod_++;
+}
+
+LocalCandidates::LocalCandidates(const Context& context, const Rights& rights, const Domain& domain) {
+  for (const NodeIndex node : domain.nodes) {
+    for (Pod* pod : context.cluster.nodes.at(node)->pods) {
+      if (pod->state() != PodState::Bound || pod->job == nullptr || !reaches(rights, *pod->job)) continue;
+      ranked_.emplace_back(floor_of(rank_of(*pod->job->queue, *rights.claimant), *pod->job), pod);
+    }
+  }
+  std::ranges::sort(ranked_, [](const auto& a, const auto& b) {
+    if (a.first != b.first) return a.first < b.first;
+    if (a.second->job != b.second->job) return CheapestVictimFirst()(a.second->job, b.second->job);
+    return EvictedFirst()(a.second, b.second);
+  });
 }
 
 bool VictimSet::covers(const Pod& pod) const {
@@ -78,9 +103,7 @@ bool VictimSet::covers(const Pod& pod) const {
   if (pod.state() != PodState::Bound || job == nullptr || job == rights_.claimant) return false;
   if (rights_.outwait) return true;
   if (!pod.object.preemptable || (job->group && !job->group->preemptable)) return false;
-  if (job->queue == rights_.claimant->queue)
-    return rights_.preempt && job->priority < rights_.claimant->priority;
-  return rights_.reclaim && pod.safe_until <= context_.now() && lends_itself_to_reclaim(*job->queue);
+  return (job->queue == rights_.claimant->queue || pod.safe_until <= context_.now()) && reaches(rights_, *job);
 }
 
 bool VictimSet::is_surplus(const Pod& pod) const {
@@ -138,6 +161,10 @@ bool VictimSet::permitted(const Job& job, std::span<Pod* const> pods, bool whole
 void VictimSet::undo_to(Mark mark) {
   transaction_.undo_to(mark.transaction);
   units_.resize(mark.units);
+}
+
+VictimSet::Mark VictimSet::mark_at(Transaction::Mark point) const {
+  return {point, static_cast<size_t>(std::ranges::lower_bound(units_, point, {}, &Unit::first) - units_.begin())};
 }
 
 Cost VictimSet::cost_since(Mark mark) const {

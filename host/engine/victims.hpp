@@ -65,6 +65,20 @@ class Candidates {
   Cost floor_;
 };
 
+/// The same for the pods on a domain's nodes, as they are when it is made. It looks at no others.
+class LocalCandidates {
+ public:
+  LocalCandidates(const Context& context, const Rights& rights, const Domain& domain);
+
+  void rewind() { next_ = 0; }
+  Pod* next() { return next_ < ranked_.size() ? ranked_[next_++].second : nullptr; }
+  const Cost& floor() const { return ranked_[next_ - 1].first; }
+
+ private:
+  std::vector<std::pair<Cost, Pod*>> ranked_;
+  size_t next_ = 0;
+};
+
 /// The victims of one plan. Taking them lifts them in the plan's transaction.
 class VictimSet {
  public:
@@ -101,6 +115,8 @@ class VictimSet {
   Mark mark() const { return {transaction_.mark(), units_.size()}; }
   void undo_to(Mark mark);
   Cost cost_since(Mark mark) const;
+  /// The mark at a point of the transaction.
+  Mark mark_at(Transaction::Mark point) const;
 
  private:
   bool is_surplus(const Pod& pod) const;

@@ -58,6 +58,13 @@ struct Progress {
   std::optional<Millis> rolls_back_at;   ///< Only some of the gang was bound.
 };
 
+/// A subgroup as a plugin names it.
+struct SubgroupSpec {
+  std::string_view name;
+  uint32_t policy = 0;
+  int32_t minimum = 1;
+};
+
 struct Namespace {
   size_t job_count = 0;
   Tally reserved;
@@ -86,6 +93,16 @@ struct Job {
   void add(Pod& pod);
   void remove(Pod& pod);
 
+  /// Files a pod under a subgroup, or none. Only the Ledger does so for one that is on the books.
+  void set_subgroup(Pod& pod, const std::optional<SubgroupSpec>& spec);
+  void set_confines(Pod& pod, bool confines);
+  bool confined() const { return confining_pods > 0; }
+
+  /// How many more pods a subgroup needs to start.
+  int32_t lack_of(uint32_t subgroup) const {
+    return subgroup == no_subgroup ? 0 : std::max(subgroups[subgroup].minimum - subgroups[subgroup].started, 0);
+  }
+
   /// Brings `view` up to date.
   void publish();
 
@@ -106,6 +123,7 @@ struct Job {
   Millis created = 0;
 
   std::vector<Pod*> pods;
+  std::vector<const scoria_pod*> pod_views;
   std::set<Pod*, PlacedFirst> pending;  ///< These three ignore trials.
   std::set<Pod*, PlacedFirst> held;
   std::set<Pod*, EvictedFirst> bound;
@@ -113,6 +131,13 @@ struct Job {
 
   std::vector<scoria_role> roles;
   std::vector<std::unique_ptr<std::string>> role_names;
+  struct SubgroupSlot {
+    std::unique_ptr<std::string> name;
+    int32_t members = 0;  ///< With none, the slot may go to another subgroup.
+  };
+  std::vector<scoria_subgroup> subgroups;
+  std::vector<SubgroupSlot> subgroup_slots;
+  int32_t confining_pods = 0;
   std::array<int32_t, static_cast<size_t>(PodState::Failed) + 1> counts{};
   int32_t running = 0;
 

@@ -40,6 +40,13 @@ void file_as(Pod& pod, PodState state) {
   if (has_started(before) || has_started(state)) rank_victim(job);
 }
 
+void post_to_subgroup(const Pod& pod, Sign sign) {
+  if (pod.subgroup == no_subgroup) return;
+  scoria_subgroup& subgroup = pod.job->subgroups[pod.subgroup];
+  if (has_started(pod.state())) subgroup.started += static_cast<int32_t>(sign);
+  if (pod.state() == PodState::Pending) subgroup.waiting += static_cast<int32_t>(sign);
+}
+
 void offer_cards(const Chip& chip, const Inventory& inventory, Resources& offer) {
   if (!offer[chip.count].positive()) return;
   for (const CardSpec& card : inventory.specs()) {
@@ -103,6 +110,12 @@ void Ledger::index(Pod& pod) {
   file_as(pod, pod.state());
 }
 
+void Ledger::regroup(Pod& pod, const std::optional<SubgroupSpec>& subgroup) {
+  post_to_subgroup(pod, Sign::Minus);
+  pod.job->set_subgroup(pod, subgroup);
+  post_to_subgroup(pod, Sign::Plus);
+}
+
 void Ledger::post(Pod& pod, Sign sign, bool trial) {
   if (pod.state() == PodState::Ignored) return;
   pod.view.terminating = pod.state() == PodState::Terminating ? 1 : 0;
@@ -114,6 +127,7 @@ void Ledger::post_to_node(Pod& pod, Sign sign, bool trial) {
   Node& node = *pod.holding.node;
   if (sign == Sign::Plus) {
     node.add(pod);
+    pod.view.node = &node.view;
     for (const CardHold& hold : pod.holding.cards)
       node.inventory(hold.chip)->add_tenant(hold.card, hold.tenant);
   } else {
@@ -124,6 +138,7 @@ void Ledger::post_to_node(Pod& pod, Sign sign, bool trial) {
   cluster_.nodes.post_usage(node, sign, pod.object.request);
   if (pod.job == nullptr || !node.usable()) reckon(node);
   listener_(pod, sign, trial);
+  if (sign == Sign::Minus) pod.view.node = nullptr;
 }
 
 void Ledger::post_to_job(Pod& pod, Sign sign) {
@@ -132,6 +147,7 @@ void Ledger::post_to_job(Pod& pod, Sign sign) {
   const Amounts charge = pod.holding.charge;
   const int32_t one = sign == Sign::Plus ? 1 : -1;
   count_of(job, state) += one;
+  post_to_subgroup(pod, sign);
   if (pod.object.phase == PodPhase::Running) job.running += one;
   if (has_started(state)) {
     job.roles[pod.role].started += one;

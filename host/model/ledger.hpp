@@ -28,6 +28,9 @@ class Ledger {
   /// Files the pod under its present state in its job's and queue's ordered sets.
   static void index(Pod& pod);
 
+  /// Moves the pod, with its counts, to another subgroup or to none.
+  static void regroup(Pod& pod, const std::optional<SubgroupSpec>& subgroup);
+
   /// Works out what the job reserves. True if that fell.
   bool reckon(Job& job);
 

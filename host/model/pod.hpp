@@ -11,6 +11,8 @@ struct Job;
 struct Node;
 struct Shape;
 
+constexpr uint32_t no_subgroup = SCORIA_NO_SUBGROUP;
+
 enum class PodState : uint8_t {
   Ignored,  ///< Deleted before it had a node.
   Gated,
@@ -69,6 +71,9 @@ struct Pod {
   bool may_preempt = true;
   Job* job = nullptr;  ///< Null for another scheduler's pod.
   uint32_t role = 0;
+  uint32_t subgroup = no_subgroup;
+  bool confines = false;      ///< It gives cause to keep its job within a domain.
+  SharedWait grouping_fault;  ///< Why those two are not known.
 
   Holding holding;
   /// Its annotations when it was bound. Grants are read from these alone, so later edits change nothing.

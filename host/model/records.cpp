@@ -18,7 +18,7 @@ void remove_from(std::vector<Pod*>& pods, uint32_t Pod::*slot, const Pod& pod) {
 void Pod::publish() {
   const Value root = object.meta.document.root();
   const Value metadata = root["metadata"];
-  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, scheduled),
+  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, subgroup),
           .priority = priority,
           .namespace_name = to_abi(object.meta.namespace_name),
           .name = to_abi(object.meta.name),
@@ -32,7 +32,9 @@ void Pod::publish() {
           .terminating = state() == PodState::Terminating ? 1U : 0U,
           .request = object.request.raw(),
           .charge = holding.charge.raw(),
-          .scheduled = object.scheduled.value_or(std::max(view.scheduled, object.meta.created))};
+          .scheduled = object.scheduled.value_or(std::max(view.scheduled, object.meta.created)),
+          .node = takes_room(state()) ? &holding.node->view : nullptr,
+          .subgroup = subgroup};
 }
 
 void Node::add(Pod& pod) {
@@ -90,15 +92,51 @@ void Job::add(Pod& pod) {
   pod.job_slot = static_cast<uint32_t>(pods.size());
   pod.role = role_index(pod.object.role);
   pods.push_back(&pod);
+  pod_views.push_back(&pod.view);
+  view.pods = pod_views.data();
+  ++view.pod_count;
 }
 
 void Job::remove(Pod& pod) {
+  set_subgroup(pod, std::nullopt);
+  set_confines(pod, false);
+  pod_views[pod.job_slot] = pod_views.back();
+  pod_views.pop_back();
+  --view.pod_count;
   remove_from(pods, &Pod::job_slot, pod);
   pod.job = nullptr;
 }
 
+void Job::set_subgroup(Pod& pod, const std::optional<SubgroupSpec>& spec) {
+  if (pod.subgroup != no_subgroup) --subgroup_slots[pod.subgroup].members;
+  pod.view.subgroup = pod.subgroup = no_subgroup;
+  if (!spec) return;
+
+  const auto same = [&](const scoria_subgroup& each) {
+    return each.policy == spec->policy && text(each.name) == spec->name;
+  };
+  auto index = static_cast<size_t>(std::ranges::find_if(subgroups, same) - subgroups.begin());
+  if (index == subgroups.size()) {
+    index = static_cast<size_t>(std::ranges::find(subgroup_slots, 0, &SubgroupSlot::members) - subgroup_slots.begin());
+    subgroups.resize(std::max(subgroups.size(), index + 1));
+    subgroup_slots.resize(subgroups.size());
+    subgroup_slots[index].name = std::make_unique<std::string>(spec->name);
+    subgroups[index] = {.name = to_abi(*subgroup_slots[index].name), .policy = spec->policy};
+    view.subgroups = subgroups.data();
+    view.subgroup_count = static_cast<uint32_t>(subgroups.size());
+  }
+  subgroups[index].minimum = spec->minimum;
+  ++subgroup_slots[index].members;
+  pod.view.subgroup = pod.subgroup = static_cast<uint32_t>(index);
+}
+
+void Job::set_confines(Pod& pod, bool confines) {
+  confining_pods += (confines ? 1 : 0) - (pod.confines ? 1 : 0);
+  pod.confines = confines;
+}
+
 void Job::publish() {
-  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_job, namespace_reserved),
+  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_job, subgroups),
           .priority = priority,
           .id = id,
           .namespace_name = to_abi(namespace_name),
@@ -112,7 +150,11 @@ void Job::publish() {
           .role_count = static_cast<uint32_t>(roles.size()),
           .roles = roles.data(),
           .allocated = allocated.sums().raw(),
-          .namespace_reserved = space->reserved.sums().raw()};
+          .namespace_reserved = space->reserved.sums().raw(),
+          .pods = pod_views.data(),
+          .pod_count = static_cast<uint32_t>(pod_views.size()),
+          .subgroup_count = static_cast<uint32_t>(subgroups.size()),
+          .subgroups = subgroups.data()};
 }
 
 void Queue::publish() {

@@ -101,6 +101,19 @@ class GangRule : public Interface {
   virtual uint32_t need(const Pod& pod, bool started) = 0;
 };
 
+class SubgroupRule : public Interface {
+ public:
+  /// Fills in the out fields, or returns false for a pod in no subgroup.
+  virtual bool subgroup(scoria_subgroup_args& request) = 0;
+};
+
+class DomainRule : public Interface {
+ public:
+  virtual bool confines(const Pod& pod) = 0;
+  /// Offers domains, or returns false if any node will do.
+  virtual bool domains(scoria_domain_args& request) = 0;
+};
+
 class VictimGuard : public Interface {
  public:
   virtual Objection permit(const scoria_victim_args& eviction) = 0;

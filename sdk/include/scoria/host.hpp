@@ -95,6 +95,14 @@ inline std::span<const scoria_inventory* const> inventories_of(const Node& node)
   return {node.inventories, node.inventory_count};
 }
 
+inline std::span<const Pod* const> pods_of(const Job& job) {
+  return {job.pods, job.pod_count};
+}
+
+inline std::span<const scoria_subgroup> subgroups_of(const Job& job) {
+  return {job.subgroups, job.subgroup_count};
+}
+
 inline std::span<const scoria_role> roles_of(const Job& job) {
   return {job.roles, job.role_count};
 }

@@ -39,6 +39,17 @@ typedef struct scoria_role {
   uint32_t reserved;
 } scoria_role;
 
+/* Pods of a job that start together or not at all, as scoria_gang.subgroup names them. It may have none. */
+typedef struct scoria_subgroup {
+  scoria_str name;
+  uint32_t policy; /* For plugins to agree on: the position in subGroupPolicy. */
+  int32_t minimum;
+  int32_t started; /* As for a role. */
+  int32_t waiting;
+} scoria_subgroup;
+
+#define SCORIA_NO_SUBGROUP UINT32_MAX
+
 /* A PodGroup, or the group that Volcano's controller would make for pods without one. */
 typedef struct scoria_job {
   uint32_t struct_size;
@@ -56,6 +67,10 @@ typedef struct scoria_job {
   const scoria_role* roles;
   const scoria_amounts* allocated;          /* What its pods are charged, until they are gone or finished. */
   const scoria_amounts* namespace_reserved; /* What all admitted jobs of its namespace reserve. */
+  const struct scoria_pod* const* pods; /* In any state, and in no particular order. */
+  uint32_t pod_count;
+  uint32_t subgroup_count;
+  const scoria_subgroup* subgroups;
 } scoria_job;
 
 typedef struct scoria_pod {
@@ -74,6 +89,8 @@ typedef struct scoria_pod {
   const scoria_amounts* request; /* As Kubernetes adds it up, with one of `pods`. */
   const scoria_amounts* charge;  /* Once placed: the request, with card memory and cores as granted. */
   int64_t scheduled;             /* Once bound: since when, in Unix milliseconds. */
+  const struct scoria_node* node; /* Where it holds room, or NULL. A node that has gone has no object. */
+  uint32_t subgroup; /* In job->subgroups, or SCORIA_NO_SUBGROUP. */
 } scoria_pod;
 
 typedef struct scoria_node {

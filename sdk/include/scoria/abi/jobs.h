@@ -30,17 +30,53 @@ typedef struct scoria_job_order {
 } scoria_job_order;
 
 /* How much a job needs one of its pods. The host places the most needed first. */
-enum { SCORIA_NEED_SURPLUS = 0, SCORIA_NEED_FOR_JOB = 1, SCORIA_NEED_FOR_ROLE = 2 };
+enum { SCORIA_NEED_SURPLUS = 0, SCORIA_NEED_FOR_JOB = 1, SCORIA_NEED_FOR_ROLE = 2 /* Or subgroup. */ };
 
 typedef struct scoria_gang_args {
   uint32_t struct_size;
   uint32_t need; /* Out, of `need`. */
   const scoria_job* job;
-  const scoria_pod* pod; /* For `need`. */
+  const scoria_pod* pod; /* For `need` and `confines`. */
   uint32_t pod_started;  /* For `need`: the job's counts include this pod. */
 } scoria_gang_args;
 
-/* Which pods must start together? The host keeps a job's trial placements only if it is then whole. */
+typedef struct scoria_subgroup_args {
+  uint32_t struct_size;
+  const scoria_pod* pod;
+  scoria_str name; /* Out, like the rest. It must last until the next call into the plugin. */
+  uint32_t policy;
+  int32_t minimum; /* At least 1. */
+} scoria_subgroup_args;
+
+/* Nodes that are close to each other. */
+typedef struct scoria_domain {
+  uint32_t struct_size;
+  int32_t tier; /* Of neighbours in the list that have one tier, the host may take the cheapest to clear. */
+  scoria_str name;
+  const uint32_t* nodes;
+  size_t node_count;
+} scoria_domain;
+
+typedef struct scoria_domain_args {
+  uint32_t struct_size;
+  uint32_t subgroup; /* SCORIA_NO_SUBGROUP to ask about the job itself. */
+  const scoria_job* job;
+  const uint32_t* within; /* Ascending node indexes, of which every domain is a part. NULL for all nodes. */
+  uint32_t within_count;
+  uint32_t evicting;           /* Room may be made, so a domain that is full may do. */
+  const scoria_amounts* least; /* What the pods to place now request, at the least. */
+  const scoria_amounts* all;   /* What all its waiting pods request. */
+  void* sink;
+  void (*offer)(void* sink, const scoria_domain* domain); /* The best first. The host copies it. */
+
+  /* Out, for the reason of a job that fits in none. They must last until the next call into the plugin. */
+  scoria_str limit;  /* Reads well between "no" and "has room". Empty if the last domain rules nothing out. */
+  scoria_str remark; /* May be empty. */
+} scoria_domain_args;
+
+/* Which pods must start together, and within which nodes? The host keeps a job's trial placements only if it
+ * is then whole. A plugin has the first three functions or none of them, and likewise the last two. Only one
+ * loaded plugin may have `subgroup`, and only one `domains`. */
 typedef struct scoria_gang {
   uint32_t struct_size;
   /* SCORIA_REFUSE if the job would not be whole even with all its waiting pods started. */
@@ -50,6 +86,16 @@ typedef struct scoria_gang {
   scoria_status (*whole)(void* self, scoria_gang_args* args);
   /* What would the job lack without this pod? */
   scoria_status (*need)(void* self, scoria_gang_args* args);
+
+  /* Asked, like `confines`, when a pod joins a job and when either changes. SCORIA_SKIP for no subgroup. The
+   * host places a pod only if its subgroup then has its minimum. After SCORIA_REFUSE the pod waits. */
+  scoria_status (*subgroup)(void* self, scoria_subgroup_args* args);
+
+  /* SCORIA_SKIP unless this pod gives cause to ask `domains` about its job. */
+  scoria_status (*confines)(void* self, scoria_gang_args* args);
+  /* The sets of nodes to try. Pods anywhere in one must keep the limit, together with those already placed:
+   * the host puts them nowhere else. SCORIA_SKIP if any node will do. */
+  scoria_status (*domains)(void* self, scoria_domain_args* args);
 } scoria_gang;
 
 typedef struct scoria_victim_args {

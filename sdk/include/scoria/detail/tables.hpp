@@ -175,7 +175,14 @@ class Tables : public Instance<P> {
         args.need = p.need(*args.pod, args.pod_started != 0);
       });
     }
-    return is<GangRule> ? &gang_ : nullptr;
+    if constexpr (is<SubgroupRule>) {
+      set_hook<Self>(gang_.subgroup, [](P& p, scoria_subgroup_args& args) { return skip_unless(p.subgroup(args)); });
+    }
+    if constexpr (is<DomainRule>) {
+      set_hook<Self>(gang_.confines, [](P& p, scoria_gang_args& args) { return skip_unless(p.confines(*args.pod)); });
+      set_hook<Self>(gang_.domains, [](P& p, scoria_domain_args& args) { return skip_unless(p.domains(args)); });
+    }
+    return is<GangRule> || is<SubgroupRule> || is<DomainRule> ? &gang_ : nullptr;
   }
 
   const void* victim() {
@@ -247,7 +254,7 @@ class Tables : public Instance<P> {
   scoria_predicate predicate_{SCORIA_SIZE_THROUGH(scoria_predicate, filter), &filter_shaper_};
   scoria_score score_{SCORIA_SIZE_THROUGH(scoria_score, rank), &score_shaper_};
   scoria_job_order order_{SCORIA_SIZE_THROUGH(scoria_job_order, pod_keys)};
-  scoria_gang gang_{SCORIA_SIZE_THROUGH(scoria_gang, need)};
+  scoria_gang gang_{SCORIA_SIZE_THROUGH(scoria_gang, domains)};
   scoria_victim victim_{SCORIA_SIZE_THROUGH(scoria_victim, permit)};
   scoria_quota quota_{SCORIA_SIZE_THROUGH(scoria_quota, yield)};
   scoria_observe observe_{SCORIA_SIZE_THROUGH(scoria_observe, departure)};
