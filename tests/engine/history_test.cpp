@@ -32,8 +32,9 @@ class History : public testing::Test {
 std::string configuration(uint32_t seed, std::string_view settings) {
   std::string toml = concat("[scheduler]\n", settings, "\n[[device]]\nname = 'nvidia'\n");
   if (seed % 4 < 2) toml += "args = { device_policy = 'binpack' }\n";
-  for (const char* plugin : {"priority", "gang", "drf", "pdb", "cdp", "predicates", "nodeorder", "binpack",
-                             "resourcequota", "overcommit", seed % 2 == 0 ? "capacity" : "proportion"}) {
+  for (const char* plugin :
+       {"priority", "gang", "drf", "pdb", "cdp", "predicates", "nodeorder", "binpack", "resourcequota",
+        "overcommit", "network-topology-aware", seed % 2 == 0 ? "capacity" : "proportion"}) {
     toml += concat("[[plugin]]\nname = '", plugin, "'\n");
   }
   return toml;
@@ -92,12 +93,15 @@ struct Coverage {
 };
 
 TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
+  int confined_binds = 0;
+  int subgroup_binds = 0;
   Coverage coverage;
   for (const uint32_t seed : seeds()) {
     const std::string toml = configuration(seed, "starvation_timeout = '2m'\nadmission_timeout = '3m'");
     TestCluster fast(toml);
     TestCluster slow(toml, TestCluster::Mode::Slow);
-    World world(seed, {}, {&fast, &slow});
+    Network network(seed);
+    World world(seed, {.network = seed % 3 == 0 ? &network : nullptr}, {&fast, &slow});
     const Cluster& cluster = fast.simulation().cluster();
     for (int change = 0; change < changes_per_history; ++change) {
       SCOPED_TRACE(concat("seed ", seed, ", change ", change));
@@ -107,6 +111,7 @@ TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
         const Decision decision = next_decision(fast);
         ASSERT_EQ(describe(decision), describe(next_decision(slow)));
         ASSERT_THAT(audit(cluster, decision), IsEmpty()) << describe(decision);
+        ASSERT_THAT(network.audit(cluster, decision), IsEmpty()) << describe(decision);
         coverage.note(decision);
         world.carry_out(decision);
         if (!decision.empty()) continue;
@@ -115,7 +120,10 @@ TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
         break;
       }
     }
+    confined_binds += network.confined_binds;
+    subgroup_binds += network.subgroup_binds;
   }
+  EXPECT_GT(std::min(confined_binds, subgroup_binds), 5);
   coverage.expect_some_of_each();
 }
 

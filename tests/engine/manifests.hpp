@@ -44,6 +44,17 @@ inline std::string class_yaml(std::string_view name, int value, std::string_view
                 "}, value: ", value, ", ", more, "}\n");
 }
 
+/// One member of a HyperNode, by name.
+inline std::string member_yaml(std::string_view type, std::string_view name) {
+  return concat("{type: ", type, ", selector: {exactMatch: {name: ", name, "}}}");
+}
+
+/// Its tier is named tier-1, tier-2 and so on.
+inline std::string hypernode_yaml(std::string_view name, int64_t tier, std::string_view members) {
+  return concat("---\n{apiVersion: topology.volcano.sh/v1alpha1, kind: HyperNode, metadata: {name: ", name,
+                "}, spec: {tier: ", tier, ", tierName: tier-", tier, ", members: [", members, "]}}\n");
+}
+
 /// A node that shares its cards of 16000 MiB, named name-0, name-1 and so on.
 inline std::string sharing_node_yaml(std::string_view name, int cards, int memory = 16000) {
   std::string list;

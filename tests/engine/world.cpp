@@ -75,6 +75,8 @@ std::string World::listing() const {
 }
 
 void World::change_something() {
+  if (const std::string yaml = options_.network != nullptr ? options_.network->rewire() : ""; !yaml.empty())
+    put("network", yaml);
   const int dice = below(100);
   if (dice < 26) return add_job();
   if (dice < 52) return answer_bind();
@@ -155,12 +157,14 @@ void World::add_job() {
   int replicas = 1;
   if (one_in(2)) {
     pod.annotations = concat("scheduling.volcano.sh/queue-name: ", queue);
+    if (options_.network != nullptr) pod.annotations += options_.network->annotations();
   } else {
     replicas += below(4);
     const int minimum = 1 + below(replicas);
     std::string spec = concat("queue: ", queue, ", minMember: ", minimum, ", ", priority);
     if (one_in(2)) spec += concat(", minResources: {cpu: ", minimum, "}");
     if (minimum > 1 && one_in(3)) spec += ", minTaskMember: {r0: 1, r1: 1}";
+    if (options_.network != nullptr) spec += options_.network->group_spec();
     put("group/" + name, group_yaml(name, spec));
     pod.annotations = concat("scheduling.k8s.io/group-name: ", name);
   }
@@ -171,6 +175,7 @@ void World::add_job() {
   for (int i = 0; i < replicas; ++i) {
     MadePod& member = pods_[concat(name, "-", i)] = pod;
     member.annotations += concat(", volcano.sh/task-spec: r", i % 2);
+    member.part = i / 2;
     if (mixed) member.limits = random_limits();
     if (options_.obstacles && mixed && one_in(3)) rule = one_in(2) ? "" : neighbour_rule(*this);
     member.spec += rule;
@@ -195,10 +200,10 @@ void World::put_pod(const std::string& name) {
   const std::string deletion = pod.terminating ? ", deletionTimestamp: '2026-01-01T00:00:00Z'" : "";
   // By the serial number in its name, which the members of a job share.
   const int app = name[std::min(name.find('-'), name.size()) - 1] % 3;
-  std::string yaml = pod_yaml(
-      name, pod.limits,
-      concat("labels: {app: a", app, "}, annotations: {", pod.annotations, pod.grants, "}", deletion),
-      concat(pod.spec, pod.node.empty() ? "" : ", nodeName: ", pod.node));
+  std::string yaml = pod_yaml(name, pod.limits,
+                              concat("labels: {app: a", app, ", part: p", pod.part, "}, annotations: {",
+                                     pod.annotations, pod.grants, "}", deletion),
+                              concat(pod.spec, pod.node.empty() ? "" : ", nodeName: ", pod.node));
   yaml.insert(yaml.rfind('}'), concat(", status: {phase: ", pod.phase, "}"));
   put("pod/" + name, yaml);
 }
@@ -209,7 +214,7 @@ void World::remove_pod(const std::string& name) {
   erase("pod/" + name);
   if (pod.comes_back) {
     const std::string successor = concat("again", ++serial_);
-    pods_[successor] = {pod.limits, pod.annotations, pod.spec};
+    pods_[successor] = {pod.limits, pod.annotations, pod.spec, pod.part};
     put_pod(successor);
   } else if (one_in(4)) {
     erase("group/" + name.substr(0, name.find('-')));

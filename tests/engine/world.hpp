@@ -4,6 +4,7 @@
 #include <map>
 #include <random>
 
+#include "engine/network.hpp"
 #include "support/test_cluster.hpp"
 
 namespace scoria::host {
@@ -14,6 +15,7 @@ class World {
     /// Host ports, taints, budgets, namespace quotas, failed binds and everything else that can get in the
     /// way.
     bool obstacles = true;
+    Network* network = nullptr;  ///< For HyperNodes, limits and subgroups.
   };
 
   /// Every change goes to all the clusters.
@@ -38,6 +40,7 @@ class World {
     std::string limits;
     std::string annotations;
     std::string spec;
+    int part = 0;
     std::string node;
     std::string grants;
     std::string phase = "Pending";
