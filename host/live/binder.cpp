@@ -53,6 +53,7 @@ bool Binder::wanted(const Bind& bind) const {
 
 void Binder::give_up(const Bind& bind, const std::string& cause) {
   if (!wanted(bind)) return;
+  if (!bind.preparers.empty()) return undo_first(bind, cause);
   spdlog::warn("cannot bind {} to {}: {}", api::full_name(bind.pod), bind.node, cause);
   services_.metrics.count_bind_failure();
   services_.feed.apply(BindFailed{bind.pod.uid, cause});

@@ -21,6 +21,9 @@ class Binder {
   /// For a bind that is certain not to land.
   void give_up(const Bind& bind, const std::string& cause);
 
+  /// Gets a failed bind that has preparers in place of the engine. It gives the bind up again without them.
+  std::function<void(const Bind& bind, const std::string& cause)> undo_first;
+
   bool busy() const { return unfinished_ > 0; }
 
  private:

@@ -45,11 +45,13 @@ void Handover::advance() {
 }
 
 void Handover::wind_down() {
+  prebinder_.abandon("the scheduler is stopping");
   for (auto& [node, lane] : lanes_) lane.keep_only_gangs();
 }
 
 bool Handover::busy() const {
-  return std::ranges::any_of(lanes_, [](const auto& entry) { return entry.second.busy(); });
+  return prebinder_.busy() ||
+         std::ranges::any_of(lanes_, [](const auto& entry) { return entry.second.busy(); });
 }
 
 }  // namespace scoria::host

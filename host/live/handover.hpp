@@ -3,17 +3,24 @@
 #include <set>
 
 #include "live/lane.hpp"
+#include "live/prebinder.hpp"
 
 namespace scoria::host {
 
-/// The way from a decision to the binder. Pods whose node plugin needs turns go through their node's lane,
-/// and all others straight on. A node has a lane only while a bind waits for it or it shows a lock.
+/// The way from a decision to the binder. After any pre-bind steps, pods whose node plugin needs turns go
+/// through their node's lane, and all others straight on. A node has a lane only while a bind waits for it or
+/// it shows a lock.
 class Handover {
  public:
-  Handover(const Services& services, Hooks& hooks, Binder& binder)
-      : services_(services), rules_(services.cluster, hooks), binder_(binder) {}
+  Handover(const Services& services, Hooks& hooks, Binder& binder, EventWriter& events)
+      : services_(services),
+        rules_(services.cluster, hooks),
+        binder_(binder),
+        prebinder_(services, hooks, binder, events, [this](Bind ready) { bind(std::move(ready)); }) {}
 
-  void bind(Bind bind);
+  /// The binds of one decision.
+  void start(std::vector<Bind> binds) { prebinder_.take(std::move(binds)); }
+  Prebinder& prebinder() { return prebinder_; }
 
   /// Call it after the engine has seen the change.
   void node_changed(std::string_view name);
@@ -29,11 +36,13 @@ class Handover {
   bool busy() const;
 
  private:
+  void bind(Bind bind);
   Lane& wake(const std::string& node);
 
   const Services& services_;
   const ChipRules rules_;
   Binder& binder_;
+  Prebinder prebinder_;
   NameMap<Lane> lanes_;
   KeyQueue woken_;
   std::set<std::string> with_foreign_locks_;

@@ -27,7 +27,7 @@ class Scheduler {
         reader_(setup.cluster.resources, setup.hooks.kinds),
         metrics_(setup.cluster, setup.fault_counts),
         services_{client_, dispatcher_, feed_, setup.cluster, setup.settings, metrics_},
-        handover_(services_, setup.hooks, binder_),
+        handover_(services_, setup.hooks, binder_, events_),
         endpoints_(setup.listen, [&client = setup.client] { client.wake(); }) {}
 
   void run(const std::atomic<bool>& stop) {
@@ -57,6 +57,7 @@ class Scheduler {
             .changed =
                 [this](const Watches::Subject& subject) {
                   if (subject.kind == BuiltIn::Node) handover_.node_changed(subject.name);
+                  handover_.prebinder().object_changed();
                   reporter_.object_changed(subject);
                 },
             .state_changed = [this](BuiltIn kind,
@@ -79,7 +80,7 @@ class Scheduler {
         return;
       }
       for (Eviction& eviction : decision->evictions) evictions_.evict(std::move(eviction));
-      for (Bind& bind : decision->binds) handover_.bind(std::move(bind));
+      handover_.start(std::move(decision->binds));
     }
   }
 

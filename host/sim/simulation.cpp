@@ -26,6 +26,14 @@ Meta* meta_of(Change& change) {
       change);
 }
 
+/// Its UID, or nothing.
+std::string pod_changed_by(const Change& change) {
+  if (const auto* pod = std::get_if<PodObject>(&change)) return pod->meta.uid;
+  if (const auto* gone = std::get_if<PodGone>(&change)) return gone->uid;
+  const auto* failed = std::get_if<BindFailed>(&change);
+  return failed != nullptr ? failed->uid : "";
+}
+
 void log_notice(const Notice& notice) {
   const ObjectName& object = notice.object;
   spdlog::warn(
@@ -106,7 +114,7 @@ bool Simulation::admit(const InputObject& pod) {
     const auto* denied = std::get_if<PodObject>(&change);
     if (denied == nullptr) continue;
     const std::string_view earlier = history_.uid_of(pod.namespace_name(), pod.name());
-    if (!earlier.empty()) engine_.apply(PodGone{std::string(earlier)});
+    if (!earlier.empty()) apply(PodGone{std::string(earlier)});
     history_.note_denial(*denied, admitted.answer.message);
   }
   return false;
@@ -130,9 +138,11 @@ void Simulation::apply(Change change) {
   note_priority_class(change);
   if (const auto* clock = std::get_if<Clock>(&change)) now_ = std::max(now_, clock->now);
   if (const auto* pod = std::get_if<PodObject>(&change)) {
-    if (auto replaced = history_.note(*pod)) engine_.apply(PodGone{std::move(*replaced)});
+    if (auto replaced = history_.note(*pod)) apply(PodGone{std::move(*replaced)});
   }
+  const std::string uid = pod_changed_by(change);
   engine_.apply(std::move(change));
+  prebinds_.review(uid);
 }
 
 void Simulation::note_priority_class(const Change& change) {
@@ -149,15 +159,17 @@ void Simulation::note_priority_class(const Change& change) {
 
 std::optional<Decision> Simulation::step() {
   std::optional<Decision> decision = engine_.step();
-  if (decision) history_.note(*decision);
+  if (!decision) return decision;
+  history_.note(*decision);
+  prebinds_.note(*decision);
   return decision;
 }
 
 void Simulation::answer(const Decision& decision) {
-  for (const Bind& bind : decision.binds) engine_.apply(BindSucceeded{bind.pod.uid});
+  for (const Bind* bind : prebinds_.prepare(decision.binds)) engine_.apply(BindSucceeded{bind->pod.uid});
   for (const Eviction& eviction : decision.evictions) {
     history_.note_removal(eviction.pod.namespace_name, eviction.pod.name);
-    engine_.apply(PodGone{eviction.pod.uid});
+    apply(PodGone{eviction.pod.uid});
   }
 }
 

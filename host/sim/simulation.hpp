@@ -6,6 +6,7 @@
 #include "loader/loaded_plugins.hpp"
 #include "sim/input.hpp"
 #include "sim/pod_history.hpp"
+#include "sim/prebinds.hpp"
 
 namespace scoria::host {
 
@@ -31,7 +32,7 @@ class Simulation {
   /// One job's turn. No result means that the engine is at rest.
   std::optional<Decision> step();
 
-  /// Lets every bind succeed, and every victim vanish.
+  /// Lets every bind succeed that its plugins do not give up, and every victim vanish.
   void answer(const Decision& decision);
 
   /// Steps and answers until nothing changes and all reasons are up to date. Logs notices as warnings.
@@ -47,6 +48,7 @@ class Simulation {
   const ObjectReader& reader() const { return reader_; }
   Hooks& hooks() { return plugins_.hooks(); }
   Engine& engine() { return engine_; }
+  Prebinds& prebinds() { return prebinds_; }
 
  private:
   void load(const InputObject& object, Millis default_creation);
@@ -58,6 +60,7 @@ class Simulation {
   Cluster cluster_;
   LoadedPlugins plugins_;
   Engine engine_;
+  Prebinds prebinds_{engine_, plugins_.hooks()};
   ObjectReader reader_;
   PodHistory history_;
   std::optional<Admission> admission_;

@@ -244,6 +244,10 @@ void World::answer_bind() {
     for (TestCluster* cluster : clusters_) cluster->simulation().apply(BindFailed{bind.pod.uid, "refused"});
     return;
   }
+  bool ready = true;
+  for (TestCluster* cluster : clusters_)
+    ready &= !cluster->simulation().prebinds().prepare({&bind, 1}).empty();
+  if (!ready) return;
   MadePod& pod = pods_.at(bind.pod.name);
   pod.node = bind.node;
   for (const auto& [key, value] : bind.annotations) pod.grants += concat(", ", key, ": '", value, "'");

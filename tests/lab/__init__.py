@@ -3,6 +3,7 @@
 from lab.api import Api, ApiError, Object
 from lab.case import LiveCase
 from lab.control_plane import ControlPlane
+from lab.controllers import Controllers
 from lab.kubelet import Allocation, Kubelet
 from lab.proxy import Proxy
 from lab.scheduler import Scheduler
@@ -13,6 +14,7 @@ __all__ = [
     "Api",
     "ApiError",
     "ControlPlane",
+    "Controllers",
     "Kubelet",
     "LiveCase",
     "Object",

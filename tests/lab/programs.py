@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 KUBERNETES_VERSION = "1.34"
-CONTROL_PLANE = ("etcd", "kube-apiserver", "kubectl", "openssl")
+CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "openssl")
 
 
 class MissingProgramError(Exception):
