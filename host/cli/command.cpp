@@ -43,6 +43,7 @@ struct CommandLine::Parts {
   po::options_description options{"Options", help_width};
   std::vector<Operand> operands;
   std::string log_level;
+  std::string log_format;
 };
 
 void CommandLine::Parts::print_help() const {
@@ -131,6 +132,7 @@ void CommandLine::operand(const char* placeholder, std::string& target) {
 
 bool CommandLine::parse() {
   choice("log-level", {"info", "debug", "warning", "error"}, "The least that is logged", parts_->log_level);
+  choice("log-format", {"text", "json"}, "The form of log lines", parts_->log_format);
   parts_->options.add_options()("help,h", "Print this help");
   try {
     const po::parsed_options parsed =
@@ -149,6 +151,7 @@ bool CommandLine::parse() {
     throw InputError(concat(parts_->command.name, ": ", error.what()));
   }
   set_log_level(parts_->log_level);
+  set_log_format(parts_->log_format);
   return true;
 }
 

@@ -27,7 +27,7 @@ struct Command {
   void (*run)(CommandLine& line);
 };
 
-/// The words after a command's name. Every command has --help and --log-level.
+/// The words after a command's name. Every command has --help, --log-level and --log-format.
 ///
 /// A name is "output", or "output,o" with a short form. A target keeps its value unless the option is given.
 class CommandLine {

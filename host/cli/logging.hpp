@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace scoria::host {
 
@@ -9,5 +10,11 @@ void start_logging();
 
 /// `level` is debug, info, warning or error.
 void set_log_level(const std::string& level);
+
+/// `format` is text or json.
+void set_log_format(std::string_view format);
+
+/// The last line of a command that fails.
+void log_failure(std::string_view message);
 
 }  // namespace scoria::host

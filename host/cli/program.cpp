@@ -1,7 +1,6 @@
 #include "cli/program.hpp"
 
 #include <csignal>
-#include <iostream>
 
 #include <fmt/core.h>
 
@@ -10,7 +9,6 @@
 #include "config/nearest_name.hpp"
 #include "kube/settings.hpp"
 #include "model/input_error.hpp"
-#include "model/json_text.hpp"
 #include "scoria/abi/module.h"
 #include "scoria/text.hpp"
 
@@ -44,11 +42,15 @@ void print_overview(std::string_view prefix) {
   print(overview + "\n`scoria COMMAND --help` lists a command's options.\n");
 }
 
-/// Lets --log-level stand before the command's name too.
+/// Lets --log-level and --log-format stand before the command's name too.
 Words take_leading_options(Words& words) {
   auto end = words.begin();
-  if (words.size() > 1 && words[0] == "--log-level") end += 2;
-  if (!words.empty() && words[0].starts_with("--log-level=")) end += 1;
+  while (end != words.end()) {
+    const std::string name = end->substr(0, end->find('='));
+    const int size = name == *end ? 2 : 1;
+    if ((name != "--log-level" && name != "--log-format") || words.end() - end < size) break;
+    end += size;
+  }
   Words options(words.begin(), end);
   words.erase(words.begin(), end);
   return options;
@@ -57,7 +59,7 @@ Words take_leading_options(Words& words) {
 [[noreturn]] void refuse_command(const std::string& name, const std::vector<Command>& candidates) {
   if (name.starts_with('-')) {
     throw InputError(concat("unknown option \"", name, "\" before the command",
-                            suggestion(name, {"--help", "--version", "--log-level"})));
+                            suggestion(name, {"--help", "--version", "--log-level", "--log-format"})));
   }
   throw InputError(
       concat("unknown command \"", name, "\"", suggestion_from(name, candidates, &Command::name)));
@@ -89,7 +91,7 @@ void dispatch(Words words) {
 }
 
 int report(const std::exception& error, int status) {
-  std::cerr << concat("scoria: ", printable(error.what()), "\n");
+  log_failure(error.what());
   return status;
 }
 

@@ -101,6 +101,19 @@ class Conventions(CommandTest):
         self.assertRegex(logged, r"\A\d{4}-\d\d-\d\dT[\d:.]+Z warning policy: two\\nlines\n\Z")
         self.assertIn("is valid", self.output("config", "check", file, "--log-level", "error"))
 
+    def test_json_logs_have_one_object_a_line(self) -> None:
+        plugin = BINARY.resolve().parents[1] / "test-plugins/loader/policy.so"
+        file = self.write(f"[[plugin]]\npath = '{plugin}'\nargs.flaw = 'noisy'")
+        entry = json.loads(self.scoria("--log-format", "json", "config", "check", file).stderr)
+        self.assertRegex(entry.pop("time"), r"\A\d{4}-\d\d-\d\dT[\d:.]+Z\Z")
+        self.assertEqual(entry, {"level": "warning", "message": "policy: two\nlines"})
+
+    def test_a_failure_is_json_too_whatever_its_bytes(self) -> None:
+        result = self.scoria("config", "check", '"}\\%l{}\u2028\udcff', "--log-format=json")
+        (line,) = result.stderr.splitlines()
+        self.assertEqual((result.returncode, json.loads(line)["level"]), (2, "error"))
+        self.assertIn('"}\\%l{}\u2028\ufffd', json.loads(line)["message"])
+
     def test_a_full_disk_is_a_failure(self) -> None:
         with Path("/dev/full").open("w") as full:
             result = self.scoria("config", "default", stdout=full)
