@@ -8,6 +8,7 @@ build_packages=(
   prometheus-cpp-dev
 )
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev openssl python3)
+browser_packages=(chromium chromium-driver fonts-dejavu-core)
 image_packages=(buildah ca-certificates)
 package_packages=(dpkg-dev file)
 fuzz_packages=(clang-16 libclang-rt-16-dev)

@@ -2,6 +2,7 @@
 #include "cli/simulation_options.hpp"
 #include "report/outcome_json.hpp"
 #include "report/outcome_table.hpp"
+#include "report/view.hpp"
 #include "sim/simulation.hpp"
 
 namespace scoria::host {
@@ -15,14 +16,19 @@ namespace {
 void simulate(CommandLine& line) {
   SimulationOptions options(line);
   std::string format;
-  line.choice("output,o", {"table", "json"}, "The form of the result", format);
+  line.choice("output,o", {"table", "json", "html"}, "The form of the result", format);
   if (!line.parse()) return;
 
   auto simulation = std::make_unique<Simulation>(load_config(options.config));
   if (options.webhook) simulation->use_webhook();
   simulation->load(read_sources(options.sources, simulation->reader().kinds()));
   simulation->run();
-  print((format == "json" ? render_json : render_table)(simulation->outcome()));
+  const Outcome outcome = simulation->outcome();
+  if (format == "html") {
+    write_view(Census(simulation->cluster()), &outcome, print);
+  } else {
+    print((format == "json" ? render_json : render_table)(outcome));
+  }
   kept_until_exit = simulation.release();
 }
 
