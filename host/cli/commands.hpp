@@ -13,6 +13,7 @@ void config_default(CommandLine& line);
 void explain(CommandLine& line);
 void plugin_list(CommandLine& line);
 void simulate(CommandLine& line);
+void snapshot(CommandLine& line);
 void webhook(CommandLine& line);
 
 /// In the order of `scoria --help`.
@@ -20,6 +21,7 @@ inline constexpr auto commands = std::to_array<Command>({
     {"run", "Schedule a live cluster", run},
     {"simulate", "Schedule manifests, or a copy of a live cluster, without changing anything", simulate},
     {"explain", "Tell why a pod or PodGroup waits, or why it got its node", explain},
+    {"snapshot", "Print a live cluster as input for `simulate`, without its secrets", snapshot},
     {"webhook", "Serve the mutating admission webhook for pods with cards", webhook},
     {"config default", "Print the built-in configuration", config_default},
     {"config check", "Check a configuration, and load its plugins", config_check},

@@ -5,6 +5,7 @@
 #include "kube/watcher.hpp"
 #include "model/input_error.hpp"
 #include "objects/json.hpp"
+#include "sim/snapshot.hpp"
 
 namespace scoria::host {
 namespace {
@@ -47,10 +48,14 @@ class Listing {
   kube::Watcher watcher_;
 };
 
-std::vector<Manifest> list_cluster(const std::filesystem::path& kubeconfig, std::span<const ReadKind> kinds) {
+}  // namespace
+
+std::vector<Manifest> list_cluster(const std::optional<std::filesystem::path>& kubeconfig,
+                                   std::span<const ReadKind> kinds) {
   // An empty path would let the environment choose the cluster.
-  if (kubeconfig.empty()) throw InputError("--kubeconfig needs a file");
-  kube::Client client(kube::load_settings({.kubeconfig = kubeconfig}));
+  if (kubeconfig && kubeconfig->empty()) throw InputError("--kubeconfig needs a file");
+  kube::Client client(kube::load_settings(kubeconfig ? kube::Sources{.kubeconfig = *kubeconfig}
+                                                     : kube::Sources::from_environment("")));
   std::deque<Listing> listings;
   for (const ReadKind& kind : kinds) listings.emplace_back(client, kind);
   while (std::ranges::any_of(listings, &Listing::busy)) {
@@ -67,13 +72,12 @@ std::vector<Manifest> list_cluster(const std::filesystem::path& kubeconfig, std:
   return manifests;
 }
 
-}  // namespace
-
 std::vector<Manifest> read_sources(const Sources& sources, std::span<const ReadKind> kinds) {
   std::vector<Manifest> manifests;
   for (const std::string& path : sources.files) read_manifests(path, manifests);
+  treat_snapshots_as_live(manifests);
   if (sources.kubeconfig) {
-    const std::vector<Manifest> live = list_cluster(*sources.kubeconfig, kinds);
+    const std::vector<Manifest> live = list_cluster(sources.kubeconfig, kinds);
     manifests.insert(manifests.begin(), live.begin(), live.end());
   } else if (sources.files.empty()) {
     parse_manifests("the built-in example", std::string(example_text()), manifests);

@@ -17,6 +17,10 @@ struct Sources {
 /// Throws InputError or kube::ConfigError, or std::runtime_error if the cluster cannot be listed.
 std::vector<Manifest> read_sources(const Sources& sources, std::span<const ReadKind> kinds);
 
+/// The objects of these kinds. Without a file, the environment names the cluster, as it does for `run`.
+std::vector<Manifest> list_cluster(const std::optional<std::filesystem::path>& kubeconfig,
+                                   std::span<const ReadKind> kinds);
+
 /// The built-in copy of conf/examples/demo.yaml.
 std::string_view example_text();
 

@@ -1,0 +1,48 @@
+#include "sim/snapshot.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "cli/commands.hpp"
+#include "loader/loaded_plugins.hpp"
+#include "model/input_error.hpp"
+#include "sim/sources.hpp"
+
+namespace scoria::host {
+
+void snapshot(CommandLine& line) {
+  std::optional<std::filesystem::path> config_file;
+  std::optional<std::filesystem::path> kubeconfig;
+  std::vector<std::string> kept_annotations;
+  line.config_option(config_file);
+  line.option("kubeconfig", "FILE", "The cluster; else KUBECONFIG, the pod's account, or ~/.kube/config",
+              kubeconfig);
+  line.option("keep-annotation", "PREFIX", "Also keep the annotations whose keys start with this",
+              kept_annotations);
+  if (!line.parse()) return;
+  // An unset shell variable must not quietly keep them all.
+  if (std::ranges::any_of(kept_annotations, &std::string::empty))
+    throw InputError("snapshot: --keep-annotation must not be empty");
+
+  const Config config = load_config(config_file);
+  Cluster cluster(config.settings);
+  LoadedPlugins plugins(config, cluster);
+  const ObjectReader reader(cluster.resources, plugins.hooks().kinds);
+  const Redaction redaction(std::move(kept_annotations), cluster.chips, cluster.resources);
+  const std::vector<Manifest> manifests = list_cluster(kubeconfig, reader.kinds());
+  std::string json = write_snapshot(manifests, redaction);
+  print(json);
+
+  for (const ReadKind& kind : reader.kinds()) {
+    if (redaction.knows(kind.api.api_version, kind.api.kind)) continue;
+    spdlog::warn("only a plugin knows which fields of {} it needs; look those objects over for secrets",
+                 kind.api.plural);
+  }
+  if (const auto pod = pod_that_differs(config, manifests, std::move(json))) {
+    spdlog::warn(
+        "pod {} fares differently in the snapshot, so a plugin reads something that was left out; "
+        "if that is an annotation, give --keep-annotation",
+        *pod);
+  }
+}
+
+}  // namespace scoria::host
