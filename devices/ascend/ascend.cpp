@@ -166,12 +166,14 @@ class Ascend : public Backend {
     return description(
         "ascend", "Huawei Ascend NPUs: whole, by template or split in software",
         {{"chips", SCORIA_ARGUMENT_LIST, std::string(shipped_chips),
-          "The chip models and their templates, with the keys of HAMi's table", "vnpus.configs"},
+          "The chip models and their templates, with the keys of HAMi's table", "vnpus.configs|vnpus"},
          {"soft_split", SCORIA_ARGUMENT_BOOLEAN, "false",
           "Whether nodes without the annotation hami-vnpu-core split cards in software",
           "vnpus.hamiVnpuCore"},
          overwrite_env_argument(""),
-         runtime_class_argument("")});
+         runtime_class_argument("")},
+        {.device_policy = "--gpu-scheduler-policy|deviceshare.SchedulePolicy",
+         .node_policy = "--node-scheduler-policy|deviceshare.SchedulePolicy"});
   }
 
   Ascend(Host host, Value arguments) : Backend(host, arguments) {

@@ -172,26 +172,27 @@ class Nvidia : public Backend {
   static Description describe() {
     return description(
         "nvidia", "NVIDIA GPUs: whole, shared in software or as MIG instances",
-        {count_argument("nvidia.com/gpu", "nvidia"),
-         memory_argument("nvidia.com/gpumem", "nvidia"),
-         cores_argument("nvidia.com/gpucores", "nvidia"),
+        {count_argument("nvidia.com/gpu", "hami:nvidia"),
+         memory_argument("nvidia.com/gpumem", "hami:nvidia"),
+         cores_argument("nvidia.com/gpucores", "hami:nvidia"),
          text_argument("percent_resource", "nvidia.com/gpumem-percentage",
-                       "The resource for memory in per cent", "nvidia.resourceMemoryPercentageName"),
+                       "The resource for memory in per cent", "hami:nvidia.resourceMemoryPercentageName"),
          text_argument("priority_resource", "nvidia.com/priority",
-                       "The resource for a container's priority on its card", "nvidia.resourcePriorityName"),
-         factor_argument("nvidia.memoryFactor"),
+                       "The resource for a container's priority on its card",
+                       "hami:nvidia.resourcePriorityName"),
+         factor_argument("hami:nvidia.memoryFactor"),
          {"default_memory", SCORIA_ARGUMENT_INTEGER, "0",
-          "MiB for a container that names no memory; 0 means all", "nvidia.defaultMemory"},
+          "MiB for a container that names no memory; 0 means all", "hami:nvidia.defaultMemory"},
          {"default_cores", SCORIA_ARGUMENT_INTEGER, "0",
-          "Cores for a container that names part of the memory only", "nvidia.defaultCores"},
+          "Cores for a container that names part of the memory only", "hami:nvidia.defaultCores"},
          {"default_count", SCORIA_ARGUMENT_INTEGER, "1",
           "GPUs that the webhook gives a container with memory or cores but no count",
-          "nvidia.defaultGPUNum"},
+          "hami:nvidia.defaultGPUNum"},
          text_argument("core_policy", "default",
                        "How the webhook has cores enforced: default, force or disable",
-                       "nvidia.gpuCorePolicy"),
-         overwrite_env_argument("nvidia.overwriteEnv"),
-         runtime_class_argument("nvidia.runtimeClassName")});
+                       "hami:nvidia.gpuCorePolicy"),
+         overwrite_env_argument("hami:nvidia.overwriteEnv"),
+         runtime_class_argument("hami:nvidia.runtimeClassName")});
   }
 
   Nvidia(Host host, Value arguments) : Backend(host, arguments) {

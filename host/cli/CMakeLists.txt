@@ -4,6 +4,7 @@ scoria_host_library(cli
           scoria_kube
           scoria_live
           scoria_loader
+          scoria_migrate
           scoria_sim
           Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog)
 

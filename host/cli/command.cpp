@@ -31,7 +31,8 @@ std::string long_form(std::string_view name) {
 struct CommandLine::Parts {
   struct Operand {
     std::string placeholder;
-    std::string* target;
+    std::string* target = nullptr;
+    std::vector<std::string>* rest = nullptr;  ///< In place of `target`.
   };
 
   void print_help() const;
@@ -49,19 +50,27 @@ struct CommandLine::Parts {
 void CommandLine::Parts::print_help() const {
   std::ostringstream help;
   help << command.summary << ".\n\nUsage: scoria " << command.name << " [OPTION]...";
-  for (const Operand& operand : operands) help << ' ' << operand.placeholder;
+  for (const Operand& operand : operands)
+    help << ' ' << operand.placeholder << (operand.rest != nullptr ? "..." : "");
   help << "\n\n" << options;
   print(help.str());
 }
 
 void CommandLine::Parts::fill_operands(const std::vector<std::string>& given) const {
-  if (given.size() > operands.size()) {
+  if (given.size() > operands.size() && (operands.empty() || operands.back().rest == nullptr)) {
     throw InputError(concat(command.name, ": unexpected argument \"", given[operands.size()], "\""));
   }
   if (given.size() < operands.size()) {
     throw InputError(concat(command.name, ": ", operands[given.size()].placeholder, " is missing"));
   }
-  for (size_t i = 0; i < given.size(); ++i) *operands[i].target = given[i];
+  auto word = given.begin();
+  for (const Operand& operand : operands) {
+    if (operand.rest != nullptr) {
+      operand.rest->assign(word, given.end());
+    } else {
+      *operand.target = *word++;
+    }
+  }
 }
 
 void CommandLine::Parts::refuse_option(const std::string& spelling) const {
@@ -128,6 +137,10 @@ void CommandLine::config_option(std::optional<std::filesystem::path>& target) {
 
 void CommandLine::operand(const char* placeholder, std::string& target) {
   parts_->operands.push_back({placeholder, &target});
+}
+
+void CommandLine::operands(const char* placeholder, std::vector<std::string>& target) {
+  parts_->operands.push_back({.placeholder = placeholder, .rest = &target});
 }
 
 bool CommandLine::parse() {

@@ -52,6 +52,8 @@ class CommandLine {
 
   /// A required word that is not an option.
   void operand(const char* placeholder, std::string& target);
+  /// One or more such words, after the single ones.
+  void operands(const char* placeholder, std::vector<std::string>& target);
 
   /// Fills in the targets. False if it printed the help instead. Throws InputError.
   [[nodiscard]] bool parse();

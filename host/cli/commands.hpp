@@ -10,6 +10,7 @@ namespace scoria::host {
 void run(CommandLine& line);
 void config_check(CommandLine& line);
 void config_default(CommandLine& line);
+void config_import(CommandLine& line);
 void explain(CommandLine& line);
 void plugin_list(CommandLine& line);
 void simulate(CommandLine& line);
@@ -25,6 +26,7 @@ inline constexpr auto commands = std::to_array<Command>({
     {"webhook", "Serve the mutating admission webhook for pods with cards", webhook},
     {"config default", "Print the built-in configuration", config_default},
     {"config check", "Check a configuration, and load its plugins", config_check},
+    {"config import", "Print the configuration of Volcano or HAMi as Scoria's", config_import},
     {"plugin list", "Show the installed plugins and device backends, and their arguments", plugin_list},
 });
 

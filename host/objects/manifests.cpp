@@ -121,13 +121,14 @@ std::string read_stream(std::FILE* stream, const std::string& name, size_t expec
   return contents;
 }
 
-void read_file(const fs::path& path, std::vector<Manifest>& manifests) {
+void read_file(const fs::path& path, std::vector<Manifest>& manifests, std::string_view default_kind) {
   const auto close = [](std::FILE* open) { std::fclose(open); };
   const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(path.c_str(), "rb"), close);
   if (!stream) fail_to_read(path, std::generic_category().message(errno));
   std::error_code has_no_size;
   const size_t size = fs::file_size(path, has_no_size);
-  parse_manifests(path.native(), read_stream(stream.get(), path, has_no_size ? 0 : size), manifests);
+  parse_manifests(path.native(), read_stream(stream.get(), path, has_no_size ? 0 : size), manifests,
+                  default_kind);
 }
 
 std::vector<fs::path> files_in(const std::string& folder) {
@@ -152,19 +153,27 @@ void Manifest::fail(const FieldError& error, Scope scope) const {
   std::string message = describe(error, root());
   if (!kind.empty()) message = concat(object_title(kind, root(), scope), ": ", message);
   if (!file) throw InputError(message);
-  const FieldPath path = path_to(error.at(), holder);
-  const size_t line = (file->is_json ? json_line : yaml_line)(file->contents, position, path);
-  throw InputError(concat(file->name, ":", line, ": ", message));
+  throw InputError(concat(place_of(error.at()), ": ", message));
 }
 
-void parse_manifests(std::string_view name, std::string contents, std::vector<Manifest>& manifests) {
+std::string Manifest::place_of(Value value) const {
+  const FieldPath path = path_to(value, holder);
+  return concat(file->name, ":", (file->is_json ? json_line : yaml_line)(file->contents, position, path));
+}
+
+void parse_manifests(std::string_view name, std::string contents, std::vector<Manifest>& manifests,
+                     std::string_view default_kind) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (contents.starts_with(byte_order_mark)) contents.erase(0, byte_order_mark.size());
   const auto file = std::make_shared<ManifestFile>(ManifestFile{printable(name), std::move(contents)});
   try {
     for (auto& [document, position] : read_values(*file)) {
       const Value holder = document.root();
-      add_objects({.document = std::move(document), .file = file, .position = position, .holder = holder},
+      add_objects({.document = std::move(document),
+                   .kind = default_kind,
+                   .file = file,
+                   .position = position,
+                   .holder = holder},
                   manifests);
     }
   } catch (const SyntaxError& error) {
@@ -172,15 +181,16 @@ void parse_manifests(std::string_view name, std::string contents, std::vector<Ma
   }
 }
 
-void read_manifests(const std::string& path, std::vector<Manifest>& manifests) {
+void read_manifests(const std::string& path, std::vector<Manifest>& manifests,
+                    std::string_view default_kind) {
   std::error_code ignored;
   if (path == "-") {
     const std::string name = "standard input";
-    parse_manifests(name, read_stream(stdin, name, 0), manifests);
+    parse_manifests(name, read_stream(stdin, name, 0), manifests, default_kind);
   } else if (fs::is_directory(path, ignored)) {
-    for (const fs::path& file : files_in(path)) read_file(file, manifests);
+    for (const fs::path& file : files_in(path)) read_file(file, manifests, default_kind);
   } else {
-    read_file(path, manifests);
+    read_file(path, manifests, default_kind);
   }
 }
 

@@ -13,6 +13,9 @@ struct Manifest {
   /// Throws an InputError that names the file, the line, the object and the field.
   [[noreturn]] void fail(const FieldError& error, Scope scope) const;
 
+  /// "file:line" of one of its values. Slow. Only for an object from a file.
+  std::string place_of(Value value) const;
+
   Value root() const { return document.root(); }
 
   Document document;
@@ -25,9 +28,12 @@ struct Manifest {
 };
 
 /// Appends the objects of a YAML or JSON text, with lists taken apart. Throws InputError.
-void parse_manifests(std::string_view name, std::string contents, std::vector<Manifest>& manifests);
+/// An object without a kind is an error, unless there is a `default_kind`, which must be a constant.
+void parse_manifests(std::string_view name, std::string contents, std::vector<Manifest>& manifests,
+                     std::string_view default_kind = "");
 
 /// The same for a file, a folder's .yaml, .yml and .json files in name order, or `-` for standard input.
-void read_manifests(const std::string& path, std::vector<Manifest>& manifests);
+void read_manifests(const std::string& path, std::vector<Manifest>& manifests,
+                    std::string_view default_kind = "");
 
 }  // namespace scoria::host

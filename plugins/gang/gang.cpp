@@ -51,7 +51,7 @@ class Gang : public GangRule, public SubgroupRule, public JobOrder, public Victi
             .summary = "A job starts with minMember pods, each role's minimum and its subgroups, or holds nothing",
             .arguments = {{"evict_whole", SCORIA_ARGUMENT_BOOLEAN, "true",
                            "Whether a whole gang may be evicted, when its surplus pods are not enough",
-                           "allowWholeBundle"}},
+                           "gangpreempt.allowWholeBundle|gangreclaim.allowWholeBundle"}},
             .implements = {SCORIA_RULE_GANG, SCORIA_RULE_SUBGROUPS}};
   }
 

@@ -1,0 +1,175 @@
+# What `scoria config import`, and `scoria run` with vc-scheduler's flags, know about Volcano and HAMi. It is built
+# into the binary. Which key becomes which argument is not here: each plugin says so itself, in `imported_from`.
+#
+# A setting that nothing takes is reported. These tables, wherever they appear, say how:
+#   fixed    key: value    Scoria always behaves as with this value, so only the other one is reported
+#   unused   reason: keys  A note
+#   needed   reason: keys  An error, unless the value is false, empty or "none"
+
+# Arguments that start from the old scheduler's behaviour, and not from Scoria's default.
+presets:
+  gang: {evict_whole: false}
+  nodegroup: {inherit: false}
+
+volcano:
+  default_conf:
+    actions: enqueue, allocate, backfill
+    tiers:
+      - plugins: [{name: priority}, {name: gang}, {name: conformance}]
+      - plugins: [{name: overcommit}, {name: drf}, {name: predicates}, {name: proportion}, {name: nodeorder}]
+
+  # as        Scoria's action
+  # defaults  its arguments, which plugins can import as <action>.<argument>
+  actions:
+    enqueue: {as: enqueue}
+    allocate: {as: allocate}
+    backfill: {as: backfill}
+    preempt: {as: preempt}
+    reclaim: {as: reclaim}
+    gangpreempt: {as: preempt, defaults: {allowWholeBundle: true}}
+    gangreclaim: {as: reclaim, defaults: {allowWholeBundle: true}}
+    shuffle: {note: Scoria evicts only to make room for a waiting job}
+    elect: &reservation {note: "Scoria sets room aside for a waiting gang by itself, after starvation_timeout"}
+    reserve: *reservation
+  action_arguments:
+    unused:
+      Scoria's search for nodes and victims needs no tuning:
+        [predicateErrorCacheEnable, enableTopologyAwarePreemption, topologyAwarePreemptWorkerNum, maxDomains,
+         minCandidateNodesPercentage, minCandidateNodesAbsolute, maxCandidateNodesAbsolute]
+
+  # Volcano ignores the rules of a plugin that it does not load, but Scoria makes the pods that depend on them wait.
+  always: [gang, predicates]
+
+  # What may stand beside any plugin's name.
+  plugin_flags:
+    fixed: {enableJobOrder: true, enableTaskOrder: true, enableQueueOrder: true, enableJobReady: true,
+            enableJobPipelined: true, enableJobStarving: true, enableJobEnqueued: true, enablePreemptable: true,
+            enableReclaimable: true, enablePreemptive: true, enablePredicate: true, enableNodeOrder: true,
+            enableBestNode: true, enableTargetJob: true, enableReservedNodes: true, enableHierarchy: false,
+            enabledOverused: true, enabledAllocatable: true, enabledVictim: true, enabledHyperNodeOrder: true,
+            enabledHyperNodeGradient: true, enabledSubJobReady: true, enabledSubJobPipelined: true,
+            enabledSubJobOrder: true, enabledClusterOrder: false}
+
+  # A plugin becomes the installed one of the same name. If there is none, that is an error, unless it is harmless.
+  #   harmless     it only orders, scores or evicts,
+  #   filters_with unless one of these arguments is set, or has `enable: true`
+  #   with         further plugins that do part of its work
+  #   switches     argument: the device backend that it turns on
+  #   weight       the argument that weighs those backends' node scores, which is 0 unless given
+  #   config_map   the arguments that name the ConfigMap with device-config.yaml, and their defaults
+  #   note         how Scoria's plugin differs
+  plugins:
+    predicates:
+      with: [volumes, dra]
+      # Before deviceshare existed.
+      switches: {predicate.GPUSharingEnable: volcano-gpushare, predicate.GPUNumberEnable: volcano-gpushare,
+                 predicate.VGPUEnable: volcano-vgpu}
+      fixed: {predicate.NodeAffinityEnable: true, predicate.TaintTolerationEnable: true,
+              predicate.NodePortsEnable: true, predicate.PodAffinityEnable: true, predicate.VolumeZoneEnable: true,
+              predicate.NodeVolumeLimitsEnable: true, predicate.PodTopologySpreadEnable: true,
+              predicate.VolumeBindingEnable: true, predicate.DynamicResourceAllocationEnable: true}
+      unused:
+        Scoria always caches what it can: [predicate.CacheEnable]
+        set prebind_timeout in [scheduler] instead: [volumebinding.bindTimeoutSeconds]
+      needed:
+        Scoria keeps no cpu and memory free for idle cards: [predicate.ProportionalEnable]
+    deviceshare:
+      only_switches: true
+      switches:
+        deviceshare.VGPUEnable: volcano-vgpu
+        deviceshare.GPUSharingEnable: volcano-gpushare
+        deviceshare.GPUNumberEnable: volcano-gpushare
+        deviceshare.AscendHAMiVNPUEnable: ascend
+        deviceshare.AscendMindClusterVNPUEnable: ascend-mindcluster
+      weight: deviceshare.ScheduleWeight
+      config_map:
+        name: {argument: deviceshare.KnownGeometriesCMName, default: volcano-vgpu-device-config}
+        namespace: {argument: deviceshare.KnownGeometriesCMNamespace, default: kube-system}
+      fixed: {deviceshare.NodeLockEnable: true}
+    proportion:
+      note: a queue may borrow idle resources beyond its share, where Volcano holds it to that share. Only the action
+        reclaim takes them back, and only `capability` is a hard limit
+    capacity:
+      fixed: {enableHierarchy: true, ancestorReclaimLevel: 0}
+    drf:
+      fixed: {enablePreemptable: false, enableReclaimable: false}
+    sla:
+      note: it only orders jobs. One that is past its deadline is not admitted beyond its queue's limits
+    task-topology: {harmless: true}
+    rescheduling: {harmless: true}
+    resource-strategy-fit: {harmless: true, filters_with: [proportional]}
+    extender:
+      harmless: true
+      filters_with: [extender.predicateVerb, extender.preemptableVerb, extender.reclaimableVerb, extender.jobReadyVerb,
+                     extender.jobEnqueueableVerb, extender.queueOverusedVerb, extender.allocateFuncVerb]
+    # These do nothing but score once enablePredicate is false.
+    usage: {harmless_unfiltered: true}
+    numa-aware: {harmless_unfiltered: true}
+    tdm: {harmless_unfiltered: true}
+
+  # A device-config.yaml with one of these in its name or text is in Volcano's dialect, and any other in HAMi's.
+  device_file_marks: [volcano.sh/, volcano-vgpu, gpuMemoryFactor]
+
+  # Every flag of vc-scheduler is in `flags`. Those in `booleans` need no value.
+  booleans: [--version, --leader-elect, --enable-metrics, --enable-healthz, --enable-pprof, --priority-class,
+             --csi-storage, --cache-dumper, --disable-default-scheduler-config, --logtostderr, --alsologtostderr,
+             --add-dir-header, --skip-headers, --skip-log-headers, --one-output, --legacy-stderr-threshold-behavior]
+  flags:
+    imported: [--scheduler-conf, --scheduler-name, --default-queue, --node-selector]
+    operating: [--version, --kubeconfig, --master, --enable-metrics, --listen-address, --enable-healthz,
+                --healthz-address, --leader-elect, --leader-elect-resource-name, --leader-elect-resource-namespace,
+                --lock-object-namespace, --leader-elect-lease-duration, --leader-elect-renew-deadline,
+                --leader-elect-retry-period]
+    fixed: {--priority-class: true, --csi-storage: true, --disable-default-scheduler-config: true,
+            --enable-pprof: false, --cache-dumper: false, --leader-elect-resource-lock: leases}
+    unused:
+      Scoria logs to standard error, as much as --log-level says:
+        [--v, --vmodule, --logtostderr, --alsologtostderr, --stderrthreshold, --alsologtostderrthreshold, --log-dir,
+         --log-file, --log-file-max-size, --log-flush-frequency, --log-backtrace-at, --add-dir-header, --skip-headers,
+         --skip-log-headers, --one-output, --legacy-stderr-threshold-behavior]
+      Scoria bounds its requests in flight, and slows down when the server says so: [--kube-api-qps, --kube-api-burst]
+      Scoria has no cycle and no pools of workers, and starts when its first lists are complete:
+        [--schedule-period, --resync-period, --resource-sync-timeout, --node-worker-threads, --gate-removal-worker-num]
+      Scoria always finds the best of all nodes:
+        [--minimum-feasible-nodes, --minimum-percentage-nodes-to-find, --percentage-nodes-to-find]
+      Scoria counts every volume against its node's limit: [--ignored-provisioners]
+      Scoria has no feature gates: [--feature-gates]
+      "`scoria snapshot` dumps the state": [--cache-dump-dir]
+      it matters only beside a flag that Scoria refuses: [--scheduler-sharding-name, --ca-cert-file, --tls-private-key-file]
+    needed:
+      Scoria does not read NodeShards; --node-selector gives an instance its own nodes: [--scheduler-sharding-mode]
+      Scoria cannot load Go plugins: [--plugins-dir]
+      Scoria answers health checks without TLS, so an HTTPS probe would fail: [--tls-cert-file]
+  # Like `needed`, for single gates of --feature-gates and for variables.
+  feature_gates:
+    SchedulingGatesQueueAdmission: Scoria does not remove the queue gate, so the pods that have it would wait for ever
+  environment:
+    MULTI_SCHEDULER_ENABLE: Scoria does not share out jobs by hash; --node-selector gives an instance its own nodes
+
+hami:
+  # What does the work of the kube-scheduler in HAMi's pod.
+  actions: [enqueue, allocate, backfill, preempt]
+  plugins: [priority, gang, conformance, pdb, resourcequota, predicates, volumes, dra, nodeorder]
+  # HAMi's node policy alone picks the node for a pod with cards, so it must outweigh the other scores.
+  device_weight: 100
+  # Backends that HAMi runs only with a flag.
+  switches: {--enable-ascend: ascend, --enable-iluvatar: iluvatar}
+  note: HAMi's webhook is part of its scheduler and stops with it. Run `scoria webhook` in its place, or pods that do
+    not name this scheduler go to the default one
+
+  flags:
+    fixed: {--force-overwrite-default-scheduler: true, --profiling: false}
+    unused:
+      "`scoria run` and `scoria webhook` have options of their own for this":
+        [--http-bind, --cert-file, --key-file, --metrics-bind-address, --legacy-metrics, --kubeconfig, --debug, --v,
+         --leader-elect, --leader-elect-resource-name, --leader-elect-resource-namespace]
+      Scoria bounds its requests in flight, and slows down when the server says so:
+        [--kube-qps, --kube-burst, --kube-timeout, --kube-api-qps, --kube-api-burst]
+      pods queue for a node's lock without a time limit: [--node-lock-retry-timeout]
+
+# The sections and keys of either dialect of device-config.yaml.
+device_file:
+  unused:
+    only the node's device plugin reads this, so leave the file in place:
+      [deviceSplitCount, deviceMemoryScaling, deviceCoreScaling, preConfiguredDeviceMemory, enableNumaTopology,
+       libCudaLogLevel, disableCoreLimit, migProfileAllowlist]

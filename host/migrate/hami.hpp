@@ -1,0 +1,14 @@
+// HAMi's scheduler: the flags of its two containers, and the profile of its kube-scheduler.
+#pragma once
+
+#include "migrate/device_file.hpp"
+
+namespace scoria::host::migrate {
+
+/// Loads the backends that the files configure, or without files all that HAMi has. Throws InputError.
+void import_hami(Sources& sources, const std::vector<const DeviceFile*>& files, Draft& draft);
+
+/// The actions and plugins that do the work of its kube-scheduler.
+void add_hami_policy(Draft& draft);
+
+}  // namespace scoria::host::migrate
