@@ -35,6 +35,7 @@ struct CommandLine::Parts {
     std::vector<std::string>* rest = nullptr;  ///< In place of `target`.
   };
 
+  std::vector<std::pair<bool*, bool>> take_flag_values();
   void print_help() const;
   void fill_operands(const std::vector<std::string>& given) const;
   [[noreturn]] void refuse_option(const std::string& spelling) const;
@@ -43,9 +44,27 @@ struct CommandLine::Parts {
   std::vector<std::string> words;
   po::options_description options{"Options", help_width};
   std::vector<Operand> operands;
+  std::vector<std::pair<std::string, bool*>> flags;  ///< By "--name=".
   std::string log_level;
   std::string log_format;
 };
+
+// Boost would take the next word as the value of a flag that may have one.
+std::vector<std::pair<bool*, bool>> CommandLine::Parts::take_flag_values() {
+  std::vector<std::pair<bool*, bool>> values;
+  for (const auto& flag : flags) {
+    std::erase_if(words, [&](const std::string& word) {
+      if (!word.starts_with(flag.first)) return false;
+      const std::string value = word.substr(flag.first.size());
+      if (value != "true" && value != "false") {
+        throw InputError(concat(command.name, ": ", flag.first, " takes true or false, not \"", value, "\""));
+      }
+      values.emplace_back(flag.second, value == "true");
+      return true;
+    });
+  }
+  return values;
+}
 
 void CommandLine::Parts::print_help() const {
   std::ostringstream help;
@@ -87,6 +106,7 @@ CommandLine::~CommandLine() = default;
 
 void CommandLine::flag(const char* name, const char* help, bool& target) {
   parts_->options.add_options()(name, po::bool_switch(&target)->default_value(target), help);
+  parts_->flags.emplace_back(long_form(name) + "=", &target);
 }
 
 void CommandLine::option(const char* name, const char* placeholder, const char* help, std::string& target) {
@@ -147,6 +167,7 @@ bool CommandLine::parse() {
   choice("log-level", {"info", "debug", "warning", "error"}, "The least that is logged", parts_->log_level);
   choice("log-format", {"text", "json"}, "The form of log lines", parts_->log_format);
   parts_->options.add_options()("help,h", "Print this help");
+  const std::vector<std::pair<bool*, bool>> flag_values = parts_->take_flag_values();
   try {
     const po::parsed_options parsed =
         po::command_line_parser(parts_->words).options(parts_->options).style(style).run();
@@ -157,6 +178,7 @@ bool CommandLine::parse() {
       return false;
     }
     po::notify(values);
+    for (const auto& [target, value] : flag_values) *target = value;
     parts_->fill_operands(po::collect_unrecognized(parsed.options, po::include_positional));
   } catch (const po::unknown_option& error) {
     parts_->refuse_option(error.get_option_name());

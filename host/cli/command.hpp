@@ -37,6 +37,7 @@ class CommandLine {
   CommandLine& operator=(const CommandLine&) = delete;
   ~CommandLine();
 
+  /// It may also be given as --name=true or --name=false.
   void flag(const char* name, const char* help, bool& target);
   void option(const char* name, const char* placeholder, const char* help, std::string& target);
   void option(const char* name, const char* placeholder, const char* help, int64_t& target);

@@ -1,47 +1,65 @@
-#include <csignal>
-
 #include "cli/commands.hpp"
 #include "live/scheduler.hpp"
-#include "loader/loaded_plugins.hpp"
+#include "model/input_error.hpp"
+#include "scoria/duration.hpp"
 
 namespace scoria::host {
 namespace {
 
-/// Turns the first SIGTERM or SIGINT into a request to stop. A second of the same kind ends the process.
-class StopSignals {
- public:
-  explicit StopSignals(const kube::Client& client) {
-    stop = false;
-    sleeper = &client;
-    handle_with(on_signal);
-  }
-  StopSignals(const StopSignals&) = delete;
-  StopSignals& operator=(const StopSignals&) = delete;
-  ~StopSignals() { handle_with(SIG_DFL); }
-
-  static inline std::atomic<bool> stop;
-
- private:
-  static void handle_with(void (*handler)(int)) {
-    struct sigaction action {};
-    action.sa_handler = handler;
-    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-    for (const int number : {SIGTERM, SIGINT}) sigaction(number, &action, nullptr);
+/// Spelt as in vc-scheduler and kube-scheduler.
+struct ElectionFlags {
+  void declare(CommandLine& line) {
+    line.flag("leader-elect", "Schedule only while holding a Lease, so that replicas can stand by", elect);
+    line.option("leader-elect-resource-name", "NAME", "The Lease (default: scoria)", settings.lease_name);
+    line.option("leader-elect-resource-namespace", "NAME",
+                "Its namespace (default: the pod's, or the kubeconfig's)", settings.lease_namespace);
+    line.option("leader-elect-lease-duration", "DURATION",
+                "How long a standby waits after the last renewal (default: 15s)", lease_duration);
+    line.option("leader-elect-renew-deadline", "DURATION",
+                "How long the leader writes after its last renewal (default: 10s)", renew_deadline);
+    line.option("leader-elect-retry-period", "DURATION",
+                "How often the Lease is renewed or looked at (default: 2s)", retry_period);
   }
 
-  static void on_signal(int /*number*/) {
-    stop = true;
-    sleeper.load()->wake();
+  /// Throws InputError.
+  std::optional<ElectionSettings> read() const {
+    ElectionSettings result = settings;
+    read_duration("lease-duration", lease_duration, result.lease_duration);
+    read_duration("renew-deadline", renew_deadline, result.renew_deadline);
+    read_duration("retry-period", retry_period, result.retry_period);
+    if (!elect) return std::nullopt;
+    check_name("resource-name", result.lease_name);
+    if (!result.lease_namespace.empty()) check_name("resource-namespace", result.lease_namespace);
+    if (result.lease_duration <= result.renew_deadline) {
+      throw InputError("--leader-elect-lease-duration must be longer than --leader-elect-renew-deadline");
+    }
+    if (result.renew_deadline <= result.retry_period) {
+      throw InputError("--leader-elect-renew-deadline must be longer than --leader-elect-retry-period");
+    }
+    return result;
   }
 
-  static inline std::atomic<const kube::Client*> sleeper;
+  static void read_duration(std::string_view flag, const std::string& text,
+                            std::chrono::milliseconds& target) {
+    if (text.empty()) return;
+    target = std::chrono::milliseconds(parse_duration(text).value_or(0));
+    if (target.count() > 0) return;
+    throw InputError(
+        concat("--leader-elect-", flag, ": \"", text, "\" is not a duration above zero, such as 15s"));
+  }
+
+  static void check_name(std::string_view flag, const std::string& name) {
+    constexpr std::string_view characters = "abcdefghijklmnopqrstuvwxyz0123456789-.";
+    if (!name.empty() && name.front() != '.' && name.find_first_not_of(characters) == std::string::npos) return;
+    throw InputError(concat("--leader-elect-", flag, ": \"", name, "\" is not the name of an object"));
+  }
+
+  bool elect = false;
+  ElectionSettings settings;
+  std::string lease_duration;
+  std::string renew_deadline;
+  std::string retry_period;
 };
-
-FaultCounts fault_counts_of(const LoadedPlugins& plugins) {
-  FaultCounts counts;
-  for (const auto& [plugin, faults] : plugins.fault_counts()) counts[plugin] += faults;
-  return counts;
-}
 
 }  // namespace
 
@@ -49,26 +67,23 @@ void run(CommandLine& line) {
   std::optional<std::filesystem::path> config_file;
   std::optional<std::filesystem::path> kubeconfig;
   std::string listen = "0.0.0.0:8080";
+  ElectionFlags election;
   line.config_option(config_file);
   line.option("kubeconfig", "FILE", "The cluster; else KUBECONFIG, the pod's account, or ~/.kube/config",
               kubeconfig);
   line.option("listen", "HOST:PORT", "Where to serve /healthz, /readyz and /metrics; port 0 picks one",
               listen);
+  election.declare(line);
   if (!line.parse()) return;
 
-  const ListenAddress address = ListenAddress::parse(listen);
-  const Config config = load_config(config_file);
-  Cluster cluster(config.settings);
-  LoadedPlugins plugins(config, cluster);
-  kube::Client client(kube::load_settings(kube::Sources::from_environment(kubeconfig.value_or(""))));
-  const StopSignals signals(client);
-  run_scheduler({.client = client,
-                 .cluster = cluster,
-                 .hooks = plugins.hooks(),
-                 .settings = config.settings,
-                 .fault_counts = [&plugins] { return fault_counts_of(plugins); },
-                 .listen = address},
-                StopSignals::stop);
+  RunOptions options{
+      .config = {.load = [&] { return load_config(config_file); }},
+      .connection =
+          [&] { return kube::load_settings(kube::Sources::from_environment(kubeconfig.value_or(""))); },
+      .listen = ListenAddress::parse(listen),
+      .election = election.read()};
+  if (config_file) options.config.files.push_back(*config_file);
+  run_scheduler(options);
 }
 
 }  // namespace scoria::host

@@ -83,6 +83,20 @@ Actions read_actions(const Field& list) {
   return actions;
 }
 
+std::vector<std::pair<std::string, std::string>> read_node_selector(const Field& list) {
+  std::vector<std::pair<std::string, std::string>> labels;
+  for (const Field& item : list.items()) {
+    const std::string& label = item.string();
+    const size_t equals = label.find('=');
+    if (equals == 0 || equals == std::string::npos || label.find_first_of(" ,!") != std::string::npos ||
+        label.rfind('=') != equals) {
+      item.fail(concat("\"", label, R"(" in node_selector is not one label, such as "pool=gpu")"));
+    }
+    labels.emplace_back(label.substr(0, equals), label.substr(equals + 1));
+  }
+  return labels;
+}
+
 void read_scheduler(const Field& table, Config& config) {
   Settings& settings = config.settings;
   const auto duration = [](Millis& target) { return [&target](const Field& f) { target = f.duration(); }; };
@@ -101,6 +115,8 @@ void read_scheduler(const Field& table, Config& config) {
        {"plugin_dirs", plugin_dirs},
        {"default_queue", [&](const Field& f) { settings.default_queue = f.string(); }},
        {"autoscaling", [&](const Field& f) { settings.autoscaling = f.boolean(); }},
+       {"node_selector", [&](const Field& f) { settings.node_selector = read_node_selector(f); }},
+       {"trial", [&](const Field& f) { settings.trial = f.boolean(); }},
        {"owner_wait", duration(settings.owner_wait)},
        {"hold_timeout", duration(settings.hold_timeout)},
        {"admission_timeout", duration(settings.admission_timeout)},
@@ -189,7 +205,9 @@ Config read_base(const Field& extends, const Chain& chain) {
       extends.fail(concat("extends makes a loop: ", file.string(), " is already being read"));
     }
   }
-  return read_config(read_text(file, concat(extends.place(), ": ")), file, chain);
+  Config base = read_config(read_text(file, concat(extends.place(), ": ")), file, chain);
+  base.files.push_back(file);
+  return base;
 }
 
 Config read_config(std::string_view toml_text, const fs::path& name, Chain chain) {

@@ -31,6 +31,8 @@ struct Config {
   std::vector<PluginEntry> devices;
   /// Entries with `enabled = false` that removed nothing. The loader checks that they are not misspelt.
   std::vector<PluginEntry> disabled;
+  /// Those that `extends` led to. A change to one of them brings a reload.
+  std::vector<std::filesystem::path> files;
 };
 
 /// Without a file, the built-in configuration. Throws InputError.

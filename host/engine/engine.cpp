@@ -5,6 +5,7 @@
 #include "engine/examiner.hpp"
 #include "engine/lifecycle.hpp"
 #include "engine/node_intake.hpp"
+#include "engine/succession.hpp"
 
 namespace scoria::host {
 namespace {
@@ -20,6 +21,8 @@ class Engine::Parts {
 
   void apply(Change change);
   std::optional<Decision> step();
+  void settle();
+  void succeed(const Parts& old, Heritage heritage, const std::function<void()>& apply_objects);
 
   Context context;
   Agenda agenda{context};
@@ -31,7 +34,6 @@ class Engine::Parts {
  private:
   void apply(const ObservedObject& object);
   void apply(const Clock& clock);
-  void settle();
   void heed_plugins();
   void update_estimates();
   void wake_and_review(Decision& decision);
@@ -152,6 +154,13 @@ void Engine::Parts::settle() {
   }
 }
 
+void Engine::Parts::succeed(const Parts& old, Heritage heritage, const std::function<void()>& apply_objects) {
+  apply(Clock{old.context.now()});
+  jobs_.inherit(old.jobs_);
+  apply_objects();
+  Succession(tools_, agenda, pods_, old.context).run(heritage);
+}
+
 void Engine::Parts::heed_plugins() {
   for (const Millis time : context.hooks.retry_times) context.wake_all_at(time);
   context.hooks.retry_times.clear();
@@ -182,6 +191,14 @@ void Engine::apply(Change change) {
 
 std::optional<Decision> Engine::step() {
   return parts_->step();
+}
+
+void Engine::settle() {
+  parts_->settle();
+}
+
+void Engine::succeed(const Engine& old, Heritage heritage, const std::function<void()>& apply_objects) {
+  parts_->succeed(*old.parts_, heritage, apply_objects);
 }
 
 std::optional<Millis> Engine::next_deadline() const {

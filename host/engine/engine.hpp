@@ -15,6 +15,15 @@ struct News {
   std::vector<Notice> notices;
 };
 
+/// What an engine takes from the one that it replaces.
+enum class Heritage : uint8_t {
+  Facts,      ///< What that one has seen, such as the cards that a pod had when it was bound.
+  Decisions,  ///< Also its holds, admissions and time-outs, and the binds and evictions that are under way.
+};
+
+/// The chip of `fresh` that has the resource of this one of `old`.
+std::optional<ChipIndex> same_chip(const Cluster& old, ChipIndex chip, const Cluster& fresh);
+
 /// The scheduler itself. It does no I/O and reads no clock, so equal calls give equal decisions.
 class Engine {
  public:
@@ -30,6 +39,12 @@ class Engine {
   /// Gives one job its turn, which may decide nothing. No result means that nothing is left to try: until the
   /// next change, or next_deadline(). Phases and waits are then up to date.
   std::optional<Decision> step();
+
+  /// For a standby, in place of step(): brings sums up to date and forgets ended jobs, but decides nothing.
+  void settle();
+
+  /// For a new engine. `apply_objects` gives it the objects whose documents the old cluster holds.
+  void succeed(const Engine& old, Heritage heritage, const std::function<void()>& apply_objects);
 
   /// When to apply a Clock, if nothing else happens first.
   std::optional<Millis> next_deadline() const;

@@ -18,6 +18,12 @@ class JobIntake {
   void apply(const PriorityClassObject& priority_class);
   void apply(const PriorityClassGone& gone);
 
+  /// Takes over the objects that have no document in the cluster.
+  void inherit(const JobIntake& old) {
+    owner_sizes_ = old.owner_sizes_;
+    priority_classes_ = old.priority_classes_;
+  }
+
   /// Puts a pod that is off the books into its job, which is made if need be, and publishes it.
   void join(Pod& pod);
   void leave(Pod& pod);

@@ -51,6 +51,10 @@ void KnownObjects::remove(const Identity& identity) {
   if (const auto entry = find_same(identity); entry != entries_.end()) drop(entry);
 }
 
+void KnownObjects::forget_versions() {
+  for (auto& [key, entry] : entries_) entry.version.clear();
+}
+
 void KnownObjects::end_list() {
   for (auto entry = entries_.begin(); entry != entries_.end();) {
     entry = entry->second.list_number == list_number_ ? std::next(entry) : drop(entry);

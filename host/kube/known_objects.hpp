@@ -31,6 +31,9 @@ class KnownObjects {
   void begin_list() { ++list_number_; }
   void end_list();
 
+  // Every object counts as changed when it is next seen.
+  void forget_versions();
+
   // The listener hears nothing more.
   void mute() { muted_ = true; }
 

@@ -63,6 +63,19 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
     request_page("");
   }
 
+  void relist() {
+    client_.cancel(pending_);
+    version_.clear();
+    resume();
+    enter(WatchState::Listing);
+  }
+
+  void replay(bool metadata_only) {
+    options_.metadata_only = metadata_only;
+    known_.forget_versions();
+    relist();
+  }
+
   void stop() {
     stopped_ = true;
     known_.mute();
@@ -305,6 +318,14 @@ Watcher::Watcher(Client& client, WatchOptions options, WatchListener listener)
 
 Watcher::~Watcher() {
   session_->stop();
+}
+
+void Watcher::relist() {
+  session_->relist();
+}
+
+void Watcher::replay(bool metadata_only) {
+  session_->replay(metadata_only);
 }
 
 WatchState Watcher::state() const {

@@ -61,6 +61,11 @@ class Watcher {
   Watcher& operator=(const Watcher&) = delete;
   ~Watcher();
 
+  // Drops the watch and lists afresh, reporting what differs. Call neither from within a listener.
+  void relist();
+  // The same, but it reports every object again, whole or not.
+  void replay(bool metadata_only);
+
   WatchState state() const;
   // The latest cause of Missing, Forbidden or Failing; empty in the other states.
   const std::string& last_error() const;

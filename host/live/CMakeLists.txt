@@ -1,3 +1,3 @@
 scoria_host_library(live
-  PUBLIC scoria_engine scoria_kube
-  PRIVATE scoria_objects PkgConfig::httplib PkgConfig::prometheus Threads::Threads spdlog::spdlog)
+  PUBLIC scoria_config scoria_engine scoria_kube
+  PRIVATE scoria_loader scoria_objects PkgConfig::httplib PkgConfig::prometheus Threads::Threads spdlog::spdlog)

@@ -41,9 +41,14 @@ struct Binder::Errand {
 };
 
 void Binder::bind(Bind bind, std::function<void()> done) {
-  ++unfinished_;
+  unfinished_.insert(bind.pod.uid);
   auto errand = std::make_shared<Errand>(Errand{.bind = std::move(bind), .done = std::move(done)});
+  if (const auto sent = inherited_.extract(errand->bind.pod.uid)) errand->may_land_until = sent.mapped();
   services_.dispatcher.submit([this, errand = std::move(errand)] { post(errand); });
+}
+
+void Binder::presume_sent(const std::string& uid) {
+  inherited_[uid] = Steady::now() + landing_window;
 }
 
 bool Binder::wanted(const Bind& bind) const {
@@ -146,7 +151,7 @@ void Binder::fail(Errand& errand, const std::string& cause) {
 }
 
 void Binder::finish(Errand& errand) {
-  --unfinished_;
+  unfinished_.erase(unfinished_.find(errand.bind.pod.uid));
   if (errand.done) errand.done();
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "live/event_writer.hpp"
 #include "live/label_writer.hpp"
 
@@ -24,7 +26,11 @@ class Binder {
   /// Gets a failed bind that has preparers in place of the engine. It gives the bind up again without them.
   std::function<void(const Bind& bind, const std::string& cause)> undo_first;
 
-  bool busy() const { return unfinished_ > 0; }
+  bool busy() const { return !unfinished_.empty(); }
+  bool is_sending(const std::string& uid) const { return unfinished_.contains(uid); }
+
+  /// The binder before this one may have sent the pod's Binding.
+  void presume_sent(const std::string& uid);
 
  private:
   struct Errand;
@@ -43,7 +49,8 @@ class Binder {
   const Services& services_;
   EventWriter& events_;
   LabelWriter& labels_;
-  size_t unfinished_ = 0;
+  std::multiset<std::string> unfinished_;  ///< UIDs.
+  NameMap<Moment> inherited_;              ///< Until when the last binder's Bindings may land.
 };
 
 }  // namespace scoria::host

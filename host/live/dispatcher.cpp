@@ -1,5 +1,7 @@
 #include "live/dispatcher.hpp"
 
+#include "kube/paths.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -9,10 +11,26 @@ constexpr int max_writes_in_flight = 4;
 // A write costs the server as much as a bind. Behind a backlog, writers get just enough not to starve.
 constexpr Duration trickle_interval(100);
 
+/// Has the server give up in time too, since it goes on with a request that the client has dropped.
+void end_within(Duration time_left, kube::Request& request) {
+  request.timeout = std::min(request.timeout, time_left);
+  request.max_retries = 0;  // A repeat would give the server the same time again.
+  if (const size_t own = request.path.find("?timeout="); own != std::string::npos) request.path.resize(own);
+  kube::add_query(request.path, "timeout", concat(request.timeout.count(), "ms"));
+}
+
 }  // namespace
 
+Dispatcher::~Dispatcher() {
+  for (const auto& [ticket, id] : outstanding_) client_.cancel(id);
+}
+
 void Dispatcher::submit_after(Duration delay, Task task) {
-  client_.after(delay, [this, task = std::move(task)]() mutable { submit(std::move(task)); });
+  const uint64_t ticket = ++last_ticket_;
+  outstanding_[ticket] = client_.after(delay, [this, ticket, task = std::move(task)]() mutable {
+    outstanding_.erase(ticket);
+    submit(std::move(task));
+  });
 }
 
 void Dispatcher::submit(kube::Request request, kube::Client::Callback callback) {
@@ -23,8 +41,15 @@ void Dispatcher::submit(kube::Request request, kube::Client::Callback callback) 
 
 void Dispatcher::send(kube::Request request, kube::Client::Callback callback) {
   ++*senders_count_;
-  client_.send(std::move(request), [this, in_flight = senders_count_,
+  if (time_left_) {
+    const Duration left = time_left_();
+    if (left <= Duration::zero()) return;
+    end_within(left, request);
+  }
+  const uint64_t ticket = ++last_ticket_;
+  outstanding_[ticket] = client_.send(std::move(request), [this, ticket, in_flight = senders_count_,
                                     callback = std::move(callback)](const kube::Response& response) {
+    outstanding_.erase(ticket);
     --*in_flight;
     metrics_.count_answer(response.status);
     callback(response);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <unordered_map>
 
 #include "live/metrics.hpp"
 #include "live/timing.hpp"
@@ -26,7 +27,15 @@ class Dispatcher {
     virtual bool write_next() = 0;
   };
 
-  Dispatcher(kube::Client& client, Metrics& metrics) : client_(client), metrics_(metrics) {}
+  /// How long this instance may still write. Empty where there is no election.
+  using TimeLeft = std::function<Duration()>;
+
+  Dispatcher(kube::Client& client, Metrics& metrics, TimeLeft time_left)
+      : client_(client), metrics_(metrics), time_left_(std::move(time_left)) {}
+  Dispatcher(const Dispatcher&) = delete;
+  Dispatcher& operator=(const Dispatcher&) = delete;
+  /// Drops its requests and delayed tasks without calling back.
+  ~Dispatcher();
 
   void submit(Task task) { backlog_.push_back(std::move(task)); }
   void submit_after(Duration delay, Task task);
@@ -36,7 +45,8 @@ class Dispatcher {
   /// Writers take turns.
   void add(Writer& writer) { writers_.push_back(&writer); }
 
-  /// For tasks and writers alone.
+  /// For tasks and writers alone. The request ends when the time to write does. After that, nothing is sent
+  /// and no answer comes.
   void send(kube::Request request, kube::Client::Callback callback);
 
   /// Starts as much as may be in flight.
@@ -44,12 +54,16 @@ class Dispatcher {
   void run_writers();
 
   size_t backlog() const { return backlog_.size(); }
+  bool idle() const { return backlog_.empty() && tasks_in_flight_ + writes_in_flight_ == 0; }
 
  private:
   bool run_next_writer();
 
   kube::Client& client_;
   Metrics& metrics_;
+  TimeLeft time_left_;
+  std::unordered_map<uint64_t, kube::Client::Id> outstanding_;  ///< Requests and timers, by ticket.
+  uint64_t last_ticket_ = 0;
   std::deque<Task> backlog_;
   std::vector<Writer*> writers_;
   size_t next_writer_ = 0;

@@ -40,7 +40,17 @@ void EventWriter::record(Type type, ObjectName pod, std::string reason, std::str
 void EventWriter::warn(Notice notice) {
   spdlog::warn("{} {}: {}", notice.kind, api::full_name(notice.object), notice.message);
   if (notice.object.uid.empty()) return;  // Such as a queue that has no object.
+  if (services_.settings.trial && !is_own(notice)) return;
   add({.notice = std::move(notice), .type = Type::Warning, .once = true});
+}
+
+bool EventWriter::is_own(const Notice& notice) const {
+  const Pod* pod = services_.find_pod(notice.object.uid);
+  return pod != nullptr && pod->job != nullptr;
+}
+
+void EventWriter::take_over(EventWriter& old) {
+  while (!old.order_.empty()) add(std::move(old.waiting_.extract(old.order_.pop()).mapped()));
 }
 
 void EventWriter::add(Event event) {

@@ -21,6 +21,9 @@ class EventWriter : public Dispatcher::Writer {
   /// Logs the notice, and writes a warning unless the server has the same one already.
   void warn(Notice notice);
 
+  /// Takes the events that `old` has not written.
+  void take_over(EventWriter& old);
+
   bool write_next() override;
 
  private:
@@ -35,6 +38,7 @@ class EventWriter : public Dispatcher::Writer {
     std::string name() const;
   };
 
+  bool is_own(const Notice& notice) const;
   void add(Event event);
   kube::Request request_for(const Event& event) const;
   void on_answer(Event event, const kube::Response& response);

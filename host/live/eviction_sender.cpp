@@ -34,9 +34,13 @@ struct EvictionSender::Errand {
 
 void EvictionSender::evict(Eviction eviction) {
   spdlog::info("evicting {}: {}", api::full_name(eviction.pod), eviction.reason);
-  ++unfinished_;
   auto errand = std::make_shared<Errand>(Errand{.eviction = std::move(eviction)});
+  unfinished_[errand->eviction.pod.uid] = errand;
   services_.dispatcher.submit([this, errand = std::move(errand)] { start(errand); });
+}
+
+void EvictionSender::take_over(const EvictionSender& old) {
+  for (const auto& [uid, errand] : old.unfinished_) evict(errand->eviction);
 }
 
 void EvictionSender::start(const SharedErrand& errand) {
@@ -67,7 +71,7 @@ void EvictionSender::mark_afresh(const SharedErrand& errand) {
 
 void EvictionSender::remove(const SharedErrand& errand) {
   if (services_.find_pod(errand->eviction.pod.uid) == nullptr) {
-    --unfinished_;
+    unfinished_.erase(errand->eviction.pod.uid);
     return;
   }
   services_.dispatcher.send(delete_for(errand->eviction.pod),
@@ -83,7 +87,7 @@ void EvictionSender::on_removed(const SharedErrand& errand, const kube::Response
   }
   services_.metrics.count_eviction();
   events_.record(EventWriter::Type::Normal, eviction.pod, "Preempted", eviction.reason);
-  --unfinished_;
+  unfinished_.erase(eviction.pod.uid);
 }
 
 }  // namespace scoria::host

@@ -12,7 +12,10 @@ class EvictionSender {
 
   void evict(Eviction eviction);
 
-  bool busy() const { return unfinished_ > 0; }
+  /// Starts again what `old` has not finished.
+  void take_over(const EvictionSender& old);
+
+  bool busy() const { return !unfinished_.empty(); }
 
  private:
   struct Errand;
@@ -25,7 +28,7 @@ class EvictionSender {
 
   const Services& services_;
   EventWriter& events_;
-  size_t unfinished_ = 0;
+  std::map<std::string, SharedErrand> unfinished_;  ///< By UID.
 };
 
 }  // namespace scoria::host

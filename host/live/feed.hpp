@@ -23,6 +23,13 @@ class Feed {
     return decision;
   }
 
+  /// In place of step(), while another instance decides.
+  void stand_by() {
+    if (!std::exchange(changed_, false)) return;
+    engine_.settle();
+    engine_.take_news();
+  }
+
   /// Whether phases and waits are up to date.
   bool at_rest() const { return !changed_; }
 

@@ -10,6 +10,10 @@ class LabelWriter : public ObjectWriter {
   explicit LabelWriter(const Services& services) : ObjectWriter(services, Duration::zero()) {}
 
   void add(const std::string& uid, StringPairs labels);
+  /// Takes the labels that `old` has not written.
+  void take_over(const LabelWriter& old) {
+    for (const auto& [uid, labels] : old.wanted_) add(uid, labels);
+  }
 
   using ObjectWriter::busy;
 

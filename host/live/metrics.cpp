@@ -74,6 +74,13 @@ struct Metrics::Counters {
       counters(registry, "scoria_api_errors_total", "Those that failed, by HTTP status; 0 for no answer.");
   Counter& watch_failures =
       single("scoria_watch_failures_total", "Times that a list or watch began to fail.");
+  Family<Counter>& reloads =
+      counters(registry, "scoria_config_reloads_total", "Changes of the configuration, by result.");
+  Counter& good_reloads = reloads.Add({{"result", "success"}});
+  Counter& bad_reloads = reloads.Add({{"result", "failure"}});
+  Gauge& config_valid =
+      gauges(registry, "scoria_config_valid", "0 while the configuration's files are refused.").Add({});
+  Gauge& leader = gauges(registry, "scoria_leader", "1 while this instance schedules.").Add({});
   prometheus::Histogram& latency =
       prometheus::BuildHistogram()
           .Name("scoria_bind_latency_seconds")
@@ -83,8 +90,9 @@ struct Metrics::Counters {
                prometheus::Histogram::BucketBoundaries{1, 2, 5, 10, 30, 60, 300, 900, 3600, 21600, 86400});
 };
 
-Metrics::Metrics(const Cluster& cluster, std::function<FaultCounts()> fault_counts)
-    : cluster_(cluster), fault_counts_(std::move(fault_counts)), counters_(std::make_unique<Counters>()) {}
+Metrics::Metrics() : counters_(std::make_unique<Counters>()) {
+  counters_->config_valid.Set(1);
+}
 
 Metrics::~Metrics() = default;
 
@@ -114,11 +122,20 @@ void Metrics::count_watch_failure() {
   counters_->watch_failures.Increment();
 }
 
-std::string Metrics::render() const {
+void Metrics::count_reload(bool succeeded) {
+  (succeeded ? counters_->good_reloads : counters_->bad_reloads).Increment();
+  counters_->config_valid.Set(succeeded ? 1 : 0);
+}
+
+void Metrics::set_leader(bool leads) {
+  counters_->leader.Set(leads ? 1 : 0);
+}
+
+std::string Metrics::render(const Cluster& cluster, const FaultCounts& faults) const {
   Registry present;  // Made afresh, so that a deleted queue leaves no series behind.
-  add_pending_pods(present, cluster_);
-  add_queue_sums(present, cluster_);
-  add_faults(present, fault_counts_());
+  add_pending_pods(present, cluster);
+  add_queue_sums(present, cluster);
+  add_faults(present, faults);
   const prometheus::TextSerializer serializer;
   return serializer.Serialize(counters_->registry.Collect()) + serializer.Serialize(present.Collect());
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 
@@ -14,7 +13,7 @@ using FaultCounts = std::map<std::string, uint64_t>;
 /// What /metrics shows. Amounts are read from the cluster on demand, so they cost nothing between scrapes.
 class Metrics {
  public:
-  Metrics(const Cluster& cluster, std::function<FaultCounts()> fault_counts);
+  Metrics();
   ~Metrics();
 
   void count_bind(Millis since_creation);
@@ -24,15 +23,15 @@ class Metrics {
   /// Of any request but a list or a watch. The status is 0 when no answer came.
   void count_answer(int status);
   void count_watch_failure();
+  void count_reload(bool succeeded);
+  void set_leader(bool leads);
 
   /// In Prometheus's text format.
-  std::string render() const;
+  std::string render(const Cluster& cluster, const FaultCounts& faults) const;
 
  private:
   struct Counters;
 
-  const Cluster& cluster_;
-  std::function<FaultCounts()> fault_counts_;
   std::unique_ptr<Counters> counters_;
 };
 

@@ -85,6 +85,14 @@ bool Prebinder::busy() const {
                              [](const SharedBatch& each) { return each->phase != Batch::PassedOn; });
 }
 
+bool Prebinder::holds(const ObjectName& pod) const {
+  return std::ranges::any_of(batches_, [&pod](const SharedBatch& batch) {
+    return batch->phase != Batch::PassedOn &&
+           std::ranges::any_of(batch->members,
+                               [&pod](const Member& member) { return member.bind.pod == pod; });
+  });
+}
+
 void Prebinder::look_at(Moment time) {
   time = std::max(time, rests_until_);
   if (time >= next_sweep_) return;

@@ -30,6 +30,8 @@ class Prebinder {
 
   /// Whether any bind has been neither passed on nor failed.
   bool busy() const;
+  /// The same for one pod.
+  bool holds(const ObjectName& pod) const;
 
  private:
   struct Member {

@@ -2,47 +2,42 @@
 
 #include <spdlog/spdlog.h>
 
-#include "live/eviction_sender.hpp"
+#include "live/election.hpp"
 #include "live/first_contact.hpp"
-#include "live/handover.hpp"
-#include "live/reporter.hpp"
+#include "live/reloader.hpp"
+#include "live/signals.hpp"
+#include "live/term.hpp"
 
 namespace scoria::host {
 namespace {
 
-constexpr Duration time_slice(2);
-// Deciding further ahead than this gains nothing, and an urgent pod that came later would wait behind it all.
-constexpr size_t max_backlog = 128;
-// Status is written when the engine is at rest, or has been busy for this long.
-constexpr std::chrono::seconds longest_silence(1);
 // Well within the time after which /healthz fails.
 constexpr Duration longest_sleep = std::chrono::seconds(10);
+constexpr std::chrono::seconds longest_pause(5);
 constexpr std::chrono::seconds longest_wind_down(10);
+constexpr std::chrono::seconds longest_release(3);
 
+/// What lives as long as the process. It replaces the core, and starts and ends terms.
 class Scheduler {
  public:
-  explicit Scheduler(const LiveSetup& setup)
-      : client_(setup.client),
-        engine_(setup.cluster, setup.hooks, setup.settings),
-        reader_(setup.cluster.resources, setup.hooks.kinds),
-        metrics_(setup.cluster, setup.fault_counts),
-        services_{client_, dispatcher_, feed_, setup.cluster, setup.settings, metrics_},
-        handover_(services_, setup.hooks, binder_, events_),
-        endpoints_(setup.listen, [&client = setup.client] { client.wake(); }) {}
+  explicit Scheduler(const RunOptions& options)
+      : options_(options),
+        client_(options.connection()),
+        endpoints_(options.listen, [this] { client_.wake(); }) {}
 
-  void run(const std::atomic<bool>& stop) {
+  void run() {
+    const std::atomic<bool>& stop = ProcessSignals::stop;
     make_first_contact(client_, stop);
-    Watches watches(services_, reader_, listener());
-    while (!stop && !watches.complete()) listen(longest_sleep, false);
     if (stop) return;
-
-    spdlog::info("scheduling for {}: {} nodes, {} pods", client_.settings().server,
-                 services_.cluster.nodes.present_count(), services_.cluster.pods.size());
+    // The first leader then needs no second list.
+    if (options_.election) election_.emplace(client_, metrics_, *options_.election);
+    while (!stop && election_ && !election_->has_tried()) listen(Moment::max());
+    term_number_ = elected_term();
+    watches_.serve(*core_);
     while (!stop) {
-      decide();
-      carry_out();
-      report();
-      listen(may_decide() ? std::min(feed_.time_to_work(), longest_sleep) : longest_sleep, true);
+      follow_election();
+      follow_configuration();
+      listen(work());
     }
     wind_down();
   }
@@ -51,93 +46,150 @@ class Scheduler {
   Watches::Listener listener() {
     return {.changing =
                 [this](const Watches::Subject& subject) {
-                  if (subject.kind != BuiltIn::Pod) return;
-                  handover_.pod_changing(subject.namespace_name, subject.name, subject.uid);
+                  if (term_) term_->object_changing(subject);
                 },
             .changed =
                 [this](const Watches::Subject& subject) {
-                  if (subject.kind == BuiltIn::Node) handover_.node_changed(subject.name);
-                  handover_.prebinder().object_changed();
-                  reporter_.object_changed(subject);
+                  if (term_) term_->object_changed(subject);
                 },
-            .state_changed = [this](BuiltIn kind,
-                                    kube::WatchState state) { reporter_.watch_changed(kind, state); }};
+            .state_changed =
+                [this](BuiltIn kind, kube::WatchState state) {
+                  if (term_) term_->watch_changed(kind, state);
+                }};
   }
 
-  void listen(Duration max_wait, bool ready) {
-    endpoints_.attend(ready, [this] { return metrics_.render(); });
-    client_.poll(max_wait);
+  uint64_t elected_term() const { return election_ ? election_->term() : 1; }
+  bool deposed() const { return term_ && elected_term() != term_number_; }
+
+  void listen(Moment until) {
+    endpoints_.attend(ready_, [this] { return metrics_.render(core_->cluster, fault_counts()); });
+    if (deposed()) return;  // Polling would send what was started before.
+    const Moment now = Steady::now();
+    client_.poll(std::chrono::ceil<Duration>(std::clamp(until, now, now + longest_sleep) - now));
   }
 
-  bool may_decide() const { return dispatcher_.backlog() < max_backlog; }
+  FaultCounts fault_counts() const {
+    FaultCounts counts = earlier_faults_;
+    for (const auto& [plugin, faults] : core_->plugins.fault_counts()) counts[plugin] += faults;
+    return counts;
+  }
 
-  void decide() {
-    const Moment end = Steady::now() + time_slice;
-    while (may_decide() && feed_.time_to_work() == Duration::zero() && Steady::now() < end) {
-      std::optional<Decision> decision = feed_.step();
-      if (!decision) {
-        last_rest_ = Steady::now();
-        return;
-      }
-      for (Eviction& eviction : decision->evictions) evictions_.evict(std::move(eviction));
-      handover_.start(std::move(decision->binds));
+  /// Returns when to come back, unless there is news first.
+  Moment work() {
+    if (next_core_) return pause_ends_;
+    const bool complete = watches_.complete();
+    ready_ |= complete;
+    if (term_) {
+      return std::min(reloader_.next_look(), Steady::now() + std::min(term_->work(complete), longest_sleep));
     }
+    if (complete && term_number_ != 0) {
+      take_charge();
+      return Steady::now();
+    }
+    if (complete) core_->feed.stand_by();
+    return reloader_.next_look();
   }
 
-  void carry_out() {
-    // A bind that is dropped when its turn comes wakes its lane again.
-    do {
-      handover_.advance();
-      dispatcher_.run_tasks();
-    } while (handover_.has_work());
+  void follow_election() {
+    const uint64_t number = elected_term();
+    if (std::exchange(term_number_, number) == number) return;
+    if (term_) {
+      spdlog::warn("standing by: the Lease was not renewed in time, or has been taken");
+      term_.reset();
+      metrics_.set_leader(false);
+      replace_core(std::make_unique<Core>(core_->config), Heritage::Facts);
+    }
+    // The watches may lag behind the last leader's writes.
+    if (number != 0) watches_.relist();
+    has_stood_by_ = true;
   }
 
-  // Between rests a reason may be missing for a moment, and before the first, all are.
-  void report() {
-    if (!last_rest_) return;
-    if (!feed_.at_rest() && Steady::now() < *last_rest_ + longest_silence) return;
-    reporter_.pass_on(engine_.take_news());
-    dispatcher_.run_writers();
+  void take_charge() {
+    // Phases and admissions are read when a group is first seen, and the last leader has changed them since.
+    if (has_stood_by_) replace_core(std::make_unique<Core>(core_->config), Heritage::Facts);
+    term_ = make_term();
+    metrics_.set_leader(true);
+    spdlog::info("scheduling for {}: {} nodes, {} pods", client_.settings().server,
+                 core_->cluster.nodes.present_count(), core_->cluster.pods.size());
+  }
+
+  std::unique_ptr<Term> make_term() {
+    Dispatcher::TimeLeft time_left;
+    if (election_) time_left = [this] { return election_->time_left(); };
+    auto term = std::make_unique<Term>(client_, metrics_, *core_, std::move(time_left));
+    term->watch_changed(BuiltIn::Queue, watches_.state_of(BuiltIn::Queue));
+    return term;
+  }
+
+  void follow_configuration() {
+    if (!next_core_) {
+      next_core_ = reloader_.look(ProcessSignals::reload.exchange(false));
+      if (!next_core_) return;
+      pause_ends_ = Steady::now() + longest_pause;
+      if (term_) term_->pause();
+    }
+    if (term_ && !term_->settle() && Steady::now() < pause_ends_) return;
+    replace_core(std::move(next_core_), term_ ? Heritage::Decisions : Heritage::Facts);
+    metrics_.count_reload(true);
+    spdlog::info("reloaded the configuration");
+  }
+
+  void replace_core(std::unique_ptr<Core> core, Heritage heritage) {
+    earlier_faults_ = fault_counts();
+    core->succeed(*core_, heritage);
+    const std::unique_ptr<Core> old_core = std::exchange(core_, std::move(core));
+    if (term_) {
+      const std::unique_ptr<Term> old_term = std::exchange(term_, make_term());
+      term_->take_over(*old_term);
+    }
+    watches_.serve(*core_);
   }
 
   void wind_down() {
     spdlog::info("stopping");
-    const Moment deadline = Steady::now() + longest_wind_down;
-    handover_.wind_down();
-    for (;;) {
-      carry_out();
-      dispatcher_.run_writers();
-      if (!binder_.busy() && !handover_.busy() && !evictions_.busy() && !labels_.busy()) return;
-      const Duration left = std::chrono::ceil<Duration>(deadline - Steady::now());
-      if (left <= Duration::zero())
-        return spdlog::warn("leaving some binds or evictions to the next scheduler");
-      listen(left, false);
-    }
+    ready_ = false;
+    if (term_) term_->wind_down();
+    const bool finished = !term_ || listen_until(longest_wind_down, [this] { return term_->finish(); });
+    term_.reset();
+    // The Lease is then left to expire, since those writes may still land.
+    if (!finished) return spdlog::warn("leaving some binds or evictions to the next scheduler");
+    if (!election_) return;
+    election_->release();
+    listen_until(longest_release, [this] { return election_->released(); });
   }
 
-  kube::Client& client_;
-  Engine engine_;
-  Feed feed_{engine_};
-  ObjectReader reader_;
+  bool listen_until(Duration patience, const std::function<bool()>& done) {
+    const Moment deadline = Steady::now() + patience;
+    while (!done()) {
+      if (deposed() || Steady::now() >= deadline) return false;
+      listen(deadline);
+    }
+    return true;
+  }
+
+  const RunOptions& options_;
   Metrics metrics_;
-  Dispatcher dispatcher_{client_, metrics_};
-  const Services services_;
-
-  EventWriter events_{services_};
-  LabelWriter labels_{services_};
-  Reporter reporter_{services_, events_};
-  Binder binder_{services_, events_, labels_};
-  Handover handover_;
-  EvictionSender evictions_{services_, events_};
-
+  Reloader reloader_{options_.config, metrics_};
+  std::unique_ptr<Core> core_ = reloader_.load();
+  kube::Client client_;
+  const ProcessSignals signals_{client_};
+  std::optional<Election> election_;
+  Watches watches_{client_, metrics_, listener()};
+  std::unique_ptr<Term> term_;  ///< Null until this instance leads and has listed everything.
   Endpoints endpoints_;
-  std::optional<Moment> last_rest_;
+
+  std::unique_ptr<Core> next_core_;  ///< Waits for the writes in flight to end.
+  Moment pause_ends_;
+  FaultCounts earlier_faults_;  ///< Those of the cores before this one.
+  uint64_t term_number_ = 0;
+  bool has_stood_by_ = false;
+  bool ready_ = false;
 };
 
 }  // namespace
 
-void run_scheduler(const LiveSetup& setup, const std::atomic<bool>& stop) {
-  Scheduler(setup).run(stop);
+void run_scheduler(const RunOptions& options) {
+  Scheduler(options).run();
 }
 
 }  // namespace scoria::host

@@ -6,8 +6,8 @@
 
 namespace scoria::host {
 
-/// What all parts of the live scheduler work with. They run on the client's thread, and since their callbacks
-/// point at them, the client is never polled again once one of them is destroyed.
+/// What all parts of the live scheduler work with. They run on the client's thread, and are destroyed
+/// together while the client goes on. So they leave callbacks only with the dispatcher or with a Timer.
 struct Services {
   kube::Client& client;
   Dispatcher& dispatcher;

@@ -17,48 +17,85 @@ std::string title_of(const ReadKind& kind) {
   return concat(kind.api.plural, " (", kind.api.api_version, ")");
 }
 
+/// Another scheduler's pods are kept only while they run.
+bool serves_more_names(const Settings& fresh, const Settings& old) {
+  return std::ranges::any_of(
+      fresh.names, [&old](const std::string& name) { return std::ranges::count(old.names, name) == 0; });
+}
+
 }  // namespace
 
-Watches::Watches(const Services& services, ObjectReader& reader, Listener listener)
-    : services_(services), reader_(reader), listener_(std::move(listener)), watches_(reader.kinds().size()) {
-  for (size_t i = 0; i < watches_.size(); ++i) {
-    Watch& watch = watches_[i];
-    const ReadKind& kind = reader.kinds()[i];
-    watch.kind = &kind;
-    watch.watcher = std::make_unique<kube::Watcher>(
-        services.client,
-        kube::WatchOptions{.resource = {kind.api.api_version, kind.api.plural},
-                           .metadata_only = kind.metadata_only},
-        kube::WatchListener{
-            .updated = [this, &kind](const simdjson::dom::element& object) { on_update(kind, object); },
-            .removed =
-                [this, &kind](std::string_view namespace_name, std::string_view name, std::string_view uid) {
-                  on_removal(kind, {kind.built_in, namespace_name, name, uid});
-                },
-            .state_changed = [this, &watch](WatchState) { on_state(watch); }});
+void Watches::serve(Core& core) {
+  const Core* old = std::exchange(core_, &core);
+  const bool lacks_pods = old != nullptr && serves_more_names(core.config.settings, old->config.settings);
+  watches_.remove_if([&core](const Watch& watch) {
+    return core.reader.find(watch.kind.api.api_version, watch.kind.api.kind) == nullptr;
+  });
+  for (const ReadKind& kind : core.reader.kinds()) {
+    const auto watch = std::ranges::find_if(watches_, [&kind](const Watch& other) {
+      return other.kind.api.api_version == kind.api.api_version && other.kind.api.kind == kind.api.kind;
+    });
+    if (watch == watches_.end()) {
+      start(kind);
+      continue;
+    }
+    const bool newly_observed = kind.observed && !watch->kind.observed;
+    watch->kind = kind;
+    if (newly_observed || (lacks_pods && kind.built_in == BuiltIn::Pod)) {
+      watch->listed = false;
+      watch->watcher->replay(kind.metadata_only);
+    }
+  }
+}
+
+void Watches::start(const ReadKind& kind) {
+  Watch& watch = watches_.emplace_back(Watch{.kind = kind});
+  watch.watcher = std::make_unique<kube::Watcher>(
+      client_,
+      kube::WatchOptions{.resource = {kind.api.api_version, kind.api.plural},
+                         .metadata_only = kind.metadata_only},
+      kube::WatchListener{
+          .updated = [this, &watch](const simdjson::dom::element& object) { on_update(watch.kind, object); },
+          .removed =
+              [this, &watch](std::string_view namespace_name, std::string_view name, std::string_view uid) {
+                on_removal(watch.kind, {watch.kind.built_in, namespace_name, name, uid});
+              },
+          .state_changed = [this, &watch](WatchState) { on_state(watch); }});
+}
+
+void Watches::relist() {
+  for (Watch& watch : watches_) {
+    watch.listed = false;
+    watch.watcher->relist();
   }
 }
 
 bool Watches::complete() {
-  if (complete_) return true;
+  const bool listed = std::ranges::all_of(watches_, &Watch::listed);
+  if (started_) return listed;
   for (const Watch& watch : watches_) {
-    if (watch.kind->required && is_unavailable(watch.watcher->state())) {
-      throw std::runtime_error(concat("cannot watch ", title_of(*watch.kind), " at ",
-                                      services_.client.settings().server, ": ", watch.watcher->last_error()));
+    if (watch.kind.required && is_unavailable(watch.watcher->state())) {
+      throw std::runtime_error(concat("cannot watch ", title_of(watch.kind), " at ", client_.settings().server,
+                                      ": ", watch.watcher->last_error()));
     }
   }
-  complete_ = std::ranges::all_of(watches_, &Watch::listed);
+  started_ = listed;
   for (const Watch& watch : watches_) {
-    if (complete_ && is_unavailable(watch.watcher->state())) report(watch);
+    if (started_ && is_unavailable(watch.watcher->state())) report(watch);
   }
-  return complete_;
+  return listed;
+}
+
+WatchState Watches::state_of(BuiltIn kind) const {
+  return std::ranges::find(watches_, kind, [](const Watch& watch) { return watch.kind.built_in; })
+      ->watcher->state();
 }
 
 void Watches::on_update(const ReadKind& kind, const simdjson::dom::element& object) {
   const Document document = to_document(object, builder_);
   changes_.clear();
   try {
-    reader_.read_leniently(kind, document, changes_);
+    core_->reader.read_leniently(kind, document, changes_);
   } catch (const ObjectError& error) {
     return spdlog::warn("skipping {}", error.what());
   }
@@ -74,21 +111,21 @@ void Watches::on_removal(const ReadKind& kind, const Subject& subject) {
 
 void Watches::deliver(const Subject& subject) {
   listener_.changing(subject);
-  for (Change& change : changes_) services_.feed.apply(std::move(change));
+  for (Change& change : changes_) core_->feed.apply(std::move(change));
   listener_.changed(subject);
 }
 
 void Watches::on_state(Watch& watch) {
   const WatchState state = watch.watcher->state();
-  if (state == WatchState::Synced || is_unavailable(state)) watch.listed = true;
-  if (state == WatchState::Failing) services_.metrics.count_watch_failure();
+  if (state == WatchState::Synced || (is_unavailable(state) && !watch.kind.required)) watch.listed = true;
+  if (state == WatchState::Failing) metrics_.count_watch_failure();
   // At the start, what is unavailable is held back, so that a fatal error stands alone.
-  if (complete_ || state == WatchState::Failing) report(watch);
-  listener_.state_changed(watch.kind->built_in, state);
+  if (started_ || state == WatchState::Failing) report(watch);
+  listener_.state_changed(watch.kind.built_in, state);
 }
 
 void Watches::report(const Watch& watch) {
-  const std::string title = title_of(*watch.kind);
+  const std::string title = title_of(watch.kind);
   const std::string& error = watch.watcher->last_error();
   switch (watch.watcher->state()) {
     case WatchState::Listing:

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <list>
+
 #include "kube/watcher.hpp"
-#include "live/services.hpp"
-#include "objects/object_reader.hpp"
+#include "live/core.hpp"
+#include "live/metrics.hpp"
 
 namespace scoria::host {
 
-/// Watches every kind that Scoria reads, and feeds what it sees to the engine.
+/// Watches every kind that Scoria reads, and feeds what it sees to the engine. It outlasts cores.
 class Watches {
  public:
   /// The views are valid during the call.
@@ -24,32 +26,44 @@ class Watches {
     std::function<void(BuiltIn kind, kube::WatchState state)> state_changed;
   };
 
-  Watches(const Services& services, ObjectReader& reader, Listener listener);
+  Watches(kube::Client& client, Metrics& metrics, Listener listener)
+      : client_(client), metrics_(metrics), listener_(std::move(listener)) {}
 
-  /// Whether the first lists are complete, which then stays so. Until then, throws std::runtime_error if a
-  /// required kind is missing or forbidden.
+  /// Feeds this core from now on. Call it while the last one still exists. It lists only what that one did
+  /// not keep.
+  void serve(Core& core);
+
+  /// Lists every kind afresh.
+  void relist();
+
+  /// Whether the lists that those two started are complete. Before it first says so, throws
+  /// std::runtime_error if a required kind is missing or forbidden.
   bool complete();
+
+  kube::WatchState state_of(BuiltIn kind) const;
 
  private:
   struct Watch {
-    const ReadKind* kind;
+    ReadKind kind;
     std::unique_ptr<kube::Watcher> watcher;
-    bool listed = false;  ///< Its first list has ended, or there is none to be had.
+    bool listed = false;  ///< Its list has ended, or there is none to be had.
   };
 
+  void start(const ReadKind& kind);
   void on_update(const ReadKind& kind, const simdjson::dom::element& object);
   void on_removal(const ReadKind& kind, const Subject& subject);
   void on_state(Watch& watch);
   void deliver(const Subject& subject);
   static void report(const Watch& watch);
 
-  const Services& services_;
-  ObjectReader& reader_;
+  kube::Client& client_;
+  Metrics& metrics_;
   Listener listener_;
-  std::vector<Watch> watches_;
+  Core* core_ = nullptr;
+  std::list<Watch> watches_;
   DocumentBuilder builder_;
   std::vector<Change> changes_;
-  bool complete_ = false;
+  bool started_ = false;  ///< The first lists are complete.
 };
 
 }  // namespace scoria::host

@@ -15,7 +15,7 @@ struct Node {
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
 
-  bool usable() const { return present && object.ready && !object.cordoned; }
+  bool usable() const { return present && in_pool && object.ready && !object.cordoned; }
 
   Inventory* inventory(ChipIndex chip) const {
     for (const auto& candidate : inventories) {
@@ -34,6 +34,8 @@ struct Node {
   const std::string name;
   const NodeIndex index;
   bool present = false;
+  /// Outside Settings::node_selector, a node takes no pod and counts in no sum. Affinity still sees it.
+  bool in_pool = true;
   NodeObject object;
   std::vector<std::unique_ptr<Inventory>> inventories;
   std::vector<const scoria_inventory*> inventory_views;

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "live/feed.hpp"
+#include "loader/loaded_plugins.hpp"
+#include "objects/object_reader.hpp"
+
+namespace scoria::host {
+
+/// All that depends on the configuration and does no I/O. A reload or a change of leader replaces it whole.
+struct Core {
+  /// Throws InputError.
+  explicit Core(Config configuration) : config(std::move(configuration)) {}
+
+  /// Fills a new core from the documents that `old` holds, which the two then share.
+  void succeed(const Core& old, Heritage heritage);
+
+  const Config config;
+  Cluster cluster{config.settings};
+  LoadedPlugins plugins{config, cluster};
+  Engine engine{cluster, plugins.hooks(), config.settings};
+  Feed feed{engine};
+  ObjectReader reader{cluster.resources, plugins.hooks().kinds};
+};
+
+}  // namespace scoria::host
