@@ -68,6 +68,8 @@ void Assessor::check_nodes(Assessment& assessment) {
     const Node* node = context_.cluster.nodes.at(assessment.nodes[i]);
     if (node == nullptr) {
       reasons_[i] = no_node;
+    } else if (!node->in_pool) {
+      reasons_[i] = context_.cluster.reasons.code("outside the scheduler's node_selector", false);
     } else if (!all_implemented) {
       const std::string_view rule = node->object.rules.first_beyond(context_.implemented);
       if (rule.empty()) continue;
@@ -176,7 +178,8 @@ void Assessor::blame(const Answer& answer, const Hook& hook) {
 
 void Assessor::sift(Assessment& assessment) {
   if (as_if_empty_) {
-    std::ranges::replace_if(reasons_, [this](Reason reason) { return reason != 0 && eviction_helps(reason); }, Reason{0});
+    std::ranges::replace_if(
+        reasons_, [this](Reason reason) { return reason != 0 && eviction_helps(reason); }, Reason{0});
   }
   size_t kept = static_cast<size_t>(
       std::ranges::find_if(reasons_, [](Reason reason) { return reason != 0; }) - reasons_.begin());

@@ -81,6 +81,8 @@ class Context {
   Signals signals;
   std::set<Deadline> deadlines;
   std::set<Pod*, ByArrival> terminating;
+  /// With a node_selector: how many pods other schedulers have bound, by the key of their job.
+  NameMap<int> others_pods;
   std::set<Job*, ByArrival> holders;  ///< The jobs that have held pods.
 
  private:

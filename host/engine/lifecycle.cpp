@@ -50,6 +50,10 @@ void Lifecycle::review(Job& job) {
     jobs_.drop(job);
     return;
   }
+  // Another scheduler's group reserves nothing here, and waits for nothing.
+  if (job.pods.empty() && (context_.settings.trial || context_.others_pods.contains(job.key))) {
+    job.phase = GroupPhase::Completed;
+  }
   const bool whole = context_.has_started(job);
   const bool done = completed(job);
   if (done || whole) {

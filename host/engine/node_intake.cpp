@@ -1,6 +1,17 @@
 #include "engine/node_intake.hpp"
 
 namespace scoria::host {
+namespace {
+
+bool selects(const Settings& settings, const NodeObject& node) {
+  const Value labels = node.meta.document.root()["metadata"]["labels"];
+  return settings.node_selector.empty() ||
+         std::ranges::any_of(settings.node_selector, [&](const auto& wanted) {
+           return labels[wanted.first] && labels[wanted.first].text() == wanted.second;
+         });
+}
+
+}  // namespace
 
 NodeIntake::NodeIntake(Context& context, Shapes& shapes, PodIntake& pods)
     : context_(context), shapes_(shapes), pods_(pods), noise_{"resourceVersion", "lastHeartbeatTime"} {
@@ -19,7 +30,21 @@ void NodeIntake::apply(NodeObject object) {
     return;
   }
   nodes.set_object(node, std::move(object));
-  replace_inventories(node, discover(node));
+  set_in_pool(node, selects(context_.settings, node.object));
+  replace_inventories(node, node.in_pool ? discover(node) : Inventories());
+}
+
+/// Its pods stay in their gangs, but start or stop counting for their queues.
+void NodeIntake::set_in_pool(Node& node, bool in_pool) {
+  if (node.in_pool == in_pool) return;
+  std::vector<std::pair<Pod*, Holding>> tenants;
+  for (Pod* pod : std::vector(node.pods)) tenants.emplace_back(pod, pods_.withdraw(*pod));
+  node.in_pool = in_pool;
+  node.publish();
+  for (auto& [pod, before] : tenants) {
+    if (before.state == PodState::Held) before.state = PodState::Pending;
+    pods_.enter(*pod, std::move(before));
+  }
 }
 
 void NodeIntake::apply(const NodeGone& gone) {
@@ -37,8 +62,8 @@ NodeIntake::Inventories NodeIntake::discover(const Node& node) const {
   for (const Amount listed : node.object.allocatable) {
     if (context_.cluster.resources.role(listed.resource) != ResourceRole::CardCount) continue;
     const ChipIndex chip = *context_.cluster.resources.chip(listed.resource);
-    inventories.push_back(
-        std::make_unique<Inventory>(chip, context_.hooks.chips[chip]->discover(node), node.view, listed.resource));
+    inventories.push_back(std::make_unique<Inventory>(chip, context_.hooks.chips[chip]->discover(node),
+                                                      node.view, listed.resource));
   }
   return inventories;
 }

@@ -15,6 +15,7 @@ class NodeIntake {
  private:
   using Inventories = std::vector<std::unique_ptr<Inventory>>;
 
+  void set_in_pool(Node& node, bool in_pool);
   Inventories discover(const Node& node) const;
   void replace_inventories(Node& node, Inventories inventories);
   void warn_of_new_problems(const Node& node, const Inventories& inventories);

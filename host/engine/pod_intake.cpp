@@ -145,6 +145,7 @@ void PodIntake::adopt(Pod& pod, PodObject object, bool ours) {
   } else {
     pod.publish();
   }
+  count_as_others(pod, 1);
   pod.keys.clear();
   for (const auto& order : context_.hooks.orders) {
     if (const std::optional<int64_t> key = ours ? order->pod_key(pod) : std::nullopt)
@@ -154,10 +155,21 @@ void PodIntake::adopt(Pod& pod, PodObject object, bool ours) {
 
 void PodIntake::disown(Pod& pod) {
   context_.track(pod);
+  count_as_others(pod, -1);
   if (pod.job != nullptr) jobs_.leave(pod);
   if (!pod.object.owner_is_pod) return;
   NameMap<int>& owned = context_.cluster.pods_owned;
   if (--*find_in(owned, pod.object.owner_uid) == 0) erase_from(owned, pod.object.owner_uid);
+}
+
+void PodIntake::count_as_others(const Pod& pod, int change) {
+  const PodObject& object = pod.object;
+  if (pod.job != nullptr || object.node_name.empty() || context_.settings.node_selector.empty()) return;
+  const std::string key = Job::key_of(object.group_api, object.meta.namespace_name, object.group_name);
+  int& count = context_.others_pods[key];
+  count += change;
+  if (count == 0) context_.others_pods.erase(key);
+  if (Job* job = find_in(context_.cluster.jobs, key)) agenda_.wake(*job);
 }
 
 Holding PodIntake::withdraw(Pod& pod) {

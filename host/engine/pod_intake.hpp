@@ -31,6 +31,7 @@ class PodIntake {
   void refresh(Pod& pod, PodObject object);
   void adopt(Pod& pod, PodObject object, bool ours);
   void disown(Pod& pod);
+  void count_as_others(const Pod& pod, int change);
   Holding holding_of(Pod& pod, Holding before, bool warn);
   Holding unplaced_holding(Pod& pod);
   std::vector<Grant> decode_grants(const Pod& pod, const Node& node, bool warn);

@@ -25,8 +25,15 @@ std::array<std::pair<std::string_view, int32_t>, 3> counts_of(const Job& job) {
            {"failed", job.count(PodState::Failed)}}};
 }
 
-bool is_out_of_date(const Job* job) {
+/// The engine takes another scheduler's group for a completed one.
+bool is_left_to_others(const Job& job, const Settings& settings) {
+  const bool may_be_others = !settings.node_selector.empty() && job.phase == GroupPhase::Completed;
+  return job.pods.empty() && (settings.trial || may_be_others);
+}
+
+bool is_out_of_date(const Job* job, const Settings& settings) {
   if (job == nullptr || !job->group || job->group->api != GroupApi::Volcano) return false;
+  if (is_left_to_others(*job, settings)) return false;
   const Value status = job->group->meta.document.root()["status"];
   if (status["phase"].text() != name_of(job->phase)) return true;
   for (const auto& [key, count] : counts_of(*job)) {
@@ -43,12 +50,12 @@ bool is_out_of_date(const Job* job) {
 }  // namespace
 
 void GroupWriter::job_changed(std::string_view key) {
-  if (is_out_of_date(find_in(services().cluster.jobs, key))) review(key);
+  if (is_out_of_date(find_in(services().cluster.jobs, key), services().settings)) review(key);
 }
 
 std::optional<ObjectWriter::Write> GroupWriter::compose(const std::string& key) {
   const Job* job = find_in(services().cluster.jobs, key);
-  if (!is_out_of_date(job)) return std::nullopt;
+  if (!is_out_of_date(job, services().settings)) return std::nullopt;
   const Meta& meta = job->group->meta;
   const Value old = meta.document.root()["status"];
 

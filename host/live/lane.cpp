@@ -26,8 +26,9 @@ Lane::Lane(const Services& services, const ChipRules& rules, Binder& binder, std
 bool Lane::advance() {
   if (binding_ || locks_.writing()) return true;
   const Node* node = services_.cluster.nodes.find(node_);
-  if (node == nullptr || !node->present) {
-    for (const Bind& bind : std::exchange(waiting_, {})) binder_.give_up(bind, "the node is gone");
+  if (node == nullptr || !node->present || !node->in_pool) {
+    const char* cause = node != nullptr && node->present ? "the node has left the pool" : "the node is gone";
+    for (const Bind& bind : std::exchange(waiting_, {})) binder_.give_up(bind, cause);
     return locks_.awaits_answer();
   }
 

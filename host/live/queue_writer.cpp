@@ -43,7 +43,7 @@ void QueueWriter::set_listed(bool listed) {
 
 std::optional<ObjectWriter::Write> QueueWriter::compose(const std::string& name) {
   const Queue* queue = services().cluster.queues.find(name);
-  if (queue == nullptr) return std::nullopt;
+  if (queue == nullptr || services().settings.trial) return std::nullopt;
   if (!queue->has_object()) return creation(name);
 
   const Meta& meta = queue->object.meta;

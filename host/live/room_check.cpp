@@ -35,6 +35,7 @@ bool card_has_room(const Pod& pod, const CardHold& hold) {
 
 std::string lost_room(const Cluster& cluster, const Pod& pod) {
   const Node& node = *pod.holding.node;
+  if (!node.in_pool) return "the pool";
   for (const Amount wanted : pod.object.request) {
     const std::optional<Quantity> allocatable = node.object.allocatable.find(wanted.resource);
     if (!allocatable && cluster.resources.may_be_unlisted(wanted.resource)) continue;

@@ -57,6 +57,7 @@ void offer_cards(const Chip& chip, const Inventory& inventory, Resources& offer)
 
 Resources offer_of(const Cluster& cluster, const Node& node) {
   Resources offer;
+  if (!node.in_pool) return offer;
   if (!node.usable()) {
     // What the queues hold here must not count against the rest of the cluster.
     for (const Pod* pod : node.pods) {
@@ -153,7 +154,7 @@ void Ledger::post_to_job(Pod& pod, Sign sign) {
     job.roles[pod.role].started += one;
     job.view.started += one;
   }
-  if (takes_room(state)) {
+  if (takes_room(state) && pod.holding.node->in_pool) {
     job.allocated.post(sign, charge);
     post_up(job, &Queue::allocated, sign, charge);
     post_up(job, &Queue::demand, sign, charge);

@@ -66,10 +66,10 @@ void Node::publish() {
           .spec = root["spec"].raw(),
           .pods = pod_views.data(),
           .pod_count = static_cast<uint32_t>(pod_views.size()),
-          .ready = object.ready ? 1U : 0U,
+          .ready = object.ready && in_pool ? 1U : 0U,
           .revision = view.revision,
-.inventories = inventory_views.data(),
-.inventory_count = inventory_views.size()};
+          .inventories = inventory_views.data(),
+          .inventory_count = inventory_views.size()};
 }
 
 std::string Job::display_name() const {
