@@ -38,7 +38,7 @@ std::string error_in(std::string_view toml) {
 auto fields_of(const Settings& s) {
   const Actions& a = s.actions;
   return std::tuple(s.names, std::vector{a.enqueue, a.allocate, a.backfill, a.preempt, a.reclaim},
-                    s.default_queue, s.autoscaling,
+                    s.default_queue, s.autoscaling, s.node_selector, s.trial,
                     std::vector{s.owner_wait, s.hold_timeout, s.admission_timeout, s.starvation_timeout,
                                 s.gang_timeout, s.eviction_budget, s.cache_bytes});
 }
@@ -57,6 +57,8 @@ TEST(Config, ReadsEverySchedulerKey) {
     plugin_dirs = ["near", "/opt/far"]
     default_queue = "rest"
     autoscaling = true
+    node_selector = ["example.com/pool=gpu", "spare="]
+    trial = true
     owner_wait = "250ms"
     hold_timeout = "90s"
     admission_timeout = "1h30m"
@@ -69,6 +71,8 @@ TEST(Config, ReadsEverySchedulerKey) {
                           .actions = {.enqueue = false, .backfill = false, .preempt = false},
                           .default_queue = "rest",
                           .autoscaling = true,
+                          .node_selector = {{"example.com/pool", "gpu"}, {"spare", ""}},
+                          .trial = true,
                           .owner_wait = 250,
                           .hold_timeout = 90'000,
                           .admission_timeout = 5'400'000,
@@ -118,6 +122,8 @@ TEST(Config, NamesTheLineAndTheCause) {
       {"[scheduler]\nnames = [1]", "2: an item of names must be a string, not 1"},
       {"[scheduler]\ndefault_queue = ''", "2: default_queue must not be empty"},
       {"[scheduler]\nautoscaling = 1", "2: autoscaling must be true or false, not 1"},
+      {"[scheduler]\nnode_selector = ['a:b']", R"(2: "a:b" in node_selector is not one label)"},
+      {"[scheduler]\nnode_selector = ['a=b,c=d']", R"(2: "a=b,c=d" in node_selector is not one label)"},
       {"[scheduler]\nowner_wait = 5", "2: owner_wait must be a duration"},
       {"[scheduler]\ncache_mib = 0", "2: cache_mib must be an integer from 1 to 1048576, not 0"},
       {"scheduler = 1", "1: scheduler must be a table, not 1"},
@@ -169,6 +175,7 @@ TEST(Extends, ReplacesInPlaceAddsAndRemoves) {
   EXPECT_THAT(config.settings.names, ElementsAre("top"));
   EXPECT_TRUE(config.settings.autoscaling);
   EXPECT_THAT(config.plugin_dirs, ElementsAre(folder.path() / "base/lib"));
+  EXPECT_THAT(config.files, ElementsAre(folder.path() / "base/base.toml"));
 }
 
 TEST(Extends, DefaultIsTheBuiltInFile) {

@@ -4,7 +4,10 @@ import contextlib
 import http.client
 import json
 import re
+import secrets
+import socket
 import threading
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -42,6 +45,22 @@ def lose_answer(forward: Callable[[], Answer]) -> None:
     forward()
 
 
+def stall(seconds: float) -> Fault:
+    """The request reaches the server late, even if the client has given up by then."""
+
+    def late(forward: Callable[[], Answer]) -> Answer:
+        time.sleep(seconds)
+        return forward()
+
+    return late
+
+
+def expire(_: Callable[[], Answer]) -> Answer:
+    """For a watch: what the server says to one that starts too far in the past."""
+    status = json.loads(failure(410, "too old resource version").body)
+    return Answer(200, json.dumps({"type": "ERROR", "object": status}).encode() + b"\n")
+
+
 @dataclass
 class _Rule:
     pattern: str
@@ -58,6 +77,8 @@ class Proxy:
         self._rules: list[_Rule] = []
         self._held: set[str] = set()
         self._changed = threading.Condition()
+        self._watches: set[socket.socket] = set()
+        self._token = ""
 
     def __enter__(self) -> Self:
         serve = self._serve
@@ -82,7 +103,10 @@ class Proxy:
         self._server = Server(("127.0.0.1", 0), Handler)
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
         port = self._server.server_port
-        self.kubeconfig = self._plane.write_kubeconfig(f"proxy-{port}", {}, server=f"http://127.0.0.1:{port}")
+        self._token_file = self._plane.folder / f"proxy-{port}.token"
+        self._token_file.write_text("unchecked")
+        user = {"tokenFile": str(self._token_file)}
+        self.kubeconfig = self._plane.write_kubeconfig(f"proxy-{port}", user, f"http://127.0.0.1:{port}")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -97,6 +121,20 @@ class Proxy:
     def heal(self) -> None:
         with self._changed:
             self._rules.clear()
+
+    def rotate_token(self) -> str:
+        """Replaces the token in the file that `kubeconfig` names. From now on, any other gets a 401."""
+        token, fresh = secrets.token_hex(16), self._token_file.with_suffix(".new")
+        fresh.write_text(token)
+        fresh.replace(self._token_file)
+        self._token = token
+        return token
+
+    def cut_watches(self) -> None:
+        with self._changed:
+            for watch in self._watches:
+                with contextlib.suppress(OSError):
+                    watch.shutdown(socket.SHUT_RDWR)
 
     @contextlib.contextmanager
     def holding_watch(self, plural: str) -> Iterator[None]:
@@ -135,10 +173,17 @@ class Proxy:
     def _serve(self, handler: BaseHTTPRequestHandler) -> None:
         body = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
         call = Call(handler.command, handler.path, body)
-        fault = self._fault_for(call)
+        authorized = not self._token or handler.headers.get("Authorization") == f"Bearer {self._token}"
+        fault = self._fault_for(call) if authorized else refuse(401)
         self.calls.append(call)
         if fault is None and "watch=true" in call.path:
-            self._stream(call, handler)
+            with self._changed:
+                self._watches.add(handler.connection)
+            try:
+                self._stream(call, handler)
+            finally:
+                with self._changed:
+                    self._watches.remove(handler.connection)
             return
 
         def forward() -> Answer:

@@ -4,6 +4,8 @@ import contextlib
 import http.client
 import itertools
 import re
+import signal
+from collections.abc import Iterator
 from pathlib import Path
 
 from lab import programs
@@ -12,6 +14,17 @@ from lab.process import Process
 from lab.waiting import wait_until
 
 _run_numbers = itertools.count(1)
+
+
+def election(lease: str, seconds: int = 60) -> list[str]:
+    """The flags for a Lease that lasts so long. Its holder writes for three quarters of that."""
+    values = {
+        "resource-name": lease,
+        "lease-duration": f"{seconds}s",
+        "renew-deadline": f"{seconds * 750}ms",
+        "retry-period": "300ms",
+    }
+    return ["--leader-elect", *(f"--leader-elect-{name}={value}" for name, value in values.items())]
 
 
 class Scheduler(Process):
@@ -40,8 +53,9 @@ class Scheduler(Process):
                 "SCORIA_ACCOUNT_DIR": str(account),
             }
         if config is not None:
-            stem.with_suffix(".toml").write_text(config)
-            command += ["--config", stem.with_suffix(".toml")]
+            self.config_file = stem.with_suffix(".toml")
+            self.config_file.write_text(config)
+            command += ["--config", self.config_file]
         super().__init__(command, stem.with_suffix(".log"), environment)
 
     def port(self) -> int:
@@ -64,6 +78,25 @@ class Scheduler(Process):
         """The value of a series, spelled as /metrics spells it. 0 if there is none."""
         found = re.search(rf"^{re.escape(series)} (\S+)$", self.get("/metrics")[1], re.MULTILINE)
         return float(found[1]) if found else 0
+
+    def leads(self) -> bool:
+        return self.metric("scoria_leader") == 1
+
+    @contextlib.contextmanager
+    def reloading(self, result: str = "success") -> Iterator[None]:
+        """Waits after the block until one more reload has had this result."""
+        series = f'scoria_config_reloads_total{{result="{result}"}}'
+        before = self.metric(series)
+        yield
+        wait_until(f"a reload ends in {result}", lambda: self.metric(series) > before)
+
+    def reload(self) -> None:
+        with self.reloading():
+            self.send(signal.SIGHUP)
+
+    def reconfigure(self, config: str, result: str = "success") -> None:
+        with self.reloading(result):
+            self.config_file.write_text(config)
 
     def wait_ready(self) -> None:
         wait_until("scoria is ready", lambda: self.get("/readyz")[0] == 200)
