@@ -2,6 +2,7 @@ set(folder ${PROJECT_BINARY_DIR}/test-plugins/loader)
 
 scoria_test(loader scoria_admission scoria_loader scoria_objects spdlog::spdlog)
 target_compile_definitions(loader_test PRIVATE TEST_PLUGINS="${folder}")
+add_dependencies(loader_test gang)
 
 # Has loader_NAME built for the test, as NAME.so.
 function(use_in_test name)

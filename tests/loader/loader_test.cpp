@@ -324,6 +324,36 @@ TEST(Faults, AreAllCountedAndSeldomLogged) {
               ElementsAre(testing::FieldsAre("plain", 0), testing::FieldsAre("policy", 100)));
 }
 
+TEST(Faults, DomainsHoldOnlyNodesThatExistAndWereAskedAbout) {
+  const auto offered = [](std::string_view flaw, const Domain* within = nullptr) {
+    World world(plugin("policy", concat("flaw = '", flaw, "'")));
+    NodeTable& nodes = world.cluster.nodes;
+    for (const std::string_view name : {"a", "b"}) nodes.set_object(nodes.find_or_add(name), {});
+    const DomainOffer offer = world.hooks.domains->domains({world.job, no_subgroup, within});
+    std::string words = said(offer.answer);
+    for (const Domain& domain : offer.domains) {
+      words += concat(" ", domain.name);
+      for (const NodeIndex node : domain.nodes) words += concat(" ", node);
+    }
+    return words;
+  };
+  EXPECT_EQ(offered(""), "yes rack 0 1");
+  EXPECT_EQ(offered("range"), "fault: plugin policy failed in gang.domains: it offered the unknown node 2");
+  EXPECT_THAT(offered("null"), EndsWith("its list of nodes is NULL"));
+  EXPECT_THAT(offered("throw"), EndsWith("boom"));
+  const Domain only_b{{1}};
+  EXPECT_THAT(offered("", &only_b), EndsWith("a node outside those that it was given"));
+}
+
+TEST(Faults, ASubgroupNeedsAMinimumAndOnePluginToNameIt) {
+  World world(plugin("policy", "flaw = 'range'"));
+  std::optional<SubgroupSpec> subgroup;
+  EXPECT_THAT(said(world.hooks.subgroups->subgroup(world.pod, subgroup)), EndsWith("it gave the minimum 0"));
+  EXPECT_FALSE(subgroup);
+  EXPECT_THAT(load_error(plugin("policy") + plugin("gang")),
+              HasSubstr("it names subgroups, and so does policy"));
+}
+
 TEST(Faults, AnAnswerOutOfRangeNeverReachesTheEngine) {
   World world(plugin("policy", "flaw = 'range'"));
   PredicateHook& predicate = *world.hooks.predicates.at(0);

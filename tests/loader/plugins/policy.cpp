@@ -11,6 +11,8 @@ class Policy : public Predicate,
                public Scorer,
                public JobOrder,
                public GangRule,
+               public SubgroupRule,
+               public DomainRule,
                public VictimGuard,
                public Quota,
                public Shares,
@@ -65,6 +67,24 @@ class Policy : public Predicate,
   uint32_t need(const Pod& /*pod*/, bool started) override {
     if (flaw_ == "range") return 3;
     return started ? SCORIA_NEED_FOR_JOB : SCORIA_NEED_SURPLUS;
+  }
+
+  bool subgroup(scoria_subgroup_args& request) override {
+    request.name = to_abi("pair");
+    request.minimum = flaw_ == "range" ? 0 : 2;
+    return works();
+  }
+
+  bool confines(const Pod& /*pod*/) override { return works(); }
+  bool domains(scoria_domain_args& request) override {
+    const std::array<uint32_t, 3> nodes = {1, flaw_ == "range" ? 2U : 0U, 1};
+    for (const size_t count : {size_t{0}, nodes.size()}) {
+      const scoria_domain domain{SCORIA_SIZE_THROUGH(scoria_domain, node_count), 1, to_abi("rack"),
+                                 flaw_ == "null" ? nullptr : nodes.data(), count};
+      request.offer(request.sink, &domain);
+    }
+    request.limit = to_abi("rack");
+    return works();
   }
 
   Objection permit(const scoria_victim_args& eviction) override {
