@@ -31,6 +31,7 @@ KINDS = {
     "ConfigMap": Kind("v1", "configmaps", True),
     "CustomResourceDefinition": Kind("apiextensions.k8s.io/v1", "customresourcedefinitions", False),
     "Event": Kind("v1", "events", True),
+    "HyperNode": Kind("topology.volcano.sh/v1alpha1", "hypernodes", False),
     "Job": Kind("batch/v1", "jobs", True),
     "Lease": Kind("coordination.k8s.io/v1", "leases", True),
     "Namespace": Kind("v1", "namespaces", False),

@@ -34,6 +34,10 @@ def pod_group(name: str, min_member: int, *, namespace: str = "default", **spec:
     return _object("PodGroup", name, {"namespace": namespace}, spec={"minMember": min_member, **spec})
 
 
+def hypernode(name: str, tier: int, *members: Object, **spec: object) -> Object:
+    return _object("HyperNode", name, spec={"tier": tier, "members": list(members), **spec})
+
+
 def node(
     name: str, resources: Amounts | None = None, *, labels: Strings | None = None, **spec: object
 ) -> Object:
