@@ -9,8 +9,8 @@ namespace {
 
 /// Whether what failed for one pod of a job must fail for the other.
 bool alike(const Pod& a, const Pod& b) {
-  return a.shape == b.shape && a.subgroup == b.subgroup && a.grouping_fault == b.grouping_fault && a.may_preempt == b.may_preempt &&
-         a.object.priority_class == b.object.priority_class;
+  return a.shape == b.shape && a.subgroup == b.subgroup && a.grouping_fault == b.grouping_fault &&
+         a.may_preempt == b.may_preempt && a.object.priority_class == b.object.priority_class;
 }
 
 }  // namespace

@@ -119,7 +119,8 @@ bool Claims::place_as_planned(const Claim& claim, std::span<const Holding> plann
 bool Claims::bind_elsewhere(const Claim& claim, Decision& decision) {
   Transaction transaction(tools_.context.ledger);
   for (Pod* pod : claim) transaction.unplace(*pod);
-  if (place_in_free_room(tools_, Party::all_of(claim), transaction) || !tools_.context.may_run(claim)) return false;
+  if (place_in_free_room(tools_, Party::all_of(claim), transaction) || !tools_.context.may_run(claim))
+    return false;
   commit_bound(claim, transaction, decision);
   return true;
 }

@@ -94,7 +94,8 @@ bool Context::gangs_agree(const Job& job) const {
 
 bool Context::may_run(std::span<Pod* const> pods) const {
   const Job& job = *pods.front()->job;
-  return whole(job) && std::ranges::all_of(pods, [&](const Pod* pod) { return job.lack_of(pod->subgroup) == 0; });
+  return whole(job) &&
+         std::ranges::all_of(pods, [&](const Pod* pod) { return job.lack_of(pod->subgroup) == 0; });
 }
 
 std::vector<NodeIndex> Context::nodes_of(const Domain* domain) const {

@@ -55,24 +55,31 @@ Headcount headcount(const Party& party, int32_t placed) {
   }
   if (job.lack_of(party.subgroup) == 0) return {};
   const scoria_subgroup& subgroup = job.subgroups[party.subgroup];
-  return {concat("subgroup ", subgroup.name, " of ", subgroup.started + party.count), subgroup.started + placed};
+  return {concat("subgroup ", subgroup.name, " of ", subgroup.started + party.count),
+          subgroup.started + placed};
 }
 
 FillResult without_limit(const Party& party, FillResult shortfall) {
   if (!shortfall || !shortfall->tried) return shortfall;
   const auto [subject, room] = headcount(party, shortfall->placed);
   if (subject.empty()) return shortfall;
-  shortfall->wait = reworded(*shortfall->wait, concat(subject, " has room for ", room, ": ", shortfall->wait->message));
+  shortfall->wait =
+      reworded(*shortfall->wait, concat(subject, " has room for ", room, ": ", shortfall->wait->message));
   return shortfall;
 }
 
-FillResult under_limit(const Party& party, const DomainOffer& offer, const Domain& best, Shortfall shortfall) {
-  if (offer.limit.empty() || shortfall.wait->kind != WaitKind::Nodes) return without_limit(party, std::move(shortfall));
+FillResult under_limit(const Party& party, const DomainOffer& offer, const Domain& best,
+                       Shortfall shortfall) {
+  if (offer.limit.empty() || shortfall.wait->kind != WaitKind::Nodes)
+    return without_limit(party, std::move(shortfall));
   const auto [subject, room] = headcount(party, shortfall.placed);
-  const std::string nearest = subject.empty() ? concat(": in ", best.name, ", ")
-                                              : concat(" for ", party.until_whole ? "the " : "", subject, ": the best, ", best.name, ", has room for ", room, ": ");
-  shortfall.wait = reworded(*shortfall.wait, concat("no ", offer.limit, " has room", nearest, shortfall.wait->message,
-                                                    offer.remark.empty() ? "" : "; ", offer.remark));
+  const std::string nearest = subject.empty()
+                                  ? concat(": in ", best.name, ", ")
+                                  : concat(" for ", party.until_whole ? "the " : "", subject, ": the best, ",
+                                           best.name, ", has room for ", room, ": ");
+  shortfall.wait =
+      reworded(*shortfall.wait, concat("no ", offer.limit, " has room", nearest, shortfall.wait->message,
+                                       offer.remark.empty() ? "" : "; ", offer.remark));
   return shortfall;
 }
 
@@ -87,7 +94,9 @@ FillResult try_offer(Trial& trial, const Party& party, const DomainOffer& offer,
     if (cheapest != nullptr && (domain.tier != cheapest->tier || compared == most_domains_compared)) break;
     if (FillResult shortfall = fill(&domain)) {
       // Without a limit, what counts is why the last and widest did not do.
-      if (nearest && !offer.limit.empty() && std::pair(shortfall->placed, domain.tier) <= std::pair(nearest->placed, nearest_in->tier)) continue;
+      if (nearest && !offer.limit.empty() &&
+          std::pair(shortfall->placed, domain.tier) <= std::pair(nearest->placed, nearest_in->tier))
+        continue;
       nearest = std::move(shortfall);
       nearest_in = &domain;
       continue;
@@ -110,8 +119,11 @@ FillResult ask_and_try(Trial& trial, const Party& party, DomainQuery& query, con
   if (!offer.domains.empty()) return try_offer(trial, party, offer, fill);
   // New nodes and observed objects count as room. After a fault, anything may help.
   trial.note(offer.answer.kind == Answer::Fault ? Cure::Anything : Cure::Room);
-  return Shortfall{.wait = make_wait(WaitKind::Refused, offer.answer.objects() ? offer.answer.message : concat("plugin ", hook.name(), " offers it no nodes")),
-                   .tried = false};
+  return Shortfall{
+      .wait = make_wait(WaitKind::Refused, offer.answer.objects()
+                                               ? offer.answer.message
+                                               : concat("plugin ", hook.name(), " offers it no nodes")),
+      .tried = false};
 }
 
 }  // namespace

@@ -81,7 +81,8 @@ Findings examine(const Cluster& cluster, Assessor& assessor, const Shape& shape,
   ReasonCounts refusals;
   for (const Assessment::Refused refused : assessment.refused) refusals.add(refused.reason, 1);
   findings.refusals = refusals.in_words(assessor, shape);
-  if (domain != nullptr) findings.refusals.emplace_back(findings.nodes - domain->nodes.size(), concat("outside ", domain->name));
+  if (domain != nullptr)
+    findings.refusals.emplace_back(findings.nodes - domain->nodes.size(), concat("outside ", domain->name));
   findings.fitting = assessment.nodes.size();
   if (findings.fitting == 0) findings.nearest_miss = nearest_miss(cluster, assessor, shape, assessment);
 

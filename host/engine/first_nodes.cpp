@@ -6,7 +6,8 @@ namespace scoria::host {
 
 bool seeks_peers(const Pod& pod) {
   return pod.object.rules.has(Rule::PodAffinity) &&
-         !Value(pod.view.spec)["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"].empty();
+         !Value(pod.view.spec)["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+              .empty();
 }
 
 void FirstNodes::rule_out(std::span<Pod* const> pods, const Pod& first, const Pod& misfit) {
@@ -33,7 +34,8 @@ double FirstNodes::room_for(const Pod& pod, NodeIndex node) const {
   double copies = std::numeric_limits<double>::max();
   for (const auto [resource, wanted] : pod.object.request) {
     if (cluster.resources.may_be_unlisted(resource)) continue;
-    const Quantity free = Quantity(cluster.nodes.allocatable()[resource][node]).beyond(Quantity(cluster.nodes.used()[resource][node]));
+    const Quantity free = Quantity(cluster.nodes.allocatable()[resource][node])
+                              .beyond(Quantity(cluster.nodes.used()[resource][node]));
     copies = std::min(copies, std::floor(free.fraction_of(wanted)));
   }
   return copies;

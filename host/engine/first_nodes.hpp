@@ -14,8 +14,8 @@ class FirstNodes {
   FirstNodes(const Tools& tools, const Domain* domain)
       : tools_(tools), left_{tools.context.nodes_of(domain), "the nodes left to try"} {}
 
-  /// Call before a failed try is undone. Rules out the nodes that it used, and all others that are near enough
-  /// for the pod that failed.
+  /// Call before a failed try is undone. Rules out the nodes that it used, and all others that are near
+  /// enough for the pod that failed.
   void rule_out(std::span<Pod* const> pods, const Pod& first, const Pod& misfit);
 
   const Domain& left() const { return left_; }

@@ -29,11 +29,14 @@ SharedWait subgroup_blocker(const Party& party) {
     return pod->subgroup == party.subgroup && pod->state() == PodState::Held;
   });
   if (held > 0 && subgroup.started - held < subgroup.minimum) {
-    return make_wait(WaitKind::Eviction, concat("subgroup ", subgroup.name, " starts once the pods that are being evicted for it have gone"));
+    return make_wait(
+        WaitKind::Eviction,
+        concat("subgroup ", subgroup.name, " starts once the pods that are being evicted for it have gone"));
   }
   if (std::ssize(party.pods) >= party.count) return nullptr;
-  return make_wait(WaitKind::Gang, concat("subgroup ", subgroup.name, " of ", subgroup.minimum, " has only ",
-                                          subgroup.started + std::ssize(party.pods), " of its pods ready to place"));
+  return make_wait(WaitKind::Gang,
+                   concat("subgroup ", subgroup.name, " of ", subgroup.minimum, " has only ",
+                          subgroup.started + std::ssize(party.pods), " of its pods ready to place"));
 }
 
 /// Places one party within one domain.
@@ -64,7 +67,9 @@ class DomainFiller {
   enum class Filled : uint8_t { NotYet, Enough, Never };
 
   int32_t placed() const { return job_.view.started - started_before_; }
-  bool enough() const { return party_.until_whole ? trial_.tools().context.whole(job_) : placed() >= party_.count; }
+  bool enough() const {
+    return party_.until_whole ? trial_.tools().context.whole(job_) : placed() >= party_.count;
+  }
   bool same_shape(Pod& a, Pod& b) const {
     Shapes& shapes = trial_.tools().shapes;
     return shapes.of(a)->signature == shapes.of(b)->signature;
@@ -90,7 +95,9 @@ class DomainFiller {
     Shortfall shortfall{first_wait_, placed()};
     trial_.undo_to(start_);
     if (first_wait_) return shortfall;
-    return Shortfall{.wait = make_wait(WaitKind::Gang, "its gang would not be whole even with all its pods placed"), .tried = false};
+    return Shortfall{
+        .wait = make_wait(WaitKind::Gang, "its gang would not be whole even with all its pods placed"),
+        .tried = false};
   }
 
   Filled go_round(Pod* goes_first) {
@@ -123,7 +130,9 @@ class DomainFiller {
     return Filled::NotYet;
   }
 
-  bool starts_subgroup(const Pod& pod) const { return party_.subgroup == no_subgroup && job_.lack_of(pod.subgroup) > 0; }
+  bool starts_subgroup(const Pod& pod) const {
+    return party_.subgroup == no_subgroup && job_.lack_of(pod.subgroup) > 0;
+  }
 
   bool place_member(Pod& pod) {
     const bool hopeless = last_failed_ != nullptr && last_failed_->subgroup == pod.subgroup &&
@@ -188,7 +197,8 @@ std::optional<Failure> failure_of(const Trial& trial, FillResult shortfall) {
 }  // namespace
 
 FillResult fill(Trial& trial, const Party& party, const Domain* within) {
-  return search_domains(trial, party, within, [&](const Domain* domain) { return DomainFiller(trial, party, domain).run(); });
+  return search_domains(trial, party, within,
+                        [&](const Domain* domain) { return DomainFiller(trial, party, domain).run(); });
 }
 
 FillResult fill_with_pod(Trial& trial, Pod& pod) {

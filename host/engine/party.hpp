@@ -8,7 +8,8 @@ namespace scoria::host {
 struct Party {
   /// Those that would make the job whole.
   static Party gang_of(const Job& job) {
-    return {job, {job.pending.begin(), job.pending.end()}, std::max(job.min_member - job.view.started, 1), true};
+    return {
+        job, {job.pending.begin(), job.pending.end()}, std::max(job.min_member - job.view.started, 1), true};
   }
   static Party all_of(const std::vector<Pod*>& pods) {
     return {*pods.front()->job, pods, static_cast<int32_t>(pods.size())};

@@ -26,7 +26,8 @@ QuotaAnswer first_objection(const Hooks& hooks, const Ask& ask) {
 }  // namespace
 
 Placer::Scope::Scope(Placer& placer, const Domain* domain) : placer_(placer) {
-  const bool everywhere = domain == nullptr || domain->nodes.size() == placer.context_.cluster.nodes.present_count();
+  const bool everywhere =
+      domain == nullptr || domain->nodes.size() == placer.context_.cluster.nodes.present_count();
   placer.scope_ = everywhere ? nullptr : domain;
 }
 

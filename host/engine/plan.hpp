@@ -31,7 +31,9 @@ class Plan final : Trial {
   bool place(Pod& pod) override;
   SharedWait account_for_miss(Pod& pod) override;
   void undo_to(Transaction::Mark mark) override;
-  Cost cost_since(Transaction::Mark mark) const override { return victims_.cost_since(victims_.mark_at(mark)); }
+  Cost cost_since(Transaction::Mark mark) const override {
+    return victims_.cost_since(victims_.mark_at(mark));
+  }
 
   void lift_leaving_pods();
   bool make_room(Pod& pod);
@@ -50,7 +52,7 @@ class Plan final : Trial {
   Transaction::Mark leaving_end_ = 0;  ///< The log opens with the pods that are in the way for now only.
   std::vector<Pod*> claimants_;
   bool exceeded_share_ = false;
-  std::vector<NodeIndex> searched_;  ///< The domain of the last search, which what is remembered is about.
+  std::vector<NodeIndex> searched_;     ///< The domain of the last search, which what is remembered is about.
   std::vector<const Shape*> hopeless_;  ///< Of the pods for which no room was found.
 };
 

@@ -118,7 +118,8 @@ void RoomSearch::search_victims_nodes(Pod& pod, Source& candidates, std::optiona
 
 void RoomSearch::search_emptiest_nodes(Pod& pod, std::optional<Option>& best) {
   if (emptiest_first_.empty()) {
-    for (const NodeIndex index : context_.nodes_of(placer_.domain())) emptiest_first_.push_back(context_.cluster.nodes.at(index));
+    for (const NodeIndex index : context_.nodes_of(placer_.domain()))
+      emptiest_first_.push_back(context_.cluster.nodes.at(index));
     std::ranges::stable_sort(emptiest_first_, {}, [](const Node* node) { return node->pods.size(); });
   }
   int nodes_left = patience;

@@ -103,7 +103,8 @@ bool VictimSet::covers(const Pod& pod) const {
   if (pod.state() != PodState::Bound || job == nullptr || job == rights_.claimant) return false;
   if (rights_.outwait) return true;
   if (!pod.object.preemptable || (job->group && !job->group->preemptable)) return false;
-  return (job->queue == rights_.claimant->queue || pod.safe_until <= context_.now()) && reaches(rights_, *job);
+  return (job->queue == rights_.claimant->queue || pod.safe_until <= context_.now()) &&
+         reaches(rights_, *job);
 }
 
 bool VictimSet::is_surplus(const Pod& pod) const {
@@ -164,7 +165,8 @@ void VictimSet::undo_to(Mark mark) {
 }
 
 VictimSet::Mark VictimSet::mark_at(Transaction::Mark point) const {
-  return {point, static_cast<size_t>(std::ranges::lower_bound(units_, point, {}, &Unit::first) - units_.begin())};
+  return {point,
+          static_cast<size_t>(std::ranges::lower_bound(units_, point, {}, &Unit::first) - units_.begin())};
 }
 
 Cost VictimSet::cost_since(Mark mark) const {

@@ -79,7 +79,8 @@ class SubgroupAdapter final : public Adapter<SubgroupHook> {
 
   Answer subgroup(const Pod& pod, std::optional<SubgroupSpec>& subgroup) override {
     constexpr std::string_view hook = "gang.subgroup";
-    scoria_subgroup_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_subgroup_args, minimum), .pod = &pod.view};
+    scoria_subgroup_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_subgroup_args, minimum),
+                              .pod = &pod.view};
     Answer answer = call(hook, table_.subgroup, args);
     if (answer.kind != Answer::Yes) return answer;
     if (args.minimum < 1) return instance().fault(hook, concat("it gave the minimum ", args.minimum));
@@ -131,16 +132,17 @@ class DomainAdapter final : public Adapter<DomainHook> {
     std::vector<Domain> domains;
     DomainSink target{cluster().nodes, within, domains};
     Sink<DomainSink> sink{instance(), target};
-    scoria_domain_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_domain_args, remark),
-                            .subgroup = query.subgroup,
-                            .job = &query.job.view,
-                            .within = within != nullptr ? within->nodes.data() : nullptr,
-                            .within_count = within != nullptr ? static_cast<uint32_t>(within->nodes.size()) : 0,
-                            .evicting = query.evicting ? 1U : 0U,
-                            .least = query.least.raw(),
-                            .all = query.all.raw(),
-                            .sink = &sink,
-                            .offer = Sink<DomainSink>::callback<add_domain>};
+    scoria_domain_args args{
+        .struct_size = SCORIA_SIZE_THROUGH(scoria_domain_args, remark),
+        .subgroup = query.subgroup,
+        .job = &query.job.view,
+        .within = within != nullptr ? within->nodes.data() : nullptr,
+        .within_count = within != nullptr ? static_cast<uint32_t>(within->nodes.size()) : 0,
+        .evicting = query.evicting ? 1U : 0U,
+        .least = query.least.raw(),
+        .all = query.all.raw(),
+        .sink = &sink,
+        .offer = Sink<DomainSink>::callback<add_domain>};
     Answer answer = call("gang.domains", table_.domains, args);
     if (answer.kind != Answer::Yes) return {std::move(answer)};
     return {{}, std::move(domains), concat(args.limit), concat(args.remark)};
@@ -152,11 +154,13 @@ class DomainAdapter final : public Adapter<DomainHook> {
 
 void add_gang_hooks(Instance& instance, const scoria_gang& table, Hooks& hooks) {
   const auto check_first = [](const Hook* earlier, std::string_view does) {
-    if (earlier != nullptr) throw LoadError(concat("it ", does, ", and so does ", earlier->name(), "; load only one of them"));
+    if (earlier != nullptr)
+      throw LoadError(concat("it ", does, ", and so does ", earlier->name(), "; load only one of them"));
   };
   const bool confines = table.confines != nullptr || table.domains != nullptr;
   const bool judges = table.viable != nullptr || table.whole != nullptr || table.need != nullptr;
-  if (judges || (!confines && table.subgroup == nullptr)) hooks.gangs.push_back(std::make_unique<GangAdapter>(instance, table));
+  if (judges || (!confines && table.subgroup == nullptr))
+    hooks.gangs.push_back(std::make_unique<GangAdapter>(instance, table));
   if (table.subgroup != nullptr) {
     check_first(hooks.subgroups.get(), "names subgroups");
     hooks.subgroups = std::make_unique<SubgroupAdapter>(instance, table);

@@ -117,7 +117,8 @@ void Job::set_subgroup(Pod& pod, const std::optional<SubgroupSpec>& spec) {
   };
   auto index = static_cast<size_t>(std::ranges::find_if(subgroups, same) - subgroups.begin());
   if (index == subgroups.size()) {
-    index = static_cast<size_t>(std::ranges::find(subgroup_slots, 0, &SubgroupSlot::members) - subgroup_slots.begin());
+    index = static_cast<size_t>(std::ranges::find(subgroup_slots, 0, &SubgroupSlot::members) -
+                                subgroup_slots.begin());
     subgroups.resize(std::max(subgroups.size(), index + 1));
     subgroup_slots.resize(subgroups.size());
     subgroup_slots[index].name = std::make_unique<std::string>(spec->name);

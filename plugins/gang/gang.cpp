@@ -19,8 +19,8 @@ Objection too_few_subgroups(const Job& job) {
     policy.selector();  // If it cannot be read, that is the cause.
     const int64_t within_reach = policy.whole_subgroups(true);
     if (within_reach >= policy.subgroups_needed()) continue;
-    return concat("gang needs ", policy.subgroups_needed(), " subgroups of ", policy.name(), " with ", policy.size(),
-                  " pods each, and has only ", within_reach, " ready to place");
+    return concat("gang needs ", policy.subgroups_needed(), " subgroups of ", policy.name(), " with ",
+                  policy.size(), " pods each, and has only ", within_reach, " ready to place");
   }
   return std::nullopt;
 }
@@ -41,14 +41,16 @@ bool subgroup_needs(const Pod& pod, int32_t itself) {
   const int32_t mates = subgroup.started - itself;
   if (mates > 0) return mates < subgroup.minimum;
   const SubgroupPolicy policy(*pod.job, subgroup.policy);
-  return policy.whole_subgroups() - (subgroup.started >= subgroup.minimum ? 1 : 0) < policy.subgroups_needed();
+  return policy.whole_subgroups() - (subgroup.started >= subgroup.minimum ? 1 : 0) <
+         policy.subgroups_needed();
 }
 
 class Gang : public GangRule, public SubgroupRule, public JobOrder, public VictimGuard {
  public:
   static Description describe() {
     return {.id = "gang",
-            .summary = "A job starts with minMember pods, each role's minimum and its subgroups, or holds nothing",
+            .summary =
+                "A job starts with minMember pods, each role's minimum and its subgroups, or holds nothing",
             .arguments = {{"evict_whole", SCORIA_ARGUMENT_BOOLEAN, "true",
                            "Whether a whole gang may be evicted, when its surplus pods are not enough",
                            "gangpreempt.allowWholeBundle|gangreclaim.allowWholeBundle"}},

@@ -11,7 +11,8 @@ inline Value policies_of(const Job& job) {
 
 class SubgroupPolicy {
  public:
-  SubgroupPolicy(const Job& job, uint32_t index) : job_(job), index_(index), policy_(policies_of(job).at(index)) {}
+  SubgroupPolicy(const Job& job, uint32_t index)
+      : job_(job), index_(index), policy_(policies_of(job).at(index)) {}
 
   std::string name() const {
     const std::string_view written = policy_["name"].text();
@@ -51,7 +52,9 @@ class SubgroupPolicy {
   }
 
  private:
-  int32_t count(std::string_view field) const { return parse_integer<int32_t>(policy_[field].text()).value_or(0); }
+  int32_t count(std::string_view field) const {
+    return parse_integer<int32_t>(policy_[field].text()).value_or(0);
+  }
 
   const Job& job_;
   uint32_t index_;
