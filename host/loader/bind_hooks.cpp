@@ -13,6 +13,7 @@ struct StepSink {
 void add_write(StepSink& sink, const scoria_write* theirs) {
   const auto write = copy_table<scoria_write>(theirs);
   if (write.kind >= sink.kinds.size()) throw std::out_of_range("it wrote to a kind that it does not observe");
+  if (write.name.size == 0) throw std::out_of_range("it wrote to an object without a name");
   const std::string_view subresource = text(write.subresource);
   if (!subresource.empty() && subresource != "status")
     throw std::out_of_range(concat("it wrote to the subresource ", subresource));

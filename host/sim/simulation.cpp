@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "model/json_text.hpp"
+#include "sim/volume_templates.hpp"
 #include "sim/workloads.hpp"
 
 namespace scoria::host {
@@ -59,6 +60,7 @@ void Simulation::load(std::span<const Manifest> manifests) {
   std::vector<InputObject> objects = select_objects(manifests, reader_);
   apply(Clock{latest_time(objects).value_or(now_ > 0 ? now_ : fixed_time)});
   objects = expand_workloads(std::move(objects), reader_, cluster_.resources);
+  add_volume_claims(objects, reader_, cluster_);
 
   // Objects go in kind by kind, so their made-up ages are what keeps the order of the input.
   const Millis first_creation = std::max(now_, last_creation_) + 1;

@@ -1,151 +1,22 @@
-// What the plugin keeps of claims, volumes, storage classes, CSINodes and attachments.
+// The storage objects that the plugin has observed, and its indexes of them.
 #pragma once
 
-#include <array>
-#include <map>
-#include <unordered_map>
+#include <set>
 
-#include "scoria/kit/selector.hpp"
+#include "objects.hpp"
+#include "pools.hpp"
 
 namespace scoria {
-
-struct Claim {
-  explicit Claim(Value object)
-      : volume(object["spec"]["volumeName"].text()),
-        lost(object["status"]["phase"].text() == "Lost"),
-        terminating(object["metadata"]["deletionTimestamp"]) {
-    const Value annotations = object["metadata"]["annotations"];
-    bound = !volume.empty() && annotations["pv.kubernetes.io/bind-completed"];
-    const Value legacy_class = annotations["volume.beta.kubernetes.io/storage-class"];
-    storage_class = (legacy_class ? legacy_class : object["spec"]["storageClassName"]).text();
-    for (const Value mode : object["spec"]["accessModes"]) exclusive |= mode.text() == "ReadWriteOncePod";
-    for (const Value owner : object["metadata"]["ownerReferences"]) {
-      if (owner["controller"].boolean().value_or(false)) owner_uid = owner["uid"].text();
-    }
-  }
-
-  std::string volume;
-  std::string storage_class;
-  std::string owner_uid;
-  bool lost;
-  bool terminating;
-  bool bound = false;
-  bool exclusive = false;
-};
-
-/// A volume as a CSI driver knows it.
-struct Disk {
-  std::string driver;
-  std::string handle;
-
-  auto operator<=>(const Disk&) const = default;
-};
-
-class Volume {
- public:
-  /// Throws Refusal if its node affinity cannot be read.
-  explicit Volume(Value object) {
-    const Value spec = object["spec"];
-    disk_ = {std::string(spec["csi"]["driver"].text()), std::string(spec["csi"]["volumeHandle"].text())};
-    has_terms_ = static_cast<bool>(spec["nodeAffinity"]["required"]);
-    for (const Value term : spec["nodeAffinity"]["required"]["nodeSelectorTerms"]) terms_.emplace_back(term);
-    for (const ZoneLabel& label : zone_labels) {
-      Zones zones{label, {}};
-      const std::string list(object["metadata"]["labels"][label.key].text());
-      for (size_t start = 0; start <= list.size();) {
-        const size_t end = std::min(list.find("__", start), list.size());
-        zones.names.push_back(list.substr(start, end - start));
-        start = end + 2;
-      }
-      // Kubernetes ignores a list with an empty entry.
-      if (std::ranges::count(zones.names, "") == 0) zones_.push_back(std::move(zones));
-    }
-  }
-
-  /// Its driver is empty unless it is a CSI volume.
-  const Disk& disk() const { return disk_; }
-
-  bool reaches(const Node& node) const {
-    return !has_terms_ ||
-           std::ranges::any_of(terms_, [&](const NodeSelectorTerm& term) { return term.matches(node); });
-  }
-
-  /// A node with no zone or region label at all is taken to be in a cluster of one zone.
-  bool shares_zone_with(const Node& node) const {
-    const Value labels = node.labels;
-    const auto listed = [labels](const Zones& zones) {
-      const Value label = labels[zones.label.key] ? labels[zones.label.key] : labels[zones.label.successor];
-      return std::ranges::count(zones.names, label.text()) > 0;
-    };
-    return std::ranges::all_of(zones_, listed) ||
-           std::ranges::none_of(zone_labels,
-                                [labels](const ZoneLabel& label) { return !!labels[label.key]; });
-  }
-
- private:
-  struct ZoneLabel {
-    std::string_view key;
-    std::string_view successor;
-  };
-  struct Zones {
-    ZoneLabel label;
-    std::vector<std::string> names;
-  };
-
-  static constexpr std::string_view zone = "topology.kubernetes.io/zone";
-  static constexpr std::string_view region = "topology.kubernetes.io/region";
-  static constexpr std::array<ZoneLabel, 4> zone_labels{
-      {{zone, zone},
-       {region, region},
-       {"failure-domain.beta.kubernetes.io/zone", zone},
-       {"failure-domain.beta.kubernetes.io/region", region}}};
-
-  Disk disk_;
-  bool has_terms_ = false;
-  std::vector<NodeSelectorTerm> terms_;
-  std::vector<Zones> zones_;
-};
-
-struct StorageClass {
-  explicit StorageClass(Value object)
-      : provisioner(object["provisioner"].text()),
-        waits_for_consumer(object["volumeBindingMode"].text() == "WaitForFirstConsumer") {}
-
-  std::string provisioner;
-  bool waits_for_consumer;
-};
-
-/// From a CSINode.
-struct AttachLimits {
-  explicit AttachLimits(Value object) {
-    for (const Value driver : object["spec"]["drivers"]) {
-      if (const std::optional<int64_t> count = driver["allocatable"]["count"].integer())
-        by_driver.emplace(driver["name"].text(), *count);
-    }
-  }
-
-  std::map<std::string, int64_t> by_driver;
-};
-
-struct Attachment {
-  explicit Attachment(Value object)
-      : node(object["spec"]["nodeName"].text()),
-        driver(object["spec"]["attacher"].text()),
-        volume(object["spec"]["source"]["persistentVolumeName"].text()) {}
-
-  std::string node;
-  std::string driver;
-  std::string volume;
-};
 
 /// The objects of one kind, by name.
 template <typename Item>
 class Shelf {
  public:
   /// An object that cannot be read counts as missing.
-  void update(const std::string& name, Value object) {
+  template <typename... More>
+  const Item* update(const std::string& name, Value object, const More&... more) {
     items_.erase(name);
-    if (object) items_.emplace(name, Item(object));
+    return object ? &items_.try_emplace(name, object, more...).first->second : nullptr;
   }
 
   const Item* find(std::string_view name) const {
@@ -163,37 +34,79 @@ class Shelf {
 
 class Storage {
  public:
+  /// In the order of `kinds`.
+  enum class Kind : uint32_t { Claim, Volume, Class, Limits, Attachment, Driver, Capacity };
+
   static constexpr auto kinds = std::to_array<scoria_api_kind>({
       {SCORIA_STR("v1"), SCORIA_STR("PersistentVolumeClaim"), SCORIA_STR("persistentvolumeclaims")},
       {SCORIA_STR("v1"), SCORIA_STR("PersistentVolume"), SCORIA_STR("persistentvolumes")},
       {SCORIA_STR("storage.k8s.io/v1"), SCORIA_STR("StorageClass"), SCORIA_STR("storageclasses")},
       {SCORIA_STR("storage.k8s.io/v1"), SCORIA_STR("CSINode"), SCORIA_STR("csinodes")},
       {SCORIA_STR("storage.k8s.io/v1"), SCORIA_STR("VolumeAttachment"), SCORIA_STR("volumeattachments")},
+      {SCORIA_STR("storage.k8s.io/v1"), SCORIA_STR("CSIDriver"), SCORIA_STR("csidrivers")},
+      {SCORIA_STR("storage.k8s.io/v1"), SCORIA_STR("CSIStorageCapacity"), SCORIA_STR("csistoragecapacities")},
   });
+
+  explicit Storage(Host host) : host_(host) {}
 
   void observe(const scoria_object_args& change) {
     const std::string name(text(change.name));
+    const std::string key = concat(change.namespace_name, "/", name);
     switch (static_cast<Kind>(change.kind)) {
       case Kind::Claim:
-        return claims.update(concat(change.namespace_name, "/", name), change.object);
+        claims.update(key, change.object, host_, key);
+        return;
       case Kind::Volume:
-        return volumes.update(name, change.object);
+        return update_volume(name, change.object);
       case Kind::Class:
-        return classes.update(name, change.object);
+        classes.update(name, change.object);
+        return;
       case Kind::Limits:
-        return limits.update(name, change.object);
+        limits.update(name, change.object);
+        return;
       case Kind::Attachment:
         return update_attachment(name, change.object);
+      case Kind::Driver:
+        drivers.update(name, change.object);
+        return;
+      case Kind::Capacity:
+        return update_capacity(key, change.object);
     }
+  }
+
+  /// Whether it is for a scheduler to find it a volume.
+  bool awaits_consumer(const Claim& claim) const {
+    const StorageClass* storage_class =
+        claim.volume.empty() ? classes.find(claim.traits.storage_class) : nullptr;
+    return storage_class != nullptr && storage_class->waits_for_consumer;
+  }
+
+  /// The volume that names the claim and can hold it, or null.
+  const Volume* reserved_for(const Claim& claim) const {
+    for (auto each = naming_.lower_bound({claim.key, ""}); each != naming_.end() && each->first == claim.key;
+         ++each) {
+      const Volume* volume = volumes.find(each->second);
+      if (volume->names(claim) && volume->can_hold(claim)) return volume;
+    }
+    return nullptr;
+  }
+
+  /// Null if the class has none.
+  const Pools<Volume>* available_in(std::string_view storage_class) const {
+    return pools_of(available_, storage_class);
+  }
+  const Pools<Capacity>* capacity_of(std::string_view storage_class) const {
+    return pools_of(capacity_pools_, storage_class);
   }
 
   /// What the claim takes of an attach limit. Without a volume yet, it counts for its class's provisioner.
   std::optional<Disk> disk_of(const std::string& claim_key) const {
     const Claim* claim = claims.find(claim_key);
     if (claim == nullptr) return std::nullopt;
-    if (const Volume* volume = volumes.find(claim->volume)) return volume->disk();
-    const StorageClass* storage_class = classes.find(claim->storage_class);
-    if (storage_class == nullptr) return std::nullopt;
+    if (const Volume* volume = volumes.find(claim->volume))
+      return volume->disk.driver.empty() ? std::nullopt : std::optional(volume->disk);
+    const StorageClass* storage_class = classes.find(claim->traits.storage_class);
+    if (storage_class == nullptr || !storage_class->provisions) return std::nullopt;
     return Disk{storage_class->provisioner, "claim " + claim_key};
   }
 
@@ -206,10 +119,42 @@ class Storage {
   Shelf<Claim> claims;  ///< By "namespace/name".
   Shelf<Volume> volumes;
   Shelf<StorageClass> classes;
+  Shelf<Driver> drivers;
   Shelf<AttachLimits> limits;
 
  private:
-  enum class Kind : uint32_t { Claim, Volume, Class, Limits, Attachment };  // In the order of `kinds`.
+  template <typename Item>
+  using ByClass = std::map<std::string, Pools<Item>, std::less<>>;
+
+  template <typename Item>
+  static const Pools<Item>* pools_of(const ByClass<Item>& all, std::string_view storage_class) {
+    const auto found = all.find(storage_class);
+    return found == all.end() ? nullptr : &found->second;
+  }
+
+  template <typename Item>
+  static void remove_from(ByClass<Item>& all, const std::string& storage_class, const Item& item) {
+    Pools<Item>& pools = all.at(storage_class);
+    pools.remove(item);
+    if (pools.empty()) all.erase(storage_class);
+  }
+
+  void update_volume(const std::string& name, Value object) {
+    if (const Volume* old = volumes.find(name)) {
+      if (old->available) remove_from(available_, old->traits.storage_class, *old);
+      naming_.erase({old->claim_key, name});
+    }
+    const Volume* added = volumes.update(name, object, host_);
+    if (added == nullptr) return;
+    if (added->available) available_[added->traits.storage_class].add(*added);
+    if (!added->claim_key.empty()) naming_.emplace(added->claim_key, name);
+  }
+
+  void update_capacity(const std::string& key, Value object) {
+    if (const Capacity* old = capacities_.find(key)) remove_from(capacity_pools_, old->storage_class, *old);
+    if (const Capacity* added = capacities_.update(key, object, host_, key))
+      capacity_pools_[added->storage_class].add(*added);
+  }
 
   void update_attachment(const std::string& name, Value object) {
     if (const Attachment* old = attachments_.find(name)) {
@@ -217,11 +162,15 @@ class Storage {
       on_node->second.erase(name);
       if (on_node->second.empty()) attachments_by_node_.erase(on_node);
     }
-    attachments_.update(name, object);
-    if (const Attachment* added = attachments_.find(name))
+    if (const Attachment* added = attachments_.update(name, object))
       attachments_by_node_[added->node].emplace(name, *added);
   }
 
+  Host host_;
+  ByClass<Volume> available_;
+  std::set<std::pair<std::string, std::string>> naming_;  ///< Claims, and the volumes that name them.
+  Shelf<Capacity> capacities_;
+  ByClass<Capacity> capacity_pools_;
   Shelf<Attachment> attachments_;
   std::map<std::string, std::map<std::string, Attachment>, std::less<>> attachments_by_node_;
   std::map<std::string, Attachment> none_;

@@ -1,8 +1,6 @@
 // Which claims the placed pods use.
 #pragma once
 
-#include <set>
-
 #include "storage.hpp"
 
 namespace scoria {
@@ -74,8 +72,8 @@ class Usage {
     // A volume stays attached for a while after its pod has gone.
     for (const auto& [name, attachment] : storage_.attachments_on(text(node.name))) {
       const Volume* volume = storage_.volumes.find(attachment.volume);
-      if (attachment.driver == driver && volume != nullptr && !volume->disk().driver.empty())
-        used.insert(volume->disk().handle);
+      if (attachment.driver == driver && volume != nullptr && !volume->disk.driver.empty())
+        used.insert(volume->disk.handle);
     }
     return added == 0 || added + static_cast<int64_t>(used.size()) <= limit;
   }

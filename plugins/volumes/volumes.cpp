@@ -1,7 +1,8 @@
 #include <unordered_set>
 
+#include "consumers.hpp"
 #include "scoria/plugin.hpp"
-#include "usage.hpp"
+#include "steps.hpp"
 
 namespace {
 
@@ -15,8 +16,8 @@ class ClaimReasons {
   Reason blame(const std::string& claim_key, std::string_view problem) {
     const std::string words = concat("ruled out by volume claim ", claim_key, ", which ", problem);
     if (named_.size() < most_named) named_.insert(words);
-    return host_.reason(named_.contains(words) ? words
-                                               : concat("ruled out by a volume claim that ", problem));
+    return host_.pod_reason(named_.contains(words) ? words
+                                                   : concat("ruled out by a volume claim that ", problem));
   }
 
  private:
@@ -29,10 +30,12 @@ class ClaimReasons {
 /// It looks its claims up in every batch, so a change to one invalidates nothing.
 class VolumeRules : public NodeFilter {
  public:
-  VolumeRules(Host host, const Storage& storage, const Usage& usage, ClaimReasons& reasons, const Pod& pod)
+  VolumeRules(Host host, const Storage& storage, const Usage& usage, const Choices& choices,
+              ClaimReasons& reasons, const Pod& pod)
       : host_(host),
         storage_(storage),
         usage_(usage),
+        choices_(choices),
         reasons_(reasons),
         mounts_(mounts_of(pod)),
         uid_(text(pod.uid)) {}
@@ -47,25 +50,34 @@ class VolumeRules : public NodeFilter {
         std::ranges::fill(reasons, reasons_.blame(mount.claim_key, problem));
         return;
       }
-      const Volume* volume = storage_.volumes.find(claim->volume);
-      needs.volumes.push_back(volume);
-      // Kubernetes reads the zone labels of named claims only.
-      if (!mount.ephemeral) needs.zoned.push_back(volume);
-      if (!volume->disk().driver.empty()) needs.disks.insert(volume->disk());
-      needs.taken |= claim->exclusive && usage_.in_use(mount.claim_key);
+      add_need(mount, *claim, needs);
     }
-    for (size_t i = 0; i < nodes.size(); ++i) reasons[i] = verdict(needs, host_.node(nodes[i]));
+    Matcher matcher(storage_, choices_, needs.unbound);
+    for (size_t i = 0; i < nodes.size(); ++i) reasons[i] = verdict(needs, matcher, host_.node(nodes[i]));
   }
 
  private:
   struct Needs {
     std::vector<const Volume*> volumes;
     std::vector<const Volume*> zoned;
+    std::vector<const Claim*> unbound;
     std::set<Disk> disks;
     bool taken = false;
   };
 
-  /// Empty for a claim that is bound to a known volume.
+  void add_need(const Mount& mount, const Claim& claim, Needs& needs) const {
+    if (claim.bound) {
+      needs.volumes.push_back(storage_.volumes.find(claim.volume));
+      // Kubernetes reads the zone labels of named claims only.
+      if (!mount.ephemeral) needs.zoned.push_back(needs.volumes.back());
+    } else if (std::ranges::count(needs.unbound, &claim) == 0) {
+      needs.unbound.push_back(&claim);
+    }
+    if (std::optional<Disk> disk = storage_.disk_of(claim.key)) needs.disks.insert(std::move(*disk));
+    needs.taken |= claim.traits.exclusive() && usage_.in_use(claim.key);
+  }
+
+  /// Empty for a claim that is bound to a known volume, or awaits a consumer.
   std::string_view problem_of(const Mount& mount, const Claim* claim) const {
     if (claim == nullptr) return mount.ephemeral ? "has not been created yet" : "does not exist";
     if (claim->lost) return "has lost its volume";
@@ -74,17 +86,16 @@ class VolumeRules : public NodeFilter {
     if (claim->bound)
       return storage_.volumes.find(claim->volume) != nullptr ? ""
                                                              : "is bound to a missing or unreadable volume";
-    const StorageClass* storage_class = storage_.classes.find(claim->storage_class);
-    if (claim->volume.empty() && storage_class != nullptr && storage_class->waits_for_consumer)
-      return "is an unbound WaitForFirstConsumer claim, and Scoria cannot bind those";
-    return "is not bound yet";
+    return storage_.awaits_consumer(*claim) ? "" : "is not bound yet";
   }
 
-  Reason verdict(const Needs& needs, const Node& node) const {
-    if (!std::ranges::all_of(needs.volumes, [&](const Volume* each) { return each->reaches(node); }))
+  Reason verdict(const Needs& needs, Matcher& matcher, const Node& node) const {
+    if (!std::ranges::all_of(needs.volumes, [&](const Volume* each) { return each->reach.covers(node); }))
       return out_of_reach_;
-    if (!std::ranges::all_of(needs.zoned, [&](const Volume* each) { return each->shares_zone_with(node); }))
+    if (!std::ranges::all_of(needs.zoned, [&](const Volume* each) { return each->zones.cover(node); }))
       return other_zone_;
+    if (const Misfit misfit = matcher.match(node); misfit != Misfit::None)
+      return misfits_.at(static_cast<size_t>(misfit));
     if (needs.taken) return taken_;
     return usage_.can_attach(needs.disks, node) ? Reason{0} : at_limit_;
   }
@@ -92,6 +103,7 @@ class VolumeRules : public NodeFilter {
   Host host_;
   const Storage& storage_;
   const Usage& usage_;
+  const Choices& choices_;
   ClaimReasons& reasons_;
   std::vector<Mount> mounts_;
   std::string uid_;
@@ -99,21 +111,42 @@ class VolumeRules : public NodeFilter {
   Reason other_zone_ = host_.reason("outside a volume's zone");
   Reason taken_ = host_.crowding_reason("ruled out while another pod uses its ReadWriteOncePod claim");
   Reason at_limit_ = host_.crowding_reason("at the limit of attached volumes");
+  /// In the order of Misfit.
+  std::array<Reason, 6> misfits_{0,
+                                 host_.pod_reason("other than the node selected for a claim's volume"),
+                                 out_of_reach_,
+                                 host_.reason("without an available volume for a claim"),
+                                 host_.reason("outside a storage class's allowedTopologies"),
+                                 host_.reason("with too little storage capacity for a claim")};
 };
 
-class Volumes : public Predicate, public ObjectObserver, public PlacementObserver {
+class Volumes : public Predicate, public ObjectObserver, public PlacementObserver, public BindPreparer {
  public:
   static Description describe() {
     return {.id = "volumes",
-            .summary = "Keeps a pod to the nodes that can mount its bound volume claims",
+            .summary =
+                "Keeps a pod to the nodes that can mount its volume claims, and binds those that wait for it",
             .implements = {SCORIA_RULE_VOLUMES}};
   }
 
   Volumes(Host host, Value /*arguments*/) : host_(host) {}
 
   std::span<const scoria_api_kind> kinds() const override { return Storage::kinds; }
-  void observe_object(const scoria_object_args& change) override { storage_.observe(change); }
-  void observe_placement(const scoria_placement_args& placement) override { usage_.observe(placement); }
+
+  void observe_object(const scoria_object_args& change) override {
+    consumers_.forget_trials();
+    storage_.observe(change);
+    const auto kind = static_cast<Storage::Kind>(change.kind);
+    if (kind == Storage::Kind::Claim)
+      choices_.note_if_shown(choices_.of_claim(concat(change.namespace_name, "/", change.name)), storage_);
+    if (kind == Storage::Kind::Volume)
+      choices_.note_if_shown(choices_.of_volume(concat(change.name)), storage_);
+  }
+
+  void observe_placement(const scoria_placement_args& placement) override {
+    usage_.observe(placement);
+    consumers_.observe(placement);
+  }
 
   bool sign_filter(const Pod& pod, Signature signature) override {
     const std::vector<Mount> mounts = mounts_of(pod);
@@ -125,12 +158,25 @@ class Volumes : public Predicate, public ObjectObserver, public PlacementObserve
   }
 
   std::unique_ptr<NodeFilter> prepare_filter(const Pod& pod) override {
-    return std::make_unique<VolumeRules>(host_, storage_, usage_, reasons_, pod);
+    return std::make_unique<VolumeRules>(host_, storage_, usage_, choices_, reasons_, pod);
+  }
+
+  bool begin_bind(const Pod& pod, const Node& node) override { return consumers_.begin(pod, node); }
+  void end_bind(std::string_view uid) override { consumers_.end(uid); }
+
+  void advance_bind(std::string_view uid, BindSteps steps) override {
+    const Consumers::Consumer& consumer = consumers_.at(uid);
+    const Node* node = host_.cluster().nodes[consumer.node];
+    if (node == nullptr) throw Refusal("the node is gone");
+    for (const std::string& key : consumer.claim_keys)
+      ClaimSteps(storage_, *choices_.of_claim(key), steps).advance(*node);
   }
 
  private:
   Host host_;
-  Storage storage_;
+  Storage storage_{host_};
+  Choices choices_;
+  Consumers consumers_{host_, storage_, choices_};
   Usage usage_{storage_};
   ClaimReasons reasons_{host_};
 };

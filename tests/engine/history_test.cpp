@@ -37,6 +37,7 @@ std::string configuration(uint32_t seed, std::string_view settings) {
         "overcommit", "network-topology-aware", seed % 2 == 0 ? "capacity" : "proportion"}) {
     toml += concat("[[plugin]]\nname = '", plugin, "'\n");
   }
+  toml += "[[plugin]]\nname = 'volumes'\n[[plugin]]\nname = 'nodegroup'\nargs = { strict = false }\n";
   return toml;
 }
 
@@ -73,12 +74,17 @@ std::vector<std::string> disagreements(const Cluster& fast, const Cluster& slow)
     lines.push_back(concat(key, " is ", standing(job), " (", reason(job), "), not ", standing(twin), " (",
                            reason(twin), ")"));
   }
+  for (const auto& [key, object] : fast.observed) {
+    if (!same_value(object.root(), slow.observed.at(key).root()))
+      lines.push_back(key + " was written otherwise");
+  }
   return lines;
 }
 
 /// Guards against a generator that no longer reaches what the tests are about.
 struct Coverage {
   void note(const Decision& decision) {
+    for (const Bind& bind : decision.binds) prepared += bind.preparers.empty() ? 0 : 1;
     gangs += decision.binds.size() > 1 ? 1 : 0;
     for (const Eviction& eviction : decision.evictions) {
       preempted += eviction.reason.starts_with("preempted") ? 1 : 0;
@@ -88,6 +94,7 @@ struct Coverage {
   void expect_some_of_each() const { EXPECT_GT(std::min({gangs, preempted, reclaimed}), 5); }
 
   int gangs = 0;
+  int prepared = 0;
   int preempted = 0;
   int reclaimed = 0;
 };
@@ -125,6 +132,7 @@ TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
   }
   EXPECT_GT(std::min(confined_binds, subgroup_binds), 5);
   coverage.expect_some_of_each();
+  EXPECT_GT(coverage.prepared, 5);
 }
 
 TEST_F(History, EvictsNoMoreThanItNeedsAndComesToRest) {

@@ -36,7 +36,11 @@ std::string neighbour_rule(World& world) {
 }  // namespace
 
 World::World(uint32_t seed, Options options, std::vector<TestCluster*> clusters)
-    : random_(seed), options_(options), clusters_(std::move(clusters)) {
+    : random_(seed),
+      options_(options),
+      clusters_(std::move(clusters)),
+      storage_(seed, options.obstacles && seed % 3 == 0, clusters_.front()->simulation().cluster(),
+               [this](const std::string& key, const std::string& yaml) { put(key, yaml); }) {
   for (const int value : {1, 2, 3}) {
     put(concat("class/", value),
         concat("---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: p", value,
@@ -77,6 +81,7 @@ std::string World::listing() const {
 void World::change_something() {
   if (const std::string yaml = options_.network != nullptr ? options_.network->rewire() : ""; !yaml.empty())
     put("network", yaml);
+  storage_.maybe_change();
   const int dice = below(100);
   if (dice < 26) return add_job();
   if (dice < 52) return answer_bind();
@@ -96,7 +101,7 @@ void World::put_node() {
   const std::string name = concat("n", below(node_names));
   const int cards = 1 + below(4);
   const bool shares = !one_in(3);
-  std::string metadata = concat("labels: {host: ", name, ", zone: z", below(2), "}");
+  std::string metadata = concat("labels: {host: ", name, ", zone: z", below(2), storage_.node_group(), "}");
   if (shares) metadata += concat(", ", cards_of(name, cards, one_in(3) ? 16000 : 8000, !one_in(8)));
   const std::string spec = options_.obstacles && one_in(6)
                                ? pick({"unschedulable: true", "taints: [{key: t, effect: NoSchedule}]"})
@@ -116,7 +121,7 @@ void World::put_queue(std::string_view name, std::string_view parent) {
                    pick({"cpu: 6", "cpu: 12", "nvidia.com/gpu: 4", "nvidia.com/gpumem: 20000"}), "}");
   if (one_in(4)) spec += concat(", guarantee: {resource: {cpu: ", 1 + below(3), "}}");
   if (one_in(8)) spec += concat(", ", pick({"priority: 1", "reclaimable: false", "dequeueStrategy: fifo"}));
-  put(concat("queue/", name), queue_yaml(name, spec));
+  put(concat("queue/", name), storage_.with_node_groups(queue_yaml(name, spec)));
 }
 
 void World::put_policy() {
@@ -179,6 +184,7 @@ void World::add_job() {
     if (mixed) member.limits = random_limits();
     if (options_.obstacles && mixed && one_in(3)) rule = one_in(2) ? "" : neighbour_rule(*this);
     member.spec += rule;
+    member.spec += storage_.pod_volumes();
     put_pod(concat(name, "-", i));
   }
 }

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "engine/network.hpp"
+#include "engine/random_storage.hpp"
 #include "support/test_cluster.hpp"
 
 namespace scoria::host {
@@ -72,6 +73,7 @@ class World {
   std::mt19937 random_;
   Options options_;
   std::vector<TestCluster*> clusters_;
+  RandomStorage storage_;
   std::map<std::string, std::string> objects_;
   std::map<std::string, MadePod> pods_;
   std::map<std::string, Bind> binds_;

@@ -26,6 +26,8 @@ class Kind(NamedTuple):
 
 
 KINDS = {
+    "CSIDriver": Kind("storage.k8s.io/v1", "csidrivers", False),
+    "CSIStorageCapacity": Kind("storage.k8s.io/v1", "csistoragecapacities", True),
     "ClusterRole": Kind("rbac.authorization.k8s.io/v1", "clusterroles", False),
     "ClusterRoleBinding": Kind("rbac.authorization.k8s.io/v1", "clusterrolebindings", False),
     "ConfigMap": Kind("v1", "configmaps", True),
@@ -36,12 +38,15 @@ KINDS = {
     "Lease": Kind("coordination.k8s.io/v1", "leases", True),
     "Namespace": Kind("v1", "namespaces", False),
     "Node": Kind("v1", "nodes", False),
+    "PersistentVolume": Kind("v1", "persistentvolumes", False),
+    "PersistentVolumeClaim": Kind("v1", "persistentvolumeclaims", True),
     "Pod": Kind("v1", "pods", True),
     "PodGroup": Kind("scheduling.volcano.sh/v1beta1", "podgroups", True),
     "PriorityClass": Kind("scheduling.k8s.io/v1", "priorityclasses", False),
     "Queue": Kind("scheduling.volcano.sh/v1beta1", "queues", False),
     "ReplicaSet": Kind("apps/v1", "replicasets", True),
     "StatefulSet": Kind("apps/v1", "statefulsets", True),
+    "StorageClass": Kind("storage.k8s.io/v1", "storageclasses", False),
 }
 
 

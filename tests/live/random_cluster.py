@@ -3,6 +3,8 @@
 import random
 
 from lab import Api, Object, objects
+from lab.api import path_of
+from live.random_storage import RandomStorage
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 ZONE = "topology.kubernetes.io/zone"
@@ -46,6 +48,9 @@ class RandomCluster:
             self._add_claim({"name": f"c{index}", "namespace": self._namespaces[0]})
         for name in self.nodes:
             self._add_node(name)
+        self._storage = RandomStorage(seed, self._namespaces[0], self.nodes, DRIVER, self._node_selector)
+        for item in self._storage.objects:
+            self._add_with_status(item)
         for index in range(RUNNING):
             pod = self._pod(
                 f"running-{index}", nodeName=self._random.choice(self.nodes), schedulerName="other"
@@ -69,6 +74,13 @@ class RandomCluster:
 
     def _add(self, item: Object, *, terminating: bool = False) -> None:
         self.objects.append(self._create(item, terminating=terminating))
+
+    def _add_with_status(self, item: Object) -> None:
+        stored = self._api.request("POST", path_of(item["kind"], self._namespaces[0]), item)
+        item["metadata"]["uid"] = stored["metadata"]["uid"]
+        if "status" in item:
+            stored = self._api.replace(stored | {"status": item["status"]}, "status")
+        self.objects.append(item if self._seed % 2 else stored)
 
     def _taint(self) -> Object:
         effect = self._random.choice(["NoSchedule", "NoExecute", "PreferNoSchedule"])
@@ -184,6 +196,8 @@ class RandomCluster:
                 pod["spec"]["volumes"].append(
                     {"name": f"v{index}", "persistentVolumeClaim": {"claimName": f"c{index}"}}
                 )
+        if pod["metadata"]["namespace"] == self._namespaces[0]:
+            pod["spec"]["volumes"] += self._storage.mounts()
         return pod
 
     def _pending_pod(self, name: str) -> Object:

@@ -34,6 +34,10 @@ REASONS = (
     "ruled out by volume claim",
     "ReadWriteOncePod",
     "limit of attached volumes",
+    "without an available volume",
+    "node selected for a claim",
+    "allowedTopologies",
+    "too little storage capacity",
 )
 
 

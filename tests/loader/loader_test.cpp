@@ -282,6 +282,39 @@ TEST(Hooks, ObserveTheirKindsAndPlacements) {
   EXPECT_EQ(world.log.text(), "policy: event 2 on node-a trial 1\n");
 }
 
+TEST(BindHook, GathersWritesAndWhatIsAwaited) {
+  World world(plugin("policy"));
+  BindHook& hook = *world.hooks.binds.at(0);
+  world.node.publish();
+  EXPECT_EQ(said(hook.begin(world.pod)), "yes");
+  const BindStep step = hook.advance("r1");
+  EXPECT_EQ(step.awaited, "power");
+  ASSERT_EQ(step.writes.size(), 2);
+  const ObjectWrite& write = step.writes.back();
+  EXPECT_EQ(concat(write.kind.plural, " ", write.namespace_name, "/", write.name, "/", write.subresource, " ",
+                   to_json(write.merge_patch.root())),
+            R"(racks ml/r1/status {"a":null})");
+  EXPECT_TRUE(hook.undo("r1").done());
+  hook.end("r1");
+  EXPECT_EQ(world.log.text(), "policy: ended r1\n");
+}
+
+TEST(BindHook, AMalformedWriteOrARefusalVoidsTheWholeStep) {
+  const auto answer = [](std::string_view flaw, std::string_view name = "r1") {
+    World world(plugin("policy", concat("flaw = '", flaw, "'")));
+    const BindStep step = world.hooks.binds.at(0)->advance(name);
+    EXPECT_TRUE(step.writes.empty() && step.awaited.empty() && !step.done()) << flaw;
+    return said(step.answer);
+  };
+  const std::string fault = "fault: plugin policy failed in bind.advance: ";
+  EXPECT_EQ(answer("range"), fault + "it wrote to a kind that it does not observe");
+  EXPECT_EQ(answer("scale"), fault + "it wrote to the subresource scale");
+  EXPECT_EQ(answer("cut"), fault + "its patch is not a JSON object");
+  EXPECT_EQ(answer("list"), fault + "its patch is not a JSON object");
+  EXPECT_EQ(answer("", ""), fault + "it wrote to an object without a name");
+  EXPECT_EQ(answer("refuse"), "no: no rack");
+}
+
 TEST(Services, WorkAndLogAWarningOnce) {
   World world(plugin("policy"));
   for (int i = 0; i < 3; ++i) {

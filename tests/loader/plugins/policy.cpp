@@ -17,7 +17,8 @@ class Policy : public Predicate,
                public Quota,
                public Shares,
                public ObjectObserver,
-               public PlacementObserver {
+               public PlacementObserver,
+               public BindPreparer {
  public:
   static Description describe() {
     return {.id = PLUGIN_ID,
@@ -126,7 +127,21 @@ class Policy : public Predicate,
     host_.warn(concat("event ", placement.event, " on ", placement.node->name, " trial ", placement.trial));
   }
 
+  bool begin_bind(const Pod& /*pod*/, const Node& node) override { return text(node.name) == "node-a"; }
+  void advance_bind(std::string_view uid, BindSteps steps) override {
+    steps.await("power");
+    steps.write(0, "", "ml", "{}");
+    steps.write(flaw_ == "range" ? 2 : 1, "ml", uid, patch(), flaw_ == "scale" ? "scale" : "status");
+    if (flaw_ == "refuse") throw Refusal("no rack");
+  }
+  void end_bind(std::string_view uid) override { host_.warn(concat("ended ", uid)); }
+
  private:
+  std::string_view patch() const {
+    if (flaw_ == "cut") return "{";
+    return flaw_ == "list" ? "[]" : R"({"a":null})";
+  }
+
   struct Answers : NodeFilter {
     explicit Answers(const Policy& owner) : policy(owner) {}
     void filter(std::span<const uint32_t> /*nodes*/, std::span<Reason> reasons) const override {
