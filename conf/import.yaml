@@ -162,7 +162,7 @@ hami:
     unused:
       "`scoria run` and `scoria webhook` have options of their own for this":
         [--http-bind, --cert-file, --key-file, --metrics-bind-address, --legacy-metrics, --kubeconfig, --debug, --v,
-         --leader-elect, --leader-elect-resource-name, --leader-elect-resource-namespace]
+         --leader-elect, --leader-elect-resource-name, --leader-elect-resource-namespace, leaderElection]
       Scoria bounds its requests in flight, and slows down when the server says so:
         [--kube-qps, --kube-burst, --kube-timeout, --kube-api-qps, --kube-api-burst]
       pods queue for a node's lock without a time limit: [--node-lock-retry-timeout]

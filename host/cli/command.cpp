@@ -44,6 +44,7 @@ struct CommandLine::Parts {
   std::vector<std::string> words;
   po::options_description options{"Options", help_width};
   std::vector<Operand> operands;
+  std::string footnote;
   std::vector<std::pair<std::string, bool*>> flags;  ///< By "--name=".
   std::string log_level;
   std::string log_format;
@@ -71,7 +72,7 @@ void CommandLine::Parts::print_help() const {
   help << command.summary << ".\n\nUsage: scoria " << command.name << " [OPTION]...";
   for (const Operand& operand : operands)
     help << ' ' << operand.placeholder << (operand.rest != nullptr ? "..." : "");
-  help << "\n\n" << options;
+  help << "\n\n" << options << footnote;
   print(help.str());
 }
 
@@ -161,6 +162,14 @@ void CommandLine::operand(const char* placeholder, std::string& target) {
 
 void CommandLine::operands(const char* placeholder, std::vector<std::string>& target) {
   parts_->operands.push_back({.placeholder = placeholder, .rest = &target});
+}
+
+void CommandLine::footnote(const char* sentence) {
+  parts_->footnote = concat("\n", sentence, "\n");
+}
+
+std::vector<std::string>& CommandLine::words() {
+  return parts_->words;
 }
 
 bool CommandLine::parse() {

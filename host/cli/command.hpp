@@ -56,6 +56,11 @@ class CommandLine {
   /// One or more such words, after the single ones.
   void operands(const char* placeholder, std::vector<std::string>& target);
 
+  /// The last line of the help.
+  void footnote(const char* sentence);
+  /// The words that parse() will read.
+  std::vector<std::string>& words();
+
   /// Fills in the targets. False if it printed the help instead. Throws InputError.
   [[nodiscard]] bool parse();
 

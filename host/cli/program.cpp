@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/logging.hpp"
+#include "cli/volcano_flags.hpp"
 #include "config/nearest_name.hpp"
 #include "kube/settings.hpp"
 #include "model/input_error.hpp"
@@ -68,7 +69,9 @@ Words take_leading_options(Words& words) {
 void dispatch(Words words) {
   Words options = take_leading_options(words);
   if (words.empty()) throw InputError("no command given; `scoria --help` lists them");
-  if (words[0] == "--version") {
+  // Volcano's Deployment has arguments, but no command.
+  if (words[0].starts_with('-') && VolcanoFlags::are_among(words)) words.insert(words.begin(), "run");
+  if (words[0] == "--version" || (words[0] == "run" && std::ranges::count(words, "--version") != 0)) {
     return print(
         concat("scoria ", SCORIA_VERSION, " (plugin ABI ", SCORIA_ABI_MAJOR, ".", SCORIA_ABI_MINOR, ")\n"));
   }

@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/volcano_flags.hpp"
 #include "live/scheduler.hpp"
 #include "model/input_error.hpp"
 #include "scoria/duration.hpp"
@@ -50,7 +51,8 @@ struct ElectionFlags {
 
   static void check_name(std::string_view flag, const std::string& name) {
     constexpr std::string_view characters = "abcdefghijklmnopqrstuvwxyz0123456789-.";
-    if (!name.empty() && name.front() != '.' && name.find_first_not_of(characters) == std::string::npos) return;
+    if (!name.empty() && name.front() != '.' && name.find_first_not_of(characters) == std::string::npos)
+      return;
     throw InputError(concat("--leader-elect-", flag, ": \"", name, "\" is not the name of an object"));
   }
 
@@ -74,6 +76,7 @@ void run(CommandLine& line) {
   line.option("listen", "HOST:PORT", "Where to serve /healthz, /readyz and /metrics; port 0 picks one",
               listen);
   election.declare(line);
+  VolcanoFlags volcano(line);
   if (!line.parse()) return;
 
   RunOptions options{
@@ -83,6 +86,7 @@ void run(CommandLine& line) {
       .listen = ListenAddress::parse(listen),
       .election = election.read()};
   if (config_file) options.config.files.push_back(*config_file);
+  volcano.apply(options);
   run_scheduler(options);
 }
 

@@ -33,11 +33,17 @@ ListenAddress ListenAddress::parse(std::string_view text) {
 class Endpoints::Server {
  public:
   Server(const ListenAddress& address, std::function<void()> wake_loop) : wake_loop_(std::move(wake_loop)) {
-    configure();
+    configure(http_);
+    http_.Get("/metrics", [this](const httplib::Request&, httplib::Response& response) { scrape(response); });
     serving_.emplace(http_, address.host, address.port);
   }
 
   ~Server() { take_scrapes(); }
+
+  void serve_probes_on(const ListenAddress& address) {
+    configure(probes_);
+    serving_probes_.emplace(probes_, address.host, address.port);
+  }
 
   void attend(bool ready, const std::function<std::string()>& render_metrics) {
     ready_ = ready;
@@ -47,19 +53,18 @@ class Endpoints::Server {
   }
 
  private:
-  void configure() {
-    http_.new_task_queue = [] { return new httplib::ThreadPool(thread_count); };
+  void configure(httplib::Server& http) {
+    http.new_task_queue = [] { return new httplib::ThreadPool(thread_count); };
     // An idle connection holds a thread, which a probe may need.
-    http_.set_keep_alive_max_count(1).set_keep_alive_timeout(client_timeout_seconds);
-    http_.set_read_timeout(client_timeout_seconds).set_payload_max_length(0);
+    http.set_keep_alive_max_count(1).set_keep_alive_timeout(client_timeout_seconds);
+    http.set_read_timeout(client_timeout_seconds).set_payload_max_length(0);
 
-    http_.Get("/healthz", [this](const httplib::Request&, httplib::Response& response) {
+    http.Get("/healthz", [this](const httplib::Request&, httplib::Response& response) {
       answer(response, Steady::now() - last_round_.load() < stuck_after, "the scheduling loop is stuck");
     });
-    http_.Get("/readyz", [this](const httplib::Request&, httplib::Response& response) {
+    http.Get("/readyz", [this](const httplib::Request&, httplib::Response& response) {
       answer(response, ready_, "not scheduling");
     });
-    http_.Get("/metrics", [this](const httplib::Request&, httplib::Response& response) { scrape(response); });
   }
 
   void scrape(httplib::Response& response) {
@@ -89,6 +94,8 @@ class Endpoints::Server {
   std::mutex mutex_;
   std::optional<std::promise<std::string>> scrapes_;
   std::shared_future<std::string> next_metrics_;
+  httplib::Server probes_;
+  std::optional<kube::Serving> serving_probes_;
   httplib::Server http_;
   std::optional<kube::Serving> serving_;  ///< Last, so that it stops first.
 };
@@ -97,6 +104,10 @@ Endpoints::Endpoints(const ListenAddress& address, std::function<void()> wake_lo
     : server_(std::make_unique<Server>(address, std::move(wake_loop))) {}
 
 Endpoints::~Endpoints() = default;
+
+void Endpoints::serve_probes_on(const ListenAddress& address) {
+  server_->serve_probes_on(address);
+}
 
 void Endpoints::attend(bool ready, const std::function<std::string()>& render_metrics) {
   server_->attend(ready, render_metrics);

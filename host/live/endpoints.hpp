@@ -21,6 +21,9 @@ class Endpoints {
   Endpoints(const ListenAddress& address, std::function<void()> wake_loop);
   ~Endpoints();
 
+  /// Serves /healthz and /readyz, and nothing else, on this address too. Throws like the constructor.
+  void serve_probes_on(const ListenAddress& address);
+
   /// The loop calls this in each round. It shows that the loop is alive, and answers a scrape if one waits.
   void attend(bool ready, const std::function<std::string()>& render_metrics);
 

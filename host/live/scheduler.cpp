@@ -26,6 +26,7 @@ class Scheduler {
         endpoints_(options.listen, [this] { client_.wake(); }) {}
 
   void run() {
+    if (options_.health) endpoints_.serve_probes_on(*options_.health);
     const std::atomic<bool>& stop = ProcessSignals::stop;
     make_first_contact(client_, stop);
     if (stop) return;

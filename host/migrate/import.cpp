@@ -9,6 +9,19 @@
 namespace scoria::host::migrate {
 namespace {
 
+std::vector<std::string> notes_or_refusal(const Findings& findings, const ImportOptions& options) {
+  std::vector<std::string> notes;
+  std::string gaps;
+  for (const std::string& gap : findings.gaps()) {
+    gaps += gap + ". ";
+    notes.push_back("missing: " + gap);
+  }
+  if (!gaps.empty() && !options.allow_missing)
+    throw InputError(gaps + "To go on without, give --allow-missing");
+  std::ranges::copy(findings.notes(), std::back_inserter(notes));
+  return notes;
+}
+
 class Importer {
  public:
   Importer(Sources sources, const ImportOptions& options)
@@ -138,15 +151,7 @@ class Importer {
   }
 
   Imported finish() const {
-    Imported imported{.toml = to_toml(draft_)};
-    std::string gaps;
-    for (const std::string& gap : findings_.gaps()) {
-      gaps += gap + ". ";
-      imported.notes.push_back("missing: " + gap);
-    }
-    if (!gaps.empty() && !options_.allow_missing)
-      throw InputError(gaps + "To go on without, give --allow-missing");
-    std::ranges::copy(findings_.notes(), std::back_inserter(imported.notes));
+    Imported imported{.toml = to_toml(draft_), .notes = notes_or_refusal(findings_, options_)};
     check_loads(parse_config(imported.toml, "the imported configuration"));
     return imported;
   }
@@ -168,6 +173,12 @@ Imported import_configuration(Sources sources, const ImportOptions& options) {
         "scheduler");
   }
   return Importer(std::move(sources), options).run();
+}
+
+std::vector<std::string> review_volcano_flags(Program program, const ImportOptions& options) {
+  Draft draft(options.plugin_dirs);
+  import_volcano_program(program, draft);
+  return notes_or_refusal(draft.findings, options);
 }
 
 }  // namespace scoria::host::migrate

@@ -26,4 +26,7 @@ struct Imported {
 /// Throws InputError.
 Imported import_configuration(Sources sources, const ImportOptions& options);
 
+/// The notes on vc-scheduler's flags alone. Throws InputError.
+std::vector<std::string> review_volcano_flags(Program program, const ImportOptions& options);
+
 }  // namespace scoria::host::migrate

@@ -12,6 +12,11 @@ std::optional<std::string_view> attached_value(std::string_view word) {
   return std::nullopt;
 }
 
+/// A redirection that no shell has read, or the value of a bare boolean.
+bool is_litter(std::string_view word) {
+  return word.find('>') != std::string_view::npos || parse_boolean(word);
+}
+
 /// Of a flag that is not known, only the next word can tell.
 bool takes_next_word(const std::string& name, const Word* next) {
   if (lists(knowledge()["volcano"]["booleans"], name)) return false;
@@ -48,7 +53,10 @@ SettingList read_flags(const std::vector<Word>& words, std::vector<std::string>*
   for (size_t i = 0; i < words.size() && words[i].text != "--"; ++i) {
     const Word& word = words[i];
     const std::string name = flag_name(word.text);
-    if (name.empty()) continue;
+    if (name.empty()) {
+      if (others != nullptr && !is_litter(word.text)) others->push_back(word.text);
+      continue;
+    }
     const Word* next = i + 1 < words.size() ? &words[i + 1] : nullptr;
     std::optional<std::string_view> value = attached_value(word.text);
     const bool two_words = !value && takes_next_word(name, next);

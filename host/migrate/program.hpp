@@ -25,7 +25,8 @@ bool is_volcano_flag(std::string_view name);
 std::string_view literal_text(const Setting& flag);
 
 /// A word that is no flag, like the `2>&1` in Volcano's chart, is passed over, as it is by those programs.
-/// With `others`, the flags that vc-scheduler lacks go there, with their values. Throws InputError.
+/// With `others`, the flags that vc-scheduler lacks go there with their values, and so does a stray word
+/// that could be meant as a command. Throws InputError.
 SettingList read_flags(const std::vector<Word>& words, std::vector<std::string>* others = nullptr);
 
 }  // namespace scoria::host::migrate

@@ -251,6 +251,12 @@ class Volcano(ImportTest):
             self.assertIn("built-in one applies", result.notes)
             self.assertIn("proportion", result.names("plugin"))
 
+    def test_node_selectors(self) -> None:
+        result = self.imported(
+            installed.volcano_scheduler("--node-selector=a/b:c, d:e", "--node-selector", "f:g")
+        )
+        self.assertEqual(result.scheduler["node_selector"], ["a/b=c", "d=e", "f=g"])
+
     def test_flags_whose_loss_would_misplace_pods(self) -> None:
         for flag in ("--plugins-dir=/p", "--scheduler-sharding-mode=hard", "--tls-cert-file=c"):
             self.missing(flag.split("=")[0], installed.volcano_scheduler(flag))
@@ -380,6 +386,10 @@ class Hami(ImportTest):
         self.missing("several labels", installed.hami_scheduler("--node-label-selector=a=b,c=d"))
         second = installed.HAMI_PROFILE + "  - {urlPrefix: 'http://other', filterVerb: f}\n"
         self.missing("config.yaml:6: Scoria calls no extenders", installed.hami_profile(second))
+
+    def test_node_selector(self) -> None:
+        result = self.imported(installed.hami_scheduler("--node-label-selector=gpu=on"))
+        self.assertEqual(result.scheduler["node_selector"], ["gpu=on"])
 
     def test_both_schedulers_keep_volcanos_policy(self) -> None:
         result = self.imported(VOLCANO_CONF, installed.hami_devices(), installed.hami_scheduler())
