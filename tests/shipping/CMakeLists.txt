@@ -16,5 +16,5 @@ function(scoria_shipping_test name programs)
   set_tests_properties(${name} PROPERTIES LABELS shipping TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endfunction()
 
-scoria_shipping_test(shipping.chart "buildah bwrap dpkg-query helm" shipping.test_image)
+scoria_shipping_test(shipping.chart "buildah bwrap dpkg-query helm" shipping.test_image shipping.test_chart)
 scoria_shipping_test(shipping.packages "bwrap dpkg-shlibdeps" shipping.test_packages)
