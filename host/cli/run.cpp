@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/disclosure_flags.hpp"
 #include "cli/volcano_flags.hpp"
 #include "live/scheduler.hpp"
 #include "model/input_error.hpp"
@@ -73,10 +74,11 @@ void run(CommandLine& line) {
   line.config_option(config_file);
   line.option("kubeconfig", "FILE", "The cluster; else KUBECONFIG, the pod's account, or ~/.kube/config",
               kubeconfig);
-  line.option("listen", "HOST:PORT", "Where to serve /healthz, /readyz and /metrics; port 0 picks one",
-              listen);
+  line.option("listen", "HOST:PORT",
+              "Where to serve /healthz, /readyz, /metrics and the view; port 0 picks one", listen);
   election.declare(line);
   VolcanoFlags volcano(line);
+  DisclosureFlags disclosure(line);
   if (!line.parse()) return;
 
   RunOptions options{
@@ -84,6 +86,7 @@ void run(CommandLine& line) {
       .connection =
           [&] { return kube::load_settings(kube::Sources::from_environment(kubeconfig.value_or(""))); },
       .listen = ListenAddress::parse(listen),
+      .disclosure = disclosure.read(),
       .election = election.read()};
   if (config_file) options.config.files.push_back(*config_file);
   volcano.apply(options);

@@ -135,7 +135,7 @@ void Binder::succeed(Errand& errand) {
   Bind& bind = errand.bind;
   if (wanted(bind)) services_.feed.apply(BindSucceeded{bind.pod.uid});
   if (const Pod* pod = services_.find_pod(bind.pod.uid)) {
-    services_.metrics.count_bind(wall_now() - pod->object.meta.created);
+    services_.metrics.count_bind(*pod);
   }
   const std::string name = api::full_name(bind.pod);
   spdlog::debug("bound {} to {}", name, bind.node);

@@ -9,7 +9,7 @@ namespace scoria::host {
 /// All that depends on the configuration and does no I/O. A reload or a change of leader replaces it whole.
 struct Core {
   /// Throws InputError.
-  explicit Core(Config configuration) : config(std::move(configuration)) {}
+  explicit Core(Config configuration) : config(std::move(configuration)) { plugins.time_calls(); }
 
   /// Fills a new core from the documents that `old` holds, which the two then share.
   void succeed(const Core& old, Heritage heritage);

@@ -1,20 +1,63 @@
 #include "live/endpoints.hpp"
 
+#include <arpa/inet.h>
+
 #include "kube/serving.hpp"
-#include "live/timing.hpp"
+#include "live/reading_desk.hpp"
 #include "model/input_error.hpp"
+#include "report/view.hpp"
 
 namespace scoria::host {
 namespace {
 
-constexpr size_t thread_count = 4;
+// Scrapes and views leave half of the threads to the probes.
+constexpr size_t thread_count = 8;
+constexpr int most_long_answers = 4;
 constexpr std::chrono::seconds stuck_after(30);
-constexpr std::chrono::seconds scrape_timeout(5);
+constexpr std::chrono::seconds reading_timeout(5);
+constexpr std::chrono::minutes longest_answer(2);
 constexpr time_t client_timeout_seconds = 2;
 
+void refuse_request(httplib::Response& response, int status, const char* complaint) {
+  response.status = status;
+  response.set_content(concat(complaint, "\n"), "text/plain");
+}
+
 void answer(httplib::Response& response, bool good, const char* complaint) {
-  response.status = good ? 200 : 503;
-  response.set_content(concat(good ? "ok" : complaint, "\n"), "text/plain");
+  if (!good) return refuse_request(response, 503, complaint);
+  response.set_content("ok\n", "text/plain");
+}
+
+/// Not the rest of 127.0.0.0/8, from which a service mesh's sidecar passes on other hosts' requests.
+bool is_own_address(std::string_view address) {
+  return address == "127.0.0.1" || address == "::1" || address == "::ffff:127.0.0.1";
+}
+
+/// Any other name may be one that a web page has pointed at the port-forward, in order to read the view.
+bool names_loopback(const std::string& authority) {
+  const size_t colon = authority.rfind(':');
+  const bool has_port = colon != std::string::npos && parse_integer<uint16_t>(authority.substr(colon + 1));
+  const std::string host = has_port ? authority.substr(0, colon) : authority;
+  in_addr address{};
+  if (inet_pton(AF_INET, host.c_str(), &address) == 1) return host.starts_with("127.");
+  return host == "[::1]" || strcasecmp(host.c_str(), "localhost") == 0;
+}
+
+bool is_local(const httplib::Request& request) {
+  return is_own_address(request.remote_addr) && names_loopback(request.get_header_value("Host")) &&
+         !request.has_header("Forwarded") && !request.has_header("X-Forwarded-For");
+}
+
+/// The library would serve ranges, and would prefer Brotli at a quality that takes minutes for a large
+/// scrape.
+httplib::Server::HandlerResponse drop_costly_wishes(const httplib::Request& given,
+                                                    httplib::Response& /*response*/) {
+  auto& request = const_cast<httplib::Request&>(given);  // NOLINT(*-const-cast): the library has no setting.
+  const bool takes_gzip = request.get_header_value("Accept-Encoding").find("gzip") != std::string::npos;
+  request.headers.erase("Accept-Encoding");
+  if (takes_gzip) request.headers.emplace("Accept-Encoding", "gzip");
+  request.ranges.clear();
+  return httplib::Server::HandlerResponse::Unhandled;
 }
 
 }  // namespace
@@ -32,32 +75,38 @@ ListenAddress ListenAddress::parse(std::string_view text) {
 
 class Endpoints::Server {
  public:
-  Server(const ListenAddress& address, std::function<void()> wake_loop) : wake_loop_(std::move(wake_loop)) {
+  Server(const ListenAddress& address, Disclosure disclosure, std::function<void()> wake_loop)
+      : disclosure_(disclosure), desk_(std::move(wake_loop)) {
     configure(http_);
-    http_.Get("/metrics", [this](const httplib::Request&, httplib::Response& response) { scrape(response); });
+    add_long_answers();
     serving_.emplace(http_, address.host, address.port);
   }
 
-  ~Server() { take_scrapes(); }
+  ~Server() {
+    stopping_ = true;
+    desk_.close();
+  }
 
   void serve_probes_on(const ListenAddress& address) {
     configure(probes_);
     serving_probes_.emplace(probes_, address.host, address.port);
   }
 
-  void attend(bool ready, const std::function<std::string()>& render_metrics) {
+  void attend(bool ready, const std::function<Reading(Census::Depth)>& read) {
     ready_ = ready;
     last_round_ = Steady::now();
-    if (std::optional<std::promise<std::string>> scrapes = take_scrapes())
-      scrapes->set_value(render_metrics());
+    desk_.attend(read);
   }
 
  private:
+  using Writer = std::function<void(const Reading&, const TextSink&)>;
+
   void configure(httplib::Server& http) {
     http.new_task_queue = [] { return new httplib::ThreadPool(thread_count); };
     // An idle connection holds a thread, which a probe may need.
     http.set_keep_alive_max_count(1).set_keep_alive_timeout(client_timeout_seconds);
     http.set_read_timeout(client_timeout_seconds).set_payload_max_length(0);
+    http.set_pre_routing_handler(drop_costly_wishes);
 
     http.Get("/healthz", [this](const httplib::Request&, httplib::Response& response) {
       answer(response, Steady::now() - last_round_.load() < stuck_after, "the scheduling loop is stuck");
@@ -67,41 +116,80 @@ class Endpoints::Server {
     });
   }
 
+  void add_long_answers() {
+    http_.Get("/metrics", [this](const httplib::Request&, httplib::Response& response) { scrape(response); });
+    if (disclosure_.view == Audience::Nobody) return;
+    http_.Get("/", [this](const httplib::Request& request, httplib::Response& response) {
+      show_view(request, response);
+    });
+  }
+
   void scrape(httplib::Response& response) {
-    const std::shared_future<std::string> text = join_scrapes();
-    wake_loop_();
-    if (text.wait_for(scrape_timeout) != std::future_status::ready) {
-      return answer(response, false, "the scheduling loop is busy");
+    stream(response, "text/plain; version=0.0.4; charset=utf-8",
+           disclosure_.metrics.pods ? Census::Depth::WithPods : Census::Depth::WithoutPods,
+           [this](const Reading& reading, const TextSink& sink) {
+             write_metrics(reading, disclosure_.metrics, sink);
+           });
+  }
+
+  void show_view(const httplib::Request& request, httplib::Response& response) {
+    if (disclosure_.view == Audience::Loopback && !is_local(request)) {
+      return refuse_request(
+          response, 403,
+          "the view is only for localhost: use kubectl port-forward, or run with --view anyone");
     }
-    response.set_content(text.get(), "text/plain; version=0.0.4; charset=utf-8");
+    // The page carries the rest of its policy itself.
+    response.set_header("Content-Security-Policy", "frame-ancestors 'none'");
+    response.set_header("Cross-Origin-Resource-Policy", "same-origin");
+    response.set_header("X-Content-Type-Options", "nosniff");
+    response.set_header("Cache-Control", "no-store");
+    stream(response, "text/html; charset=utf-8", Census::Depth::WithPods,
+           [](const Reading& reading, const TextSink& sink) { write_view(*reading.census, nullptr, sink); });
   }
 
-  // Scrapes that wait at the same time share one answer.
-  std::shared_future<std::string> join_scrapes() {
-    const std::scoped_lock lock(mutex_);
-    if (!scrapes_) next_metrics_ = scrapes_.emplace().get_future();
-    return next_metrics_;
+  void stream(httplib::Response& response, const char* type, Census::Depth depth, const Writer& write) {
+    const int under_way = ++long_answers_;
+    const std::shared_ptr<void> place(nullptr, [this](void* /*nothing*/) { --long_answers_; });
+    if (under_way > most_long_answers) return refuse_request(response, 503, "too many answers are under way");
+    const std::shared_ptr<const Reading> reading = desk_.ask(depth, reading_timeout);
+    if (!reading) return refuse_request(response, 503, "the scheduling loop is busy");
+    response.set_chunked_content_provider(
+        type, [this, place, reading, write](size_t /*offset*/, httplib::DataSink& sink) {
+          return send(*reading, write, sink);
+        });
   }
 
-  std::optional<std::promise<std::string>> take_scrapes() {
-    const std::scoped_lock lock(mutex_);
-    return std::exchange(scrapes_, std::nullopt);
+  /// False breaks the connection, so that the client does not take a part for the whole.
+  bool send(const Reading& reading, const Writer& write, httplib::DataSink& sink) const {
+    const Moment deadline = Steady::now() + longest_answer;
+    try {
+      write(reading, [&](std::string_view piece) {
+        if (piece.empty()) return;  // To the library, that is the end.
+        if (stopping_ || Steady::now() > deadline || !sink.write(piece.data(), piece.size()))
+          throw std::runtime_error("the client is too slow or has gone, or Scoria is stopping");
+      });
+    } catch (const std::exception& error) {
+      spdlog::debug("an answer was cut short: {}", error.what());
+      return false;
+    }
+    sink.done();
+    return true;
   }
 
-  std::function<void()> wake_loop_;
+  const Disclosure disclosure_;
+  ReadingDesk desk_;
   std::atomic<bool> ready_ = false;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<int> long_answers_ = 0;
   std::atomic<Moment> last_round_ = Steady::now();
-  std::mutex mutex_;
-  std::optional<std::promise<std::string>> scrapes_;
-  std::shared_future<std::string> next_metrics_;
   httplib::Server probes_;
   std::optional<kube::Serving> serving_probes_;
   httplib::Server http_;
   std::optional<kube::Serving> serving_;  ///< Last, so that it stops first.
 };
 
-Endpoints::Endpoints(const ListenAddress& address, std::function<void()> wake_loop)
-    : server_(std::make_unique<Server>(address, std::move(wake_loop))) {}
+Endpoints::Endpoints(const ListenAddress& address, Disclosure disclosure, std::function<void()> wake_loop)
+    : server_(std::make_unique<Server>(address, disclosure, std::move(wake_loop))) {}
 
 Endpoints::~Endpoints() = default;
 
@@ -109,8 +197,8 @@ void Endpoints::serve_probes_on(const ListenAddress& address) {
   server_->serve_probes_on(address);
 }
 
-void Endpoints::attend(bool ready, const std::function<std::string()>& render_metrics) {
-  server_->attend(ready, render_metrics);
+void Endpoints::attend(bool ready, const std::function<Reading(Census::Depth)>& read) {
+  server_->attend(ready, read);
 }
 
 }  // namespace scoria::host

@@ -4,6 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "live/metrics.hpp"
+
 namespace scoria::host {
 
 struct ListenAddress {
@@ -14,18 +16,26 @@ struct ListenAddress {
   static ListenAddress parse(std::string_view text);
 };
 
-/// Serves /healthz, /readyz and /metrics on threads of its own, which never touch the cluster.
+/// Who may see the view.
+enum class Audience : uint8_t { Loopback, Anyone, Nobody };
+
+struct Disclosure {
+  Audience view = Audience::Loopback;
+  MetricChoice metrics = MetricChoice::parse(MetricChoice::usual);
+};
+
+/// Serves /healthz, /readyz, /metrics and the view on threads of its own, which never touch the cluster.
 class Endpoints {
  public:
   /// `wake_loop` is called on those threads. Throws std::runtime_error if it cannot listen.
-  Endpoints(const ListenAddress& address, std::function<void()> wake_loop);
+  Endpoints(const ListenAddress& address, Disclosure disclosure, std::function<void()> wake_loop);
   ~Endpoints();
 
   /// Serves /healthz and /readyz, and nothing else, on this address too. Throws like the constructor.
   void serve_probes_on(const ListenAddress& address);
 
-  /// The loop calls this in each round. It shows that the loop is alive, and answers a scrape if one waits.
-  void attend(bool ready, const std::function<std::string()>& render_metrics);
+  /// The loop calls this in each round. It shows that the loop is alive, and takes any reading that is due.
+  void attend(bool ready, const std::function<Reading(Census::Depth)>& read);
 
  private:
   class Server;

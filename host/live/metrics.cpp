@@ -6,12 +6,17 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include <cmath>
+
+#include "live/timing.hpp"
+
 namespace scoria::host {
 namespace {
 
 using prometheus::Counter;
 using prometheus::Family;
 using prometheus::Gauge;
+using prometheus::Histogram;
 using prometheus::Registry;
 
 Family<Counter>& counters(Registry& registry, const char* name, const char* help) {
@@ -22,41 +27,37 @@ Family<Gauge>& gauges(Registry& registry, const char* name, const char* help) {
   return prometheus::BuildGauge().Name(name).Help(help).Register(registry);
 }
 
-void add_pending_pods(Registry& registry, const Cluster& cluster) {
-  double pending = 0;
-  for (const auto& [key, job] : cluster.jobs) {
-    pending += job.count(PodState::Pending) + job.count(PodState::Held);
-  }
-  gauges(registry, "scoria_pending_pods", "Pods that wait for a node, without the gated ones.")
-      .Add({})
-      .Set(pending);
+Histogram& histogram(Registry& registry, const char* name, const char* help,
+                     const Histogram::BucketBoundaries& buckets, const prometheus::Labels& labels = {}) {
+  return prometheus::BuildHistogram().Name(name).Help(help).Register(registry).Add(labels, buckets);
 }
 
-void add_queue_sums(Registry& registry, const Cluster& cluster) {
-  auto& allocated = gauges(registry, "scoria_queue_allocated", "What the pods in and below a queue hold.");
-  auto& reserved = gauges(registry, "scoria_queue_reserved", "What is kept for its admitted jobs.");
-  auto& demand = gauges(registry, "scoria_queue_demand", "What its jobs ask for.");
-  auto& deserved = gauges(registry, "scoria_queue_deserved", "Its share of the cluster.");
-  for (const auto& [name, queue] : cluster.queues.all()) {
-    const auto add = [&cluster, &queue_name = name](Family<Gauge>& family, Amounts amounts) {
-      for (const auto [resource, quantity] : amounts) {
-        const double scale = cluster.resources.unit(resource) == Unit::Millicores ? 1000 : 1;
-        family.Add({{"queue", queue_name}, {"resource", cluster.resources.name(resource)}})
-            .Set(static_cast<double>(quantity.units()) / scale);
-      }
-    };
-    add(allocated, queue.allocated.sums());
-    add(reserved, queue.reserved.sums());
-    add(demand, queue.demand.sums());
-    add(deserved, queue.share);
-  }
+Histogram::BucketBoundaries geometric_buckets(double first, double last, int count) {
+  const double factor = std::pow(last / first, 1.0 / (count - 1));
+  Histogram::BucketBoundaries buckets;
+  for (int i = 0; i < count; ++i) buckets.push_back(first * std::pow(factor, i));
+  return buckets;
 }
 
-void add_faults(Registry& registry, const FaultCounts& counts) {
+double in_seconds(std::chrono::nanoseconds time) {
+  return std::chrono::duration<double>(time).count();
+}
+
+std::string serialized(const Registry& registry) {
+  return prometheus::TextSerializer().Serialize(registry.Collect());
+}
+
+std::string plugin_counters(const CountsByPlugin& plugins) {
+  Registry registry;
   auto& faults = counters(registry, "scoria_plugin_faults_total", "Calls in which a plugin failed.");
-  for (const auto& [plugin, count] : counts) {
-    faults.Add({{"plugin", plugin}}).Increment(static_cast<double>(count));
+  auto& calls = counters(registry, "scoria_plugin_calls_total", "Calls into a plugin.");
+  auto& time = counters(registry, "scoria_plugin_seconds_total", "The time that they took.");
+  for (const auto& [plugin, counts] : plugins) {
+    faults.Add({{"plugin", plugin}}).Increment(static_cast<double>(counts.faults));
+    calls.Add({{"plugin", plugin}}).Increment(static_cast<double>(counts.calls));
+    time.Add({{"plugin", plugin}}).Increment(in_seconds(counts.time));
   }
+  return serialized(registry);
 }
 
 }  // namespace
@@ -81,13 +82,19 @@ struct Metrics::Counters {
   Gauge& config_valid =
       gauges(registry, "scoria_config_valid", "0 while the configuration's files are refused.").Add({});
   Gauge& leader = gauges(registry, "scoria_leader", "1 while this instance schedules.").Add({});
-  prometheus::Histogram& latency =
-      prometheus::BuildHistogram()
-          .Name("scoria_bind_latency_seconds")
-          .Help("From a pod's creation, which is stamped in whole seconds, to its bind.")
-          .Register(registry)
-          .Add({},
-               prometheus::Histogram::BucketBoundaries{1, 2, 5, 10, 30, 60, 300, 900, 3600, 21600, 86400});
+  Histogram& latency = histogram(registry, "scoria_bind_latency_seconds",
+                                 "From a pod's creation, which is stamped in whole seconds, to its bind.",
+                                 {1, 2, 5, 10, 30, 60, 300, 900, 3600, 21600, 86400});
+  Histogram& steps = histogram(registry, "scoria_step_seconds", "The time that one job's turn takes.",
+                               {1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 10});
+
+  Registry volcano;
+  Histogram& task_latency =
+      histogram(volcano, "volcano_task_scheduling_latency_milliseconds", "From a pod's creation to its bind.",
+                geometric_buckets(50, 60'000, 30), {{"stage", "Bound"}});
+  Histogram& job_latency =
+      histogram(volcano, "volcano_e2e_job_scheduling_latency_milliseconds",
+                "From a job's creation to each of its binds.", geometric_buckets(100, 120'000, 30));
 };
 
 Metrics::Metrics() : counters_(std::make_unique<Counters>()) {
@@ -96,9 +103,18 @@ Metrics::Metrics() : counters_(std::make_unique<Counters>()) {
 
 Metrics::~Metrics() = default;
 
-void Metrics::count_bind(Millis since_creation) {
+void Metrics::count_step(std::chrono::nanoseconds time) {
+  counters_->steps.Observe(in_seconds(time));
+}
+
+void Metrics::count_bind(const Pod& pod) {
+  const auto since = [now = wall_now()](Millis time) {
+    return static_cast<double>(std::max<Millis>(now - time, 0));
+  };
   counters_->binds.Increment();
-  counters_->latency.Observe(static_cast<double>(std::max<Millis>(since_creation, 0)) / 1000);
+  counters_->latency.Observe(since(pod.object.meta.created) / 1000);
+  counters_->task_latency.Observe(since(pod.object.meta.created));
+  if (pod.job != nullptr) counters_->job_latency.Observe(since(pod.job->created));
 }
 
 void Metrics::count_bind_failure() {
@@ -131,13 +147,27 @@ void Metrics::set_leader(bool leads) {
   counters_->leader.Set(leads ? 1 : 0);
 }
 
-std::string Metrics::render(const Cluster& cluster, const FaultCounts& faults) const {
-  Registry present;  // Made afresh, so that a deleted queue leaves no series behind.
-  add_pending_pods(present, cluster);
-  add_queue_sums(present, cluster);
-  add_faults(present, faults);
-  const prometheus::TextSerializer serializer;
-  return serializer.Serialize(counters_->registry.Collect()) + serializer.Serialize(present.Collect());
+Reading Metrics::read(const Cluster& cluster, const CountsByPlugin& plugins, Census::Depth depth) const {
+  auto census = std::make_unique<Census>(cluster, depth);
+  census->now = wall_now();  // An idle engine's clock stands still.
+  census->deciding = counters_->leader.Value() > 0;
+  return {.census = std::move(census),
+          .counters = serialized(counters_->registry) + plugin_counters(plugins),
+          .volcano_counters = serialized(counters_->volcano)};
+}
+
+void write_metrics(const Reading& reading, const MetricChoice& choice, const TextSink& sink) {
+  sink(reading.counters);
+  if (choice.volcano) sink(reading.volcano_counters);
+  Exposition out(sink);
+  out.gauge("scoria_scrape_pause_seconds", "How long the loop paused for this scrape.");
+  out.sample({}, in_seconds(reading.pause));
+  if (choice.hami) {
+    out.gauge("hami_scheduler_is_leader", "1 while this instance schedules.");
+    out.sample({{"zone", "vGPU"}}, reading.census->deciding ? 1 : 0);
+  }
+  write_census_metrics(*reading.census, choice, out);
+  out.flush();
 }
 
 }  // namespace scoria::host

@@ -1,14 +1,31 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <memory>
 
-#include "model/cluster.hpp"
+#include "report/census_metrics.hpp"
 
 namespace scoria::host {
 
-/// How often each plugin has faulted, by name.
-using FaultCounts = std::map<std::string, uint64_t>;
+struct PluginCounts {
+  uint64_t faults = 0;
+  uint64_t calls = 0;
+  std::chrono::nanoseconds time{};
+};
+
+using CountsByPlugin = std::map<std::string, PluginCounts>;
+
+/// What the loop hands to another thread, for a scrape or the view.
+struct Reading {
+  std::unique_ptr<const Census> census;
+  std::string counters;  ///< These two are in Prometheus's text format.
+  std::string volcano_counters;
+  std::chrono::nanoseconds pause{};  ///< How long it took the loop.
+};
+
+/// In Prometheus's text format.
+void write_metrics(const Reading& reading, const MetricChoice& choice, const TextSink& sink);
 
 /// What /metrics shows. Amounts are read from the cluster on demand, so they cost nothing between scrapes.
 class Metrics {
@@ -16,7 +33,8 @@ class Metrics {
   Metrics();
   ~Metrics();
 
-  void count_bind(Millis since_creation);
+  void count_step(std::chrono::nanoseconds time);
+  void count_bind(const Pod& pod);
   void count_bind_failure();
   void count_eviction();
   void count_dropped_event();
@@ -26,8 +44,7 @@ class Metrics {
   void count_reload(bool succeeded);
   void set_leader(bool leads);
 
-  /// In Prometheus's text format.
-  std::string render(const Cluster& cluster, const FaultCounts& faults) const;
+  Reading read(const Cluster& cluster, const CountsByPlugin& plugins, Census::Depth depth) const;
 
  private:
   struct Counters;

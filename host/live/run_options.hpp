@@ -32,7 +32,8 @@ struct RunOptions {
   /// Called once the configuration has been found good. Throws kube::ConfigError.
   std::function<kube::Settings()> connection;
   ListenAddress listen;
-  std::optional<ListenAddress> health;       ///< A second address, for probes alone.
+  std::optional<ListenAddress> health;  ///< A second address, for probes alone.
+  Disclosure disclosure;
   std::optional<ElectionSettings> election;  ///< Without it, this instance always leads.
 };
 

@@ -23,7 +23,7 @@ class Scheduler {
   explicit Scheduler(const RunOptions& options)
       : options_(options),
         client_(options.connection()),
-        endpoints_(options.listen, [this] { client_.wake(); }) {}
+        endpoints_(options.listen, options.disclosure, [this] { client_.wake(); }) {}
 
   void run() {
     if (options_.health) endpoints_.serve_probes_on(*options_.health);
@@ -63,15 +63,21 @@ class Scheduler {
   bool deposed() const { return term_ && elected_term() != term_number_; }
 
   void listen(Moment until) {
-    endpoints_.attend(ready_, [this] { return metrics_.render(core_->cluster, fault_counts()); });
+    endpoints_.attend(ready_, [this](Census::Depth depth) {
+      return metrics_.read(core_->cluster, plugin_counts(), depth);
+    });
     if (deposed()) return;  // Polling would send what was started before.
     const Moment now = Steady::now();
     client_.poll(std::chrono::ceil<Duration>(std::clamp(until, now, now + longest_sleep) - now));
   }
 
-  FaultCounts fault_counts() const {
-    FaultCounts counts = earlier_faults_;
-    for (const auto& [plugin, faults] : core_->plugins.fault_counts()) counts[plugin] += faults;
+  CountsByPlugin plugin_counts() const {
+    CountsByPlugin counts = earlier_counts_;
+    for (const auto& [plugin, faults] : core_->plugins.fault_counts()) counts[plugin].faults += faults;
+    for (const auto& [plugin, calls, time] : core_->plugins.call_counts()) {
+      counts[plugin].calls += calls;
+      counts[plugin].time += time;
+    }
     return counts;
   }
 
@@ -136,7 +142,7 @@ class Scheduler {
   }
 
   void replace_core(std::unique_ptr<Core> core, Heritage heritage) {
-    earlier_faults_ = fault_counts();
+    earlier_counts_ = plugin_counts();
     core->succeed(*core_, heritage);
     const std::unique_ptr<Core> old_core = std::exchange(core_, std::move(core));
     if (term_) {
@@ -181,7 +187,7 @@ class Scheduler {
 
   std::unique_ptr<Core> next_core_;  ///< Waits for the writes in flight to end.
   Moment pause_ends_;
-  FaultCounts earlier_faults_;  ///< Those of the cores before this one.
+  CountsByPlugin earlier_counts_;  ///< Those of the cores before this one.
   uint64_t term_number_ = 0;
   bool has_stood_by_ = false;
   bool ready_ = false;

@@ -52,11 +52,13 @@ bool Term::has_capacity() const {
 void Term::decide() {
   const Moment end = Steady::now() + time_slice;
   while (has_capacity() && core_.feed.time_to_work() == Duration::zero() && Steady::now() < end) {
+    const Moment began = Steady::now();
     std::optional<Decision> decision = core_.feed.step();
     if (!decision) {
       last_rest_ = Steady::now();
       return;
     }
+    services_.metrics.count_step(Steady::now() - began);
     for (Eviction& eviction : decision->evictions) evictions_.evict(std::move(eviction));
     start(std::move(decision->binds));
   }

@@ -47,6 +47,15 @@ void Instance::create(const PluginEntry& entry) {
   throw InputError(concat(entry.place_of(argument), ": argument ", argument, " of ", name_, ": ", cause));
 }
 
+void Instance::start_clock() {
+  call_start_ = std::chrono::steady_clock::now();
+}
+
+void Instance::stop_clock() {
+  time_in_calls_ += std::chrono::steady_clock::now() - call_start_;
+  ++timed_calls_;
+}
+
 const void* Instance::extension(std::string_view hook_id) {
   const void* theirs = library_->plugin().extension(self_, to_abi(hook_id));
   services_.end_call();

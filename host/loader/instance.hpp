@@ -31,6 +31,12 @@ class Instance {
   void* self() const { return self_; }
   uint64_t fault_count() const { return log_.fault_count(); }
 
+  /// From now on. Two looks at the clock a call are nothing beside an API server, but would slow a
+  /// simulation.
+  void time_calls() { timed_ = true; }
+  uint64_t timed_calls() const { return timed_calls_; }
+  std::chrono::nanoseconds time_in_calls() const { return time_in_calls_; }
+
   bool offers(std::string_view hook_id) { return extension(hook_id) != nullptr; }
   /// The ids of all hooks that it offers and this host knows.
   std::vector<std::string> offered_hooks();
@@ -47,7 +53,9 @@ class Instance {
   Answer call(std::string_view hook, scoria_status (*function)(void*, Args*), void* target,
               std::type_identity_t<Args>& args, Refusal refusal = Refusal::Explained) {
     services_.begin_call();
+    if (timed_) start_clock();
     const scoria_status status = function(target, &args);
+    if (timed_) stop_clock();
     services_.end_call();
     if (status == SCORIA_OK && services_.failure().empty()) return {};
     return interpret(hook, status, refusal);
@@ -61,6 +69,8 @@ class Instance {
 
  private:
   void create(const PluginEntry& entry);
+  void start_clock();
+  void stop_clock();
   const void* extension(std::string_view hook_id);
   Answer interpret(std::string_view hook, scoria_status status, Refusal refusal);
 
@@ -72,6 +82,11 @@ class Instance {
   PluginLog log_;
   Services services_;
   void* self_ = nullptr;
+
+  bool timed_ = false;
+  uint64_t timed_calls_ = 0;
+  std::chrono::nanoseconds time_in_calls_{};
+  std::chrono::steady_clock::time_point call_start_;
 };
 
 }  // namespace scoria::host

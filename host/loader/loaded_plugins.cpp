@@ -55,6 +55,18 @@ void LoadedPlugins::load(const PluginEntry& entry, Section section, const std::f
   }
 }
 
+void LoadedPlugins::time_calls() {
+  for (const auto& instance : instances_) instance->time_calls();
+}
+
+std::vector<CallCount> LoadedPlugins::call_counts() const {
+  std::vector<CallCount> counts;
+  counts.reserve(instances_.size());
+  for (const auto& instance : instances_)
+    counts.push_back({instance->name(), instance->timed_calls(), instance->time_in_calls()});
+  return counts;
+}
+
 std::vector<FaultCount> LoadedPlugins::fault_counts() const {
   std::vector<FaultCount> counts;
   counts.reserve(instances_.size());

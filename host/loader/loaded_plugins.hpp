@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+
 #include "config/config.hpp"
 #include "engine/hooks.hpp"
 
@@ -10,6 +12,12 @@ class Instance;
 struct FaultCount {
   std::string plugin;
   uint64_t faults = 0;
+};
+
+struct CallCount {
+  std::string plugin;
+  uint64_t calls = 0;
+  std::chrono::nanoseconds time{};
 };
 
 /// An instance of every configured plugin and device backend. Make it after the cluster and before the
@@ -26,6 +34,10 @@ class LoadedPlugins {
 
   /// One for each plugin and backend, in configured order. Safe on any thread.
   std::vector<FaultCount> fault_counts() const;
+
+  /// Calls are counted and timed only after this.
+  void time_calls();
+  std::vector<CallCount> call_counts() const;
 
  private:
   enum class Section : uint8_t { Plugin, Device };

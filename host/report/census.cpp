@@ -37,7 +37,8 @@ class Census::Taker {
     add_queues();
     reserve();
     for (NodeIndex index = 0; index < cluster_.nodes.slots(); ++index) {
-      if (const Node* node = cluster_.nodes.at(index)) add_node(*node);
+      const Node* node = cluster_.nodes.at(index);
+      if (node != nullptr && node->in_pool) add_node(*node);
     }
     for (const auto& [key, job] : cluster_.jobs) {
       add_waiting(job);

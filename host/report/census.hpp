@@ -126,8 +126,8 @@ class Census {
   std::vector<ChipEntry> chips;          ///< By ChipIndex.
   Resources total;
   std::vector<QueueEntry> queues;  ///< The tree depth first, with children by name; then those outside it.
-  std::vector<NodeEntry> nodes;
-  std::vector<CardEntry> cards;  ///< Node after node.
+  std::vector<NodeEntry> nodes;    ///< Those of this instance's pool.
+  std::vector<CardEntry> cards;    ///< Node after node.
   std::vector<PodEntry> pods;
   std::vector<Tenant> tenants;
   std::vector<WaitingJob> waiting;

@@ -74,8 +74,6 @@ void write_waits(const Census& census, Exposition& out) {
   out.gauge("scoria_oldest_waiting_job_seconds", "The age of the oldest job that cannot start.");
   for (const auto& [queue, waits] : by_queue)
     out.sample({{"queue", queue}}, static_cast<double>(waits.longest) / 1000);
-  out.gauge("scoria_pending_pods", "Pods that wait for a node, without the gated ones.");
-  out.sample({}, static_cast<double>(census.pending_pods));
 }
 
 void write_card_counts(const Census& census, Exposition& out) {
@@ -137,8 +135,12 @@ MetricChoice MetricChoice::parse(std::string_view list) {
 void write_census_metrics(const Census& census, const MetricChoice& choice, Exposition& out) {
   write_queue_sums(census, out);
   write_nodes(census, out);
-  write_waits(census, out);
   write_card_counts(census, out);
+  out.gauge("scoria_pending_pods", "Pods that wait for a node, without the gated ones.");
+  out.sample({}, static_cast<double>(census.pending_pods));
+  // A standby knows no reasons, and Volcano's and HAMi's dashboards expect figures from the leader alone.
+  if (!census.deciding) return;
+  write_waits(census, out);
   if (choice.cards) write_cards(census, out);
   write_volcano_metrics(census, choice, out);
   write_hami_metrics(census, choice, out);

@@ -71,7 +71,9 @@ class Browser:
         self._stack.close()
 
     def _send(self, path: str, method: str = "POST", **body: object) -> Any:
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self._port, timeout=300)) as connection:
+        with contextlib.closing(
+            http.client.HTTPConnection("127.0.0.1", self._port, timeout=300)
+        ) as connection:
             connection.request(method, self._session + path, json.dumps(body) if method == "POST" else None)
             response = connection.getresponse()
             value = json.load(response)["value"]

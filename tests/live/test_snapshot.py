@@ -86,7 +86,13 @@ class SnapshotTest(LiveCase):
     def scoria(self, *words: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
         command = [programs.scoria(), *words, "--log-level", "debug"]
         result = subprocess.run(
-            command, input=stdin, capture_output=True, text=True, env=clean_environment(), check=False, timeout=120
+            command,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            env=clean_environment(),
+            check=False,
+            timeout=120,
         )
         self.assertEqual(result.returncode, 0, result.stderr)
         return result
@@ -149,7 +155,9 @@ class SnapshotTest(LiveCase):
             'count_resource = "example.com/gpu"\n'
         )
         host = objects.nvidia_node("a")
-        host["status"]["allocatable"]["example.com/gpu"] = host["status"]["capacity"]["example.com/gpu"] = "10"
+        host["status"]["allocatable"]["example.com/gpu"] = host["status"]["capacity"]["example.com/gpu"] = (
+            "10"
+        )
         picky = objects.pod("picky", {"example.com/gpu": 1}, annotations={"nvidia.com/use-gputype": "H100"})
         self.api.create_all(host, picky)
         self.assertIn("pod default/picky fares differently", self.snapshot("--config", config).stderr)

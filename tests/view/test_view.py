@@ -1,4 +1,4 @@
-"""The page of `scoria simulate -o html`, in a real browser. SCORIA_SCREENSHOTS names a folder for pictures."""
+"""The page of `scoria simulate -o html` in a browser. SCORIA_SCREENSHOTS names a folder for pictures."""
 
 import json
 import os
@@ -141,7 +141,9 @@ class ViewTest(unittest.TestCase):
         ]
         items: list[Object] = []
         for name in names:
-            host = objects.with_cards(objects.node(name), "NVIDIA", 1, memory=9, splits=1, type=name, id="<b>")
+            host = objects.with_cards(
+                objects.node(name), "NVIDIA", 1, memory=9, splits=1, type=name, id="<b>"
+            )
             items += [host, objects.queue(name), objects.pod(name, {GPU: 1}, queue=name)]
             items.append(objects.pod(name, namespace="waits", queue=f"no {name}"))
         items.append(objects.node("a\u202eb\n"))
@@ -157,7 +159,7 @@ class ViewTest(unittest.TestCase):
         reasons = [f"queue queue no {name} does not exist" for name in names]
         self.assertCountEqual(self.browser.texts("td:last-child"), reasons)
         self.assertEqual(self.browser.evaluate("document.querySelectorAll('script, img').length"), 2)
-        self.assertEqual(self.browser.evaluate("document.title"), "Waiting · Scoria")  # noqa: RUF001
+        self.assertEqual(self.browser.evaluate("document.title"), "Waiting · Scoria")
 
     def test_its_policy_refuses_other_scripts_and_all_requests(self) -> None:
         page = self.show(None)
@@ -177,7 +179,9 @@ class ViewTest(unittest.TestCase):
         for scheme in ("light", "dark"):
             self.browser.prefer(scheme)
             self.picture(f"nodes-{scheme}")
-            inks = self.browser.evaluate("[...document.querySelectorAll('body *')].map(e => getComputedStyle(e).color)")
+            inks = self.browser.evaluate(
+                "[...document.querySelectorAll('body *')].map(e => getComputedStyle(e).color)"
+            )
             for selector in ("body", "#list"):
                 ground = self.browser.evaluate(
                     "getComputedStyle(document.querySelector(arguments[0])).backgroundColor", selector

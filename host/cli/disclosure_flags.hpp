@@ -1,0 +1,31 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "live/endpoints.hpp"
+
+namespace scoria::host {
+
+/// The options of `run` that say what its endpoints show, and to whom.
+class DisclosureFlags {
+ public:
+  explicit DisclosureFlags(CommandLine& line) {
+    line.choice("view", {"loopback", "anyone", "nobody"}, "Who gets the HTML view at /", view_);
+    line.option(
+        "metrics", "LIST",
+        "Optional series: none, or some of cards,pods,volcano,hami,hami-legacy (default: all but the last)",
+        metrics_);
+  }
+
+  /// Throws InputError.
+  Disclosure read() const {
+    const Audience other = view_ == "anyone" ? Audience::Anyone : Audience::Nobody;
+    return {.view = view_ == "loopback" ? Audience::Loopback : other,
+            .metrics = MetricChoice::parse(metrics_)};
+  }
+
+ private:
+  std::string view_;
+  std::string metrics_{MetricChoice::usual};
+};
+
+}  // namespace scoria::host
