@@ -66,12 +66,11 @@ void take_plain(DraftEntry& entry, const ArgumentSpec& spec, const Setting& sett
   if (std::optional<Document> value = convert(spec, setting.value())) {
     return set_argument(entry, {&spec, std::move(*value), setting.key, setting.place}, findings);
   }
-  const std::string message =
-      concat(setting.key, " is not a valid ", spec.type_name(), ", so the default applies");
+  const std::string message = concat(setting.key, " is not a valid ", spec.type_name());
   if (entry.plugin->is_device()) {
     findings.gap(setting.place, message);
   } else {
-    findings.note(setting.place, message);
+    findings.note(setting.place, message + ", so the default applies");
   }
 }
 

@@ -43,11 +43,11 @@ void drop_refused_arguments(DraftEntry& entry, const Config& bare, Findings& fin
     const std::string refusal = refusal_of(entry, bare);
     if (refusal.empty()) continue;
     entry.arguments.pop_back();
-    const std::string message = concat(argument.origin, " is refused, so the default applies: ", refusal);
+    const std::string message = concat(argument.origin, " is refused: ", refusal);
     if (entry.plugin->is_device()) {
       findings.gap(argument.place, message);
     } else {
-      findings.note(argument.place, message);
+      findings.note(argument.place, message + "; the default applies");
     }
   }
 }
