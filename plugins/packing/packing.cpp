@@ -1,0 +1,144 @@
+#include "scoria/plugin.hpp"
+#include "workload.hpp"
+
+namespace {
+
+using namespace scoria;
+using namespace scoria::packing;
+
+/// One node's cards of one model, and what they are worth before the pod comes.
+class Site {
+ public:
+  Site(const Cluster& cluster, const Forecast& forecast, const scoria_inventory& inventory, Support free)
+      : inventory_(inventory), valuation_(forecast.valuation(inventory)), price_(forecast.price(inventory)), free_(free) {
+    room_.add(valuation_.remainders(), whole, static_cast<double>(free_plain_cards(cluster, inventory)));
+    for (const scoria_card& card : cards_of(inventory)) room_.add(valuation_.remainders(), free_parts(card), 1);
+    value_ = valuation_.of(room_, free_);
+  }
+
+  /// The worth, in cards, that is lost to a pod with these grants, or so many of a plain device plugin's cards.
+  double cost(Support support, std::span<const scoria_grant> grants, double plain_cards) const {
+    const Remainders& remainders = valuation_.remainders();
+    Room room = room_;
+    room.add(remainders, whole, -plain_cards);
+    double taken = plain_cards;
+    for (const scoria_grant& grant : grants) {
+      if (&*std::ranges::find(grants, grant.card, &scoria_grant::card) != &grant) continue;  // Once a card.
+      const int before = free_parts(inventory_.cards[grant.card]);
+      const int after = free_parts(with_grants(grant.card, grants));
+      room.add(remainders, before, -1);
+      room.add(remainders, after, 1);
+      taken += in_cards(before - after);
+    }
+    return value_ - valuation_.of(room, free_ - support) + price_ * taken;
+  }
+
+ private:
+  scoria_card with_grants(uint32_t index, std::span<const scoria_grant> grants) const {
+    scoria_card card = inventory_.cards[index];
+    // The host has not checked yet that the card has room for them.
+    const auto add = [](int32_t& used, int32_t more, int32_t all) { used += std::min(more, all - used); };
+    for (const scoria_grant& grant : grants) {
+      if (grant.card != index) continue;
+      add(card.used_slots, grant.slots, card.slots);
+      add(card.used_memory, grant.memory, card.memory);
+      add(card.used_cores, grant.cores, card.cores);
+    }
+    return card;
+  }
+
+  const scoria_inventory& inventory_;
+  const Valuation& valuation_;
+  double price_;
+  Support free_;
+  Room room_;
+  double value_;
+};
+
+class LeastCost : public CardScore {
+ public:
+  LeastCost(Host host, const Workload& workload, Amounts request)
+      : cluster_(host.cluster()), workload_(workload), request_(request), support_(support_of(request)) {}
+
+  /// A pod without cards can only strand them.
+  void score(std::span<const uint32_t> nodes, std::span<int32_t> scores) const override {
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      double cost = 0;
+      for (const scoria_inventory* inventory : inventories_of(*cluster_.nodes[nodes[i]]))
+        cost += site_of(*inventory).cost(support_, {}, 0);
+      scores[i] = score_of(cost + slack_cost(nodes[i]));
+    }
+  }
+
+  void rank(std::span<const scoria_offer> offers, std::span<int32_t> scores) const override {
+    for (size_t i = 0; i < offers.size();) {
+      const scoria_inventory& inventory = *offers[i].inventory;
+      const Site site = site_of(inventory);
+      const auto cards = static_cast<double>(request_[inventory.count_resource].units());
+      const double slack = slack_cost(inventory.node->index);
+      for (; i < offers.size() && offers[i].inventory == &inventory; ++i) {
+        const double cost = site.cost(support_, {offers[i].grants, offers[i].grant_count}, inventory.card_count == 0 ? cards : 0);
+        scores[i] = score_of((cost + slack) / std::max(cards, 1.0));
+      }
+    }
+  }
+
+ private:
+  /// Among nodes that are otherwise equal, the one with the least cpu to spare is best.
+  static constexpr double slack_weight = 0.003;
+  // The costs, for each of the pod's cards, that get the highest score and the lowest.
+  static constexpr double least_cost = -1;
+  static constexpr double most_cost = 4;
+
+  static int32_t score_of(double cost) { return to_score((most_cost - cost) / (most_cost - least_cost)); }
+
+  double free(Resource resource, uint32_t node) const {
+    return static_cast<double>(cluster_.allocatable[resource][node]) - static_cast<double>(cluster_.used[resource][node]);
+  }
+
+  Site site_of(const scoria_inventory& inventory) const {
+    const uint32_t node = inventory.node->index;
+    return {cluster_, workload_.forecast(), inventory, {free(SCORIA_CPU, node), free(SCORIA_MEMORY, node)}};
+  }
+
+  double slack_cost(uint32_t node) const {
+    const auto all = static_cast<double>(cluster_.allocatable[SCORIA_CPU][node]);
+    return all > 0 ? slack_weight * (free(SCORIA_CPU, node) - support_.cpu) / all : 0;
+  }
+
+  const Cluster& cluster_;
+  const Workload& workload_;
+  Resources request_;
+  Support support_;
+};
+
+class Packing : public CardScorer, public ArrivalObserver {
+ public:
+  static Description describe() {
+    return {.id = "packing",
+            .summary = "Chooses the node and cards that leave the most for pods like those it has seen",
+            .arguments = {{"remembered_pods", SCORIA_ARGUMENT_INTEGER, "2000",
+                           "About how many pods with cards it learns from; at least one for each node"}}};
+  }
+
+  Packing(Host host, Value arguments)
+      : host_(host), workload_(host.cluster(), number_between(arguments, "remembered_pods", 1, 1'000'000)) {}
+
+  void observe_arrival(const scoria_arrival_args& arrival) override {
+    if (workload_.learn(arrival)) host_.invalidate();
+  }
+
+  bool sign_score(const Pod& /*pod*/, Signature /*signature*/) override { return true; }
+
+  std::unique_ptr<CardScore> prepare_card_score(const Pod& pod) override {
+    return std::make_unique<LeastCost>(host_, workload_, pod.request);
+  }
+
+ private:
+  Host host_;
+  Workload workload_;
+};
+
+}  // namespace
+
+SCORIA_EXPORT(Packing)
