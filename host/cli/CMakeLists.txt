@@ -5,6 +5,7 @@ scoria_host_library(cli
           scoria_live
           scoria_loader
           scoria_migrate
+          scoria_replay
           scoria_sim
           Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog)
 

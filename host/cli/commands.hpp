@@ -13,6 +13,7 @@ void config_default(CommandLine& line);
 void config_import(CommandLine& line);
 void explain(CommandLine& line);
 void plugin_list(CommandLine& line);
+void replay(CommandLine& line);
 void simulate(CommandLine& line);
 void snapshot(CommandLine& line);
 void webhook(CommandLine& line);
@@ -23,6 +24,7 @@ inline constexpr auto commands = std::to_array<Command>({
     {"simulate", "Schedule manifests, or a copy of a live cluster, without changing anything", simulate},
     {"explain", "Tell why a pod or PodGroup waits, or why it got its node", explain},
     {"snapshot", "Print a live cluster as input for `simulate`, without its secrets", snapshot},
+    {"replay", "Play a trace against one or more configurations, and compare them", replay},
     {"webhook", "Serve the mutating admission webhook for pods with cards", webhook},
     {"config default", "Print the built-in configuration", config_default},
     {"config check", "Check a configuration, and load its plugins", config_check},

@@ -32,10 +32,15 @@ foreach(name IN LISTS backends)
   add_dependencies(fuzz_workout fuzz_${name})
 endforeach()
 
+add_library(fuzz_traces STATIC ${PROJECT_SOURCE_DIR}/host/replay/csv.cpp ${PROJECT_SOURCE_DIR}/host/replay/trace.cpp)
+target_link_libraries(fuzz_traces PUBLIC scoria_model Boost::headers)
+target_compile_options(fuzz_traces PRIVATE ${checks} -fsanitize=fuzzer-no-link)
+set_target_properties(fuzz_traces PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
 add_custom_target(fuzz)
-foreach(name node pod)
+foreach(name node pod trace)
   add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
-  target_link_libraries(${name}_fuzzer PRIVATE fuzz_workout)
+  target_link_libraries(${name}_fuzzer PRIVATE $<IF:$<STREQUAL:${name},trace>,fuzz_traces,fuzz_workout>)
   target_link_options(${name}_fuzzer PRIVATE ${checks} -fsanitize=fuzzer)
   # The backends call the sanitizers in the program.
   set_target_properties(${name}_fuzzer PROPERTIES ENABLE_EXPORTS ON)

@@ -1,0 +1,52 @@
+// CSV as programs and spreadsheets save it.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace scoria::host {
+
+/// Reads UTF-8, or UTF-16 with a byte order mark, with commas, semicolons or tabs and any line ends. Blanks
+/// around a field do not count, and empty rows are skipped. All errors are InputErrors with file and line.
+class CsvReader {
+ public:
+  /// The header is the first row that has the column `landmark`, so a title may stand above it.
+  CsvReader(std::string_view name, std::string bytes, std::string_view landmark);
+
+  static std::string read_file(const std::filesystem::path& file);
+
+  /// Case does not count, and a space or hyphen stands for an underscore.
+  std::optional<size_t> find_column(std::string_view name) const;
+  size_t column(std::string_view name) const;
+
+  /// False at the end.
+  bool next_row();
+
+  const std::string& text(size_t column) const { return fields_[column]; }
+  int64_t integer(size_t column, int64_t highest) const;
+
+  /// About the current row.
+  [[noreturn]] void fail(std::string_view cause) const;
+
+ private:
+  void decode();
+  bool try_header(char separator, std::string_view landmark);
+  void read_row();
+  std::string read_field();
+  std::string read_quoted();
+  /// Steps over a line end, if one is next.
+  bool skip_line_end();
+
+  std::string name_;
+  std::string text_;
+  char separator_ = ',';
+  size_t position_ = 0;
+  size_t line_ = 1;      ///< Of the position.
+  size_t row_line_ = 1;  ///< Where the current row begins.
+  std::vector<std::string> header_;
+  std::vector<std::string> fields_;
+};
+
+}  // namespace scoria::host

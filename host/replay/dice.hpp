@@ -1,0 +1,24 @@
+#pragma once
+
+#include <random>
+#include <vector>
+
+namespace scoria::host {
+
+/// The same draws with every standard library, which its distributions and std::shuffle do not promise.
+class Dice {
+ public:
+  explicit Dice(uint64_t seed) : bits_(seed) {}
+
+  size_t below(size_t limit) { return bits_() % limit; }
+
+  template <typename Item>
+  void shuffle(std::vector<Item>& items) {
+    for (size_t left = items.size(); left > 1; --left) std::swap(items[left - 1], items[below(left)]);
+  }
+
+ private:
+  std::mt19937_64 bits_;
+};
+
+}  // namespace scoria::host

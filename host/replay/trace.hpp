@@ -1,0 +1,50 @@
+// Traces in the CSV format of Alibaba's 2023 GPU trace, known as openb.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace scoria::host {
+
+/// Traces count in thousandths of a GPU.
+constexpr int64_t milli_per_gpu = 1000;
+constexpr size_t most_trace_pods = 1'000'000;
+
+struct TraceNode {
+  int64_t cpu_milli = 0;
+  int64_t memory_mib = 0;
+  int64_t gpus = 0;
+  std::string model;
+
+  bool operator==(const TraceNode&) const = default;
+};
+
+struct TracePod {
+  std::string name;
+  int64_t cpu_milli = 0;
+  int64_t memory_mib = 0;
+  int64_t gpus = 0;
+  int64_t gpu_milli = 0;            ///< Of each.
+  std::vector<std::string> models;  ///< Empty for any.
+  int64_t created = 0;              ///< In seconds, as is the next.
+  int64_t duration = 0;
+
+  int64_t demand() const { return gpus * gpu_milli; }
+  bool operator==(const TracePod&) const = default;
+};
+
+struct Trace {
+  std::vector<TraceNode> nodes;
+  std::vector<TracePod> pods;
+
+  /// In thousandths of a GPU.
+  int64_t capacity() const;
+};
+
+enum class TraceTimes : uint8_t { Ignored, Needed };
+
+/// Each throws InputError, also if the file has no GPU at all. Errors speak of `name`.
+std::vector<TraceNode> parse_trace_nodes(std::string_view name, std::string bytes);
+std::vector<TracePod> parse_trace_pods(std::string_view name, std::string bytes, TraceTimes times);
+
+}  // namespace scoria::host
