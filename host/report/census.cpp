@@ -57,13 +57,13 @@ class Census::Taker {
   std::string_view keep(std::string_view words) { return {keep(std::span(words)).data(), words.size()}; }
 
   void reserve() {
-    size_t cards = 0;
+    size_t card_count = 0;
     for (NodeIndex index = 0; index < cluster_.nodes.slots(); ++index) {
       const Node* node = cluster_.nodes.at(index);
       if (node == nullptr) continue;
-      for (const auto& inventory : node->inventories) cards += inventory->cards().size();
+      for (const auto& inventory : node->inventories) card_count += inventory->cards().size();
     }
-    census_.cards.reserve(cards);
+    census_.cards.reserve(card_count);
     census_.nodes.reserve(cluster_.nodes.present_count());
     if (with_pods_) census_.pods.reserve(cluster_.pods.size());
     first_cards_.resize(cluster_.chips.size());
