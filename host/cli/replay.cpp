@@ -43,12 +43,16 @@ struct ReplayOptions {
   explicit ReplayOptions(CommandLine& line) {
     line.option("nodes", "CSV", "The trace's nodes", nodes);
     line.option("pods", "CSV", "The trace's pods", pods);
-    line.option("config", "FILE", "A TOML configuration; repeat it to compare several (default: the built-in one)", configs);
-    line.choice("protocol", {"fill", "timed"}, "Fill the cluster with pods that stay, or follow the trace's times", protocol);
+    line.option("config", "FILE",
+                "A TOML configuration; repeat it to compare several (default: the built-in one)", configs);
+    line.choice("protocol", {"fill", "timed"},
+                "Fill the cluster with pods that stay, or follow the trace's times", protocol);
     line.option("seeds", "FIRST[-LAST]", "One run for each (default: 42-51 to fill, 42 if timed)", seeds);
-    line.option("arrived", "PERCENT", "To fill: the demand to play, in per cent of the GPUs (default: 130)", fill.arrived);
+    line.option("arrived", "PERCENT", "To fill: the demand to play, in per cent of the GPUs (default: 130)",
+                fill.arrived);
     line.flag("keep-order", "To fill: do not shuffle the pods", fill.keep_order);
-    line.option("speedup", "N", "If timed: pods arrive N times as fast, and run as long (default: 1)", timed.speedup);
+    line.option("speedup", "N", "If timed: pods arrive N times as fast, and run as long (default: 1)",
+                timed.speedup);
     line.choice("output,o", {"table", "json", "html"}, "The form of the result", format);
   }
 
@@ -74,8 +78,8 @@ struct ReplayOptions {
     const auto first = parse_integer<uint32_t>(ends.front());
     const auto last = parse_integer<uint32_t>(ends.back());
     if (ends.size() > 2 || !first || !last || *last < *first || *last - *first >= most) {
-      throw InputError(concat("replay: --seeds takes a number, or a range of at most ", most, " such as 42-51, not \"",
-                              printable(seeds), "\""));
+      throw InputError(concat("replay: --seeds takes a number, or a range of at most ", most,
+                              " such as 42-51, not \"", printable(seeds), "\""));
     }
     std::vector<uint64_t> list;
     for (uint64_t seed = *first; seed <= *last; ++seed) list.push_back(seed);
@@ -96,23 +100,29 @@ Trace read_trace(const ReplayOptions& options) {
   const std::string nodes = options.nodes.value_or("");
   const std::string pods = options.pods.value_or("");
   Trace trace{parse_trace_nodes(nodes, CsvReader::read_file(nodes)),
-              parse_trace_pods(pods, CsvReader::read_file(pods), options.is_timed() ? TraceTimes::Needed : TraceTimes::Ignored)};
+              parse_trace_pods(pods, CsvReader::read_file(pods),
+                               options.is_timed() ? TraceTimes::Needed : TraceTimes::Ignored)};
   std::set<std::string_view> models;
   for (const TraceNode& node : trace.nodes) models.insert(node.model);
   for (const TracePod& pod : trace.pods) {
     for (const std::string& model : pod.models) {
-      if (models.insert(model).second) spdlog::warn("no node has the model {}, which pod {} names", printable(model), printable(pod.name));
+      if (models.insert(model).second)
+        spdlog::warn("no node has the model {}, which pod {} names", printable(model), printable(pod.name));
     }
   }
   return trace;
 }
 
-std::string describe_replay(const ReplayOptions& options, const Trace& trace, const std::vector<uint64_t>& seeds) {
-  std::string words = concat(trace.pods.size(), " pods on ", trace.nodes.size(), " nodes with ", trace.capacity() / milli_per_gpu, " GPUs, ");
+std::string describe_replay(const ReplayOptions& options, const Trace& trace,
+                            const std::vector<uint64_t>& seeds) {
+  std::string words = concat(trace.pods.size(), " pods on ", trace.nodes.size(), " nodes with ",
+                             trace.capacity() / milli_per_gpu, " GPUs, ");
   if (options.is_timed()) {
-    words += options.timed.speedup == 1 ? "at the trace's times" : concat("arriving ", options.timed.speedup, " times as fast");
+    words += options.timed.speedup == 1 ? "at the trace's times"
+                                        : concat("arriving ", options.timed.speedup, " times as fast");
   } else {
-    words += concat(options.fill.keep_order ? "in order" : "shuffled", " and resized to ", options.fill.arrived, "%");
+    words += concat(options.fill.keep_order ? "in order" : "shuffled", " and resized to ",
+                    options.fill.arrived, "%");
   }
   if (seeds.size() == 1) return concat(words, ". Seed ", seeds.front(), ".");
   return concat(words, ". Mean and standard deviation of seeds ", seeds.front(), " to ", seeds.back(), ".");
@@ -124,7 +134,8 @@ std::vector<std::pair<std::string, Config>> load_configs(const ReplayOptions& op
   for (const std::string& file : options.configs) configs.emplace_back(file, load_config(file));
   if (configs.empty()) configs.emplace_back("default", load_config(std::nullopt));
   for (const auto& [name, config] : configs) {
-    if (const std::optional<std::string> problem = Stage::problem_with(config)) throw InputError(concat(printable(name), ": ", *problem));
+    if (const std::optional<std::string> problem = Stage::problem_with(config))
+      throw InputError(concat(printable(name), ": ", *problem));
   }
   return configs;
 }

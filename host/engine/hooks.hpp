@@ -59,7 +59,8 @@ class ScoreHook : public ShapedHook {
   virtual Answer score(const void* prepared, std::span<const NodeIndex> nodes, std::span<int32_t> scores) = 0;
   /// Whether it has rank().
   virtual bool ranks() const = 0;
-  virtual Answer rank(const void* prepared, std::span<const scoria_offer> offers, std::span<int32_t> scores) = 0;
+  virtual Answer rank(const void* prepared, std::span<const scoria_offer> offers,
+                      std::span<int32_t> scores) = 0;
 };
 
 /// The least that a shape is charged for one chip. See scoria_ask_args.

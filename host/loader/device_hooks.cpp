@@ -34,7 +34,8 @@ void add_proposal(Offers& offers, const scoria_grant* first, size_t size) {
   for (const scoria_grant& grant : grants) {
     check_card(grant, offers.inventory);
     if (grant.container >= offers.containers) {
-      throw std::out_of_range(concat("it served container ", grant.container, " of a pod with ", offers.containers));
+      throw std::out_of_range(
+          concat("it served container ", grant.container, " of a pod with ", offers.containers));
     }
     if (std::min({grant.slots, grant.memory, grant.cores}) < 0)
       throw std::out_of_range("it granted a negative amount");
@@ -261,7 +262,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
                           .inventory = &offers.inventory.view(),
                           .sink = &sink,
                           .add_proposal = Sink<Offers>::callback<add_proposal>,
-.for_ranking = for_ranking ? 1U : 0U});
+                          .for_ranking = for_ranking ? 1U : 0U});
     offers.proposals.resize(answer.kind == Answer::Yes ? offers.count : 0);
     return answer;
   }

@@ -44,7 +44,8 @@ class ScoreAdapter final : public ShapedAdapter<ScoreHook> {
 
   bool ranks() const override { return table_.rank != nullptr; }
 
-  Answer rank(const void* prepared, std::span<const scoria_offer> offers, std::span<int32_t> scores) override {
+  Answer rank(const void* prepared, std::span<const scoria_offer> offers,
+              std::span<int32_t> scores) override {
     constexpr std::string_view hook = "score.rank";
     const scoria_rank_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_rank_args, scores),
                                 .count = static_cast<uint32_t>(offers.size()),

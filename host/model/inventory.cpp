@@ -30,7 +30,7 @@ Inventory::Inventory(ChipIndex chip, Discovery found, const scoria_node& node, R
            .specs = spec_views_.data(),
            .node = &node,
            .detail = found_.detail.get(),
- .count_resource = count};
+           .count_resource = count};
 }
 
 bool Inventory::takes(uint32_t card, const scoria_tenant& tenant) const {

@@ -25,20 +25,23 @@ std::string json_number(double number) {
 std::string figure_json(const Contender& contender, size_t figure) {
   const auto of_run = [&](size_t run) { return json_number(contender.runs[run].figures[figure].value); };
   return fmt::format(R"({}: {{"mean": {}, "deviation": {}, "bySeed": [{}]}})",
-                     json_string(contender.runs.front().figures[figure].key), json_number(contender.mean(figure)),
-                     json_number(contender.deviation(figure)), comma_list(contender.runs.size(), of_run));
+                     json_string(contender.runs.front().figures[figure].key),
+                     json_number(contender.mean(figure)), json_number(contender.deviation(figure)),
+                     comma_list(contender.runs.size(), of_run));
 }
 
 std::string curve_json(const Curve& curve) {
-  return fmt::format(R"({}: {{"step": {}, "values": [{}]}})", json_string(curve.key), json_number(curve.x_step),
+  return fmt::format(R"({}: {{"step": {}, "values": [{}]}})", json_string(curve.key),
+                     json_number(curve.x_step),
                      comma_list(curve.values.size(), [&](size_t i) { return json_number(curve.values[i]); }));
 }
 
 std::string contender_json(const Contender& contender) {
   const Measurements& layout = contender.runs.front();
-  return fmt::format("\n  {{\"name\": {},\n   \"figures\": {{{}}},\n   \"curves\": {{{}}}}}", json_string(contender.name),
-                     comma_list(layout.figures.size(), [&](size_t i) { return figure_json(contender, i); }),
-                     comma_list(layout.curves.size(), [&](size_t i) { return curve_json(contender.mean_curve(i)); }));
+  return fmt::format(
+      "\n  {{\"name\": {},\n   \"figures\": {{{}}},\n   \"curves\": {{{}}}}}", json_string(contender.name),
+      comma_list(layout.figures.size(), [&](size_t i) { return figure_json(contender, i); }),
+      comma_list(layout.curves.size(), [&](size_t i) { return curve_json(contender.mean_curve(i)); }));
 }
 
 }  // namespace
@@ -89,7 +92,8 @@ std::string comparison_json(const Comparison& comparison) {
   return fmt::format("{{\"protocol\": {}, \"description\": {}, \"seeds\": [{}], \"configs\": [{}\n]}}\n",
                      json_string(comparison.protocol), json_string(comparison.description),
                      comma_list(comparison.seeds.size(), [&](size_t i) { return comparison.seeds[i]; }),
-                     comma_list(comparison.contenders.size(), [&](size_t i) { return contender_json(comparison.contenders[i]); }));
+                     comma_list(comparison.contenders.size(),
+                                [&](size_t i) { return contender_json(comparison.contenders[i]); }));
 }
 
 }  // namespace scoria::host

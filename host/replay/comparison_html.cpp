@@ -42,8 +42,8 @@ constexpr double plot_bottom = 290;
 std::string stroke_of(size_t contender) {
   constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"};
   constexpr std::array dashes{"none", "7 3", "2 3", "9 3 2 3", "13 4"};
-  return fmt::format(R"(class="series" stroke="{}" stroke-dasharray="{}")", colours[contender % colours.size()],
-                     dashes[contender % dashes.size()]);
+  return fmt::format(R"(class="series" stroke="{}" stroke-dasharray="{}")",
+                     colours[contender % colours.size()], dashes[contender % dashes.size()]);
 }
 
 /// From 0 to a round number.
@@ -58,7 +58,9 @@ struct Axis {
     steps = static_cast<int>(std::ceil(highest / step));
   }
 
-  double place(double value, double from, double to) const { return from + (to - from) * value / (step * steps); }
+  double place(double value, double from, double to) const {
+    return from + (to - from) * value / (step * steps);
+  }
 
   double step = 1;
   int steps = 1;
@@ -68,13 +70,15 @@ std::string grid_of(const Axis& across, const Axis& up) {
   std::string svg;
   for (int i = 0; i <= up.steps; ++i) {
     const double y = up.place(i * up.step, plot_bottom, plot_top);
-    svg += fmt::format(R"(<path class="grid" d="M{} {:.1f}H{}"/><text x="{}" y="{:.1f}" text-anchor="end">{:g}</text>)",
-                       plot_left, y, plot_right, plot_left - 8, y + 4, i * up.step);
+    svg += fmt::format(
+        R"(<path class="grid" d="M{} {:.1f}H{}"/><text x="{}" y="{:.1f}" text-anchor="end">{:g}</text>)",
+        plot_left, y, plot_right, plot_left - 8, y + 4, i * up.step);
   }
   for (int i = 0; i <= across.steps; ++i) {
     const double x = across.place(i * across.step, plot_left, plot_right);
-    svg += fmt::format(R"(<path class="grid" d="M{0:.1f} {1}V{2}"/><text x="{0:.1f}" y="{3}" text-anchor="middle">{4:g}</text>)",
-                       x, plot_top, plot_bottom, plot_bottom + 18, i * across.step);
+    svg += fmt::format(
+        R"(<path class="grid" d="M{0:.1f} {1}V{2}"/><text x="{0:.1f}" y="{3}" text-anchor="middle">{4:g}</text>)",
+        x, plot_top, plot_bottom, plot_bottom + 18, i * across.step);
   }
   return svg;
 }
@@ -88,13 +92,15 @@ std::string chart_of(const Comparison& comparison, size_t index) {
   const Axis across(first.x_step * static_cast<double>(first.values.size() - 1));
   const Axis up(highest);
 
-  std::string html = fmt::format(R"(<section><h2>{0}</h2><svg viewBox="0 0 560 340" role="img" aria-label="{0}">{1})"
-                                 R"(<text x="{2}" y="332" text-anchor="middle">{3}</text>)",
-                                 html_text(first.title), grid_of(across, up), (plot_left + plot_right) / 2, html_text(first.x_label));
+  std::string html = fmt::format(
+      R"(<section><h2>{0}</h2><svg viewBox="0 0 560 340" role="img" aria-label="{0}">{1})"
+      R"(<text x="{2}" y="332" text-anchor="middle">{3}</text>)",
+      html_text(first.title), grid_of(across, up), (plot_left + plot_right) / 2, html_text(first.x_label));
   for (size_t i = 0; i < curves.size(); ++i) {
     std::string points;
     for (size_t at = 0; at < curves[i].values.size(); ++at) {
-      points += fmt::format("{:.1f},{:.1f} ", across.place(first.x_step * static_cast<double>(at), plot_left, plot_right),
+      points += fmt::format("{:.1f},{:.1f} ",
+                            across.place(first.x_step * static_cast<double>(at), plot_left, plot_right),
                             up.place(curves[i].values[at], plot_bottom, plot_top));
     }
     html += fmt::format("\n<polyline {} points=\"{}\"><title>{}</title></polyline>", stroke_of(i), points,
@@ -105,11 +111,13 @@ std::string chart_of(const Comparison& comparison, size_t index) {
 
 std::string figures_of(const Comparison& comparison) {
   std::string html = "<table><tr><th></th>";
-  for (const Contender& contender : comparison.contenders) html += concat("<th>", html_text(contender.name), "</th>");
+  for (const Contender& contender : comparison.contenders)
+    html += concat("<th>", html_text(contender.name), "</th>");
   const std::vector<Figure>& figures = comparison.layout().figures;
   for (size_t i = 0; i < figures.size(); ++i) {
     html += concat("</tr>\n<tr><th>", html_text(figures[i].label), "</th>");
-    for (const Contender& contender : comparison.contenders) html += concat("<td>", contender.summary(i), "</td>");
+    for (const Contender& contender : comparison.contenders)
+      html += concat("<td>", contender.summary(i), "</td>");
   }
   return html + "</tr></table>\n";
 }
@@ -117,8 +125,8 @@ std::string figures_of(const Comparison& comparison) {
 std::string legend_of(const Comparison& comparison) {
   std::string html = "<ul>";
   for (size_t i = 0; i < comparison.contenders.size(); ++i) {
-    html += fmt::format(R"(<li><svg width="34" height="10"><path {} d="M0 5H34"/></svg> {}</li>)", stroke_of(i),
-                        html_text(comparison.contenders[i].name));
+    html += fmt::format(R"(<li><svg width="34" height="10"><path {} d="M0 5H34"/></svg> {}</li>)",
+                        stroke_of(i), html_text(comparison.contenders[i].name));
   }
   return html + "</ul>\n";
 }
@@ -126,8 +134,8 @@ std::string legend_of(const Comparison& comparison) {
 }  // namespace
 
 std::string comparison_html(const Comparison& comparison) {
-  std::string html = concat(page_head, "<p>", html_text(comparison.description), "</p>\n", figures_of(comparison),
-                            legend_of(comparison), "<div class=\"charts\">\n");
+  std::string html = concat(page_head, "<p>", html_text(comparison.description), "</p>\n",
+                            figures_of(comparison), legend_of(comparison), "<div class=\"charts\">\n");
   for (size_t i = 0; i < comparison.layout().curves.size(); ++i) html += chart_of(comparison, i);
   return html + "</div></body></html>\n";
 }

@@ -58,7 +58,8 @@ std::string CsvReader::read_file(const std::filesystem::path& file) {
   std::array<char, size_t{1} << 16> block{};
   while (stream.read(block.data(), block.size()) || stream.gcount() > 0) {
     bytes.append(block.data(), static_cast<size_t>(stream.gcount()));
-    if (bytes.size() > most_csv_bytes) throw refuse(concat("it is larger than ", most_csv_bytes >> 20, " MiB"));
+    if (bytes.size() > most_csv_bytes)
+      throw refuse(concat("it is larger than ", most_csv_bytes >> 20, " MiB"));
   }
   if (!stream.eof()) throw refuse(std::generic_category().message(errno));
   return bytes;
@@ -141,7 +142,8 @@ std::string CsvReader::read_field() {
   while (text_[position_] == ' ') ++position_;
   const bool quoted = text_[position_] == '"';
   const std::string inner = quoted ? read_quoted() : "";
-  const size_t end = std::min(text_.find_first_of(std::string{separator_, '\r', '\n'}, position_), text_.size());
+  const size_t end =
+      std::min(text_.find_first_of(std::string{separator_, '\r', '\n'}, position_), text_.size());
   const std::string_view rest = trim(std::string_view(text_).substr(position_, end - position_));
   if (quoted && !rest.empty()) fail(concat(in_quotes(rest), " follows a closing quote"));
   position_ = end;

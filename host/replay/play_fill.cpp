@@ -68,12 +68,15 @@ Measurements measurements_of(const FillRecord& record) {
     result.figures.push_back(
         {concat("allocatedAt", at), concat("GPUs allocated at ", at, "% arrived (%)"), allocated[at]});
   }
-  result.figures.push_back({"refusedWithGpus", concat("Pods with GPUs refused up to ", full, "%"), record.refused_with_gpus});
-  result.figures.push_back({"refusedWithoutGpus", concat("Other pods refused up to ", full, "%"), record.refused_without_gpus});
+  result.figures.push_back(
+      {"refusedWithGpus", concat("Pods with GPUs refused up to ", full, "%"), record.refused_with_gpus});
+  result.figures.push_back(
+      {"refusedWithoutGpus", concat("Other pods refused up to ", full, "%"), record.refused_without_gpus});
 
   std::vector<double> lost;
   lost.reserve(allocated.size());
-  for (const double value : allocated) lost.push_back(std::max(static_cast<double>(std::min(lost.size(), full)) - value, 0.0));
+  for (const double value : allocated)
+    lost.push_back(std::max(static_cast<double>(std::min(lost.size(), full)) - value, 0.0));
   const std::string x_label = "Demand that has arrived (% of GPUs)";
   result.curves = {{"allocated", "GPUs allocated (%)", x_label, 1, allocated},
                    {"idleDespiteDemand", "GPUs idle although pods asked for them (%)", x_label, 1, lost}};
@@ -99,7 +102,8 @@ std::vector<const TracePod*> arrivals_of(const Trace& trace, const FillProtocol&
     std::vector<size_t> doomed(pods.size());
     std::iota(doomed.begin(), doomed.end(), 0);
     dice.shuffle(doomed);
-    for (; demand > wanted; doomed.pop_back()) demand -= std::exchange(pods[doomed.back()], nullptr)->demand();
+    for (; demand > wanted; doomed.pop_back())
+      demand -= std::exchange(pods[doomed.back()], nullptr)->demand();
     std::erase(pods, nullptr);
     return pods;
   }

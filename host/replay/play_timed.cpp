@@ -46,8 +46,10 @@ std::vector<TimedPod> timetable_of(const Trace& trace, int64_t speedup) {
   std::vector<TimedPod> pods;
   pods.reserve(trace.pods.size());
   const int64_t first = std::ranges::min(trace.pods, {}, &TracePod::created).created;
-  for (const TracePod& pod : trace.pods) pods.push_back({(pod.created - first) * millis_per_second / speedup, &pod});
-  std::ranges::stable_sort(pods, {}, [](const TimedPod& entry) { return std::tie(entry.pod->created, entry.pod->name); });
+  for (const TracePod& pod : trace.pods)
+    pods.push_back({(pod.created - first) * millis_per_second / speedup, &pod});
+  std::ranges::stable_sort(
+      pods, {}, [](const TimedPod& entry) { return std::tie(entry.pod->created, entry.pod->name); });
   return pods;
 }
 
@@ -59,7 +61,9 @@ class TimedRun {
         capacity_(static_cast<double>(trace.capacity())) {}
 
   bool done() const { return arrived_ == pods_.size() && departures_.empty(); }
-  double progress() const { return static_cast<double>(arrived_ + waits_.size()) / static_cast<double>(2 * pods_.size()); }
+  double progress() const {
+    return static_cast<double>(arrived_ + waits_.size()) / static_cast<double>(2 * pods_.size());
+  }
 
   /// Goes to the next moment at which pods come or go.
   void step() {
@@ -76,7 +80,8 @@ class TimedRun {
       stage_.remove(departures_.top().second);
       allocated_ -= pods_[departures_.top().second].pod->demand();
     }
-    for (; arrived_ < pods_.size() && pods_[arrived_].arrival == now_; ++arrived_) stage_.submit(arrived_, *pods_[arrived_].pod);
+    for (; arrived_ < pods_.size() && pods_[arrived_].arrival == now_; ++arrived_)
+      stage_.submit(arrived_, *pods_[arrived_].pod);
     for (const Stage::PodId id : stage_.settle()) {
       const auto& [arrival, pod] = pods_[id];
       allocated_ += pod->demand();
@@ -89,7 +94,8 @@ class TimedRun {
     const auto never_placed = static_cast<double>(pods_.size() - waits_.size());
     if (waits_.empty()) waits_.push_back(0);
     std::ranges::sort(waits_);
-    const double mean_wait = std::accumulate(waits_.begin(), waits_.end(), 0.0) / static_cast<double>(waits_.size());
+    const double mean_wait =
+        std::accumulate(waits_.begin(), waits_.end(), 0.0) / static_cast<double>(waits_.size());
     const auto percentile = [this](size_t rank) { return waits_[(waits_.size() * rank + 99) / 100 - 1]; };
     return {.figures = {{"meanAllocated", "GPUs allocated, mean while pods arrive (%)", used_.overall()},
                         {"peakAllocated", "GPUs allocated, peak (%)", peak_},
@@ -97,7 +103,8 @@ class TimedRun {
                         {"medianWait", "Wait, median (s)", percentile(50)},
                         {"p99Wait", "Wait, 99th percentile (s)", percentile(99)},
                         {"neverPlaced", "Pods never placed", never_placed}},
-            .curves = {used_.curve("allocated", "GPUs allocated (%)"), waiting_.curve("waiting", "Pods waiting")}};
+            .curves = {used_.curve("allocated", "GPUs allocated (%)"),
+                       waiting_.curve("waiting", "Pods waiting")}};
   }
 
  private:

@@ -54,7 +54,8 @@ std::string Stage::card_list(size_t index, const TraceNode& node) {
   const std::string model = model_token(node.model);
   std::string list;
   for (int64_t card = 0; card < node.gpus; ++card)
-    list += concat("gpu-", index, "-", card, ",", slots_per_card, ",", milli_per_gpu, ",0,", model, ",0,true:");
+    list +=
+        concat("gpu-", index, "-", card, ",", slots_per_card, ",", milli_per_gpu, ",0,", model, ",0,true:");
   return list;
 }
 

@@ -34,7 +34,8 @@ class TimeColumns {
     // The time that it waited in the recorded cluster is no part of its work.
     const size_t start = csv.text(scheduled_).empty() ? created_ : scheduled_;
     pod.duration = csv.integer(deleted_, latest_second) - csv.integer(start, latest_second);
-    if (pod.duration < 0) csv.fail(concat("deletion_time is before ", start == created_ ? "creation_time" : "scheduled_time"));
+    if (pod.duration < 0)
+      csv.fail(concat("deletion_time is before ", start == created_ ? "creation_time" : "scheduled_time"));
   }
 
  private:
@@ -60,7 +61,8 @@ std::vector<TraceNode> parse_trace_nodes(std::string_view name, std::string byte
   const std::optional<size_t> model = csv.find_column("model");
   std::vector<TraceNode> nodes;
   while (csv.next_row()) {
-    if (nodes.size() == most_trace_nodes) csv.fail(concat("there are more than ", most_trace_nodes, " nodes"));
+    if (nodes.size() == most_trace_nodes)
+      csv.fail(concat("there are more than ", most_trace_nodes, " nodes"));
     nodes.push_back({.cpu_milli = csv.integer(cpu, most_amount),
                      .memory_mib = csv.integer(memory, most_amount),
                      .gpus = csv.integer(gpus, most_gpus),

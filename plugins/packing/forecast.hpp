@@ -118,7 +118,8 @@ class Forecast {
     std::vector<double> prices(cluster.node_count);
     for (const Market& market : markets) {
       if (market.supply == supply) continue;  // What all nodes pay tells none apart.
-      const double price = market.supply > 0 ? market.demand / demand * supply / market.supply : highest_price;
+      const double price =
+          market.supply > 0 ? market.demand / demand * supply / market.supply : highest_price;
       for (const Stock& stock : stocks) {
         if (stock.in(*market.nodes)) prices[stock.node] += price;
       }

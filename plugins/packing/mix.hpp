@@ -24,7 +24,8 @@ struct Support {
 };
 
 inline Support support_of(Amounts request) {
-  return {static_cast<double>(request[SCORIA_CPU].units()), static_cast<double>(request[SCORIA_MEMORY].units())};
+  return {static_cast<double>(request[SCORIA_CPU].units()),
+          static_cast<double>(request[SCORIA_MEMORY].units())};
 }
 
 /// A sort of pod, as one model of card sees it.
@@ -55,7 +56,8 @@ struct CardModel {
     const auto parts = [cards](int64_t amount, int32_t all) {
       return all > 0 ? static_cast<double>(amount) * whole / (static_cast<double>(cards) * all) : 0;
     };
-    const double size = std::max(parts(ask.memory, memory) + parts(ask.memory_percent, 100), parts(ask.cores, cores));
+    const double size =
+        std::max(parts(ask.memory, memory) + parts(ask.memory_percent, 100), parts(ask.cores, cores));
     if (size > whole) return std::nullopt;
     return std::max(size > 0 && slots > 1 ? static_cast<int>(size) : whole / slots, 1);
   }
@@ -73,7 +75,8 @@ inline int free_parts(const scoria_card& card) {
   if (card.healthy == 0 || card.used_slots >= card.slots) return 0;
   if (card.used_slots == 0 && card.used_memory == 0 && card.used_cores == 0) return whole;
   const auto left = [](int32_t used, int32_t all) {
-    return all > 0 && used > 0 ? static_cast<int>(std::max(int64_t{all} - used, int64_t{0}) * whole / all) : whole;
+    return all > 0 && used > 0 ? static_cast<int>(std::max(int64_t{all} - used, int64_t{0}) * whole / all)
+                               : whole;
   };
   const int by_size = std::min(left(card.used_memory, card.memory), left(card.used_cores, card.cores));
   return std::min(by_size < whole ? by_size : left(card.used_slots, card.slots), whole - 1);

@@ -10,13 +10,18 @@ using namespace scoria::packing;
 class Site {
  public:
   Site(const Cluster& cluster, const Forecast& forecast, const scoria_inventory& inventory, Support free)
-      : inventory_(inventory), valuation_(forecast.valuation(inventory)), price_(forecast.price(inventory)), free_(free) {
+      : inventory_(inventory),
+        valuation_(forecast.valuation(inventory)),
+        price_(forecast.price(inventory)),
+        free_(free) {
     room_.add(valuation_.remainders(), whole, static_cast<double>(free_plain_cards(cluster, inventory)));
-    for (const scoria_card& card : cards_of(inventory)) room_.add(valuation_.remainders(), free_parts(card), 1);
+    for (const scoria_card& card : cards_of(inventory))
+      room_.add(valuation_.remainders(), free_parts(card), 1);
     value_ = valuation_.of(room_, free_);
   }
 
-  /// The worth, in cards, that is lost to a pod with these grants, or so many of a plain device plugin's cards.
+  /// The worth, in cards, that is lost to a pod with these grants, or so many of a plain device plugin's
+  /// cards.
   double cost(Support support, std::span<const scoria_grant> grants, double plain_cards) const {
     const Remainders& remainders = valuation_.remainders();
     Room room = room_;
@@ -77,7 +82,8 @@ class LeastCost : public CardScore {
       const auto cards = static_cast<double>(request_[inventory.count_resource].units());
       const double slack = slack_cost(inventory.node->index);
       for (; i < offers.size() && offers[i].inventory == &inventory; ++i) {
-        const double cost = site.cost(support_, {offers[i].grants, offers[i].grant_count}, inventory.card_count == 0 ? cards : 0);
+        const double cost = site.cost(support_, {offers[i].grants, offers[i].grant_count},
+                                      inventory.card_count == 0 ? cards : 0);
         scores[i] = score_of((cost + slack) / std::max(cards, 1.0));
       }
     }
@@ -93,7 +99,8 @@ class LeastCost : public CardScore {
   static int32_t score_of(double cost) { return to_score((most_cost - cost) / (most_cost - least_cost)); }
 
   double free(Resource resource, uint32_t node) const {
-    return static_cast<double>(cluster_.allocatable[resource][node]) - static_cast<double>(cluster_.used[resource][node]);
+    return static_cast<double>(cluster_.allocatable[resource][node]) -
+           static_cast<double>(cluster_.used[resource][node]);
   }
 
   Site site_of(const scoria_inventory& inventory) const {

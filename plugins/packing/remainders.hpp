@@ -115,7 +115,8 @@ class Remainders {
     }
     for (int parts = 0; parts < whole; ++parts) {
       const auto left = static_cast<size_t>(parts / step_);
-      worths_.push_back(softness * std::log(sums_[left]) + fullest_first * in_cards(parts) * (in_cards(parts) - 1));
+      worths_.push_back(softness * std::log(sums_[left]) +
+                        fullest_first * in_cards(parts) * (in_cards(parts) - 1));
       fills_.push_back(fills[left]);
     }
     worths_.push_back(1);

@@ -70,7 +70,8 @@ class Stranding {
     }
     std::vector<Move> moves;
     moves.reserve(weights.size());
-    for (const auto& [step, weight] : weights) moves.push_back({step.first, step.second, static_cast<float>(weight)});
+    for (const auto& [step, weight] : weights)
+      moves.push_back({step.first, step.second, static_cast<float>(weight)});
     std::ranges::stable_sort(moves, std::greater(), &Move::weight);
     moves.resize(std::min(moves.size(), most_moves));
     return moves;

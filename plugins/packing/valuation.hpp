@@ -32,7 +32,8 @@ class Valuation {
   double of(const Room& room, Support support) const {
     const double fill = std::max(room.fill, 0.0);
     return room.worth - cpu_weight * by_cpu_.at(fill, support.cpu) -
-           memory_weight * by_memory_.at(fill, support.memory) + large_weight * room_for_large_pods(room, support);
+           memory_weight * by_memory_.at(fill, support.memory) +
+           large_weight * room_for_large_pods(room, support);
   }
 
  private:
@@ -53,9 +54,11 @@ class Valuation {
     std::map<std::pair<int64_t, double>, double> demands;
     for (const PodType& type : mix) {
       all += type.weight * type.demand();
-      if (type.cards > 1 && type.size == whole) demands[{type.cards, type.support.cpu}] += type.weight * type.demand();
+      if (type.cards > 1 && type.size == whole)
+        demands[{type.cards, type.support.cpu}] += type.weight * type.demand();
     }
-    for (const auto& [size, demand] : demands) large_.push_back({static_cast<double>(size.first), size.second, demand / all});
+    for (const auto& [size, demand] : demands)
+      large_.push_back({static_cast<double>(size.first), size.second, demand / all});
     std::ranges::stable_sort(large_, std::greater(), &Large::share);
     // A rare type lends its share to the commonest with as many cards, if there is one.
     for (; large_.size() > most_large_types; large_.pop_back())

@@ -46,7 +46,8 @@ class Workload {
     sighting.cards = std::max<int64_t>(request[ask.count_resource].units(), 1);
     sighting.support = support_of(request);
     sighting.weight += 1;
-    if (record.epoch == epoch_ || record.node_revision == cluster_.node_revision || searches_left_ == 0) return;
+    if (record.epoch == epoch_ || record.node_revision == cluster_.node_revision || searches_left_ == 0)
+      return;
     --searches_left_;
     sighting.nodes = find_nodes(arrival);
     record.epoch = epoch_;

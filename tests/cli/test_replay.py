@@ -39,7 +39,7 @@ class Replay(test_commands.CommandTest):
         shown = b""
         with subprocess.Popen([BINARY, *TRACE], cwd=self.folder, stdout=subprocess.DEVNULL, stderr=theirs):
             os.close(theirs)
-            with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
+            with os.fdopen(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
                 while block := terminal.read(4096):
                     shown += block
         self.assertTrue(shown.endswith(b"#] 100%\r\x1b[K"), shown)

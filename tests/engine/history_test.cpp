@@ -32,9 +32,9 @@ class History : public testing::Test {
 std::string configuration(uint32_t seed, std::string_view settings) {
   std::string toml = concat("[scheduler]\n", settings, "\n[[device]]\nname = 'nvidia'\n");
   if (seed % 4 < 2) toml += "args = { device_policy = 'binpack' }\n";
-  for (const char* plugin :
-       {"priority", "gang", "drf", "pdb", "cdp", "predicates", "nodeorder", "binpack", "resourcequota",
-        "overcommit", "network-topology-aware", seed % 2 == 0 ? "capacity" : "proportion"}) {
+  for (const char* plugin : {"priority", "gang", "drf", "pdb", "cdp", "predicates", "nodeorder",
+                             seed % 3 == 0 ? "packing" : "binpack", "resourcequota", "overcommit",
+                             "network-topology-aware", seed % 2 == 0 ? "capacity" : "proportion"}) {
     toml += concat("[[plugin]]\nname = '", plugin, "'\n");
   }
   toml += "[[plugin]]\nname = 'volumes'\n[[plugin]]\nname = 'nodegroup'\nargs = { strict = false }\n";

@@ -40,7 +40,8 @@ std::string utf16(std::u16string_view words, bool low_first) {
 TEST(TraceFiles, ReadAlikeHoweverTheyWereSaved) {
   const std::vector<TracePod> expected{{"é", 1500, 64, 1, 250, {"T4", "A10"}}, {"b", 2000, 32, 0, 0}};
   constexpr std::u16string_view wide =
-      u"name\tcpu_milli\tmemory_mib\tnum_gpu\tgpu_milli\tgpu_spec\r\né\t1500\t64\t1\t250\tT4|A10\r\nb\t2000\t32\t0\t0\t\r\n";
+      u"name\tcpu_milli\tmemory_mib\tnum_gpu\tgpu_milli\tgpu_spec\r\né\t1500\t64\t1\t250\tT4|"
+      u"A10\r\nb\t2000\t32\t0\t0\t\r\n";
   for (const std::string& bytes : std::vector<std::string>{
            pod_header + "é,1500,64,1,250,T4|A10\nb,2000,32,0,0,",
            "\xEF\xBB\xBF" + pod_header + "é,1500.0,64,1,250, T4 | A10 ,\r\n\r\n,,,,,\rb,2000,32,0,0,\r",
@@ -49,14 +50,16 @@ TEST(TraceFiles, ReadAlikeHoweverTheyWereSaved) {
            utf16(wide, true), utf16(wide, false)}) {
     EXPECT_EQ(pods_in(bytes), expected) << bytes;
   }
-  EXPECT_THAT(parse_trace_nodes("n.csv", "model,gpu,memory_mib,cpu_milli\nT4,2,64,8000\n"), ElementsAre(TraceNode{8000, 64, 2, "T4"}));
+  EXPECT_THAT(parse_trace_nodes("n.csv", "model,gpu,memory_mib,cpu_milli\nT4,2,64,8000\n"),
+              ElementsAre(TraceNode{8000, 64, 2, "T4"}));
 }
 
 TEST(TraceFiles, ErrorsNameTheLineAndCause) {
   const std::string start = pod_header + "\"two\nlines\",1,1,1,1,\n";
   EXPECT_EQ(error_in(start + "a,1.500,1,1,1,"),
             "p.csv:4: cpu_milli must be a whole number from 0 to 1000000000 in plain digits, not \"1.500\"");
-  EXPECT_THAT(error_in(start + "a,1,1,1,1001,"), HasSubstr("p.csv:4: gpu_milli must be a whole number from 0 to 1000 "));
+  EXPECT_THAT(error_in(start + "a,1,1,1,1001,"),
+              HasSubstr("p.csv:4: gpu_milli must be a whole number from 0 to 1000 "));
   EXPECT_THAT(error_in(start + "a,1,-1,1,1,"), HasSubstr("p.csv:4: memory_mib must"));
   EXPECT_EQ(error_in(start + "a,1,500,1,1,1,T4"), "p.csv:4: the header has 6 fields, but this row has 7");
   EXPECT_EQ(error_in(start + "a,1,1"), "p.csv:4: the header has 6 fields, but this row has 3");
@@ -71,11 +74,13 @@ TEST(TraceFiles, ErrorsNameTheLineAndCause) {
 }
 
 TEST(TraceFiles, APodRunsFromWhenItWasScheduled) {
-  const std::string header = "name,cpu_milli,memory_mib,num_gpu,gpu_milli,creation_time,deletion_time,scheduled_time\n";
+  const std::string header =
+      "name,cpu_milli,memory_mib,num_gpu,gpu_milli,creation_time,deletion_time,scheduled_time\n";
   const auto pods = pods_in(header + "a,1,1,1,1,10,100,30\nb,1,1,1,1,10,100,\n", TraceTimes::Needed);
   EXPECT_EQ(pods[0].duration, 70);
   EXPECT_EQ(pods[1].duration, 90);
-  EXPECT_EQ(error_in(header + "a,1,1,1,1,10,5,\n", TraceTimes::Needed), "p.csv:2: deletion_time is before creation_time");
+  EXPECT_EQ(error_in(header + "a,1,1,1,1,10,5,\n", TraceTimes::Needed),
+            "p.csv:2: deletion_time is before creation_time");
 }
 
 TEST(Replay, ResizesTheListEitherWay) {
@@ -97,7 +102,8 @@ TEST(Replay, CountsThousandthsAndModelsExactly) {
   const std::vector<TraceNode> nodes{{8000, 64, 1, "A100"}, {8000, 64, 1, "A10"}};
   Stage stage(load_config(std::nullopt), nodes);
   Stage::PodId id = 0;
-  for (const int64_t milli : {333, 333, 335, 334, 1}) stage.submit(id++, pod_type(0, 0, 1, milli, {"A10", "T4"}));
+  for (const int64_t milli : {333, 333, 335, 334, 1})
+    stage.submit(id++, pod_type(0, 0, 1, milli, {"A10", "T4"}));
   EXPECT_THAT(stage.settle(), ElementsAre(0, 1, 3));
   stage.remove(0);
   EXPECT_THAT(stage.settle(), ElementsAre(4));
@@ -106,12 +112,15 @@ TEST(Replay, CountsThousandthsAndModelsExactly) {
 TEST(Replay, MeasuresAFillAsThePaperDoes) {
   // Of two GPUs: 30% is placed twice, 30% is refused, then 10% is placed.
   const Trace trace{{{8000, 64, 2}},
-                    {pod_type(0, 0, 1, 600), pod_type(0, 0, 1, 600), pod_type(0, 0, 1, 600), pod_type(9, 0, 0, 0), pod_type(0, 0, 1, 200)}};
-  const Measurements result = play(trace, load_config(TEST_PLUGINS "/bestfit.toml"), FillProtocol{100, true}, 1, [](double) {});
+                    {pod_type(0, 0, 1, 600), pod_type(0, 0, 1, 600), pod_type(0, 0, 1, 600),
+                     pod_type(9, 0, 0, 0), pod_type(0, 0, 1, 200)}};
+  const Measurements result =
+      play(trace, load_config(TEST_PLUGINS "/bestfit.toml"), FillProtocol{100, true}, 1, [](double) {});
   EXPECT_EQ(result.figure("allocatedAt100"), 70);
   EXPECT_EQ(result.figure("refusedWithGpus"), 1);
   // The pod without a GPU adds no demand, so it can be drawn again.
-  EXPECT_EQ(result.figure("refusedWithoutGpus"), std::ranges::count(arrivals_of(trace, {100, true}, 1), &trace.pods[3]));
+  EXPECT_EQ(result.figure("refusedWithoutGpus"),
+            std::ranges::count(arrivals_of(trace, {100, true}, 1), &trace.pods[3]));
   const std::vector<double>& curve = result.curves.front().values;
   EXPECT_THAT((std::vector{curve[28], curve[29], curve[45], curve[90]}), ElementsAre(0, 30, 30, 60));
 }
@@ -131,17 +140,22 @@ TEST(Replay, MeasuresWaitsAndUseByTheTracesTimes) {
 }
 
 TEST(Replay, RefusesAConfigurationThatWouldMiscount) {
-  const auto problem = [](const std::string& toml) { return Stage::problem_with(parse_config(toml, "c.toml")); };
+  const auto problem = [](const std::string& toml) {
+    return Stage::problem_with(parse_config(toml, "c.toml"));
+  };
   EXPECT_FALSE(problem("[[device]]\nname = 'nvidia'\nargs = { count_resource = 'acme.com/gpu' }"));
   EXPECT_TRUE(problem("[[device]]\nname = 'nvidia'\nargs = { memory_factor = 2 }"));
   EXPECT_TRUE(problem("[[device]]\nname = 'amd'"));
 }
 
 TEST(Replay, ReportsMeansWithNamesAsText) {
-  const auto run = [](double value) { return Measurements{{{"x", "Ex", value}}, {{"c", "Cee", "At", 2, {0, value}}}}; };
+  const auto run = [](double value) {
+    return Measurements{{{"x", "Ex", value}}, {{"c", "Cee", "At", 2, {0, value}}}};
+  };
   const Comparison comparison{"fill", "Words.", {1, 2}, {{"<b>\"\x1b", {run(1), run(3)}}}};
   EXPECT_THAT(comparison_table(comparison), AllOf(HasSubstr("2.00 ± 1.41"), Not(HasSubstr("\x1b"))));
-  EXPECT_THAT(comparison_html(comparison), AllOf(HasSubstr("&lt;b&gt;&quot;"), Not(HasSubstr("<b>")), HasSubstr("56.0,290.0 540.0,14.0")));
+  EXPECT_THAT(comparison_html(comparison),
+              AllOf(HasSubstr("&lt;b&gt;&quot;"), Not(HasSubstr("<b>")), HasSubstr("56.0,290.0 540.0,14.0")));
   const std::optional<Document> json = parse_json(comparison_json(comparison));
   ASSERT_TRUE(json);
   const Value config = json.value_or(Document()).root()["configs"].at(0);

@@ -15,7 +15,8 @@ class LeastLeft : public NodeScore {
   void score(std::span<const uint32_t> nodes, std::span<int32_t> scores) const override {
     const Cluster& cluster = host_.cluster();
     for (size_t i = 0; i < nodes.size(); ++i) {
-      const int64_t cpu = cluster.allocatable[SCORIA_CPU][nodes[i]] - cluster.used[SCORIA_CPU][nodes[i]] - cpu_;
+      const int64_t cpu =
+          cluster.allocatable[SCORIA_CPU][nodes[i]] - cluster.used[SCORIA_CPU][nodes[i]] - cpu_;
       int64_t gpu_milli = -gpu_milli_;
       for (const scoria_inventory* inventory : inventories_of(host_.node(nodes[i]))) {
         for (const scoria_card& card : std::span(inventory->cards, inventory->card_count))
@@ -41,7 +42,8 @@ class BestFit : public Scorer {
 
   std::unique_ptr<NodeScore> prepare_score(const Pod& pod) override {
     const Amounts request(pod.request);
-    return std::make_unique<LeastLeft>(host_, request[SCORIA_CPU].units(), (request[memory_] * request[count_].units()).units());
+    return std::make_unique<LeastLeft>(host_, request[SCORIA_CPU].units(),
+                                       (request[memory_] * request[count_].units()).units());
   }
 
  private:

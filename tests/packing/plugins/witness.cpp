@@ -13,7 +13,8 @@ class Witness : public Predicate, public ArrivalObserver, public DepartureObserv
   void observe_arrival(const scoria_arrival_args& arrival) override {
     account_ += concat("+", arrival.pod->name);
     for (const scoria_chip_ask& ask : std::span(arrival.asks, arrival.ask_count)) {
-      account_ += concat(" ", host_.name_of(ask.count_resource), " ", ask.memory, "+", ask.memory_percent, "%");
+      account_ +=
+          concat(" ", host_.name_of(ask.count_resource), " ", ask.memory, "+", ask.memory_percent, "%");
     }
     std::vector<uint8_t> suitable(host_.cluster().node_count);
     arrival.find_nodes(arrival.context, suitable.data());

@@ -67,7 +67,7 @@ typedef struct scoria_job {
   const scoria_role* roles;
   const scoria_amounts* allocated;          /* What its pods are charged, until they are gone or finished. */
   const scoria_amounts* namespace_reserved; /* What all admitted jobs of its namespace reserve. */
-  const struct scoria_pod* const* pods; /* In any state, and in no particular order. */
+  const struct scoria_pod* const* pods;     /* In any state, and in no particular order. */
   uint32_t pod_count;
   uint32_t subgroup_count;
   const scoria_subgroup* subgroups;
@@ -86,11 +86,11 @@ typedef struct scoria_pod {
   const scoria_job* job; /* NULL for another scheduler's pod. */
   uint32_t role;         /* In job->roles. */
   uint32_t terminating;
-  const scoria_amounts* request; /* As Kubernetes adds it up, with one of `pods`. */
-  const scoria_amounts* charge;  /* Once placed: the request, with card memory and cores as granted. */
-  int64_t scheduled;             /* Once bound: since when, in Unix milliseconds. */
+  const scoria_amounts* request;  /* As Kubernetes adds it up, with one of `pods`. */
+  const scoria_amounts* charge;   /* Once placed: the request, with card memory and cores as granted. */
+  int64_t scheduled;              /* Once bound: since when, in Unix milliseconds. */
   const struct scoria_node* node; /* Where it holds room, or NULL. A node that has gone has no object. */
-  uint32_t subgroup; /* In job->subgroups, or SCORIA_NO_SUBGROUP. */
+  uint32_t subgroup;              /* In job->subgroups, or SCORIA_NO_SUBGROUP. */
 } scoria_pod;
 
 typedef struct scoria_node {

@@ -64,7 +64,7 @@ typedef struct scoria_inventory {
   const scoria_card* cards;
   const scoria_card_spec* specs;
   const scoria_node* node;
-  const void* detail; /* What `discover` returned. */
+  const void* detail;             /* What `discover` returned. */
   scoria_resource count_resource; /* It also tells chip models apart. */
 } scoria_inventory;
 

@@ -87,9 +87,9 @@ typedef struct scoria_score {
   const scoria_shaper* shaper;
   scoria_status (*score)(void* self, const scoria_score_args* args);
 
-  /* Optional. It takes the place of `score` for a pod with cards. The pod gets the cards whose weighted scores
-   * add up to most, or the backend's choice of equal ones, and their score is the node's. With several chip
-   * models it is the mean of theirs. */
+  /* Optional. It takes the place of `score` for a pod with cards. The pod gets the cards whose weighted
+   * scores add up to most, or the backend's choice of equal ones, and their score is the node's. With several
+   * chip models it is the mean of theirs. */
   scoria_status (*rank)(void* self, const scoria_rank_args* args);
 } scoria_score;
 

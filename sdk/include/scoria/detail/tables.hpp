@@ -176,11 +176,14 @@ class Tables : public Instance<P> {
       });
     }
     if constexpr (is<SubgroupRule>) {
-      set_hook<Self>(gang_.subgroup, [](P& p, scoria_subgroup_args& args) { return skip_unless(p.subgroup(args)); });
+      set_hook<Self>(gang_.subgroup,
+                     [](P& p, scoria_subgroup_args& args) { return skip_unless(p.subgroup(args)); });
     }
     if constexpr (is<DomainRule>) {
-      set_hook<Self>(gang_.confines, [](P& p, scoria_gang_args& args) { return skip_unless(p.confines(*args.pod)); });
-      set_hook<Self>(gang_.domains, [](P& p, scoria_domain_args& args) { return skip_unless(p.domains(args)); });
+      set_hook<Self>(gang_.confines,
+                     [](P& p, scoria_gang_args& args) { return skip_unless(p.confines(*args.pod)); });
+      set_hook<Self>(gang_.domains,
+                     [](P& p, scoria_domain_args& args) { return skip_unless(p.domains(args)); });
     }
     return is<GangRule> || is<SubgroupRule> || is<DomainRule> ? &gang_ : nullptr;
   }
@@ -220,7 +223,8 @@ class Tables : public Instance<P> {
                      [](P& p, const scoria_placement_args& args) { p.observe_placement(args); });
     }
     if constexpr (is<ArrivalObserver>) {
-      set_hook<Self>(observe_.arrival, [](P& p, const scoria_arrival_args& args) { p.observe_arrival(args); });
+      set_hook<Self>(observe_.arrival,
+                     [](P& p, const scoria_arrival_args& args) { p.observe_arrival(args); });
     }
     if constexpr (is<DepartureObserver>) {
       set_hook<Self>(observe_.departure,
