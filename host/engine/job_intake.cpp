@@ -19,6 +19,14 @@ void adopt_phase(Job& job, GroupPhase phase) {
   job.progress.has_run |= phase == GroupPhase::Running || phase == GroupPhase::Unknown;
 }
 
+/// An observer may count a pod under its queue, so to it, a pod whose job moves has changed.
+void announce_placements(const Hooks& hooks, const Job& job, PlacementEvent event) {
+  for (const Pod* pod : job.pods) {
+    if (!takes_room(pod->state())) continue;
+    for (const auto& observer : hooks.placements) observer->observe(event, *pod, false);
+  }
+}
+
 }  // namespace
 
 Job& JobIntake::find_or_add(GroupApi api, std::string_view namespace_name, std::string_view name) {
@@ -44,6 +52,7 @@ void JobIntake::define(Job& job) {
   Queue& queue =
       context_.cluster.queues.find_or_add(group_names_queue ? group->queue_name : job.founder.queue_name);
   Queue* const old_queue = job.queue;
+  if (old_queue != &queue) announce_placements(context_.hooks, job, PlacementEvent::Unplaced);
   if (old_queue != nullptr) context_.ledger.post(job, Sign::Minus);
 
   job.queue = &queue;
@@ -67,6 +76,7 @@ void JobIntake::define(Job& job) {
   const auto& others = queue.jobs_by_priority;
   if (!others.empty() && job.priority < others.begin()->first) context_.signals.new_rights.insert(&queue);
   context_.ledger.post(job, Sign::Plus);
+  if (old_queue != &queue) announce_placements(context_.hooks, job, PlacementEvent::Placed);
   context_.reckon(job);
 
   // Plugins may sign what they see of a pod's job.
