@@ -10,6 +10,19 @@ std::string_view version_in(const Document& object) {
   return object.root()["metadata"]["resourceVersion"].text();
 }
 
+/// The API server compares the raw JSON in an immutable field, such as a ResourceClaim's parameters, byte for
+/// byte. Most of it was written by Go programs, which escape these three characters.
+std::string spelled_as_in_go(Value object) {
+  constexpr std::string_view special = "<>&";
+  constexpr auto escapes = std::to_array<std::string_view>({"\\u003c", "\\u003e", "\\u0026"});
+  std::string json;
+  for (const char next : to_json(object)) {
+    const size_t at = special.find(next);
+    json += at == std::string_view::npos ? std::string_view(&next, 1) : escapes[at];
+  }
+  return json;
+}
+
 }  // namespace
 
 ObjectPuts::SharedPut ObjectPuts::start(const ObjectWrite& write, Duration pause) {
@@ -28,7 +41,7 @@ ObjectPuts::SharedPut ObjectPuts::start(const ObjectWrite& write, Duration pause
   kube::Request request{.method = kube::Method::Put,
                         .path = kube::object_path({write.kind.api_version, write.kind.plural},
                                                   write.namespace_name, write.name, write.subresource),
-                        .body = to_json(patched.document.root())};
+                        .body = spelled_as_in_go(patched.document.root())};
   services_.dispatcher.submit([this, put = latest, request, title = title_of(write), pause] {
     put->state = put->unwanted || !is_current(*put) ? Put::Dropped : Put::Sent;
     if (put->state == Put::Dropped) return wake_(Steady::now());
