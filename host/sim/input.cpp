@@ -6,6 +6,7 @@
 #include <set>
 
 #include "objects/json.hpp"
+#include "sim/claim_controller.hpp"
 
 namespace scoria::host {
 namespace {
@@ -72,6 +73,10 @@ void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
   };
   for (const ReadKind& known : reader.kinds()) compare(known.api.api_version, known.api.kind);
   for (const WorkloadKind& known : workload_kinds) compare(known.api_version, known.kind);
+  if (const ReadKind* claims = claim_kind(reader)) {
+    if (manifest.kind == claim_template_kind && manifest.api_version == claims->api.api_version) return;
+    compare(claims->api.api_version, claim_template_kind);
+  }
   if (versions.empty()) return;
   if (foreign) {
     spdlog::warn("skipping {}, which belongs to {}",
@@ -116,6 +121,7 @@ std::vector<InputObject> select_objects(std::span<const Manifest> manifests, con
     }
   }
   skipped.erase("Namespace");  // Nearly every input has these, and nobody misses them.
+  if (claim_kind(reader) != nullptr) skipped.erase(claim_template_kind);
   if (!skipped.empty()) spdlog::info("skipped kinds that nothing uses: {}", fmt::join(skipped, ", "));
   return objects;
 }

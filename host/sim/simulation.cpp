@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "model/json_text.hpp"
+#include "sim/claim_controller.hpp"
 #include "sim/volume_templates.hpp"
 #include "sim/workloads.hpp"
 
@@ -61,6 +62,7 @@ void Simulation::load(std::span<const Manifest> manifests) {
   apply(Clock{latest_time(objects).value_or(now_ > 0 ? now_ : fixed_time)});
   objects = expand_workloads(std::move(objects), reader_, cluster_.resources);
   add_volume_claims(objects, reader_, cluster_);
+  add_template_claims(objects, manifests, reader_);
 
   // Objects go in kind by kind, so their made-up ages are what keeps the order of the input.
   const Millis first_creation = std::max(now_, last_creation_) + 1;
@@ -143,8 +145,11 @@ void Simulation::apply(Change change) {
     if (auto replaced = history_.note(*pod)) apply(PodGone{std::move(*replaced)});
   }
   const std::string uid = pod_changed_by(change);
+  const Pod* leaving = std::holds_alternative<PodGone>(change) ? find_in(cluster_.pods, uid) : nullptr;
+  const Meta gone = leaving != nullptr ? leaving->object.meta : Meta();
   engine_.apply(std::move(change));
   prebinds_.review(uid);
+  release_claims(engine_, gone);
 }
 
 void Simulation::note_priority_class(const Change& change) {

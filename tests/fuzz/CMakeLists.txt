@@ -1,5 +1,6 @@
 # `ninja fuzz` builds the fuzzers and runs each briefly. They load instrumented copies of the backends that
-# parse anything of their own, through the host's libraries as they are.
+# parse anything of their own, through the host's libraries as they are. The CEL fuzzer has the dra
+# plugin's parser and evaluator linked in.
 
 find_program(SCORIA_FUZZ_COMPILER clang++-16)
 if(NOT SCORIA_FUZZ_COMPILER OR SCORIA_SANITIZE)
@@ -37,10 +38,22 @@ target_link_libraries(fuzz_traces PUBLIC scoria_model Boost::headers)
 target_compile_options(fuzz_traces PRIVATE ${checks} -fsanitize=fuzzer-no-link)
 set_target_properties(fuzz_traces PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/plugins/dra/cel_*.cpp)
+add_library(fuzz_cel STATIC ${sources})
+target_include_directories(fuzz_cel PUBLIC ${PROJECT_SOURCE_DIR}/plugins/dra)
+target_link_libraries(fuzz_cel PUBLIC Scoria::sdk PkgConfig::re2)
+target_compile_options(fuzz_cel PRIVATE ${checks} -fsanitize=fuzzer-no-link)
+set_target_properties(fuzz_cel PROPERTIES UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)
+
+set(node_subject fuzz_workout)
+set(pod_subject fuzz_workout)
+set(trace_subject fuzz_traces)
+set(cel_subject fuzz_cel)
+
 add_custom_target(fuzz)
-foreach(name node pod trace)
+foreach(name node pod trace cel)
   add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
-  target_link_libraries(${name}_fuzzer PRIVATE $<IF:$<STREQUAL:${name},trace>,fuzz_traces,fuzz_workout>)
+  target_link_libraries(${name}_fuzzer PRIVATE ${${name}_subject})
   target_link_options(${name}_fuzzer PRIVATE ${checks} -fsanitize=fuzzer)
   # The backends call the sanitizers in the program.
   set_target_properties(${name}_fuzzer PROPERTIES ENABLE_EXPORTS ON)

@@ -32,6 +32,7 @@ KINDS = {
     "ClusterRoleBinding": Kind("rbac.authorization.k8s.io/v1", "clusterrolebindings", False),
     "ConfigMap": Kind("v1", "configmaps", True),
     "CustomResourceDefinition": Kind("apiextensions.k8s.io/v1", "customresourcedefinitions", False),
+    "DeviceClass": Kind("resource.k8s.io/v1", "deviceclasses", False),
     "Event": Kind("v1", "events", True),
     "HyperNode": Kind("topology.volcano.sh/v1alpha1", "hypernodes", False),
     "Job": Kind("batch/v1", "jobs", True),
@@ -45,6 +46,9 @@ KINDS = {
     "PriorityClass": Kind("scheduling.k8s.io/v1", "priorityclasses", False),
     "Queue": Kind("scheduling.volcano.sh/v1beta1", "queues", False),
     "ReplicaSet": Kind("apps/v1", "replicasets", True),
+    "ResourceClaim": Kind("resource.k8s.io/v1", "resourceclaims", True),
+    "ResourceClaimTemplate": Kind("resource.k8s.io/v1", "resourceclaimtemplates", True),
+    "ResourceSlice": Kind("resource.k8s.io/v1", "resourceslices", False),
     "StatefulSet": Kind("apps/v1", "statefulsets", True),
     "StorageClass": Kind("storage.k8s.io/v1", "storageclasses", False),
 }

@@ -13,9 +13,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from lab import LiveCase, Object, programs, wait_until
 from lab.api import condition_of
 from lab.process import Process, run
+from live import random_claims
+from live.random_claims import RandomClaims
 from live.random_cluster import RandomCluster
 
-CONFIG = '[[plugin]]\nname = "predicates"\n[[plugin]]\nname = "volumes"\n'
+CONFIG = "".join(f'[[plugin]]\nname = "{name}"\n' for name in ("predicates", "volumes", "dra"))
 
 # Each must be the reason for some node, or the generator no longer reaches that rule.
 REASONS = (
@@ -103,7 +105,7 @@ class DifferentialTest(LiveCase):
             ],
         }
 
-    def ask_scoria(self, cluster: RandomCluster, pod: Object) -> str:
+    def ask_scoria(self, cluster: RandomCluster | RandomClaims, pod: Object) -> str:
         config = self.plane.folder / "rules.toml"
         config.write_text(CONFIG)
         subject = "{namespace}/{name}".format_map(pod["metadata"])
@@ -111,11 +113,19 @@ class DifferentialTest(LiveCase):
         return run([programs.scoria(), "explain", subject, "--config", config, "-f", "-"], manifests)
 
     def test_both_allow_the_same_nodes(self) -> None:
+        self.compare(RandomCluster, "0-7", REASONS)
+
+    def test_both_find_devices_on_the_same_nodes(self) -> None:
+        self.compare(RandomClaims, "0-3", random_claims.REASONS)
+
+    def compare(
+        self, generator: type[RandomCluster | RandomClaims], seeds: str, reasons: tuple[str, ...]
+    ) -> None:
         explanations = ""
         cases = allowed = 0
-        ends = os.environ.get("SCORIA_SEEDS", "0-7").split("-")
+        ends = os.environ.get("SCORIA_SEEDS", seeds).split("-")
         for seed in range(int(ends[0]), int(ends[-1]) + 1):
-            cluster = RandomCluster(self.api, seed)
+            cluster = generator(self.api, seed)
             feasible = self.ask_kube_scheduler()
             for pod in cluster.pending:
                 name = pod["metadata"]["name"]
@@ -132,4 +142,4 @@ class DifferentialTest(LiveCase):
             self._empty_cluster()
         print(f"{cases} pod-and-node cases, of which kube-scheduler allows {allowed}")
         self.assertGreater(min(allowed, cases - allowed), cases // 6)
-        self.assertEqual([reason for reason in REASONS if reason not in explanations], [])
+        self.assertEqual([reason for reason in reasons if reason not in explanations], [])

@@ -1,0 +1,36 @@
+// The writes that allocate and reserve a pod's claims before its Binding, and those that take them back.
+#pragma once
+
+#include "needs.hpp"
+
+namespace scoria::dra {
+
+/// Its functions are those of BindPreparer.
+class Binds {
+ public:
+  explicit Binds(World& world) : world_(world) {}
+
+  void begin(const Pod& pod, const Node& node);
+  void advance(const std::string& uid, BindSteps steps) const;
+  void undo(const std::string& uid, BindSteps steps);
+  void end(const std::string& uid);
+
+ private:
+  struct Bind {
+    std::string uid;
+    std::string namespace_name;
+    std::string name;
+    uint32_t node;
+    std::string node_name;
+    std::map<std::string, std::string> claim_uids;  ///< By key.
+    bool undoing = false;
+  };
+
+  void advance(const Bind& bind, const Node& node, const ClaimState& state, BindSteps steps) const;
+  bool still_wanted(const std::string& key) const;
+
+  World& world_;
+  std::unordered_map<std::string, Bind> binds_;
+};
+
+}  // namespace scoria::dra

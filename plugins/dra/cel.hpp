@@ -1,0 +1,45 @@
+// The subset of CEL that docs/dra.md describes. It has no loops and builds no long strings, so the time that
+// an expression takes is bounded by its size.
+#pragma once
+
+#include "cel_functions.hpp"
+#include "cel_lexer.hpp"
+
+namespace re2 {
+class RE2;
+}
+
+namespace scoria::cel {
+
+struct Term {
+  enum Kind : uint8_t {
+    Literal,
+    Driver,
+    Attributes,
+    Capacity,
+    Variable,
+    Bind,
+    List,
+    And,
+    Or,
+    Choice,
+    Match,
+    Call
+  };
+
+  Kind kind = Literal;
+  std::vector<Term> operands;
+  Datum literal;
+  size_t slot = 0;  ///< Of a Variable: how many bindings enclose its own.
+  const Function* function = nullptr;
+  std::shared_ptr<const re2::RE2> pattern;
+  int height = 1;
+};
+
+/// Throws Unreadable.
+Term parse(std::string_view source);
+
+/// A bool or an Error.
+Datum evaluate(const Term& term, const Subject& device);
+
+}  // namespace scoria::cel

@@ -1,0 +1,57 @@
+// Each claim with the pods that use it. Usage belongs to the claim, so sharing one costs nothing more.
+#pragma once
+
+#include <set>
+
+#include "inventory.hpp"
+
+namespace scoria::dra {
+
+using QueueNames = std::set<std::string, std::less<>>;
+
+struct ClaimState {
+  struct User {
+    std::string queue;  ///< Empty for another scheduler's pod.
+    bool bound;
+  };
+
+  /// What the claim holds, or will hold. Null if nothing.
+  const Allocation* allocation() const;
+  QueueNames queues() const;
+
+  std::shared_ptr<const Claim> claim;      ///< As last observed. Null while there is none.
+  std::shared_ptr<const Allocation> plan;  ///< Chosen here, for a pod that is placed or being bound.
+  std::map<std::string, User> users;       ///< The placed pods, by UID.
+  int binds = 0;                           ///< Begun and not ended.
+};
+
+class ClaimBook {
+ public:
+  explicit ClaimBook(Inventory& inventory) : inventory_(inventory) {}
+
+  /// The key is "namespace/name". An unknown one has an empty state.
+  const ClaimState& operator[](const std::string& key) const;
+
+  /// The only way to change a state, so that the sums follow. A plan goes with its last pod.
+  template <typename Change>
+  void edit(const std::string& key, const Change& change) {
+    ClaimState& state = states_[key];
+    post(state, -1);
+    change(state);
+    conclude(key, state);
+  }
+
+  /// The devices of the claims that have users in exactly these queues.
+  const std::map<QueueNames, ClassCounts>& usage() const { return usage_; }
+
+ private:
+  void post(const ClaimState& state, int change);
+  void conclude(const std::string& key, ClaimState& state);
+
+  Inventory& inventory_;
+  std::unordered_map<std::string, ClaimState> states_;
+  std::map<QueueNames, ClassCounts> usage_;
+  ClaimState unknown_;
+};
+
+}  // namespace scoria::dra

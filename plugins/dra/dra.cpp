@@ -1,0 +1,119 @@
+#include "binds.hpp"
+#include "filter.hpp"
+#include "placements.hpp"
+#include "scoria/plugin.hpp"
+
+namespace scoria::dra {
+namespace {
+
+/// It looks its claims up in every batch, so a change to one invalidates nothing.
+class ClaimRules : public NodeFilter {
+ public:
+  ClaimRules(Filter& filter, const Pod& pod) : filter_(filter), pod_(pod) {}
+
+  bool is_volatile() const override { return true; }
+  void filter(std::span<const uint32_t> nodes, std::span<Reason> reasons) const override {
+    filter_.run(pod_, nodes, reasons);
+  }
+
+ private:
+  Filter& filter_;
+  Claimant pod_;
+};
+
+class Dra : public Predicate,
+            public Quota,
+            public ObjectObserver,
+            public PlacementObserver,
+            public BindPreparer {
+ public:
+  static Description describe() {
+    return {.id = "dra",
+            .summary = "Allocates the devices of ResourceClaims, within the queues' limits by device class",
+            .implements = {SCORIA_RULE_RESOURCE_CLAIMS}};
+  }
+
+  Dra(Host host, Value /*arguments*/) : world_{.host = host} {}
+
+  std::span<const scoria_api_kind> kinds() const override { return api_kinds; }
+
+  void observe_object(const scoria_object_args& change) override {
+    placements_.forget_trials();
+    const std::string name(text(change.name));
+    if (change.kind == ClaimKind) observe_claim(concat(change.namespace_name, "/", name), change.object);
+    if (change.kind == SliceKind) world_.inventory.observe_slice(name, change.object);
+    if (change.kind == ClassKind) observe_class(name, change.object);
+    if (change.kind == TaintRuleKind) world_.inventory.observe_taint_rule(name, change.object);
+  }
+
+  void observe_placement(const scoria_placement_args& placement) override { placements_.observe(placement); }
+
+  bool sign_filter(const Pod& pod, Signature signature) override {
+    if (!Claimant::has_claims(pod)) return false;
+    signature.add_text(text(pod.uid));
+    signature.add_text(pod.job != nullptr ? text(pod.job->queue->name) : "");
+    signature.add_text(text(pod.namespace_name));
+    signature.add(Value(pod.spec)["resourceClaims"]);
+    signature.add(Value(pod.object)["status"]["resourceClaimStatuses"]);
+    return true;
+  }
+
+  std::unique_ptr<NodeFilter> prepare_filter(const Pod& pod) override {
+    return std::make_unique<ClaimRules>(filter_, pod);
+  }
+
+  /// A job's minResources do not say what its claims will be.
+  Objection admit(Request& /*request*/) override { return std::nullopt; }
+
+  /// What depends on the node, as with `All` and `firstAvailable`, is the filter's to check.
+  Objection charge(Request& request) override {
+    if (!Claimant::has_claims(*request.pod)) return std::nullopt;
+    const Claimant pod(*request.pod);
+    const std::optional<Shortfall> shortfall = Needs(world_, pod).shortfall();
+    if (!shortfall) return std::nullopt;
+    return refuse(world_.host, request, *shortfall, [&] { return concat("queue ", shortfall->queue->name); });
+  }
+
+  bool begin_bind(const Pod& pod, const Node& node) override {
+    if (!Claimant::has_claims(pod)) return false;
+    placements_.forget_trials();
+    binds_.begin(pod, node);
+    return true;
+  }
+
+  void advance_bind(std::string_view uid, BindSteps steps) override {
+    binds_.advance(std::string(uid), steps);
+  }
+  void undo_bind(std::string_view uid, BindSteps steps) override { binds_.undo(std::string(uid), steps); }
+
+  void end_bind(std::string_view uid) override {
+    placements_.forget_trials();
+    binds_.end(std::string(uid));
+  }
+
+ private:
+  void observe_claim(const std::string& key, Value object) {
+    const auto claim = object ? std::make_shared<const Claim>(object, selectors_) : nullptr;
+    world_.book.edit(key, [&](ClaimState& state) {
+      if (!claim || !state.claim || claim->uid != state.claim->uid) state.plan.reset();
+      state.claim = claim;
+    });
+  }
+
+  void observe_class(const std::string& name, Value object) {
+    world_.classes.erase(name);
+    if (object) world_.classes.try_emplace(name, object, selectors_);
+    filter_.forget_verdicts();
+  }
+
+  SelectorTable selectors_;
+  World world_;
+  Filter filter_{world_};
+  Placements placements_{world_};
+  Binds binds_{world_};
+};
+
+}  // namespace
+}  // namespace scoria::dra
+
+SCORIA_EXPORT(scoria::dra::Dra)

@@ -1,0 +1,78 @@
+#include "filter.hpp"
+
+namespace scoria::dra {
+
+void Filter::run(const Claimant& pod, std::span<const uint32_t> nodes, std::span<Reason> reasons) {
+  const Needs needs(world_, pod);
+  std::optional<Miss> problem = needs.problem();
+  if (!problem) problem = judge_in_place(needs, nodes, reasons);
+  // Like kube-scheduler, it gives up an allocation only when the pod can go nowhere with it.
+  if (!problem && needs.any_movable() && std::ranges::count(reasons, 0) == 0)
+    problem = judge_moving(needs, nodes, reasons);
+  if (problem) std::ranges::fill(reasons, code_of(*problem));
+}
+
+std::optional<Miss> Filter::judge_in_place(const Needs& needs, std::span<const uint32_t> nodes,
+                                           std::span<Reason> reasons) {
+  const std::variant<Demand, Miss> asked = needs.demand();
+  if (const Miss* miss = std::get_if<Miss>(&asked)) return *miss;
+  const auto& demand = std::get<Demand>(asked);
+  const uint64_t number = number_of(demand);
+  const Reason unreached = world_.host.reason(out_of_reach);
+
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const Node& node = world_.host.node(nodes[i]);
+    if (!needs.reached_by(node, false)) {
+      reasons[i] = unreached;
+      continue;
+    }
+    Stock& stock = world_.inventory.stock_of(node);
+    if (stock.judged_demand != number) {
+      const auto found = allocate(demand, world_.classes, stock);
+      const Miss* miss = std::get_if<Miss>(&found);
+      if (miss != nullptr && miss->scope == Miss::WholePod) return *miss;
+      stock.verdict = miss != nullptr ? code_of(*miss) : Reason{0};
+      stock.judged_demand = number;
+    }
+    reasons[i] = stock.verdict;
+  }
+  return std::nullopt;
+}
+
+std::optional<Miss> Filter::judge_moving(const Needs& needs, std::span<const uint32_t> nodes,
+                                         std::span<Reason> reasons) {
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const Node& node = world_.host.node(nodes[i]);
+    if (!needs.reached_by(node, true)) continue;
+    const std::variant<Demand, Miss> asked = needs.demand(&node);
+    if (const Miss* miss = std::get_if<Miss>(&asked)) return *miss;
+    const auto found = allocate(std::get<Demand>(asked), world_.classes, world_.inventory.stock_of(node));
+    const Miss* miss = std::get_if<Miss>(&found);
+    if (miss != nullptr && miss->scope == Miss::WholePod) return *miss;
+    reasons[i] = miss != nullptr ? code_of(*miss) : Reason{0};
+  }
+  return std::nullopt;
+}
+
+/// Pods from one template follow each other, and then only the nodes that changed are searched again.
+uint64_t Filter::number_of(const Demand& demand) {
+  std::string spelling = "demand";
+  for (const Claim* claim : demand.claims) spelling += claim->spec_json;
+  for (const auto& [name, left] : demand.quota_left) spelling += concat(" ", name, "=", left);
+  if (spelling != last_demand_) ++demands_;
+  last_demand_ = std::move(spelling);
+  return demands_;
+}
+
+/// Reason codes are never freed, so only so many of them carry users' names, and none is long.
+Reason Filter::code_of(const Miss& miss) {
+  constexpr size_t most_coded = 4096;
+  constexpr size_t longest = 400;
+  const Host host = world_.host;
+  if (miss.scope == Miss::ThisNode) return host.reason(miss.words);
+  if (coded_.size() < most_coded && miss.words.size() <= longest) coded_.insert(miss.words);
+  return host.pod_reason(coded_.contains(miss.words) ? miss.words
+                                                     : "ruled out by one of its resource claims");
+}
+
+}  // namespace scoria::dra

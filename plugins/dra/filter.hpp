@@ -1,0 +1,35 @@
+// Which nodes can serve a pod's claims.
+#pragma once
+
+#include <unordered_set>
+
+#include "needs.hpp"
+
+namespace scoria::dra {
+
+class Filter {
+ public:
+  explicit Filter(World& world) : world_(world) {}
+
+  void run(const Claimant& pod, std::span<const uint32_t> nodes, std::span<Reason> reasons);
+
+  /// Call when a class has changed.
+  void forget_verdicts() { last_demand_.clear(); }
+
+ private:
+  /// These two return what rules out every node, if they meet it.
+  std::optional<Miss> judge_in_place(const Needs& needs, std::span<const uint32_t> nodes,
+                                     std::span<Reason> reasons);
+  std::optional<Miss> judge_moving(const Needs& needs, std::span<const uint32_t> nodes,
+                                   std::span<Reason> reasons);
+
+  uint64_t number_of(const Demand& demand);
+  Reason code_of(const Miss& miss);
+
+  World& world_;
+  std::string last_demand_;
+  uint64_t demands_ = 0;
+  std::unordered_set<std::string> coded_;
+};
+
+}  // namespace scoria::dra

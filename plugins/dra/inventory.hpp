@@ -1,0 +1,79 @@
+// The devices that each node can use, and which of them are taken.
+#pragma once
+
+#include "objects.hpp"
+
+namespace scoria::dra {
+
+struct PoolUse {
+  std::map<std::string, int, std::less<>> holders;  ///< By device.
+  uint64_t revision = 0;
+};
+
+/// What one node can use.
+struct Stock {
+  struct Item {
+    const Device& device() const { return slice->devices[position]; }
+
+    const Slice* slice;
+    size_t position;
+    const PoolUse* use;
+    std::string_view unsupported;
+    bool taken = false;
+  };
+
+  std::vector<Item> items;
+  bool incomplete = false;  ///< A pool lacks some of its slices.
+  bool invalid = false;     ///< A pool lists a device twice.
+
+  /// The last demand that was judged, and the verdict. Any change to the stock forgets them.
+  uint64_t judged_demand = 0;
+  Reason verdict = 0;
+};
+
+class Inventory {
+ public:
+  /// A null object is one that has gone. Throws Refusal, and the slice then counts as gone.
+  void observe_slice(const std::string& name, Value object);
+  void observe_taint_rule(const std::string& name, Value object);
+
+  /// `change` is 1 or -1.
+  void post(const Allocation& allocation, int change);
+  /// Whether any of its devices was posted more than once.
+  bool contested(const Allocation& allocation) const;
+
+  /// Valid until the next call.
+  Stock& stock_of(const Node& node);
+
+ private:
+  using PoolName = std::pair<std::string, std::string>;
+
+  struct Listing {
+    Slice slice;
+    std::shared_ptr<PoolUse> use;
+  };
+  using Listings = std::vector<std::shared_ptr<const Listing>>;
+
+  struct NodeState {
+    uint64_t node_revision = 0;
+    uint64_t slice_revision = 0;
+    uint64_t use_revisions = 0;  ///< Their sum.
+    Listings listings;
+    Stock stock;
+  };
+
+  std::shared_ptr<PoolUse> use_of(const PoolName& pool);
+  Listings listings_of(const Node& node) const;
+  Stock gather(const Listings& listings) const;
+  void add_pool(std::span<const std::shared_ptr<const Listing>> pool, Stock& stock) const;
+
+  std::unordered_map<std::string, std::shared_ptr<const Listing>> by_name_;
+  std::unordered_map<std::string, Listings> by_node_;  ///< Under "" are those that are not local.
+  std::map<PoolName, std::shared_ptr<PoolUse>> uses_;
+  size_t sweep_at_ = 0;
+  std::map<std::string, TaintRule> taint_rules_;
+  std::vector<NodeState> nodes_;
+  uint64_t slice_revision_ = 1;
+};
+
+}  // namespace scoria::dra

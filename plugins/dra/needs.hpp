@@ -1,0 +1,74 @@
+// What one pod's claims need at this moment.
+#pragma once
+
+#include "allocator.hpp"
+#include "class_quota.hpp"
+
+namespace scoria::dra {
+
+/// All that the plugin knows of the cluster.
+struct World {
+  Host host;
+  DeviceClasses classes;
+  Inventory inventory;
+  ClaimBook book{inventory};
+};
+
+/// All that the plugin reads of a pod.
+struct Claimant {
+  struct Reference {
+    std::string
+        name;         ///< In spec.resourceClaims. A template's claims have random names, so reasons use this.
+    std::string key;  ///< Empty until the controller has made the claim.
+    bool from_template;
+  };
+
+  static bool has_claims(const Pod& pod) { return !Value(pod.spec)["resourceClaims"].empty(); }
+  explicit Claimant(const Pod& pod);
+
+  /// Of the claims that have names, each once.
+  std::vector<std::string> keys() const;
+
+  std::string uid;
+  std::string queue;
+  std::vector<Reference> references;
+};
+
+/// It points into the world, so it lasts only until that changes.
+class Needs {
+ public:
+  struct Need {
+    const Claimant::Reference* reference;
+    const ClaimState* state;
+    bool movable;  ///< It is allocated and nobody else uses it, as after a bind that was cut short.
+  };
+
+  /// The claims that are `replanned` count as movable.
+  Needs(World& world, const Claimant& pod, std::span<const std::string> replanned = {});
+
+  /// What rules out every node.
+  const std::optional<Miss>& problem() const { return problem_; }
+  bool any_movable() const { return std::ranges::any_of(needs_, &Need::movable); }
+
+  /// Whether the node reaches the allocated claims, or, with `moving`, those of them that are not movable.
+  bool reached_by(const Node& node, bool moving) const;
+
+  /// For the claims with no allocation, and those that the node, if one is given, does not reach.
+  std::variant<Demand, Miss> demand(const Node* node = nullptr) const;
+
+  /// The first limit that the pod would exceed on any node.
+  std::optional<Shortfall> shortfall() const;
+
+  /// Gives the claims what they lack on the node, as plans in the book.
+  std::optional<Miss> plan_on(const Node& node);
+
+ private:
+  World& world_;
+  std::vector<Need> needs_;
+  std::vector<ClassLimit> limits_;
+  std::optional<Miss> problem_;
+};
+
+inline constexpr std::string_view out_of_reach = "out of reach of a claim's allocated devices";
+
+}  // namespace scoria::dra

@@ -1,0 +1,1 @@
+scoria_test(dra scoria_test_support)
