@@ -34,7 +34,7 @@ std::string configuration(uint32_t seed, std::string_view settings) {
   if (seed % 4 < 2) toml += "args = { device_policy = 'binpack' }\n";
   for (const char* plugin : {"priority", "gang", "drf", "pdb", "cdp", "predicates", "nodeorder",
                              seed % 3 == 0 ? "packing" : "binpack", "resourcequota", "overcommit",
-                             "network-topology-aware", seed % 2 == 0 ? "capacity" : "proportion"}) {
+                             "network-topology-aware", "dra", seed % 2 == 0 ? "capacity" : "proportion"}) {
     toml += concat("[[plugin]]\nname = '", plugin, "'\n");
   }
   toml += "[[plugin]]\nname = 'volumes'\n[[plugin]]\nname = 'nodegroup'\nargs = { strict = false }\n";
@@ -101,6 +101,7 @@ struct Coverage {
 
 TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
   int confined_binds = 0;
+  int allocated_claims = 0;
   int subgroup_binds = 0;
   Coverage coverage;
   for (const uint32_t seed : seeds()) {
@@ -124,13 +125,16 @@ TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
         if (!decision.empty()) continue;
         ASSERT_THAT(disagreements(cluster, slow.simulation().cluster()), IsEmpty());
         ASSERT_THAT(wrong_sums(cluster), IsEmpty());
+        ASSERT_THAT(wrong_allocations(cluster), IsEmpty());
         break;
       }
     }
     confined_binds += network.confined_binds;
+    allocated_claims += count_allocated_claims(cluster);
     subgroup_binds += network.subgroup_binds;
   }
   EXPECT_GT(std::min(confined_binds, subgroup_binds), 5);
+  EXPECT_GT(allocated_claims, 5);
   coverage.expect_some_of_each();
   EXPECT_GT(coverage.prepared, 5);
 }

@@ -40,7 +40,8 @@ World::World(uint32_t seed, Options options, std::vector<TestCluster*> clusters)
       options_(options),
       clusters_(std::move(clusters)),
       storage_(seed, options.obstacles && seed % 3 == 0, clusters_.front()->simulation().cluster(),
-               [this](const std::string& key, const std::string& yaml) { put(key, yaml); }) {
+               [this](const std::string& key, const std::string& yaml) { put(key, yaml); }),
+      claims_(seed, options.obstacles && seed % 3 != 0 && seed % 5 == 2, std::bind_front(&World::put, this)) {
   for (const int value : {1, 2, 3}) {
     put(concat("class/", value),
         concat("---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: p", value,
@@ -110,6 +111,7 @@ void World::put_node() {
   put("node/" + name,
       node_yaml(name, concat("cpu: ", cpus, ", memory: 64Gi, nvidia.com/gpu: ", cards * (shares ? 4 : 1)),
                 metadata, spec));
+  claims_.put_devices(name);
 }
 
 void World::put_queue(std::string_view name, std::string_view parent) {
@@ -119,6 +121,7 @@ void World::put_queue(std::string_view name, std::string_view parent) {
   if (one_in(3))
     spec += concat(", capability: {",
                    pick({"cpu: 6", "cpu: 12", "nvidia.com/gpu: 4", "nvidia.com/gpumem: 20000"}), "}");
+  spec += claims_.capability();
   if (one_in(4)) spec += concat(", guarantee: {resource: {cpu: ", 1 + below(3), "}}");
   if (one_in(8)) spec += concat(", ", pick({"priority: 1", "reclaimable: false", "dequeueStrategy: fifo"}));
   put(concat("queue/", name), storage_.with_node_groups(queue_yaml(name, spec)));
@@ -181,6 +184,7 @@ void World::add_job() {
     MadePod& member = pods_[concat(name, "-", i)] = pod;
     member.annotations += concat(", volcano.sh/task-spec: r", i % 2);
     member.part = i / 2;
+    member.spec += claims_.pod_claims();
     if (mixed) member.limits = random_limits();
     if (options_.obstacles && mixed && one_in(3)) rule = one_in(2) ? "" : neighbour_rule(*this);
     member.spec += rule;

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "engine/network.hpp"
+#include "engine/random_claims.hpp"
 #include "engine/random_storage.hpp"
 #include "support/test_cluster.hpp"
 
@@ -78,6 +79,7 @@ class World {
   std::map<std::string, MadePod> pods_;
   std::map<std::string, Bind> binds_;
   int serial_ = 0;
+  RandomClaims claims_;
 };
 
 }  // namespace scoria::host
