@@ -27,8 +27,9 @@ void Succession::run(Heritage heritage) {
   }
   for (auto& [key, job] : context_.cluster.jobs) {
     const Job* old = find_in(old_.cluster.jobs, key);
-    if (old == nullptr) continue;
-    inherit_history(job, *old);
+    // The old one may have left it to another scheduler, and then knows less than the object does.
+    if (old == nullptr || (old->pods.empty() && old->phase == GroupPhase::Completed)) continue;
+    if (!old->pods.empty()) inherit_history(job, *old);
     if (with_decisions) inherit_progress(job, *old);
   }
   if (with_decisions) context_.deadlines.insert(old_.deadlines.begin(), old_.deadlines.end());

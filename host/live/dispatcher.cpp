@@ -47,13 +47,14 @@ void Dispatcher::send(kube::Request request, kube::Client::Callback callback) {
     end_within(left, request);
   }
   const uint64_t ticket = ++last_ticket_;
-  outstanding_[ticket] = client_.send(std::move(request), [this, ticket, in_flight = senders_count_,
-                                    callback = std::move(callback)](const kube::Response& response) {
-    outstanding_.erase(ticket);
-    --*in_flight;
-    metrics_.count_answer(response.status);
-    callback(response);
-  });
+  outstanding_[ticket] =
+      client_.send(std::move(request), [this, ticket, in_flight = senders_count_,
+                                        callback = std::move(callback)](const kube::Response& response) {
+        outstanding_.erase(ticket);
+        --*in_flight;
+        metrics_.count_answer(response.status);
+        callback(response);
+      });
 }
 
 void Dispatcher::run_tasks() {

@@ -56,7 +56,14 @@ Duration Election::time_left() const {
   return leads_until_ - uptime();
 }
 
+// Our own last writes then get as long to end as another leader would give them.
+bool Election::just_lapsed() const {
+  const Duration margin = settings_.lease_duration - settings_.renew_deadline;
+  return terms_ > 0 && term() == 0 && uptime() < leads_until_ + margin;
+}
+
 void Election::attempt() {
+  conflicted_ = false;
   attempted_at_ = uptime();
   return term() != 0 ? claim() : read();
 }
@@ -76,10 +83,7 @@ void Election::on_read(const kube::Response& response) {
                      .number("leaseDurationSeconds", 1)
                      .text("renewTime", micro_time_now()));
   }
-  // After a lapse, our own last writes get as long to end as another leader would give them.
-  const Duration margin = settings_.lease_duration - settings_.renew_deadline;
-  const bool just_lapsed = terms_ > 0 && term() == 0 && uptime() < leads_until_ + margin;
-  return just_lapsed || uptime() < others_until_ ? rest() : claim();
+  return just_lapsed() || uptime() < others_until_ ? rest() : claim();
 }
 
 // Others' clocks may be wrong, so a record ages from when it was first seen here.
@@ -137,12 +141,14 @@ void Election::write(const JsonObject& spec) {
 
 void Election::on_written(const kube::Response& response) {
   Document lease = api::object_in(response);
-  if (response.status == api::conflict || (lease_.root() && api::absent(response))) return read();
+  const bool outdated = response.status == api::conflict || (lease_.root() && api::absent(response));
+  if (outdated && !std::exchange(conflicted_, true)) return read();
   if (!lease.root()) return fail(response);
   if (releasing_) return spdlog::info("released {}", title_);
   lease_ = std::move(lease);
   has_seen_lease_ = true;
   last_failure_ = -1;
+  if (just_lapsed()) return rest();
   if (term() == 0) {
     ++terms_;
     spdlog::info("leading: acquired {}", title_);
@@ -180,6 +186,7 @@ void Election::rest() {
 
 void Election::release() {
   releasing_ = true;
+  conflicted_ = false;
   leads_until_ = {};
   timer_.cancel();
   client_.cancel(std::exchange(request_, 0));

@@ -43,6 +43,7 @@ class Election {
   void send(kube::Request request, Handler handler);
   void fail(const kube::Response& response);
   void rest();
+  bool just_lapsed() const;
 
   Value spec() const { return lease_.root()["spec"]; }
   std::string_view holder() const { return spec()["holderIdentity"].text(); }
@@ -60,6 +61,7 @@ class Election {
   bool has_seen_lease_ = false;
   bool may_hold_ = false;  ///< A claim has been sent since another holder was last seen.
   bool releasing_ = false;
+  bool conflicted_ = false;  ///< In this attempt.
   int last_failure_ = -1;
 
   // These are times since the machine started.

@@ -1,5 +1,6 @@
 #include "live/scheduler.hpp"
 
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include "live/election.hpp"
@@ -144,12 +145,14 @@ class Scheduler {
   void replace_core(std::unique_ptr<Core> core, Heritage heritage) {
     earlier_counts_ = plugin_counts();
     core->succeed(*core_, heritage);
-    const std::unique_ptr<Core> old_core = std::exchange(core_, std::move(core));
+    std::unique_ptr<Core> old_core = std::exchange(core_, std::move(core));
     if (term_) {
       const std::unique_ptr<Term> old_term = std::exchange(term_, make_term());
       term_->take_over(*old_term);
     }
     watches_.serve(*core_);
+    old_core.reset();
+    malloc_trim(0);  // Or the process would keep the size that it had with both.
   }
 
   void wind_down() {

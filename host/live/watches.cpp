@@ -75,8 +75,8 @@ bool Watches::complete() {
   if (started_) return listed;
   for (const Watch& watch : watches_) {
     if (watch.kind.required && is_unavailable(watch.watcher->state())) {
-      throw std::runtime_error(concat("cannot watch ", title_of(watch.kind), " at ", client_.settings().server,
-                                      ": ", watch.watcher->last_error()));
+      throw std::runtime_error(concat("cannot watch ", title_of(watch.kind), " at ",
+                                      client_.settings().server, ": ", watch.watcher->last_error()));
     }
   }
   started_ = listed;

@@ -205,3 +205,8 @@ class Reload(LiveCase):
         self.assertIn("their-pod", scoria.log())
         for call in proxy.writes():
             self.assertNotRegex(call.path + call.body.decode(), "their|/queues")
+
+        self.api.create(objects.pod_group("podless", 1))
+        self.catch_up()
+        scoria.reconfigure(DEFAULT)
+        self.wait_phase("podless", "Inqueue", kind="PodGroup")
