@@ -11,7 +11,9 @@ scoria_host_library(cli
 
 add_executable(scoria main.cpp)
 target_link_libraries(scoria PRIVATE scoria_cli)
-add_dependencies(scoria scoria_plugins)
+if(NOT SCORIA_SANITIZE STREQUAL "thread") # That build names the few plugins that it needs.
+  add_dependencies(scoria scoria_plugins)
+endif()
 install(TARGETS scoria DESTINATION bin)
 
 set_source_files_properties(program.cpp PROPERTIES COMPILE_DEFINITIONS SCORIA_VERSION="${PROJECT_VERSION}")

@@ -12,10 +12,19 @@ function(scoria_live_test name module crds)
                        ENVIRONMENT "SCORIA_BIN=${PROJECT_BINARY_DIR}/bin/scoria;SCORIA_CRDS=${crds};${ARGN}")
 endfunction()
 
+# These gain nothing from a second run.
+set(once test_failover test_faults test_threads)
+
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)
   cmake_path(GET file STEM module)
   string(REGEX REPLACE "^test_" "live." name ${module})
   scoria_live_test(${name} ${module} ${PROJECT_SOURCE_DIR}/conf/crds SCORIA_ROLE=chart SCORIA_PROGRAMS=helm)
-  scoria_live_test(${name}.volcano-crds ${module} ${SCORIA_VOLCANO_CRDS} SCORIA_ROLE=volcano)
+  if(NOT module IN_LIST once)
+    scoria_live_test(${name}.volcano-crds ${module} ${SCORIA_VOLCANO_CRDS} SCORIA_ROLE=volcano)
+  endif()
 endforeach()
+
+scoria_add_plugin(live_stuck stuck.cpp)
+set_target_properties(live_stuck PROPERTIES OUTPUT_NAME stuck
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-plugins/live)
