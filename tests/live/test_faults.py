@@ -24,6 +24,8 @@ def ledger_of(scoria: Scheduler) -> dict[str, str]:
 
 
 class Faults(LiveCase):
+    maxDiff = None
+
     def setUp(self) -> None:
         self.chance = random.Random(int(os.environ.get("SCORIA_SEED", "1")))
         self.proxy = self.start_proxy()
@@ -176,11 +178,13 @@ class Faults(LiveCase):
         self.settle()
         self.assertTrue(any("nodeName" not in pod["spec"] for pod in Audit(self.api).pods))
 
-        fresh = self.start_replica()
-        self.assertTrue(ledger_of(fresh))
+        # Only a leader shows its cards. A second one finds nothing to do by now.
+        leader = self.leader()
         for replica in self.replicas:
+            fresh = self.start_scoria(config=CONFIG) if replica is leader else self.start_replica()
             self.check_same_ledger(replica, fresh)
             self.assertEqual([token for token in self.tokens if token in replica.log()], [])
+        self.assertIn("scoria_card_memory_allocated_bytes", "".join(ledger_of(leader)))
 
     def check_same_ledger(self, replica: Scheduler, fresh: Scheduler) -> None:
         with contextlib.suppress(TimeoutError):
