@@ -131,6 +131,7 @@ std::string describe_replay(const ReplayOptions& options, const Trace& trace,
 /// With their names. Each is tried out, so that a fault in the last is told before the first has run.
 std::vector<std::pair<std::string, Config>> load_configs(const ReplayOptions& options) {
   std::vector<std::pair<std::string, Config>> configs;
+  configs.reserve(options.configs.size());
   for (const std::string& file : options.configs) configs.emplace_back(file, load_config(file));
   if (configs.empty()) configs.emplace_back("default", load_config(std::nullopt));
   for (const auto& [name, config] : configs) {
