@@ -42,12 +42,13 @@ TEST(TraceFiles, ReadAlikeHoweverTheyWereSaved) {
   constexpr std::u16string_view wide =
       u"name\tcpu_milli\tmemory_mib\tnum_gpu\tgpu_milli\tgpu_spec\r\né\t1500\t64\t1\t250\tT4|"
       u"A10\r\nb\t2000\t32\t0\t0\t\r\n";
+  const std::string titled =
+      "Pods, \"new\n\nGPU Spec;note;Name;gpu_milli;num_gpu;memory_mib;cpu_milli\n"
+      "\"T4|A10\";\"a;\"\"b\"\"\nc\";é;250;1;64;1500\n;; \"b\" ;0;0;32;2000\n";
   for (const std::string& bytes : std::vector<std::string>{
            pod_header + "é,1500,64,1,250,T4|A10\nb,2000,32,0,0,",
            "\xEF\xBB\xBF" + pod_header + "é,1500.0,64,1,250, T4 | A10 ,\r\n\r\n,,,,,\rb,2000,32,0,0,\r",
-           "Pods, \"new\n\nGPU Spec;note;Name;gpu_milli;num_gpu;memory_mib;cpu_milli\n"
-           "\"T4|A10\";\"a;\"\"b\"\"\nc\";é;250;1;64;1500\n;; \"b\" ;0;0;32;2000\n",
-           utf16(wide, true), utf16(wide, false)}) {
+           titled, utf16(wide, true), utf16(wide, false)}) {
     EXPECT_EQ(pods_in(bytes), expected) << bytes;
   }
   EXPECT_THAT(parse_trace_nodes("n.csv", "model,gpu,memory_mib,cpu_milli\nT4,2,64,8000\n"),
