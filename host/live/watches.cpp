@@ -92,7 +92,7 @@ WatchState Watches::state_of(BuiltIn kind) const {
 }
 
 void Watches::on_update(const ReadKind& kind, const simdjson::dom::element& object) {
-  const Document document = to_document(object, builder_);
+  const Document document = pool_.copy(to_document(object, builder_).root());
   changes_.clear();
   try {
     core_->reader.read_leniently(kind, document, changes_);

@@ -5,6 +5,7 @@
 #include "kube/watcher.hpp"
 #include "live/core.hpp"
 #include "live/metrics.hpp"
+#include "objects/document_pool.hpp"
 
 namespace scoria::host {
 
@@ -62,6 +63,7 @@ class Watches {
   Core* core_ = nullptr;
   std::list<Watch> watches_;
   DocumentBuilder builder_;
+  DocumentPool pool_;
   std::vector<Change> changes_;
   bool started_ = false;  ///< The first lists are complete.
 };

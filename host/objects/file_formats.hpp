@@ -17,7 +17,8 @@ class SyntaxError : public std::runtime_error {
 /// One top-level value of a file.
 struct FileValue {
   Document document;
-  size_t position = 0;  ///< In YAML, how many documents precede it. In JSON, how many bytes.
+  size_t position = 0;           ///< In YAML, how many documents precede it. In JSON, how many bytes.
+  std::vector<FileValue> items;  ///< Those of a JSON list, which are read one by one and left out of it.
 };
 
 inline size_t line_at(std::string_view file_text, size_t offset) {

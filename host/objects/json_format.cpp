@@ -1,5 +1,6 @@
 #include <simdjson.h>
 
+#include "objects/document_pool.hpp"
 #include "objects/file_formats.hpp"
 #include "objects/json.hpp"
 
@@ -9,7 +10,8 @@ namespace {
 static_assert(json_padding >= simdjson::SIMDJSON_PADDING);
 
 size_t skip_any(std::string_view json, size_t at, std::string_view characters = " \t\r\n") {
-  return std::min(json.find_first_not_of(characters, at), json.size());
+  while (at < json.size() && std::ranges::find(characters, json[at]) != characters.end()) ++at;
+  return std::min(at, json.size());
 }
 
 size_t end_of_string(std::string_view json, size_t at) {
@@ -59,26 +61,99 @@ std::optional<Child> find_child(std::string_view json, size_t container, const F
   return found;
 }
 
+/// Where an object ends, and where its first `items` array has its brackets and commas.
+struct Outline {
+  size_t end = 0;
+  std::vector<size_t> item_marks;
+};
+
+size_t mark_items(std::string_view json, size_t at, std::vector<size_t>& marks) {
+  do {
+    marks.push_back(at);
+    at = skip_any(json, at + 1);
+    if (at < json.size()) at = skip_any(json, end_of_value(json, at));
+  } while (at < json.size() && json[at] == ',');
+  marks.push_back(at);
+  if (at >= json.size() || json[at] != ']') marks.clear();
+  return at;
+}
+
+/// Like end_of_value(), it leaves all checks to the parser.
+Outline outline_of(std::string_view json, size_t at) {
+  constexpr std::string_view items_key = R"("items")";
+  Outline outline;
+  for (++at; at < json.size() && json[at] != '}';) {
+    if (outline.item_marks.empty() && json.substr(at).starts_with(items_key)) {
+      at = skip_any(json, at + items_key.size(), " \t\r\n:");
+      if (json.substr(at).starts_with('[')) at = mark_items(json, at, outline.item_marks);
+    } else {
+      at = json[at] == '"' || json[at] == '{' || json[at] == '[' ? end_of_value(json, at) : at + 1;
+    }
+  }
+  outline.end = std::min(at + 1, json.size());
+  return outline;
+}
+
+class JsonReader {
+ public:
+  explicit JsonReader(const std::string& json)
+      : json_(json), padded_(json.capacity() - json.size() >= json_padding) {}
+
+  std::optional<std::vector<FileValue>> read() {
+    std::vector<FileValue> values;
+    for (size_t at = skip_any(json_, 0); at < json_.size();) {
+      if (json_[at] != '{') return std::nullopt;
+      const Outline outline = outline_of(json_, at);
+      std::optional<FileValue> value = read_list(at, outline);
+      if (!value) value = read_value(at, outline.end);
+      if (!value) return std::nullopt;
+      values.push_back(std::move(*value));
+      at = skip_any(json_, outline.end);
+    }
+    return values;
+  }
+
+ private:
+  std::optional<FileValue> read_value(size_t at, size_t end) {
+    at = skip_any(json_, at);
+    simdjson::dom::element root;
+    if (parser_.parse(json_.data() + at, end - at, !padded_).get(root) != simdjson::SUCCESS)
+      return std::nullopt;
+    try {
+      return FileValue{pool_.copy(to_document(root, builder_).root()), at};
+    } catch (const std::length_error& error) {
+      throw SyntaxError(line_at(json_, at), error.what());
+    }
+  }
+
+  /// Parsed whole, a list of a large cluster would take ten times its size in memory.
+  std::optional<FileValue> read_list(size_t at, const Outline& outline) {
+    const std::vector<size_t>& marks = outline.item_marks;
+    if (marks.empty()) return std::nullopt;
+    std::optional<Document> shell = parse_json(concat(
+        json_.substr(at, marks.front() + 1 - at), json_.substr(marks.back(), outline.end - marks.back())));
+    if (!shell || !shell->root()["kind"].text().ends_with("List")) return std::nullopt;
+    FileValue list{std::move(*shell), at};
+    list.items.reserve(marks.size() - 1);
+    for (size_t i = 0; i + 1 < marks.size(); ++i) {
+      std::optional<FileValue> item = read_value(marks[i] + 1, marks[i + 1]);
+      if (!item) return std::nullopt;
+      list.items.push_back(std::move(*item));
+    }
+    return list;
+  }
+
+  std::string_view json_;
+  bool padded_;
+  simdjson::dom::parser parser_;
+  DocumentBuilder builder_;
+  DocumentPool pool_;
+};
+
 }  // namespace
 
 std::optional<std::vector<FileValue>> read_json_values(const std::string& json) {
-  const bool needs_copy = json.capacity() - json.size() < json_padding;
-  simdjson::dom::parser parser;
-  DocumentBuilder builder;
-  std::vector<FileValue> values;
-  for (size_t at = skip_any(json, 0); at < json.size();) {
-    if (json[at] != '{') return std::nullopt;
-    const size_t end = end_of_value(json, at);
-    simdjson::dom::element root;
-    if (parser.parse(&json[at], end - at, needs_copy).get(root) != simdjson::SUCCESS) return std::nullopt;
-    try {
-      values.push_back({to_document(root, builder), at});
-    } catch (const std::length_error& error) {
-      throw SyntaxError(line_at(json, at), error.what());
-    }
-    at = skip_any(json, end);
-  }
-  return values;
+  return JsonReader(json).read();
 }
 
 size_t json_line(std::string_view json, size_t position, const FieldPath& path) {

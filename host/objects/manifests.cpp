@@ -13,6 +13,7 @@ struct ManifestFile {
   std::string name;
   std::string contents;
   bool is_json = false;
+  std::vector<Document> lists;  ///< Items that were read apart take their kind and version from these.
 };
 
 namespace {
@@ -50,7 +51,8 @@ void check_all_keys(Value value) {
 }
 
 /// `manifest` comes with the kind and version that it has if it names none.
-void add_objects(Manifest manifest, std::vector<Manifest>& manifests) {
+void add_objects(Manifest manifest, std::span<const FileValue> items_apart,
+                 std::vector<Manifest>& manifests) {
   constexpr std::string_view list_suffix = "List";
   const Value root = manifest.root();
   if (!root) return;
@@ -75,7 +77,13 @@ void add_objects(Manifest manifest, std::vector<Manifest>& manifests) {
   for (const Value item : items) {
     Manifest part = manifest;
     part.document = manifest.document.part(item);
-    add_objects(std::move(part), manifests);
+    add_objects(std::move(part), {}, manifests);
+  }
+  if (manifests.empty()) manifests.reserve(items_apart.size());
+  for (const FileValue& item : items_apart) {
+    add_objects({item.document, manifest.api_version, manifest.kind, manifest.file, item.position,
+                 item.document.root()},
+                {}, manifests);
   }
 }
 
@@ -167,14 +175,15 @@ void parse_manifests(std::string_view name, std::string contents, std::vector<Ma
   if (contents.starts_with(byte_order_mark)) contents.erase(0, byte_order_mark.size());
   const auto file = std::make_shared<ManifestFile>(ManifestFile{printable(name), std::move(contents)});
   try {
-    for (auto& [document, position] : read_values(*file)) {
+    for (auto& [document, position, items] : read_values(*file)) {
       const Value holder = document.root();
+      if (!items.empty()) file->lists.push_back(document);
       add_objects({.document = std::move(document),
                    .kind = default_kind,
                    .file = file,
                    .position = position,
                    .holder = holder},
-                  manifests);
+                  items, manifests);
     }
   } catch (const SyntaxError& error) {
     throw InputError(concat(file->name, ":", error.line(), ": ", error.what()));

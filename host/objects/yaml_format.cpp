@@ -5,6 +5,7 @@
 
 #include "model/json_text.hpp"
 #include "model/name_map.hpp"
+#include "objects/document_pool.hpp"
 #include "objects/file_formats.hpp"
 #include "objects/yaml_scalar.hpp"
 
@@ -122,7 +123,7 @@ class Reader {
     try {
       while (parser_.next().type != YAML_STREAM_END_EVENT) {
         if (parser_.event().type == YAML_DOCUMENT_END_EVENT) {
-          values.push_back({finish(), values.size()});
+          values.push_back({pool_.copy(finish().root()), values.size()});
         } else {
           take(parser_.event());
         }
@@ -257,6 +258,7 @@ class Reader {
 
   Parser parser_;
   DocumentBuilder builder_;
+  DocumentPool pool_;
   std::string buffer_;
   std::vector<Expect> expected_ = {Expect::Item};  ///< In the document, and in each open container.
   bool has_merges_ = false;

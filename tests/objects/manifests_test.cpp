@@ -90,6 +90,8 @@ TEST(Manifests, ComeInManyForms) {
            "{\"kind\": \"A\"}\n---\n{\"kind\": \"B\"}",
            "\xEF\xBB\xBF {\"kind\":\"A\",\"s\":\"}\\\"\"}{\"kind\":\"B\"}\n",
            R"({"items":[{"kind":"A","big":99999999999999999999999},{"kind":"B"}],"kind":"List"})",
+           R"({"note":"items","items" : [ {"kind":"A","items":[1]} , null,
+               {"kind":"List","items":[{"kind":"B"}]} ],"kind":"List"} {"kind":"List","items":[]})",
            "kind: List\nitems:\n- kind: A\n- {kind: List, items: [{kind: B}]}\n- {kind: List, items: null}",
        }) {
     EXPECT_THAT(titles(parsed(form)), ElementsAre("A", "B")) << form;
@@ -102,6 +104,17 @@ TEST(Manifests, TakeTheirKindFromATypedList) {
       parsed(R"({"apiVersion":"v1","kind":"PodList","items":[{"metadata":{"name":"a"}}]})");
   EXPECT_THAT(titles(manifests), ElementsAre("Pod a"));
   EXPECT_EQ(manifests.at(0).api_version, "v1");
+}
+
+TEST(Manifests, KeepTheItemsOfWhatIsNoList) {
+  EXPECT_EQ(parsed(R"({"kind":"Basket","items":[1,2]})").at(0).root()["items"].size(), 2);
+}
+
+TEST(Manifests, RefuseAListThatIsNotWellFormed) {
+  for (const char* items : {R"([{"kind":"A"} {"kind":"B"}])", R"([{"kind":"A"},,{"kind":"B"}])", "[{}", "[7]",
+                            R"([{"kind":"A"}],"items":[])"}) {
+    EXPECT_THROW(parsed(concat(R"({"kind":"List","items":)", items, "}")), InputError) << items;
+  }
 }
 
 TEST(Manifests, AreReadFromAFolderInNameOrder) {
