@@ -10,13 +10,14 @@ void Agenda::wake(Job& job) {
 }
 
 void Agenda::touch(Job& job) {
+  cohorts_.note_return(job);
   withdraw(job);
   if (!std::exchange(job.progress.to_review, true)) to_review_.push_back(&job);
 }
 
 void Agenda::forget(Job& job) {
   const Cure cure = std::exchange(job.progress.cure, Cure::OwnChange);
-  if (cure == Cure::Room) wants_room_.erase(&job);
+  if (cure == Cure::Room && wants_room_.erase(&job) == 0) cohorts_.remove(job);
   if (cure == Cure::Anything) wants_anything_.erase(&job);
   if (job.queue != nullptr && job.queue->stalled_head == &job) {
     job.queue->stalled_head = nullptr;
@@ -28,23 +29,42 @@ void Agenda::wake_all() {
   for (auto& [key, job] : context_.cluster.jobs) wake(job);
 }
 
+void Agenda::wake_waiting() {
+  for (Job* job : cohorts_.members()) wake(*job);
+  for (Job* job : std::exchange(wants_room_, {})) wake(*job);
+}
+
 void Agenda::wake_parked() {
   Signals& signals = context_.signals;
-  const auto wake_each = [this](std::unordered_set<Job*>& parked) {
-    if (parked.empty()) return;
-    for (Job* job : std::exchange(parked, {})) wake(*job);
-  };
   if (context_.settings.slow) wake_all();
-  wake_each(wants_anything_);
-  if (!signals.room_freed && !signals.new_rights.empty()) {
-    for (Job* job : std::vector(wants_room_.begin(), wants_room_.end())) {
-      if (signals.new_rights.contains(job->queue)) wake(*job);
-    }
+  if (!wants_anything_.empty()) {
+    for (Job* job : std::exchange(wants_anything_, {})) wake(*job);
   }
-  if (signals.room_freed) wake_each(wants_room_);
+  if (signals.room_freed || !signals.new_rights.empty())
+    wake_for_room(signals.room_freed ? nullptr : &signals.new_rights);
   signals.room_freed = false;
   signals.changed = false;
   if (!signals.new_rights.empty()) signals.new_rights = {};
+}
+
+/// Null stands for all queues.
+void Agenda::wake_for_room(const std::unordered_set<const Queue*>* queues) {
+  for (Job* job : std::vector(wants_room_.begin(), wants_room_.end())) {
+    if (queues != nullptr && !queues->contains(job->queue)) continue;
+    if (cohorts_.enrol(*job)) {
+      wants_room_.erase(job);
+    } else {
+      wake(*job);
+    }
+  }
+  send(cohorts_.scouts(queues));
+}
+
+void Agenda::send(std::span<const Cohorts::Scout> scouts) {
+  for (const Cohorts::Scout& scout : scouts) {
+    wake(*scout.job);
+    cohorts_.send(scout);
+  }
 }
 
 void Agenda::park(Job& job, Cure cure) {
@@ -55,6 +75,7 @@ void Agenda::park(Job& job, Cure cure) {
 }
 
 std::vector<Job*> Agenda::take_for_review() {
+  send(cohorts_.followers());
   for (Job* job : to_review_) job->progress.to_review = false;
   // Reviews are independent, but what they report should not come in hash order.
   std::ranges::sort(to_review_, ByArrival());

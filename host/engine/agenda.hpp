@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/context.hpp"
+#include "engine/cohorts.hpp"
 
 namespace scoria::host {
 
@@ -14,6 +14,8 @@ class Agenda {
   /// Only its counts have changed.
   void touch(Job& job);
   void wake_all();
+  /// Every job that is parked, whatever its cohort.
+  void wake_waiting();
 
   /// Wakes the parked jobs that the signals could cure, and clears those.
   void wake_parked();
@@ -33,12 +35,15 @@ class Agenda {
   void forget(Job& job);
 
  private:
+  void wake_for_room(const std::unordered_set<const Queue*>* queues);
+  void send(std::span<const Cohorts::Scout> scouts);
   void withdraw(Job& job);
   void refresh_keys(Queue& queue) const;
 
   Context& context_;
   std::vector<Job*> to_review_;
-  std::unordered_set<Job*> wants_room_;
+  std::unordered_set<Job*> wants_room_;  ///< Less those that have been put in cohorts.
+  Cohorts cohorts_{context_};
   std::unordered_set<Job*> wants_anything_;
 };
 

@@ -207,6 +207,7 @@ std::optional<Millis> Engine::next_deadline() const {
 }
 
 void Engine::refresh_waits() {
+  parts_->agenda.wake_waiting();
   parts_->context.signals.room_freed = true;
 }
 
