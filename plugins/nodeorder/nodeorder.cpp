@@ -51,13 +51,24 @@ class ResourceUse {
   Quantity memory_;
 };
 
+/// Most nodes lack one or both, and then their objects need not be read for every pod.
+struct Traits {
+  static Traits of(const Node& node) {
+    return {!Value(node.object)["status"]["images"].empty(), !Value(node.spec)["taints"].empty()};
+  }
+
+  bool has_images = false;
+  bool has_taints = false;
+};
+
 /// The weighted mean of resource use and the preferences that the pod states. Images and taints then move
 /// that only on the nodes that have them.
 class Ranking : public NodeScore {
  public:
-  Ranking(Host host, Surroundings& surroundings, const Weights& weights, const Pod& pod)
+  Ranking(Host host, Surroundings& surroundings, NodeMemo<Traits>& traits, const Weights& weights,
+          const Pod& pod)
       : host_(host),
-        surroundings_(surroundings),
+        traits_(traits),
         weights_(weights),
         resources_(host, pod.request),
         images_(pod),
@@ -75,14 +86,13 @@ class Ranking : public NodeScore {
   bool is_volatile() const override { return volatile_; }
 
   void score(std::span<const uint32_t> nodes, std::span<int32_t> scores) const override {
-    surroundings_.begin_batch();
     sums_.resize(nodes.size());
     for (size_t i = 0; i < nodes.size(); ++i) sums_[i] = resources_.weighted_sum(nodes[i], weights_);
     for (const auto& [preference, weight] : preferences_) preference->add(nodes, weight, sums_);
     for (size_t i = 0; i < nodes.size(); ++i) {
       // With no weight on the mean, taints and images still need something to move.
       const double mean = total_ > 0 ? sums_[i] * (1 / total_) : 0.5;
-      scores[i] = to_score(adjusted(mean, host_.node(nodes[i])));
+      scores[i] = to_score(adjusted(mean, nodes[i]));
     }
   }
 
@@ -92,14 +102,17 @@ class Ranking : public NodeScore {
     total_ += weight;
   }
 
-  double adjusted(double mean, const Node& node) const {
-    if (weights_.images > 0)
+  double adjusted(double mean, uint32_t index) const {
+    const Traits traits = traits_.get(index, Traits::of);
+    const Node& node = host_.node(index);
+    if (weights_.images > 0 && traits.has_images)
       mean += (1 - mean) * images_.fraction_on(node) * weights_.images / (weights_.images + total_);
+    if (!traits.has_taints) return mean;
     return mean / (1 + weights_.taints * tolerations_.count_deterrents(Value(node.spec)["taints"]));
   }
 
   Host host_;
-  Surroundings& surroundings_;
+  NodeMemo<Traits>& traits_;
   Weights weights_;
   ResourceUse resources_;
   Images images_;
@@ -163,13 +176,14 @@ class NodeOrder : public Scorer, public ObjectObserver, public PlacementObserver
   }
 
   std::unique_ptr<NodeScore> prepare_score(const Pod& pod) override {
-    return std::make_unique<Ranking>(host_, surroundings_, weights_, pod);
+    return std::make_unique<Ranking>(host_, surroundings_, traits_, weights_, pod);
   }
 
  private:
   Host host_;
   Weights weights_{};
   Surroundings surroundings_{host_};
+  NodeMemo<Traits> traits_{host_.cluster()};
 };
 
 }  // namespace

@@ -105,6 +105,17 @@ class Aversions {
     }
   }
 
+  void depart(const Pod& pod) {
+    for (const Value term : required_terms(pod, "podAntiAffinity")) {
+      try {
+        const auto known = by_identity_.find(identity_of(PodSelector::of_affinity(term, pod), term));
+        if (known != by_identity_.end()) known->second->expected.erase(hash_of(text(pod.uid)));
+      } catch (const Refusal&) {
+        continue;  // A malformed term was never recorded.
+      }
+    }
+  }
+
   /// Signatures say which terms select a pod, and that can depend on its namespace's labels.
   void namespace_relabelled(std::string_view name) {
     if (namespace_labels_matter_ && signed_.may_be_in(name)) sign_all_again();
@@ -152,10 +163,14 @@ class Aversions {
     return anchor;
   }
 
+  static std::string identity_of(const PodSelector& selector, Value term) {
+    return concat(selector.identity(), topology_key_of(term));
+  }
+
   Aversion& find_or_add(Value term, const Pod& owner) {
     PodSelector selector = PodSelector::of_affinity(term, owner);
     const std::string_view key = topology_key_of(term);
-    const std::string identity = concat(selector.identity(), key);
+    const std::string identity = identity_of(selector, term);
     if (const auto known = by_identity_.find(identity); known != by_identity_.end()) return *known->second;
 
     if (by_identity_.size() >= sweep_at_) sweep();

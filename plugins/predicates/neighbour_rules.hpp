@@ -25,10 +25,7 @@ class NeighbourRules {
   }
 
   NeighbourRules(Host host, Surroundings& surroundings, Aversions& aversions, const Pod& pod)
-      : host_(host),
-        surroundings_(surroundings),
-        shunned_by_(aversions.against(pod)),
-        spread_(surroundings, pod, Spread::Kind::Hard) {
+      : host_(host), shunned_by_(aversions.against(pod)), spread_(surroundings, pod, Spread::Kind::Hard) {
     std::vector<PodSelector> wanted;
     for (const Value term : required_terms(pod, "podAffinity")) {
       wanted.push_back(PodSelector::of_affinity(term, pod));
@@ -47,7 +44,6 @@ class NeighbourRules {
 
   /// Leaves alone the nodes that already have a reason. Those that no eviction cures come first.
   void filter(std::span<const uint32_t> nodes, std::span<Reason> reasons) const {
-    surroundings_.begin_batch();
     const auto refuse = [&](Reason reason, const auto& fails) {
       for (size_t i = 0; i < nodes.size(); ++i) {
         if (reasons[i] == 0 && fails(nodes[i])) reasons[i] = reason;
@@ -75,7 +71,6 @@ class NeighbourRules {
 
  private:
   Host host_;
-  Surroundings& surroundings_;
   std::vector<Neighbours> sought_;
   bool may_be_first_ = true;  ///< It matches its own affinity, so it can start where no such pod runs yet.
   std::vector<Neighbours> avoided_;

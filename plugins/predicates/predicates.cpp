@@ -12,6 +12,9 @@ class NodeRules : public NodeFilter {
       : host_(host),
         affinity_(pod.spec),
         tolerations_(Value(pod.spec)["tolerations"]),
+        verdicts_(surroundings.verdicts("node rules",
+                                        {Value(pod.spec)["nodeSelector"], NodeAffinity::required_by(pod.spec),
+                                         Value(pod.spec)["tolerations"]})),
         neighbours_(host, surroundings, aversions, pod) {
     const std::vector<HostPort> ports = host_ports_of(pod);
     if (ports.empty()) return;
@@ -22,7 +25,10 @@ class NodeRules : public NodeFilter {
   bool is_volatile() const override { return !neighbours_.empty(); }
 
   void filter(std::span<const uint32_t> nodes, std::span<Reason> reasons) const override {
-    for (size_t i = 0; i < nodes.size(); ++i) reasons[i] = verdict(host_.node(nodes[i]));
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      reasons[i] = verdicts_->get(nodes[i], [this](const Node& node) { return verdict(node); });
+      if (reasons[i] == 0 && port_users_ && port_users_->on(nodes[i]) > 0) reasons[i] = port_taken_;
+    }
     if (is_volatile()) neighbours_.filter(nodes, reasons);
   }
 
@@ -33,28 +39,16 @@ class NodeRules : public NodeFilter {
     if (!tolerates_cordon_ && spec["unschedulable"].text() == "true") return cordoned_;
     // The node controller's taint for this follows the condition, and manifests often lack it.
     if (!tolerates_unready_ && node.ready == 0) return unready_;
-    if (const std::optional<Taint> taint = tolerations_.first_obstacle(spec["taints"])) {
-      return tainted(taint->key);
-    }
-    return port_users_ && port_users_->on(node.index) > 0 ? port_taken_ : Reason{0};
-  }
-
-  /// Whole pools of nodes have the same taint.
-  Reason tainted(std::string_view key) const {
-    if (last_tainted_ == 0 || key != last_taint_) {
-      last_taint_ = key;
-      last_tainted_ = host_.reason(concat("with the untolerated taint ", key));
-    }
-    return last_tainted_;
+    const std::optional<Taint> taint = tolerations_.first_obstacle(spec["taints"]);
+    return taint ? host_.reason(concat("with the untolerated taint ", taint->key)) : Reason{0};
   }
 
   Host host_;
   NodeAffinity affinity_;
   Tolerations tolerations_;
+  std::shared_ptr<NodeMemo<Reason>> verdicts_;
   NeighbourRules neighbours_;
   std::shared_ptr<Census> port_users_;
-  mutable std::string last_taint_;
-  mutable Reason last_tainted_ = 0;
   bool tolerates_cordon_ = tolerations_.tolerate({"node.kubernetes.io/unschedulable", "", "NoSchedule"});
   bool tolerates_unready_ = tolerations_.tolerate({"node.kubernetes.io/not-ready", "", "NoSchedule"});
   Reason unselected_ = host_.reason("outside the pod's node selector or affinity");
@@ -63,7 +57,10 @@ class NodeRules : public NodeFilter {
   Reason port_taken_ = host_.crowding_reason("with a host port taken");
 };
 
-class Predicates : public Predicate, public ObjectObserver, public PlacementObserver {
+class Predicates : public Predicate,
+                   public ObjectObserver,
+                   public PlacementObserver,
+                   public DepartureObserver {
  public:
   static Description describe() {
     return {.id = "predicates",
@@ -85,6 +82,8 @@ class Predicates : public Predicate, public ObjectObserver, public PlacementObse
     surroundings_.observe_placement(placement);
     aversions_.observe(placement);
   }
+
+  void observe_departure(const Pod& pod) override { aversions_.depart(pod); }
 
   bool sign_filter(const Pod& pod, Signature signature) override {
     const Value spec = pod.spec;

@@ -59,7 +59,7 @@ class Spread {
     for (const Constraint& constraint : constraints_) {
       Standing standing{DomainCounts(*constraint.pods.topology), constraint.max_skew, constraint.own};
       for (uint32_t node = 0; node < cluster_.node_count; ++node) {
-        if (covers(node) && includes(constraint, *cluster_.nodes[node]))
+        if (covers(node) && includes(constraint, node))
           standing.counts.add(node, constraint.pods.census->on(node));
       }
       if (standing.counts.domains() >= constraint.min_domains) standing.floor = standing.counts.lowest();
@@ -76,6 +76,7 @@ class Spread {
     int32_t own;
     bool honours_affinity;
     bool honours_taints;
+    std::shared_ptr<NodeMemo<Reason>> exclusions;
   };
 
   static Kind kind_of(Value constraint) {
@@ -91,6 +92,7 @@ class Spread {
   static Constraint read(Surroundings& surroundings, const Pod& pod, Value constraint) {
     const PodSelector selector = PodSelector::of_spread(constraint, pod);
     const Namespaces& namespaces = surroundings.namespaces();
+    const Value spec = pod.spec;
     // Unlike in an affinity term, an empty selector counts no pod.
     const auto counts = [selector, &namespaces](const Pod& other) {
       return other.terminating == 0 && !selector.labels().requirements().empty() &&
@@ -102,12 +104,18 @@ class Spread {
             .min_domains = constraint["minDomains"] ? positive(constraint, "minDomains") : 1,
             .own = selector.matches(pod, namespaces) ? 1 : 0,
             .honours_affinity = constraint["nodeAffinityPolicy"].text() != "Ignore",
-            .honours_taints = constraint["nodeTaintsPolicy"].text() == "Honor"};
+            .honours_taints = constraint["nodeTaintsPolicy"].text() == "Honor",
+            .exclusions = surroundings.verdicts(
+                "spread", {constraint["nodeAffinityPolicy"], constraint["nodeTaintsPolicy"],
+                           spec["nodeSelector"], NodeAffinity::required_by(spec), spec["tolerations"]})};
   }
 
-  bool includes(const Constraint& constraint, const Node& node) const {
-    return (!constraint.honours_affinity || affinity_.matches(node)) &&
-           (!constraint.honours_taints || !tolerations_.first_obstacle(Value(node.spec)["taints"]));
+  bool includes(const Constraint& constraint, uint32_t index) const {
+    const auto excluded = [&](const Node& node) {
+      return (constraint.honours_affinity && !affinity_.matches(node)) ||
+             (constraint.honours_taints && tolerations_.first_obstacle(Value(node.spec)["taints"]));
+    };
+    return constraint.exclusions->get(index, excluded) == 0;
   }
 
   const Cluster& cluster_;

@@ -5,15 +5,13 @@
 #include <memory>
 #include <unordered_map>
 
+#include "scoria/kit/node_memo.hpp"
 #include "scoria/kit/pod_selector.hpp"
 
 namespace scoria {
 
-/// What tells a count or a domain that it may be out of date.
-struct Revisions {
-  std::vector<uint32_t> of_pods;  ///< By node index.
-  uint64_t of_labels = 1;
-};
+/// By node index, a number that rises whenever the node's pods change.
+using PodRevisions = std::vector<uint32_t>;
 
 /// How many pods of some kind each node has. A node is counted when it is asked about, and again only after
 /// its pods have changed, so a placement costs the same however many of these exist.
@@ -21,15 +19,15 @@ class Census {
  public:
   using Test = std::function<bool(const Pod&)>;
 
-  Census(const Cluster& cluster, const Revisions& revisions, Test test)
+  Census(const Cluster& cluster, const PodRevisions& revisions, Test test)
       : cluster_(cluster), revisions_(revisions), test_(std::move(test)) {}
 
   int32_t on(uint32_t node) {
-    if (node >= revisions_.of_pods.size() || cluster_.nodes[node] == nullptr) return 0;
-    if (node >= entries_.size()) entries_.resize(revisions_.of_pods.size());
+    if (node >= revisions_.size() || cluster_.nodes[node] == nullptr) return 0;
+    if (node >= entries_.size()) entries_.resize(revisions_.size());
     Entry& entry = entries_[node];
-    if (entry.revision != revisions_.of_pods[node]) {
-      entry = {revisions_.of_pods[node], 0};
+    if (entry.revision != revisions_[node]) {
+      entry = {revisions_[node], 0};
       for (const Pod* pod : pods_on(*cluster_.nodes[node])) entry.count += test_(*pod) ? 1 : 0;
     }
     return entry.count;
@@ -42,7 +40,7 @@ class Census {
   };
 
   const Cluster& cluster_;
-  const Revisions& revisions_;
+  const PodRevisions& revisions_;
   Test test_;
   std::vector<Entry> entries_;
 };
@@ -52,57 +50,33 @@ class Topology {
  public:
   static constexpr uint32_t no_domain = 0;
 
-  Topology(const Cluster& cluster, const Revisions& revisions, std::string_view key)
-      : cluster_(cluster), revisions_(revisions), key_(key) {}
+  Topology(const Cluster& cluster, std::string_view key) : cluster_(cluster), key_(key), domains_(cluster) {}
 
   uint32_t domain_of(uint32_t node) {
-    if (revision_ != revisions_.of_labels) begin_revision();
-    Entry& entry = entries_[node];
-    if (entry.revision != revision_) read_label(cluster_.nodes[node], entry);
-    return entry.domain;
+    if (revision_ != cluster_.node_revision) forget_unused();
+    return domains_.get(node, [this](const Node& changed) { return read_label(changed); });
   }
 
  private:
-  struct Entry {
-    uint64_t revision = 0;
-    uint32_t domain = no_domain;
-    uint32_t position = 0;  ///< Where among its labels the node had the key.
-    std::string value;
-  };
-
-  void begin_revision() {
-    revision_ = revisions_.of_labels;
-    // Host names come and go with their nodes.
-    if (numbers_.size() > 2 * size_t{cluster_.node_count}) {
-      numbers_.clear();
-      entries_.clear();
-    }
-    entries_.resize(cluster_.node_count);
+  /// Host names come and go with their nodes. Numbers change only along with the nodes, never in a batch.
+  void forget_unused() {
+    revision_ = cluster_.node_revision;
+    if (numbers_.size() <= 2 * size_t{cluster_.node_count}) return;
+    numbers_.clear();
+    domains_.clear();
   }
 
-  void read_label(const Node* node, Entry& entry) {
-    entry.revision = revision_;
-    const Value labels = node != nullptr ? node->labels : nullptr;
-    Value label = labels.at(entry.position);
-    if (label.key() != key_) {
-      label = labels[key_];
-      if (label.raw() == nullptr) {
-        entry.domain = no_domain;
-        return;
-      }
-      entry.position = static_cast<uint32_t>(label.raw() - labels.at(0).raw());
-    }
-    if (entry.domain != no_domain && label.text() == entry.value) return;
-    entry.value = label.text();
-    entry.domain =
-        numbers_.try_emplace(entry.value, static_cast<uint32_t>(numbers_.size() + 1)).first->second;
+  uint32_t read_label(const Node& node) {
+    const Value label = Value(node.labels)[key_];
+    if (label.raw() == nullptr) return no_domain;
+    return numbers_.try_emplace(std::string(label.text()), static_cast<uint32_t>(numbers_.size() + 1))
+        .first->second;
   }
 
   const Cluster& cluster_;
-  const Revisions& revisions_;
   std::string key_;
   uint64_t revision_ = 0;
-  std::vector<Entry> entries_;
+  NodeMemo<uint32_t> domains_;
   std::unordered_map<std::string, uint32_t> numbers_;
 };
 
@@ -160,19 +134,23 @@ class Surroundings {
 
   void observe_placement(const scoria_placement_args& placement) {
     const uint32_t node = placement.node->index;
-    if (node >= revisions_.of_pods.size()) revisions_.of_pods.resize(size_t{node} + 1);
-    ++revisions_.of_pods[node];
+    if (node >= revisions_.size()) revisions_.resize(size_t{node} + 1);
+    ++revisions_[node];
   }
 
   /// Whether its labels changed.
   bool observe_namespace(const scoria_object_args& change) {
     if (!namespaces_.observe(change)) return false;
-    for (uint32_t& revision : revisions_.of_pods) ++revision;
+    for (uint32_t& revision : revisions_) ++revision;
     return true;
   }
 
-  /// Call this first in each batch: the host does not say when a node's labels change.
-  void begin_batch() { ++revisions_.of_labels; }
+  /// For a verdict on each node that depends only on the node's object and on these values.
+  std::shared_ptr<NodeMemo<Reason>> verdicts(std::string_view rule, std::initializer_list<Value> inputs) {
+    std::string identity(rule);
+    for (const Value input : inputs) append_identity(identity, input);
+    return share(verdicts_, identity);
+  }
 
   std::shared_ptr<Topology> topology(std::string_view key) {
     return share(topologies_, std::string(key), key);
@@ -180,7 +158,7 @@ class Surroundings {
 
   /// Tests with equal identities must pass the same pods.
   std::shared_ptr<Census> census(const std::string& identity, Census::Test test) {
-    return share(censuses_, identity, std::move(test));
+    return share(censuses_, identity, revisions_, std::move(test));
   }
 
   /// Of the pods that match every one of these.
@@ -200,23 +178,32 @@ class Surroundings {
     size_t sweep_at = 0;
   };
 
+  static void append_identity(std::string& identity, Value value) {
+    identity += concat(" ", value.kind(), " ", value.size(), " ", value.text().size(), " ", value.text());
+    for (const Value child : value) {
+      identity += concat(" ", child.key().size(), " ", child.key());
+      append_identity(identity, child);
+    }
+  }
+
   /// A few outlive their shapes, for the next pod like them.
-  template <typename Item, typename Argument>
-  std::shared_ptr<Item> share(Table<Item>& table, const std::string& identity, Argument argument) {
+  template <typename Item, typename... Arguments>
+  std::shared_ptr<Item> share(Table<Item>& table, const std::string& identity, Arguments&&... arguments) {
     constexpr size_t spare = 64;
     if (const auto known = table.items.find(identity); known != table.items.end()) return known->second;
     if (table.items.size() >= table.sweep_at) {
       std::erase_if(table.items, [](const auto& entry) { return entry.second.use_count() == 1; });
       table.sweep_at = 2 * table.items.size() + spare;
     }
-    return table.items[identity] = std::make_shared<Item>(cluster_, revisions_, std::move(argument));
+    return table.items[identity] = std::make_shared<Item>(cluster_, std::forward<Arguments>(arguments)...);
   }
 
   const Cluster& cluster_;
   Namespaces namespaces_;
-  Revisions revisions_;
+  PodRevisions revisions_;
   Table<Topology> topologies_;
   Table<Census> censuses_;
+  Table<NodeMemo<Reason>> verdicts_;
 };
 
 /// The pods that an affinity term is about, and the label that groups their nodes.
