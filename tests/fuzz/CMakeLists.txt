@@ -45,13 +45,25 @@ target_link_libraries(fuzz_cel PUBLIC Scoria::sdk PkgConfig::re2)
 target_compile_options(fuzz_cel PRIVATE ${checks} -fsanitize=fuzzer-no-link)
 set_target_properties(fuzz_cel PROPERTIES UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)
 
+set(host ${PROJECT_SOURCE_DIR}/host)
+file(GLOB sources CONFIGURE_DEPENDS ${host}/objects/*.cpp)
+add_library(fuzz_manifests STATIC ${sources} ${host}/kube/json_split.cpp ${host}/kube/text.cpp
+                                  ${host}/model/document.cpp ${host}/model/json_text.cpp
+                                  ${host}/model/quantity_text.cpp ${host}/model/resource_table.cpp)
+target_include_directories(fuzz_manifests PUBLIC ${host})
+target_link_libraries(fuzz_manifests
+  PUBLIC Scoria::sdk PRIVATE fmt::fmt simdjson::simdjson PkgConfig::yaml nlohmann_json::nlohmann_json)
+target_compile_options(fuzz_manifests PRIVATE ${checks} -fsanitize=fuzzer-no-link)
+set_target_properties(fuzz_manifests PROPERTIES UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)
+
+set(manifest_subject fuzz_manifests)
 set(node_subject fuzz_workout)
 set(pod_subject fuzz_workout)
 set(trace_subject fuzz_traces)
 set(cel_subject fuzz_cel)
 
 add_custom_target(fuzz)
-foreach(name node pod trace cel)
+foreach(name node pod trace cel manifest)
   add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
   target_link_libraries(${name}_fuzzer PRIVATE ${${name}_subject})
   target_link_options(${name}_fuzzer PRIVATE ${checks} -fsanitize=fuzzer)
