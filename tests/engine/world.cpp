@@ -41,7 +41,8 @@ World::World(uint32_t seed, Options options, std::vector<TestCluster*> clusters)
       clusters_(std::move(clusters)),
       storage_(seed, options.obstacles && seed % 3 == 0, clusters_.front()->simulation().cluster(),
                [this](const std::string& key, const std::string& yaml) { put(key, yaml); }),
-      claims_(seed, options.obstacles && seed % 3 != 0 && seed % 5 == 2, std::bind_front(&World::put, this)) {
+      claims_(seed, options.obstacles && (seed % 5 == 2 || seed % 5 == 4),
+              std::bind_front(&World::put, this)) {
   for (const int value : {1, 2, 3}) {
     put(concat("class/", value),
         concat("---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: p", value,
