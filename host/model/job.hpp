@@ -100,7 +100,8 @@ struct Job {
 
   /// How many more pods a subgroup needs to start.
   int32_t lack_of(uint32_t subgroup) const {
-    return subgroup == no_subgroup ? 0 : std::max(subgroups[subgroup].minimum - subgroups[subgroup].started, 0);
+    return subgroup == no_subgroup ? 0
+                                   : std::max(subgroups[subgroup].minimum - subgroups[subgroup].started, 0);
   }
 
   /// Brings `view` up to date.

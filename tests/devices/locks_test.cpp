@@ -13,8 +13,8 @@ int64_t seconds_of(std::string_view text) {
   host::TestCluster test("[[device]]\nname = 'nvidia'");
   host::Simulation& simulation = test.simulation();
   kube::Client client({.server = "http://127.0.0.1:1"});  // Never polled, so it connects to nothing.
-  host::Metrics metrics(simulation.cluster(), [] { return host::FaultCounts(); });
-  host::Dispatcher dispatcher(client, metrics);
+  host::Metrics metrics;
+  host::Dispatcher dispatcher(client, metrics, {});
   host::Feed feed(simulation.engine());
   const host::Services services{client, dispatcher, feed, simulation.cluster(), simulation.settings(),
                                 metrics};

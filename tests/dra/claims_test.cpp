@@ -81,12 +81,14 @@ TEST_F(Claims, APodSaysWhatItWaitsForAndKeepsItsShapeUntilItStarts) {
               EndsWith("resource claim c, which does not exist"));
   EXPECT_FALSE(cluster.pod("p").wait->more_nodes_help);
   const std::shared_ptr<Shape> shape = cluster.pod("p").shape;
-  EXPECT_THAT(reason_after(resource_yaml("ResourceClaim", "c", "", "", "deletionTimestamp: '2026-01-01T00:00:00Z'")),
-              EndsWith("which is being deleted"));
+  EXPECT_THAT(
+      reason_after(resource_yaml("ResourceClaim", "c", "", "", "deletionTimestamp: '2026-01-01T00:00:00Z'")),
+      EndsWith("which is being deleted"));
   EXPECT_THAT(reason_after(claim_yaml("c", exactly("r", "fpga", "count: 2"))),
               EndsWith("needs the missing device class fpga"));
-  EXPECT_EQ(reason_after(device_class_yaml("fpga") + slice_yaml("b", "fpga", plain_devices(1))),
-            "0 of 2 nodes fit: 1 without devices for its claims, 1 without enough free devices for its claims");
+  EXPECT_EQ(
+      reason_after(device_class_yaml("fpga") + slice_yaml("b", "fpga", plain_devices(1))),
+      "0 of 2 nodes fit: 1 without devices for its claims, 1 without enough free devices for its claims");
   EXPECT_TRUE(cluster.pod("p").wait->more_nodes_help);
   EXPECT_EQ(cluster.pod("p").shape, shape);
 
@@ -94,9 +96,11 @@ TEST_F(Claims, APodSaysWhatItWaitsForAndKeepsItsShapeUntilItStarts) {
   EXPECT_EQ(cluster.result("p").node, "b");
   EXPECT_EQ(to_json(observed_claim(books(), "c")["metadata"]["finalizers"]),
             R"(["resource.kubernetes.io/delete-protection"])");
-  EXPECT_EQ(to_json(status_of("c")["reservedFor"]), R"([{"resource":"pods","name":"p","uid":"Pod:default:p"}])");
-  EXPECT_EQ(to_json(status_of("c")["allocation"]["nodeSelector"]),
-            R"({"nodeSelectorTerms":[{"matchFields":[{"key":"metadata.name","operator":"In","values":["b"]}]}]})");
+  EXPECT_EQ(to_json(status_of("c")["reservedFor"]),
+            R"([{"resource":"pods","name":"p","uid":"Pod:default:p"}])");
+  EXPECT_EQ(
+      to_json(status_of("c")["allocation"]["nodeSelector"]),
+      R"({"nodeSelectorTerms":[{"matchFields":[{"key":"metadata.name","operator":"In","values":["b"]}]}]})");
 }
 
 TEST_F(Claims, ADeviceIsTakenWhileAnyClaimListsIt) {
@@ -127,9 +131,11 @@ TEST_F(Claims, AllNeedsEveryMatchFreeUnlessItIsForAnAdministrator) {
 
 TEST_F(Claims, OnlyThePoolsNewestSlicesCount) {
   const std::string newer = "pool: {name: a, generation: 2, resourceSliceCount: 2}, ";
-  cluster.apply(slice_yaml("a", "gpu", plain_devices(4)) + slice_yaml("a", "gpu", newer + plain_devices(1), "-1"));
+  cluster.apply(slice_yaml("a", "gpu", plain_devices(4)) +
+                slice_yaml("a", "gpu", newer + plain_devices(1), "-1"));
   EXPECT_THAT(ask("p", exactly("r", "gpu", "count: 3")), HasSubstr("1 without enough"));
-  EXPECT_THAT(ask("q", exactly("r", "gpu", "allocationMode: All, adminAccess: true")), HasSubstr("being updated"));
+  EXPECT_THAT(ask("q", exactly("r", "gpu", "allocationMode: All, adminAccess: true")),
+              HasSubstr("being updated"));
   EXPECT_EQ(ask("s", exactly("r", "gpu")), "r=a/d0");
   given(cluster, slice_yaml("a", "gpu", newer + plain_devices(1), "-2"));
   EXPECT_THAT(cluster.result("q").reason, HasSubstr("1 with a pool that lists a device twice"));
@@ -159,8 +165,10 @@ TEST_F(Claims, AHopelessSearchEndsAndSaysSo) {
   for (int i = 0; i < 16; ++i) requests += exactly(concat("r", i), "gpu");
   EXPECT_THAT(ask("p", requests, "constraints: [{matchAttribute: example.com/numa}]"),
               HasSubstr("1 on which the search for devices ran out of budget"));
-  EXPECT_THAT(ask("q", requests + exactly("s", "gpu", "count: 15")), HasSubstr("1 without enough free devices"));
-  EXPECT_THAT(ask("s", requests + exactly("s", "gpu", "count: 17")), HasSubstr("asks for more than 32 devices"));
+  EXPECT_THAT(ask("q", requests + exactly("s", "gpu", "count: 15")),
+              HasSubstr("1 without enough free devices"));
+  EXPECT_THAT(ask("s", requests + exactly("s", "gpu", "count: 17")),
+              HasSubstr("asks for more than 32 devices"));
 }
 
 TEST_F(Claims, TheFirstAvailableOptionBringsItsConfig) {
@@ -180,9 +188,11 @@ TEST_F(Claims, TheFirstAvailableOptionBringsItsConfig) {
 }
 
 TEST_F(Claims, DevicesOnTheNetworkServeOneClaimAndEveryNodeThatReachesThem) {
-  const std::string rack = R"({"nodeSelectorTerms":[{"matchExpressions":[{"key":"rack","operator":"Exists"}]}]})";
-  cluster.apply(slice_yaml("far", "gpu", concat("nodeName: null, nodeSelector: ", rack, ", ", plain_devices(1))) +
-                slice_yaml("far", "nic", "nodeName: null, allNodes: true, " + plain_devices(1)));
+  const std::string rack =
+      R"({"nodeSelectorTerms":[{"matchExpressions":[{"key":"rack","operator":"Exists"}]}]})";
+  cluster.apply(
+      slice_yaml("far", "gpu", concat("nodeName: null, nodeSelector: ", rack, ", ", plain_devices(1))) +
+      slice_yaml("far", "nic", "nodeName: null, allNodes: true, " + plain_devices(1)));
   EXPECT_EQ(ask("p", exactly("r", "gpu")), "r=far/d0");
   EXPECT_EQ(to_json(status_of("p")["allocation"]["nodeSelector"]), rack);
   EXPECT_EQ(ask("q", exactly("r", "nic")), "r=far/d0");
@@ -197,7 +207,8 @@ TEST_F(Claims, AnUnsupportedFeatureIsNeverIgnored) {
            {devices({"consumesCounters: [{counterSet: s}]"}), "shared counters"},
            {devices({"allowMultipleAllocations: true"}), "consumable capacity"},
            {devices({"bindingConditions: [attached]"}), "binding conditions"},
-           {"nodeName: null, perDeviceNodeSelection: true, " + devices({"nodeName: a"}), "per-device node selection"},
+           {"nodeName: null, perDeviceNodeSelection: true, " + devices({"nodeName: a"}),
+            "per-device node selection"},
        }) {
     cluster.apply(slice_yaml("a", "gpu", spec));
     EXPECT_THAT(ask(concat("p", ++serial), exactly("r", "gpu")),
@@ -208,8 +219,10 @@ TEST_F(Claims, AnUnsupportedFeatureIsNeverIgnored) {
       "{apiVersion: resource.k8s.io/v1alpha3, kind: DeviceTaintRule, metadata: {name: t}, "
       "spec: {deviceSelector: {driver: nic, device: d0}, taint: {key: k, effect: NoExecute}}}";
   cluster.apply(slice_yaml("a", "nic", plain_devices(2)));
-  EXPECT_THAT(ask("q1", exactly("r", "nic", "capacity: {requests: {bandwidth: 1}}")), HasSubstr("consumable capacity"));
-  EXPECT_THAT(ask("q2", exactly("r", "nic", "tolerations: [{operator: Exists}]")), HasSubstr("device taints"));
+  EXPECT_THAT(ask("q1", exactly("r", "nic", "capacity: {requests: {bandwidth: 1}}")),
+              HasSubstr("consumable capacity"));
+  EXPECT_THAT(ask("q2", exactly("r", "nic", "tolerations: [{operator: Exists}]")),
+              HasSubstr("device taints"));
   EXPECT_THAT(ask("q3", exactly("r", "nic"), "constraints: [{distinctAttribute: a/b}]"),
               HasSubstr("a constraint other than matchAttribute"));
   EXPECT_THAT(ask("q4", "{name: r, deviceClassName: nic}"), HasSubstr("no deviceClassName in exactly"));
@@ -240,10 +253,12 @@ TEST_F(Claims, MembersOfAGangGetDevicesOfTheirOwnOrNone) {
 
 TEST_F(Claims, AClaimFromATemplateMustBeThePodsOwn) {
   given(cluster, pod_yaml("p", "", "", from_template));
-  EXPECT_THAT(cluster.result("p").reason, EndsWith("claim own, which has not been made from its template yet"));
+  EXPECT_THAT(cluster.result("p").reason,
+              EndsWith("claim own, which has not been made from its template yet"));
   const auto with_status = [](std::string_view members) {
     std::string yaml = pod_yaml("p", "", "", from_template);
-    return yaml.insert(yaml.rfind('}'), concat(", status: {resourceClaimStatuses: [{name: own, ", members, "}]}"));
+    return yaml.insert(yaml.rfind('}'),
+                       concat(", status: {resourceClaimStatuses: [{name: own, ", members, "}]}"));
   };
   given(cluster, claim_yaml("c", "") + with_status("resourceClaimName: c"));
   EXPECT_THAT(cluster.result("p").reason, EndsWith("which was not made for this pod"));
@@ -252,7 +267,8 @@ TEST_F(Claims, AClaimFromATemplateMustBeThePodsOwn) {
 
 TEST_F(Claims, PodsThatShareAClaimFollowItUpToTheLimit) {
   cluster.apply(slice_yaml("a", "gpu", plain_devices(1)) + slice_yaml("b", "gpu", plain_devices(1)));
-  given(cluster, claim_yaml("c", exactly("r", "gpu")) + gang_yaml("g", 2, "cpu: 2", "minMember: 2", claiming({"c"})) +
+  given(cluster, claim_yaml("c", exactly("r", "gpu")) +
+                     gang_yaml("g", 2, "cpu: 2", "minMember: 2", claiming({"c"})) +
                      pod_yaml("late", "cpu: 1", "", claiming({"c"})));
   EXPECT_EQ(held_by("c"), "r=a/d0");
   EXPECT_EQ(status_of("c")["reservedFor"].size(), 2);
@@ -278,8 +294,9 @@ TEST_F(Claims, AnAllocationThatNobodyElseUsesMovesOnlyIfItMust) {
 }
 
 TEST_F(Claims, ABegunAllocationStandsUntilItsBindFails) {
-  const Decision first = decide(slice_yaml("a", "gpu", plain_devices(1)) + claim_yaml("p", exactly("r", "gpu")) +
-                                pod_yaml("p", "", "", claiming({"p"})));
+  const Decision first =
+      decide(slice_yaml("a", "gpu", plain_devices(1)) + claim_yaml("p", exactly("r", "gpu")) +
+             pod_yaml("p", "", "", claiming({"p"})));
   cluster.answers_binds = true;
   cluster.apply(pod_yaml("p", "", "labels: {changed: 'yes'}", claiming({"p"})));
   EXPECT_THAT(ask("q", exactly("r", "gpu")), HasSubstr("1 without enough free devices"));
@@ -323,8 +340,9 @@ class ClassQuota : public Claims {
  protected:
   ClassQuota() {
     cluster.apply(queue_yaml("dept", "capability: {deviceclass/gpu: 3, deviceclass/nic: 0}") +
-                  queue_yaml("x", "parent: dept, capability: {deviceclass/gpu: 2}") + queue_yaml("z", "parent: dept") +
-                  slice_yaml("a", "gpu", plain_devices(8)) + slice_yaml("a", "nic", plain_devices(1)));
+                  queue_yaml("x", "parent: dept, capability: {deviceclass/gpu: 2}") +
+                  queue_yaml("z", "parent: dept") + slice_yaml("a", "gpu", plain_devices(8)) +
+                  slice_yaml("a", "nic", plain_devices(1)));
     metadata = in_queue("x");
   }
 };
@@ -356,13 +374,15 @@ TEST_F(ClassQuota, CountsWhatIsReallyAllocated) {
 }
 
 TEST_F(ClassQuota, CountsAGangsMembersTogether) {
-  given(cluster, template_yaml(exactly("r", "gpu")) + gang_yaml("g", 3, "", "minMember: 3, queue: x", from_template));
+  given(cluster,
+        template_yaml(exactly("r", "gpu")) + gang_yaml("g", 3, "", "minMember: 3, queue: x", from_template));
   EXPECT_EQ(cluster.result("g-0").reason,
             "gang of 3 has room for 2: queue x: deviceclass/gpu needs 1, has 0 left of capability 2");
 }
 
 TEST_F(ClassQuota, CountsAClaimThatAPodJoinsAndFollowsAGroupToAnotherQueue) {
-  given(cluster, claim_yaml("c", exactly("r", "gpu", "count: 3")) + gang_yaml("g", 1, "", "minMember: 1", claiming({"c"})));
+  given(cluster, claim_yaml("c", exactly("r", "gpu", "count: 3")) +
+                     gang_yaml("g", 1, "", "minMember: 1", claiming({"c"})));
   given(cluster, pod_yaml("joiner", "", in_queue("x"), claiming({"c"})));
   EXPECT_EQ(cluster.result("joiner").reason, "queue x: deviceclass/gpu needs 3, has 2 left of capability 2");
   cluster.apply(group_yaml("g", "minMember: 1, queue: z"));
@@ -370,11 +390,12 @@ TEST_F(ClassQuota, CountsAClaimThatAPodJoinsAndFollowsAGroupToAnotherQueue) {
 }
 
 TEST_F(Claims, SimulateMakesClaimsForAWorkloadsPodsAndNamesTheLineOfAFault) {
-  given(cluster, slice_yaml("a", "gpu", plain_devices(2)) + template_yaml(exactly("r", "gpu")) +
-                     claim_yaml("web-0-own", "") +
-                     concat("---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2, "
-                            "template: {spec: {schedulerName: scoria, containers: [{name: c}], ",
-                            from_template, "}}}}"));
+  given(cluster,
+        slice_yaml("a", "gpu", plain_devices(2)) + template_yaml(exactly("r", "gpu")) +
+            claim_yaml("web-0-own", "") +
+            concat("---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2, "
+                   "template: {spec: {schedulerName: scoria, containers: [{name: c}], ",
+                   from_template, "}}}}"));
   EXPECT_EQ(held_by("web-0-own-2"), "r=a/d0");
   EXPECT_EQ(held_by("web-1-own"), "r=a/d1");
   EXPECT_THAT([&] { cluster.apply(template_yaml("") + pod_yaml("p", "cpu: lots", "", from_template)); },

@@ -20,7 +20,8 @@ inline std::string selecting(std::string_view expression) {
 
 /// The class of all devices whose driver has the same name.
 inline std::string device_class_yaml(std::string_view name, std::string_view more = "") {
-  return resource_yaml("DeviceClass", name, concat(selecting(concat("device.driver == '", name, "'")), ", ", more));
+  return resource_yaml("DeviceClass", name,
+                       concat(selecting(concat("device.driver == '", name, "'")), ", ", more));
 }
 
 /// Devices d0, d1 and so on, with these members.
@@ -57,7 +58,8 @@ inline std::string claim_yaml(std::string_view name, std::string_view requests, 
 /// For a pod's spec.
 inline std::string claiming(std::initializer_list<std::string_view> claims) {
   std::string list;
-  for (const std::string_view name : claims) list += concat("{name: ", name, ", resourceClaimName: ", name, "}, ");
+  for (const std::string_view name : claims)
+    list += concat("{name: ", name, ", resourceClaimName: ", name, "}, ");
   return concat("resourceClaims: [", list, "]");
 }
 

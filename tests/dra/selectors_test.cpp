@@ -23,8 +23,9 @@ class Selectors : public testing::Test {
 
   std::string verbatim(std::string_view expression) {
     const std::string name = concat("p", ++serial);
-    given(cluster, claim_yaml(name, exactly("r", "gpu.example.com", "adminAccess: true, " + selecting(expression))) +
-                       pod_yaml(name, "", "", claiming({name})));
+    given(cluster,
+          claim_yaml(name, exactly("r", "gpu.example.com", "adminAccess: true, " + selecting(expression))) +
+              pod_yaml(name, "", "", claiming({name})));
     const PodOutcome outcome = cluster.result(name);
     cluster.remove_pod(name);
     if (!outcome.node.empty()) return "true";
@@ -37,7 +38,8 @@ class Selectors : public testing::Test {
 
 TEST_F(Selectors, TheseAreTrueAndTheirNegationsFalse) {
   for (const std::string_view expression : {
-           "device.driver == \"gpu.example.com\" &&\n device.attributes['gpu.example.com'].index == 3 // Why.\n",
+           "device.driver == \"gpu.example.com\" &&\n device.attributes['gpu.example.com'].index == 3 // "
+           "Why.\n",
            "a.productName.lowerAscii().matches('^.*a100.*$')",
            R"(a.productName.matches(r'A\d+') && !a.productName.matches('^A100'))",
            "a.productName.startsWith('NV') && a.productName.endsWith('4') && a.productName.contains('0-S')",
@@ -56,14 +58,21 @@ TEST_F(Selectors, TheseAreTrueAndTheirNegationsFalse) {
            "cel.bind(a, a.index, cel.bind(unused, c.other, a == 3))",
            "c.memory.compareTo(quantity('40960Mi')) == 0 && c.memory == quantity('42949672960')",
            "c.memory.isGreaterThan(quantity('40G')) && c.memory.isLessThan(quantity('40.001Gi'))",
-           "quantity('1e3') == quantity('1k') && quantity('0.1n') == quantity('1n') && quantity('.5') == quantity('500m')",
-           "quantity('1').sub(2).add(quantity('1u')) == quantity('-999999u') && quantity('8Ei') != quantity('7Ei')",
-           "isQuantity('1Ki') && !isQuantity('1KiB') && !isQuantity('') && !isQuantity('1.2.3') && !isQuantity('1K')",
+           "quantity('1e3') == quantity('1k') && quantity('0.1n') == quantity('1n') && quantity('.5') == "
+           "quantity('500m')",
+           "quantity('1').sub(2).add(quantity('1u')) == quantity('-999999u') && quantity('8Ei') != "
+           "quantity('7Ei')",
+           "isQuantity('1Ki') && !isQuantity('1KiB') && !isQuantity('') && !isQuantity('1.2.3') && "
+           "!isQuantity('1K')",
            "a.driverVersion.compareTo(semver('550.9.0')) == 1 && a.driverVersion.minor() == 54",
-           "a.driverVersion.major() == 550 && a.driverVersion.patch() == 15 && a.driverVersion == semver('550.54.15+x')",
-           "semver('1.0.0-rc.1').isLessThan(semver('1.0.0')) && semver('1.0.0-a.10').isGreaterThan(semver('1.0.0-a.9'))",
-           "semver('1.0.0-9').isLessThan(semver('1.0.0-a')) && semver('1.0.0-a').isLessThan(semver('1.0.0-a.1'))",
-           "isSemver('1.2.3') && !isSemver('1.2') && !isSemver('v1.2.3') && !isSemver('1.02.3') && !isSemver('1.2.3-')",
+           "a.driverVersion.major() == 550 && a.driverVersion.patch() == 15 && a.driverVersion == "
+           "semver('550.54.15+x')",
+           "semver('1.0.0-rc.1').isLessThan(semver('1.0.0')) && "
+           "semver('1.0.0-a.10').isGreaterThan(semver('1.0.0-a.9'))",
+           "semver('1.0.0-9').isLessThan(semver('1.0.0-a')) && "
+           "semver('1.0.0-a').isLessThan(semver('1.0.0-a.1'))",
+           "isSemver('1.2.3') && !isSemver('1.2') && !isSemver('v1.2.3') && !isSemver('1.02.3') && "
+           "!isSemver('1.2.3-')",
        }) {
     EXPECT_EQ(result_of(expression), "true") << expression;
     EXPECT_EQ(result_of(concat("!(", expression, ")")), "false") << expression;
