@@ -112,7 +112,10 @@ Lines guarantees_lent(const Cluster& cluster, const Decision& decision, const Bi
   const auto lent = [&](const Counts& counts) {
     const auto after = [&](const Pod& pod) { return counts(pod) && !names(later, pod); };
     const auto before = [&](const Pod& pod) { return after(pod) && pod.object.meta.uid != bind.pod.uid; };
-    return worsened(with_guarantees(cluster, before), with_guarantees(cluster, after));
+    Lines lines = worsened(with_guarantees(cluster, before), with_guarantees(cluster, after));
+    // Holds lie on top of other pods, so with them a node may be overfull. audit() checks the real pods.
+    std::erase_if(lines, [](const std::string& line) { return !line.starts_with("guarantees"); });
+    return lines;
   };
   // A guarantee may also be in use by held pods, whose victims have yet to leave.
   return lent([](const Pod& /*pod*/) { return true; }).empty() ? Lines() : lent(is_real);
