@@ -157,7 +157,7 @@ void Shapes::post_sizes(const Inventory& inventory, Sign sign) {
   }
   if (sizes.size() == kinds_before) return;
   ++sizes_version_;
-  new_estimates_ = true;
+  new_estimates_ = !context_.cluster.pods.empty();
 }
 
 }  // namespace scoria::host

@@ -1,8 +1,27 @@
 #include "model/tally.hpp"
 
 namespace scoria::host {
+namespace {
+
+bool same_amount(Amount a, Amount b) {
+  return a.resource == b.resource && a.quantity == b.quantity;
+}
+
+}  // namespace
 
 void Tally::post(Sign sign, Amounts amounts) {
+  const auto is_small = [](Amount each) {
+    return each.quantity.positive() && each.quantity < Quantity::unlimited();
+  };
+  // A lone pod's job goes from nothing to one request, and back.
+  if (sign == Sign::Plus && sums_.empty() && std::ranges::all_of(amounts, is_small)) {
+    sums_ = amounts;
+    return;
+  }
+  if (sign == Sign::Minus && excess_.empty() && std::ranges::equal(sums_, amounts, same_amount)) {
+    sums_ = Resources();  // Unlike clear(), this frees its memory.
+    return;
+  }
   for (const auto [resource, quantity] : amounts) {
     const Quantity change = quantity * static_cast<int>(sign);
     if (excess_.empty() && sums_[resource] + change < Quantity::unlimited()) {

@@ -15,10 +15,13 @@ size_t skip_any(std::string_view json, size_t at, std::string_view characters = 
 }
 
 size_t end_of_string(std::string_view json, size_t at) {
-  for (++at; at < json.size() && json[at] != '"'; ++at) {
-    if (json[at] == '\\') ++at;
+  while (true) {
+    at = json.find('"', at + 1);
+    if (at == std::string_view::npos) return json.size();
+    size_t backslashes = 0;
+    while (json[at - backslashes - 1] == '\\') ++backslashes;
+    if (backslashes % 2 == 0) return at + 1;
   }
-  return std::min(at + 1, json.size());
 }
 
 /// It only counts brackets, and leaves all checks to the parser.

@@ -8,8 +8,9 @@ namespace {
 class Writer {
  public:
   std::string render(const Outcome& outcome) {
-    constexpr size_t typical_pod_bytes = 256;
-    json_.reserve(outcome.pods.size() * typical_pod_bytes);
+    // Pages that stay unused cost nothing, and growing would copy it all.
+    constexpr size_t ample_pod_bytes = 1024;
+    json_.reserve(outcome.pods.size() * ample_pod_bytes);
     section("{\n  \"pods\": [", outcome.pods);
     section(",\n  \"podGroups\": [", outcome.groups);
     section(",\n  \"queues\": [", outcome.queues);

@@ -51,7 +51,7 @@ void PodHistory::note(const Decision& decision) {
   for (const Bind& bind : decision.binds) {
     Entry& entry = *find(bind.pod.namespace_name, bind.pod.name);
     entry.placed_here = true;
-    entry.annotations = bind.annotations;
+    entry.annotations = find_in(cluster_.pods, bind.pod.uid)->device_record;
   }
   for (const Eviction& eviction : decision.evictions) {
     Entry& entry = *find(eviction.pod.namespace_name, eviction.pod.name);
@@ -91,7 +91,8 @@ PodOutcome PodHistory::outcome_of(const Entry& entry, const Pod* pod) const {
   outcome.fate = entry.placed_here ? Fate::Bound : Fate::Running;
   outcome.node = pod->holding.node->name;
   outcome.devices = devices_of(*pod, cluster_);
-  outcome.annotations = entry.annotations;
+  outcome.annotations.reserve(entry.annotations.root().size());
+  for (const Value each : entry.annotations.root()) outcome.annotations.emplace_back(each.key(), each.text());
   return outcome;
 }
 

@@ -34,7 +34,7 @@ class PodHistory {
     bool finished = false;
     bool gone = false;
     bool placed_here = false;
-    StringPairs annotations;
+    Document annotations;  ///< Of its Binding.
     std::unique_ptr<PodOutcome> eviction;
   };
 
