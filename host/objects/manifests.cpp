@@ -13,7 +13,7 @@ struct ManifestFile {
   std::string name;
   std::string contents;
   bool is_json = false;
-  std::vector<Document> lists;  ///< Items that were read apart take their kind and version from these.
+  std::vector<Document> lists;  ///< Items that were read apart refer to these.
 };
 
 namespace {
@@ -82,7 +82,7 @@ void add_objects(Manifest manifest, std::span<const FileValue> items_apart,
   if (manifests.empty()) manifests.reserve(items_apart.size());
   for (const FileValue& item : items_apart) {
     add_objects({item.document, manifest.api_version, manifest.kind, manifest.file, item.position,
-                 item.document.root()},
+                 item.document.root(), manifest.outermost},
                 {}, manifests);
   }
 }
@@ -182,7 +182,8 @@ void parse_manifests(std::string_view name, std::string contents, std::vector<Ma
                    .kind = default_kind,
                    .file = file,
                    .position = position,
-                   .holder = holder},
+                   .holder = holder,
+                   .outermost = holder},
                   items, manifests);
     }
   } catch (const SyntaxError& error) {

@@ -25,6 +25,7 @@ struct Manifest {
   std::shared_ptr<const ManifestFile> file;  ///< Null for an object of a live cluster.
   size_t position = 0;                       ///< That of the file's value that holds it,
   Value holder;                              ///< and this value.
+  Value outermost;                           ///< The same, or the list from which that was read apart.
 };
 
 /// Appends the objects of a YAML or JSON text, with lists taken apart. Throws InputError.

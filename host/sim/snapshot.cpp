@@ -53,7 +53,7 @@ std::string write_snapshot(std::span<const Manifest> manifests, const Redaction&
 void treat_snapshots_as_live(std::span<Manifest> manifests) {
   for (Manifest& manifest : manifests) {
     // One without a UID has been added by hand.
-    if (manifest.holder["metadata"]["annotations"][snapshot_mark] && manifest.root()["metadata"]["uid"])
+    if (manifest.outermost["metadata"]["annotations"][snapshot_mark] && manifest.root()["metadata"]["uid"])
       manifest.file = nullptr;
   }
 }
