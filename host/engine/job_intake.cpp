@@ -19,6 +19,13 @@ void adopt_phase(Job& job, GroupPhase phase) {
   job.progress.has_run |= phase == GroupPhase::Running || phase == GroupPhase::Unknown;
 }
 
+void set_role_minimums(Job& job) {
+  for (scoria_role& role : job.roles) role.minimum = 0;
+  if (!job.group) return;
+  for (const auto& [role, minimum] : job.group->role_minimums)
+    job.roles[job.role_index(role)].minimum = minimum;
+}
+
 /// An observer may count a pod under its queue, so to it, a pod whose job moves has changed.
 void announce_placements(const Hooks& hooks, const Job& job, PlacementEvent event) {
   for (const Pod* pod : job.pods) {
@@ -66,11 +73,7 @@ void JobIntake::define(Job& job) {
       job.founder.owner_uid.empty() ? nullptr : find_in(owner_sizes_, job.founder.owner_uid);
   job.min_member = group != nullptr ? group->min_member : owner_size != nullptr ? *owner_size : 1;
   job.created = group != nullptr ? group->meta.created : job.founder.created;
-  for (scoria_role& role : job.roles) role.minimum = 0;
-  if (group != nullptr) {
-    for (const auto& [role, minimum] : group->role_minimums)
-      job.roles[job.role_index(role)].minimum = minimum;
-  }
+  set_role_minimums(job);
   job.publish();
   // The others in its queue may gain the right to preempt.
   const auto& others = queue.jobs_by_priority;

@@ -179,6 +179,10 @@ void World::add_job() {
   }
   if (options_.obstacles && one_in(8))
     pod.annotations += pick({", volcano.sh/cooldown-time: 30s", ", volcano.sh/preemptable: 'false'"});
+  add_members(name, pod, replicas);
+}
+
+void World::add_members(const std::string& name, const MadePod& pod, int replicas) {
   const bool mixed = one_in(4);
   std::string rule = options_.obstacles && one_in(4) ? neighbour_rule(*this) : "";
   for (int i = 0; i < replicas; ++i) {

@@ -66,6 +66,7 @@ class World {
   void put_queue(std::string_view name, std::string_view parent);
   void put_policy();
   void add_job();
+  void add_members(const std::string& name, const MadePod& pod, int replicas);
   void add_foreign_pod();
   void age_pod();
   void answer_bind();

@@ -33,6 +33,16 @@ class Scheduling(LiveCase):
 
         return wait_until(f"the status of {kind} {name} has {fields}", arrived)
 
+    def test_the_packing_profile_leaves_a_whole_card_free(self) -> None:
+        kubelet = self.start_kubelet()
+        self.api.create_all(objects.nvidia_node("a", memory=16000), objects.nvidia_node("b", memory=16000))
+        self.start_scoria(config=(programs.ROOT / "conf/packing.toml").read_text())
+        for name, memory in (("half-0", 8000), ("half-1", 8000), ("whole", 16000)):
+            self.api.create(objects.pod(name, slice_of(memory)))
+            self.wait_phase(name, "Running")
+        self.assertEqual(self.node_of("half-0"), self.node_of("half-1"))
+        self.assertEqual(kubelet.received("whole")["main"][0].memory, 16000)
+
     def test_a_gang_binds_whole_or_not_at_all(self) -> None:
         members = [f"train-{i}" for i in range(3)]
         self.api.create_all(objects.node("a", {GPU: 2}), objects.pod_group("train", 3))

@@ -86,6 +86,15 @@ class Volumes(LiveCase):
         for name in ("slow", "ready", "surplus"):
             self.assertNotIn("deletionTimestamp", self.wait_bound(name)["metadata"])
 
+    def test_a_reload_loses_no_pod_that_waits_for_its_volume(self) -> None:
+        scoria = self.start_scoria(config='extends = "default"')
+        self.add_claims("slow")
+        self.api.create(pod_with("slow", "slow"))
+        self.wait_event("slow", "WaitingToBind", "slow")
+        scoria.reconfigure('extends = "default"\nscheduler.autoscaling = true')
+        self.provisioner.provision("slow")
+        self.wait_bound("slow")
+
     def test_more_waiting_pods_than_the_backlog_holds_do_not_stop_decisions(self) -> None:
         self.add_claims("crowded")
         self.api.patch("Node", "a", {"status": {"allocatable": {"pods": "500"}}}, subresource="status")
