@@ -52,7 +52,7 @@ class Threads(LiveCase):
             for _ in range(2)
         ]
         for turn, leader in enumerate(replicas):
-            paths = ("/metrics", "/metrics", "/healthz", "/readyz")
+            paths = ("/", "/metrics", "/metrics", "/healthz", "/readyz")
             with repeating(*(functools.partial(leader.get, path) for path in paths)):
                 for name in (f"p{turn}-{i}" for i in range(3)):
                     self.api.create(objects.pod(name, {"nvidia.com/gpu": 1} | SIZE))

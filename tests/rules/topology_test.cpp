@@ -316,7 +316,7 @@ TEST_F(Racks, EvictionLeavesNoPartOfASubgroup) {
 TEST_F(Racks, RoomIsSetAsideWithinOneDomain) {
   occupy("a1 a1 a2 b1 b1 b2 c1 c2 d1 d1 d2");
   given(cluster, gang(4, up_to(1)));
-  cluster.advance(6 * 60'000);
+  cluster.advance(Millis{6} * 60'000);
   cluster.settle();
   ASSERT_THAT(cluster.job("g").held, SizeIs(4));
   for (const Pod* pod : cluster.job("g").held) EXPECT_THAT(pod->holding.node->name, StartsWith("c"));
