@@ -108,8 +108,8 @@ TEST_F(CensusMetrics, HaveEachSchedulersUnits) {
           "hami_gpu_shared_count{" + card + "1",
           "hami_node_gpu_memory_allocated_ratio{" + card + "0.25",
           R"(hami_gpu_memory_allocated_bytes{device_cores="100",)" + card + "268435456",
-          R"(hami_vgpu_core_allocated_ratio{container_index="0",device_uuid="a",namespace="default",)"
-          R"(node="n",pod="p",zone="vGPU"} 30)",
+          R"(hami_vgpu_core_allocated_ratio{container_index="0",device_uuid="a",namespace="default",)" +
+              std::string(R"(node="n",pod="p",zone="vGPU"} 30)"),
       }));
   EXPECT_THAT(metrics_of(cluster, "pods,hami-legacy"),
               Contains(R"(vGPUMemoryAllocated{containeridx="0",deviceuuid="a",podnamespace="default",)"
