@@ -52,6 +52,8 @@ function(scoria_bundle kind)
         set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
         file(STRINGS ${list} libraries)
         target_link_libraries(${name} PRIVATE ${libraries})
+        # A library such as RE2 never frees its statics, so unloading it would leak them each time.
+        target_link_options(${name} PRIVATE LINKER:-z,nodelete)
       endif()
       set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/scoria/${kind})
       add_dependencies(scoria_plugins ${name})
