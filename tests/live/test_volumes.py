@@ -88,12 +88,12 @@ class Volumes(LiveCase):
 
     def test_a_reload_loses_no_pod_that_waits_for_its_volume(self) -> None:
         scoria = self.start_scoria(config='extends = "default"')
-        self.add_claims("slow")
-        self.api.create(pod_with("slow", "slow"))
-        self.wait_event("slow", "WaitingToBind", "slow")
+        self.add_claims("across-reload")
+        self.api.create(pod_with("patient", "across-reload"))
+        self.wait_event("patient", "WaitingToBind", "across-reload")
         scoria.reconfigure('extends = "default"\nscheduler.autoscaling = true')
-        self.provisioner.provision("slow")
-        self.wait_bound("slow")
+        self.provisioner.provision("across-reload")
+        self.wait_bound("patient")
 
     def test_more_waiting_pods_than_the_backlog_holds_do_not_stop_decisions(self) -> None:
         self.add_claims("crowded")
