@@ -65,10 +65,11 @@ struct Traits {
 /// that only on the nodes that have them.
 class Ranking : public NodeScore {
  public:
-  Ranking(Host host, Surroundings& surroundings, NodeMemo<Traits>& traits, const Weights& weights,
-          const Pod& pod)
+  Ranking(Host host, Surroundings& surroundings, NodeMemo<Traits>& traits, std::vector<double>& sums,
+          const Weights& weights, const Pod& pod)
       : host_(host),
         traits_(traits),
+        sums_(sums),
         weights_(weights),
         resources_(host, pod.request),
         images_(pod),
@@ -113,6 +114,7 @@ class Ranking : public NodeScore {
 
   Host host_;
   NodeMemo<Traits>& traits_;
+  std::vector<double>& sums_;
   Weights weights_;
   ResourceUse resources_;
   Images images_;
@@ -120,7 +122,6 @@ class Ranking : public NodeScore {
   std::vector<std::pair<std::unique_ptr<Preference>, double>> preferences_;
   double total_ = weights_.of_resources();
   bool volatile_ = false;
-  mutable std::vector<double> sums_;
 };
 
 class NodeOrder : public Scorer, public ObjectObserver, public PlacementObserver {
@@ -176,7 +177,7 @@ class NodeOrder : public Scorer, public ObjectObserver, public PlacementObserver
   }
 
   std::unique_ptr<NodeScore> prepare_score(const Pod& pod) override {
-    return std::make_unique<Ranking>(host_, surroundings_, traits_, weights_, pod);
+    return std::make_unique<Ranking>(host_, surroundings_, traits_, sums_, weights_, pod);
   }
 
  private:
@@ -184,6 +185,7 @@ class NodeOrder : public Scorer, public ObjectObserver, public PlacementObserver
   Weights weights_{};
   Surroundings surroundings_{host_};
   NodeMemo<Traits> traits_{host_.cluster()};
+  std::vector<double> sums_;  ///< One for all shapes, since there can be as many of those as pods.
 };
 
 }  // namespace
