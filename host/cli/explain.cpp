@@ -1,3 +1,4 @@
+#include "cli/batch_heap.hpp"
 #include "cli/commands.hpp"
 #include "cli/simulation_options.hpp"
 #include "sim/inquiry.hpp"
@@ -10,6 +11,7 @@ void explain(CommandLine& line) {
   SimulationOptions options(line);
   if (!line.parse()) return;
 
+  use_batch_heap();
   Simulation simulation(load_config(options.config));
   const std::vector<Manifest> manifests = read_sources(options.sources, simulation.reader().kinds());
   if (options.webhook) simulation.use_webhook();

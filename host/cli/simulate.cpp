@@ -1,3 +1,4 @@
+#include "cli/batch_heap.hpp"
 #include "cli/commands.hpp"
 #include "cli/simulation_options.hpp"
 #include "report/outcome_json.hpp"
@@ -19,6 +20,7 @@ void simulate(CommandLine& line) {
   line.choice("output,o", {"table", "json", "html"}, "The form of the result", format);
   if (!line.parse()) return;
 
+  use_batch_heap();
   auto simulation = std::make_unique<Simulation>(load_config(options.config));
   if (options.webhook) simulation->use_webhook();
   simulation->load(read_sources(options.sources, simulation->reader().kinds()));
