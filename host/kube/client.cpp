@@ -65,9 +65,9 @@ class Client::Loop {
     }
   }
 
-  void poll(milliseconds max_wait) {
+  void poll(milliseconds max_wait, std::chrono::microseconds lull) {
     if (!timers_.empty()) max_wait = std::min(max_wait, time_until(timers_.begin()->first.first));
-    transport_.wait(max_wait);
+    transport_.wait(max_wait, lull);
     if (renewal_.valid() && renewal_.wait_for(0s) == std::future_status::ready) finish_renewal();
     run_events();
     run_timers();
@@ -240,9 +240,9 @@ void Client::cancel(Id id) {
   loop_->cancel(id);
 }
 
-void Client::poll(milliseconds max_wait) {
+void Client::poll(milliseconds max_wait, std::chrono::microseconds lull) {
   const std::shared_ptr<Loop> loop = loop_;  // a callback may destroy the client
-  loop->poll(max_wait);
+  loop->poll(max_wait, lull);
 }
 
 void Client::wake() const noexcept {

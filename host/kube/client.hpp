@@ -53,7 +53,8 @@ class Client {
 
   // Sleeps until there is I/O, a timer is due, wake() is called or `max_wait` has passed, then runs the
   // callbacks that are ready. May return early with none.
-  void poll(std::chrono::milliseconds max_wait);
+  // It lets answers gather for the first `lull` of that time, and is then deaf to wake().
+  void poll(std::chrono::milliseconds max_wait, std::chrono::microseconds lull = {});
 
   // Ends the current or next sleep of poll(). Safe in any thread and in a signal handler.
   void wake() const noexcept;

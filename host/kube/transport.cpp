@@ -8,6 +8,7 @@
 #include <charconv>
 #include <climits>
 #include <span>
+#include <thread>
 
 namespace scoria::kube {
 namespace {
@@ -257,12 +258,16 @@ void Transport::flush() {
   if (due_in == 0) act(CURL_SOCKET_TIMEOUT, 0);
 }
 
-void Transport::wait(milliseconds max_wait) {
+void Transport::wait(milliseconds max_wait, std::chrono::microseconds lull) {
   flush();
   long due_in = -1;
   curl_multi_timeout(multi_.get(), &due_in);
   long limit = events_.empty() ? std::clamp<long>(max_wait.count(), 0, INT_MAX) : 0;
   if (due_in >= 0) limit = std::min(limit, due_in);
+  if (lull.count() > 0 && lull < milliseconds(limit)) {
+    std::this_thread::sleep_for(lull);
+    limit -= std::chrono::floor<milliseconds>(lull).count();
+  }
 
   std::array<epoll_event, 64> ready;
   const int count = epoll_wait(epoll_.get(), ready.data(), ready.size(), static_cast<int>(limit));

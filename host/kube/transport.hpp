@@ -41,8 +41,8 @@ class Transport {
 
   // Does the work that is due, such as sending what was just started.
   void flush();
-  // Sleeps until there is I/O or a wake(), and does that I/O.
-  void wait(std::chrono::milliseconds max_wait);
+  // Sleeps through the lull and then until there is I/O or a wake(), and does that I/O.
+  void wait(std::chrono::milliseconds max_wait, std::chrono::microseconds lull);
   void wake() const noexcept;
 
   std::optional<Event> next_event();

@@ -6,8 +6,9 @@ namespace scoria::host {
 namespace {
 
 // With more binds than this in flight the server is no faster, and starts to end watches.
-constexpr int max_tasks_in_flight = 16;
-constexpr int max_writes_in_flight = 4;
+constexpr int max_in_flight = 16;
+constexpr int max_writes_beside_tasks = 4;
+constexpr std::chrono::microseconds longest_lull(8'000);
 // A write costs the server as much as a bind. Behind a backlog, writers get just enough not to starve.
 constexpr Duration trickle_interval(100);
 
@@ -48,18 +49,24 @@ void Dispatcher::send(kube::Request request, kube::Client::Callback callback) {
   }
   const uint64_t ticket = ++last_ticket_;
   outstanding_[ticket] =
-      client_.send(std::move(request), [this, ticket, in_flight = senders_count_,
+      client_.send(std::move(request), [this, ticket, in_flight = senders_count_, sent = Steady::now(),
                                         callback = std::move(callback)](const kube::Response& response) {
         outstanding_.erase(ticket);
         --*in_flight;
+        usual_answer_time_ += (Steady::now() - sent - usual_answer_time_) / max_in_flight;
         metrics_.count_answer(response.status);
         callback(response);
       });
 }
 
+std::chrono::microseconds Dispatcher::lull() const {
+  if (tasks_in_flight_ + writes_in_flight_ < max_in_flight) return {};
+  return std::min(std::chrono::floor<std::chrono::microseconds>(usual_answer_time_ / 4), longest_lull);
+}
+
 void Dispatcher::run_tasks() {
   senders_count_ = &tasks_in_flight_;
-  while (!backlog_.empty() && tasks_in_flight_ < max_tasks_in_flight) {
+  while (!backlog_.empty() && tasks_in_flight_ < max_in_flight) {
     const Task task = std::move(backlog_.front());
     backlog_.pop_front();
     task();
@@ -68,7 +75,7 @@ void Dispatcher::run_tasks() {
 
 void Dispatcher::run_writers() {
   senders_count_ = &writes_in_flight_;
-  while (writes_in_flight_ < max_writes_in_flight) {
+  while (writes_in_flight_ < (tasks_in_flight_ > 0 ? max_writes_beside_tasks : max_in_flight)) {
     const Moment now = Steady::now();
     if (!backlog_.empty() && now < next_trickle_) return;
     if (!run_next_writer()) return;

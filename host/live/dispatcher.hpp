@@ -53,6 +53,10 @@ class Dispatcher {
   void run_tasks();
   void run_writers();
 
+  /// While as many requests are out as may be, the server has work enough. Answers may then gather for this
+  /// long, since waking for each one costs more than handling it.
+  std::chrono::microseconds lull() const;
+
   size_t backlog() const { return backlog_.size(); }
   bool idle() const { return backlog_.empty() && tasks_in_flight_ + writes_in_flight_ == 0; }
 
@@ -68,6 +72,7 @@ class Dispatcher {
   std::vector<Writer*> writers_;
   size_t next_writer_ = 0;
   Moment next_trickle_;
+  Steady::duration usual_answer_time_{};
   int tasks_in_flight_ = 0;
   int writes_in_flight_ = 0;
   int* senders_count_ = &tasks_in_flight_;  ///< Which of the two the caller of send() adds to.

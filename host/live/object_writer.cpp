@@ -57,7 +57,8 @@ void ObjectWriter::on_answer(const std::string& key, const Write& write, const k
   History& history = histories_.at(key);
   history.in_flight = false;
   --in_flight_;
-  history.forget_at = now + remembered_for;
+  // On a whole second, so that many of these timers share one wake-up.
+  history.forget_at = std::chrono::ceil<std::chrono::seconds>(now + remembered_for);
   history.gist_hash = response.ok() ? NameHash()(write.gist) : 0;
 
   const bool outdated = response.status == api::conflict || api::absent(response);

@@ -69,7 +69,8 @@ class Scheduler {
     });
     if (deposed()) return;  // Polling would send what was started before.
     const Moment now = Steady::now();
-    client_.poll(std::chrono::ceil<Duration>(std::clamp(until, now, now + longest_sleep) - now));
+    client_.poll(std::chrono::ceil<Duration>(std::clamp(until, now, now + longest_sleep) - now),
+                 term_ ? term_->lull() : std::chrono::microseconds());
   }
 
   CountsByPlugin plugin_counts() const {

@@ -16,6 +16,7 @@ class Term {
 
   /// Decides, if it may, and starts what can be written. Returns how long it can wait, unless news comes.
   Duration work(bool may_decide);
+  std::chrono::microseconds lull() const { return dispatcher_.lull(); }
 
   void object_changing(const Watches::Subject& subject);
   void object_changed(const Watches::Subject& subject);
