@@ -48,7 +48,7 @@ class Cambricon : public Backend {
                         .default_cores = whole_percent,
                         .lists = both_lists("cambricon-mlu"),
                         .selectors = uuid_selectors("cambricon.com/"),
-                        .binding = {SCORIA_BIND_TIME_LOCK, "cambricon.com/dsmlu.lock"}});
+                        .binding = {SCORIA_HANDOVER_TIME_LOCK, "cambricon.com/dsmlu.lock"}});
   }
 };
 

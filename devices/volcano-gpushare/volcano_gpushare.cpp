@@ -101,7 +101,7 @@ class VolcanoGpushare : public Backend {
                        .count_resource = resource_from(arguments, "count_resource"),
                        .memory_resource = resource_from(arguments, "memory_resource"),
                        .lists = {"volcano.sh/gpu-index"},
-                       .binding = {SCORIA_BIND_IN_TURN, ""}});
+                       .binding = {SCORIA_HANDOVER_IN_TURN, ""}});
   }
 };
 

@@ -225,7 +225,7 @@ class VolcanoVgpu : public Backend {
                    .selectors = uuid_selectors("volcano.sh/vgpu-") +
                                 use_and_nouse(SelectorKey::Model, "nvidia.com/", "gputype") +
                                 SelectorKeys{{"volcano.sh/vgpu-mode", SelectorKey::Mode, true}},
-                   .binding = {SCORIA_BIND_TIME_LOCK, "hamivgpu"}},
+                   .binding = {SCORIA_HANDOVER_TIME_LOCK, "hamivgpu"}},
                   read_argument(arguments, "mig_geometries", read_geometries),
                   read_argument(arguments, "exclusive_rules", read_rules));
   }

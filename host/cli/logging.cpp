@@ -6,6 +6,7 @@
 
 #include <iostream>
 
+#include "loader/running_call.hpp"
 #include "model/json_text.hpp"
 
 namespace scoria::host {
@@ -46,6 +47,7 @@ void set_log_level(const std::string& level) {
 
 void set_log_format(std::string_view format) {
   logs_json = format == "json";
+  report_calls_as_json(logs_json);
   const std::string time = "%Y-%m-%dT%H:%M:%S.%eZ";
   auto formatter = std::make_unique<spdlog::pattern_formatter>(spdlog::pattern_time_type::utc);
   formatter->add_flag<EscapedMessage>('*', logs_json ? json_string : printable)

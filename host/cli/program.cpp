@@ -9,6 +9,7 @@
 #include "cli/volcano_flags.hpp"
 #include "config/nearest_name.hpp"
 #include "kube/settings.hpp"
+#include "loader/running_call.hpp"
 #include "model/input_error.hpp"
 #include "scoria/abi/module.h"
 #include "scoria/text.hpp"
@@ -105,6 +106,7 @@ int run_program(Words words) {
   std::signal(SIGPIPE, SIG_IGN);
   try {
     start_logging();
+    watch_plugin_calls();
     dispatch(std::move(words));
     print("");  // Flushes, and notices any earlier write that failed.
     return 0;

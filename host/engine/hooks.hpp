@@ -63,7 +63,7 @@ class ScoreHook : public ShapedHook {
                       std::span<int32_t> scores) = 0;
 };
 
-/// The least that a shape is charged for one chip. See scoria_ask_args.
+/// The least that a shape is charged for one chip. See scoria_least_charge_args.
 struct Ask {
   bool whole_cards = false;
   Quantity memory;
@@ -102,6 +102,8 @@ class ChipHook : public ShapedHook {
   /// Reads pod.device_record. Amounts are as the record has them, so they can be negative or too large. A
   /// grant for a container that the pod lacks counts as its last container's.
   virtual Answer decode(const Pod& pod, const Inventory& inventory, Proposal& grants) = 0;
+  /// Counts and logs a proposal that the engine has found wrong.
+  virtual Answer blame_proposal(std::string_view cause) = 0;
   /// Whether the node plugin is done with this bound pod. False after a fault.
   virtual bool handed_over(const Pod& pod) = 0;
   /// Replaces `edits` with what admission should change in this Pod object. No denies it.
@@ -189,12 +191,12 @@ class ShareHook : public Hook {
   virtual std::vector<Queue*> divide(bool only_demand_changed) = 0;
   virtual Answer claim(const Job& job, Amounts amounts) = 0;
   /// False after a fault.
-  virtual bool yields(const Job& job, Amounts amounts, const Job& claimant) = 0;
+  virtual bool gives_back(const Job& job, Amounts amounts, const Job& claimant) = 0;
 };
 
 class VictimHook : public Hook {
  public:
-  virtual Answer permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang, bool reclaim) = 0;
+  virtual Answer permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang) = 0;
 };
 
 class ObjectHook : public Hook {

@@ -129,14 +129,14 @@ bool Placer::gather_proposals(const Pod& pod, const Node& node, uint32_t limit) 
       proposals_[i].clear();
       continue;
     }
-    const ChipHook& hook = *context_.hooks.chips[chips[i].chip];
-    const Answer answer = assessor_.ranker().propose(pod, chips[i], inventory, limit, proposals_[i]);
+    Answer answer = assessor_.ranker().propose(pod, chips[i], inventory, limit, proposals_[i]);
     if (!answer.objects() && !proposals_[i].empty()) continue;
+    if (!answer.objects()) {
+      answer = context_.hooks.chips[chips[i].chip]->blame_proposal(
+          concat("it accepted node ", node.name, " but proposed no cards"));
+    }
     miss_.kind = Miss::Hopeless;
-    miss_.wait =
-        make_wait(WaitKind::Refused, answer.objects() ? answer.message
-                                                      : concat("plugin ", hook.name(), " accepted node ",
-                                                               node.name, " but proposed no cards"));
+    miss_.wait = make_wait(WaitKind::Refused, std::move(answer.message));
     return false;
   }
   return true;
@@ -153,11 +153,10 @@ std::optional<Holding> Placer::try_proposals(Pod& pod, Node& node, size_t choice
     choice /= proposals_[i].size();
   }
   Holding holding = make_holding(context_.cluster, pod, PodState::Binding, node, std::move(grants));
-  if (!cards_have_room(pod, holding)) {
+  if (const std::optional<ChipIndex> chip = overcommitted_chip(pod, holding)) {
+    const std::string cause = concat("it proposed more than a card of node ", node.name, " has free");
     miss_.kind = Miss::Hopeless;
-    miss_.wait = make_wait(WaitKind::Refused,
-                           concat("plugin ", context_.hooks.chips[holding.grants.front().chip]->name(),
-                                  " proposed more than a card of node ", node.name, " has free"));
+    miss_.wait = make_wait(WaitKind::Refused, context_.hooks.chips[*chip]->blame_proposal(cause).message);
     return std::nullopt;
   }
   if (holding.charge != shape.least_charge && !within_quota(pod, holding.charge)) return std::nullopt;

@@ -148,14 +148,13 @@ bool VictimSet::take(Pod& pod) {
 
 bool VictimSet::permitted(const Job& job, std::span<Pod* const> pods, bool whole) const {
   const Job& claimant = *rights_.claimant;
-  const bool reclaim = job.queue != claimant.queue;
-  if (reclaim) {
+  if (job.queue != claimant.queue) {
     Resources charges;
     for (const Pod* pod : pods) charges.add(pod->holding.charge);
-    if (!context_.hooks.shares->yields(job, charges, claimant)) return false;
+    if (!context_.hooks.shares->gives_back(job, charges, claimant)) return false;
   }
   return std::ranges::none_of(context_.hooks.victims, [&](const auto& guard) {
-    return guard->permit(claimant, pods, whole, reclaim).objects();
+    return guard->permit(claimant, pods, whole).objects();
   });
 }
 

@@ -38,7 +38,7 @@ class BindAdapter final : public Adapter<BindHook> {
 
   Answer begin(const Pod& pod) override {
     return call("bind.begin", table_.begin,
-                {.struct_size = SCORIA_SIZE_THROUGH(scoria_begin_args, node),
+                {.struct_size = SCORIA_SIZE_THROUGH(scoria_bind_begin_args, node),
                  .pod = &pod.view,
                  .node = &pod.holding.node->view});
   }
@@ -50,21 +50,20 @@ class BindAdapter final : public Adapter<BindHook> {
   }
 
   void end(std::string_view uid) override {
-    table_.end(self(), to_abi(uid));
-    instance().services().end_call();
+    instance().tell("bind.end", [&] { table_.end(self(), to_abi(uid)); });
   }
 
  private:
-  BindStep step(std::string_view hook, decltype(scoria_bind::advance) function, std::string_view uid) {
+  BindStep step(const char* hook, decltype(scoria_bind::advance) function, std::string_view uid) {
     BindStep result;
     StepSink target{kinds_, result};
     Sink<StepSink> sink{instance(), target};
     Answer answer = call(hook, function,
-                         {.struct_size = SCORIA_SIZE_THROUGH(scoria_step_args, await),
+                         {.struct_size = SCORIA_SIZE_THROUGH(scoria_bind_step_args, wait_for),
                           .uid = to_abi(uid),
                           .sink = &sink,
                           .write = Sink<StepSink>::callback<add_write>,
-                          .await = Sink<StepSink>::callback<add_awaited>});
+                          .wait_for = Sink<StepSink>::callback<add_awaited>});
     return answer.kind == Answer::Yes ? result : BindStep{std::move(answer)};
   }
 

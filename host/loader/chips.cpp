@@ -35,11 +35,11 @@ class Claims {
 
 void check_protocol(const scoria_chip& raw) {
   const std::string lead = concat("its chip ", raw.name);
-  if (raw.bind_protocol > SCORIA_BIND_IN_TURN) {
-    throw LoadError(concat(lead, " has the unknown bind protocol ", raw.bind_protocol));
+  if (raw.handover_protocol > SCORIA_HANDOVER_IN_TURN) {
+    throw LoadError(concat(lead, " has the unknown handover protocol ", raw.handover_protocol));
   }
-  const bool locks =
-      raw.bind_protocol == SCORIA_BIND_TIME_LOCK || raw.bind_protocol == SCORIA_BIND_OWNER_LOCK;
+  const bool locks = raw.handover_protocol == SCORIA_HANDOVER_TIME_LOCK ||
+                     raw.handover_protocol == SCORIA_HANDOVER_OWNER_LOCK;
   if (locks && raw.lock_annotation.size == 0) throw LoadError(concat(lead, " names no lock annotation"));
   if (raw.lock_seconds < 0 || raw.lock_seconds > std::numeric_limits<int32_t>::max()) {
     throw LoadError(concat(lead, " has a lock of ", raw.lock_seconds, " seconds"));
@@ -57,9 +57,10 @@ void register_chip(const std::string& backend, const scoria_chip& raw, Cluster& 
             .count = claims.claim(raw.count_resource),
             .memory = claims.claim_if_named(raw.memory_resource),
             .cores = claims.claim_if_named(raw.cores_resource),
-            .protocol = static_cast<BindProtocol>(raw.bind_protocol),
+            .protocol = static_cast<BindProtocol>(raw.handover_protocol),
             .lock_annotation = concat(raw.lock_annotation),
-            .lock_expiry = raw.lock_seconds * 1'000};
+            .lock_expiry = raw.lock_seconds * 1'000,
+            .register_annotation = concat(raw.register_annotation)};
   for (const scoria_str option : items_of(raw.option_resources, raw.option_count, "option resources")) {
     chip.options.push_back(claims.claim(option));
   }

@@ -5,12 +5,14 @@
 namespace scoria::host {
 namespace {
 
-void add_card(std::vector<CardSpec>& cards, const scoria_card_spec* card) {
-  if (std::min({card->slots, card->memory, card->cores, card->memory_worth, card->cores_worth}) < 0) {
-    throw std::out_of_range(concat("its card ", card->id, " has a negative amount"));
+void add_card(std::vector<CardSpec>& cards, const scoria_card_spec* theirs) {
+  const auto card = copy_table<scoria_card_spec>(theirs);
+  if (card.id.size == 0) throw std::out_of_range("it added a card without an id, or without its struct_size");
+  if (std::min({card.slots, card.memory, card.cores, card.memory_worth, card.cores_worth}) < 0) {
+    throw std::out_of_range(concat("its card ", card.id, " has a negative amount"));
   }
-  cards.push_back({concat(card->id), card->slots, card->memory, card->cores, card->healthy != 0,
-                   card->memory_worth, card->cores_worth, concat(card->model), card->index});
+  cards.push_back({concat(card.id), card.slots, card.memory, card.cores, card.healthy != 0, card.memory_worth,
+                   card.cores_worth, concat(card.model), card.index});
 }
 
 void check_card(const scoria_grant& grant, const Inventory& inventory) {
@@ -110,15 +112,19 @@ void set_annotation(Edits& edits, scoria_str key, scoria_str value) {
 }
 
 scoria_pod view_of_new_pod(Value pod) {
+  static constexpr scoria_amounts nothing{};
   const Value metadata = pod["metadata"];
-  return {.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, scheduled),
+  return {.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, subgroup),
           .namespace_name = to_abi(metadata["namespace"].text()),
           .name = to_abi(metadata["name"].text()),
           .uid = to_abi(metadata["uid"].text()),
           .object = pod.raw(),
           .labels = metadata["labels"].raw(),
           .annotations = metadata["annotations"].raw(),
-          .spec = pod["spec"].raw()};
+          .spec = pod["spec"].raw(),
+          .request = &nothing,
+          .charge = &nothing,
+          .subgroup = no_subgroup};
 }
 
 class ChipAdapter final : public ShapedAdapter<ChipHook> {
@@ -126,7 +132,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
   ChipAdapter(Instance& instance, const scoria_device& table, void* chip)
       : ShapedAdapter(instance, chip, "device", table.shaper), table_(table) {
     require(table.discover, "device", "discover");
-    require(table.ask, "device", "ask");
+    require(table.least_charge, "device", "least_charge");
     require(table.fit, "device", "fit");
     require(table.propose, "device", "propose");
     require(table.encode, "device", "encode");
@@ -150,16 +156,17 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
                               .sink = &sink,
                               .add_card = Cards::callback<add_card>};
     Answer answer = call("device.discover", table_.discover, args);
-    found.detail = instance().own(args.detail, table_.release_detail, self());
+    found.detail = instance().own("device.release_detail", args.detail, table_.release_detail, self());
     if (answer.kind != Answer::Yes) return {.problem = std::move(answer.message)};
     return found;
   }
 
   Answer ask(const void* prepared, Ask& least) override {
-    constexpr std::string_view hook = "device.ask";
+    constexpr const char* hook = "device.least_charge";
     least = {};
-    scoria_ask_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_ask_args, cores), .prepared = prepared};
-    Answer answer = call(hook, table_.ask, args);
+    scoria_least_charge_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_least_charge_args, cores),
+                                  .prepared = prepared};
+    Answer answer = call(hook, table_.least_charge, args);
     if (answer.kind != Answer::Yes) return answer;
     if (std::min({args.memory, args.memory_percent, args.cores}) < 0) {
       return instance().fault(hook, "it asked for a negative amount");
@@ -170,7 +177,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
 
   Answer fit(const void* prepared, std::span<const scoria_inventory* const> inventories,
              std::span<Reason> reasons, std::span<int32_t> scores) override {
-    constexpr std::string_view hook = "device.fit";
+    constexpr const char* hook = "device.fit";
     const scoria_fit_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_fit_args, scores),
                                .count = static_cast<uint32_t>(inventories.size()),
                                .prepared = prepared,
@@ -226,6 +233,8 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
     if (answer.kind != Answer::Yes) grants.clear();
     return answer;
   }
+
+  Answer blame_proposal(std::string_view cause) override { return instance().fault("device.propose", cause); }
 
   bool handed_over(const Pod& pod) override {
     scoria_handover_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_handover_args, pod),

@@ -15,6 +15,7 @@ std::string_view or_unexplained(std::string_view words) {
 Instance::Instance(std::unique_ptr<Library> library, const PluginEntry& entry, Cluster& cluster, Hooks& hooks)
     : library_(std::move(library)),
       name_(entry.name),
+      label_(lasting_name(concat(name_, " (", library_->file().string(), ")"))),
       weight_(entry.weight),
       cluster_(cluster),
       arguments_(complete_arguments(entry, library_->description().arguments)),
@@ -24,18 +25,18 @@ Instance::Instance(std::unique_ptr<Library> library, const PluginEntry& entry, C
 }
 
 Instance::~Instance() {
-  library_->plugin().destroy(self_);
+  tell("destroy", [this] { library_->plugin().destroy(self_); });
 }
 
 void Instance::create(const PluginEntry& entry) {
   scoria_create_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_create_args, bad_argument),
                           .host = &services_.table(),
                           .arguments = arguments_.root().raw()};
-  const scoria_status status = library_->plugin().create(&args);
-  services_.end_call();
+  scoria_status status = SCORIA_FAULT;
+  enter("create", [&] { status = library_->plugin().create(&args); });
   self_ = args.self;
   if (!services_.failure().empty()) {
-    if (status == SCORIA_OK) library_->plugin().destroy(self_);
+    if (status == SCORIA_OK) tell("destroy", [this] { library_->plugin().destroy(self_); });
     throw LoadError(concat("it failed in create: ", services_.failure()));
   }
   if (status == SCORIA_OK) return;
@@ -57,8 +58,10 @@ void Instance::stop_clock() {
 }
 
 const void* Instance::extension(std::string_view hook_id) {
-  const void* theirs = library_->plugin().extension(self_, to_abi(hook_id));
-  services_.end_call();
+  const void* theirs = nullptr;
+  services_.begin_call();
+  enter("extension", [&] { theirs = library_->plugin().extension(self_, to_abi(hook_id)); });
+  if (!services_.failure().empty()) throw LoadError(concat("it failed in extension: ", services_.failure()));
   return theirs;
 }
 
@@ -71,7 +74,7 @@ std::vector<std::string> Instance::offered_hooks() {
   return ids;
 }
 
-Answer Instance::interpret(std::string_view hook, scoria_status status, Refusal refusal) {
+Answer Instance::interpret(const char* hook, scoria_status status, Refusal refusal) {
   if (!services_.failure().empty()) return fault(hook, services_.failure());
   if (status == SCORIA_SKIP) return {Answer::Skip};
   if (status > SCORIA_FAULT) return fault(hook, concat("it returned the unknown status ", status));
@@ -82,16 +85,15 @@ Answer Instance::interpret(std::string_view hook, scoria_status status, Refusal 
   return {Answer::No, words.empty() ? concat("refused by plugin ", name_) : words};
 }
 
-Answer Instance::fault(std::string_view hook, std::string_view cause) {
+Answer Instance::fault(const char* hook, std::string_view cause) {
   log_.fault(hook, cause);
   return {Answer::Fault, concat("plugin ", name_, " failed in ", hook, ": ", cause)};
 }
 
-PluginData Instance::own(void* data, void (*release)(void*, void*), void* target) {
+PluginData Instance::own(const char* hook, void* data, void (*release)(void*, void*), void* target) {
   if (data == nullptr) return nullptr;
-  return {data, [this, release, target](void* owned) {
-            if (release != nullptr) release(target, owned);
-            services_.end_call();
+  return {data, [this, hook, release, target](void* owned) {
+            if (release != nullptr) tell(hook, [&] { release(target, owned); });
           }};
 }
 

@@ -2,6 +2,7 @@
 
 #include "config/config.hpp"
 #include "loader/library.hpp"
+#include "loader/running_call.hpp"
 #include "loader/services.hpp"
 #include "loader/tables.hpp"
 
@@ -50,32 +51,55 @@ class Instance {
 
   /// `hook` names the function in the message of a fault.
   template <typename Args>
-  Answer call(std::string_view hook, scoria_status (*function)(void*, Args*), void* target,
+  Answer call(const char* hook, scoria_status (*function)(void*, Args*), void* target,
               std::type_identity_t<Args>& args, Refusal refusal = Refusal::Explained) {
     services_.begin_call();
+    scoria_status status = SCORIA_FAULT;
     if (timed_) start_clock();
-    const scoria_status status = function(target, &args);
+    enter(hook, [&] { status = function(target, &args); });
     if (timed_) stop_clock();
-    services_.end_call();
     if (status == SCORIA_OK && services_.failure().empty()) return {};
     return interpret(hook, status, refusal);
   }
 
+  /// For a function that answers nothing. These can run in the middle of another call, and leave its state.
+  template <typename Work>
+  void tell(const char* hook, const Work& work) {
+    try {
+      const RunningCall running(label_, hook);
+      work();
+    } catch (...) {
+      fault(hook, escaped_exception());
+    }
+  }
+
   /// Counts and logs it.
-  Answer fault(std::string_view hook, std::string_view cause);
+  Answer fault(const char* hook, std::string_view cause);
 
   /// Has the last copy hand `data` back to `release`, which may be null.
-  PluginData own(void* data, void (*release)(void*, void*), void* target);
+  PluginData own(const char* hook, void* data, void (*release)(void*, void*), void* target);
 
  private:
+  template <typename Work>
+  void enter(const char* hook, const Work& work) {
+    try {
+      const RunningCall running(label_, hook);
+      work();
+    } catch (...) {
+      services_.fail(escaped_exception());
+    }
+    services_.end_call();
+  }
+
   void create(const PluginEntry& entry);
   void start_clock();
   void stop_clock();
   const void* extension(std::string_view hook_id);
-  Answer interpret(std::string_view hook, scoria_status status, Refusal refusal);
+  Answer interpret(const char* hook, scoria_status status, Refusal refusal);
 
   std::unique_ptr<Library> library_;
   std::string name_;
+  const char* label_;
   int64_t weight_;
   Cluster& cluster_;
   Document arguments_;

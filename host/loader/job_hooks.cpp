@@ -22,7 +22,7 @@ class OrderAdapter final : public Adapter<OrderHook> {
   }
 
  private:
-  std::optional<int64_t> key(std::string_view hook, decltype(scoria_job_order::job_keys) function,
+  std::optional<int64_t> key(const char* hook, decltype(scoria_job_order::job_keys) function,
                              scoria_order_args args) {
     if (function == nullptr) return std::nullopt;
     int64_t result = 0;
@@ -58,7 +58,7 @@ class GangAdapter final : public Adapter<GangHook> {
   }
 
   Need need(const Pod& pod, bool started) override {
-    constexpr std::string_view hook = "gang.need";
+    constexpr const char* hook = "gang.need";
     scoria_gang_args args = about(*pod.job);
     args.pod = &pod.view;
     args.pod_started = started ? 1 : 0;
@@ -78,7 +78,7 @@ class SubgroupAdapter final : public Adapter<SubgroupHook> {
   SubgroupAdapter(Instance& instance, const scoria_gang& table) : Adapter(instance), table_(table) {}
 
   Answer subgroup(const Pod& pod, std::optional<SubgroupSpec>& subgroup) override {
-    constexpr std::string_view hook = "gang.subgroup";
+    constexpr const char* hook = "gang.subgroup";
     scoria_subgroup_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_subgroup_args, minimum),
                               .pod = &pod.view};
     Answer answer = call(hook, table_.subgroup, args);
@@ -177,16 +177,15 @@ class VictimAdapter final : public Adapter<VictimHook> {
     require(table.permit, "victim", "permit");
   }
 
-  Answer permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang, bool reclaim) override {
+  Answer permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang) override {
     views_.clear();
     for (const Pod* pod : pods) views_.push_back(&pod->view);
     return call("victim.permit", table_.permit,
-                {.struct_size = SCORIA_SIZE_THROUGH(scoria_victim_args, reclaim),
+                {.struct_size = SCORIA_SIZE_THROUGH(scoria_victim_args, whole_gang),
                  .count = static_cast<uint32_t>(views_.size()),
                  .claimant = &claimant.view,
                  .pods = views_.data(),
-                 .whole_gang = whole_gang ? 1U : 0U,
-                 .reclaim = reclaim ? 1U : 0U});
+                 .whole_gang = whole_gang ? 1U : 0U});
   }
 
  private:

@@ -7,6 +7,7 @@
 
 #include <boost/dll/shared_library.hpp>
 
+#include "loader/running_call.hpp"
 #include "loader/tables.hpp"
 
 namespace scoria::host {
@@ -77,6 +78,7 @@ std::unique_ptr<dll::shared_library> open_library(const fs::path& file) {
   check_permissions(file);
   check_header(file);
   try {
+    const RunningCall running(lasting_name(file.string()), "its static initialisers");
     // Lazy binding would turn an undefined symbol into a crash in the middle of scheduling.
     return std::make_unique<dll::shared_library>(file, dll::load_mode::rtld_now | dll::load_mode::rtld_local);
   } catch (const std::system_error& error) {
@@ -84,12 +86,18 @@ std::unique_ptr<dll::shared_library> open_library(const fs::path& file) {
   }
 }
 
-scoria_plugin enter(const dll::shared_library& handle) {
+scoria_plugin enter(const dll::shared_library& handle, const fs::path& file) {
   if (!handle.has(entry_symbol)) {
     throw LoadError(concat("it is not a Scoria plugin: it does not export ", entry_symbol));
   }
   const auto& entry = handle.get<decltype(scoria_plugin_entry)>(entry_symbol);
-  const scoria_plugin* theirs = entry(SCORIA_ABI_MAJOR, SCORIA_ABI_MINOR);
+  const scoria_plugin* theirs = nullptr;
+  try {
+    const RunningCall running(lasting_name(file.string()), entry_symbol);
+    theirs = entry(SCORIA_ABI_MAJOR, SCORIA_ABI_MINOR);
+  } catch (...) {
+    throw LoadError(concat("it failed in ", entry_symbol, ": ", escaped_exception()));
+  }
   if (theirs == nullptr) {
     throw LoadError(concat("it does not serve ABI major ", SCORIA_ABI_MAJOR, ", which this host needs"));
   }
@@ -109,9 +117,12 @@ scoria_plugin enter(const dll::shared_library& handle) {
 Library::Library(const fs::path& file)
     : file_(fs::absolute(file)),
       handle_(open_library(file_)),
-      plugin_(enter(*handle_)),
+      plugin_(enter(*handle_, file_)),
       description_(read_description(plugin_)) {}
 
-Library::~Library() = default;
+Library::~Library() {
+  const RunningCall running(lasting_name(file_.string()), "its static destructors");
+  handle_.reset();
+}
 
 }  // namespace scoria::host

@@ -12,7 +12,7 @@ class PredicateAdapter final : public ShapedAdapter<PredicateHook> {
   }
 
   Answer filter(const void* prepared, std::span<const NodeIndex> nodes, std::span<Reason> reasons) override {
-    constexpr std::string_view hook = "predicate.filter";
+    constexpr const char* hook = "predicate.filter";
     const scoria_filter_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_filter_args, reasons),
                                   .count = static_cast<uint32_t>(nodes.size()),
                                   .prepared = prepared,
@@ -33,7 +33,7 @@ class ScoreAdapter final : public ShapedAdapter<ScoreHook> {
   }
 
   Answer score(const void* prepared, std::span<const NodeIndex> nodes, std::span<int32_t> scores) override {
-    constexpr std::string_view hook = "score.score";
+    constexpr const char* hook = "score.score";
     const scoria_score_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_score_args, scores),
                                  .count = static_cast<uint32_t>(nodes.size()),
                                  .prepared = prepared,
@@ -46,7 +46,7 @@ class ScoreAdapter final : public ShapedAdapter<ScoreHook> {
 
   Answer rank(const void* prepared, std::span<const scoria_offer> offers,
               std::span<int32_t> scores) override {
-    constexpr std::string_view hook = "score.rank";
+    constexpr const char* hook = "score.rank";
     const scoria_rank_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_rank_args, scores),
                                 .count = static_cast<uint32_t>(offers.size()),
                                 .prepared = prepared,

@@ -59,7 +59,7 @@ class ArrivalAdapter final : public Adapter<ArrivalHook> {
           .pod = &pod.view,
           .asks = asks.data(),
           .shape = shape,
-          .context = &sink,
+          .sink = &sink,
           .find_nodes = Sink<Search>::callback<run_search>},
          Refusal::Fault);
   }

@@ -33,7 +33,7 @@ class QuotaAdapter final : public Adapter<QuotaHook> {
   }
 
  private:
-  QuotaAnswer ask(std::string_view hook, decltype(scoria_quota::admit) function, scoria_quota_args args) {
+  QuotaAnswer ask(const char* hook, decltype(scoria_quota::admit) function, scoria_quota_args args) {
     if (function == nullptr) return {{Answer::Skip}};
     Answer answer = call(hook, function, args, args.wants_message != 0 ? Refusal::Explained : Refusal::Bare);
     if (answer.kind != Answer::No) return {std::move(answer)};
@@ -110,7 +110,7 @@ class ShareAdapter final : public Adapter<ShareHook> {
       : Adapter(instance), table_(table), division_(instance.cluster()) {
     require(table.divide, "quota", "divide");
     require(table.claim, "quota", "claim");
-    require(table.yield, "quota", "yield");
+    require(table.give_back, "quota", "give_back");
   }
 
   std::vector<Queue*> divide(bool only_demand_changed) override {
@@ -131,10 +131,10 @@ class ShareAdapter final : public Adapter<ShareHook> {
     return call("quota.claim", table_.claim, args);
   }
 
-  bool yields(const Job& job, Amounts amounts, const Job& claimant) override {
+  bool gives_back(const Job& job, Amounts amounts, const Job& claimant) override {
     scoria_quota_args args = question(job, amounts, false);
     args.claimant = &claimant.view;
-    return call("quota.yield", table_.yield, args, Refusal::Bare).kind == Answer::Yes;
+    return call("quota.give_back", table_.give_back, args, Refusal::Bare).kind == Answer::Yes;
   }
 
  private:
@@ -151,7 +151,7 @@ void add_quota_hooks(Instance& instance, Hooks& hooks) {
   if (table->admit != nullptr || table->charge != nullptr) {
     hooks.quotas.push_back(std::make_unique<QuotaAdapter>(instance, *table));
   }
-  if (table->divide == nullptr && table->claim == nullptr && table->yield == nullptr) return;
+  if (table->divide == nullptr && table->claim == nullptr && table->give_back == nullptr) return;
   if (hooks.shares) {
     throw LoadError(concat("it divides shares among queues, and so does ", hooks.shares->name(),
                            "; keep one, and remove the other or give it enabled = false"));

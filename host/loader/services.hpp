@@ -32,13 +32,17 @@ class Services {
   /// returned.
   const std::string& failure() const { return failure_; }
 
+  void fail(std::string_view cause) {
+    if (failure_.empty()) failure_ = cause;
+  }
+
   /// Runs host code that a plugin called. No exception may cross back, so one becomes the call's failure.
   template <typename Work>
   auto shielded(const Work& work) noexcept -> decltype(work()) {
     try {
       return work();
     } catch (const std::exception& error) {
-      if (failure_.empty()) failure_ = error.what();
+      fail(error.what());
       return decltype(work())();
     }
   }

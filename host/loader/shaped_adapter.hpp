@@ -11,8 +11,9 @@ class ShapedAdapter : public Adapter<Interface> {
   ShapedAdapter(Instance& instance, void* self, std::string_view table, const scoria_shaper* shaper)
       : Adapter<Interface>(instance, self),
         shaper_(copy_table<scoria_shaper>(shaper)),
-        sign_name_(concat(table, ".sign")),
-        prepare_name_(concat(table, ".prepare")) {
+        sign_name_(lasting_name(concat(table, ".sign"))),
+        prepare_name_(lasting_name(concat(table, ".prepare"))),
+        release_name_(lasting_name(concat(table, ".release"))) {
     require(shaper_.sign, table, "sign");
     require(shaper_.prepare, table, "prepare");
   }
@@ -37,14 +38,14 @@ class ShapedAdapter : public Adapter<Interface> {
     scoria_prepare_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_prepare_args, prepared),
                              .pod = &pod.view};
     Answer answer = this->call(prepare_name_, shaper_.prepare, args);
-    PluginData data = this->instance().own(args.prepared, shaper_.release, this->self());
+    PluginData data = this->instance().own(release_name_, args.prepared, shaper_.release, this->self());
     if (answer.kind != Answer::Yes) return {std::move(answer)};
     return {std::move(answer), std::move(data), args.is_volatile != 0};
   }
 
  protected:
   /// Checks the outputs of a batch, and zeroes them unless the answer is yes.
-  Answer checked(std::string_view hook, Answer answer, std::span<Reason> reasons, std::span<int32_t> scores) {
+  Answer checked(const char* hook, Answer answer, std::span<Reason> reasons, std::span<int32_t> scores) {
     if (answer.kind == Answer::Yes) {
       Reason last_reason = 0;
       for (const Reason reason : reasons) last_reason = std::max(last_reason, reason);
@@ -74,8 +75,9 @@ class ShapedAdapter : public Adapter<Interface> {
   }
 
   scoria_shaper shaper_;
-  std::string sign_name_;
-  std::string prepare_name_;
+  const char* sign_name_;
+  const char* prepare_name_;
+  const char* release_name_;
 };
 
 }  // namespace scoria::host

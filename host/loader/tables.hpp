@@ -15,6 +15,17 @@ class LoadError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Describes the exception being handled, which a plugin let out against the rules.
+inline std::string escaped_exception() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return concat("it threw an exception: ", error.what());
+  } catch (...) {
+    return "it threw an exception";
+  }
+}
+
 /// Fields that the plugin's struct lacks are zero, as are all of them for a null pointer.
 template <typename Table>
 Table copy_table(const void* theirs) {
@@ -22,7 +33,7 @@ Table copy_table(const void* theirs) {
   if (theirs == nullptr) return ours;
   uint32_t size = 0;
   std::memcpy(&size, theirs, sizeof size);
-  // No field is copied in part, which could make half a pointer.
+  // No field is copied in part, which could make half a pointer. So these structs grow by whole words.
   const size_t whole = size >= sizeof ours ? sizeof ours : size - size % alignof(Table);
   std::memcpy(&ours, theirs, whole);
   return ours;

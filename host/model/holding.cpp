@@ -52,7 +52,7 @@ void charge_part(Resources& charge, std::optional<Resource> resource, int32_t he
     charge.add(*resource, Quantity((int64_t{held} * worth + capacity - 1) / capacity));
 }
 
-bool partitions_collide(const Pod& pod, std::span<const Grant> grants) {
+std::optional<ChipIndex> chip_with_colliding_partitions(const Pod& pod, std::span<const Grant> grants) {
   const auto lasts = [&](const Grant& grant) {
     return pod.object.containers[grant.part.container] != ContainerKind::Init;
   };
@@ -60,10 +60,11 @@ bool partitions_collide(const Pod& pod, std::span<const Grant> grants) {
     for (size_t j = 0; j < i && grants[i].part.partitions != 0; ++j) {
       const bool together = lasts(grants[j]) || grants[i].part.container == grants[j].part.container;
       const bool overlap = (grants[i].part.partitions & grants[j].part.partitions) != 0;
-      if (together && overlap && on_card(grants[j], grants[i].chip, grants[i].part.card)) return true;
+      if (together && overlap && on_card(grants[j], grants[i].chip, grants[i].part.card))
+        return grants[i].chip;
     }
   }
-  return false;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -99,15 +100,15 @@ Holding make_holding(const Cluster& cluster, const Pod& pod, PodState state, Nod
   return holding;
 }
 
-bool cards_have_room(const Pod& pod, const Holding& holding) {
+std::optional<ChipIndex> overcommitted_chip(const Pod& pod, const Holding& holding) {
   for (const CardHold& hold : holding.cards) {
     scoria_tenant unused{};
     const Load load = peak_load(pod, holding.grants, hold.chip, hold.card, unused);
     const bool clamped = load.slots != hold.tenant.slots || load.memory != hold.tenant.memory ||
                          load.cores != hold.tenant.cores;
-    if (clamped || !holding.node->inventory(hold.chip)->takes(hold.card, hold.tenant)) return false;
+    if (clamped || !holding.node->inventory(hold.chip)->takes(hold.card, hold.tenant)) return hold.chip;
   }
-  return !partitions_collide(pod, holding.grants);
+  return chip_with_colliding_partitions(pod, holding.grants);
 }
 
 }  // namespace scoria::host

@@ -12,7 +12,7 @@ void charge_without_cards(const ResourceTable& resources, Amounts request, Resou
 Holding make_holding(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
                      std::vector<Grant> grants);
 
-/// Whether a backend's proposal, made into this holding, stays within every card.
-bool cards_have_room(const Pod& pod, const Holding& holding);
+/// The chip whose proposal, made into this holding, takes more than a card has free, if any.
+std::optional<ChipIndex> overcommitted_chip(const Pod& pod, const Holding& holding);
 
 }  // namespace scoria::host

@@ -18,16 +18,18 @@ Inventory::Inventory(ChipIndex chip, Discovery found, const scoria_node& node, R
     : chip_(chip), found_(std::move(found)), tenants_(found_.cards.size()) {
   cards_.reserve(found_.cards.size());
   spec_views_.reserve(found_.cards.size());
+  spec_list_.reserve(found_.cards.size());
   for (const CardSpec& spec : found_.cards) {
     const uint32_t healthy = spec.healthy ? 1 : 0;
     cards_.push_back({spec.slots, spec.memory, spec.cores, healthy});
-    spec_views_.push_back({to_abi(spec.id), spec.slots, spec.memory, spec.cores, healthy, spec.memory_worth,
-                           spec.cores_worth, to_abi(spec.model), spec.index});
+    spec_list_.push_back(&spec_views_.emplace_back(scoria_card_spec{
+        SCORIA_SIZE_THROUGH(scoria_card_spec, model), healthy, to_abi(spec.id), spec.slots, spec.memory,
+        spec.cores, spec.memory_worth, spec.cores_worth, spec.index, to_abi(spec.model)}));
   }
   view_ = {.struct_size = SCORIA_SIZE_THROUGH(scoria_inventory, count_resource),
            .card_count = static_cast<uint32_t>(cards_.size()),
            .cards = cards_.data(),
-           .specs = spec_views_.data(),
+           .specs = spec_list_.data(),
            .node = &node,
            .detail = found_.detail.get(),
            .count_resource = count};

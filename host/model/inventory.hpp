@@ -11,10 +11,10 @@
 namespace scoria::host {
 
 enum class BindProtocol {
-  Freely = SCORIA_BIND_FREELY,
-  TimeLock = SCORIA_BIND_TIME_LOCK,
-  OwnerLock = SCORIA_BIND_OWNER_LOCK,
-  InTurn = SCORIA_BIND_IN_TURN,
+  Freely = SCORIA_HANDOVER_FREE,
+  TimeLock = SCORIA_HANDOVER_TIME_LOCK,
+  OwnerLock = SCORIA_HANDOVER_OWNER_LOCK,
+  InTurn = SCORIA_HANDOVER_IN_TURN,
 };
 
 struct Chip {
@@ -27,6 +27,7 @@ struct Chip {
   BindProtocol protocol = BindProtocol::Freely;
   std::string lock_annotation;
   Millis lock_expiry = 0;
+  std::string register_annotation;
 };
 
 /// Data that a plugin made. The last copy hands it back to that plugin.
@@ -80,6 +81,7 @@ class Inventory {
   Discovery found_;
   std::vector<scoria_card> cards_;
   std::vector<scoria_card_spec> spec_views_;
+  std::vector<const scoria_card_spec*> spec_list_;
   std::vector<std::vector<scoria_tenant>> tenants_;
 };
 

@@ -170,7 +170,6 @@ void Queue::publish() {
           .child_count = static_cast<uint32_t>(child_views.size()),
           .weight = object.weight,
           .priority = object.priority,
-          .reclaimable = object.reclaimable ? 1U : 0U,
           .capability = object.capability.raw(),
           .deserved = object.deserved.raw(),
           .guarantee = object.guarantee.raw(),

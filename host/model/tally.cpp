@@ -1,13 +1,6 @@
 #include "model/tally.hpp"
 
 namespace scoria::host {
-namespace {
-
-bool same_amount(Amount a, Amount b) {
-  return a.resource == b.resource && a.quantity == b.quantity;
-}
-
-}  // namespace
 
 void Tally::post(Sign sign, Amounts amounts) {
   const auto is_small = [](Amount each) {
@@ -18,7 +11,7 @@ void Tally::post(Sign sign, Amounts amounts) {
     sums_ = amounts;
     return;
   }
-  if (sign == Sign::Minus && excess_.empty() && std::ranges::equal(sums_, amounts, same_amount)) {
+  if (sign == Sign::Minus && excess_.empty() && sums_ == amounts) {
     sums_ = Resources();  // Unlike clear(), this frees its memory.
     return;
   }

@@ -44,9 +44,9 @@ using Mix = std::vector<PodType>;
 struct CardModel {
   explicit CardModel(const scoria_inventory& inventory) : count_resource(inventory.count_resource) {
     if (inventory.card_count == 0) return;
-    slots = std::max(inventory.specs->slots, 1);
-    memory = inventory.specs->memory_worth;
-    cores = inventory.specs->cores_worth;
+    slots = std::max(inventory.specs[0]->slots, 1);
+    memory = inventory.specs[0]->memory_worth;
+    cores = inventory.specs[0]->cores_worth;
   }
 
   /// Of each of the cards. Nothing if such cards cannot serve the request.

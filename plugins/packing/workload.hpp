@@ -56,7 +56,7 @@ class Workload {
 
   std::shared_ptr<const NodeSet> find_nodes(const scoria_arrival_args& arrival) {
     std::vector<uint8_t> suitable(cluster_.node_count);
-    arrival.find_nodes(arrival.context, suitable.data());
+    arrival.find_nodes(arrival.sink, suitable.data());
     const NodeSet nodes(suitable.begin(), suitable.end());
     std::shared_ptr<const NodeSet>& shared = node_sets_[nodes];
     if (!shared) shared = std::make_shared<NodeSet>(nodes);

@@ -32,7 +32,7 @@ class ClaimSteps {
   }
 
   void await_binding(std::string_view volume) const {
-    steps_.await(concat("volume claim ", choice_.claim_key, " to be bound to volume ", volume));
+    steps_.wait_for(concat("volume claim ", choice_.claim_key, " to be bound to volume ", volume));
   }
 
   std::string_view namespace_name() const { return split(choice_.claim_key, '/').front(); }
@@ -42,7 +42,7 @@ class ClaimSteps {
 
   void provision(const Claim& claim) const {
     if (claim.selected_node == choice_.node)
-      return steps_.await(concat("a volume to be provisioned for claim ", claim.key));
+      return steps_.wait_for(concat("a volume to be provisioned for claim ", claim.key));
     if (claim.selected_node) refuse(concat("is being provisioned for node ", *claim.selected_node));
     if (choice_.shown) refuse("was handed back by its provisioner, which wants another node");
     steps_.write(static_cast<uint32_t>(Storage::Kind::Claim), namespace_name(), name(),

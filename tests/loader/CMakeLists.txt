@@ -23,6 +23,7 @@ test_plugin(declining plain.c SERVED_MAJOR=2)
 test_plugin(cards cards.c)
 test_plugin(other_cards cards.c)
 test_plugin(policy policy.cpp)
+test_plugin(wild wild.cpp)
 
 # scoria_add_plugin() would refuse to link these two.
 add_library(loader_foreign MODULE plugins/foreign.c)

@@ -126,7 +126,7 @@ TEST(Loading, NamesTheEntryTheFileAndTheCause) {
   expect(plugin("cards"), 1, "cards", "it is a device backend; list it under [[device]]");
   expect(device("plain"), 1, "plain", "it is not a device backend; list it under [[plugin]]");
   expect(device("cards", "flaw = 'short'"), 1, "cards", "its device table lacks the function handover");
-  expect(device("cards", "flaw = 'protocol'"), 1, "cards", "its chip T1 has the unknown bind protocol 9");
+  expect(device("cards", "flaw = 'protocol'"), 1, "cards", "its chip T1 has the unknown handover protocol 9");
   expect(device("cards", "count = ''"), 1, "cards", "its chip T1 has a resource without a name");
   expect(device("cards", "count = 'a', memory = 'a'"), 1, "cards", "its chip T1 claims the resource a twice");
   for (const std::string_view own : {"cpu", "memory", "pods"}) {
@@ -247,8 +247,8 @@ TEST(Hooks, AnswerForGangsAndVictims) {
   EXPECT_EQ(gang.need(world.pod, true), Need::ForJob);
   EXPECT_EQ(gang.need(world.pod, false), Need::Surplus);
   VictimHook& guard = *world.hooks.victims.at(0);
-  EXPECT_EQ(said(guard.permit(world.job, world.job.pods, true, false)), "yes");
-  EXPECT_EQ(said(guard.permit(world.job, world.job.pods, false, true)), "no: spare worker");
+  EXPECT_EQ(said(guard.permit(world.job, world.job.pods, true)), "yes");
+  EXPECT_EQ(said(guard.permit(world.job, world.job.pods, false)), "no: spare worker");
 }
 
 TEST(Hooks, AnswerForQuota) {
@@ -267,7 +267,7 @@ TEST(Hooks, AnswerForQuota) {
   EXPECT_EQ(Amounts(world.job.queue->view.share)[SCORIA_CPU].units(), 4'000);
   EXPECT_TRUE(shares.divide(true).empty());
   EXPECT_EQ(said(shares.claim(world.job, world.nothing)), "no: over its share");
-  EXPECT_TRUE(shares.yields(world.job, world.nothing, world.job));
+  EXPECT_TRUE(shares.gives_back(world.job, world.nothing, world.job));
 }
 
 TEST(Hooks, ObserveTheirKindsAndPlacements) {
@@ -345,7 +345,7 @@ TEST(Faults, AnExceptionResetsTheOutputs) {
   EXPECT_THAT(world.reasons, ElementsAre(0, 0));
   EXPECT_EQ(world.hooks.orders.at(0)->job_key(world.job), 0);
   EXPECT_FALSE(world.hooks.gangs.at(0)->whole(world.job));
-  EXPECT_FALSE(world.hooks.shares->yields(world.job, world.nothing, world.job));
+  EXPECT_FALSE(world.hooks.shares->gives_back(world.job, world.nothing, world.job));
 }
 
 TEST(Faults, AreAllCountedAndSeldomLogged) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "scoria/abi/base.h"
+#include "scoria/detail/view_iterator.hpp"
 
 namespace scoria {
 
@@ -62,31 +63,16 @@ class Quantity {
 struct Amount {
   Resource resource;
   Quantity quantity;
+
+  bool operator==(const Amount&) const = default;
 };
 
 /// A read-only view of a resource list.
 class Amounts {
+  static Amount wrap(const scoria_amount* raw) { return {raw->resource, Quantity(raw->value)}; }
+
  public:
-  class Iterator {
-   public:
-    using iterator_category = std::forward_iterator_tag;
-    using value_type = Amount;
-    using difference_type = std::ptrdiff_t;
-    using pointer = void;
-    using reference = Amount;
-
-    explicit Iterator(const scoria_amount* at = nullptr) : at_(at) {}
-    Amount operator*() const { return {at_->resource, Quantity(at_->value)}; }
-    Iterator& operator++() {
-      ++at_;
-      return *this;
-    }
-    Iterator operator++(int) { return Iterator(at_++); }
-    bool operator==(const Iterator&) const = default;
-
-   private:
-    const scoria_amount* at_;
-  };
+  using Iterator = detail::ViewIterator<scoria_amount, Amount, wrap>;
 
   Amounts(const scoria_amounts* raw) : raw_(raw) {}
 
@@ -104,6 +90,8 @@ class Amounts {
 
   /// Zero if it is not listed.
   Quantity operator[](Resource resource) const { return find(resource).value_or(Quantity()); }
+
+  friend bool operator==(Amounts a, Amounts b) { return std::equal(a.begin(), a.end(), b.begin(), b.end()); }
 
  private:
   const scoria_amounts* raw_;
@@ -130,12 +118,6 @@ class Resources : public Amounts {
     items_.swap(other.items_);
     other.publish();
     return publish();
-  }
-
-  bool operator==(const Resources& other) const {
-    return std::equal(begin(), end(), other.begin(), other.end(), [](Amount a, Amount b) {
-      return a.resource == b.resource && a.quantity == b.quantity;
-    });
   }
 
   /// Lists the resource, even with zero.

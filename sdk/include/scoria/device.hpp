@@ -92,8 +92,8 @@ class Backend : public DeviceProvider {
     const Model& model = served.plugin.model();
     if (!model.percent_resource.empty()) served.options.push_back(to_abi(model.percent_resource));
     for (const std::string& option : model.option_resources) served.options.push_back(to_abi(option));
-    served.table = {.struct_size = SCORIA_SIZE_THROUGH(scoria_chip, lock_seconds),
-                    .bind_protocol = model.binding.protocol,
+    served.table = {.struct_size = SCORIA_SIZE_THROUGH(scoria_chip, register_annotation),
+                    .handover_protocol = model.binding.protocol,
                     .self = &served,
                     .name = to_abi(model.word),
                     .count_resource = to_abi(model.count_resource),
@@ -102,7 +102,8 @@ class Backend : public DeviceProvider {
                     .option_resources = served.options.data(),
                     .option_count = served.options.size(),
                     .lock_annotation = to_abi(model.binding.lock),
-                    .lock_seconds = lock_seconds_};
+                    .lock_seconds = lock_seconds_,
+                    .register_annotation = to_abi(model.register_key)};
     chips_.push_back(&served.table);
   }
 
@@ -113,7 +114,7 @@ class Backend : public DeviceProvider {
       return detail::hand_over(driver.prepare(*args.pod), args);
     });
     set_hook<Served>(table_.discover, [](Driver& driver, auto& args) { driver.discover(args); });
-    set_hook<Served>(table_.ask, [](Driver& driver, auto& args) { driver.ask(args); });
+    set_hook<Served>(table_.least_charge, [](Driver& driver, auto& args) { driver.least_charge(args); });
     set_hook<Served>(table_.fit, [](Driver& driver, auto& args) { driver.fit(args); });
     set_hook<Served>(table_.propose, [](Driver& driver, auto& args) { driver.propose(args); });
     set_hook<Served>(table_.encode, [](Driver& driver, auto& args) { driver.encode(args); });

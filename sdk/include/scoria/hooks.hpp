@@ -131,7 +131,7 @@ class Shares : public Interface {
  public:
   virtual void divide(const scoria_divide_args& division) = 0;
   virtual Objection claim(const Job& job, Amounts amounts) = 0;
-  virtual bool yields(const Job& job, Amounts amounts, const Job& claimant) = 0;
+  virtual bool gives_back(const Job& job, Amounts amounts, const Job& claimant) = 0;
 };
 
 class ObjectObserver : public Interface {
@@ -159,7 +159,7 @@ class DepartureObserver : public Interface {
 /// Collects what a bind still needs.
 class BindSteps {
  public:
-  explicit BindSteps(const scoria_step_args& args) : args_(args) {}
+  explicit BindSteps(const scoria_bind_step_args& args) : args_(args) {}
 
   /// `kind` is a position in ObjectObserver::kinds().
   void write(uint32_t kind, std::string_view namespace_name, std::string_view name,
@@ -172,10 +172,10 @@ class BindSteps {
                               to_abi(merge_patch)};
     args_.write(args_.sink, &change);
   }
-  void await(std::string_view what) const { args_.await(args_.sink, to_abi(what)); }
+  void wait_for(std::string_view what) const { args_.wait_for(args_.sink, to_abi(what)); }
 
  private:
-  const scoria_step_args& args_;
+  const scoria_bind_step_args& args_;
 };
 
 /// Returning false from begin_bind opts out for that pod.

@@ -43,7 +43,11 @@ class Host {
   std::span<const Queue* const> queues() const { return {cluster().queues, cluster().queue_count}; }
   Amounts total() const { return cluster().total; }
 
-  void warn(std::string_view message) const { raw_->log(raw_->context, SCORIA_LOG_WARNING, to_abi(message)); }
+  /// `level` is one of SCORIA_LOG_*.
+  void log(uint32_t level, std::string_view message) const {
+    raw_->log(raw_->context, level, to_abi(message));
+  }
+  void warn(std::string_view message) const { log(SCORIA_LOG_WARNING, message); }
   void explain(std::string_view message) const { raw_->explain(raw_->context, to_abi(message)); }
 
   /// A reason that no eviction would cure.

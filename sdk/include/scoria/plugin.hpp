@@ -2,9 +2,9 @@
 //
 //   class Oldest : public scoria::JobOrder {
 //    public:
-//     static scoria::Description describe() { return {.id = "com.example.oldest", .summary = "Oldest first"};
-//     } Oldest(scoria::Host host, scoria::Value arguments); int64_t job_key(const scoria::Job& job) override
-//     { return job.created; }
+//     static scoria::Description describe() { return {.id = "com.example.oldest"}; }
+//     Oldest(scoria::Host host, scoria::Value arguments);
+//     int64_t job_key(const scoria::Job& job) override { return job.created; }
 //   };
 //   SCORIA_EXPORT(Oldest)
 #pragma once

@@ -1,9 +1,10 @@
 // A read-only view of JSON.
 #pragma once
 
-#include <cstddef>
-#include <iterator>
+#include <cmath>
+#include <cstdlib>
 
+#include "scoria/detail/view_iterator.hpp"
 #include "scoria/text.hpp"
 
 namespace scoria {
@@ -11,27 +12,10 @@ namespace scoria {
 /// Looking into an absent value, or one of another kind, gives an absent value. So
 /// `spec["affinity"]["nodeAffinity"]` needs no checks on the way.
 class Value {
+  static Value wrap(const scoria_value* raw) { return raw; }
+
  public:
-  class Iterator {
-   public:
-    using iterator_category = std::forward_iterator_tag;
-    using value_type = Value;
-    using difference_type = std::ptrdiff_t;
-    using pointer = void;
-    using reference = Value;
-
-    explicit Iterator(const scoria_value* at = nullptr) : at_(at) {}
-    Value operator*() const { return at_; }
-    Iterator& operator++() {
-      ++at_;
-      return *this;
-    }
-    Iterator operator++(int) { return Iterator(at_++); }
-    bool operator==(const Iterator&) const = default;
-
-   private:
-    const scoria_value* at_;
-  };
+  using Iterator = detail::ViewIterator<scoria_value, Value, wrap>;
 
   Value(const scoria_value* raw = nullptr) : raw_(raw) {}
 
@@ -54,11 +38,13 @@ class Value {
   std::optional<int64_t> integer() const { return parse_integer(text()); }
   std::optional<bool> boolean() const { return parse_boolean(text()); }
   std::optional<double> number() const {
-    const std::string_view digits = text();
-    double value = 0;
-    const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    if (error != std::errc{} || stop != digits.data() + digits.size()) return std::nullopt;
-    return value;
+    // libc++ lacks from_chars for these. The host keeps the C locale.
+    const std::string digits(text());
+    if (digits.empty() || digits.find_first_not_of("0123456789+-.eE") != std::string::npos)
+      return std::nullopt;
+    char* stop = nullptr;
+    const double value = std::strtod(digits.c_str(), &stop);
+    return *stop == '\0' && std::isfinite(value) ? std::optional(value) : std::nullopt;
   }
 
   /// The items of an array or the members of an object.

@@ -27,8 +27,9 @@ static scoria_status prepare(void* self, scoria_prepare_args* args) {
 
 static scoria_status discover(void* self, scoria_discover_args* args) {
   const int32_t memory = has_flaw(self, "negative") ? -1 : 1024;
-  args->add_card(args->sink, &(scoria_card_spec){SCORIA_STR("card-0"), 4, 1024, 100, 1, 1024, 100});
-  args->add_card(args->sink, &(scoria_card_spec){SCORIA_STR("card-1"), 4, memory, 100, 0, 1024, 100});
+  const uint32_t size = SCORIA_SIZE_THROUGH(scoria_card_spec, model);
+  args->add_card(args->sink, &(scoria_card_spec){size, 1, SCORIA_STR("card-0"), 4, 1024, 100, 1024, 100});
+  args->add_card(args->sink, &(scoria_card_spec){size, 0, SCORIA_STR("card-1"), 4, memory, 100, 1024, 100});
   args->detail = self;
   return has_flaw(self, "refusing") ? SCORIA_REFUSE : SCORIA_OK;
 }
@@ -38,7 +39,7 @@ static void release_detail(void* self, void* detail) {
   if (detail == self) host->log(host->context, SCORIA_LOG_INFO, (scoria_str)SCORIA_STR("released"));
 }
 
-static scoria_status ask(void* self, scoria_ask_args* args) {
+static scoria_status least_charge(void* self, scoria_least_charge_args* args) {
   args->memory = has_flaw(self, "negative") ? -1 : 512;
   return has_flaw(self, "status") ? 9 : SCORIA_OK;
 }
@@ -55,7 +56,8 @@ static scoria_grant second_grant(const void* self) {
 }
 
 static scoria_status propose(void* self, const scoria_propose_args* args) {
-  const scoria_grant grants[] = {{.container = 0}, second_grant(self), {.container = 0}};
+  const scoria_grant grants[] = {
+      {.memory = has_flaw(self, "greedy") ? 1025 : 0}, second_grant(self), {.container = 0}};
   args->add_proposal(args->sink, grants, 1);
   args->add_proposal(args->sink, grants, has_flaw(self, "order") ? 3 : 2);
   args->add_proposal(args->sink, grants, 1);
@@ -64,7 +66,7 @@ static scoria_status propose(void* self, const scoria_propose_args* args) {
 
 static scoria_status encode(void* self, scoria_encode_args* args) {
   args->annotate(args->sink, (scoria_str)SCORIA_STR("cards"),
-                 args->inventory->specs[args->grants[0].card].id);
+                 args->inventory->specs[args->grants[0].card]->id);
   args->label(args->sink, (scoria_str)SCORIA_STR("node"), args->inventory->node->name);
   args->needs_quiet_node = 1;
   return has_flaw(self, "refusing") ? SCORIA_REFUSE : SCORIA_OK;
@@ -106,15 +108,15 @@ static scoria_status allow(void* self, scoria_quota_args* args) {
 
 static const scoria_shaper shaper = {SCORIA_SIZE_THROUGH(scoria_shaper, prepare), sign, prepare};
 static const scoria_quota shares = {
-    SCORIA_SIZE_THROUGH(scoria_quota, yield), NULL, NULL, divide, allow, allow};
+    SCORIA_SIZE_THROUGH(scoria_quota, give_back), NULL, NULL, divide, allow, allow};
 
 static scoria_status create(scoria_create_args* args) {
   instance* self = malloc(sizeof *self);
   if (self == NULL) return SCORIA_FAULT;
   *self = (instance){.device = {SCORIA_SIZE_THROUGH(scoria_device, mutate), 1, self->chips, &shaper, discover,
-                                release_detail, ask, fit, propose, encode, decode, handover, mutate},
+                                release_detail, least_charge, fit, propose, encode, decode, handover, mutate},
                      .chip = {.struct_size = SCORIA_SIZE_THROUGH(scoria_chip, lock_seconds),
-                              .bind_protocol = SCORIA_BIND_TIME_LOCK,
+                              .handover_protocol = SCORIA_HANDOVER_TIME_LOCK,
                               .self = self,
                               .name = SCORIA_STR("T1"),
                               .count_resource = argument(args, "count"),
@@ -126,7 +128,7 @@ static scoria_status create(scoria_create_args* args) {
                      .host = args->host};
   if (has_flaw(self, "short")) self->device.struct_size = SCORIA_SIZE_THROUGH(scoria_device, decode);
   if (has_flaw(self, "old")) self->device.struct_size = SCORIA_SIZE_THROUGH(scoria_device, handover);
-  if (has_flaw(self, "protocol")) self->chip.bind_protocol = 9;
+  if (has_flaw(self, "protocol")) self->chip.handover_protocol = 9;
   args->self = self;
   return SCORIA_OK;
 }

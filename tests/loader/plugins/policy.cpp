@@ -89,7 +89,7 @@ class Policy : public Predicate,
   }
 
   Objection permit(const scoria_victim_args& eviction) override {
-    return eviction.reclaim != 0 ? Objection(concat("spare ", eviction.pods[0]->name)) : std::nullopt;
+    return eviction.whole_gang == 0 ? Objection(concat("spare ", eviction.pods[0]->name)) : std::nullopt;
   }
 
   Objection admit(Request& request) override {
@@ -112,7 +112,9 @@ class Policy : public Predicate,
     }
   }
   Objection claim(const Job& /*job*/, Amounts /*amounts*/) override { return "over its share"; }
-  bool yields(const Job& /*job*/, Amounts /*amounts*/, const Job& /*claimant*/) override { return works(); }
+  bool gives_back(const Job& /*job*/, Amounts /*amounts*/, const Job& /*claimant*/) override {
+    return works();
+  }
 
   std::span<const scoria_api_kind> kinds() const override {
     static constexpr auto wanted =
@@ -129,7 +131,7 @@ class Policy : public Predicate,
 
   bool begin_bind(const Pod& /*pod*/, const Node& node) override { return text(node.name) == "node-a"; }
   void advance_bind(std::string_view uid, BindSteps steps) override {
-    steps.await("power");
+    steps.wait_for("power");
     steps.write(0, "", "ml", "{}");
     steps.write(flaw_ == "range" ? 2 : 1, "ml", uid, patch(), flaw_ == "scale" ? "scale" : "status");
     if (flaw_ == "refuse") throw Refusal("no rack");

@@ -17,7 +17,7 @@ class Witness : public Predicate, public ArrivalObserver, public DepartureObserv
           concat(" ", host_.name_of(ask.count_resource), " ", ask.memory, "+", ask.memory_percent, "%");
     }
     std::vector<uint8_t> suitable(host_.cluster().node_count);
-    arrival.find_nodes(arrival.context, suitable.data());
+    arrival.find_nodes(arrival.sink, suitable.data());
     for (uint32_t node = 0; node < suitable.size(); ++node) {
       if (suitable[node] != 0) account_ += concat(" ", host_.node(node).name);
     }

@@ -10,7 +10,8 @@
 
 #define SCORIA_BIND "scoria.bind/1"
 
-/* A change to an object of a kind that the plugin observes. It lands only on the version last observed. */
+/* A change to an object of a kind that the plugin observes. It lands only on the version last observed.
+ * [plugin, callback] */
 typedef struct scoria_write {
   uint32_t struct_size;
   uint32_t kind; /* In scoria_observe.kinds. */
@@ -20,35 +21,38 @@ typedef struct scoria_write {
   scoria_str merge_patch; /* JSON, as in RFC 7386. */
 } scoria_write;
 
-typedef struct scoria_begin_args {
+/* [host, call] */
+typedef struct scoria_bind_begin_args {
   uint32_t struct_size;
   const scoria_pod* pod;
   const scoria_node* node;
-} scoria_begin_args;
+} scoria_bind_begin_args;
 
-typedef struct scoria_step_args {
+/* [host, call] */
+typedef struct scoria_bind_step_args {
   uint32_t struct_size;
   scoria_str uid; /* Of the pod, which may be gone. */
   void* sink;
   /* The writes of one call are made in any order, so give at most one for each object. */
   void (*write)(void* sink, const scoria_write* write);
   /* Something else has to happen first. The text reads well after "waiting for". */
-  void (*await)(void* sink, scoria_str what);
-} scoria_step_args;
+  void (*wait_for)(void* sink, scoria_str what);
+} scoria_bind_step_args;
 
+/* [plugin, instance] */
 typedef struct scoria_bind {
   uint32_t struct_size;
 
   /* The pod's placement is final. SCORIA_SKIP if it needs nothing. Otherwise the plugin's choices for it
    * stand until `end`, however often the pod is unplaced and placed in between. */
-  scoria_status (*begin)(void* self, const scoria_begin_args* args);
+  scoria_status (*begin)(void* self, const scoria_bind_begin_args* args);
 
-  /* With no write and nothing to await, the pod is ready. A gang's first Binding waits for all its members.
-   * SCORIA_REFUSE gives the bind up. */
-  scoria_status (*advance)(void* self, const scoria_step_args* args);
+  /* With no write and nothing to wait for, the pod is ready. A gang's first Binding waits for all its
+   * members. SCORIA_REFUSE gives the bind up. */
+  scoria_status (*advance)(void* self, const scoria_bind_step_args* args);
 
   /* Optional. The Binding will never land: like `advance`, for the writes that take the earlier ones back. */
-  scoria_status (*undo)(void* self, const scoria_step_args* args);
+  scoria_status (*undo)(void* self, const scoria_bind_step_args* args);
 
   /* Once for each `begin` that did not skip. From here on, only the observed objects count. */
   void (*end)(void* self, scoria_str uid);

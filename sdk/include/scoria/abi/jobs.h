@@ -8,7 +8,8 @@
 #define SCORIA_GANG "scoria.gang/1"
 #define SCORIA_VICTIM "scoria.victim/1"
 
-/* Each function has one of the first three pointers set. */
+/* Of the first three pointers, the one that a function is named for has `count` items. The others are NULL.
+ * [host, call] */
 typedef struct scoria_order_args {
   uint32_t struct_size;
   uint32_t count;
@@ -18,7 +19,8 @@ typedef struct scoria_order_args {
   int64_t* keys; /* Out, one each. Lower goes first; equal keys leave it to the next plugin. */
 } scoria_order_args;
 
-/* Keys, because a faulty comparator could break the host's sort. Any function may be NULL. */
+/* Keys, because a faulty comparator could break the host's sort. Any function may be NULL. [plugin, instance]
+ */
 typedef struct scoria_job_order {
   uint32_t struct_size;
   /* Among siblings. May depend on the queue and the cluster's total. */
@@ -32,31 +34,34 @@ typedef struct scoria_job_order {
 /* How much a job needs one of its pods. The host places the most needed first. */
 enum { SCORIA_NEED_SURPLUS = 0, SCORIA_NEED_FOR_JOB = 1, SCORIA_NEED_FOR_ROLE = 2 /* Or subgroup. */ };
 
+/* [host, call] */
 typedef struct scoria_gang_args {
   uint32_t struct_size;
-  uint32_t need; /* Out, of `need`. */
+  uint32_t need; /* Out, of the function `need`: one of SCORIA_NEED_*. */
   const scoria_job* job;
-  const scoria_pod* pod; /* For `need` and `confines`. */
+  const scoria_pod* pod; /* For `need` and `confines`. Otherwise NULL. */
   uint32_t pod_started;  /* For `need`: the job's counts include this pod. */
 } scoria_gang_args;
 
+/* [host, call] */
 typedef struct scoria_subgroup_args {
   uint32_t struct_size;
   const scoria_pod* pod;
-  scoria_str name; /* Out, like the rest. It must last until the next call into the plugin. */
+  scoria_str name; /* Out, like the rest. [plugin, next call] */
   uint32_t policy;
   int32_t minimum; /* At least 1. */
 } scoria_subgroup_args;
 
-/* Nodes that are close to each other. */
+/* Nodes that are close to each other. [plugin, callback] */
 typedef struct scoria_domain {
   uint32_t struct_size;
   int32_t tier; /* Of neighbours in the list that have one tier, the host may take the cheapest to clear. */
   scoria_str name;
-  const uint32_t* nodes;
+  const uint32_t* nodes; /* Node indexes. */
   size_t node_count;
 } scoria_domain;
 
+/* [host, call] */
 typedef struct scoria_domain_args {
   uint32_t struct_size;
   uint32_t subgroup; /* SCORIA_NO_SUBGROUP to ask about the job itself. */
@@ -67,16 +72,16 @@ typedef struct scoria_domain_args {
   const scoria_amounts* least; /* What the pods to place now request, at the least. */
   const scoria_amounts* all;   /* What all its waiting pods request. */
   void* sink;
-  void (*offer)(void* sink, const scoria_domain* domain); /* The best first. The host copies it. */
+  void (*offer)(void* sink, const scoria_domain* domain); /* The best first. */
 
-  /* Out, for the reason of a job that fits in none. They must last until the next call into the plugin. */
+  /* Out, for the reason of a job that fits in none. [plugin, next call] */
   scoria_str limit;  /* Reads well between "no" and "has room". Empty if the last domain rules nothing out. */
   scoria_str remark; /* May be empty. */
 } scoria_domain_args;
 
 /* Which pods must start together, and within which nodes? The host keeps a job's trial placements only if it
  * is then whole. A plugin has the first three functions or none of them, and likewise the last two. Only one
- * loaded plugin may have `subgroup`, and only one `domains`. */
+ * loaded plugin may have `subgroup`, and only one `domains`. [plugin, instance] */
 typedef struct scoria_gang {
   uint32_t struct_size;
   /* SCORIA_REFUSE if the job would not be whole even with all its waiting pods started. */
@@ -98,17 +103,17 @@ typedef struct scoria_gang {
   scoria_status (*domains)(void* self, scoria_domain_args* args);
 } scoria_gang;
 
+/* [host, call] */
 typedef struct scoria_victim_args {
   uint32_t struct_size;
   uint32_t count;
-  const scoria_job* claimant;
+  const scoria_job* claimant;    /* It reclaims if its queue is not theirs, and otherwise preempts. */
   const scoria_pod* const* pods; /* One surplus pod, or all that is left of one gang. */
-  uint32_t whole_gang;
-  uint32_t reclaim; /* From another queue. Otherwise it is preemption. */
+  uint32_t whole_gang;           /* A flag: it is the latter. */
 } scoria_victim_args;
 
 /* May these pods be evicted together for that job? A refusal is final. The host may reuse an answer for
- * a claimant of the same queue, namespace and priority. */
+ * a claimant of the same queue, namespace and priority. [plugin, instance] */
 typedef struct scoria_victim {
   uint32_t struct_size;
   scoria_status (*permit)(void* self, const scoria_victim_args* args);

@@ -17,22 +17,24 @@ enum {
   SCORIA_ARGUMENT_TABLE
 };
 
-/* One key of the plugin's `args` table. Validation, import and `scoria plugin list` all work from this. */
+/* One key of the plugin's `args` table. Validation, import and `scoria plugin list` all work from this.
+ * [plugin, file] */
 typedef struct scoria_argument {
   uint32_t struct_size;
-  uint32_t type;
+  uint32_t type; /* One of SCORIA_ARGUMENT_*. */
   scoria_str name;
   scoria_str default_json;
   scoria_str summary;       /* One line. */
   scoria_str imported_from; /* The Volcano or HAMi key with this meaning, if any. */
 } scoria_argument;
 
+/* [host, call] */
 typedef struct scoria_create_args {
   uint32_t struct_size;
-  const scoria_host* host;
-  const scoria_value* arguments; /* An object with every described argument, each of its described type. */
-  void* self;                    /* Out: the first argument of every hook. */
-  scoria_str bad_argument;       /* Out, with SCORIA_REFUSE: a scoria_argument's name, to report its line. */
+  const scoria_host* host;       /* [host, instance] */
+  const scoria_value* arguments; /* Every described argument, each of its described type. [host, instance] */
+  void* self;                    /* Out: the first argument of every hook. May be NULL. [plugin, release] */
+  scoria_str bad_argument;       /* Out, with SCORIA_REFUSE: the argument's name, if any. [plugin, file] */
 } scoria_create_args;
 
 /* Hard rules. A pod that depends on one waits unless some loaded plugin says that it implements it. */
@@ -56,22 +58,23 @@ typedef struct scoria_create_args {
 #define SCORIA_QUEUE_DESERVED "spec.deserved"
 #define SCORIA_QUEUE_GUARANTEE "spec.guarantee"
 
-/* Owned by the plugin, and valid, with all that it points to, while the file is loaded. */
+/* [plugin, file] */
 typedef struct scoria_plugin {
   uint32_t struct_size;
-  uint32_t abi_major;
-  scoria_str id; /* Vendors prefix theirs with a reversed domain: "com.example.npu". */
-  scoria_str version;
+  uint32_t abi_major; /* SCORIA_ABI_MAJOR. */
+  scoria_str id;      /* Vendors prefix theirs with a reversed domain: "com.example.npu". */
+  scoria_str version; /* These two are only shown to people. */
   scoria_str summary;
   const scoria_argument* const* arguments;
   size_t argument_count;
   const scoria_str* implements; /* SCORIA_RULE_* and SCORIA_QUEUE_* names. */
   size_t implements_count;
 
+  /* SCORIA_REFUSE for bad arguments. `destroy` follows only SCORIA_OK, after all releases. */
   scoria_status (*create)(scoria_create_args* args);
   void (*destroy)(void* self);
 
-  /* The table of the hook with this id, or NULL. It must last as long as the instance. */
+  /* The table of the hook with this id, or NULL. The host may ask more than once. */
   const void* (*extension)(void* self, scoria_str id);
 } scoria_plugin;
 
@@ -79,7 +82,8 @@ typedef struct scoria_plugin {
 extern "C" {
 #endif
 
-/* The only symbol that a plugin exports. No side effects. NULL for a major that it cannot serve. */
+/* The only symbol that a plugin exports. No side effects: it may be called again, and by several threads at
+ * once. NULL for a major that it cannot serve. */
 __attribute__((visibility("default"))) const scoria_plugin* scoria_plugin_entry(uint32_t host_major,
                                                                                 uint32_t host_minor);
 

@@ -6,20 +6,23 @@
 
 #define SCORIA_QUOTA "scoria.quota/1"
 
+/* [host, call] */
 typedef struct scoria_quota_args {
   uint32_t struct_size;
   uint32_t wants_message; /* Otherwise nobody reads the message of a refusal. */
   const scoria_job* job;
-  const scoria_pod* pod;      /* For `charge`. */
-  const scoria_job* claimant; /* For `yield`. */
+  const scoria_pod* pod;      /* For `charge`. Otherwise NULL. */
+  const scoria_job* claimant; /* For `give_back`. Otherwise NULL. */
   const scoria_amounts* amounts;
 
   /* Out, with a refusal from `admit` or `charge`. They steer the search for victims, and autoscalers. */
-  const scoria_queue* full_queue; /* The queue at its limit. NULL if the limit is not a queue's. */
+  const scoria_queue*
+      full_queue; /* The host's queue that is at its limit. NULL if the limit is not a queue's. */
   scoria_resource short_of;
-  uint32_t more_nodes_help;
+  uint32_t more_nodes_help; /* A flag. */
 } scoria_quota_args;
 
+/* [host, call] */
 typedef struct scoria_divide_args {
   uint32_t struct_size;
   uint32_t only_demand_changed; /* Since the last call, the queues and the cluster's total are the same. */
@@ -28,7 +31,8 @@ typedef struct scoria_divide_args {
   void (*set_share)(void* sink, const scoria_queue* queue, const scoria_amounts* share);
 } scoria_divide_args;
 
-/* Any function may be NULL. The last three go together, and only one loaded plugin may have them. */
+/* Any function may be NULL. The last three go together, and only one loaded plugin may have them.
+ * [plugin, instance] */
 typedef struct scoria_quota {
   uint32_t struct_size;
 
@@ -47,7 +51,7 @@ typedef struct scoria_quota {
 
   /* Must the job give up these amounts to the claimant? Asked only if its queue is above its share
    * in some resource, or has no share. */
-  scoria_status (*yield)(void* self, scoria_quota_args* args);
+  scoria_status (*give_back)(void* self, scoria_quota_args* args);
 } scoria_quota;
 
 #endif

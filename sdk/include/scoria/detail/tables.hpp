@@ -204,8 +204,8 @@ class Tables : public Instance<P> {
       set_hook<Self>(quota_.divide, [](P& p, const scoria_divide_args& args) { p.divide(args); });
       set_hook<Self>(quota_.claim,
                      [](P& p, scoria_quota_args& args) { return p.claim(*args.job, args.amounts); });
-      set_hook<Self>(quota_.yield, [](P& p, scoria_quota_args& args) {
-        return p.yields(*args.job, args.amounts, *args.claimant);
+      set_hook<Self>(quota_.give_back, [](P& p, scoria_quota_args& args) {
+        return p.gives_back(*args.job, args.amounts, *args.claimant);
       });
     }
     return is<Quota> || is<Shares> ? &quota_ : nullptr;
@@ -236,13 +236,13 @@ class Tables : public Instance<P> {
 
   const void* bind() {
     if constexpr (is<BindPreparer>) {
-      set_hook<Self>(bind_.begin, [](P& p, const scoria_begin_args& args) {
+      set_hook<Self>(bind_.begin, [](P& p, const scoria_bind_begin_args& args) {
         return skip_unless(p.begin_bind(*args.pod, *args.node));
       });
-      set_hook<Self>(bind_.advance, [](P& p, const scoria_step_args& args) {
+      set_hook<Self>(bind_.advance, [](P& p, const scoria_bind_step_args& args) {
         p.advance_bind(text(args.uid), BindSteps(args));
       });
-      set_hook<Self>(bind_.undo, [](P& p, const scoria_step_args& args) {
+      set_hook<Self>(bind_.undo, [](P& p, const scoria_bind_step_args& args) {
         p.undo_bind(text(args.uid), BindSteps(args));
       });
       bind_.end = [](void* self, scoria_str uid) {
@@ -260,7 +260,7 @@ class Tables : public Instance<P> {
   scoria_job_order order_{SCORIA_SIZE_THROUGH(scoria_job_order, pod_keys)};
   scoria_gang gang_{SCORIA_SIZE_THROUGH(scoria_gang, domains)};
   scoria_victim victim_{SCORIA_SIZE_THROUGH(scoria_victim, permit)};
-  scoria_quota quota_{SCORIA_SIZE_THROUGH(scoria_quota, yield)};
+  scoria_quota quota_{SCORIA_SIZE_THROUGH(scoria_quota, give_back)};
   scoria_observe observe_{SCORIA_SIZE_THROUGH(scoria_observe, departure)};
   scoria_bind bind_{SCORIA_SIZE_THROUGH(scoria_bind, end)};
 };

@@ -40,7 +40,7 @@ class QueueQuota : public Quota, public Shares, public QueueOrder {
     return concat("it asks for nothing that the share of queue ", queue.name, " covers");
   }
 
-  bool yields(const Job& job, Amounts amounts, const Job& claimant) override {
+  bool gives_back(const Job& job, Amounts amounts, const Job& claimant) override {
     // A guarantee also holds for a parent, against everyone outside it.
     for (const Queue* queue = job.queue; !contains(*queue, *claimant.queue); queue = queue->parent) {
       for (const auto [resource, quantity] : amounts) {

@@ -24,12 +24,12 @@ inline ListKeys both_lists(std::string_view stem) {
 }
 
 struct Binding {
-  uint32_t protocol = SCORIA_BIND_OWNER_LOCK;
+  uint32_t protocol = SCORIA_HANDOVER_OWNER_LOCK;
   std::string lock = "hami.io/mutex.lock";
 };
 
 inline Binding without_lock() {
-  return {SCORIA_BIND_FREELY, ""};
+  return {SCORIA_HANDOVER_FREE, ""};
 }
 
 /// A chip's names and defaults. Those that a vendor lacks stay empty.

@@ -63,15 +63,16 @@ class Driver {
     });
     mark_cordoned(*args.node, *board);
     for (const Card& card : board->cards) {
-      const scoria_card_spec spec{.id = to_abi(card.id),
+      const scoria_card_spec spec{.struct_size = SCORIA_SIZE_THROUGH(scoria_card_spec, model),
+                                  .healthy = card.healthy && !card.cordoned ? 1U : 0U,
+                                  .id = to_abi(card.id),
                                   .slots = card.slots,
                                   .memory = card.memory,
                                   .cores = card.cores,
-                                  .healthy = card.healthy && !card.cordoned ? 1U : 0U,
                                   .memory_worth = card.memory / model_.memory_unit,
                                   .cores_worth = chip_->cores_worth(card),
-                                  .model = to_abi(card.model),
-                                  .index = card.index};
+                                  .index = card.index,
+                                  .model = to_abi(card.model)};
       args.add_card(args.sink, &spec);
     }
     args.detail = board.release();
@@ -101,7 +102,7 @@ class Driver {
     return request;
   }
 
-  void ask(scoria_ask_args& args) const {
+  void least_charge(scoria_least_charge_args& args) const {
     const Request& request = detail::prepared_as<Request>(args.prepared);
     const auto percent = [](const Demand& demand) {
       return demand.memory > 0 ? 0 : int64_t{demand.percent} * demand.count;
@@ -124,6 +125,7 @@ class Driver {
     const Demand& first = request.demands.front();
     const bool one_card = request.demands.size() == 1 && first.count == 1 && request.rating_weight == 0;
     for (uint32_t i = 0; i < args.count; ++i) {
+      if (i + look_ahead < args.count) prefetch(*args.inventories[i + look_ahead]);
       const scoria_inventory& inventory = *args.inventories[i];
       if (inventory.card_count == 0) {
         args.scores[i] = score(request, plain_fullness(*inventory.node), 0);
@@ -208,6 +210,13 @@ class Driver {
 
   static const Board& board_of(const scoria_inventory& inventory) {
     return *static_cast<const Board*>(inventory.detail);
+  }
+
+  /// A pass over a large cluster mostly waits for memory.
+  static constexpr uint32_t look_ahead = 4;
+  static void prefetch(const scoria_inventory& inventory) {
+    __builtin_prefetch(inventory.detail);
+    for (uint32_t card = 0; card < inventory.card_count; ++card) __builtin_prefetch(&inventory.cards[card]);
   }
 
   static Trial trial_on(const scoria_inventory& inventory, const Request& request) {
