@@ -6,6 +6,7 @@ scoria_host_library(cli
           scoria_loader
           scoria_migrate
           scoria_replay
+          scoria_scenario
           scoria_sim
           Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog)
 

@@ -16,6 +16,7 @@ void plugin_list(CommandLine& line);
 void replay(CommandLine& line);
 void simulate(CommandLine& line);
 void snapshot(CommandLine& line);
+void test(CommandLine& line);
 void webhook(CommandLine& line);
 
 /// In the order of `scoria --help`.
@@ -25,6 +26,7 @@ inline constexpr auto commands = std::to_array<Command>({
     {"explain", "Tell why a pod or PodGroup waits, or why it got its node", explain},
     {"snapshot", "Print a live cluster as input for `simulate`, without its secrets", snapshot},
     {"replay", "Play a trace against one or more configurations, and compare them", replay},
+    {"test", "Simulate scenario folders, and check what each expects", test},
     {"webhook", "Serve the mutating admission webhook for pods with cards", webhook},
     {"config default", "Print the built-in configuration", config_default},
     {"config check", "Check a configuration, and load its plugins", config_check},

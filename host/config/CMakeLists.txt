@@ -1,5 +1,5 @@
 # Unlike the CMake package, this names the compiled library, which spares compiling the parser.
-pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus)
 
 scoria_host_library(config PUBLIC scoria_model PRIVATE PkgConfig::toml)
 

@@ -1,10 +1,9 @@
 #include "config/config.hpp"
 
-#include <cerrno>
-#include <fstream>
-
 #include "config/field.hpp"
 #include "config/nearest_name.hpp"
+#include "config/plugin_weight.hpp"
+#include "config/toml_file.hpp"
 #include "model/input_error.hpp"
 
 namespace scoria::host {
@@ -13,44 +12,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view default_name = "built-in configuration";
-constexpr size_t max_file_bytes = size_t{1} << 20;
-/// TOML++ limits nested values, but recurses without a limit on the parts of dotted keys.
-constexpr ptrdiff_t max_dots = 10'000;
-constexpr int64_t max_weight = 1'000;
 constexpr int64_t max_eviction_budget = 1'000'000'000;
 constexpr int64_t max_cache_mib = int64_t{1} << 20;
 
 /// The files that are being read, each extended by the one before it.
 using Chain = std::vector<fs::path>;
-
-/// `lead` starts an error's message.
-std::string read_text(const fs::path& file, std::string_view lead) {
-  std::ifstream stream(file, std::ios::binary);
-  std::string content(max_file_bytes + 1, '\0');
-  stream.read(content.data(), static_cast<std::streamsize>(content.size()));
-  if (!stream.is_open() || stream.bad()) {
-    throw InputError(
-        concat(lead, "cannot read ", file.string(), ": ", std::generic_category().message(errno)));
-  }
-  content.resize(static_cast<size_t>(stream.gcount()));
-  if (content.size() > max_file_bytes) throw InputError(concat(lead, file.string(), " is larger than 1 MiB"));
-  return content;
-}
-
-toml::table parse_toml(std::string_view toml_text, const std::string& name) {
-  if (toml_text.starts_with("\xFF\xFE") || toml_text.starts_with("\xFE\xFF")) {
-    throw InputError(concat(name, ":1: the file is in UTF-16; TOML must be saved as UTF-8"));
-  }
-  if (std::ranges::count(toml_text, '.') > max_dots) {
-    throw InputError(
-        concat(name, ": the file has over ", max_dots, " dots, so its keys could nest too deeply"));
-  }
-  try {
-    return toml::parse(toml_text, name);
-  } catch (const toml::parse_error& error) {
-    throw InputError(concat(name, ":", error.source().begin.line, ": not valid TOML: ", error.description()));
-  }
-}
 
 std::vector<std::string> read_names(const Field& list) {
   std::vector<std::string> names;
@@ -169,7 +135,7 @@ class EntryReader {
                     {{"name", [&](const Field& f) { entry.name = f.string(); }},
                      {"path", [&](const Field& f) { entry.path = f.path(); }},
                      {"enabled", [&](const Field& f) { enabled = f.boolean(); }},
-                     {"weight", [&](const Field& f) { entry.weight = f.integer(0, max_weight); }},
+                     {"weight", [&](const Field& f) { entry.weight = f.integer(0, max_plugin_weight); }},
                      {"args", [&](const Field& f) { read_arguments(f, entry); }}});
     if (entry.name.empty()) entry.name = entry.path.stem().string();
     if (entry.name.empty()) table.fail(concat(section, " needs a name or a path"));
@@ -205,7 +171,7 @@ Config read_base(const Field& extends, const Chain& chain) {
       extends.fail(concat("extends makes a loop: ", file.string(), " is already being read"));
     }
   }
-  Config base = read_config(read_text(file, concat(extends.place(), ": ")), file, chain);
+  Config base = read_config(read_toml_text(file, concat(extends.place(), ": ")), file, chain);
   base.files.push_back(file);
   return base;
 }
@@ -231,7 +197,8 @@ Config read_config(std::string_view toml_text, const fs::path& name, Chain chain
 }  // namespace
 
 Config load_config(const std::optional<fs::path>& file) {
-  return file ? parse_config(read_text(*file, ""), *file) : parse_config(default_config_text(), default_name);
+  return file ? parse_config(read_toml_text(*file), *file)
+              : parse_config(default_config_text(), default_name);
 }
 
 Config parse_config(std::string_view toml_text, const fs::path& name) {

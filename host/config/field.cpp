@@ -55,6 +55,12 @@ const std::string& Field::string() const {
   return words;
 }
 
+std::string Field::spelling() const {
+  if (const auto* words = node_->as_string()) return words->get();
+  if (!node_->is_number()) fail_type("a string or a number");
+  return describe(*node_);
+}
+
 Millis Field::duration() const {
   const std::optional<Millis> millis = parse_duration(node_->value_or(std::string_view()));
   if (!millis) fail_type(R"(a duration of up to a year, such as "90s", "5m" or "1h30m")");

@@ -28,6 +28,8 @@ class Field {
   int64_t integer(int64_t lowest, int64_t highest) const;
   /// Never empty.
   const std::string& string() const;
+  /// Any string, or a number as text.
+  std::string spelling() const;
   Millis duration() const;
   /// A relative one starts from the folder of the file that has it.
   std::filesystem::path path() const;

@@ -2,14 +2,12 @@
 
 #include <cmath>
 
+#include "config/plugin_weight.hpp"
 #include "objects/json.hpp"
 #include "scoria/duration.hpp"
 
 namespace scoria::host::migrate {
 namespace {
-
-/// What the configuration allows.
-constexpr int64_t max_weight = 1'000;
 
 std::vector<std::string_view> keys_in(const ArgumentSpec& spec, std::string_view dialect) {
   std::vector<std::string_view> keys;
@@ -133,11 +131,11 @@ void take_weight(DraftEntry& entry, const Setting* setting, Findings& findings) 
   if (setting == nullptr) return;
   const std::optional<int64_t> weight = setting->value().integer();
   if (weight) {
-    entry.weight = std::clamp<int64_t>(*weight, 0, max_weight);
+    entry.weight = std::clamp<int64_t>(*weight, 0, max_plugin_weight);
     entry.weight_origin = setting->key;
   }
   if (weight != entry.weight) {
-    findings.note(setting->place, concat(setting->key, " is not a whole number from 0 to ", max_weight,
+    findings.note(setting->place, concat(setting->key, " is not a whole number from 0 to ", max_plugin_weight,
                                          ", so ", entry.name(), " has the weight ", entry.weight));
   }
 }

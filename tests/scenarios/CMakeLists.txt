@@ -1,14 +1,14 @@
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 
-file(GLOB expectations CONFIGURE_DEPENDS */expect.toml)
-foreach(expectation IN LISTS expectations)
-  cmake_path(GET expectation PARENT_PATH folder)
+file(GLOB clusters CONFIGURE_DEPENDS */cluster.yaml)
+foreach(cluster IN LISTS clusters)
+  cmake_path(GET cluster PARENT_PATH folder)
   cmake_path(GET folder FILENAME name)
-  add_test(NAME scenario/${name}
-           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_scenario.py $<TARGET_FILE:scoria> ${folder})
+  add_test(NAME scenario/${name} COMMAND scoria test ${folder})
   set_tests_properties(scenario/${name} PROPERTIES LABELS offline TIMEOUT 120)
 endforeach()
 
-add_test(NAME scenario_runner COMMAND Python3::Interpreter -m scenarios.test_run_scenario
+add_test(NAME expectations COMMAND Python3::Interpreter -B -m unittest scenarios.test_expectations
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
-set_tests_properties(scenario_runner PROPERTIES LABELS offline TIMEOUT 120)
+set_tests_properties(expectations PROPERTIES LABELS offline TIMEOUT 600
+                                             ENVIRONMENT "SCORIA_BIN=${PROJECT_BINARY_DIR}/bin/scoria")
