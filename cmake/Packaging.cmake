@@ -21,3 +21,12 @@ set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
 include(CPack)
+
+# Those packages hold the SDK too. With this file, CPack makes an archive of the SDK alone.
+get_directory_property(sdk_version DIRECTORY sdk DEFINITION PROJECT_VERSION)
+file(CONFIGURE OUTPUT CPackSdkConfig.cmake @ONLY CONTENT [[
+include("@PROJECT_BINARY_DIR@/CPackConfig.cmake")
+set(CPACK_GENERATOR TGZ)
+set(CPACK_INSTALL_CMAKE_PROJECTS "@PROJECT_BINARY_DIR@;ScoriaSDK;sdk;/")
+set(CPACK_PACKAGE_FILE_NAME scoria-sdk-@sdk_version@)
+]])

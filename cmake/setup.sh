@@ -11,6 +11,7 @@ test_packages=(libgmock-dev libgtest-dev librapidcheck-dev openssl python3)
 browser_packages=(chromium chromium-driver fonts-dejavu-core)
 image_packages=(buildah ca-certificates)
 package_packages=(dpkg-dev file)
+sdk_test_packages=(clang-16 git libc++-16-dev libc++abi-16-dev make)
 fuzz_packages=(clang-16 libclang-rt-16-dev)
 lint_packages=(clang-format-16 clang-tidy-16 clang-tools-16 git shellcheck)
 

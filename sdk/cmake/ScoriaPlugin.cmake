@@ -3,7 +3,9 @@
 function(scoria_add_plugin target)
   add_library(${target} MODULE ${ARGN})
   target_link_libraries(${target} PRIVATE Scoria::sdk)
-  target_compile_definitions(${target} PRIVATE SCORIA_PLUGIN_VERSION="${PROJECT_VERSION}")
+  if(NOT "${PROJECT_VERSION}" STREQUAL "")
+    target_compile_definitions(${target} PRIVATE SCORIA_PLUGIN_VERSION="${PROJECT_VERSION}")
+  endif()
   # Unique symbols would share statics between plugins, and pin the file in memory.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
   # Hidden visibility alone still exports templates of the standard library.

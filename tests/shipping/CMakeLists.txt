@@ -18,3 +18,5 @@ endfunction()
 
 scoria_shipping_test(shipping.chart "buildah bwrap dpkg-query helm" shipping.test_image shipping.test_chart)
 scoria_shipping_test(shipping.packages "bwrap dpkg-shlibdeps" shipping.test_packages)
+# Each test with this lock makes the image anew, in the build folder.
+set_tests_properties(shipping.chart PROPERTIES RESOURCE_LOCK image)

@@ -36,6 +36,9 @@ class Release:
     def apply(self, **values: object) -> None:
         """Installs or upgrades. Running pods get the new ConfigMap."""
         self.helm("upgrade", "--install", "--create-namespace", "scoria", CHART, values=values)
+        self.project_config()
+
+    def project_config(self) -> None:
         data = self.get("configmap", "scoria")["data"]
         project(self._config, {name: text.encode() for name, text in data.items()})
 

@@ -60,6 +60,10 @@ class ImageTest(LiveCase):
             {file for file in files if not re.search(r"\.so[.\d]*$", file)}, {*self.entry, COPIER}
         )
 
+    def test_it_has_no_headers_or_build_files(self) -> None:
+        names = [member.name for member in self.image.members]
+        self.assertEqual([name for name in names if re.search(r"\.(h|hpp|c|cmake|pc)$", name)], [])
+
     def test_its_user_can_read_everything_and_change_nothing(self) -> None:
         self.assertRegex(self.image.config["User"], r"^[1-9]\d*:[1-9]\d*$")
         for member in self.image.members:

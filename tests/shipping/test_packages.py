@@ -36,6 +36,8 @@ class PackagesTest(unittest.TestCase):
                 {file.relative_to(shared) for file in shared.glob(pattern)},
                 {file.relative_to(programs.ROOT) for file in programs.ROOT.glob(pattern)},
             )
+        for part in ("include/scoria/abi.h", "share/cmake/ScoriaSDK/ScoriaSDKConfig.cmake"):
+            self.assertTrue((prefix / part).is_file(), part)
         self.assertEqual((shared / "conf/chart/definitions").resolve(), (shared / "conf/crds").resolve())
 
     def test_an_installation_works_even_when_moved(self) -> None:
