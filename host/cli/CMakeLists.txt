@@ -7,6 +7,7 @@ scoria_host_library(cli
           scoria_migrate
           scoria_replay
           scoria_scenario
+          scoria_scaffold
           scoria_sim
           Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog)
 

@@ -13,6 +13,7 @@ void config_default(CommandLine& line);
 void config_import(CommandLine& line);
 void explain(CommandLine& line);
 void plugin_list(CommandLine& line);
+void plugin_new(CommandLine& line);
 void replay(CommandLine& line);
 void simulate(CommandLine& line);
 void snapshot(CommandLine& line);
@@ -32,6 +33,7 @@ inline constexpr auto commands = std::to_array<Command>({
     {"config check", "Check a configuration, and load its plugins", config_check},
     {"config import", "Print the configuration of Volcano or HAMi as Scoria's", config_import},
     {"plugin list", "Show the installed plugins and device backends, and their arguments", plugin_list},
+    {"plugin new", "Start a project for a plugin or device backend of your own", plugin_new},
 });
 
 }  // namespace scoria::host

@@ -1,0 +1,63 @@
+#include <cstdlib>
+
+#include "cli/command.hpp"
+#include "loader/search_path.hpp"
+#include "model/input_error.hpp"
+#include "scaffold/project.hpp"
+#include "scoria/text.hpp"
+
+namespace scoria::host {
+namespace {
+
+bool is_on_path(const std::filesystem::path& program) {
+  const char* folders = std::getenv("PATH");
+  for (const std::string_view folder : split(folders != nullptr ? folders : "", ':')) {
+    std::error_code absent;
+    const std::filesystem::path found = std::filesystem::path(folder) / "scoria";
+    if (std::filesystem::exists(found, absent)) return std::filesystem::equivalent(found, program, absent);
+  }
+  return false;
+}
+
+std::string shell_word(std::string_view word) {
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+  return quoted + "'";
+}
+
+/// A vendor's folder is searched first, so a file of the same name would take the bundled one's place.
+void refuse_bundled_name(const std::string& name) {
+  for (const std::filesystem::path& file : SearchPath({}).installed()) {
+    if (file.stem() != name) continue;
+    throw InputError(concat("plugin new: the name ", name, " is taken by ", file.string()));
+  }
+}
+
+}  // namespace
+
+void plugin_new(CommandLine& line) {
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
+  std::error_code absent;
+  NewProject project{.with_sdk = !std::filesystem::exists(
+                         program.parent_path().parent_path() / "share/cmake/ScoriaSDK", absent)};
+  line.operand("KIND", project.kind);
+  line.operand("NAME", project.name);
+  line.flag("with-sdk", "Copy the SDK into the project. The default if none is installed with this program",
+            project.with_sdk);
+  line.footnote(concat("It writes the folder ./NAME. KIND is one of ", project_kinds(), ".").c_str());
+  if (!line.parse()) return;
+
+  refuse_bundled_name(project.name);
+  write_project(project);
+  print(concat("Wrote ./", project.name, project.with_sdk ? ", with a copy of the SDK" : "", ". Next:\n\n"));
+  if (!is_on_path(program))
+    print(concat("  export PATH=", shell_word(program.parent_path().string()), ":\"$PATH\"\n"));
+  print(concat("  cd ", project.name,
+               "\n"
+               "  cmake -B build\n"
+               "  cmake --build build\n"
+               "  ctest --test-dir build --output-on-failure\n\n"
+               "Then edit plugin.cpp. README.md leads on to an image and a cluster.\n"));
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace scoria::host {
+
+struct SdkFile {
+  std::string_view path;  ///< Below sdk/.
+  std::string_view text;
+};
+
+/// The built-in copy of the SDK and its templates.
+std::span<const SdkFile> sdk_files();
+
+}  // namespace scoria::host
