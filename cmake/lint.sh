@@ -7,7 +7,8 @@ sort_files_by_language() {
   listing=$(git -c core.quotePath=false ls-files --cached --others --exclude-standard -- "$@") ||
     die "lint needs a git checkout, and paths inside it"
   while read -r file; do
-    [[ -f $file ]] || continue
+    # The files of a released ABI are never edited, so later rules cannot apply to them.
+    [[ -f $file && $file != tests/compat/[0-9]*/* ]] || continue
     first_line=
     [[ ${file##*/} == *.* ]] || read -r first_line <"$file" || true
     case $file:$first_line in

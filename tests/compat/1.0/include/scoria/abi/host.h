@@ -1,0 +1,55 @@
+/* The services of the host. A plugin links to nothing. */
+#ifndef SCORIA_ABI_HOST_H
+#define SCORIA_ABI_HOST_H
+
+#include "scoria/abi/cluster.h"
+
+enum { SCORIA_LOG_DEBUG = 0, SCORIA_LOG_INFO = 1, SCORIA_LOG_WARNING = 2 };
+
+/* Why a node was refused. 0 means that it was not. */
+typedef uint16_t scoria_reason;
+enum {
+  SCORIA_REASON_EVICTION_HELPS = 1,
+  SCORIA_REASON_ANY_NODE = 2 /* It would hold for a new node too, so autoscalers must not buy one. */
+};
+
+/* Card memory or cores: charged as granted, and unlimited unless a queue or quota names it. */
+enum { SCORIA_RESOURCE_ON_CARD = 1 };
+
+/* Each instance gets a table of its own. [host, instance] */
+typedef struct scoria_host {
+  uint32_t struct_size;
+  void* context; /* The first argument of every function here. */
+  const scoria_cluster* cluster;
+
+  /* `level` is one of SCORIA_LOG_*. A recent warning is not repeated. */
+  void (*log)(void* context, uint32_t level, scoria_str text);
+
+  /* The message for the SCORIA_REFUSE or SCORIA_FAULT that the running call is about to return. */
+  void (*explain)(void* context, scoria_str text);
+
+  /* A code for a text that reads well after a count of nodes, such as "cordoned" or "with too little cpu".
+   * Equal texts give equal codes. Codes are few and never freed: keep pods' own text out of them.
+   * `flags` is a sum of SCORIA_REASON_*. */
+  scoria_reason (*reason)(void* context, scoria_str text, uint32_t flags);
+
+  /* Numbers and names are [host, instance]. Numbering a new name can move the cluster's columns. */
+  scoria_resource (*resource)(void* context, scoria_str name);
+  scoria_str (*resource_name)(void* context, scoria_resource resource);
+  uint32_t (*resource_flags)(void* context, scoria_resource resource); /* SCORIA_RESOURCE_ON_CARD or 0. */
+
+  /* Reads a Kubernetes quantity in the resource's unit, rounding up. SCORIA_REFUSE if it is none. */
+  scoria_status (*parse_quantity)(void* context, scoria_resource resource, scoria_str text, int64_t* value);
+
+  /* These two results are [host, call]. parse_json gives NULL for malformed text. */
+  scoria_str (*format_quantity)(void* context, scoria_resource resource, int64_t value);
+  const scoria_value* (*parse_json)(void* context, scoria_str text);
+
+  /* Once the running call returns, forget every prepared shape and cached answer, and retry waiting jobs. */
+  void (*invalidate)(void* context);
+
+  /* Retry the jobs that this plugin refused, once the clock reaches this time in Unix milliseconds. */
+  void (*retry_at)(void* context, int64_t time);
+} scoria_host;
+
+#endif

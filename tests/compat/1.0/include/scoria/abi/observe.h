@@ -1,0 +1,90 @@
+/* The observe hook, for plugins that keep indexes of their own. */
+#ifndef SCORIA_ABI_OBSERVE_H
+#define SCORIA_ABI_OBSERVE_H
+
+#include "scoria/abi/host.h"
+
+#define SCORIA_OBSERVE "scoria.observe/1"
+
+/* [plugin, instance] */
+typedef struct scoria_api_kind {
+  scoria_str api_version; /* "policy/v1" */
+  scoria_str kind;        /* "PodDisruptionBudget" */
+  scoria_str plural;      /* "poddisruptionbudgets" */
+} scoria_api_kind;
+
+/* [host, call] */
+typedef struct scoria_object_args {
+  uint32_t struct_size;
+  uint32_t kind;             /* In scoria_observe.kinds. */
+  scoria_str namespace_name; /* Empty for a kind without namespaces. */
+  scoria_str name;
+  const scoria_value* object; /* NULL when it is gone. */
+} scoria_object_args;
+
+enum {
+  SCORIA_POD_PLACED = 0,   /* It takes room on the node. */
+  SCORIA_POD_UNPLACED = 1, /* It gives the room back. */
+  SCORIA_POD_EVICTED = 2   /* Its eviction is decided. It keeps its room, and is terminating. */
+};
+
+/* [host, call] */
+typedef struct scoria_placement_args {
+  uint32_t struct_size;
+  uint32_t event; /* One of SCORIA_POD_*. */
+  const scoria_pod* pod;
+  const scoria_node* node; /* Its object is NULL while the node itself has not been seen. */
+  uint32_t trial;          /* Part of a search, which may undo it with the opposite event. */
+} scoria_placement_args;
+
+/* What a pod asks of one chip model, over all its cards. See scoria_least_charge_args. [host, call] */
+typedef struct scoria_chip_ask {
+  scoria_resource count_resource; /* The pod's request has the number of cards. */
+  uint32_t whole_cards;
+  int64_t memory;
+  int64_t memory_percent;
+  int64_t cores;
+} scoria_chip_ask;
+
+/* [host, call] */
+typedef struct scoria_arrival_args {
+  uint32_t struct_size;
+  uint32_t ask_count;
+  const scoria_pod* pod;
+  const scoria_chip_ask* asks;
+  uint64_t shape; /* A hash that is equal for pods of one shape. */
+  void* sink;
+  /* Writes 1 or 0 for each node index: whether the backends, and the predicates that are not volatile, would
+   * let the pod run there if the node were empty. It calls their hooks, even this plugin's own, for every
+   * node, and is the only case of a call within a call. So keep the answer for the shape. */
+  void (*find_nodes)(void* sink, uint8_t* suitable);
+} scoria_arrival_args;
+
+/* [host, call] */
+typedef struct scoria_departure_args {
+  uint32_t struct_size;
+  const scoria_pod* pod; /* It holds no room by now. */
+} scoria_departure_args;
+
+/* Any function may be NULL. [plugin, instance] */
+typedef struct scoria_observe {
+  uint32_t struct_size;
+  uint32_t kind_count;
+  const scoria_api_kind* kinds; /* The host watches these, or reads them from manifests. */
+
+  /* Waiting jobs are retried afterwards. SCORIA_REFUSE reports an object that cannot be read. */
+  scoria_status (*object)(void* self, const scoria_object_args* args);
+
+  /* Placing and unplacing alternate for each pod, with the same content in both. A placed pod that changes is
+   * unplaced and placed again. */
+  scoria_status (*placement)(void* self, const scoria_placement_args* args);
+
+  /* A pod of this scheduler is seen for the first time, waiting or already running. Not called for one that
+   * has finished, or that no node could ever run. */
+  scoria_status (*arrival)(void* self, const scoria_arrival_args* args);
+
+  /* The host forgets a pod, of any scheduler. */
+  scoria_status (*departure)(void* self, const scoria_departure_args* args);
+} scoria_observe;
+
+#endif

@@ -1,0 +1,114 @@
+// The host's services, for C++ plugins.
+#pragma once
+
+#include <span>
+#include <stdexcept>
+
+#include "scoria/abi.h"
+#include "scoria/amounts.hpp"
+#include "scoria/value.hpp"
+
+namespace scoria {
+
+using Cluster = scoria_cluster;
+using Job = scoria_job;
+using Node = scoria_node;
+using Pod = scoria_pod;
+using Queue = scoria_queue;
+using Reason = scoria_reason;
+
+/// Throw this to say no, with a message for the user. Any other exception is a fault of the plugin.
+class Refusal : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Thrown from a constructor, so that the host can name the argument's line.
+class BadArgument : public Refusal {
+ public:
+  BadArgument(std::string_view name, const std::string& problem) : Refusal(problem), name_(name) {}
+  const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
+};
+
+/// A handle that is cheap to copy. See scoria_host for each function's rules.
+class Host {
+ public:
+  explicit Host(const scoria_host* raw) : raw_(raw) {}
+
+  const Cluster& cluster() const { return *raw_->cluster; }
+  const Node& node(uint32_t index) const { return *cluster().nodes[index]; }
+  std::span<const Queue* const> queues() const { return {cluster().queues, cluster().queue_count}; }
+  Amounts total() const { return cluster().total; }
+
+  /// `level` is one of SCORIA_LOG_*.
+  void log(uint32_t level, std::string_view message) const {
+    raw_->log(raw_->context, level, to_abi(message));
+  }
+  void warn(std::string_view message) const { log(SCORIA_LOG_WARNING, message); }
+  void explain(std::string_view message) const { raw_->explain(raw_->context, to_abi(message)); }
+
+  /// A reason that no eviction would cure.
+  Reason reason(std::string_view words) const { return raw_->reason(raw_->context, to_abi(words), 0); }
+  /// A reason that is down to the pods on the node.
+  Reason crowding_reason(std::string_view words) const {
+    return raw_->reason(raw_->context, to_abi(words), SCORIA_REASON_EVICTION_HELPS);
+  }
+
+  /// A reason that is down to the pod, such as a missing claim, and so holds for every node.
+  Reason pod_reason(std::string_view words) const {
+    return raw_->reason(raw_->context, to_abi(words), SCORIA_REASON_ANY_NODE);
+  }
+
+  Resource resource(std::string_view name) const { return raw_->resource(raw_->context, to_abi(name)); }
+  std::string_view name_of(Resource id) const { return text(raw_->resource_name(raw_->context, id)); }
+  bool on_card(Resource id) const {
+    return (raw_->resource_flags(raw_->context, id) & SCORIA_RESOURCE_ON_CARD) != 0;
+  }
+
+  std::optional<Quantity> parse_quantity(Resource id, std::string_view spelling) const {
+    int64_t units = 0;
+    if (raw_->parse_quantity(raw_->context, id, to_abi(spelling), &units) != SCORIA_OK) return std::nullopt;
+    return Quantity(units);
+  }
+  std::string_view format(Resource id, Quantity quantity) const {
+    return text(raw_->format_quantity(raw_->context, id, quantity.units()));
+  }
+
+  /// Valid until the running hook returns. Its raw() is null for malformed text.
+  Value parse_json(std::string_view json) const { return raw_->parse_json(raw_->context, to_abi(json)); }
+
+  void invalidate() const { raw_->invalidate(raw_->context); }
+  void retry_at(int64_t time) const { raw_->retry_at(raw_->context, time); }
+
+ private:
+  const scoria_host* raw_;
+};
+
+inline std::span<const Queue* const> children_of(const Queue& queue) {
+  return {queue.children, queue.child_count};
+}
+
+inline std::span<const Pod* const> pods_on(const Node& node) {
+  return {node.pods, node.pod_count};
+}
+
+inline std::span<const scoria_inventory* const> inventories_of(const Node& node) {
+  return {node.inventories, node.inventory_count};
+}
+
+inline std::span<const Pod* const> pods_of(const Job& job) {
+  return {job.pods, job.pod_count};
+}
+
+inline std::span<const scoria_subgroup> subgroups_of(const Job& job) {
+  return {job.subgroups, job.subgroup_count};
+}
+
+inline std::span<const scoria_role> roles_of(const Job& job) {
+  return {job.roles, job.role_count};
+}
+
+}  // namespace scoria
