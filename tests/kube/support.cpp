@@ -4,7 +4,6 @@
 #include <openssl/pem.h>
 
 #include <condition_variable>
-#include <fstream>
 #include <mutex>
 #include <thread>
 
@@ -13,7 +12,6 @@
 namespace scoria::kube {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr const char* exec_version = "client.authentication.k8s.io/v1";
@@ -47,26 +45,8 @@ std::string client_name_of(const httplib::Request& request) {
 
 }  // namespace
 
-Folder::Folder() {
-  std::string name = fs::temp_directory_path() / "scoria-kube-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot create " + name);
-  path_ = name;
-}
-
-Folder::~Folder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
-fs::path Folder::write(const std::string& name, const std::string& text) const {
-  fs::path file = path_ / name;
-  fs::create_directories(file.parent_path());
-  std::ofstream(file) << text;
-  return file;
-}
-
 std::string Folder::read(const std::string& name) const {
-  return read_file(path_ / name, "test");
+  return read_file(path() / name, "test");
 }
 
 ExecPlugin Folder::plugin(const std::string& script) const {

@@ -1,7 +1,6 @@
 // Scratch files, certificates and a scripted server for the tests of the Kubernetes client.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -10,24 +9,15 @@
 #include <vector>
 
 #include "kube/client.hpp"
+#include "scratch_folder.hpp"
 
 namespace scoria::kube {
 
-class Folder {
+class Folder : public test::ScratchFolder {
  public:
-  Folder();
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder();
-
-  const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path write(const std::string& name, const std::string& text) const;
   std::string read(const std::string& name) const;
   // A shell script that runs in this folder, as an exec plugin.
   ExecPlugin plugin(const std::string& script) const;
-
- private:
-  std::filesystem::path path_;
 };
 
 // A shell command that prints an ExecCredential. The members of its status may use shell variables.

@@ -3,11 +3,11 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
-#include <fstream>
 
 #include "model/input_error.hpp"
 #include "model/json_text.hpp"
 #include "objects/object_reader.hpp"
+#include "scratch_folder.hpp"
 
 namespace scoria::host {
 namespace {
@@ -118,23 +118,22 @@ TEST(Manifests, RefuseAListThatIsNotWellFormed) {
 }
 
 TEST(Manifests, AreReadFromAFolderInNameOrder) {
-  std::string folder = testing::TempDir() + "manifests-XXXXXX";
-  ASSERT_NE(mkdtemp(folder.data()), nullptr);
+  const test::ScratchFolder scratch;
+  const std::string folder = scratch.path();
   std::vector<Manifest> manifests;
   EXPECT_THROW(read_manifests(folder, manifests), InputError);
   EXPECT_THROW(read_manifests(folder + "/missing.yaml", manifests), InputError);
 
-  std::ofstream(folder + "/c.json") << R"({"kind": "C"})";
-  std::ofstream(folder + "/a.yml") << "kind: A";
-  std::ofstream(folder + "/b.yaml") << "kind: B";
-  std::ofstream(folder + "/notes.txt") << "[";
+  scratch.write("c.json", R"({"kind": "C"})");
+  scratch.write("a.yml", "kind: A");
+  scratch.write("b.yaml", "kind: B");
+  scratch.write("notes.txt", "[");
   read_manifests(folder, manifests);
   EXPECT_THAT(titles(manifests), ElementsAre("A", "B", "C"));
 
   std::filesystem::resize_file(folder + "/a.yml", uintmax_t{3} << 30);
   EXPECT_THAT([&] { read_manifests(folder, manifests); },
               testing::ThrowsMessage<InputError>(HasSubstr("a.yml: it is larger than 2 GiB")));
-  std::filesystem::remove_all(folder);
 }
 
 TEST(Errors, NameTheLineOfTheFieldInYaml) {
