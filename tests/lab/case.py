@@ -18,15 +18,24 @@ _marker_numbers = itertools.count(1)
 
 
 class LiveCase(unittest.TestCase):
-    """The tests of a class share one control plane, which is emptied after each.
+    """The tests of a class share one control plane. PriorityClasses and the kinds in _EMPTIED go after each.
 
-    Namespaces stay, because no controller runs to finish deleting them.
+    All else stays, such as namespaces, claims, volumes and Leases, so a test gives those names of its own.
     """
 
     plane: ClassVar[ControlPlane]
     api: ClassVar[Api]
 
-    _EMPTIED = ("Pod", "PodGroup", "Queue", "Node", "ReplicaSet", "StatefulSet", "Job", "Event")
+    _EMPTIED: ClassVar[tuple[str, ...]] = (
+        "Pod",
+        "PodGroup",
+        "Queue",
+        "Node",
+        "ReplicaSet",
+        "StatefulSet",
+        "Job",
+        "Event",
+    )
 
     @classmethod
     def setUpClass(cls) -> None:

@@ -73,6 +73,7 @@ class MonitoringTest(LiveCase):
 
     def test_a_standby_leaves_dashboards_to_the_leader(self) -> None:
         election = ("--leader-elect", "--leader-elect-resource-namespace=default")
+        self.addCleanup(self.api.delete, "Lease", "scoria")
         self.start_busy(*election, "--leader-elect-lease-duration=10m", "--leader-elect-renew-deadline=5m")
         standby = self.start_scoria(*election)
         text = standby.get("/metrics")[1]

@@ -19,6 +19,8 @@ def worker(name: str, part: int) -> Object:
 
 
 class Topology(LiveCase):
+    _EMPTIED = (*LiveCase._EMPTIED, "HyperNode")
+
     def rack_of(self, name: str) -> str:
         return str(self.wait_bound(name)["spec"]["nodeName"][0])
 

@@ -224,6 +224,8 @@ class ChartTest(LiveCase):
         self.assertTrue(self.admitted(objects.pod("network", namespace="kube-system")))
         restricted = {"pod-security.kubernetes.io/enforce": "restricted"}
         self.api.patch("Namespace", NAMESPACE, {"metadata": {"labels": restricted}})
+        lifted = {"metadata": {"labels": dict.fromkeys(restricted)}}
+        self.addCleanup(self.api.patch, "Namespace", NAMESPACE, lifted)
         for name in ("scoria", "scoria-webhook"):
             own = self.release.template(name)
             own["metadata"] |= {"name": name, "namespace": NAMESPACE}
