@@ -9,6 +9,7 @@ scoria_host_library(cli
           scoria_scenario
           scoria_scaffold
           scoria_sim
+          scoria_verify
           Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog)
 
 add_executable(scoria main.cpp)

@@ -14,6 +14,7 @@ void config_import(CommandLine& line);
 void explain(CommandLine& line);
 void plugin_list(CommandLine& line);
 void plugin_new(CommandLine& line);
+void plugin_verify(CommandLine& line);
 void replay(CommandLine& line);
 void simulate(CommandLine& line);
 void snapshot(CommandLine& line);
@@ -34,6 +35,7 @@ inline constexpr auto commands = std::to_array<Command>({
     {"config import", "Print the configuration of Volcano or HAMi as Scoria's", config_import},
     {"plugin list", "Show the installed plugins and device backends, and their arguments", plugin_list},
     {"plugin new", "Start a project for a plugin or device backend of your own", plugin_new},
+    {"plugin verify", "Test a plugin or device backend against the rules of the ABI", plugin_verify},
 });
 
 }  // namespace scoria::host

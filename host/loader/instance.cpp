@@ -33,7 +33,7 @@ void Instance::create(const PluginEntry& entry) {
                           .host = &services_.table(),
                           .arguments = arguments_.root().raw()};
   scoria_status status = SCORIA_FAULT;
-  enter("create", [&] { status = library_->plugin().create(&args); });
+  enter("create", [&] { status = pass("create", args, library_->plugin().create); });
   self_ = args.self;
   if (!services_.failure().empty()) {
     if (status == SCORIA_OK) tell("destroy", [this] { library_->plugin().destroy(self_); });
@@ -87,6 +87,7 @@ Answer Instance::interpret(const char* hook, scoria_status status, Refusal refus
 
 Answer Instance::fault(const char* hook, std::string_view cause) {
   log_.fault(hook, cause);
+  if (tap_ != nullptr) tap_->note_fault(hook, cause);
   return {Answer::Fault, concat("plugin ", name_, " failed in ", hook, ": ", cause)};
 }
 

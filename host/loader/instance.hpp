@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/config.hpp"
+#include "loader/call_tap.hpp"
 #include "loader/library.hpp"
 #include "loader/running_call.hpp"
 #include "loader/services.hpp"
@@ -56,7 +57,7 @@ class Instance {
     services_.begin_call();
     scoria_status status = SCORIA_FAULT;
     if (timed_) start_clock();
-    enter(hook, [&] { status = function(target, &args); });
+    enter(hook, [&] { status = pass(hook, args, [=](Args* seen) { return function(target, seen); }); });
     if (timed_) stop_clock();
     if (status == SCORIA_OK && services_.failure().empty()) return {};
     return interpret(hook, status, refusal);
@@ -91,6 +92,14 @@ class Instance {
     services_.end_call();
   }
 
+  template <typename Args, typename Callee>
+  scoria_status pass(const char* hook, Args& args, Callee callee) {
+    if (tap_ == nullptr) [[likely]]
+      return callee(&args);
+    return tap_->pass(hook, const_cast<std::remove_const_t<Args>*>(&args),
+                      [callee](void* seen) { return callee(static_cast<Args*>(seen)); });
+  }
+
   void create(const PluginEntry& entry);
   void start_clock();
   void stop_clock();
@@ -106,6 +115,7 @@ class Instance {
   PluginLog log_;
   Services services_;
   void* self_ = nullptr;
+  CallTap* tap_ = CallTap::on(library_->file());
 
   bool timed_ = false;
   uint64_t timed_calls_ = 0;
