@@ -80,6 +80,7 @@ void plugin_verify(CommandLine& line) {
               options.samples);
   line.option("arg", "KEY=VALUE", "An argument of the plugin, with a TOML value; repeatable",
               options.arguments);
+  line.option("scenarios", "DIR", "Scenarios to run, each as a check; repeatable", options.scenarios);
   line.choice("output,o", {"table", "json"}, "The form of the result", output);
   if (!line.parse()) return;
   if (seed < 0) throw InputError("plugin verify: --seed must not be negative");

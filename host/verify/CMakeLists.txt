@@ -1,4 +1,4 @@
-scoria_host_library(verify PRIVATE scoria_sim spdlog::spdlog ${CMAKE_DL_LIBS})
+scoria_host_library(verify PRIVATE scoria_scenario scoria_sim spdlog::spdlog ${CMAKE_DL_LIBS})
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS image.txt)
 file(READ image.txt image_text)

@@ -16,7 +16,8 @@ std::string why_no_cards(const Bench& bench, ChipIndex chip) {
     if (cause.empty() && inventory != nullptr && !inventory->problem().empty())
       cause = concat(" (node ", node->name, ": ", abridged(inventory->problem()), ")");
   }
-  return concat("it found no card", cause, "; give a node as its device plugin registers it with --samples");
+  return concat("it found no healthy card", cause,
+                "; give a node as its device plugin registers it with --samples");
 }
 
 }  // namespace
@@ -31,7 +32,10 @@ std::unique_ptr<Bench> device_bench(const Subject& subject, const Document& argu
 
 std::vector<const Node*> nodes_with_cards(const Bench& bench, ChipIndex chip) {
   std::vector<const Node*> nodes = bench.nodes();
-  std::erase_if(nodes, [&](const Node* node) { return !has_cards(bench.cluster(), *node, chip); });
+  std::erase_if(nodes, [&](const Node* node) {
+    return !has_cards(bench.cluster(), *node, chip) ||
+           std::ranges::none_of(node->inventory(chip)->specs(), &CardSpec::healthy);
+  });
   return nodes;
 }
 

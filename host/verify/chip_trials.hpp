@@ -8,6 +8,7 @@ namespace scoria::host::verify {
 /// A bench with nodes and samples, but no made pods. Skips the check unless the plugin is a backend.
 std::unique_ptr<Bench> device_bench(const Subject& subject, const Document& arguments);
 
+/// Those with a healthy one.
 std::vector<const Node*> nodes_with_cards(const Bench& bench, ChipIndex chip);
 
 /// The pod as the API server has it once it is bound with these grants. Fails if `encode` refuses.

@@ -1,6 +1,4 @@
 // What a backend proposes and records, as pods come and go, and what it makes of damaged annotations.
-#include <cctype>
-
 #include "model/holding.hpp"
 #include "model/json_text.hpp"
 #include "verify/check.hpp"
@@ -32,13 +30,30 @@ struct Encounter {
 
 using Inspector = std::function<void(const Encounter&)>;
 
+/// The requests that some node serves now, and one that none does.
+std::vector<Limits> likely_requests(Bench& bench, ChipIndex chip) {
+  const std::vector<const Node*> nodes = nodes_with_cards(bench, chip);
+  std::vector<Limits> served;
+  std::vector<Limits> others;
+  for (Limits& limits : bench.specimens().requests(chip)) {
+    const Pod* pod = bench.add_pod(Specimens::plain_pod(bench.new_name("pod"), limits));
+    const std::optional<Question> question =
+        pod != nullptr ? Question::for_chip(bench, *pod, chip) : std::nullopt;
+    const auto serves = [&](const Node* node) { return !question->proposals(*node, 1).empty(); };
+    (question && std::ranges::any_of(nodes, serves) ? served : others).push_back(std::move(limits));
+    if (pod != nullptr) bench.remove(*pod);
+  }
+  if (!others.empty()) served.push_back(bench.specimens().one_of(others));
+  return served;
+}
+
 /// Pods of one chip come and go. Each takes any of its proposals, so that cards fill unevenly.
 class History {
  public:
   History(Bench& bench, ChipIndex chip)
       : bench_(bench),
         chip_(chip),
-        requests_(bench.specimens().requests(chip)),
+        requests_(likely_requests(bench, chip)),
         samples_(bench.sample_pods(chip)) {}
 
   /// Returns the pod if it got cards.
@@ -184,7 +199,9 @@ void expect_least_charge(const Encounter& encounter) {
     int32_t smallest = grants.empty() ? 0 : INT32_MAX;
     for (const scoria_grant& grant : grants)
       smallest = std::min(smallest, encounter.inventory().specs()[grant.card].memory_worth);
-    expect(chip.memory, least.memory + Quantity((Quantity(smallest) * least.memory_percent).units() / 100));
+    // Each card's part of the percentage may be rounded down.
+    const Quantity part((Quantity(smallest) * least.memory_percent).units() / 100);
+    expect(chip.memory, least.memory + part.beyond(Quantity(std::ssize(grants) - 1)));
     expect(chip.cores, least.cores);
   }
 }
@@ -210,7 +227,7 @@ std::string damaged(std::string text, Specimens& specimens) {
   constexpr const char* digits = "0123456789";
   size_t start = std::min(text.find_first_of(digits, at), text.find_last_of(digits));
   if (start == std::string::npos) return text + text;
-  while (start > 0 && std::isdigit(text[start - 1]) != 0) --start;
+  start = text.find_last_not_of(digits, start) + 1;
   return text.replace(start, text.find_first_not_of(digits, start) - start,
                       specimens.one_of({"", "0", "-1", "64", "1.5", "2147483647", "4294967296",
                                         "99999999999999999999", "\"x\"", "null"}));

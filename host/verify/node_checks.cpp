@@ -21,9 +21,9 @@ void need_node_hooks(const Subject& subject) {
     skip("it has no predicate, score or device hook");
 }
 
-std::string hooks_compared(const std::set<std::string_view>& hooks, size_t count, std::string_view what) {
-  if (hooks.empty())
-    skip("it judged no node for any pod; give nodes and pods that concern it with --samples");
+std::string hooks_compared(const std::set<std::string_view>& hooks, size_t count, std::string_view what,
+                           std::string_view lack) {
+  if (hooks.empty()) skip(lack, "; if there can be any, give such nodes and pods with --samples");
   return concat(listed(hooks), ": ", count, ' ', what);
 }
 
@@ -90,7 +90,9 @@ class ShapeBook {
     return is_prepared;
   }
 
-  std::string summary() const { return hooks_compared(hooks_, pairs_, "pairs of pods"); }
+  std::string summary() const {
+    return hooks_compared(hooks_, pairs_, "pairs of pods", "it judged no two pods with equal signatures");
+  }
 
  private:
   struct First {
@@ -232,7 +234,7 @@ std::string check_batches(Subject& subject) {
     }
   }
   set_case("");
-  return hooks_compared(hooks, count, "pods");
+  return hooks_compared(hooks, count, "pods", "it judged no node for any pod");
 }
 
 std::string check_own_outputs(Subject& subject) {
@@ -311,9 +313,7 @@ std::string check_locality(Subject& subject) {
     }
     if (bench.hooks().invalidate) cache = cache_answers(bench, watched);
   }
-  if (hooks.empty())
-    skip("it gave no answer that the host would cache; give nodes and pods that get one with --samples");
-  return hooks_compared(hooks, count, "answers");
+  return hooks_compared(hooks, count, "answers", "it gave no answer that is not volatile");
 }
 
 }  // namespace scoria::host::verify

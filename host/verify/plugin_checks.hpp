@@ -39,4 +39,7 @@ std::string check_device_bad_record(Subject& subject);
 std::string check_device_policy(Subject& subject);
 std::string check_node_policy(Subject& subject);
 
+// scenario_check.cpp
+std::string check_scenario(Subject& subject, const std::filesystem::path& folder);
+
 }  // namespace scoria::host::verify

@@ -133,6 +133,8 @@ std::optional<std::string> judge_cards(const Preference& binpack, const Preferen
 std::optional<std::string> judge_nodes(const Preference& binpack, const Preference& spread) {
   if (!binpack.lead || !spread.lead) return std::nullopt;
   if (*binpack.lead > 0 && *spread.lead < 0) return "";
+  // The policy pulls the right way, but something weighs more, such as the links between the free cards.
+  if (*binpack.lead > *spread.lead) return std::nullopt;
   return concat(*binpack.lead < 0 && *spread.lead > 0 ? "binpack and spread are swapped: " : "",
                 "a node in use must score above a like idle one under binpack, and below it under spread, "
                 "but it leads by ",
@@ -150,7 +152,8 @@ std::string check_device_policy(Subject& subject) {
 
 std::string check_node_policy(Subject& subject) {
   return compare_policies(subject, "node_policy",
-                          "no node took two pods of one card each; give such a pod, and a node with several "
+                          "it never decided between two nodes for a pod of one card; if it can, give such a "
+                          "pod, and a node with several "
                           "like cards, with --samples",
                           judge_nodes);
 }

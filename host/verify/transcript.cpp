@@ -118,10 +118,15 @@ void Transcript::expect_same(const Transcript& other, std::string_view when) con
 }
 
 std::string hooks_reached(Subject& subject) {
-  std::set<std::string> hooks = subject.monitor().answering_hooks();
-  std::erase_if(hooks, [](const std::string& hook) { return hook.ends_with(".sign"); });
-  if (hooks.empty()) skip("no hook had anything to say; give objects that concern it with --samples");
-  return listed(hooks);
+  std::set<std::string_view> tables;
+  size_t count = 0;
+  for (const std::string_view hook : subject.monitor().answering_hooks()) {
+    if (hook.ends_with(".sign")) continue;
+    tables.insert(hook.substr(0, hook.find('.')));
+    ++count;
+  }
+  if (count == 0) skip("no hook had anything to say; give objects that concern it with --samples");
+  return concat(count, count == 1 ? " function of " : " functions of ", listed(tables));
 }
 
 }  // namespace scoria::host::verify

@@ -7,6 +7,7 @@
 #include "config/nearest_name.hpp"
 #include "model/input_error.hpp"
 #include "model/json_text.hpp"
+#include "scenario/scenario.hpp"
 #include "verify/check.hpp"
 #include "verify/documents.hpp"
 #include "verify/file_checks.hpp"
@@ -71,6 +72,15 @@ std::vector<Check> built_in_checks() {
           loading("node-policy", check_node_policy)};
 }
 
+void add_scenarios(const std::string& path, std::vector<Check>& checks) {
+  const std::vector<fs::path> folders = find_scenarios(path);
+  if (folders.empty()) throw InputError(concat("there is no scenario in ", path));
+  for (const fs::path& folder : folders) {
+    checks.push_back(loading(concat("scenario:", folder.string()),
+                             [folder](Subject& subject) { return check_scenario(subject, folder); }));
+  }
+}
+
 /// A word that is no TOML value is a string, whose quotes the shell has taken.
 Document parse_argument_value(std::string_view key, std::string_view value) {
   try {
@@ -124,6 +134,7 @@ std::vector<Check> leading_to(std::string name, const std::vector<Check>& all) {
 std::vector<Result> run_checks(const Options& options) {
   const Inputs inputs = read_inputs(options);
   std::vector<Check> checks = built_in_checks();
+  for (const std::string& path : options.scenarios) add_scenarios(path, checks);
   if (!options.only.empty()) checks = leading_to(options.only, checks);
 
   std::vector<Result> results;

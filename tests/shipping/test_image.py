@@ -1,6 +1,7 @@
 """The container image: what it holds, and that it is enough."""
 
 import json
+import platform
 import re
 import stat
 import subprocess
@@ -51,6 +52,26 @@ class ImageTest(LiveCase):
         self.assertEqual(
             run(self.image.command([*self.entry, "simulate"])), run([programs.scoria(), "simulate"])
         )
+
+    def test_plugin_verify_knows_its_libraries(self) -> None:
+        text = (programs.ROOT / "host/verify/image.txt").read_text()
+        listed = {
+            kind: set(re.findall(rf"^{kind} (.+)", text, re.MULTILINE))
+            for kind in ("runtime", "library", "version")
+        }
+        files = {file.name: file for file in self.image.root.glob("**/lib*.so.*") if "doc" not in file.parts}
+        self.assertEqual(listed["runtime"] | listed["library"], set(files))
+
+        tables = run(["readelf", "--version-info", *(files[name] for name in listed["runtime"])])
+        defined = set(re.findall(r"Index: \d+ +Cnt: \d+ +Name: ([A-Z]\S+)", tables))
+        numbered = [match for name in defined if (match := re.fullmatch(r"([A-Z]+)_([\d.]+)", name))]
+        numbered.sort(key=lambda match: [int(part) for part in match[2].split(".")])
+        newest = {match[1]: match[0] for match in numbered}
+        offered = defined - {match[0] for match in numbered} | set(newest.values())
+        # libgcc's newest version and the type __float128 depend on the architecture.
+        if platform.machine() != "x86_64":
+            offered = offered - {newest["GCC"]} | {"GCC_12.0.0", "CXXABI_FLOAT128"}
+        self.assertEqual(listed["version"], offered)
 
     def test_it_has_no_shell_or_other_program(self) -> None:
         files = {

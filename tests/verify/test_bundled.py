@@ -17,6 +17,10 @@ BY_HOOK = {
 }
 
 
+# Every answer of these two is volatile, and dra signs each pod's UID.
+NOTHING_TO_CHECK = {"dra": {"locality", "signatures"}, "volumes": {"locality"}}
+
+
 class Bundled(VerifyCase):
     def passed_by(self, kind: str, name: str) -> dict[str, Check]:
         samples = SAMPLES / f"{name}.yaml"
@@ -25,7 +29,7 @@ class Bundled(VerifyCase):
         self.assert_none_failed(checks)
         hooks = re.findall(r"scoria\.([a-z-]+)/1", checks["load"].detail)
         due = FOR_ALL.union(*(BY_HOOK.get(hook, set()) for hook in hooks))
-        self.assertEqual({name: why for name, why in having("skipped", checks).items() if name in due}, {})
+        self.assertEqual(due & set(having("skipped", checks)), NOTHING_TO_CHECK.get(name, set()))
         return checks
 
     def names(self, kind: str) -> list[str]:
@@ -46,11 +50,11 @@ class Bundled(VerifyCase):
                 for check, (result, detail, _) in self.passed_by("devices", name).items():
                     if check.startswith(("device-", "node-")):
                         self.assertEqual(result, "passed", f"{check}: {detail}")
-                        # Some chips are never shared, or only handed out in pairs.
+                        # Some chips are never shared, come only in pairs, or go by their links.
                         if not check.endswith("-policy"):
                             self.assertNotIn("nothing for", detail, check)
 
     def test_a_format_of_its_own_is_skipped_without_samples(self) -> None:
         check = self.checks(BUILD / "lib/scoria/devices/volcano-vgpu.so", "--check", "device-fit")["device-fit"]
         self.assertEqual(check.result, "skipped")
-        self.assertRegex(check.detail, "nothing for vGPU: it found no card .*node-vgpu-register.* --samples")
+        self.assertRegex(check.detail, "nothing for vGPU: it found no healthy card.* --samples")

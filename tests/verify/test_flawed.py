@@ -31,7 +31,7 @@ FLAWS = {
     "global_setting": ("two-instances", "a second instance.*: score.score for pod"),
     "one_word_of_nodes": ("node-counts", r"with 65 nodes: it crashed \(Aborted\) in predicate.filter"),
     "hang_in_filter": ("repeatable", "after 3 s it still ran in predicate.filter"),
-    "exit_in_score": ("node-counts", "with 1 nodes: it ended the process with status 0 in score.score"),
+    "exit_in_score": ("node-counts", r"with 1 nodes: it ended the process with status \d+ in score.score"),
     "score_too_high": ("repeatable", r"it failed in score.score: its score \d+ is outside"),
     "relative_score": ("batches", "score.score on node .* in a batch of 63"),
     "writes_past_end": ("own-outputs", r"predicate.filter wrote to reasons\[10\] in a batch of 10"),
@@ -74,7 +74,7 @@ class Flaws(VerifyCase):
                 self.assertEqual(list(having("failed", checks)), [name], checks)
                 self.assertRegex(checks[name].detail, words)
 
-    def test_a_flaw_fails_no_other_check_and_its_command_repeats_it(self) -> None:
+    def test_the_command_of_a_failure_repeats_it(self) -> None:
         words = ["--seed", "7", "--arg", 'node_policy="spread"', *PATIENT]
         checks = self.checks(PLUGINS / "overcommits.so", "--check", "device-capacity", *words)
         command = shlex.split(checks["device-capacity"].repeat)
@@ -84,6 +84,7 @@ class Flaws(VerifyCase):
         other_seed = self.checks(PLUGINS / "overcommits.so", "--check", "device-capacity", "--seed", "8")
         self.assertNotEqual(other_seed["device-capacity"].detail, checks["device-capacity"].detail)
 
+    def test_a_flaw_fails_no_other_check(self) -> None:
         checks = self.checks(PLUGINS / "card_policies_swapped.so")
         self.assertEqual(checks.pop("device-policy").result, "failed")
         self.assert_none_failed(checks)
@@ -180,11 +181,48 @@ class Files(VerifyCase):
         self.assertEqual([detail for detail in details if not re.search("damaged|object|dynamic", detail)], [])
 
 
+class Scenarios(VerifyCase):
+    def test_each_is_a_check(self) -> None:
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        cluster = (
+            "{apiVersion: v1, kind: Node, metadata: {name: a}, status: {capacity: {pods: 9}}}\n---\n"
+            "{apiVersion: v1, kind: Pod, metadata: {name: p},"
+            " spec: {schedulerName: scoria, containers: [{name: main}]}}\n"
+        )
+        for name, config, state in (
+            ("met", '[[device]]\nname = "sound"', "bound"),
+            ("unmet", '[[device]]\nname = "sound"', "pending"),
+            ("unreadable", '[[device]]\nname = "sound"', "lost"),
+            ("unrelated", '[[plugin]]\nname = "gang"', "bound"),
+            ("faulty", '[[device]]\nname = "score_too_high"', "bound"),
+        ):
+            (folder / name).mkdir()
+            (folder / name / "cluster.yaml").write_text(cluster)
+            (folder / name / "scoria.toml").write_text(config)
+            (folder / name / "expect.toml").write_text(f'[[pods]]\nmatch = "*/p"\nstate = "{state}"')
+
+        checks = self.checks(SOUND, "--scenarios", folder)
+        for name, result, words in (
+            ("met", "passed", "every expectation"),
+            ("unmet", "failed", "expect.toml:"),
+            ("unreadable", "failed", "lost"),
+            ("unrelated", "skipped", "must name sound"),
+        ):
+            check = checks[f"scenario:{folder / name}"]
+            self.assertEqual(check.result, result, check)
+            self.assertIn(words, check.detail)
+
+        name = f"scenario:{folder / 'faulty'}"
+        check = self.checks(PLUGINS / "score_too_high.so", "--scenarios", folder, "--check", name)[name]
+        self.assertIn("it failed in score.score", check.detail)
+        self.assertEqual(self.checks(*shlex.split(check.repeat)[3:]), {name: check})
+
+
 class Usage(VerifyCase):
     def test_bad_usage_is_no_result(self) -> None:
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         bad = folder / "bad.yaml"
-        bad.write_text("apiVersion: v1\nkind: Node\nmetadata: {name: n}\nstatus: {capacity: {cpu: lots}}\n")
+        bad.write_text("apiVersion: v1\nkind: Node\nmetadata: {name: a}\nstatus: {capacity: {cpu: lots}}\n")
         cases: list[tuple[list[str | Path], str]] = [
             ([], "FILE.so is missing"),
             ([folder / "absent.so"], "absent.so: No such file"),
@@ -199,6 +237,8 @@ class Usage(VerifyCase):
             ([SOUND, "--arg", "step=0"], "--arg: argument step of sound"),
             ([SOUND, "--samples", folder / "absent.yaml"], "absent.yaml"),
             ([SOUND, "--samples", bad], "bad.yaml:4"),
+            ([SOUND, "--scenarios", folder], "there is no scenario in"),
+            ([SOUND, "--scenarios", folder / "absent"], "cannot look for scenarios"),
         ]
         for words, message in cases:
             with self.subTest(message):

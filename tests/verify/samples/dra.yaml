@@ -33,3 +33,21 @@ spec:
       schedulerName: scoria
       containers: [{name: main}]
       resourceClaims: [{name: gpu, resourceClaimTemplateName: one}]
+---
+apiVersion: scheduling.volcano.sh/v1beta1
+kind: Queue
+metadata: {name: narrow}
+spec: {capability: {deviceclass/gpu.example.com: 1}}
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaim
+metadata: {name: two}
+spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu.example.com, count: 2}}]}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: greedy, annotations: {scheduling.volcano.sh/queue-name: narrow}}
+spec:
+  schedulerName: scoria
+  containers: [{name: main}]
+  resourceClaims: [{name: gpu, resourceClaimName: two}]
