@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "cli/command.hpp"
+#include "cli/shell_word.hpp"
 #include "loader/search_path.hpp"
 #include "model/input_error.hpp"
 #include "scaffold/project.hpp"
@@ -17,12 +18,6 @@ bool is_on_path(const std::filesystem::path& program) {
     if (std::filesystem::exists(found, absent)) return std::filesystem::equivalent(found, program, absent);
   }
   return false;
-}
-
-std::string shell_word(std::string_view word) {
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-  return quoted + "'";
 }
 
 /// A vendor's folder is searched first, so a file of the same name would take the bundled one's place.

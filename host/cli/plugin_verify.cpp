@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/shell_word.hpp"
 #include "model/input_error.hpp"
 #include "model/json_text.hpp"
 #include "report/table.hpp"
@@ -13,17 +14,6 @@ using verify::Verdict;
 std::string_view name_of(Verdict verdict) {
   constexpr auto names = std::to_array<std::string_view>({"passed", "failed", "skipped"});
   return names[static_cast<size_t>(verdict)];
-}
-
-std::string shell_word(std::string_view word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-+=/.,:").find(static_cast<char>(letter)) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return quoted + "'";
 }
 
 std::string command_for(const verify::Options& options, const Result& result) {

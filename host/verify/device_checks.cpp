@@ -93,13 +93,20 @@ class History {
       const Encounter encounter{bench_,    chip_, pod,
                                 *question, *node, question->proposals(*node, many_proposals)};
       inspect(encounter);
-      // Mostly the first node with room, so that some fill up.
+      // Mostly the first node with room.
       if (encounter.proposals.empty() || (bound && bench_.specimens().dice().below(8) != 0)) continue;
-      const Proposal grants = bench_.specimens().one_of(encounter.proposals);
+      const Proposal grants = choose(encounter.proposals);
       if (!overcommitted_chip(pod, encounter.holding(grants)))
         bound = bound_with(bench_, pod, *question, chip_, *node, grants);
     }
     return bound;
+  }
+
+  /// Often the one with the first card, so that it fills up.
+  Proposal choose(const std::vector<Proposal>& proposals) {
+    if (bench_.specimens().dice().below(2) == 0) return bench_.specimens().one_of(proposals);
+    return std::ranges::min(proposals, {},
+                            [](const Proposal& grants) { return grants.empty() ? 0 : grants[0].card; });
   }
 
   Bench& bench_;
@@ -206,11 +213,24 @@ void expect_least_charge(const Encounter& encounter) {
   }
 }
 
+std::string with_wrong_number(std::string text, Specimens& specimens) {
+  constexpr const char* digits = "0123456789";
+  std::vector<size_t> starts;
+  for (size_t at = text.find_first_of(digits); at != std::string::npos;
+       at = text.find_first_of(digits, text.find_first_not_of(digits, at)))
+    starts.push_back(at);
+  if (starts.empty()) return text + text;
+  const size_t start = specimens.one_of(starts);
+  return text.replace(start, text.find_first_not_of(digits, start) - start,
+                      specimens.one_of({"", "0", "-1", "64", "1000", "1.5", "2147483647", "4294967296",
+                                        "99999999999999999999", "\"x\"", "null"}));
+}
+
 /// The text with one mistake of the sort that a broken writer, or a tenant, would make.
 std::string damaged(std::string text, Specimens& specimens) {
   Dice& dice = specimens.dice();
   const size_t at = dice.below(text.size() + 1);
-  switch (dice.below(6)) {
+  switch (dice.below(8)) {
     case 0:
       return text.substr(0, at);
     case 1:
@@ -222,15 +242,8 @@ std::string damaged(std::string text, Specimens& specimens) {
       return specimens.one_of<std::string>({"", "null", "[]", "{}", "[{}]", "[null]", "[[]]", ":",
                                             ",,,,,,:", text + text, std::string(5000, '9')});
     default:
-      break;
+      return with_wrong_number(std::move(text), specimens);
   }
-  constexpr const char* digits = "0123456789";
-  size_t start = std::min(text.find_first_of(digits, at), text.find_last_of(digits));
-  if (start == std::string::npos) return text + text;
-  start = text.find_last_not_of(digits, start) + 1;
-  return text.replace(start, text.find_first_not_of(digits, start) - start,
-                      specimens.one_of({"", "0", "-1", "64", "1.5", "2147483647", "4294967296",
-                                        "99999999999999999999", "\"x\"", "null"}));
 }
 
 /// The object with one of these fields damaged. The case says which, and how.
@@ -270,8 +283,6 @@ void use_node(Subject& subject, Bench& bench, ChipIndex chip, History& history, 
   if (!subject.monitor().fault().empty()) fail(subject.monitor().fault());
 }
 
-constexpr size_t damages = 80;
-
 }  // namespace
 
 std::string check_device_fit(Subject& subject) {
@@ -292,6 +303,7 @@ std::string check_device_least_charge(Subject& subject) {
 
 std::string check_device_bad_register(Subject& subject) {
   const std::unique_ptr<Bench> bench = device_bench(subject, subject.inputs().entry.arguments);
+  constexpr size_t damages = 120;
   Coverage coverage(*bench, "no damaged node reached it");
   for (ChipIndex chip = 0; chip < bench->cluster().chips.size(); ++chip) {
     const std::vector<const Node*> sound = nodes_with_cards(*bench, chip);
@@ -311,18 +323,22 @@ std::string check_device_bad_register(Subject& subject) {
 
 std::string check_device_bad_record(Subject& subject) {
   const std::unique_ptr<Bench> bench = device_bench(subject, subject.inputs().entry.arguments);
+  constexpr size_t records = 16;
+  constexpr size_t damages_each = 18;
   Coverage coverage(*bench, no_grant);
   for (ChipIndex chip = 0; chip < bench->cluster().chips.size(); ++chip) {
     const std::vector<const Node*> nodes = nodes_with_cards(*bench, chip);
     History history(*bench, chip);
-    for (size_t i = 0; i < damages / 2 && !nodes.empty(); ++i) {
+    for (size_t i = 0; i < records && !nodes.empty(); ++i) {
       set_case("");
       const Node* node = nodes[i % nodes.size()];
       const Pod* sound = history.offer_pod({&node, 1}, [](const Encounter&) {});
       if (sound == nullptr) continue;
       const Document record = sound->object.meta.document;
       bench->remove(*sound);
-      for (const Value annotation : record.root()["metadata"]["annotations"]) {
+      const Value annotations = record.root()["metadata"]["annotations"];
+      for (size_t turn = 0; turn < damages_each && !annotations.empty(); ++turn) {
+        const Value annotation = annotations.at(turn % annotations.size());
         const Pod* pod =
             bench->add_pod(with_damage(*bench, record.root(), "metadata", "annotations", annotation.key()));
         if (pod == nullptr) continue;
