@@ -30,7 +30,8 @@ set_target_properties(plugin PROPERTIES OUTPUT_NAME @NAME@)
 target_compile_options(plugin PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 
 enable_testing()
-add_test(NAME verify COMMAND ${SCORIA_PROGRAM} plugin verify $<TARGET_FILE:plugin>)
+add_test(NAME verify COMMAND ${SCORIA_PROGRAM} plugin verify $<TARGET_FILE:plugin>
+                             --samples ${PROJECT_SOURCE_DIR}/scenarios/basic/cluster.yaml)
 file(GLOB expectations CONFIGURE_DEPENDS scenarios/*/expect.toml)
 foreach(expectation IN LISTS expectations)
   cmake_path(GET expectation PARENT_PATH folder)
