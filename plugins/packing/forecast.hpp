@@ -15,6 +15,7 @@ struct Sighting {
   Support support;
   double weight = 0;
   std::shared_ptr<const NodeSet> nodes;  ///< Where they may run, if known. Equal sets are one object.
+  double bid = 1;                        ///< How much its demand counts in their price.
 };
 
 /// All that it answers follows from the moment when it was made, however late it is asked.
@@ -100,7 +101,7 @@ class Forecast {
       Market& market = markets[entry->second];
       if (market.sample == nullptr) continue;
       const int size = CardModel(*market.sample).size_of(sighting.ask, sighting.cards).value_or(whole);
-      market.demand += sighting.weight * static_cast<double>(sighting.cards) * in_cards(size);
+      market.demand += sighting.bid * sighting.weight * static_cast<double>(sighting.cards) * in_cards(size);
     }
     std::erase_if(markets, [](const Market& market) { return market.sample == nullptr; });
     return markets;

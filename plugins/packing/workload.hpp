@@ -28,6 +28,10 @@ class Workload {
   /// An epoch ends when this many pods have come for each that was remembered when it began.
   static constexpr double growth = 0.3;
   static constexpr double forgotten_below = 0.05;
+  /// A pod that only this share of its nodes is large enough for is as good as bound to those.
+  static constexpr double few_nodes = 0.25;
+  /// But it bids less for them, since sparing their cpu strands cards elsewhere.
+  static constexpr double bid_for_large_nodes = 0.3;
   /// When no two pods are alike, a sample of them says as much about which nodes are in demand.
   static constexpr int searches_per_epoch = 256;
 
@@ -49,18 +53,36 @@ class Workload {
     if (record.epoch == epoch_ || record.node_revision == cluster_.node_revision || searches_left_ == 0)
       return;
     --searches_left_;
-    sighting.nodes = find_nodes(arrival);
+    find_nodes(arrival, sighting);
     record.epoch = epoch_;
     record.node_revision = cluster_.node_revision;
   }
 
-  std::shared_ptr<const NodeSet> find_nodes(const scoria_arrival_args& arrival) {
+  void find_nodes(const scoria_arrival_args& arrival, Sighting& sighting) {
     std::vector<uint8_t> suitable(cluster_.node_count);
     arrival.find_nodes(arrival.sink, suitable.data());
-    const NodeSet nodes(suitable.begin(), suitable.end());
+    const NodeSet allowed(suitable.begin(), suitable.end());
+    const NodeSet large = large_enough(allowed, arrival.pod->request);
+    // Lesser differences in size are left to the stranding tables.
+    const bool few = size_of(large) <= few_nodes * size_of(allowed);
+    const NodeSet& nodes = few ? large : allowed;
     std::shared_ptr<const NodeSet>& shared = node_sets_[nodes];
     if (!shared) shared = std::make_shared<NodeSet>(nodes);
-    return shared;
+    sighting.nodes = shared;
+    sighting.bid = few ? bid_for_large_nodes : 1;
+  }
+
+  NodeSet large_enough(NodeSet nodes, Amounts request) const {
+    for (const Resource resource : {SCORIA_CPU, SCORIA_MEMORY}) {
+      const int64_t wanted = request[resource].units();
+      for (uint32_t node = 0; node < nodes.size(); ++node)
+        nodes[node] = nodes[node] && cluster_.allocatable[resource][node] >= wanted;
+    }
+    return nodes;
+  }
+
+  static double size_of(const NodeSet& nodes) {
+    return static_cast<double>(std::count(nodes.begin(), nodes.end(), true));
   }
 
   void end_epoch() {

@@ -38,11 +38,14 @@ def _measure(options: argparse.Namespace, trace: str) -> list[str]:
     command += ["--nodes", str(options.folder / NODES), "--pods", str(options.folder / f"{PODS}{trace}.csv")]
     for name in options.configs:
         command += ["--config", str(CONFIGS[name])]
+    if options.speedup:
+        command += ["--protocol", "timed", "--speedup", options.speedup]
+    keys = ("meanAllocated", "meanWait") if options.speedup else ("allocatedAt100", "allocatedAt130")
     result = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if result.returncode != 0:
         sys.exit(result.returncode)
     return [
-        " / ".join(f"{config['figures'][f'allocatedAt{at}']['mean']:.2f}" for at in (100, 130))
+        " / ".join(f"{config['figures'][key]['mean']:.2f}" for key in keys)
         for config in json.loads(result.stdout)["configs"]
     ]
 
@@ -53,13 +56,19 @@ def main() -> None:
     parser.add_argument("--traces", nargs="+", default=PUBLISHED, help=f"default: {' '.join(PUBLISHED)}")
     parser.add_argument("--configs", nargs="+", choices=CONFIGS, default=CONFIGS, help="default: all")
     parser.add_argument("--seeds", default="42-51", help="default: %(default)s")
+    parser.add_argument("--speedup", metavar="N", help="with departures, and arrivals N times as fast")
     options = parser.parse_args()
     if not (options.folder / NODES).is_file():
         parser.error(f"{options.folder} has no {NODES}; --help says where to get it")
 
-    rows = [["", *options.configs, "BestFit, published", "FGD, published"]]
-    rows += [[trace, *_measure(options, trace), *PUBLISHED.get(trace, "--")] for trace in options.traces]
-    print(f"\nPer cent of GPUs allocated at 100% / 130% arrived, seeds {options.seeds}\n\n{aligned(rows)}")
+    rows = [["", *options.configs], *([trace, *_measure(options, trace)] for trace in options.traces)]
+    title = "Per cent of GPUs allocated while pods arrive / mean wait in seconds"
+    if not options.speedup:
+        title = "Per cent of GPUs allocated at 100% / 130% arrived"
+        rows[0] += ["BestFit, published", "FGD, published"]
+        for row in rows[1:]:
+            row += PUBLISHED.get(row[0], "--")
+    print(f"\n{title}, seeds {options.seeds}\n\n{aligned(rows)}")
 
 
 if __name__ == "__main__":

@@ -151,6 +151,18 @@ TEST(Packing, SparesTheNodesThatOtherPodsInsistOn) {
   }
 }
 
+TEST(Packing, SparesTheFewNodesThatAreLargeEnoughForARarePod) {
+  for (const int rare_pods : {0, 1}) {
+    TestCluster cluster(packing_toml);
+    std::string nodes = node_yaml("large", "cpu: 128, nvidia.com/gpu: 8");
+    for (int i = 0; i < 19; ++i) nodes += node_yaml(concat("usual-", i), "cpu: 96, nvidia.com/gpu: 8");
+    cluster.apply(nodes);
+    show(cluster, rare_pods, "cpu: 120, nvidia.com/gpu: 8");
+    show(cluster, 400, "cpu: 12, nvidia.com/gpu: 1");
+    EXPECT_EQ(choice_for(cluster, "cpu: 16, nvidia.com/gpu: 1") == "large", rare_pods == 0);
+  }
+}
+
 TEST(Packing, LeavesCpuBesideIdleCards) {
   TestCluster cluster(packing_toml);
   cluster.apply(node_yaml("tight", "cpu: 16, nvidia.com/gpu: 4") +
