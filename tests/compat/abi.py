@@ -120,6 +120,13 @@ class Abi:
         return errors_of([CXX, "-std=c++20", "-I", str(include), "-x", "c++", "-"], "\n".join(source))
 
 
+def structs_of_plugins(include: Path) -> dict[str, dict[str, str]]:
+    """The fields of each struct that may grow, and that its comment gives to the plugin."""
+    text = "".join(header.read_text() for header in include.rglob("*.h"))
+    names = re.findall(r"\[plugin,[^/]*/\ntypedef struct (\w+)", text)
+    return {each.name: each.fields for each in Abi(include).structs if each.may_grow and each.name in names}
+
+
 def errors_of(command: list[str], source: str = "") -> str:
     run = subprocess.run(
         [*command, "-fsyntax-only"], input=source, capture_output=True, text=True, check=False

@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from compat.abi import CC, CXX, FROZEN, Abi, errors_of
+from compat.abi import CC, CXX, FROZEN, Abi, errors_of, structs_of_plugins
 
 TODAY = Path(__file__).resolve().parents[2] / "sdk/include"
 
@@ -67,6 +67,16 @@ class Headers(unittest.TestCase):
         for pattern, replacement in HARMLESS:
             with self.subTest(pattern):
                 self.assertEqual(self.breaches_after(pattern, replacement), "")
+
+    def test_a_plugins_struct_ends_on_a_whole_word(self) -> None:
+        """The host copies no less than that, so it would lose a last field of four bytes."""
+        source = ['#include "scoria/abi.h"']
+        for name, fields in structs_of_plugins(TODAY).items():
+            source.append(
+                f'_Static_assert(SCORIA_SIZE_THROUGH({name}, {list(fields)[-1]}) % 8 == 0, "{name}");'
+            )
+        self.assertGreater(len(source), 1)
+        self.assertEqual(errors_of([CC, "-I", str(TODAY), "-x", "c", "-"], "\n".join(source)), "")
 
     def test_each_c_header_compiles_on_its_own(self) -> None:
         headers = [str(header) for header in TODAY.rglob("*.h")]

@@ -5,7 +5,7 @@ import re
 from unittest import mock
 
 from cli.test_commands import BINARY, CommandTest
-from compat.abi import FROZEN, Abi
+from compat.abi import FROZEN, structs_of_plugins
 
 PLUGINS = BINARY.parents[1] / "test-plugins/compat"
 SCENARIO = FROZEN.parent / "scenario"
@@ -34,13 +34,6 @@ SHORTER = {
 SHORTER_IN_LOADER_TEST = {"scoria_device", "scoria_job_order"}
 
 
-def structs_of_plugins() -> dict[str, dict[str, str]]:
-    """The fields of each struct that may grow, and that its comment gives to the plugin."""
-    text = "".join(header.read_text() for header in FROZEN.rglob("*.h"))
-    names = re.findall(r"\[plugin,[^/]*/\ntypedef struct (\w+)", text)
-    return {each.name: each.fields for each in Abi(FROZEN).structs if each.may_grow and each.name in names}
-
-
 class OldPlugins(CommandTest):
     def schedule(self, build: str, size: str = "") -> tuple[int, str]:
         with mock.patch.dict(os.environ, COMPAT_SIZE=size):
@@ -56,7 +49,7 @@ class OldPlugins(CommandTest):
     def test_c_plugins_have_every_function_called(self) -> None:
         functions = {
             f"{struct}.{field}"
-            for struct, fields in structs_of_plugins().items()
+            for struct, fields in structs_of_plugins(FROZEN).items()
             for field, kind in fields.items()
             if "(*)" in kind
         }
@@ -80,7 +73,7 @@ class OldPlugins(CommandTest):
             self.assertIn("Pod cards/crumb is bound", run.stdout, build)
 
     def test_nothing_is_read_beyond_a_shorter_struct(self) -> None:
-        self.assertEqual(SHORTER.keys() | SHORTER_IN_LOADER_TEST, structs_of_plugins().keys())
+        self.assertEqual(SHORTER.keys() | SHORTER_IN_LOADER_TEST, structs_of_plugins(FROZEN).keys())
         for struct, (wanted, words) in SHORTER.items():
             with self.subTest(struct):
                 status, said = self.schedule("c-1.0", struct)
