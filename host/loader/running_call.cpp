@@ -2,15 +2,15 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <cstdio>
 #include <ctime>
 #include <memory>
 #include <mutex>
 #include <set>
-
-#include <fmt/core.h>
 
 #include "model/json_text.hpp"
 
@@ -48,14 +48,12 @@ void report_call(const RunningCall::Slot* slot, const char* what) {
   const chrono::hh_mm_ss time(now - midnight);
   const bool json = reports_are_json;
   std::array<char, 8192> line{};
-  const char* end =
-      fmt::format_to_n(
-          line.data(), line.size(), "{}{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z{}plugin {} {} in {}{}\n",
-          json ? R"({"time":")" : "", int{date.year()}, unsigned{date.month()}, unsigned{date.day()},
-          time.hours().count(), time.minutes().count(), time.seconds().count(), time.subseconds().count(),
-          json ? R"(","level":"error","message":")" : " error ", plugin, what, hook, json ? "\"}" : "")
-          .out;
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), end - line.data());
+  const int size = std::snprintf(
+      line.data(), line.size(), "%s%d-%02u-%02uT%02ld:%02ld:%02ld.%03ldZ%splugin %.4096s %s in %s%s\n",
+      json ? R"({"time":")" : "", int{date.year()}, unsigned{date.month()}, unsigned{date.day()},
+      time.hours().count(), time.minutes().count(), time.seconds().count(), time.subseconds().count(),
+      json ? R"(","level":"error","message":")" : " error ", plugin, what, hook, json ? "\"}" : "");
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), std::max(size, 0));
 }
 
 void on_fatal_signal(int number, siginfo_t* info, void* /*context*/) {

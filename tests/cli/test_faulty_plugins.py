@@ -5,7 +5,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from test_commands import BINARY, CommandTest
+from cli.test_commands import BINARY, CommandTest
 
 PLUGINS = BINARY.resolve().parents[1] / "test-plugins/loader"
 WILD = PLUGINS / "wild.so"
