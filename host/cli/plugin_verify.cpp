@@ -11,7 +11,7 @@ namespace {
 using verify::Result;
 using verify::Verdict;
 
-std::string_view name_of(Verdict verdict) {
+std::string_view verdict_name(Verdict verdict) {
   constexpr auto names = std::to_array<std::string_view>({"passed", "failed", "skipped"});
   return names[static_cast<size_t>(verdict)];
 }
@@ -31,7 +31,7 @@ std::string results_as_json(const verify::Options& options, const std::vector<Re
                             ",\n  \"seed\": ", options.seed, ",\n  \"checks\": [");
   for (const Result& result : results) {
     json += concat(&result == results.data() ? "" : ",", "\n    {\"name\": ", json_string(result.check),
-                   R"(, "result": ")", name_of(result.verdict), R"(", "detail": )",
+                   R"(, "result": ")", verdict_name(result.verdict), R"(", "detail": )",
                    json_string(result.detail), R"(, "repeat": )",
                    json_string(result.verdict == Verdict::Failed ? command_for(options, result) : ""), "}");
   }
@@ -43,11 +43,11 @@ std::string results_as_table(const verify::Options& options, const std::vector<R
   std::string commands;
   for (const Result& result : results) {
     const bool failed = result.verdict == Verdict::Failed;
-    table.add({result.check, failed ? "FAILED" : name_of(result.verdict), result.detail});
+    table.add({result.check, failed ? "FAILED" : verdict_name(result.verdict), result.detail});
     if (failed) commands += concat("  ", printable(command_for(options, result)), "\n");
   }
   const auto count = [&](Verdict verdict) {
-    return concat(std::ranges::count(results, verdict, &Result::verdict), " ", name_of(verdict));
+    return concat(std::ranges::count(results, verdict, &Result::verdict), " ", verdict_name(verdict));
   };
   return concat(table.render(), "\n", count(Verdict::Passed), ", ", count(Verdict::Failed), ", ",
                 count(Verdict::Skipped), "\n", commands.empty() ? "" : "\nTo repeat a failure:\n", commands);

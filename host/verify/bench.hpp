@@ -25,8 +25,8 @@ class Bench {
   /// The samples' nodes and copies of them, and made ones.
   void add_nodes(size_t count);
   /// The other samples, with queues, groups and so many made pods, some of which run already.
-  void add_work(size_t pods);
-  void populate(size_t nodes = usual_nodes, size_t pods = usual_pods);
+  void add_work(size_t pod_count);
+  void populate(size_t node_count = usual_nodes, size_t pod_count = usual_pods);
 
   /// Each adds an object, or replaces the one of that name. Null if it is unreadable, or denied admission.
   const Node* add_node(const Document& node);

@@ -58,10 +58,11 @@ struct BatchArray {
   bool is_output;
 };
 
-#define BATCH_ARRAY(hooks, type, field)                                                 \
-  BatchArray {                                                                          \
-    hooks, #field, offsetof(type, count), offsetof(type, field), sizeof(*type{}.field), \
-        !std::is_const_v<std::remove_pointer_t<decltype(type::field)>>                  \
+#define BATCH_ARRAY(hooks, type, field)                                \
+  BatchArray {                                                         \
+    hooks, #field, offsetof(type, count), offsetof(type, field),       \
+        sizeof(std::remove_pointer_t<decltype(type::field)>),          \
+        !std::is_const_v<std::remove_pointer_t<decltype(type::field)>> \
   }
 
 constexpr std::array batch_arrays{

@@ -93,18 +93,21 @@ std::vector<Document> wrong_values(const ArgumentSpec& spec) {
   return values;
 }
 
+/// As JSON. Empty for a list or a table.
+std::string other_value(Value now) {
+  if (now.kind() == SCORIA_BOOLEAN) return now.boolean() == true ? "false" : "true";
+  if (now.kind() == SCORIA_NUMBER) return now.number() == 2.0 ? "3" : "2";
+  if (now.kind() != SCORIA_STRING) return "";
+  if (now.text() == "binpack") return R"("spread")";
+  return json_string(now.text() == "spread" ? "binpack" : concat(now.text(), "2"));
+}
+
 /// The arguments with every change that the plugin accepts, out of one for each.
 Document other_arguments(const Subject& subject) {
   Document arguments = subject.inputs().entry.arguments;
   for (const ArgumentSpec& spec : subject.library().description().arguments) {
     const Value now = arguments.root()[spec.name] ? arguments.root()[spec.name] : spec.default_value.root();
-    std::string other;
-    if (spec.type == SCORIA_ARGUMENT_BOOLEAN) other = now.boolean() == true ? "false" : "true";
-    if (now.kind() == SCORIA_NUMBER) other = now.number() == 2.0 ? "3" : "2";
-    if (now.kind() == SCORIA_STRING)
-      other = json_string(now.text() == "binpack"  ? "spread"
-                          : now.text() == "spread" ? "binpack"
-                                                   : concat(now.text(), "2"));
+    const std::string other = other_value(now);
     if (other.empty()) continue;
     try {
       Document changed = with_field(arguments.root(), {spec.name}, json(other).root());

@@ -41,7 +41,7 @@ class Specimens {
   Document node(std::string_view name, size_t number);
 
   /// Ways to ask for a chip, sized by the cards that the cluster has. A backend may refuse many of them.
-  std::vector<Limits> requests(ChipIndex chip) const;
+  std::vector<Limits> requests(ChipIndex index) const;
 
   /// Without traits, and with one container.
   static Document plain_pod(std::string_view name, const Limits& limits);

@@ -55,6 +55,8 @@ class Bundled(VerifyCase):
                             self.assertNotIn("nothing for", detail, check)
 
     def test_a_format_of_its_own_is_skipped_without_samples(self) -> None:
-        check = self.checks(BUILD / "lib/scoria/devices/volcano-vgpu.so", "--check", "device-fit")["device-fit"]
+        check = self.checks(BUILD / "lib/scoria/devices/volcano-vgpu.so", "--check", "device-fit")[
+            "device-fit"
+        ]
         self.assertEqual(check.result, "skipped")
         self.assertRegex(check.detail, "nothing for vGPU: it found no healthy card.* --samples")

@@ -47,8 +47,14 @@ FLAWS = {
     "overcommits": ("device-capacity", r"device.propose offers .*, but card \d has free slots"),
     "record_loses_memory": ("device-round-trip", "device.encode wrote .* which device.decode reads as"),
     "least_too_high": ("device-least-charge", "example.com/card-memory, but .* is charged only"),
-    "trusts_register": ("device-bad-register", r"example.com/register=.*crashed \(Aborted\) in device.discover"),
-    "trusts_record": ("device-bad-record", "example.com/granted=.*it failed in device.decode: it granted card"),
+    "trusts_register": (
+        "device-bad-register",
+        r"example.com/register=.*crashed \(Aborted\) in device.discover",
+    ),
+    "trusts_record": (
+        "device-bad-record",
+        "example.com/granted=.*it failed in device.decode: it granted card",
+    ),
     "card_policies_swapped": ("device-policy", "binpack and spread are swapped"),
     "node_policies_swapped": ("node-policy", "binpack and spread are swapped"),
 }
@@ -96,7 +102,9 @@ class Flaws(VerifyCase):
         self.assertRegex(ended.stdout, r"(?m)^exports +passed +only scoria_plugin_entry$")
         self.assertRegex(ended.stdout, r"(?m)^load +FAILED +it crashed")
         self.assertRegex(ended.stdout, r"(?m)^batches +skipped +it needs load to pass$")
-        self.assertIn(f"\n  scoria plugin verify {shlex.quote(str(file))} --check load --seed 1 ", ended.stdout)
+        self.assertIn(
+            f"\n  scoria plugin verify {shlex.quote(str(file))} --check load --seed 1 ", ended.stdout
+        )
         self.assertEqual(list(having("failed", self.checks(file, "--check", "batches"))), ["load"])
 
     def test_what_a_plugin_prints_stays_out_of_the_report(self) -> None:
@@ -178,7 +186,9 @@ class Files(VerifyCase):
 
         details = {self.checks(self.changed(damaged), "--check", "elf")["elf"].detail for _ in range(40)}
         self.assertIn("it is cut short, or damaged", details)
-        self.assertEqual([detail for detail in details if not re.search("damaged|object|dynamic", detail)], [])
+        self.assertEqual(
+            [detail for detail in details if not re.search("damaged|object|dynamic", detail)], []
+        )
 
 
 class Scenarios(VerifyCase):

@@ -8,7 +8,7 @@
 #include "loader/plugins/c_support.h"
 
 /* CMakeLists.txt makes a build for each line of this list. */
-enum flaw {
+enum Flaw {
   SOUND,
   EXTRA_EXPORT,
   UNIQUE_SYMBOL,
@@ -48,7 +48,7 @@ enum flaw {
   NODE_POLICIES_SWAPPED,
 };
 
-static int has(enum flaw flaw) {
+static int has(enum Flaw flaw) {
   return flaw == FLAW;
 }
 
