@@ -33,39 +33,39 @@ foreach(name IN LISTS backends)
   add_dependencies(fuzz_workout fuzz_${name})
 endforeach()
 
-add_library(fuzz_traces STATIC ${PROJECT_SOURCE_DIR}/host/replay/csv.cpp ${PROJECT_SOURCE_DIR}/host/replay/trace.cpp)
-target_link_libraries(fuzz_traces PUBLIC scoria_model Boost::headers)
-target_compile_options(fuzz_traces PRIVATE ${checks} -fsanitize=fuzzer-no-link)
-set_target_properties(fuzz_traces PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-
-file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/plugins/dra/cel_*.cpp)
-add_library(fuzz_cel STATIC ${sources})
-target_include_directories(fuzz_cel PUBLIC ${PROJECT_SOURCE_DIR}/plugins/dra)
-target_link_libraries(fuzz_cel PUBLIC Scoria::sdk PkgConfig::re2)
-target_compile_options(fuzz_cel PRIVATE ${checks} -fsanitize=fuzzer-no-link)
-set_target_properties(fuzz_cel PROPERTIES UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)
+# instrumented(NAME SOURCES files... LIBRARIES targets...)
+function(instrumented name)
+  cmake_parse_arguments(PARSE_ARGV 1 its "" "" "SOURCES;LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS ${its_SOURCES})
+  add_library(fuzz_${name} STATIC ${sources})
+  target_include_directories(fuzz_${name} PUBLIC ${host} ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(fuzz_${name} PUBLIC Scoria::sdk ${its_LIBRARIES})
+  target_compile_options(fuzz_${name} PRIVATE ${checks} -fsanitize=fuzzer-no-link)
+  set_target_properties(fuzz_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
 
 set(host ${PROJECT_SOURCE_DIR}/host)
-file(GLOB sources CONFIGURE_DEPENDS ${host}/objects/*.cpp)
-add_library(fuzz_manifests STATIC ${sources} ${host}/kube/json_split.cpp ${host}/kube/text.cpp
-                                  ${host}/model/document.cpp ${host}/model/json_text.cpp
-                                  ${host}/model/quantity_text.cpp ${host}/model/resource_table.cpp)
-target_include_directories(fuzz_manifests PUBLIC ${host})
-target_link_libraries(fuzz_manifests
-  PUBLIC Scoria::sdk PRIVATE fmt::fmt simdjson::simdjson PkgConfig::yaml nlohmann_json::nlohmann_json)
-target_compile_options(fuzz_manifests PRIVATE ${checks} -fsanitize=fuzzer-no-link)
-set_target_properties(fuzz_manifests PROPERTIES UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)
-
-set(manifest_subject fuzz_manifests)
-set(node_subject fuzz_workout)
-set(pod_subject fuzz_workout)
-set(trace_subject fuzz_traces)
-set(cel_subject fuzz_cel)
+set(readers fmt::fmt simdjson::simdjson PkgConfig::yaml nlohmann_json::nlohmann_json)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+instrumented(trace SOURCES ${host}/replay/csv.cpp ${host}/replay/trace.cpp LIBRARIES scoria_model Boost::headers)
+instrumented(cel SOURCES ${PROJECT_SOURCE_DIR}/plugins/dra/cel_*.cpp LIBRARIES PkgConfig::re2)
+target_include_directories(fuzz_cel PUBLIC ${PROJECT_SOURCE_DIR}/plugins/dra)
+instrumented(manifest LIBRARIES ${readers}
+  SOURCES ${host}/objects/*.cpp ${host}/kube/json_split.cpp ${host}/kube/text.cpp ${host}/model/document.cpp
+          ${host}/model/json_text.cpp ${host}/model/quantity_text.cpp ${host}/model/resource_table.cpp)
+instrumented(kubeconfig LIBRARIES ${readers} OpenSSL::Crypto CURL::libcurl
+  SOURCES ${host}/kube/kubeconfig.cpp ${host}/kube/pem.cpp ${host}/kube/server_url.cpp ${host}/kube/settings.cpp
+          ${host}/kube/text.cpp ${host}/kube/yaml_file.cpp)
+instrumented(import LIBRARIES scoria_loader scoria_objects spdlog::spdlog
+  SOURCES ${host}/migrate/*.cpp ${PROJECT_BINARY_DIR}/host/migrate/knowledge.cpp)
+add_dependencies(fuzz_import scoria_plugins)
+add_library(fuzz_node ALIAS fuzz_workout)
+add_library(fuzz_pod ALIAS fuzz_workout)
 
 add_custom_target(fuzz)
-foreach(name node pod trace cel manifest)
+foreach(name node pod trace cel manifest kubeconfig import)
   add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
-  target_link_libraries(${name}_fuzzer PRIVATE ${${name}_subject})
+  target_link_libraries(${name}_fuzzer PRIVATE fuzz_${name})
   target_link_options(${name}_fuzzer PRIVATE ${checks} -fsanitize=fuzzer)
   # The backends call the sanitizers in the program.
   set_target_properties(${name}_fuzzer PROPERTIES ENABLE_EXPORTS ON)
