@@ -19,6 +19,14 @@ void sign_containers(const Pod& pod, std::string& signature) {
   }
 }
 
+/// Of so many cards, when `percent` is the sum over all of them. A backend may round down on each card.
+Quantity least_part(int32_t card_memory, int64_t percent, int64_t cards, bool evenly) {
+  const auto part = [=](int64_t share) { return Quantity((Quantity(card_memory) * share).units() / 100); };
+  if (cards <= 1 || card_memory % 100 == 0) return part(percent);
+  if (percent % cards == 0 && (evenly || percent / cards == 100)) return part(percent / cards) * cards;
+  return part(percent).beyond(Quantity(cards - 1));
+}
+
 }  // namespace
 
 void chips_named(const ResourceTable& resources, Amounts request, std::vector<ChipIndex>& chips) {
@@ -127,7 +135,8 @@ void Shapes::estimate(Shape& shape) const {
     const Chip& chip = context_.cluster.chips[index];
     const auto add = [&, &asked = ask](Resources& charge, int32_t card_memory) {
       if (card_memory == 0 && asked.whole_cards) return;  // A plain node charges the count alone.
-      const Quantity part((Quantity(card_memory) * asked.memory_percent).units() / 100);
+      const Quantity part = least_part(card_memory, asked.memory_percent, shape.request[chip.count].units(),
+                                       shape.containers.size() == 1);
       if (chip.memory) charge.add(*chip.memory, asked.memory + part);
       if (chip.cores) charge.add(*chip.cores, asked.cores);
     };

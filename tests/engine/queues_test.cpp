@@ -247,6 +247,19 @@ TEST(Capacity, CardMemoryIsCappedAsGrantedSoASmallerCardMayDo) {
             "queue q: nvidia.com/gpumem needs 8000, has 1000 left of capability 17000");
 }
 
+TEST(Capacity, AdmitsExactlyWhatPercentagesOfSeveralCardsComeTo) {
+  for (const int capability : {45'874, 45'873}) {
+    TestCluster cluster(config_with({"capacity"}));
+    given(cluster, sharing_node_yaml("n", 2, 65'536) +
+                       queue_yaml("q", concat("capability: {nvidia.com/gpumem: ", capability, "}")) +
+                       pod_yaml("p", "nvidia.com/gpu: 2, nvidia.com/gpumem-percentage: 35", in_queue("q")));
+    EXPECT_EQ(cluster.result("p").reason,
+              capability == 45'874
+                  ? ""
+                  : "queue q: nvidia.com/gpumem needs 45874, has 45873 left of capability 45873");
+  }
+}
+
 TEST(Capacity, GuaranteedCardMemoryIsNeverLent) {
   TestCluster cluster(config_with({"capacity"}));
   const Effect effect(cluster, sharing_node_yaml("n", 2) +
