@@ -96,7 +96,13 @@ void Agenda::offer(Job& job) {
 
 void Agenda::withdraw(Job& job) {
   Queue* home = std::exchange(job.progress.ready_in, nullptr);
-  if (home != nullptr) home->ready.erase(&job);
+  if (home == nullptr) return;
+  // Mostly it has just had its turn, and a search would read a job at each level of the tree.
+  if (*home->ready.begin() == &job) {
+    home->ready.erase(home->ready.begin());
+  } else {
+    home->ready.erase(&job);
+  }
   for (Queue* queue = home; queue != nullptr; queue = queue->parent) --queue->ready_below;
 }
 

@@ -11,7 +11,7 @@ constexpr size_t shortage_codes = Assessor::no_node - first_shortage;
 
 }  // namespace
 
-Assessor::Assessor(Context& context) : context_(context) {
+Assessor::Assessor(Context& context) : context_(context), checked_inventories_(context.cluster.chips.size()) {
   ReasonTable& reasons = context.cluster.reasons;
   for (const Chip& chip : context.cluster.chips) {
     const std::string& resource = context.cluster.resources.name(chip.count);
@@ -84,13 +84,19 @@ void Assessor::check_inventories(const Shape::ChipUse& use, Assessment& assessme
   const NodeTable& nodes = context_.cluster.nodes;
   const int64_t* allocatable = nodes.allocatable()[context_.cluster.chips[use.chip].count];
   const ChipReasons& codes = chip_reasons_[use.chip];
+  std::vector<const scoria_inventory*>& views = checked_inventories_[use.chip];
+  views.resize(nodes.slots());
   reasons_.assign(assessment.nodes.size(), 0);
   for (size_t i = 0; i < assessment.nodes.size(); ++i) {
     const NodeIndex node = assessment.nodes[i];
     const Inventory* inventory = allocatable[node] > 0 ? nodes.at(node)->inventory(use.chip) : nullptr;
     if (inventory == nullptr) {
       reasons_[i] = codes.none;
-    } else if (!inventory->problem().empty()) {
+      continue;
+    }
+    views[node] = &inventory->view();
+    if (inventory->view().card_count > 0) continue;
+    if (!inventory->problem().empty()) {
       reasons_[i] = codes.unreadable;
     } else if (!use.ask.whole_cards && inventory->plain()) {
       reasons_[i] = codes.plain;
@@ -132,9 +138,7 @@ void Assessor::check_resources(const Shape& shape, Assessment& assessment) {
 void Assessor::fit_cards(const Shape::ChipUse& use, Assessment& assessment) {
   if (assessment.nodes.empty()) return;
   inventories_.clear();
-  for (const NodeIndex node : assessment.nodes) {
-    inventories_.push_back(&context_.cluster.nodes.at(node)->inventory(use.chip)->view());
-  }
+  for (const NodeIndex node : assessment.nodes) inventories_.push_back(checked_inventories_[use.chip][node]);
   reasons_.assign(assessment.nodes.size(), 0);
   scores_.assign(assessment.nodes.size(), 0);
   ChipHook& hook = *context_.hooks.chips[use.chip];

@@ -77,6 +77,8 @@ class Assessor {
   CardRanker ranker_{context_};
   bool as_if_empty_ = false;  ///< While set, what an eviction could cure refuses no node.
   std::vector<ChipReasons> chip_reasons_;
+  /// By chip and node: what check_inventories() has just found, for fit_cards().
+  std::vector<std::vector<const scoria_inventory*>> checked_inventories_;
   std::vector<Reason> reasons_;
   std::vector<int32_t> scores_;
   std::vector<const scoria_inventory*> inventories_;
