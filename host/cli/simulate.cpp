@@ -28,8 +28,10 @@ void simulate(CommandLine& line) {
   const Outcome outcome = simulation->outcome();
   if (format == "html") {
     write_view(Census(simulation->cluster()), &outcome, print);
+  } else if (format == "json") {
+    write_json(outcome, print);
   } else {
-    print((format == "json" ? render_json : render_table)(outcome));
+    print(render_table(outcome));
   }
   kept_until_exit = simulation.release();
 }

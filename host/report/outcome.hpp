@@ -33,8 +33,8 @@ struct PodOutcome {
   Fate fate = Fate::Pending;
   std::string node;
   std::vector<DeviceOutcome> devices;
-  StringPairs annotations;  ///< Of its Binding.
-  std::string reason;       ///< Why it waits, or was evicted.
+  Document annotations;  ///< Of its Binding: an object, or nothing.
+  std::string reason;    ///< Why it waits, or was evicted.
 };
 
 struct GroupOutcome {

@@ -7,15 +7,14 @@ namespace {
 
 class Writer {
  public:
-  std::string render(const Outcome& outcome) {
-    // Pages that stay unused cost nothing, and growing would copy it all.
-    constexpr size_t ample_pod_bytes = 1024;
-    json_.reserve(outcome.pods.size() * ample_pod_bytes);
+  explicit Writer(const TextSink& sink) : sink_(sink) {}
+
+  void render(const Outcome& outcome) {
     section("{\n  \"pods\": [", outcome.pods);
     section(",\n  \"podGroups\": [", outcome.groups);
     section(",\n  \"queues\": [", outcome.queues);
     json_ += "\n}\n";
-    return std::move(json_);
+    sink_(json_);
   }
 
  private:
@@ -25,6 +24,9 @@ class Writer {
     for (const Item& item : items) {
       json_ += &item == items.data() ? "\n    " : ",\n    ";
       write(item);
+      if (json_.size() < text_piece_bytes) continue;
+      sink_(json_);
+      json_.clear();
     }
     json_ += items.empty() ? "]" : "\n  ]";
   }
@@ -62,8 +64,13 @@ class Writer {
       if (&device != pod.devices.data()) json_ += ", ";
       write(device);
     }
-    member(R"(], "annotations": )", pod.annotations);
-    member(R"(, "reason": )", pod.reason);
+    json_ += R"(], "annotations": {)";
+    const Value annotations = pod.annotations.root();
+    for (const Value each : annotations) {
+      member(each.raw() == annotations.at(0).raw() ? "" : ", ", each.key());
+      member(": ", each.text());
+    }
+    member(R"(}, "reason": )", pod.reason);
     json_ += '}';
   }
 
@@ -84,13 +91,14 @@ class Writer {
     json_ += '}';
   }
 
+  const TextSink& sink_;
   std::string json_;
 };
 
 }  // namespace
 
-std::string render_json(const Outcome& outcome) {
-  return Writer().render(outcome);
+void write_json(const Outcome& outcome, const TextSink& sink) {
+  Writer(sink).render(outcome);
 }
 
 }  // namespace scoria::host

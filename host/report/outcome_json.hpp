@@ -1,10 +1,11 @@
 #pragma once
 
 #include "report/outcome.hpp"
+#include "report/text_sink.hpp"
 
 namespace scoria::host {
 
 /// One line for each pod, group and queue.
-std::string render_json(const Outcome& outcome);
+void write_json(const Outcome& outcome, const TextSink& sink);
 
 }  // namespace scoria::host

@@ -96,10 +96,10 @@ class Judge {
            pod.node.empty() ? "no node" : pod.node);
     }
     for (const auto& [key, wanted] : expected.annotations) {
-      const std::optional<std::string> found = value_in(pod.annotations, key);
-      if (found == wanted) continue;
+      const Value found = pod.annotations.root()[key];
+      if (found && found.text() == wanted) continue;
       note("the annotation ", key, " of ", full_name(pod), " should be \"", wanted, "\", but is ",
-           found ? concat("\"", *found, "\"") : "missing");
+           found ? concat("\"", found.text(), "\"") : "missing");
     }
     if (pod.reason.find(expected.reason_has) == std::string::npos) {
       note("the reason of ", full_name(pod), " should have \"", expected.reason_has, "\", but is \"",

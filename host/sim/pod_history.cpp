@@ -91,8 +91,7 @@ PodOutcome PodHistory::outcome_of(const Entry& entry, const Pod* pod) const {
   outcome.fate = entry.placed_here ? Fate::Bound : Fate::Running;
   outcome.node = pod->holding.node->name;
   outcome.devices = devices_of(*pod, cluster_);
-  outcome.annotations.reserve(entry.annotations.root().size());
-  for (const Value each : entry.annotations.root()) outcome.annotations.emplace_back(each.key(), each.text());
+  outcome.annotations = entry.annotations;
   return outcome;
 }
 

@@ -12,6 +12,8 @@ class PodHistory {
   /// Both must outlive it.
   PodHistory(const Cluster& cluster, const Settings& settings) : cluster_(cluster), settings_(settings) {}
 
+  void reserve(size_t pods) { by_name_.reserve(pods); }
+
   /// Returns the UID of another pod that had its name until now.
   std::optional<std::string> note(const PodObject& pod);
   /// The engine never sees such a pod.

@@ -37,7 +37,8 @@ std::vector<const Bind*> Prebinds::prepare(std::span<const Bind> binds) {
   std::vector<const Bind*> ready;
   for (size_t i = 0; i < binds.size(); ++i) {
     const std::string& uid = binds[i].pod.uid;
-    if (const auto failure = failures.find(job_of(binds[i])); failure != failures.end()) {
+    const auto failure = failures.empty() ? failures.end() : failures.find(job_of(binds[i]));
+    if (failure != failures.end()) {
       engine_.apply(BindFailed{uid, failure->second});
       review(uid);
       continue;

@@ -68,10 +68,20 @@ void Simulation::load(std::span<const Manifest> manifests) {
   const Millis first_creation = std::max(now_, last_creation_) + 1;
   last_creation_ = first_creation + std::ssize(objects);
   for (auto kind = uint8_t{0}; kind <= static_cast<uint8_t>(BuiltIn::Pod); ++kind) {
+    if (BuiltIn{kind} == BuiltIn::Owner && cluster_.pods.empty() && cluster_.jobs.empty()) expect(objects);
     for (const InputObject& object : objects) {
       if (object.is(BuiltIn{kind})) load(object, first_creation + (&object - objects.data()));
     }
   }
+}
+
+/// Between the first nodes and the first jobs. It spares the tables their growth, and the engine a second
+/// pass over all jobs for the new queues and total.
+void Simulation::expect(std::span<const InputObject> objects) {
+  engine_.settle();
+  cluster_.pods.reserve(objects.size());
+  cluster_.jobs.reserve(objects.size());
+  history_.reserve(objects.size());
 }
 
 void Simulation::load(const InputObject& object, Millis default_creation) {

@@ -51,6 +51,7 @@ class Simulation {
   Prebinds& prebinds() { return prebinds_; }
 
  private:
+  void expect(std::span<const InputObject> objects);
   void load(const InputObject& object, Millis default_creation);
   bool read(const InputObject& object, const Document& document);
   bool admit(const InputObject& pod);

@@ -31,9 +31,9 @@ std::vector<PodOutcome> simulated_pods(const Config& config, std::span<const Man
 
 bool fare_alike(const PodOutcome& a, const PodOutcome& b) {
   const auto facts = [](const PodOutcome& pod) {
-    return std::tie(pod.namespace_name, pod.name, pod.queue, pod.fate, pod.node, pod.annotations, pod.reason);
+    return std::tie(pod.namespace_name, pod.name, pod.queue, pod.fate, pod.node, pod.reason);
   };
-  return facts(a) == facts(b) &&
+  return facts(a) == facts(b) && same_value(a.annotations.root(), b.annotations.root()) &&
          std::ranges::equal(a.devices, b.devices, {}, &DeviceOutcome::id, &DeviceOutcome::id);
 }
 

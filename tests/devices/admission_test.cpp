@@ -89,7 +89,7 @@ class Webhook {
     const host::PodOutcome outcome = rig_.test().result("p");
     rig_.remove("p");
     if (outcome.fate == host::Fate::Pending) return outcome.reason;
-    return Pairs(outcome.annotations.begin(), outcome.annotations.end())[sample_.allocated_key];
+    return std::string(outcome.annotations.root()[sample_.allocated_key].text());
   }
 
  private:

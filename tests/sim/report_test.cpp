@@ -16,7 +16,7 @@ Outcome sample() {
             Fate::Bound,
             "a",
             {{"c", "acme", "x0", 512, 25}, {"c", "acme", "x1", 512, 0}},
-            {{"k", "\"v\""}}},
+            parse_json(R"({"k": "\"v\""})").value()},
            {.namespace_name = "ml", .name = "b", .reason = "no room"},
            {.namespace_name = "ml", .name = "c\x1B[0m", .reason = "two\nlines"},
            {.namespace_name = "ml", .name = "d", .reason = "no room"},
@@ -24,6 +24,12 @@ Outcome sample() {
       .groups = {{"ml", "g", "q", GroupPhase::Inqueue, 2, 0, "no room"}},
       .queues = {{"q", {{"cpu", "4"}}, {}, {{"cpu", "8"}, {"memory", "1Gi"}}}},
   };
+}
+
+std::string json_of(const Outcome& outcome) {
+  std::string json;
+  write_json(outcome, [&json](std::string_view piece) { json += piece; });
+  return json;
 }
 
 TEST(Report, TheTableGivesEachReasonOnceAndEscapesControls) {
@@ -55,7 +61,7 @@ q      cpu       4          8
 }
 
 TEST(Report, TheJsonHasEveryField) {
-  const Document report = parse_json(render_json(sample())).value();
+  const Document report = parse_json(json_of(sample())).value();
   EXPECT_EQ(to_json(report.root()["pods"].at(0)),
             R"({"namespace":"ml","name":"é","queue":"q","state":"bound","node":"a","devices":[)"
             R"({"container":"c","backend":"acme","id":"x0","memoryMiB":512,"cores":25},)"
@@ -66,7 +72,7 @@ TEST(Report, TheJsonHasEveryField) {
             R"([{"namespace":"ml","name":"g","queue":"q","phase":"Inqueue","reason":"no room"}])");
   EXPECT_EQ(to_json(report.root()["queues"]),
             R"([{"name":"q","allocated":{"cpu":"4"},"inqueue":{},"deserved":{"cpu":"8","memory":"1Gi"}}])");
-  EXPECT_EQ(to_json(parse_json(render_json({})).value().root()), R"({"pods":[],"podGroups":[],"queues":[]})");
+  EXPECT_EQ(to_json(parse_json(json_of({})).value().root()), R"({"pods":[],"podGroups":[],"queues":[]})");
 }
 
 }  // namespace
