@@ -35,6 +35,7 @@ class Engine::Parts {
   void apply(const ObservedObject& object);
   void apply(const Clock& clock);
   void heed_plugins();
+  void take_up_new_resources();
   void update_estimates();
   void wake_and_review(Decision& decision);
 
@@ -47,11 +48,16 @@ class Engine::Parts {
   NodeIntake nodes_{context, shapes, pods_};
   Lifecycle lifecycle_{context, agenda, jobs_};
   Resources divided_total_;
+  size_t resources_taken_up_ = 0;
   bool twin_must_retry_ = false;  ///< Something has happened since the slow twin last tried every job.
 };
 
 void Engine::Parts::apply(Change change) {
   context.cluster.nodes.cover_resources(context.cluster.resources.size());
+  if (auto* pod = std::get_if<PodObject>(&change))
+    context.cluster.resources.move_numbered(pod->unnumbered, pod->request);
+  if (auto* group = std::get_if<GroupObject>(&change))
+    context.cluster.resources.move_numbered(group->unnumbered, group->min_resources);
   evictor_.forget_failures();
   twin_must_retry_ = context.settings.slow;
   std::visit(
@@ -133,6 +139,7 @@ void Engine::Parts::wake_and_review(Decision& decision) {
 
 /// Brings all that is derived up to date with the changes so far.
 void Engine::Parts::settle() {
+  take_up_new_resources();
   heed_plugins();
   const bool new_tree = context.cluster.queues.stale();
   const bool new_total = context.cluster.total.sums() != divided_total_;
@@ -168,6 +175,22 @@ void Engine::Parts::heed_plugins() {
   shapes.discard_all();
   agenda.wake_all();
   context.signals.room_freed = true;
+}
+
+/// A node, a queue or a plugin may have named a resource that so far only tenants' objects did.
+void Engine::Parts::take_up_new_resources() {
+  const Cluster& cluster = context.cluster;
+  if (std::exchange(resources_taken_up_, cluster.resources.size()) == cluster.resources.size()) return;
+  std::map<uint64_t, GroupObject> groups;
+  for (const auto& [key, job] : cluster.jobs) {
+    if (job.group && cluster.resources.numbers_any(job.group->unnumbered)) groups.emplace(job.id, *job.group);
+  }
+  std::map<uint64_t, PodObject> pods;
+  for (const auto& [uid, pod] : cluster.pods) {
+    if (cluster.resources.numbers_any(pod.object.unnumbered)) pods.emplace(pod.arrival, pod.object);
+  }
+  for (auto& [arrival, group] : groups) apply(Change(std::move(group)));
+  for (auto& [arrival, pod] : pods) apply(Change(std::move(pod)));
 }
 
 void Engine::Parts::update_estimates() {

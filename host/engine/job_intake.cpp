@@ -21,6 +21,7 @@ void adopt_phase(Job& job, GroupPhase phase) {
 
 void set_role_minimums(Job& job) {
   for (scoria_role& role : job.roles) role.minimum = 0;
+  job.drop_unused_roles();
   if (!job.group) return;
   for (const auto& [role, minimum] : job.group->role_minimums)
     job.roles[job.role_index(role)].minimum = minimum;
@@ -151,7 +152,8 @@ void JobIntake::drop(Job& job) {
 
 void JobIntake::apply(GroupObject group) {
   Job& job = find_or_add(group.api, group.meta.namespace_name, group.meta.name);
-  const bool same = job.group && same_intent(job.group->meta, group.meta);
+  const bool same = job.group && same_intent(job.group->meta, group.meta) &&
+                    job.group->min_resources == group.min_resources;
   if (!job.group || job.group->meta.uid != group.meta.uid) adopt_phase(job, group.phase);
   job.group = std::make_unique<GroupObject>(std::move(group));
   if (same) {

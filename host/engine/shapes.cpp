@@ -1,5 +1,6 @@
 #include "engine/shapes.hpp"
 
+#include "engine/pod_limits.hpp"
 #include "model/holding.hpp"
 
 namespace scoria::host {
@@ -45,11 +46,13 @@ const std::shared_ptr<Shape>& Shapes::of(Pod& pod) {
 }
 
 std::shared_ptr<Shape> Shapes::find_or_make(const Pod& pod) {
-  const Answer answer = sign(pod);
-  if (answer.objects()) {
-    return std::make_shared<Shape>(
-        Shape{.request = pod.object.request, .refusal = make_wait(WaitKind::Refused, answer.message)});
+  SharedWait refusal = refusal_by_limits(pod.object);
+  if (!refusal) {
+    if (const Answer answer = sign(pod); answer.objects())
+      refusal = make_wait(WaitKind::Refused, answer.message);
   }
+  if (refusal)
+    return std::make_shared<Shape>(Shape{.request = pod.object.request, .refusal = std::move(refusal)});
   // The slow twin shares nothing, so a plugin that signs too little makes the two disagree.
   if (context_.settings.slow) return make(pod);
   if (const auto* known = find_in(by_signature_, signature_)) return *known;

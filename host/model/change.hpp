@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "model/document.hpp"
+#include "model/resource_table.hpp"
 #include "model/rules.hpp"
 #include "scoria/amounts.hpp"
 
@@ -50,8 +51,9 @@ struct PodObject {
   bool gated = false;
   bool initialized = false;  ///< It has plain init containers, and all have succeeded.
 
-  Resources request;                      ///< With one of `pods`, and no zeros.
-  std::vector<ContainerKind> containers;  ///< Init containers first.
+  Resources request;                         ///< With one of `pods`, and no zeros.
+  std::vector<UnnumberedAmount> unnumbered;  ///< The rest of its request.
+  std::vector<ContainerKind> containers;     ///< Init containers first.
   RuleSet rules;
 
   std::optional<int32_t> priority;
@@ -86,7 +88,8 @@ struct GroupObject {
   std::string_view priority_class;
   int32_t min_member = 0;
   std::vector<std::pair<std::string_view, int32_t>> role_minimums;
-  Resources min_resources;  ///< Without count/*, requests.* and limits.*.
+  Resources min_resources;                   ///< Without count/*, requests.* and limits.*.
+  std::vector<UnnumberedAmount> unnumbered;  ///< The rest of its minResources.
   GroupPhase phase = GroupPhase::Pending;
   bool preemptable = true;
   RuleSet rules;        ///< Network topology and subgroups.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "model/pod.hpp"
@@ -89,6 +90,8 @@ struct Job {
 
   /// The index of a role, which is added if it is new.
   uint32_t role_index(std::string_view role);
+  /// Once most roles have neither a pod nor a minimum, forgets those and numbers the others again.
+  void drop_unused_roles();
 
   void add(Pod& pod);
   void remove(Pod& pod);
@@ -131,7 +134,7 @@ struct Job {
   std::optional<VictimRank> victim_rank;
 
   std::vector<scoria_role> roles;
-  std::vector<std::unique_ptr<std::string>> role_names;
+  std::map<std::string, uint32_t, std::less<>> role_indexes;
   struct SubgroupSlot {
     std::unique_ptr<std::string> name;
     int32_t members = 0;  ///< With none, the slot may go to another subgroup.

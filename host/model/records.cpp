@@ -78,16 +78,33 @@ std::string Job::display_name() const {
 }
 
 uint32_t Job::role_index(std::string_view role) {
-  for (uint32_t i = 0; i < roles.size(); ++i) {
-    if (text(roles[i].name) == role) return i;
-  }
-  if (!role.empty()) role = *role_names.emplace_back(std::make_unique<std::string>(role));
-  roles.push_back({.name = to_abi(role)});
+  if (const uint32_t* known = find_in(role_indexes, role)) return *known;
+  roles.push_back({.name = to_abi(role_indexes.emplace(role, roles.size()).first->first)});
   view.roles = roles.data();
   return view.role_count++;
 }
 
+void Job::drop_unused_roles() {
+  constexpr size_t spare = 16;
+  if (roles.size() <= 2 * (pods.size() + (group ? group->role_minimums.size() : 0)) + spare) return;
+  const auto old_names = std::exchange(role_indexes, {});
+  const std::vector<scoria_role> old_roles = std::exchange(roles, {});
+  view.roles = nullptr;
+  view.role_count = 0;
+  const auto keep = [this](scoria_role role) {
+    const uint32_t index = role_index(text(role.name));
+    role.name = roles[index].name;
+    roles[index] = role;
+    return index;
+  };
+  for (const scoria_role& role : old_roles) {
+    if (role.minimum > 0) keep(role);
+  }
+  for (Pod* pod : pods) pod->view.role = pod->role = keep(old_roles[pod->role]);
+}
+
 void Job::add(Pod& pod) {
+  drop_unused_roles();
   pod.job = this;
   pod.job_slot = static_cast<uint32_t>(pods.size());
   pod.role = role_index(pod.object.role);

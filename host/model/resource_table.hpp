@@ -16,12 +16,34 @@ enum class ResourceRole {
   Option,  ///< Only qualifies a device request, and is never charged.
 };
 
+/// An amount of a resource that has no number, and so is on no node and in no limit.
+struct UnnumberedAmount {
+  std::string_view name;
+  Quantity quantity;
+};
+
+Unit unit_of(std::string_view resource_name);
+
 /// Numbers resource names, and knows their units and which chip they belong to.
 class ResourceTable {
  public:
+  /// Numbers are never freed, since plugins keep them. So tenants' objects may bring only this many names.
+  static constexpr size_t most_from_tenants = 64;
+
   ResourceTable();
 
+  /// For a name from a node, a queue or a plugin.
   Resource number(std::string_view name);
+
+  /// Adds an amount from a pod or a pod group to `numbered`, or else to `unnumbered`.
+  void add_from_tenant(UnnumberedAmount amount, Resources& numbered,
+                       std::vector<UnnumberedAmount>& unnumbered);
+
+  /// Whether any of these has been given a number since.
+  bool numbers_any(std::span<const UnnumberedAmount> amounts) const;
+  /// Moves those to `numbered`.
+  void move_numbered(std::vector<UnnumberedAmount>& amounts, Resources& numbered) const;
+
   size_t size() const { return entries_.size(); }
 
   const std::string& name(Resource resource) const { return entries_[resource].name; }
@@ -51,6 +73,7 @@ class ResourceTable {
 
   std::deque<Entry> entries_;  ///< Names stay in place, because plugins keep views of them.
   NameMap<Resource> numbers_;
+  size_t from_tenants_ = 0;
 };
 
 }  // namespace scoria::host

@@ -25,11 +25,13 @@ bool is_hard_topology(Value topology) {
 GroupObject read_group(Meta meta, GroupApi api, ResourceTable& table) {
   const Value root = meta.document.root();
   const Value spec = as_object(root["spec"]);
-  return {.meta = std::move(meta),
-          .api = api,
-          .min_member = as_count(spec["minMember"]).value_or(0),
-          .min_resources = read_needed_resources(spec["minResources"], table),
-          .preemptable = is_preemptable(root["metadata"])};
+  GroupObject group{.meta = std::move(meta),
+                    .api = api,
+                    .min_member = as_count(spec["minMember"]).value_or(0),
+                    .preemptable = is_preemptable(root["metadata"])};
+  for (const UnnumberedAmount amount : read_needed_amounts(spec["minResources"]))
+    table.add_from_tenant(amount, group.min_resources, group.unnumbered);
+  return group;
 }
 
 bool requires_node_groups(Value affinity) {
@@ -68,7 +70,8 @@ GroupObject read_volcano_group(Meta meta, ResourceTable& table) {
   group.queue_name = as_string(spec["queue"]);
   group.priority_class = as_string(spec["priorityClassName"]);
   for (const Value role : as_object(spec["minTaskMember"])) {
-    group.role_minimums.emplace_back(role.key(), as_count(role).value_or(0));
+    if (const int32_t minimum = as_count(role).value_or(0); minimum > 0)
+      group.role_minimums.emplace_back(role.key(), minimum);
   }
   group.phase = read_group_phase(as_object(root["status"])["phase"]);
   group.rules.add(Rule::NetworkTopology, is_hard_topology(as_object(spec["networkTopology"])));

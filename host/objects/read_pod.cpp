@@ -31,13 +31,14 @@ void read_containers(Value spec, Value status, PodObject& pod) {
     pod.containers.push_back(kind);
     pod.rules.add(Rule::HostPorts, uses_host_port(container, host_network) && kind != ContainerKind::Init);
   };
+  const ContainerStatuses statuses(status["initContainerStatuses"]);
   size_t plain = 0;
   size_t succeeded = 0;
   for (const Value container : as_object_list(spec["initContainers"])) {
     add(container, is_sidecar(container) ? ContainerKind::Sidecar : ContainerKind::Init);
     if (pod.containers.back() != ContainerKind::Init) continue;
     ++plain;
-    const Value ending = status_of(container, status["initContainerStatuses"])["state"]["terminated"];
+    const Value ending = statuses.of(container)["state"]["terminated"];
     if (ending && as_int32(ending["exitCode"]).value_or(0) == 0) ++succeeded;
   }
   pod.initialized = plain > 0 && succeeded == plain;
@@ -134,7 +135,8 @@ PodObject read_pod(Meta meta, ResourceTable& table) {
   pod.rules = read_rules(spec, metadata["annotations"]);
   as_object_list(spec["tolerations"]);
   read_containers(spec, status, pod);
-  pod.request = read_pod_request(root, table);
+  for (const UnnumberedAmount amount : read_pod_request(root))
+    table.add_from_tenant(amount, pod.request, pod.unnumbered);
 
   pod.priority = as_int32(spec["priority"]);
   pod.priority_class = as_string(spec["priorityClassName"]);

@@ -25,50 +25,32 @@ bool may_be_pod_level(std::string_view name) {
 }
 
 /// Amounts in thousandths, because Kubernetes rounds only a pod's total to whole units.
-class FineAmounts {
- public:
-  bool lists(Resource resource) const {
-    return std::ranges::find(items_, resource, &Item::resource) != items_.end();
+using FineAmounts = std::map<std::string_view, Wide>;
+
+void add_amounts(FineAmounts& sum, FineAmounts part) {
+  sum.merge(part);  // This leaves in `part` the names that both have.
+  for (const auto& [name, thousandths] : part) sum[name] += thousandths;
+}
+
+void raise_amounts(FineAmounts& amounts, const FineAmounts& least) {
+  for (const auto& [name, thousandths] : least) {
+    Wide& own = amounts[name];
+    own = std::max(own, thousandths);
   }
+}
 
-  Wide& operator[](Resource resource) {
-    const auto found = std::ranges::find(items_, resource, &Item::resource);
-    if (found != items_.end()) return found->thousandths;
-    constexpr size_t typical_size = 6;
-    items_.reserve(typical_size);
-    return items_.emplace_back(Item{resource, 0}).thousandths;
+std::vector<UnnumberedAmount> rounded_up(const FineAmounts& amounts) {
+  std::vector<UnnumberedAmount> result;
+  result.reserve(amounts.size());
+  for (const auto& [name, thousandths] : amounts) {
+    if (thousandths == 0) continue;
+    const Wide units =
+        unit_of(name) == Unit::Millicores ? thousandths : (thousandths + thousand - 1) / thousand;
+    result.push_back(
+        {name, Quantity(static_cast<int64_t>(std::min<Wide>(units, Quantity::unlimited().units())))});
   }
-
-  void add(const FineAmounts& other) {
-    for (const auto& [resource, thousandths] : other.items_) (*this)[resource] += thousandths;
-  }
-
-  void raise_to(const FineAmounts& other) {
-    for (const auto& [resource, thousandths] : other.items_) {
-      Wide& own = (*this)[resource];
-      own = std::max(own, thousandths);
-    }
-  }
-
-  Resources rounded_up(const ResourceTable& table) const {
-    Resources result;
-    for (const auto& [resource, thousandths] : items_) {
-      const Wide units =
-          table.unit(resource) == Unit::Millicores ? thousandths : (thousandths + thousand - 1) / thousand;
-      result.add(resource,
-                 Quantity(static_cast<int64_t>(std::min<Wide>(units, Quantity::unlimited().units()))));
-    }
-    return result;
-  }
-
- private:
-  struct Item {
-    Resource resource;
-    Wide thousandths;
-  };
-
-  std::vector<Item> items_;
-};
+  return result;
+}
 
 Wide read_thousandths(Value value) {
   const Quantity fine = read_quantity(value, Unit::Millicores);
@@ -78,95 +60,67 @@ Wide read_thousandths(Value value) {
   return thousandths;
 }
 
-class PodRequest {
- public:
-  PodRequest(Value pod, ResourceTable& table) : spec_(pod["spec"]), table_(table) {
-    // Only a pod on a node can have been resized.
-    if (!spec_["nodeName"].text().empty()) status_ = pod["status"];
-  }
+FineAmounts read_fine_list(Value list, FineAmounts amounts = {}) {
+  for (const Value entry : as_object(list)) amounts[entry.key()] = read_thousandths(entry);
+  return amounts;
+}
 
-  Resources read() {
-    FineAmounts total = of_containers();
-    apply_pod_level(total);
-    total.add(of_list(spec_["overhead"]));
-    total[SCORIA_PODS] = thousand;
-    return total.rounded_up(table_);
-  }
+FineAmounts as_specified(Value container) {
+  const Value resources = as_object(container["resources"]);
+  return read_fine_list(resources["requests"], read_fine_list(resources["limits"]));
+}
 
- private:
-  void set_from(Value list, FineAmounts& amounts) {
-    for (const Value entry : as_object(list)) amounts[table_.number(entry.key())] = read_thousandths(entry);
-  }
+bool resize_is_infeasible(Value status) {
+  return std::ranges::any_of(as_object_list(status["conditions"]), [](Value condition) {
+    return condition["type"].text() == "PodResizePending" && condition["reason"].text() == "Infeasible";
+  });
+}
 
-  FineAmounts of_list(Value list) {
-    FineAmounts amounts;
-    set_from(list, amounts);
-    return amounts;
-  }
+FineAmounts as_resized(Value container, Value status, bool infeasible) {
+  FineAmounts amounts = as_specified(container);
+  const Value actual = as_object(status["resources"]);
+  if (!actual) return amounts;
+  if (infeasible) amounts.clear();
+  raise_amounts(amounts, read_fine_list(actual["requests"]));
+  raise_amounts(amounts, read_fine_list(status["allocatedResources"]));
+  return amounts;
+}
 
-  FineAmounts as_specified(Value container) {
-    const Value resources = as_object(container["resources"]);
-    FineAmounts amounts = of_list(resources["limits"]);
-    set_from(resources["requests"], amounts);
-    return amounts;
-  }
-
-  bool resize_is_infeasible() const {
-    return std::ranges::any_of(as_object_list(status_["conditions"]), [](Value condition) {
-      return condition["type"].text() == "PodResizePending" && condition["reason"].text() == "Infeasible";
-    });
-  }
-
-  FineAmounts as_resized(Value container, Value statuses) {
-    FineAmounts amounts = as_specified(container);
-    const Value status = status_of(container, statuses);
-    const Value actual = as_object(status["resources"]);
-    if (!actual) return amounts;
-    if (resize_is_infeasible()) amounts = {};
-    amounts.raise_to(of_list(actual["requests"]));
-    amounts.raise_to(of_list(status["allocatedResources"]));
-    return amounts;
-  }
-
-  FineAmounts of_containers() {
-    FineAmounts lasting;
-    FineAmounts peak;
-    for (const Value container : as_object_list(spec_["initContainers"])) {
-      if (is_sidecar(container)) {
-        lasting.add(as_resized(container, status_["initContainerStatuses"]));
-      } else {
-        FineAmounts meanwhile = as_specified(container);
-        meanwhile.add(lasting);
-        peak.raise_to(meanwhile);
-      }
+FineAmounts request_of_containers(Value spec, Value status) {
+  const bool infeasible = resize_is_infeasible(status);
+  FineAmounts lasting;
+  FineAmounts peak;
+  const ContainerStatuses init_statuses(status["initContainerStatuses"]);
+  for (const Value container : as_object_list(spec["initContainers"])) {
+    if (is_sidecar(container)) {
+      add_amounts(lasting, as_resized(container, init_statuses.of(container), infeasible));
+      continue;
     }
-    for (const Value container : as_object_list(spec_["containers"])) {
-      lasting.add(as_resized(container, status_["containerStatuses"]));
+    // A resource that only the sidecars name has its peak at the end, so it need not be looked at here.
+    FineAmounts meanwhile = as_specified(container);
+    for (auto& [name, thousandths] : meanwhile) {
+      if (const Wide* beside = find_in(lasting, name)) thousandths += *beside;
     }
-    lasting.raise_to(peak);
-    return lasting;
+    raise_amounts(peak, meanwhile);
   }
+  const ContainerStatuses statuses(status["containerStatuses"]);
+  for (const Value container : as_object_list(spec["containers"]))
+    add_amounts(lasting, as_resized(container, statuses.of(container), infeasible));
+  raise_amounts(lasting, peak);
+  return lasting;
+}
 
-  void apply_pod_level(FineAmounts& total) {
-    const Value resources = as_object(spec_["resources"]);
-    // A limit stands in for a missing request, unless the containers have one. Huge pages cannot be
-    // overcommitted, so their limit always does.
-    for (const Value limit : as_object(resources["limits"])) {
-      const Wide thousandths = read_thousandths(limit);
-      if (!may_be_pod_level(limit.key())) continue;
-      const Resource resource = table_.number(limit.key());
-      if (!total.lists(resource) || limit.key().starts_with("hugepages-")) total[resource] = thousandths;
-    }
-    for (const Value request : as_object(resources["requests"])) {
-      const Wide thousandths = read_thousandths(request);
-      if (may_be_pod_level(request.key())) total[table_.number(request.key())] = thousandths;
-    }
+void apply_pod_level(Value resources, FineAmounts& total) {
+  // A limit stands in for a missing request, unless the containers have one. Huge pages cannot be
+  // overcommitted, so their limit always does.
+  for (const auto& [name, thousandths] : read_fine_list(resources["limits"])) {
+    if (may_be_pod_level(name) && (!total.contains(name) || name.starts_with("hugepages-")))
+      total[name] = thousandths;
   }
-
-  Value spec_;
-  Value status_;
-  ResourceTable& table_;
-};
+  for (const auto& [name, thousandths] : read_fine_list(resources["requests"])) {
+    if (may_be_pod_level(name)) total[name] = thousandths;
+  }
+}
 
 }  // namespace
 
@@ -179,30 +133,44 @@ Resources read_resource_list(Value list, ResourceTable& table) {
   return resources;
 }
 
-Resources read_needed_resources(Value list, ResourceTable& table) {
-  Resources resources;
+std::vector<UnnumberedAmount> read_needed_amounts(Value list) {
+  std::vector<UnnumberedAmount> amounts;
   for (const Value entry : as_object(list)) {
     const std::string_view name = entry.key();
     if (name.starts_with("count/") || name.starts_with("requests.") || name.starts_with("limits.")) continue;
-    const Resource resource = table.number(name);
-    resources.add(resource, read_quantity(entry, table.unit(resource)));
+    if (const Quantity quantity = read_quantity(entry, unit_of(name)); quantity.positive())
+      amounts.push_back({name, quantity});
   }
+  return amounts;
+}
+
+Resources read_needed_resources(Value list, ResourceTable& table) {
+  Resources resources;
+  for (const auto& [name, quantity] : read_needed_amounts(list)) resources.add(table.number(name), quantity);
   return resources;
 }
 
-Resources read_pod_request(Value pod, ResourceTable& table) {
-  return PodRequest(pod, table).read();
+std::vector<UnnumberedAmount> read_pod_request(Value pod) {
+  const Value spec = pod["spec"];
+  // Only a pod on a node can have been resized.
+  FineAmounts total = request_of_containers(spec, spec["nodeName"].text().empty() ? Value() : pod["status"]);
+  apply_pod_level(as_object(spec["resources"]), total);
+  add_amounts(total, read_fine_list(spec["overhead"]));
+  total["pods"] = thousand;
+  return rounded_up(total);
 }
 
 bool is_sidecar(Value init_container) {
   return as_string(init_container["restartPolicy"]) == "Always";
 }
 
-Value status_of(Value container, Value statuses) {
-  for (const Value status : as_object_list(statuses)) {
-    if (status["name"].text() == container["name"].text()) return status;
-  }
-  return {};
+ContainerStatuses::ContainerStatuses(Value list) {
+  for (const Value status : as_object_list(list)) by_name_.emplace(status["name"].text(), status);
+}
+
+Value ContainerStatuses::of(Value container) const {
+  const Value* status = find_in(by_name_, container["name"].text());
+  return status != nullptr ? *status : Value();
 }
 
 }  // namespace scoria::host

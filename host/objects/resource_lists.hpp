@@ -1,6 +1,8 @@
 // Resource lists, and what a pod requests. All of these throw FieldError.
 #pragma once
 
+#include <map>
+
 #include "model/resource_table.hpp"
 #include "scoria/value.hpp"
 
@@ -10,14 +12,22 @@ namespace scoria::host {
 Resources read_resource_list(Value list, ResourceTable& table);
 
 /// Without zeros, and without the keys that only a ResourceQuota understands.
+std::vector<UnnumberedAmount> read_needed_amounts(Value list);
 Resources read_needed_resources(Value list, ResourceTable& table);
 
 /// What Kubernetes reserves for the pod on its node, with one of `pods` and no zeros.
-Resources read_pod_request(Value pod, ResourceTable& table);
+std::vector<UnnumberedAmount> read_pod_request(Value pod);
 
 bool is_sidecar(Value init_container);
 
-/// The entry for a container in one of the pod's lists of statuses.
-Value status_of(Value container, Value statuses);
+/// One of a pod's lists of statuses, by the containers' names.
+class ContainerStatuses {
+ public:
+  explicit ContainerStatuses(Value list);
+  Value of(Value container) const;
+
+ private:
+  std::map<std::string_view, Value> by_name_;
+};
 
 }  // namespace scoria::host

@@ -60,7 +60,7 @@ Simulation::Simulation(Config config)
 void Simulation::load(std::span<const Manifest> manifests) {
   std::vector<InputObject> objects = select_objects(manifests, reader_);
   apply(Clock{latest_time(objects).value_or(now_ > 0 ? now_ : fixed_time)});
-  objects = expand_workloads(std::move(objects), reader_, cluster_.resources);
+  objects = expand_workloads(std::move(objects), reader_);
   add_volume_claims(objects, reader_, cluster_);
   add_template_claims(objects, manifests, reader_);
 

@@ -25,12 +25,8 @@ bool is_over(Value job) {
 
 class VolcanoJob {
  public:
-  VolcanoJob(const InputObject& job, FamilyIndex& family, ObjectMaker& maker, ResourceTable& resources)
-      : job_(job),
-        family_(family),
-        maker_(maker),
-        resources_(resources),
-        spec_(as_object(job.root()["spec"])) {}
+  VolcanoJob(const InputObject& job, FamilyIndex& family, ObjectMaker& maker)
+      : job_(job), family_(family), maker_(maker), spec_(as_object(job.root()["spec"])) {}
 
   void expand() {
     if (as_object_list(spec_["tasks"]).empty()) throw FieldError(job_.root(), "spec.tasks is missing");
@@ -70,16 +66,16 @@ class VolcanoJob {
 
   /// The requests of `count` pods. Tasks of higher priority go first, and their minimums before any surplus
   /// if all minimums are covered.
-  Resources resources_of_first(int64_t count, bool covers_minimums) const {
+  std::map<std::string_view, Quantity> resources_of_first(int64_t count, bool covers_minimums) const {
     std::vector<Task> tasks = tasks_;
     std::ranges::stable_sort(tasks, std::greater(), &Task::priority);
-    Resources sum;
+    std::map<std::string_view, Quantity> sum;
     const auto take = [&](Task& task, int64_t most) {
       const int64_t taken = std::min(count, most);
       count -= taken;
       task.replicas -= taken;
-      for (const auto [resource, quantity] : read_pod_request(task.pod_template, resources_)) {
-        sum.add(resource, quantity * taken);
+      for (const auto& [name, quantity] : read_pod_request(task.pod_template)) {
+        if (taken > 0) sum[name] += quantity * taken;
       }
     };
     for (Task& task : tasks) take(task, covers_minimums ? task.minimum : 0);
@@ -123,8 +119,8 @@ class VolcanoJob {
     builder_.end().key("minMember").scalar(SCORIA_NUMBER, concat(min_member));
 
     builder_.key("minResources").begin_object();
-    for (const auto [resource, quantity] : resources_of_first(min_member, min_member >= minimums)) {
-      builder_.key(resources_.name(resource)).string(resources_.format(resource, quantity));
+    for (const auto& [name, quantity] : resources_of_first(min_member, min_member >= minimums)) {
+      builder_.key(name).string(format_quantity(unit_of(name), quantity));
     }
     builder_.end();
     write_subgroups();
@@ -161,7 +157,6 @@ class VolcanoJob {
   const InputObject& job_;
   FamilyIndex& family_;
   ObjectMaker& maker_;
-  ResourceTable& resources_;
   Value spec_;
   std::vector<Task> tasks_;
   DocumentBuilder builder_;
@@ -169,9 +164,8 @@ class VolcanoJob {
 
 }  // namespace
 
-void expand_volcano_job(const InputObject& job, FamilyIndex& family, ObjectMaker& maker,
-                        ResourceTable& resources) {
-  if (!is_over(job.root())) VolcanoJob(job, family, maker, resources).expand();
+void expand_volcano_job(const InputObject& job, FamilyIndex& family, ObjectMaker& maker) {
+  if (!is_over(job.root())) VolcanoJob(job, family, maker).expand();
 }
 
 }  // namespace scoria::host

@@ -6,7 +6,6 @@
 namespace scoria::host {
 
 /// Makes the PodGroup and the pods that the input lacks. Throws FieldError.
-void expand_volcano_job(const InputObject& job, FamilyIndex& family, ObjectMaker& maker,
-                        ResourceTable& resources);
+void expand_volcano_job(const InputObject& job, FamilyIndex& family, ObjectMaker& maker);
 
 }  // namespace scoria::host

@@ -133,8 +133,7 @@ class Expansion {
 
 }  // namespace
 
-std::vector<InputObject> expand_workloads(std::vector<InputObject> objects, const ObjectReader& reader,
-                                          ResourceTable& resources) {
+std::vector<InputObject> expand_workloads(std::vector<InputObject> objects, const ObjectReader& reader) {
   const auto is_workload = [](const InputObject& object) { return object.workload != Workload::None; };
   if (std::ranges::none_of(objects, is_workload)) return objects;
 
@@ -148,7 +147,7 @@ std::vector<InputObject> expand_workloads(std::vector<InputObject> objects, cons
       const Meta meta = read_meta(object.source->kind, object.document, Scope::Namespace);
       if (as_time(object.root()["metadata"]["deletionTimestamp"])) continue;
       if (object.workload == Workload::VolcanoJob) {
-        expand_volcano_job(object, family, maker, resources);
+        expand_volcano_job(object, family, maker);
       } else {
         Expansion(object, family, maker).run(meta);
       }

@@ -1,0 +1,1 @@
+scoria_test(limits scoria_test_support)
