@@ -3,13 +3,35 @@
 #
 # A setting that nothing takes is reported. These tables, wherever they appear, say how:
 #   fixed    key: value    Scoria always behaves as with this value, so only the other one is reported
-#   unused   reason: keys  A note
+#   unused   reason: keys  A note among the last, since pods are scheduled as before
+#   differs  reason: keys  A note among the first
 #   needed   reason: keys  An error, unless the value is false, empty or "none"
 
 # Arguments that start from the old scheduler's behaviour, and not from Scoria's default.
 presets:
   gang: {evict_whole: false}
   nodegroup: {inherit: false}
+
+# Neither old scheduler has these, so every import begins with them. The defaults are those of scoria.toml.
+timeouts:
+  gang_timeout:
+    default: 2m
+    note: the pods of a gang that stays partly bound for this long are deleted. "0s" turns it off
+  starvation_timeout:
+    default: 5m
+    note: a job that has waited this long gets room set aside, which smaller jobs then cannot use. "0s" turns it off
+  admission_timeout:
+    default: 10m
+    note: an admitted job that has not started by then gives its reservation back. "0s" turns it off
+  hold_timeout:
+    default: 1m
+    note: room that is freed by eviction stays held for its job until this long after the victims' grace periods
+  prebind_timeout:
+    default: 10m
+    note: a gang whose volumes or claims are not ready by then is placed again. "0s" turns it off
+  owner_wait:
+    default: 2s
+    note: a pod waits up to this long for its owner to be seen
 
 volcano:
   default_conf:
@@ -36,6 +58,16 @@ volcano:
       Scoria's search for nodes and victims needs no tuning:
         [predicateErrorCacheEnable, enableTopologyAwarePreemption, topologyAwarePreemptWorkerNum, maxDomains,
          minCandidateNodesPercentage, minCandidateNodesAbsolute, maxCandidateNodesAbsolute]
+
+  # Volcano's gang plugin keeps preempt and reclaim from taking a gang below its minimum, unless it is absent or the
+  # action's switch is false. The gang actions go by an argument of their own.
+  gang_guard:
+    plugin: gang
+    argument: evict_whole
+    switches: {preempt: enablePreemptable, reclaim: enableReclaimable}
+    action_argument: allowWholeBundle
+    spared_note: no gang is taken below its minimum, whatever a later tier would allow. But a pod that is a job by
+      itself may be evicted, which Volcano's gang plugin forbids
 
   # Volcano ignores the rules of a plugin that it does not load, but Scoria makes the pods that depend on them wait.
   always: [gang, predicates]
@@ -70,6 +102,7 @@ volcano:
               predicate.VolumeBindingEnable: true, predicate.DynamicResourceAllocationEnable: true}
       unused:
         Scoria always caches what it can: [predicate.CacheEnable]
+      differs:
         set prebind_timeout in [scheduler] instead: [volumebinding.bindTimeoutSeconds]
       needed:
         Scoria keeps no cpu and memory free for idle cards: [predicate.ProportionalEnable]
@@ -130,26 +163,31 @@ volcano:
       Scoria bounds its requests in flight, and slows down when the server says so: [--kube-api-qps, --kube-api-burst]
       Scoria has no cycle and no pools of workers, and starts when its first lists are complete:
         [--schedule-period, --resync-period, --resource-sync-timeout, --node-worker-threads, --gate-removal-worker-num]
+      "`scoria snapshot` dumps the state": [--cache-dump-dir]
+      it matters only beside a flag that Scoria refuses: [--scheduler-sharding-name, --ca-cert-file, --tls-private-key-file]
+    differs:
       Scoria always finds the best of all nodes:
         [--minimum-feasible-nodes, --minimum-percentage-nodes-to-find, --percentage-nodes-to-find]
       Scoria counts every volume against its node's limit: [--ignored-provisioners]
-      Scoria has no feature gates: [--feature-gates]
-      "`scoria snapshot` dumps the state": [--cache-dump-dir]
-      it matters only beside a flag that Scoria refuses: [--scheduler-sharding-name, --ca-cert-file, --tls-private-key-file]
+      Scoria has no feature gates, and always removes the queue gate from a gang that passes quota: [--feature-gates]
     needed:
       Scoria does not read NodeShards; --node-selector gives an instance its own nodes: [--scheduler-sharding-mode]
       Scoria cannot load Go plugins: [--plugins-dir]
       Scoria answers health checks without TLS, so an HTTPS probe would fail: [--tls-cert-file]
-  # Like `needed`, for single gates of --feature-gates and for variables.
-  feature_gates:
-    SchedulingGatesQueueAdmission: Scoria does not remove the queue gate, so the pods that have it would wait for ever
+  # Like `needed`, for variables.
   environment:
     MULTI_SCHEDULER_ENABLE: Scoria does not share out jobs by hash; --node-selector gives an instance its own nodes
+  other_variables:
+    unused:
+      Scoria has no debug socket: [DEBUG_SOCKET_DIR]
 
 hami:
   # What does the work of the kube-scheduler in HAMi's pod.
   actions: [enqueue, allocate, backfill, preempt]
   plugins: [priority, gang, conformance, pdb, resourcequota, predicates, volumes, dra, nodeorder]
+  # Those of them that enforce a limit, and so are loaded beside Volcano's plugins too.
+  limits:
+    resourcequota: HAMi holds each namespace to the card memory and cores of its ResourceQuotas
   # HAMi's node policy alone picks the node for a pod with cards, so it must outweigh the other scores.
   device_weight: 100
   # Backends that HAMi runs only with a flag.
@@ -165,6 +203,7 @@ hami:
          --leader-elect, --leader-elect-resource-name, --leader-elect-resource-namespace, leaderElection]
       Scoria bounds its requests in flight, and slows down when the server says so:
         [--kube-qps, --kube-burst, --kube-timeout, --kube-api-qps, --kube-api-burst]
+    differs:
       pods queue for a node's lock without a time limit: [--node-lock-retry-timeout]
 
 # The sections and keys of either dialect of device-config.yaml.
@@ -173,3 +212,16 @@ device_file:
     only the node's device plugin reads this, so leave the file in place:
       [deviceSplitCount, deviceMemoryScaling, deviceCoreScaling, preConfiguredDeviceMemory, enableNumaTopology,
        libCudaLogLevel, disableCoreLimit, migProfileAllowlist]
+  differs:
+    Scoria cuts MIG instances from the profiles that a node registers, as HAMi 2.10 does, and not by a table:
+      [nvidia.knownMigGeometries]
+    Scoria shares an Enflame card in DRS slices, as HAMi 2.10 does, and not by per cent:
+      [enflame.resourceCountName, enflame.resourcePercentageName, enflame.resourceNameVGCUPercentage]
+  # Sections for which Scoria has no backend, and which HAMi's chart wrote whether or not a cluster had such cards. One
+  # that is as `shipped` is a note. One that was edited is in use, and is an error.
+  retired:
+    iluvatar:
+      shipped: {resourceCountName: iluvatar.ai/vgpu, resourceMemoryName: iluvatar.ai/vcuda-memory,
+                resourceCoreName: iluvatar.ai/vcuda-core}
+      note: Scoria gives out no Iluvatar cards by these resources of HAMi 2.7.0 and earlier. If you have such cards, first
+        move to the device plugin and the `iluvatars` table of a later HAMi

@@ -22,6 +22,11 @@ std::string_view dialect_of(const SourceFile& file) {
   return std::ranges::any_of(knowledge()["volcano"]["device_file_marks"], is_there) ? "volcano" : "hami";
 }
 
+bool is_as_shipped(Value section, Value shipped) {
+  return std::ranges::all_of(section,
+                             [shipped](Value member) { return same_value(member, shipped[member.key()]); });
+}
+
 }  // namespace
 
 DeviceFile::DeviceFile(const SourceFile& file) : file_(file), dialect_(dialect_of(file)) {
@@ -62,9 +67,16 @@ void DeviceFile::report_section(Value section, Draft& draft) {
   const Place place = file_.place().at(section);
   if (const auto backend = std::ranges::find_if(draft.installed, reads_it);
       backend != draft.installed.end()) {
-    draft.findings.note(place,
-                        concat(section.key(), ": the old scheduler does not turn this on, so the backend ",
-                               backend->name, " is not loaded"));
+    draft.findings.remark(place,
+                          concat(section.key(), ": the old scheduler does not turn this on, so the backend ",
+                                 backend->name, " is not loaded"));
+  } else if (const Value retired = knowledge()["device_file"]["retired"][section.key()]) {
+    const std::string message = concat(section.key(), ": ", retired["note"].text());
+    if (is_as_shipped(section, retired["shipped"])) {
+      draft.findings.note(place, message);
+    } else {
+      draft.findings.gap(place, message);
+    }
   } else if (to_json(section).find("\"resource") != std::string::npos && !is_volcanos()) {
     draft.findings.gap(place, concat("Scoria has no device backend for ", excerpt_of(section.key())));
   } else {

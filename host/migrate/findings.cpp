@@ -6,9 +6,11 @@
 namespace scoria::host::migrate {
 namespace {
 
+enum class Severity { Remark, Note, Gap };
+
 struct Verdict {
   std::string reason;  ///< Empty if nothing is lost.
-  bool is_gap = false;
+  Severity severity = Severity::Note;
 };
 
 /// A key is listed whole, or without its section.
@@ -28,10 +30,12 @@ Verdict judge(const Setting& setting, std::initializer_list<Value> tables, std::
       return {same ? "" : concat("Scoria always works as if this were ", fixed.text())};
     }
     if (const auto reason = reason_for(setting.key, table["needed"]); !reason.empty()) {
-      return is_on(value) ? Verdict{std::string(reason), true} : Verdict{};
+      return is_on(value) ? Verdict{std::string(reason), Severity::Gap} : Verdict{};
     }
-    if (const auto reason = reason_for(setting.key, table["unused"]); !reason.empty())
+    if (const auto reason = reason_for(setting.key, table["differs"]); !reason.empty())
       return {std::string(reason)};
+    if (const auto reason = reason_for(setting.key, table["unused"]); !reason.empty())
+      return {std::string(reason), Severity::Remark};
   }
   return {std::string(otherwise)};
 }
@@ -61,8 +65,19 @@ void Findings::leftovers(const SettingList& settings, std::string_view owner,
     group->keys.push_back(setting.key);
   }
   for (const auto& [verdict, place, keys] : groups) {
-    add(verdict.is_gap ? gaps_ : notes_, place,
-        concat(comma_list(keys), owner.empty() ? "" : " of ", owner, ": ", verdict.reason));
+    const std::string message =
+        concat(comma_list(keys), owner.empty() ? "" : " of ", owner, ": ", verdict.reason);
+    switch (verdict.severity) {
+      case Severity::Remark:
+        remark(place, message);
+        break;
+      case Severity::Note:
+        note(place, message);
+        break;
+      case Severity::Gap:
+        gap(place, message);
+        break;
+    }
   }
 }
 

@@ -120,6 +120,17 @@ void report_rest(Program& program, std::string_view owner, Findings& findings) {
   findings.leftovers(program.environment, owner, {}, "Scoria reads no such variable");
 }
 
+bool load_policy(std::string_view name, Draft& draft) {
+  if (draft.load(name, {}) != nullptr) return true;
+  const std::string message = concat(name, " is not installed, so Scoria does without it");
+  if (knowledge()["hami"]["limits"][name]) {
+    draft.findings.gap({}, message);
+  } else {
+    draft.findings.note({}, message);
+  }
+  return false;
+}
+
 }  // namespace
 
 void import_hami(Sources& sources, const std::vector<const DeviceFile*>& files, Draft& draft) {
@@ -142,9 +153,29 @@ void import_hami(Sources& sources, const std::vector<const DeviceFile*>& files, 
 void add_hami_policy(Draft& draft) {
   const Value hami = knowledge()["hami"];
   for (const Value action : hami["actions"]) draft.add_action(action.text());
+  for (const Value name : hami["plugins"]) load_policy(name.text(), draft);
+}
+
+void join_hami_policy(Draft& draft) {
+  const Value hami = knowledge()["hami"];
+  draft.findings.note({}, "the actions and plugins are Volcano's, and apply to HAMi's pods too");
+  for (const Value reason : hami["limits"]) {
+    if (draft.entry(reason.key()) != nullptr || !load_policy(reason.key(), draft)) continue;
+    draft.findings.note(
+        {}, concat(reason.key(), " is added, and applies to Volcano's pods too: ", reason.text()));
+  }
+  std::vector<std::string> lost;
+  for (const Value action : hami["actions"]) {
+    if (std::ranges::find(draft.actions, action.text()) == draft.actions.end())
+      lost.push_back(concat("the action ", action.text()));
+  }
   for (const Value name : hami["plugins"]) {
-    if (draft.load(name.text(), {}) != nullptr) continue;
-    draft.findings.note({}, concat(name.text(), " is not installed, so Scoria does without it"));
+    if (draft.entry(name.text()) == nullptr) lost.push_back(concat("the plugin ", name.text()));
+  }
+  if (!lost.empty()) {
+    draft.findings.note(
+        {}, concat("HAMi's pods lose what its kube-scheduler does and Volcano's configuration lacks: ",
+                   comma_list(lost)));
   }
 }
 

@@ -11,4 +11,7 @@ void import_hami(Sources& sources, const std::vector<const DeviceFile*>& files, 
 /// The actions and plugins that do the work of its kube-scheduler.
 void add_hami_policy(Draft& draft);
 
+/// Beside Volcano's actions and plugins: keeps HAMi's limits, and reports what else its pods lose.
+void join_hami_policy(Draft& draft);
+
 }  // namespace scoria::host::migrate

@@ -5,6 +5,7 @@
 #include "migrate/toml_text.hpp"
 #include "migrate/volcano.hpp"
 #include "model/input_error.hpp"
+#include "model/json_text.hpp"
 
 namespace scoria::host::migrate {
 namespace {
@@ -19,6 +20,7 @@ std::vector<std::string> notes_or_refusal(const Findings& findings, const Import
   if (!gaps.empty() && !options.allow_missing)
     throw InputError(gaps + "To go on without, give --allow-missing");
   std::ranges::copy(findings.notes(), std::back_inserter(notes));
+  for (const std::string& remark : findings.remarks()) notes.push_back("no effect: " + remark);
   return notes;
 }
 
@@ -31,6 +33,10 @@ class Importer {
         findings_(draft_.findings) {}
 
   Imported run() {
+    for (const Value timeout : knowledge()["timeouts"]) {
+      findings_.note({}, concat(timeout.key(), " = ", to_json(timeout["default"]),
+                                " is Scoria's own: ", timeout["note"].text()));
+    }
     read_device_files(0);
     report_skipped();
     const bool has_volcano = sources_.volcano || !sources_.volcano_confs.empty() ||
@@ -39,7 +45,7 @@ class Importer {
     const std::vector<const DeviceFile*> hamis_files = share_out_device_files();
     if (sources_.hami || !sources_.profiles.empty() || !hamis_files.empty()) {
       if (has_volcano) {
-        findings_.note({}, "the actions and plugins are Volcano's, and apply to HAMi's pods too");
+        join_hami_policy(draft_);
       } else {
         add_hami_policy(draft_);
       }
@@ -69,7 +75,7 @@ class Importer {
     counts.reserve(sources_.skipped.size());
     for (const auto& [kind, count] : sources_.skipped) counts.push_back(concat(count, " ", kind));
     if (!counts.empty())
-      findings_.note({}, "objects without settings of either scheduler: " + comma_list(counts));
+      findings_.remark({}, "objects without settings of either scheduler: " + comma_list(counts));
   }
 
   /// Volcano's chart can have a second file, for another scheduler.
@@ -84,7 +90,7 @@ class Importer {
     }
     for (const SourceFile& other : confs) {
       if (other.name != wanted)
-        findings_.note(other.place(), concat("this file is passed over for ", wanted));
+        findings_.remark(other.place(), concat("this file is passed over for ", wanted));
     }
     return &*std::ranges::find(confs, wanted, &SourceFile::name);
   }

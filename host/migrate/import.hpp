@@ -20,7 +20,7 @@ struct ImportOptions {
 
 struct Imported {
   std::string toml;                ///< It loads.
-  std::vector<std::string> notes;  ///< All that was not carried over, a line each.
+  std::vector<std::string> notes;  ///< All that was not carried over, a line each, the gravest first.
 };
 
 /// Throws InputError.

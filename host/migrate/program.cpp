@@ -37,7 +37,8 @@ bool is_volcano_flag(std::string_view name) {
   const Value flags = knowledge()["volcano"]["flags"];
   const auto has_it = [name](Value list) { return lists(list, name); };
   return has_it(flags["imported"]) || has_it(flags["operating"]) || flags["fixed"][name] ||
-         std::ranges::any_of(flags["unused"], has_it) || std::ranges::any_of(flags["needed"], has_it);
+         std::ranges::any_of(flags["unused"], has_it) || std::ranges::any_of(flags["differs"], has_it) ||
+         std::ranges::any_of(flags["needed"], has_it);
 }
 
 std::string_view literal_text(const Setting& flag) {

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "config/nearest_name.hpp"
 #include "migrate/arguments.hpp"
 #include "migrate/knowledge.hpp"
@@ -37,6 +39,7 @@ class ConfReader {
     }
     add_required_plugins();
     read_actions(conf);
+    settle_gang_eviction();
     report_unloaded_rules();
     return config_map_;
   }
@@ -66,10 +69,44 @@ class ConfReader {
       take_arguments(*entry, settings, findings_);
       if (offers(*entry, SCORIA_SCORE)) read_weight(*entry, settings);
     }
+    if (name == guard_["plugin"].text()) read_gang_guard(settings);
     load_companions(facts, settings, place);
     read_switches(facts, settings);
     if (facts["note"]) findings_.note(place, concat(name, ": ", facts["note"].text()));
     findings_.leftovers(settings, name, {facts, volcano_["plugin_flags"]});
+  }
+
+  void read_gang_guard(SettingList& settings) {
+    has_guard_ = true;
+    for (const Value flag : guard_["switches"]) {
+      if (is_off(settings.take(flag.text()))) unguarded_.insert(flag.key());
+    }
+  }
+
+  /// Whether this action of Volcano's may take a gang below its minimum. Nothing if it evicts no pod.
+  std::optional<bool> breaks_gangs(std::string_view action, const SettingList& arguments) const {
+    if (guard_["switches"][action]) return !has_guard_ || unguarded_.contains(action);
+    const std::string_view argument = guard_["action_argument"].text();
+    if (!volcano_["actions"][action]["defaults"][argument]) return std::nullopt;
+    return !is_off(arguments.find(concat(action, ".", argument)));
+  }
+
+  /// Volcano decides for each action whether it may break a gang, and Scoria once for all of them.
+  void settle_gang_eviction() {
+    DraftEntry* entry = draft_.entry(guard_["plugin"].text());
+    if (entry == nullptr) return;
+    const std::string_view name = guard_["argument"].text();
+    const auto is_it = [name](const DraftArgument& argument) { return argument.spec->name == name; };
+    const bool evicts = !breaking_.empty() || !sparing_.empty();
+    if (evicts ? breaking_.empty() : has_guard_ && unguarded_.empty()) {
+      if (evicts) findings_.note(place_, concat(name, " = false: ", guard_["spared_note"].text()));
+      return;
+    }
+    std::erase_if(entry->arguments, is_it);
+    if (!evicts) return;
+    findings_.note(place_, concat("Volcano may evict a gang's needed pods in ", comma_list(breaking_),
+                                  ", so ", name, " stays true: Scoria then evicts that gang whole",
+                                  sparing_.empty() ? "" : ", also in ", comma_list(sparing_)));
   }
 
   void report_missing(std::string_view name, bool harmless, const Place& place) {
@@ -159,8 +196,8 @@ class ConfReader {
       if (std::ranges::find(names, name) != names.end()) {
         report_other_keys(configuration, name, {"name", "arguments"});
       } else {
-        findings_.note(place_.at(configuration),
-                       concat(excerpt_of(name), " has arguments, but is not among the actions"));
+        findings_.remark(place_.at(configuration),
+                         concat(excerpt_of(name), " has arguments, but is not among the actions"));
       }
     }
   }
@@ -181,15 +218,22 @@ class ConfReader {
       if (configuration["name"].text() == name)
         settings.add_members(as_object(configuration["arguments"]), place, prefix);
     }
+    if (const std::optional<bool> breaks = breaks_gangs(name, settings))
+      (*breaks ? breaking_ : sparing_).emplace_back(name);
     for (DraftEntry& entry : draft_.entries) take_arguments(entry, settings, findings_);
     findings_.leftovers(settings, "", {volcano_["action_arguments"]});
   }
 
   Value volcano_ = knowledge()["volcano"];
+  Value guard_ = volcano_["gang_guard"];
   Place place_;
   Draft& draft_;
   Findings& findings_;
   std::optional<ConfigMapName> config_map_;
+  bool has_guard_ = false;
+  std::set<std::string_view> unguarded_;  ///< The actions for which the guard is switched off.
+  std::vector<std::string> breaking_;     ///< The actions that may take a gang below its minimum.
+  std::vector<std::string> sparing_;      ///< Those that evict, but may not.
 };
 
 }  // namespace

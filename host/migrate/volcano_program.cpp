@@ -18,16 +18,6 @@ void read_node_selector(const Setting& flag, Draft& draft) {
   }
 }
 
-void check_feature_gates(const Setting& flag, Findings& findings) {
-  for (const std::string_view gate : split(flag.value().text(), ',')) {
-    const std::vector<std::string_view> parts = split(gate, '=');
-    const Value reason = knowledge()["volcano"]["feature_gates"][trim(parts.front())];
-    if (reason && parse_boolean(trim(parts.back())) == true) {
-      findings.gap(flag.place, concat("the feature gate ", reason.key(), ": ", reason.text()));
-    }
-  }
-}
-
 }  // namespace
 
 void import_volcano_program(Program& program, Draft& draft) {
@@ -35,7 +25,6 @@ void import_volcano_program(Program& program, Draft& draft) {
   SettingList& flags = program.flags;
   for (const Setting& flag : flags) {
     if (lists(volcano["booleans"], flag.key)) flag.boolean();
-    if (flag.key == "--feature-gates") check_feature_gates(flag, draft.findings);
   }
 
   flags.take("--scheduler-conf");
@@ -45,14 +34,18 @@ void import_volcano_program(Program& program, Draft& draft) {
   if (const Setting* queue = flags.take("--default-queue")) draft.default_queue = literal_text(*queue);
   for (const Setting* selector : flags.take_all("--node-selector")) read_node_selector(*selector, draft);
 
-  SettingList operating;
+  std::vector<std::string> operating;
+  Place place;
   for (const Setting& flag : flags) {
     if (flag.taken || !lists(volcano["flags"]["operating"], flag.key)) continue;
-    operating.add(flag.key, flag.value(), flag.place);
+    if (operating.empty()) place = flag.place;
+    operating.push_back(flag.key);
     flags.take(flag.key);
   }
-  draft.findings.leftovers(operating, "", {},
-                           "this stays on the command line, where `scoria run` takes it too");
+  if (!operating.empty()) {
+    draft.findings.remark(
+        place, comma_list(operating) + ": this stays on the command line, where `scoria run` takes it too");
+  }
   draft.findings.leftovers(flags, "", {volcano["flags"]});
 
   for (const Value reason : volcano["environment"]) {
@@ -61,7 +54,8 @@ void import_volcano_program(Program& program, Draft& draft) {
       draft.findings.gap(variable->place, concat(reason.key(), ": ", reason.text()));
     }
   }
-  draft.findings.leftovers(program.environment, "", {}, "Scoria reads no such variable");
+  draft.findings.leftovers(program.environment, "", {volcano["other_variables"]},
+                           "Scoria reads no such variable");
 }
 
 }  // namespace scoria::host::migrate

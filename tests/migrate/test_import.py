@@ -26,6 +26,29 @@ def deviceshare(**arguments: object) -> Object:
     return plugin("deviceshare", {f"deviceshare.{key}": value for key, value in arguments.items()})
 
 
+def card_node(name: str) -> Object:
+    card = {
+        "id": name,
+        "count": 10,
+        "devmem": 1000,
+        "devcore": 100,
+        "type": "NVIDIA-X",
+        "health": True,
+    }
+    metadata = {"name": name, "annotations": {"hami.io/node-nvidia-register": json.dumps([card])}}
+    room = {"cpu": "8", "memory": "8Gi", "pods": "9", "nvidia.com/gpu": "10"}
+    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": {"allocatable": room}}
+
+
+def slice_pod(name: str) -> Object:
+    limits = {"cpu": "4", "memory": "4Gi", "nvidia.com/gpu": "1", "example.com/mib": "100"}
+    spec = {
+        "schedulerName": "hami-scheduler",
+        "containers": [{"name": "c", "resources": {"limits": limits}}],
+    }
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
+
+
 @dataclass
 class Result:
     config: Object
@@ -60,9 +83,16 @@ class ImportTest(CommandTest):
         self.assertIn("is valid", self.output("config", "check", self.write(run.stdout)))
         comments = "".join(line[1:] for line in run.stdout.split("\n") if line.startswith("#"))
         for note in run.stderr.split("\n")[:-1]:
-            words = note.removeprefix("note: ").removeprefix("missing: ")
+            words = note.removeprefix("note: ").removeprefix("missing: ").removeprefix("no effect: ")
             self.assertIn(words.replace(" ", ""), comments.replace(" ", ""))
         return Result(tomllib.loads(run.stdout), run.stderr)
+
+    def simulated(self, *items: Object) -> list[Object]:
+        """The pods after a simulation with the configuration that was last imported."""
+        (cluster,) = self.files(({"kind": "List", "items": list(items)},))
+        return list(
+            json.loads(self.output("simulate", "--config", "f.toml", "-f", cluster, "-o", "json"))["pods"]
+        )
 
     def refused(self, message: str, *inputs: Input) -> None:
         self.assert_refused(["config", "import", *self.files(inputs)], message)
@@ -97,7 +127,7 @@ class Volcano(ImportTest):
             ],
         )
         self.assertEqual(result.names("device"), [])
-        self.assertIn("volcano-scheduler.conf:3: enablePreemptable of gang: ", result.notes)
+        self.assertEqual(result.args("gang"), {})
         self.assertNotIn("of drf", result.notes)
         for word in installed.VOLCANO_ARGS[2:-2]:
             self.assertIn(word.split("=")[0], result.notes)
@@ -165,6 +195,43 @@ class Volcano(ImportTest):
                 result = self.imported(conf("gang", actions=actions) | more)
                 self.assertEqual(result.args("gang").get("evict_whole", True), expected)
                 self.assertEqual(result.scheduler["actions"], actions.replace("gang", "").split(", "))
+
+    def test_whole_gangs_are_evicted_where_volcanos_gang_plugin_does_not_guard_them(self) -> None:
+        def gang(*off: str) -> Object:
+            return {"name": "gang"} | dict.fromkeys(off, False)
+
+        no_bundles = {"configurations": [plugin("gangreclaim", {"allowWholeBundle": False})]}
+        cases: list[tuple[Object, bool, str]] = [
+            (conf(gang("enablePreemptable"), actions="preempt"), True, "pods in preempt, so"),
+            (conf(gang("enablePreemptable"), actions="preempt, reclaim"), True, "whole, also in reclaim"),
+            (conf(gang("enablePreemptable"), actions="reclaim"), False, "a job by itself may be evicted"),
+            (conf(gang("enableReclaimable"), actions="reclaim"), True, "pods in reclaim, so"),
+            (conf(gang("enableReclaimable"), actions="preempt"), False, "evict_whole = false"),
+            (conf("priority", actions="preempt"), True, "pods in preempt, so"),
+            (conf(gang("enablePreemptable"), actions="preempt, gangreclaim") | no_bundles, True, "also in"),
+            (conf(gang(), actions="preempt, gangreclaim"), True, "whole, also in preempt"),
+        ]
+        for given, expected, words in cases:
+            with self.subTest(given=given):
+                result = self.imported(given)
+                self.assertEqual(result.args("gang").get("evict_whole", True), expected)
+                self.assertIn(words, result.notes)
+
+    def test_what_changes_behaviour_comes_first(self) -> None:
+        given = (installed.config_map("other", {}), installed.volcano_conf(), installed.volcano_scheduler())
+        lines = self.imported(*given).notes.splitlines()
+        changes = [line for line in lines if not line.startswith("note: no effect: ")]
+        self.assertEqual(lines[: len(changes)], changes)
+        self.assertIn("proportion: a queue may borrow", "".join(changes))
+        for words in ("--kube-api-qps", "--enable-metrics", "objects without settings"):
+            self.assertIn(words, "".join(lines[len(changes) :]))
+
+        defaults = tomllib.loads(self.output("config", "default"))["scheduler"]
+        timeouts = {
+            f'{key} = "{value}"' for key, value in defaults.items() if key.endswith(("_timeout", "_wait"))
+        }
+        first = {line.removeprefix("note: ").split(" is Scoria's own")[0] for line in lines[: len(timeouts)]}
+        self.assertEqual(first, timeouts, "conf/import.yaml must list each time-out with its default")
 
     def test_a_missing_filter_or_backend_is_an_error(self) -> None:
         cases: list[tuple[str | Object, str]] = [
@@ -261,10 +328,9 @@ class Volcano(ImportTest):
         for flag in ("--plugins-dir=/p", "--scheduler-sharding-mode=hard", "--tls-cert-file=c"):
             self.missing(flag.split("=")[0], installed.volcano_scheduler(flag))
         gate = "SchedulingGatesQueueAdmission"
-        self.missing(gate, installed.volcano_scheduler(f"--feature-gates=A=false,{gate}=true"))
         variable = {"name": "MULTI_SCHEDULER_ENABLE", "value": "true"}
         self.missing("MULTI_SCHEDULER_ENABLE", installed.volcano_scheduler(env=[variable]))
-        harmless = ("--plugins-dir=", "--scheduler-sharding-mode=none", f"--feature-gates={gate}=false")
+        harmless = ("--plugins-dir=", "--scheduler-sharding-mode=none", f"--feature-gates={gate}=true")
         self.assertNotIn("missing", self.imported(installed.volcano_scheduler(*harmless)).notes)
 
     def test_vgpu_takes_volcanos_dialect(self) -> None:
@@ -335,33 +401,9 @@ class Hami(ImportTest):
             self.assertIn(words, result.notes)
 
     def test_the_node_policy_outweighs_other_scores(self) -> None:
-        def node(name: str) -> Object:
-            card = {
-                "id": name,
-                "count": 10,
-                "devmem": 1000,
-                "devcore": 100,
-                "type": "NVIDIA-X",
-                "health": True,
-            }
-            metadata = {"name": name, "annotations": {"hami.io/node-nvidia-register": json.dumps([card])}}
-            room = {"cpu": "8", "memory": "8Gi", "pods": "9", "nvidia.com/gpu": "10"}
-            return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": {"allocatable": room}}
-
-        def pod(name: str) -> Object:
-            limits = {"cpu": "4", "memory": "4Gi", "nvidia.com/gpu": "1", "example.com/mib": "100"}
-            spec = {
-                "schedulerName": "hami-scheduler",
-                "containers": [{"name": "c", "resources": {"limits": limits}}],
-            }
-            return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
-
         for policy, nodes_used in (("binpack", 1), ("spread", 2)):
             self.imported(HAMI_DEVICES, installed.hami_scheduler(f"--node-scheduler-policy={policy}"))
-            (cluster,) = self.files(({"kind": "List", "items": [node("a"), node("b"), pod("p"), pod("q")]},))
-            pods = json.loads(self.output("simulate", "--config", "f.toml", "-f", cluster, "-o", "json"))[
-                "pods"
-            ]
+            pods = self.simulated(card_node("a"), card_node("b"), slice_pod("p"), slice_pod("q"))
             self.assertEqual([each["devices"][0]["memoryMiB"] for each in pods], [100, 100])
             self.assertEqual(len({each["node"] for each in pods}), nodes_used)
 
@@ -376,6 +418,16 @@ class Hami(ImportTest):
         )
         self.assertEqual(result.args("ascend"), {"chips": [{"commonWord": "A", "memoryAllocatable": 8}]})
         self.assertEqual(result.args("enflame"), {"slice_resource": "a/b"})
+
+    def test_the_iluvatar_section_of_older_charts_is_an_error_only_if_it_was_edited(self) -> None:
+        section = (
+            "iluvatar: {resourceCountName: iluvatar.ai/vgpu, resourceMemoryName: iluvatar.ai/vcuda-memory,"
+            " resourceCoreName: iluvatar.ai/vcuda-core}\n"
+        )
+        result = self.imported(installed.hami_devices("nvidia: {}\n" + section), installed.hami_scheduler())
+        self.assertEqual(result.names("device"), ["nvidia"])
+        self.assertRegex(result.notes, r"note: ConfigMap .*:2: iluvatar: Scoria gives out no Iluvatar cards")
+        self.missing("no Iluvatar cards", "nvidia: {}\n" + section.replace("ai/vgpu", "ai/mine"))
 
     def test_what_would_misplace_pods(self) -> None:
         self.missing(
@@ -396,6 +448,19 @@ class Hami(ImportTest):
         self.assertEqual(result.scheduler["names"], ["hami-scheduler", "volcano", "scoria"])
         self.assertEqual(result.scheduler["actions"], ["enqueue", "allocate", "backfill"])
         self.assertEqual(result.names("device"), ["hygon", "nvidia"])
+        self.assertIn("configuration lacks: the action preempt, the plugin pdb\n", result.notes)
+
+    def test_both_schedulers_keep_hamis_namespace_quota(self) -> None:
+        result = self.imported(VOLCANO_CONF, installed.hami_devices(), installed.hami_scheduler())
+        self.assertIn("resourcequota is added", result.notes)
+        quota = {
+            "apiVersion": "v1",
+            "kind": "ResourceQuota",
+            "metadata": {"name": "cards", "namespace": "default"},
+            "spec": {"hard": {"limits.example.com/mib": "150"}},
+        }
+        pods = self.simulated(card_node("a"), quota, slice_pod("p"), slice_pod("q"))
+        self.assertEqual([bool(each.get("node")) for each in pods], [True, False])
 
 
 class Files(ImportTest):
