@@ -51,7 +51,7 @@ class AscendChip : public Chip {
       container.reject(model().memory_resource,
                        concat("is more than the ", hardware_.capacity, " MiB of a card"));
     }
-    if (hardware_.paired && demand.count % 2 != 0 && (demand.count > 1 || hardware_.whole_modules)) {
+    if (hardware_.paired && demand.count % 2 != 0 && (demand.count > 1 || needs_whole_module(container))) {
       container.reject(model().count_resource, "must be even, since these cards come in modules of two");
     }
     if (demand.memory == 0 || demand.memory > hardware_.allocatable) demand.memory = hardware_.allocatable;
@@ -69,7 +69,7 @@ class AscendChip : public Chip {
   }
 
   Limits needed_limits(const Container& container) const override {
-    if (!hardware_.whole_modules || container.amount(model().count_resource) != 1) return {};
+    if (container.amount(model().count_resource) != 1 || !needs_whole_module(container)) return {};
     return {{model().count_resource, 2}};
   }
 
@@ -123,6 +123,13 @@ class AscendChip : public Chip {
   }
 
  private:
+  /// A slice is cut from one die, and the container runtime refuses a template on two.
+  bool needs_whole_module(const Container& container) const {
+    if (!hardware_.whole_modules) return false;
+    const int32_t memory = container.memory(model().memory_resource, model().memory_unit);
+    return memory == 0 || hardware_.template_for(memory) == nullptr;
+  }
+
   void trim_to_template(const Container& container, Demand& demand) const {
     if (demand.cores > 0) {
       container.reject(model().cores_resource,

@@ -49,6 +49,8 @@ SharedWait Committer::encode(Pod& pod, Bind& bind) {
   pod.device_record = {};
   if (pod.holding.grants.empty()) return nullptr;
 
+  last_stamp_ = std::max(last_stamp_ + Quantity(1), Quantity(context_.now()) * 1'000'000);
+  bind.stamp = last_stamp_.units();
   int chips_in_turn = 0;
   for (const Shape::ChipUse& use : pod.shape->chips) {
     parts_.clear();
@@ -64,6 +66,11 @@ SharedWait Committer::encode(Pod& pod, Bind& bind) {
   }
   // The first node plugin to finish releases the lock, and leaves the others to guess.
   bind.needs_quiet_node |= chips_in_turn > 1;
+  // A pod that never starts can keep a node from ever being quiet, so the next attempt prefers another.
+  if (bind.needs_quiet_node) {
+    std::erase(pod.tried_nodes, node.name);
+    pod.tried_nodes.push_back(node.name);
+  }
 
   builder_.begin_object();
   for (const auto& [key, value] : bind.annotations) builder_.key(key).string(value);

@@ -29,6 +29,7 @@ class Committer {
   DocumentBuilder builder_;
   Proposal parts_;
   uint64_t commits_ = 0;
+  Quantity last_stamp_;
 };
 
 }  // namespace scoria::host

@@ -11,6 +11,18 @@ bool selects(const Settings& settings, const NodeObject& node) {
          });
 }
 
+/// Where a node plugin advertises no count, the kubelet enforces none, and the cards' slots are the limit.
+Resources implied_counts_of(const Cluster& cluster, const Node& node) {
+  Resources counts;
+  for (const auto& inventory : node.inventories) {
+    const Chip& chip = cluster.chips[inventory->chip()];
+    if (!chip.advertised || node.lists(chip.count) || !node.object.allocatable[*chip.advertised].positive())
+      continue;
+    for (const CardSpec& card : inventory->specs()) counts.add(chip.count, Quantity(card.slots));
+  }
+  return counts;
+}
+
 }  // namespace
 
 NodeIntake::NodeIntake(Context& context, Shapes& shapes, PodIntake& pods)
@@ -25,6 +37,7 @@ void NodeIntake::apply(NodeObject object) {
   NodeTable& nodes = context_.cluster.nodes;
   Node& node = nodes.find_or_add(object.meta.name);
   if (node.present && same_value(node.view.object, object.meta.document.root(), noise_)) {
+    object.allocatable.add(node.implied_counts);
     node.object = std::move(object);
     node.publish();
     return;
@@ -60,10 +73,15 @@ void NodeIntake::apply(const NodeGone& gone) {
 NodeIntake::Inventories NodeIntake::discover(const Node& node) const {
   Inventories inventories;
   for (const Amount listed : node.object.allocatable) {
-    if (context_.cluster.resources.role(listed.resource) != ResourceRole::CardCount) continue;
-    const ChipIndex chip = *context_.cluster.resources.chip(listed.resource);
-    inventories.push_back(std::make_unique<Inventory>(chip, context_.hooks.chips[chip]->discover(node),
-                                                      node.view, listed.resource));
+    const std::optional<ChipIndex> index = context_.cluster.resources.chip(listed.resource);
+    if (!index) continue;
+    const Chip& chip = context_.cluster.chips[*index];
+    const bool counted = node.lists(chip.count);
+    if (listed.resource != (counted ? chip.count : chip.advertised)) continue;
+    auto inventory = std::make_unique<Inventory>(*index, context_.hooks.chips[*index]->discover(node),
+                                                 node.view, chip.count);
+    // A plain device plugin hands out cards by the count alone.
+    if (counted || !inventory->plain()) inventories.push_back(std::move(inventory));
   }
   return inventories;
 }
@@ -83,6 +101,7 @@ void NodeIntake::replace_inventories(Node& node, Inventories inventories) {
   for (const auto& inventory : inventories) shapes_.post_sizes(*inventory, Sign::Plus);
   for (const auto& inventory : node.inventories) shapes_.post_sizes(*inventory, Sign::Minus);
   node.inventories = std::move(inventories);
+  context_.cluster.nodes.imply_counts(node, implied_counts_of(context_.cluster, node));
   node.publish();
   for (auto& [pod, before] : tenants) {
     if (before.state == PodState::Held && !same_cards) before.state = PodState::Pending;

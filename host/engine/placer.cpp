@@ -23,6 +23,15 @@ QuotaAnswer first_objection(const Hooks& hooks, const Ask& ask) {
   return {};
 }
 
+/// The nodes that the pod has tried follow the others, and the one that it tried last comes last.
+std::vector<Node*> untried_first(const Pod& pod, std::vector<Node*> nodes) {
+  for (const std::string& name : pod.tried_nodes) {
+    const auto tried = std::ranges::find(nodes, name, &Node::name);
+    if (tried != nodes.end()) std::rotate(tried, std::next(tried), nodes.end());
+  }
+  return nodes;
+}
+
 }  // namespace
 
 Placer::Scope::Scope(Placer& placer, const Domain* domain) : placer_(placer) {
@@ -66,6 +75,8 @@ bool Placer::place(Pod& pod, Transaction& transaction) {
     if (holding) transaction.set(pod, std::move(*holding));
     return holding.has_value();
   };
+  if (!pod.tried_nodes.empty())
+    return std::ranges::any_of(untried_first(pod, search_.ranked(pod.shape, domain())), take);
   Node* best = search_.best(pod.shape, domain());
   if (best == nullptr) return false;
   // The charge depends on the cards, so a worse node may be within a limit that the best is not.

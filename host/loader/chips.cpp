@@ -41,6 +41,9 @@ void check_protocol(const scoria_chip& raw) {
   const bool locks = raw.handover_protocol == SCORIA_HANDOVER_TIME_LOCK ||
                      raw.handover_protocol == SCORIA_HANDOVER_OWNER_LOCK;
   if (locks && raw.lock_annotation.size == 0) throw LoadError(concat(lead, " names no lock annotation"));
+  if (raw.stale_list_annotation.size != 0 && raw.handover_protocol == SCORIA_HANDOVER_FREE) {
+    throw LoadError(concat(lead, " has a stale list annotation, but its pods take no turns"));
+  }
   if (raw.lock_seconds < 0 || raw.lock_seconds > std::numeric_limits<int32_t>::max()) {
     throw LoadError(concat(lead, " has a lock of ", raw.lock_seconds, " seconds"));
   }
@@ -60,7 +63,15 @@ void register_chip(const std::string& backend, const scoria_chip& raw, Cluster& 
             .protocol = static_cast<BindProtocol>(raw.handover_protocol),
             .lock_annotation = concat(raw.lock_annotation),
             .lock_expiry = raw.lock_seconds * 1'000,
-            .register_annotation = concat(raw.register_annotation)};
+            .register_annotation = concat(raw.register_annotation),
+            .stale_list_annotation = concat(raw.stale_list_annotation)};
+  if (raw.advertised_resource.size != 0) {
+    chip.advertised = cluster.resource(text(raw.advertised_resource));
+    if (chip.advertised != chip.memory && chip.advertised != chip.cores) {
+      throw LoadError(concat("its chip ", raw.name, " advertises ", raw.advertised_resource,
+                             ", which is neither its memory nor its cores"));
+    }
+  }
   for (const scoria_str option : items_of(raw.option_resources, raw.option_count, "option resources")) {
     chip.options.push_back(claims.claim(option));
   }

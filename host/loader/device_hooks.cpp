@@ -202,7 +202,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
     encoding_.annotations.clear();
     encoding_.labels.clear();
     Sink<Encoding> sink{instance(), encoding_};
-    scoria_encode_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_encode_args, label),
+    scoria_encode_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_encode_args, stamp),
                             .pod = &pod.view,
                             .prepared = prepared,
                             .inventory = &inventory.view(),
@@ -210,7 +210,8 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
                             .grant_count = grants.size(),
                             .sink = &sink,
                             .annotate = Sink<Encoding>::callback<add_pair<&Encoding::annotations>>,
-                            .label = Sink<Encoding>::callback<add_pair<&Encoding::labels>>};
+                            .label = Sink<Encoding>::callback<add_pair<&Encoding::labels>>,
+                            .stamp = bind.stamp};
     Answer answer = call("device.encode", table_.encode, args);
     if (answer.kind != Answer::Yes) return answer;
     move_pairs(encoding_.annotations, bind.annotations);

@@ -28,6 +28,7 @@ struct Bind {
   std::vector<ChipIndex> chips;     ///< Whose cards it was granted. Each has a bind protocol.
   bool needs_quiet_node = false;    ///< Bind it only when no other device pod is starting on the node.
   std::vector<uint32_t> preparers;  ///< The bind hooks that have begun for it, as positions in Hooks::binds.
+  int64_t stamp = 0;                ///< See scoria_encode_args.stamp.
 
   bool operator==(const Bind&) const = default;
 };

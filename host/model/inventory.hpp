@@ -28,6 +28,8 @@ struct Chip {
   std::string lock_annotation;
   Millis lock_expiry = 0;
   std::string register_annotation;
+  std::optional<Resource> advertised;  ///< What shows its node plugin alive on a node that lists no count.
+  std::string stale_list_annotation;
 };
 
 /// Data that a plugin made. The last copy hands it back to that plugin.

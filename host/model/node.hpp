@@ -17,6 +17,11 @@ struct Node {
 
   bool usable() const { return present && in_pool && object.ready && !object.cordoned; }
 
+  /// Whether its own object has the resource, if only with zero.
+  bool lists(Resource resource) const {
+    return object.allocatable.find(resource) && !implied_counts.find(resource);
+  }
+
   Inventory* inventory(ChipIndex chip) const {
     for (const auto& candidate : inventories) {
       if (candidate->chip() == chip) return candidate.get();
@@ -37,6 +42,8 @@ struct Node {
   /// Outside Settings::node_selector, a node takes no pod and counts in no sum. Affinity still sees it.
   bool in_pool = true;
   NodeObject object;
+  /// The counts in `object.allocatable` that the node does not list, and that stand for its cards' slots.
+  Resources implied_counts;
   std::vector<std::unique_ptr<Inventory>> inventories;
   std::vector<const scoria_inventory*> inventory_views;
 

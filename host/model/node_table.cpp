@@ -68,6 +68,7 @@ Node& NodeTable::find_or_add(std::string_view name) {
 void NodeTable::set_object(Node& node, NodeObject object) {
   for (const Amount old : node.object.allocatable) allocatable_.set(old.resource, node.index, Quantity());
   node.object = std::move(object);
+  node.implied_counts.clear();
   for (const auto [resource, quantity] : node.object.allocatable)
     allocatable_.set(resource, node.index, quantity);
   set_presence(node, true);
@@ -76,6 +77,18 @@ void NodeTable::set_object(Node& node, NodeObject object) {
 void NodeTable::clear_object(Node& node) {
   set_object(node, {});
   set_presence(node, false);
+}
+
+void NodeTable::imply_counts(Node& node, Resources counts) {
+  for (const Amount old : node.implied_counts) {
+    node.object.allocatable.erase(old.resource);
+    allocatable_.set(old.resource, node.index, Quantity());
+  }
+  node.implied_counts = std::move(counts);
+  for (const auto [resource, quantity] : node.implied_counts) {
+    node.object.allocatable.set(resource, quantity);
+    allocatable_.set(resource, node.index, quantity);
+  }
 }
 
 void NodeTable::set_presence(Node& node, bool present) {

@@ -83,6 +83,8 @@ struct Pod {
   Millis safe_until = 0;  ///< From reclaim, because it was itself placed by eviction.
   Millis retry_at = 0;    ///< After a failed bind, it counts as gated until then.
   int failed_binds = 0;
+  /// Where it was placed and needed a quiet node, the latest last. After a failed bind, other nodes go first.
+  std::vector<std::string> tried_nodes;
   bool nominated = false;  ///< It is held because pods are being evicted for it.
 
   SharedWait wait;  ///< Why it is pending or held.

@@ -239,10 +239,11 @@ TEST(AwsNeuron, WritesCoreMasksAndIds) {
   Rig rig(node_of("AWSNeuron", numbered("", 2)));
   const Pairs core{{"aws.amazon.com/neuroncore", "1"}};
   EXPECT_EQ(rig.place(core)["AWS_NEURON_IDS"], "0");
+  // The clock has not moved, and the second stamp is later all the same.
   EXPECT_EQ(rig.place(core).written, hami("AWSNeuron", "n1-AWSNeuron-1,AWSNeuron,0,1:;") +
                                          Pairs({{"AWS_NEURON_IDS", "2"},
                                                 {"NEURON_ALLOCATED", "false"},
-                                                {"NEURON_ALLOC_TIME", nanoseconds},
+                                                {"NEURON_ALLOC_TIME", "1787220900000000001"},
                                                 {"NEURON_RESOURCE_TYPE", "aws.amazon.com/neuroncore"},
                                                 {"aws.amazon.com/predicate-node", "n1"}}));
   EXPECT_EQ(rig.place(core)[sample("AWSNeuron").allocated_key], "n1-AWSNeuron-0,AWSNeuron,0,2:;");

@@ -92,7 +92,7 @@ class Backend : public DeviceProvider {
     const Model& model = served.plugin.model();
     if (!model.percent_resource.empty()) served.options.push_back(to_abi(model.percent_resource));
     for (const std::string& option : model.option_resources) served.options.push_back(to_abi(option));
-    served.table = {.struct_size = SCORIA_SIZE_THROUGH(scoria_chip, register_annotation),
+    served.table = {.struct_size = SCORIA_SIZE_THROUGH(scoria_chip, stale_list_annotation),
                     .handover_protocol = model.binding.protocol,
                     .self = &served,
                     .name = to_abi(model.word),
@@ -103,7 +103,11 @@ class Backend : public DeviceProvider {
                     .option_count = served.options.size(),
                     .lock_annotation = to_abi(model.binding.lock),
                     .lock_seconds = lock_seconds_,
-                    .register_annotation = to_abi(model.register_key)};
+                    .register_annotation = to_abi(model.register_key),
+                    .advertised_resource =
+                        to_abi(model.count_may_be_unlisted ? std::string_view(model.cores_resource) : ""),
+                    .stale_list_annotation = to_abi(
+                        model.lists.read_in_any_phase ? std::string_view(model.lists.to_allocate) : "")};
     chips_.push_back(&served.table);
   }
 

@@ -127,6 +127,9 @@ typedef struct scoria_encode_args {
   void* sink;
   void (*annotate)(void* sink, scoria_str key, scoria_str value);
   void (*label)(void* sink, scoria_str key, scoria_str value);
+  /* Since 1.1. The cluster's time in Unix nanoseconds, raised so that it is later than that of every earlier
+   * placement. It is for node plugins that serve the pod with the oldest stamp. It may be 0 in a trial. */
+  int64_t stamp;
 } scoria_encode_args;
 
 /* [host, call] */
@@ -183,6 +186,15 @@ typedef struct scoria_chip {
   int64_t lock_seconds; /* After this long, a lock or an unfinished handover no longer blocks the node. */
   /* The node annotation that lists the cards, if there is one. `scoria plugin verify` makes nodes with it. */
   scoria_str register_annotation;
+  /* Since 1.1, and may be empty. The memory or cores resource, if the node plugin advertises that and not the
+   * count. A node that lists it without the count is discovered too. While it is above 0 there, the host
+   * takes the slots of the node's cards for its allocatable count. */
+  scoria_str advertised_resource;
+  /* Since 1.1, and may be empty. The pod annotation with the devices that are yet to be handed over, if the
+   * node plugin would also take it from a pod that has ended or is running. Before each Binding, the host
+   * empties it on the node's pods that are past admission. It needs a protocol other than
+   * SCORIA_HANDOVER_FREE. */
+  scoria_str stale_list_annotation;
 } scoria_chip;
 
 /* [plugin, instance] */
@@ -192,8 +204,8 @@ typedef struct scoria_device {
   const scoria_chip* const* chips;
   const scoria_shaper* shaper; /* The host itself signs each container's resources. Never volatile. */
 
-  /* Called for nodes that list the count resource, whenever they change. No card means the plain device
-   * plugin. SCORIA_REFUSE makes the node's devices unusable. */
+  /* Called for nodes that list the count or the advertised resource, whenever they change. No card means
+   * the plain device plugin. SCORIA_REFUSE makes the node's devices unusable. */
   scoria_status (*discover)(void* chip, scoria_discover_args* args);
   /* Optional. Once for each `detail` that is not NULL. */
   void (*release_detail)(void* chip, void* detail);

@@ -6,7 +6,7 @@
 
 /* A host loads any plugin of its own major. Minors mix in both directions. */
 #define SCORIA_ABI_MAJOR 1
-#define SCORIA_ABI_MINOR 0
+#define SCORIA_ABI_MINOR 1
 
 enum {
   SCORIA_ARGUMENT_BOOLEAN = 0,

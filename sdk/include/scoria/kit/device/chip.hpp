@@ -13,6 +13,10 @@ namespace scoria::device {
 struct ListKeys {
   std::string allocated;    ///< The durable record.
   std::string to_allocate;  ///< The node plugin's copy, which it empties. Empty if it takes none.
+  /// The node plugin may empty `allocated` in place of its copy. The fuller list is then the record.
+  bool either_is_emptied = false;
+  /// The node plugin would also take the copy of a pod that has ended, so the host empties such copies.
+  bool read_in_any_phase = false;
 };
 
 inline ListKeys record_only(std::string_view stem) {
@@ -32,6 +36,14 @@ inline Binding without_lock() {
   return {SCORIA_HANDOVER_FREE, ""};
 }
 
+/// The pods that a node plugin can serve. Any other waits, with a reason.
+struct PodShapes {
+  bool init_containers = true;     ///< Init containers and sidecars may have cards.
+  bool several_containers = true;  ///< More than one container may have cards.
+  bool several_cards = true;       ///< A container may have more than one card.
+  bool different_cards = true;     ///< A later container may have a card that no earlier one has.
+};
+
 /// A chip's names and defaults. Those that a vendor lacks stay empty.
 struct Model {
   std::string word;  ///< Its name, also in device lists.
@@ -48,6 +60,11 @@ struct Model {
   SelectorKeys selectors;
   std::vector<std::string> settings;  ///< Every other pod annotation that reading a request depends on.
   Binding binding;
+  PodShapes serves;
+  /// The node plugin may advertise the cores resource and not the count.
+  bool count_may_be_unlisted = false;
+  /// On a card that registers more than `all_cores`, a container that asks for that many may have company.
+  bool oversubscribes_cores = false;
 };
 
 /// A placement on its way into annotations.
@@ -58,7 +75,11 @@ class Writer : public Trial {
   const Pod& pod() const { return *args_.pod; }
   std::string_view node() const { return text(args_.inventory->node->name); }
   std::string seconds() const { return std::to_string(now_ / 1000); }
-  std::string nanoseconds() const { return std::to_string((Quantity(now_) * 1'000'000).units()); }
+  /// It rises from each placement to the next, even within one tick of the cluster's clock.
+  std::string nanoseconds() const {
+    const bool has_stamp = args_.struct_size >= SCORIA_SIZE_THROUGH(scoria_encode_args, stamp);
+    return std::to_string(std::max((Quantity(now_) * 1'000'000).units(), has_stamp ? args_.stamp : 0));
+  }
 
   /// The indexes of the cards of the last container that has any, as a comma list.
   std::string last_indexes() const {
@@ -196,7 +217,11 @@ class Chip : public Interface {
 
   /// Every entry of the pod's record, with its container and amounts. The kit then finds their cards by id.
   virtual std::vector<Entry> decode(const Record& record) const {
-    const std::string_view list = record.annotations[model_.lists.allocated].text();
+    std::string_view list = record.annotations[model_.lists.allocated].text();
+    if (model_.lists.either_is_emptied) {
+      const std::string_view copy = record.annotations[model_.lists.to_allocate].text();
+      if (std::count(copy.begin(), copy.end(), ',') > std::count(list.begin(), list.end(), ',')) list = copy;
+    }
     std::vector<Entry> entries = read_list(list, BadEntries::Refuse);
     const auto slots = static_cast<uint32_t>(std::count(list.begin(), list.end(), ';'));
     find_containers(record.pod, entries, 0, slots);
@@ -263,8 +288,11 @@ class Chip : public Interface {
 
   /// A version of the pod from before its Binding has no list at all.
   bool list_is_used_up(Value annotations) const {
-    const Value list = annotations[model_.lists.to_allocate];
-    return list && !lists_a_device(list.text());
+    const auto used_up = [annotations](const std::string& key) {
+      return annotations[key] && !lists_a_device(annotations[key].text());
+    };
+    return used_up(model_.lists.to_allocate) ||
+           (model_.lists.either_is_emptied && used_up(model_.lists.allocated));
   }
 
   /// For a list of `slots` slots, of which the first stands for container `first` if none is left out.

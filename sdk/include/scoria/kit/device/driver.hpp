@@ -13,8 +13,10 @@ inline Demand read_demand(const Chip& chip, const Pod& pod, const Container& con
     return chip.read(pod, container);
   } catch (const Refusal& refusal) {
     std::string limits;
-    for (const Limit& limit : chip.missing_limits(container))
+    for (const Limit& limit : chip.missing_limits(container)) {
       limits += concat(limits.empty() ? "" : " and ", limit.resource, ' ', limit.amount);
+      if (!limit.marker.empty()) limits += concat(" with the annotation ", limit.marker, ": \"true\"");
+    }
     if (limits.empty()) throw;
     refuse(refusal.what(), "; the pod has not passed through scoria webhook, which sets ", limits);
   }
@@ -35,6 +37,28 @@ inline std::unique_ptr<Request> read_request(const Chip& chip, const Pod& pod) {
     }
   }
   return request;
+}
+
+/// Refuses a pod that the node plugin cannot serve, unless a node with the vendor's plain plugin could.
+inline void check_shape(const Chip& chip, const Pod& pod, Request& request) {
+  const Model& model = chip.model();
+  for (const Demand& demand : request.demands) {
+    const Container container = container_at(chip.host(), pod, demand.container);
+    std::string_view problem;
+    if (!model.serves.init_containers && container.is_init()) {
+      problem = "no init container or sidecar";
+    } else if (!model.serves.several_containers && &demand != &request.demands.front()) {
+      problem = "only one container of a pod";
+    } else if (!model.serves.several_cards && demand.count > 1) {
+      problem = "only one card to a container";
+    } else {
+      continue;
+    }
+    if (model.register_key.empty() || !request.suits_plain_plugin())
+      refuse("container ", container.name(), ": the device plugin for ", model.count_resource, " serves ",
+             problem);
+    request.plain_plugin_only = true;
+  }
 }
 
 class Driver {
@@ -98,6 +122,7 @@ class Driver {
     if (request->demands.empty()) return nullptr;
     request->policies = policies_for(host_, pod, policies_);
     request->selector = Selector(model_.selectors, pod.annotations);
+    check_shape(*chip_, pod, *request);
     chip_->complete(pod, *request);
     return request;
   }
@@ -191,6 +216,7 @@ class Driver {
     // The request cannot be read without them, and the host asks again once they are set.
     if (set_missing_limits(mutation)) return;
     const std::unique_ptr<Request> request = read_request(*chip_, *args.pod);
+    check_shape(*chip_, *args.pod, *request);
     if (!request->demands.empty()) chip_->complete(*args.pod, *request);
     chip_->mutate(mutation, *request);
   }

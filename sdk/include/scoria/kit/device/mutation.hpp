@@ -9,6 +9,8 @@ namespace scoria::device {
 struct Limit {
   std::string_view resource;
   int64_t amount;
+  /// A pod annotation that is set to "true" with it, so that `read` can tell it from a limit of the user's.
+  std::string_view marker = {};
 };
 
 using Limits = std::vector<Limit>;
@@ -30,6 +32,7 @@ class Mutation {
   /// Sets the request too.
   void set_limit(const Container& container, const Limit& limit) const {
     args_.set_resource(args_.sink, container.index(), to_abi(limit.resource), limit.amount);
+    if (!limit.marker.empty()) annotate(limit.marker, "true");
   }
 
   void set_env(const Container& container, std::string_view name, std::string_view value) const {

@@ -12,6 +12,8 @@ enum class Verdict : uint8_t {
   Unhealthy,
   Cordoned,
   Unselected,
+  WrongShape,
+  NotCalled,
   WrongMode,
   WrongCount,
   NoProfile,

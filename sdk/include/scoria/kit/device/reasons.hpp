@@ -48,6 +48,10 @@ class Reasons {
         return "with their % cards cordoned";
       case Verdict::Unselected:
         return "with no % card that the pod's annotations select";
+      case Verdict::WrongShape:
+        return "whose % device plugin cannot serve this pod's set of containers";
+      case Verdict::NotCalled:
+        return "whose device plugin lists no %, and serves only containers with a limit for memory or cores";
       case Verdict::WrongMode:
         return "with no % card in the sharing mode that the pod needs";
       case Verdict::WrongCount:

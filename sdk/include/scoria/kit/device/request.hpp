@@ -41,6 +41,8 @@ struct Request : Prepared {
   bool one_numa_node = false;  ///< For each container.
   /// How much of a node's score comes from Chip::rate, from 0 to 1. The rest comes from the node policy.
   double rating_weight = 0;
+  /// The sharing device plugin cannot serve a pod of this shape, though the vendor's plain one can.
+  bool plain_plugin_only = false;
 
   const Demand& demand_of(const Grant& grant) const {
     for (const Demand& demand : demands) {

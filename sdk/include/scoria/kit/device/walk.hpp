@@ -12,6 +12,7 @@ inline Verdict make_offer(const Chip& chip, const Trial& trial, const Demand& de
   if (card.healthy == 0) return trial.board.cards[index].cordoned ? Verdict::Cordoned : Verdict::Unhealthy;
   if (!request.selector.empty() && !request.selector.admits(trial.board.cards[index]))
     return Verdict::Unselected;
+  if (request.plain_plugin_only) return Verdict::WrongShape;
 
   offer.reluctance = 0;
   offer.grant = {.container = demand.container,
@@ -23,9 +24,17 @@ inline Verdict make_offer(const Chip& chip, const Trial& trial, const Demand& de
   if (is_incurable(vendors)) return vendors;
   if (const Verdict room = room_for(offer.grant, card); room != Verdict::Fits) return room;
   if (vendors != Verdict::Fits) return vendors;
+  const Model& model = chip.model();
+  if (!trial.grants.empty() && !model.serves.different_cards &&
+      std::none_of(trial.grants.begin(), trial.grants.end(),
+                   [index](const Grant& earlier) { return earlier.card == index; })) {
+    return Verdict::NoSlot;
+  }
   if (request.policies.card.idle_only() && card.used_slots > 0) return Verdict::Taken;
   const bool shares_time = demand.shares_time && offer.grant.partitions == 0;
-  return shares_time ? time_for(offer.grant, card, chip.model().all_cores) : Verdict::Fits;
+  const int32_t all_cores =
+      model.oversubscribes_cores ? std::max(model.all_cores, card.cores) : model.all_cores;
+  return shares_time ? time_for(offer.grant, card, all_cores) : Verdict::Fits;
 }
 
 /// Keeps its buffers from one node to the next.
