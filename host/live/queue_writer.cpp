@@ -49,12 +49,11 @@ std::optional<ObjectWriter::Write> QueueWriter::compose(const std::string& name)
   const Meta& meta = queue->object.meta;
   const Value old = meta.document.root()["status"];
   const AmountTexts allocated = spell(queue->allocated.sums(), services().cluster.resources);
-  const bool has_state = !old["state"].text().empty();
-  if (has_state && read_amounts(old["allocated"]) == allocated) return std::nullopt;
+  if (read_amounts(old["allocated"]) == allocated) return std::nullopt;
 
+  // The state stays as it is, even if there is none. Writing it would take it from Volcano's controller.
   JsonObject status(old);
   status.object("allocated", JsonObject::of(allocated));
-  if (!has_state) status.text("state", "Open");
   const std::string path = kube::object_path(api::queues, "", name, "status");
   return Write{.request = api::put_status(path, meta.document.root(), status),
                .version = std::string(api::version_of(meta)),

@@ -4,7 +4,7 @@
 
 namespace scoria::host {
 
-/// Writes the status of queues, and creates `root` and the default queue. Keys are names.
+/// Writes what queues hold to their status, and creates `root` and the default queue. Keys are names.
 class QueueWriter : public ObjectWriter {
  public:
   explicit QueueWriter(const Services& services)

@@ -3,7 +3,11 @@
 namespace scoria::host {
 
 Reporter::Reporter(const Services& services, EventWriter& events)
-    : events_(events), pods_(services, events), groups_(services, events), queues_(services) {}
+    : events_(events),
+      pods_(services, events),
+      groups_(services, events),
+      queues_(services),
+      queue_mender_(services) {}
 
 void Reporter::pass_on(News news) {
   for (const std::string& uid : news.pods) pods_.pod_changed(uid);
@@ -21,7 +25,9 @@ void Reporter::object_changed(const Watches::Subject& subject) {
 }
 
 void Reporter::watch_changed(BuiltIn kind, kube::WatchState state) {
-  if (kind == BuiltIn::Queue) queues_.set_listed(state == kube::WatchState::Synced);
+  if (kind != BuiltIn::Queue) return;
+  queues_.set_listed(state == kube::WatchState::Synced);
+  if (state == kube::WatchState::Synced) queue_mender_.start();
 }
 
 }  // namespace scoria::host

@@ -2,6 +2,7 @@
 
 #include "live/group_writer.hpp"
 #include "live/pod_writer.hpp"
+#include "live/queue_mender.hpp"
 #include "live/queue_writer.hpp"
 #include "live/watches.hpp"
 
@@ -15,12 +16,14 @@ class Reporter {
   void pass_on(News news);
   void object_changed(const Watches::Subject& subject);
   void watch_changed(BuiltIn kind, kube::WatchState state);
+  void take_over(const Reporter& old) { queue_mender_.take_over(old.queue_mender_); }
 
  private:
   EventWriter& events_;
   PodWriter pods_;
   GroupWriter groups_;
   QueueWriter queues_;
+  QueueMender queue_mender_;
 };
 
 }  // namespace scoria::host

@@ -95,6 +95,7 @@ bool Term::settle() {
 }
 
 void Term::take_over(Term& old) {
+  reporter_.take_over(old.reporter_);
   events_.take_over(old.events_);
   labels_.take_over(old.labels_);
   evictions_.take_over(old.evictions_);

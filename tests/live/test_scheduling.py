@@ -166,8 +166,8 @@ class Scheduling(LiveCase):
         self.start_scoria()
         admitted = self.wait_status("PodGroup", "train", phase="Inqueue")
         self.assertFalse(admitted["status"].get("conditions"), "having no pods yet is no fault")
-        self.wait_status("Queue", "root", state="Open")
-        self.wait_status("Queue", "default", state="Open")
+        for name in ("root", "default"):
+            self.wait_status("Queue", name, allocated={"cpu": "0", "memory": "0"})
 
         limits = {GPU: "1", "cpu": "750m", "memory": "1Gi"}
         self.api.create(objects.pod("train-0", limits, group="train"))
@@ -192,7 +192,7 @@ class Scheduling(LiveCase):
             (running["spec"], annotations_of(running)), (created["spec"], annotations_of(created))
         )
         held = {"cpu": "2250m", "memory": "3Gi", "pods": "3", GPU: "3"}
-        self.wait_status("Queue", "team", state="Open", allocated=held)
+        self.assertNotIn("state", self.wait_status("Queue", "team", allocated=held)["status"])
         self.wait_status("Queue", "root", allocated=held)
 
         self.api.set_phase("train-0", "Succeeded")

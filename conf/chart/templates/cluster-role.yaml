@@ -28,7 +28,7 @@ rules:
 - {apiGroups: [""], resources: [pods/status], verbs: [update]}
 - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [update]}
 {{- if not .Values.trial.enabled }}
-- {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [create]}
+- {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [create, update]}
 - {apiGroups: [scheduling.volcano.sh], resources: [queues/status], verbs: [update]}
 {{- end }}
 {{- with .Values.rbac.extraRules }}
