@@ -21,23 +21,23 @@ bool on_card(const Grant& grant, ChipIndex chip, uint32_t card) {
 }
 
 /// Adds containers up as Kubernetes does: init containers run one at a time, beside the sidecars before them.
+/// The grants are in the order of their containers.
 Load peak_load(const Pod& pod, std::span<const Grant> grants, ChipIndex chip, uint32_t card,
                scoria_tenant& marks) {
   Load lasting;
   Load peak;
-  for (uint32_t container = 0; container < pod.object.containers.size(); ++container) {
-    const bool passing = pod.object.containers[container] == ContainerKind::Init;
-    if (passing && pod.object.initialized) continue;
-    Load own;
-    for (const Grant& grant : grants) {
-      const scoria_grant& part = grant.part;
-      if (!on_card(grant, chip, card) || part.container != container) continue;
-      own = own + Load{part.slots, part.memory, part.cores}.or_at_least({});
-      marks.partitions |= part.partitions;
-      marks.tag = part.tag;
-    }
+  Load own;
+  uint32_t container = 0;
+  for (const Grant& grant : grants) {
+    const scoria_grant& part = grant.part;
+    const bool passing = pod.object.containers[part.container] == ContainerKind::Init;
+    if (!on_card(grant, chip, card) || (passing && pod.object.initialized)) continue;
+    if (std::exchange(container, part.container) != part.container) own = {};
+    Load& sum = passing ? own : lasting;
+    sum = sum + Load{part.slots, part.memory, part.cores}.or_at_least({});
     peak = peak.or_at_least(lasting + own);
-    if (!passing) lasting = lasting + own;
+    marks.partitions |= part.partitions;
+    marks.tag = part.tag;
   }
   return peak;
 }
@@ -78,6 +78,8 @@ void charge_without_cards(const ResourceTable& resources, Amounts request, Resou
 
 Holding make_holding(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
                      std::vector<Grant> grants) {
+  const auto place = [](const Grant& grant) { return std::pair(grant.chip, grant.part.container); };
+  if (!std::ranges::is_sorted(grants, {}, place)) std::ranges::stable_sort(grants, {}, place);
   Holding holding{.state = state, .node = &node, .grants = std::move(grants)};
   charge_without_cards(cluster.resources, pod.object.request, holding.charge);
   for (const Grant& grant : holding.grants) {
