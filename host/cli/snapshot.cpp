@@ -27,7 +27,8 @@ void snapshot(CommandLine& line) {
   Cluster cluster(config.settings);
   LoadedPlugins plugins(config, cluster);
   const ObjectReader reader(cluster.resources, plugins.hooks().kinds);
-  const Redaction redaction(std::move(kept_annotations), cluster.chips, cluster.resources);
+  const Redaction redaction(std::move(kept_annotations), cluster.chips, cluster.resources,
+                            plugins.hooks().kinds);
   const std::vector<Manifest> manifests = list_cluster(kubeconfig, reader.kinds());
   std::string json = write_snapshot(manifests, redaction);
   print(json);

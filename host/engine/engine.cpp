@@ -35,6 +35,7 @@ class Engine::Parts {
   void apply(const ObservedObject& object);
   void apply(const Clock& clock);
   void heed_plugins();
+  void sign_again();
   void take_up_new_resources();
   void update_estimates();
   void wake_and_review(Decision& decision);
@@ -49,6 +50,7 @@ class Engine::Parts {
   Lifecycle lifecycle_{context, agenda, jobs_};
   Resources divided_total_;
   size_t resources_taken_up_ = 0;
+  bool has_settled_ = false;
   bool twin_must_retry_ = false;  ///< Something has happened since the slow twin last tried every job.
 };
 
@@ -62,6 +64,7 @@ void Engine::Parts::apply(Change change) {
   twin_must_retry_ = context.settings.slow;
   std::visit(
       [this]<typename Object>(Object& object) {
+        if constexpr (std::same_as<Object, PodObject>) nodes_.foresee(object);
         if constexpr (Takes<PodIntake, Object>) {
           pods_.apply(std::move(object));
         } else if constexpr (Takes<NodeIntake, Object>) {
@@ -85,6 +88,9 @@ void Engine::Parts::apply(const ObservedObject& object) {
   }
   for (const auto& observer : context.hooks.objects) {
     const Answer answer = observer->observe(object);
+    // The first lists arrive in any order, which a backend need not know.
+    if (!has_settled_ && answer.kind != Answer::Skip && context.cluster.nodes.present_count() > 0)
+      context.hooks.invalidating_plugins.insert(observer->name());
     if (answer.kind != Answer::No) continue;
     const Meta meta{.namespace_name = object.namespace_name,
                     .name = object.name,
@@ -140,7 +146,9 @@ void Engine::Parts::wake_and_review(Decision& decision) {
 /// Brings all that is derived up to date with the changes so far.
 void Engine::Parts::settle() {
   take_up_new_resources();
+  has_settled_ = true;
   heed_plugins();
+  nodes_.warn_of_new_problems();
   const bool new_tree = context.cluster.queues.stale();
   const bool new_total = context.cluster.total.sums() != divided_total_;
   if (new_tree || new_total) {
@@ -169,6 +177,8 @@ void Engine::Parts::succeed(const Parts& old, Heritage heritage, const std::func
 }
 
 void Engine::Parts::heed_plugins() {
+  if (nodes_.rediscover()) evictor_.forget_failures();
+  if (!context.hooks.pods_to_sign.empty()) sign_again();
   for (const Millis time : context.hooks.retry_times) context.wake_all_at(time);
   context.hooks.retry_times.clear();
   if (!std::exchange(context.hooks.invalidate, false)) return;
@@ -191,6 +201,16 @@ void Engine::Parts::take_up_new_resources() {
   }
   for (auto& [arrival, group] : groups) apply(Change(std::move(group)));
   for (auto& [arrival, pod] : pods) apply(Change(std::move(pod)));
+}
+
+void Engine::Parts::sign_again() {
+  for (const std::string& uid : std::exchange(context.hooks.pods_to_sign, {})) {
+    Pod* pod = find_in(context.cluster.pods, uid);
+    if (pod == nullptr) continue;
+    pod->shape.reset();
+    if (pod->state() == PodState::Pending) pods_.reenter(*pod);
+  }
+  context.hooks.pods_to_sign.clear();  // Two pods could otherwise ask for each other for ever.
 }
 
 void Engine::Parts::update_estimates() {

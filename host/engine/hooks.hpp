@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "model/cluster.hpp"
 #include "model/decision.hpp"
@@ -276,12 +277,15 @@ struct Hooks {
   std::vector<std::unique_ptr<DepartureHook>> departures;
   std::vector<std::unique_ptr<BindHook>> binds;
 
-  std::vector<ApiKind> kinds;           ///< That any plugin asked for, each once.
+  std::vector<ApiKind> kinds;           ///< That any plugin asked for, once for each selection.
   std::vector<std::string> implements;  ///< All their SCORIA_RULE_* and SCORIA_QUEUE_* names.
 
   // What plugins asked for through the host's services. The engine clears these.
   bool invalidate = false;
   std::vector<Millis> retry_times;
+  std::set<std::string> invalidating_plugins;  ///< Their cards are to be discovered again on every node.
+  std::set<std::string> stale_nodes;
+  std::set<std::string> pods_to_sign;  ///< By UID.
 };
 
 }  // namespace scoria::host

@@ -70,6 +70,49 @@ void NodeIntake::apply(const NodeGone& gone) {
   nodes.drop_if_unused(*node);
 }
 
+void NodeIntake::foresee(const PodObject& object) {
+  if (!any_follows_pods_ || object.node_name.empty()) return;
+  const Cluster& cluster = context_.cluster;
+  const Node* node = cluster.nodes.find(object.node_name);
+  const auto follows_it = [&](const auto& inventory) {
+    return inventory->follows_pods() && object.request[cluster.chips[inventory->chip()].count].positive();
+  };
+  if (node == nullptr || std::ranges::none_of(node->inventories, follows_it)) return;
+  const Pod* known = find_in(cluster.pods, object.meta.uid);
+  if (known == nullptr || known->object.node_name.empty() ||
+      !same_value(known->view.annotations, object.meta.document.root()["metadata"]["annotations"])) {
+    context_.hooks.stale_nodes.insert(node->name);
+  }
+}
+
+bool NodeIntake::rediscover() {
+  Hooks& hooks = context_.hooks;
+  if (hooks.stale_nodes.empty() && hooks.invalidating_plugins.empty()) return false;
+  NodeTable& nodes = context_.cluster.nodes;
+  std::set<std::string> stale = std::move(hooks.stale_nodes);
+  for (const Chip& chip : context_.cluster.chips) {
+    if (!hooks.invalidating_plugins.contains(chip.backend)) continue;
+    for (NodeIndex index = 0; index < nodes.slots(); ++index) {
+      const Node* node = nodes.at(index);
+      const auto lists = [node](Resource resource) {
+        return node->object.allocatable.find(resource).has_value();
+      };
+      if (node != nullptr && (lists(chip.count) || (chip.advertised && lists(*chip.advertised))))
+        stale.insert(node->name);
+    }
+  }
+  for (const std::string& name : stale) {
+    Node* node = nodes.find(name);
+    if (node == nullptr || !node->present || !node->in_pool) continue;
+    nodes.log().note(node->index);
+    if (replace_inventories(*node, discover(*node))) nodes.revise(*node);
+  }
+  // What the backends have asked for meanwhile would never end.
+  hooks.stale_nodes.clear();
+  hooks.invalidating_plugins.clear();
+  return !stale.empty();
+}
+
 NodeIntake::Inventories NodeIntake::discover(const Node& node) const {
   Inventories inventories;
   for (const Amount listed : node.object.allocatable) {
@@ -86,11 +129,13 @@ NodeIntake::Inventories NodeIntake::discover(const Node& node) const {
   return inventories;
 }
 
-void NodeIntake::replace_inventories(Node& node, Inventories inventories) {
+bool NodeIntake::replace_inventories(Node& node, Inventories inventories) {
   const bool same_cards = std::ranges::equal(node.inventories, inventories, [](const auto& a, const auto& b) {
     return a->chip() == b->chip() && a->specs() == b->specs();
   });
-  warn_of_new_problems(node, inventories);
+  note_problems(node, inventories);
+  if (!same_cards) warn_of_failed_cards(node, inventories);
+  any_follows_pods_ |= std::ranges::any_of(inventories, &Inventory::follows_pods);
 
   // Grants name cards by position, so they are read again from each pod's record.
   std::vector<std::pair<Pod*, Holding>> tenants;
@@ -109,15 +154,45 @@ void NodeIntake::replace_inventories(Node& node, Inventories inventories) {
   }
   context_.ledger.reckon(node);
   context_.signals.room_freed = true;
+  return !same_cards;
 }
 
-void NodeIntake::warn_of_new_problems(const Node& node, const Inventories& inventories) {
-  for (const auto& inventory : inventories) {
-    const Inventory* old = node.inventory(inventory->chip());
-    if (inventory->problem().empty() || (old != nullptr && old->problem() == inventory->problem())) continue;
-    context_.warn("v1", "Node", node.object.meta, "UnreadableDevices",
-                  concat("its ", context_.cluster.chips[inventory->chip()].name,
-                         " devices are unusable: ", inventory->problem()));
+void NodeIntake::note_problems(const Node& node, const Inventories& inventories) {
+  if (std::ranges::all_of(inventories, &std::string::empty, &Inventory::problem)) return;
+  const auto [entry, added] = earlier_problems_.try_emplace(node.name);
+  if (!added) return;
+  for (const auto& old : node.inventories) entry->second[old->chip()] = old->problem();
+}
+
+void NodeIntake::warn_of_new_problems() {
+  for (auto& [name, earlier] : earlier_problems_) {
+    const Node* node = context_.cluster.nodes.find(name);
+    if (node == nullptr) continue;
+    for (const auto& inventory : node->inventories) {
+      if (inventory->problem().empty() || earlier[inventory->chip()] == inventory->problem()) continue;
+      context_.warn("v1", "Node", node->object.meta, "UnreadableDevices",
+                    concat("its ", context_.cluster.chips[inventory->chip()].name,
+                           " devices are unusable: ", inventory->problem()));
+    }
+  }
+  earlier_problems_.clear();
+}
+
+void NodeIntake::warn_of_failed_cards(const Node& node, const Inventories& inventories) {
+  for (const Pod* pod : node.pods) {
+    if (pod->state() != PodState::Bound) continue;
+    for (const CardHold& hold : pod->holding.cards) {
+      const CardSpec& before = node.inventory(hold.chip)->specs()[hold.card];
+      const auto inventory = std::ranges::find(inventories, hold.chip, &Inventory::chip);
+      // An inventory without cards says nothing of any one card.
+      if (before.has_failed() || inventory == inventories.end() || (*inventory)->specs().empty()) continue;
+      const std::vector<CardSpec>& cards = (*inventory)->specs();
+      const auto now = std::ranges::find(cards, before.id, &CardSpec::id);
+      if (now != cards.end() && !now->has_failed()) continue;
+      context_.warn("v1", "Pod", pod->object.meta, "DeviceFailed",
+                    concat("its ", context_.cluster.chips[hold.chip].name, " card ", before.id, " on node ",
+                           node.name, now != cards.end() ? " has become unhealthy" : " is no longer listed"));
+    }
   }
 }
 

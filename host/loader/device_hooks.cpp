@@ -12,7 +12,7 @@ void add_card(std::vector<CardSpec>& cards, const scoria_card_spec* theirs) {
     throw std::out_of_range(concat("its card ", card.id, " has a negative amount"));
   }
   cards.push_back({concat(card.id), card.slots, card.memory, card.cores, card.healthy != 0, card.memory_worth,
-                   card.cores_worth, concat(card.model), card.index});
+                   card.cores_worth, concat(card.model), card.index, card.cordoned != 0});
 }
 
 void check_card(const scoria_grant& grant, const Inventory& inventory) {
@@ -151,13 +151,15 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
     using Cards = Sink<std::vector<CardSpec>>;
     Discovery found;
     Cards sink{instance(), found.cards};
-    scoria_discover_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_discover_args, detail),
+    scoria_discover_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_discover_args, has_no_lock),
                               .node = &node.view,
                               .sink = &sink,
                               .add_card = Cards::callback<add_card>};
     Answer answer = call("device.discover", table_.discover, args);
     found.detail = instance().own("device.release_detail", args.detail, table_.release_detail, self());
     if (answer.kind != Answer::Yes) return {.problem = std::move(answer.message)};
+    found.follows_pods = args.follows_pods != 0;
+    found.has_no_lock = args.has_no_lock != 0;
     return found;
   }
 

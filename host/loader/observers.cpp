@@ -10,21 +10,38 @@ class ObjectAdapter final : public Adapter<ObjectHook> {
       : Adapter(instance), table_(table), kinds_(std::move(kinds)) {}
 
   Answer observe(const ObservedObject& object) override {
-    const auto kind = std::ranges::find_if(kinds_, [&object](const ApiKind& wanted) {
-      return wanted.kind == object.kind && wanted.api_version == object.api_version;
-    });
-    if (kind == kinds_.end()) return {Answer::Skip};
-    return call("observe.object", table_.object,
-                {.struct_size = SCORIA_SIZE_THROUGH(scoria_object_args, object),
-                 .kind = static_cast<uint32_t>(kind - kinds_.begin()),
-                 .namespace_name = to_abi(object.namespace_name),
-                 .name = to_abi(object.name),
-                 .object = object.document.root().raw()});
+    Answer answer{Answer::Skip};
+    Value rest = object.document.root();
+    for (uint32_t index = 0; index < kinds_.size(); ++index) {
+      const ApiKind& kind = kinds_[index];
+      if (kind.kind != object.kind || kind.api_version != object.api_version) continue;
+      if (!kind.selection.is_limited()) return show(index, object, rest);
+      // The first entry that selects the object gets it, and one that had it before loses it.
+      const bool selected = rest && kind.selection.matches(object.namespace_name, rest);
+      const std::string key = concat(index, ' ', object.namespace_name, '/', object.name);
+      if (selected) {
+        shown_.insert(key);
+        answer = show(index, object, std::exchange(rest, {}));
+      } else if (shown_.erase(key) != 0) {
+        show(index, object, {});
+      }
+    }
+    return answer;
   }
 
  private:
+  Answer show(uint32_t kind, const ObservedObject& object, Value content) {
+    return call("observe.object", table_.object,
+                {.struct_size = SCORIA_SIZE_THROUGH(scoria_object_args, object),
+                 .kind = kind,
+                 .namespace_name = to_abi(object.namespace_name),
+                 .name = to_abi(object.name),
+                 .object = content.raw()});
+  }
+
   scoria_observe table_;
   std::vector<ApiKind> kinds_;
+  std::unordered_set<std::string> shown_;  ///< What the plugin has of the kinds with a limited selection.
 };
 
 class PlacementAdapter final : public Adapter<PlacementHook> {
@@ -88,6 +105,35 @@ class DepartureAdapter final : public Adapter<DepartureHook> {
   scoria_observe table_;
 };
 
+/// These go into the path and the query of a watch.
+bool is_plain_name(std::string_view name, std::string_view marks) {
+  return std::ranges::all_of(name, [marks](unsigned char letter) {
+    return std::isalnum(letter) != 0 || marks.find(static_cast<char>(letter)) != std::string_view::npos;
+  });
+}
+
+Selection read_selection(const scoria_selection& raw, std::string_view plural) {
+  const std::string lead = concat("its selection of ", plural);
+  Selection selection{.namespace_name = concat(raw.namespace_name)};
+  if (!is_plain_name(selection.namespace_name, "-"))
+    throw LoadError(concat(lead, " has the namespace \"", raw.namespace_name, "\", which is not a name"));
+  for (const std::string_view label : split(text(raw.labels), ',')) {
+    if (raw.labels.size == 0) break;
+    const std::vector<std::string_view> sides = split(label, '=');
+    if (sides.size() != 2 || sides[0].empty() || !is_plain_name(sides[0], "-_./") ||
+        !is_plain_name(sides[1], "-_.") || !selection.labels.emplace(sides[0], sides[1]).second) {
+      throw LoadError(
+          concat(lead, " has the labels \"", raw.labels, "\", which are not key=value,key=value"));
+    }
+  }
+  for (const scoria_str field : items_of(raw.fields, raw.field_count, "fields")) {
+    if (std::ranges::any_of(split(text(field), '/'), &std::string_view::empty))
+      throw LoadError(concat(lead, " has the field \"", field, "\", which is not a path such as data/cards"));
+    selection.fields.emplace_back(text(field));
+  }
+  return selection;
+}
+
 }  // namespace
 
 std::vector<ApiKind> observed_kinds(Instance& instance) {
@@ -97,7 +143,9 @@ std::vector<ApiKind> observed_kinds(Instance& instance) {
     if (raw.api_version.size == 0 || raw.kind.size == 0 || raw.plural.size == 0) {
       throw LoadError("it asks for a kind without an API version, a name or a plural");
     }
-    kinds.push_back({concat(raw.api_version), concat(raw.kind), concat(raw.plural)});
+    const scoria_selection* theirs = table.selections != nullptr ? table.selections[kinds.size()] : nullptr;
+    kinds.push_back({concat(raw.api_version), concat(raw.kind), concat(raw.plural),
+                     read_selection(copy_table<scoria_selection>(theirs), text(raw.plural))});
   }
   return kinds;
 }

@@ -20,6 +20,7 @@ class PluginLog {
   /// Counts every fault, and logs one a minute for each hook.
   void fault(std::string_view hook, std::string_view cause);
 
+  const std::string& plugin_name() const { return name_; }
   uint64_t fault_count() const { return faults_; }
 
  private:

@@ -17,7 +17,7 @@ Services::Services(Cluster& cluster, Hooks& hooks, PluginLog& log)
     : cluster_(cluster),
       hooks_(hooks),
       log_(log),
-      table_{.struct_size = SCORIA_SIZE_THROUGH(scoria_host, retry_at),
+      table_{.struct_size = SCORIA_SIZE_THROUGH(scoria_host, sign_again),
              .context = this,
              .cluster = &cluster.view,
              .log = Service<&Services::log>::call,
@@ -30,7 +30,9 @@ Services::Services(Cluster& cluster, Hooks& hooks, PluginLog& log)
              .format_quantity = Service<&Services::format_quantity>::call,
              .parse_json = Service<&Services::parse_json>::call,
              .invalidate = Service<&Services::invalidate>::call,
-             .retry_at = Service<&Services::retry_at>::call} {}
+             .retry_at = Service<&Services::retry_at>::call,
+             .rediscover = Service<&Services::rediscover>::call,
+             .sign_again = Service<&Services::sign_again>::call} {}
 
 Resource Services::known(scoria_resource id) const {
   if (id >= cluster_.resources.size()) throw std::out_of_range(concat("no resource has the number ", id));
@@ -80,10 +82,20 @@ const scoria_value* Services::parse_json(scoria_str json) {
 
 void Services::invalidate() {
   hooks_.invalidate = true;
+  hooks_.invalidating_plugins.insert(log_.plugin_name());
 }
 
 void Services::retry_at(int64_t time) {
   if (hooks_.retry_times.empty() || hooks_.retry_times.back() != time) hooks_.retry_times.push_back(time);
+}
+
+void Services::rediscover(scoria_str node_name) {
+  if (cluster_.nodes.find(text(node_name)) != nullptr) hooks_.stale_nodes.emplace(text(node_name));
+}
+
+void Services::sign_again(const scoria_pod* pod) {
+  if (pod == nullptr) throw std::out_of_range("it asked to sign a NULL pod again");
+  hooks_.pods_to_sign.emplace(text(pod->uid));
 }
 
 }  // namespace scoria::host

@@ -62,6 +62,8 @@ class Services {
   const scoria_value* parse_json(scoria_str json);
   void invalidate();
   void retry_at(int64_t time);
+  void rediscover(scoria_str node_name);
+  void sign_again(const scoria_pod* pod);
 
   Resource known(scoria_resource id) const;
 

@@ -6,6 +6,7 @@
 #include "model/document.hpp"
 #include "model/resource_table.hpp"
 #include "model/rules.hpp"
+#include "model/selection.hpp"
 #include "scoria/amounts.hpp"
 
 namespace scoria::host {
@@ -185,6 +186,7 @@ struct ApiKind {
   std::string api_version;
   std::string kind;
   std::string plural;
+  Selection selection;  ///< Of the objects that are wanted.
 
   bool operator==(const ApiKind&) const = default;
 };

@@ -22,9 +22,10 @@ Inventory::Inventory(ChipIndex chip, Discovery found, const scoria_node& node, R
   for (const CardSpec& spec : found_.cards) {
     const uint32_t healthy = spec.healthy ? 1 : 0;
     cards_.push_back({spec.slots, spec.memory, spec.cores, healthy});
-    spec_list_.push_back(&spec_views_.emplace_back(scoria_card_spec{
-        SCORIA_SIZE_THROUGH(scoria_card_spec, model), healthy, to_abi(spec.id), spec.slots, spec.memory,
-        spec.cores, spec.memory_worth, spec.cores_worth, spec.index, to_abi(spec.model)}));
+    spec_list_.push_back(&spec_views_.emplace_back(
+        scoria_card_spec{SCORIA_SIZE_THROUGH(scoria_card_spec, padding), healthy, to_abi(spec.id), spec.slots,
+                         spec.memory, spec.cores, spec.memory_worth, spec.cores_worth, spec.index,
+                         to_abi(spec.model), spec.cordoned ? 1U : 0U}));
   }
   view_ = {.struct_size = SCORIA_SIZE_THROUGH(scoria_inventory, count_resource),
            .card_count = static_cast<uint32_t>(cards_.size()),

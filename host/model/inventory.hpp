@@ -45,7 +45,9 @@ struct CardSpec {
   int32_t cores_worth = 0;
   std::string model;
   int32_t index = 0;
+  bool cordoned = false;
 
+  bool has_failed() const { return !healthy && !cordoned; }
   bool operator==(const CardSpec&) const = default;
 };
 
@@ -54,6 +56,8 @@ struct Discovery {
   std::vector<CardSpec> cards;
   PluginData detail;
   std::string problem;
+  bool follows_pods = false;  ///< See scoria_discover_args for these two.
+  bool has_no_lock = false;
 };
 
 class Inventory {
@@ -65,6 +69,8 @@ class Inventory {
   ChipIndex chip() const { return chip_; }
   const std::string& problem() const { return found_.problem; }
   bool plain() const { return found_.cards.empty() && found_.problem.empty(); }
+  bool follows_pods() const { return found_.follows_pods; }
+  bool has_no_lock() const { return found_.has_no_lock; }
   const std::vector<CardSpec>& specs() const { return found_.cards; }
   std::span<const scoria_card> cards() const { return cards_; }
   const scoria_inventory& view() const { return view_; }

@@ -56,6 +56,8 @@ class NodeTable {
 
   void set_object(Node& node, NodeObject object);
   void clear_object(Node& node);
+  /// Gives a node a new revision, because its cards have changed without its object.
+  void revise(Node& node) { set_presence(node, node.present); }
   /// Replaces Node::implied_counts.
   void imply_counts(Node& node, Resources counts);
   /// Forgets a node that is neither present nor used by a pod.

@@ -100,6 +100,7 @@ ObjectReader::ObjectReader(ResourceTable& resources, std::span<const ApiKind> ob
     if (find(api.api_version, api.kind) == nullptr)
       kinds_.push_back({.api = api, .scope = scope_of_observed(api.kind)});
     ReadKind& kind = kinds_[static_cast<size_t>(find(api.api_version, api.kind) - kinds_.data())];
+    kind.api.selection.widen(api.selection);
     kind.observed = true;
     kind.metadata_only = false;
   }

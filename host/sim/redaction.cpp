@@ -134,15 +134,24 @@ void Redaction::Fields::add(std::string_view paths) {
   }
 }
 
+void Redaction::Fields::add(std::span<const std::string_view> path) {
+  whole |= path.empty();
+  if (whole) return;
+  const auto found = std::ranges::find(members, path[0], &Fields::name);
+  (found != members.end() ? *found : members.emplace_back(Fields{.name = std::string(path[0]), .open = open}))
+      .add(path.subspan(1));
+}
+
 const Redaction::Fields* Redaction::Fields::find(std::string_view key) const {
   const auto found = std::ranges::find(members, key, &Fields::name);
   return found != members.end() ? &*found : nullptr;
 }
 
 Redaction::Redaction(std::vector<std::string> annotation_prefixes, std::span<const Chip> chips,
-                     const ResourceTable& resources)
+                     const ResourceTable& resources, std::vector<ApiKind> observed)
     : prefixes_(std::move(annotation_prefixes)),
-      domains_(scheduling_domains.begin(), scheduling_domains.end()) {
+      domains_(scheduling_domains.begin(), scheduling_domains.end()),
+      observed_(std::move(observed)) {
   prefixes_.insert(prefixes_.end(), scheduling_prefixes.begin(), scheduling_prefixes.end());
   for (const Chip& chip : chips) {
     const std::string_view domain = domain_of(resources.name(chip.count));
@@ -160,7 +169,31 @@ const Redaction::Fields* Redaction::fields_of(std::string_view api_version, std:
 }
 
 bool Redaction::knows(std::string_view api_version, std::string_view kind) const {
-  return fields_of(api_version, kind) != nullptr;
+  return fields_of(api_version, kind) != nullptr ||
+         std::ranges::none_of(observed_, [&](const ApiKind& asked) {
+           return asked.api_version == api_version && asked.kind == kind && asked.selection.fields.empty();
+         });
+}
+
+std::optional<Redaction::Fields> Redaction::named_fields(std::string_view api_version, std::string_view kind,
+                                                         Value object) const {
+  std::vector<std::string_view> paths;
+  bool is_named = false;
+  bool open = false;
+  for (const ApiKind& asked : observed_) {
+    if (asked.api_version != api_version || asked.kind != kind) continue;
+    const Selection& selection = asked.selection;
+    is_named |= !selection.fields.empty();
+    if (!selection.matches(object["metadata"]["namespace"].text(), object)) continue;
+    paths.insert(paths.end(), selection.fields.begin(), selection.fields.end());
+    open |= selection.fields.empty();
+  }
+  if (!is_named) return std::nullopt;
+  const Fields* known = fields_of(api_version, kind);
+  Fields fields = known != nullptr ? *known : of_other_kinds_;
+  fields.open &= open;
+  for (const std::string_view path : paths) fields.add(split(path, '/'));
+  return fields;
 }
 
 bool Redaction::keeps_annotation(std::string_view key) const {
@@ -178,10 +211,9 @@ const Redaction::Fields* Redaction::choose(const Fields& fields, Value parent, s
   if (parent.key() == "annotations") return keeps_annotation(key) ? &fields : nullptr;
   if (fields.whole) return &fields;
   if (const Fields* listed = fields.find(key)) return listed;
-  if (&fields == &of_other_kinds_ && (key == "apiVersion" || key == "kind"))
-    return nullptr;  // Written first.
-  const bool unknown = &fields == &of_other_kinds_ || &fields == &of_their_parts_;
-  return unknown && !commonly_secret(key) ? &of_their_parts_ : nullptr;
+  const bool is_root = fields.name.empty() && &fields != &of_their_parts_;
+  if (is_root && (key == "apiVersion" || key == "kind")) return nullptr;  // Written first.
+  return fields.open && !commonly_secret(key) ? &of_their_parts_ : nullptr;
 }
 
 void Redaction::append_children(std::string& json, Value parent, const Fields& fields) const {
@@ -205,7 +237,8 @@ void Redaction::append_children(std::string& json, Value parent, const Fields& f
 
 void Redaction::append(std::string& json, std::string_view api_version, std::string_view kind,
                        Value object) const {
-  const Fields* fields = fields_of(api_version, kind);
+  const std::optional<Fields> named = named_fields(api_version, kind, object);
+  const Fields* fields = named ? &*named : fields_of(api_version, kind);
   json += concat(R"({"apiVersion":)", json_string(api_version), R"(,"kind":)", json_string(kind));
   append_children(json, object, fields != nullptr ? *fields : of_other_kinds_);
   json += '}';

@@ -9,9 +9,10 @@ namespace scoria::host {
 
 class Redaction {
  public:
-  /// Annotations in the domains of the chips' resources are kept too, and those that start with a prefix.
+  /// Annotations in the domains of the chips' resources are kept too, and those that start with a prefix. So
+  /// are the fields that plugins name for the `observed` objects that they select.
   Redaction(std::vector<std::string> annotation_prefixes, std::span<const Chip> chips,
-            const ResourceTable& resources);
+            const ResourceTable& resources, std::vector<ApiKind> observed = {});
 
   /// Of any other kind it can only drop the fields that commonly hold secrets.
   bool knows(std::string_view api_version, std::string_view kind) const;
@@ -23,14 +24,18 @@ class Redaction {
   /// Selects members of an object, or of each object in a list.
   struct Fields {
     void add(std::string_view paths);
+    void add(std::span<const std::string_view> path);
     const Fields* find(std::string_view key) const;
 
     std::string name;
     bool whole = false;
+    bool open = false;  ///< Unlisted members are kept too, unless they commonly hold secrets.
     std::vector<Fields> members;
   };
 
   const Fields* fields_of(std::string_view api_version, std::string_view kind) const;
+  /// Nothing unless some plugin names fields of this kind.
+  std::optional<Fields> named_fields(std::string_view api_version, std::string_view kind, Value object) const;
   bool keeps_annotation(std::string_view key) const;
   const Fields* choose(const Fields& fields, Value parent, std::string_view key) const;
   void append_children(std::string& json, Value parent, const Fields& fields) const;
@@ -38,8 +43,9 @@ class Redaction {
   std::vector<std::string> prefixes_;
   std::vector<std::string> domains_;
   std::map<std::string, Fields, std::less<>> by_kind_;
-  Fields of_other_kinds_;  ///< These two keep unlisted members too.
-  Fields of_their_parts_;
+  std::vector<ApiKind> observed_;
+  Fields of_other_kinds_{.open = true};
+  Fields of_their_parts_{.open = true};
 };
 
 }  // namespace scoria::host

@@ -34,7 +34,7 @@ constexpr std::array out_fields{
     PREPARE_FIELDS("predicate.prepare"),
     PREPARE_FIELDS("score.prepare"),
     PREPARE_FIELDS("device.prepare"),
-    OUT_FIELDS("device.discover", scoria_discover_args, detail, detail),
+    OUT_FIELDS("device.discover", scoria_discover_args, detail, has_no_lock),
     OUT_FIELDS("device.least_charge", scoria_least_charge_args, whole_cards, whole_cards),
     OUT_FIELDS("device.least_charge", scoria_least_charge_args, memory, cores),
     OUT_FIELDS("device.encode", scoria_encode_args, needs_quiet_node, needs_quiet_node),

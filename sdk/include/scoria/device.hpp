@@ -17,6 +17,7 @@
 #include "scoria/kit/device/arguments.hpp"
 #include "scoria/kit/device/driver.hpp"
 #include "scoria/kit/device/groups.hpp"
+#include "scoria/kit/device/node_reports.hpp"
 
 namespace scoria::device {
 
@@ -35,6 +36,7 @@ class Backend : public DeviceProvider {
     std::string_view node_policy = "--node-scheduler-policy";
     std::string_view lock_seconds = "--node-lock-timeout";
     std::string_view default_lock_seconds = "300";
+    std::string_view default_device_policy = "spread";
   };
 
   static Description description(std::string_view id, std::string_view summary,
@@ -45,7 +47,7 @@ class Backend : public DeviceProvider {
   static Description description(std::string_view id, std::string_view summary,
                                  std::vector<Argument> arguments, const Origin& origin) {
     arguments.push_back(text_argument(
-        "device_policy", "spread",
+        "device_policy", origin.default_device_policy,
         "Which card: a comma list of binpack, spread, numa, mutex and topology-aware", origin.device_policy));
     arguments.push_back(
         text_argument("node_policy", "binpack", "Which node: binpack or spread", origin.node_policy));

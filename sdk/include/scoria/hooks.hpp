@@ -134,11 +134,20 @@ class Shares : public Interface {
   virtual bool gives_back(const Job& job, Amounts amounts, const Job& claimant) = 0;
 };
 
+/// See scoria_selection.
+struct Selection {
+  std::string namespace_name;
+  std::string labels;
+  std::vector<std::string> fields;
+};
+
 class ObjectObserver : public Interface {
  public:
   /// The result must last as long as the plugin.
   virtual std::span<const scoria_api_kind> kinds() const = 0;
   virtual void observe_object(const scoria_object_args& change) = 0;
+  /// `kind` is a position in kinds().
+  virtual Selection selection(uint32_t /*kind*/) const { return {}; }
 };
 
 class PlacementObserver : public Interface {

@@ -83,6 +83,16 @@ class Host {
   void invalidate() const { raw_->invalidate(raw_->context); }
   void retry_at(int64_t time) const { raw_->retry_at(raw_->context, time); }
 
+  /// A host of the ABI 1.0 lacks these two. It only forgets its cached answers in place of the first.
+  void rediscover(std::string_view node) const {
+    if (raw_->struct_size < SCORIA_SIZE_THROUGH(scoria_host, rediscover)) return invalidate();
+    raw_->rediscover(raw_->context, to_abi(node));
+  }
+  void sign_again(const Pod& pod) const {
+    if (raw_->struct_size >= SCORIA_SIZE_THROUGH(scoria_host, sign_again))
+      raw_->sign_again(raw_->context, &pod);
+  }
+
  private:
   const scoria_host* raw_;
 };

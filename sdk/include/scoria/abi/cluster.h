@@ -107,8 +107,9 @@ typedef struct scoria_node {
   const scoria_value* spec;
   const scoria_pod* const* pods; /* All that hold room here, in no particular order. */
   uint32_t pod_count;
-  uint32_t ready;    /* It is in this scheduler's pool, and its Ready condition is true or absent. */
-  uint64_t revision; /* scoria_cluster.node_revision when its object last changed in more than a heartbeat. */
+  uint32_t ready; /* It is in this scheduler's pool, and its Ready condition is true or absent. */
+  /* scoria_cluster.node_revision when its cards last changed, or its object in more than a heartbeat. */
+  uint64_t revision;
   const struct scoria_inventory* const* inventories; /* One for each chip model that it lists. */
   size_t inventory_count;
 } scoria_node;

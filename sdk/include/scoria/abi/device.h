@@ -21,6 +21,9 @@ typedef struct scoria_card_spec {
   int32_t cores_worth;  /* Likewise for its cores. */
   int32_t index;        /* These two are only shown to people: its place, as the node plugin counts, */
   scoria_str model;     /* and its product name, which may be empty. */
+  /* Since 1.1. It is not `healthy` only because it is to take no more pods. Those on it get no event. */
+  uint32_t cordoned;
+  uint32_t padding;
 } scoria_card_spec;
 
 /* One container's part of one card. [plugin, callback] from a backend, and [host, call] to it. */
@@ -77,6 +80,12 @@ typedef struct scoria_discover_args {
   void* sink;
   void (*add_card)(void* sink, const scoria_card_spec* card);
   void* detail; /* Out: whatever else the backend read, such as links, or NULL. [plugin, release] */
+  /* Since 1.1. Out: the cards depend on the annotations of the node's pods. So discover the node again when a
+   * pod that asks for this chip is seen bound to it, and whenever that pod's annotations change. */
+  uint32_t follows_pods;
+  /* Since 1.1. Out: this node's plugin knows no lock, so here the chip's protocol, if it has a lock, is
+   * SCORIA_HANDOVER_IN_TURN. */
+  uint32_t has_no_lock;
 } scoria_discover_args;
 
 /* The least that a shape can be charged, whichever cards it gets. [host, call] */
@@ -136,7 +145,9 @@ typedef struct scoria_encode_args {
 typedef struct scoria_decode_args {
   uint32_t struct_size;
   const scoria_pod* pod;
-  const scoria_value* annotations; /* As when the pod was bound, or NULL. Do not read the pod's own. */
+  /* As when the pod was bound, or NULL. Its owner can edit the pod's own, so read those only for what the
+   * node plugin adds later, and with `follows_pods`. */
+  const scoria_value* annotations;
   const scoria_inventory* inventory;
   void* sink;
   void (*add_grant)(void* sink, const scoria_grant* grant);

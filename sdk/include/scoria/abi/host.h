@@ -45,11 +45,21 @@ typedef struct scoria_host {
   scoria_str (*format_quantity)(void* context, scoria_resource resource, int64_t value);
   const scoria_value* (*parse_json)(void* context, scoria_str text);
 
-  /* Once the running call returns, forget every prepared shape and cached answer, and retry waiting jobs. */
+  /* Once the running call returns, forget every prepared shape and cached answer, and retry waiting jobs.
+   * If the caller is a device backend, also discover its cards again on every node. */
   void (*invalidate)(void* context);
 
   /* Retry the jobs that this plugin refused, once the clock reaches this time in Unix milliseconds. */
   void (*retry_at)(void* context, int64_t time);
+
+  /* Since 1.1. Before the next decision, call scoria_device.discover again for the node of this name. A node
+   * that is not known yet is discovered when it comes. A call made while the host does so does
+   * nothing. */
+  void (*rediscover)(void* context, scoria_str node_name);
+
+  /* Since 1.1. Before the next decision, sign this pod again if it is waiting. It is for a signature that
+   * depends on the other pods of the job. A call made while the host does so does nothing. */
+  void (*sign_again)(void* context, const scoria_pod* pod);
 } scoria_host;
 
 #endif

@@ -13,6 +13,19 @@ typedef struct scoria_api_kind {
   scoria_str plural;      /* "poddisruptionbudgets" */
 } scoria_api_kind;
 
+/* Since 1.1. Which objects of a kind the plugin needs. The host watches no more than some plugin needs, so a
+ * Role in one namespace can suffice. An object that leaves the selection is gone. [plugin, instance] */
+typedef struct scoria_selection {
+  uint32_t struct_size;
+  uint32_t field_count;
+  scoria_str namespace_name; /* Empty for all. */
+  scoria_str labels;         /* "key=value,key=value", all of which must match. Empty for any. */
+  /* All that the plugin reads beyond the metadata, as paths such as "data/cards". `scoria snapshot` keeps
+   * these, and they must hold no secret. Without any, it drops the fields that commonly do, such as `data`.
+   */
+  const scoria_str* fields;
+} scoria_selection;
+
 /* [host, call] */
 typedef struct scoria_object_args {
   uint32_t struct_size;
@@ -85,6 +98,10 @@ typedef struct scoria_observe {
 
   /* The host forgets a pod, of any scheduler. */
   scoria_status (*departure)(void* self, const scoria_departure_args* args);
+
+  /* Since 1.1. NULL, or one for each kind, which is NULL for all its objects. An earlier host ignores it, so
+   * `object` must pass over objects that it does not expect. */
+  const scoria_selection* const* selections;
 } scoria_observe;
 
 #endif

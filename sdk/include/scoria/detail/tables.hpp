@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <forward_list>
 
 #include "scoria/hooks.hpp"
 
@@ -86,6 +87,35 @@ inline scoria_shaper empty_shaper() {
   return {.struct_size = SCORIA_SIZE_THROUGH(scoria_shaper, release),
           .release = [](void* /*self*/, void* prepared) { delete static_cast<Prepared*>(prepared); }};
 }
+
+/// The C form of an observer's selections.
+class Selections {
+ public:
+  const scoria_selection* const* of(const ObjectObserver& observer) {
+    for (auto kind = static_cast<uint32_t>(list_.size()); kind < observer.kinds().size(); ++kind) {
+      Entry& entry = entries_.emplace_front();
+      entry.selection = observer.selection(kind);
+      for (const std::string& field : entry.selection.fields) entry.fields.push_back(to_abi(field));
+      entry.raw = {.struct_size = SCORIA_SIZE_THROUGH(scoria_selection, fields),
+                   .field_count = static_cast<uint32_t>(entry.fields.size()),
+                   .namespace_name = to_abi(entry.selection.namespace_name),
+                   .labels = to_abi(entry.selection.labels),
+                   .fields = entry.fields.data()};
+      list_.push_back(&entry.raw);
+    }
+    return list_.data();
+  }
+
+ private:
+  struct Entry {
+    Selection selection;
+    std::vector<scoria_str> fields;
+    scoria_selection raw;
+  };
+
+  std::forward_list<Entry> entries_;
+  std::vector<const scoria_selection*> list_;
+};
 
 /// One instance of plugin P, with a table for each hook that it offers.
 template <typename P>
@@ -216,6 +246,7 @@ class Tables : public Instance<P> {
       const std::span<const scoria_api_kind> kinds = this->plugin.kinds();
       observe_.kinds = kinds.data();
       observe_.kind_count = static_cast<uint32_t>(kinds.size());
+      observe_.selections = selections_.of(this->plugin);
       set_hook<Self>(observe_.object, [](P& p, const scoria_object_args& args) { p.observe_object(args); });
     }
     if constexpr (is<PlacementObserver>) {
@@ -261,7 +292,8 @@ class Tables : public Instance<P> {
   scoria_gang gang_{SCORIA_SIZE_THROUGH(scoria_gang, domains)};
   scoria_victim victim_{SCORIA_SIZE_THROUGH(scoria_victim, permit)};
   scoria_quota quota_{SCORIA_SIZE_THROUGH(scoria_quota, give_back)};
-  scoria_observe observe_{SCORIA_SIZE_THROUGH(scoria_observe, departure)};
+  scoria_observe observe_{SCORIA_SIZE_THROUGH(scoria_observe, selections)};
+  Selections selections_;
   scoria_bind bind_{SCORIA_SIZE_THROUGH(scoria_bind, end)};
 };
 

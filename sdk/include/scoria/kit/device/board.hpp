@@ -35,6 +35,11 @@ struct Board : Interface {
   /// Each partition is a device of its own, made before the pod starts. So one card can give a container
   /// several, and an init container does not pass its own on to the next.
   bool carves_partitions = false;
+  /// The kit's search and policies do not apply to this node, and Chip::place answers instead.
+  bool has_own_rules = false;
+  /// See scoria_discover_args for these two.
+  bool follows_pods = false;
+  bool has_no_lock = false;
 
   std::optional<uint32_t> find(std::string_view id) const {
     for (uint32_t i = 0; i < cards.size(); ++i) {

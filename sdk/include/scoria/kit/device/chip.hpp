@@ -111,6 +111,13 @@ struct Record {
   const Board& board;
 };
 
+/// How a pod fares on a board that has its own rules.
+struct Placement {
+  Reason refusal = 0;
+  double score = 0;                           ///< From 0 to 1.
+  std::vector<std::vector<Grant>> proposals;  ///< Best first, and at least one unless the node is refused.
+};
+
 class Chip : public Interface {
  public:
   Chip(Host host, Model model) : host_(host), model_(std::move(model)) {}
@@ -120,7 +127,11 @@ class Chip : public Interface {
 
   // Nodes.
 
-  /// `annotation` is the register annotation, if the model names one.
+  /// The cards that the node's plugin reports in another object; see "scoria/kit/device/node_reports.hpp".
+  /// Null leaves the node to discover().
+  virtual std::unique_ptr<Board> reported(const Node& /*node*/) const { return nullptr; }
+
+  /// `annotation` is the register annotation, if the model names one. Null stands for a plain device plugin.
   virtual std::unique_ptr<Board> discover(const Node& /*node*/, std::string_view annotation) const {
     auto board = std::make_unique<Board>();
     read_register(host_, annotation, *board);
@@ -195,6 +206,11 @@ class Chip : public Interface {
   /// From 0 to 1: how good the pod's grants are. `trial.cards` is the node without the pod.
   virtual double rate(const Trial& /*trial*/) const { return 0; }
 
+  /// Takes the place of those three, and of the kit's checks, on a board that has its own rules.
+  virtual Placement place(const Trial& /*trial*/) const {
+    throw std::logic_error("a board has its own rules, but its chip does not override place()");
+  }
+
   // Annotations.
 
   virtual void encode(const Writer& writer) const {
@@ -234,6 +250,14 @@ class Chip : public Interface {
   /// Whether the node plugin has said that it is done with the pod.
   virtual bool served(Value annotations) const {
     return annotations["hami.io/bind-phase"].text() == "failed" || list_is_used_up(annotations);
+  }
+
+  /// Whether the next pod may follow this one to its node.
+  virtual bool handed_over(const Pod& pod) const {
+    // The kubelet reports on containers only after it has allocated all their devices.
+    const Value status = Value(pod.object)["status"];
+    const bool admitted = !status["containerStatuses"].empty() || status["phase"].text() == "Running";
+    return admitted || served(pod.annotations);
   }
 
  protected:

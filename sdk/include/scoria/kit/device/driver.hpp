@@ -78,16 +78,11 @@ class Driver {
   const Model& model() const { return model_; }
 
   void discover(scoria_discover_args& args) const {
-    const Value annotation = Value(args.node->annotations)[model_.register_key];
-    if (!model_.register_key.empty() && !annotation) return;
-    std::unique_ptr<Board> board = reading(annotation ? model_.register_key : model_.count_resource, [&] {
-      std::unique_ptr<Board> found = chip_->discover(*args.node, annotation.text());
-      check_ids(*found);
-      return found;
-    });
+    std::unique_ptr<Board> board = find_cards(*args.node);
+    if (!board) return;
     mark_cordoned(*args.node, *board);
     for (const Card& card : board->cards) {
-      const scoria_card_spec spec{.struct_size = SCORIA_SIZE_THROUGH(scoria_card_spec, model),
+      const scoria_card_spec spec{.struct_size = SCORIA_SIZE_THROUGH(scoria_card_spec, padding),
                                   .healthy = card.healthy && !card.cordoned ? 1U : 0U,
                                   .id = to_abi(card.id),
                                   .slots = card.slots,
@@ -96,8 +91,13 @@ class Driver {
                                   .memory_worth = card.memory / model_.memory_unit,
                                   .cores_worth = chip_->cores_worth(card),
                                   .index = card.index,
-                                  .model = to_abi(card.model)};
+                                  .model = to_abi(card.model),
+                                  .cordoned = card.healthy && card.cordoned ? 1U : 0U};
       args.add_card(args.sink, &spec);
+    }
+    if (args.struct_size >= SCORIA_SIZE_THROUGH(scoria_discover_args, has_no_lock)) {
+      args.follows_pods = board->follows_pods ? 1 : 0;
+      args.has_no_lock = board->has_no_lock ? 1 : 0;
     }
     args.detail = board.release();
   }
@@ -157,6 +157,12 @@ class Driver {
         continue;
       }
       const Trial trial = trial_on(inventory, request);
+      if (trial.board.has_own_rules) {
+        const Placement placement = chip_->place(trial);
+        args.reasons[i] = placement.refusal;
+        if (placement.refusal == 0) args.scores[i] = to_score(placement.score);
+        continue;
+      }
       const Appraisal node = one_card ? appraise_for_one_card(trial, first) : appraise(trial);
       if (node.verdict == Verdict::Fits) {
         args.scores[i] = score(request, fullness(node.used, node.size), node.rating);
@@ -173,6 +179,11 @@ class Driver {
     const auto add = [&args](std::span<const Grant> grants) {
       args.add_proposal(args.sink, grants.data(), grants.size());
     };
+    if (trial.board.has_own_rules) {
+      const std::vector<std::vector<Grant>> proposals = chip_->place(trial).proposals;
+      for (size_t i = 0; i < proposals.size() && i < limit; ++i) add(proposals[i]);
+      return;
+    }
     walk_.search(trial, limit, add, for_ranking ? Walk::Twins::Skip : Walk::Twins::Keep);
   }
 
@@ -185,9 +196,10 @@ class Driver {
   void decode(const scoria_decode_args& args) const {
     if (args.inventory->card_count == 0) return;
     const Record record{*args.pod, args.annotations, board_of(*args.inventory)};
+    const std::string& place = record.board.has_own_rules ? model_.count_resource : model_.lists.allocated;
     std::vector<Entry> known;
     std::optional<std::string_view> unknown;
-    for (Entry& entry : reading(model_.lists.allocated, [&] { return chip_->decode(record); })) {
+    for (Entry& entry : reading(place, [&] { return chip_->decode(record); })) {
       // A partition's id is its card's, with a suffix in brackets.
       if (const std::optional<uint32_t> card = record.board.find(entry.id.substr(0, entry.id.find('[')))) {
         entry.grant.card = *card;
@@ -204,12 +216,7 @@ class Driver {
     for (const Entry& entry : known) args.add_grant(args.sink, &entry.grant);
   }
 
-  void handover(scoria_handover_args& args) const {
-    // The kubelet reports on containers only after it has allocated all their devices.
-    const Value status = Value(args.pod->object)["status"];
-    const bool admitted = !status["containerStatuses"].empty() || status["phase"].text() == "Running";
-    args.finished = admitted || chip_->served(args.pod->annotations) ? 1 : 0;
-  }
+  void handover(scoria_handover_args& args) const { args.finished = chip_->handed_over(*args.pod) ? 1 : 0; }
 
   void mutate(const scoria_mutate_args& args) const {
     const Mutation mutation(host_, args);
@@ -222,6 +229,21 @@ class Driver {
   }
 
  private:
+  /// Null for a plain device plugin.
+  std::unique_ptr<Board> find_cards(const Node& node) const {
+    if (std::unique_ptr<Board> board = chip_->reported(node)) {
+      check_ids(*board);
+      return board;
+    }
+    const Value annotation = Value(node.annotations)[model_.register_key];
+    if (!model_.register_key.empty() && !annotation) return nullptr;
+    return reading(annotation ? model_.register_key : model_.count_resource, [&] {
+      std::unique_ptr<Board> board = chip_->discover(node, annotation.text());
+      if (board) check_ids(*board);
+      return board;
+    });
+  }
+
   bool set_missing_limits(const Mutation& mutation) const {
     bool any = false;
     for (const Container& container : mutation.containers()) {
