@@ -29,6 +29,16 @@ rbac:
   # More rules for the scheduler's ClusterRole, for the kinds that vendors' plugins use.
   extraRules: []
 
+# Keeps tenants from changing what their pods were granted. It needs Kubernetes 1.30, and is left out before that.
+admissionPolicy:
+  enabled: true
+  # The annotations and labels that vendors' plugins write, besides those in grant-keys.txt. A * stands for any text.
+  extraKeys: []
+  # The schedulers that write the grants anew when they bind. A pod that waits for one may carry old ones.
+  schedulerNames: [scoria, volcano, hami-scheduler]
+  # Users to whom it does not apply, such as system:serviceaccount:NAMESPACE:NAME.
+  exemptUsers: []
+
 crds:
   # Create the CRDs that the cluster lacks. None is ever changed or deleted.
   install: true
