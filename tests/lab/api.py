@@ -30,6 +30,7 @@ KINDS = {
     "CSIStorageCapacity": Kind("storage.k8s.io/v1", "csistoragecapacities", True),
     "ClusterRole": Kind("rbac.authorization.k8s.io/v1", "clusterroles", False),
     "ClusterRoleBinding": Kind("rbac.authorization.k8s.io/v1", "clusterrolebindings", False),
+    "Command": Kind("bus.volcano.sh/v1alpha1", "commands", True),
     "ConfigMap": Kind("v1", "configmaps", True),
     "CustomResourceDefinition": Kind("apiextensions.k8s.io/v1", "customresourcedefinitions", False),
     "DeviceClass": Kind("resource.k8s.io/v1", "deviceclasses", False),
@@ -37,6 +38,9 @@ KINDS = {
     "HyperNode": Kind("topology.volcano.sh/v1alpha1", "hypernodes", False),
     "Job": Kind("batch/v1", "jobs", True),
     "Lease": Kind("coordination.k8s.io/v1", "leases", True),
+    "MutatingWebhookConfiguration": Kind(
+        "admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations", False
+    ),
     "Namespace": Kind("v1", "namespaces", False),
     "Node": Kind("v1", "nodes", False),
     "PersistentVolume": Kind("v1", "persistentvolumes", False),
@@ -51,6 +55,10 @@ KINDS = {
     "ResourceSlice": Kind("resource.k8s.io/v1", "resourceslices", False),
     "StatefulSet": Kind("apps/v1", "statefulsets", True),
     "StorageClass": Kind("storage.k8s.io/v1", "storageclasses", False),
+    "ValidatingWebhookConfiguration": Kind(
+        "admissionregistration.k8s.io/v1", "validatingwebhookconfigurations", False
+    ),
+    "VolcanoJob": Kind("batch.volcano.sh/v1alpha1", "jobs", True),  # Its own `kind` is Job.
 }
 
 
@@ -78,7 +86,8 @@ def path_of(kind: str, namespace: str | None = None, name: str = "", subresource
 
 
 def _identity(item: Object) -> tuple[str, str, str]:
-    return item["kind"], item["metadata"].get("namespace", "default"), item["metadata"].get("name", "")
+    kind = "VolcanoJob" if item.get("apiVersion") == KINDS["VolcanoJob"].api_version else item["kind"]
+    return kind, item["metadata"].get("namespace", "default"), item["metadata"].get("name", "")
 
 
 class Api:
@@ -113,8 +122,8 @@ class Api:
                 connection.close()
         return self.connect()
 
-    def send(self, method: str, path: str, body: Object | None = None) -> bytes:
-        content_type = "application/merge-patch+json" if method == "PATCH" else JSON
+    def send(self, method: str, path: str, body: Object | None = None, content_type: str = "") -> bytes:
+        content_type = content_type or ("application/merge-patch+json" if method == "PATCH" else JSON)
         data = None if body is None else json.dumps(body).encode()
         connection = self._borrow()
         try:
@@ -170,6 +179,11 @@ class Api:
     ) -> Object:
         """A merge patch: None removes a key."""
         return self.request("PATCH", path_of(kind, namespace, name, subresource), patch)
+
+    def apply(self, item: Object, manager: str, subresource: str = "") -> None:
+        """A server-side apply without force: it conflicts with any other owner of a field that it changes."""
+        path = f"{path_of(*_identity(item), subresource)}?fieldManager={manager}"
+        self.send("PATCH", path, item, "application/apply-patch+yaml")
 
     def delete(self, kind: str, name: str, namespace: str = "default", *, now: bool = False) -> None:
         """Without `now`, a bound pod stays terminating until a kubelet removes it."""

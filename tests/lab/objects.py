@@ -107,3 +107,18 @@ def pod(
     }
     spec = {"schedulerName": "scoria", "containers": list(containers) or [container("main", limits)], **spec}
     return _object("Pod", name, metadata, spec=spec)
+
+
+def volcano_job(name: str, replicas: int, template: Object, *, queue: str = "default") -> Object:
+    """A gang of pods like `template`, named NAME-worker-0 and so on, as Volcano's webhook completes it."""
+    metadata = {key: template["metadata"][key] for key in ("annotations", "labels")}
+    task = {
+        "name": "worker",
+        "replicas": replicas,
+        "minAvailable": replicas,
+        "template": {"metadata": metadata, "spec": {"restartPolicy": "Never", **template["spec"]}},
+    }
+    spec = {"schedulerName": "volcano", "queue": queue, "minAvailable": replicas, "tasks": [task]}
+    return _object("VolcanoJob", name, {"namespace": template["metadata"]["namespace"]}, spec=spec) | {
+        "kind": "Job"
+    }

@@ -44,5 +44,16 @@ def scoria() -> Path:
     return Path(os.environ.get("SCORIA_BIN") or ROOT / "build/bin/scoria")
 
 
+def volcano(name: str) -> Path | None:
+    """One of Volcano's own programs, if SCORIA_VOLCANO_BIN names their folder."""
+    folder = os.environ.get("SCORIA_VOLCANO_BIN")
+    if not folder:
+        return None
+    program = Path(folder) / name
+    if not os.access(program, os.X_OK):
+        raise MissingProgramError(f"SCORIA_VOLCANO_BIN is set, but there is no program {program}")
+    return program
+
+
 def crds() -> Path:
     return Path(os.environ.get("SCORIA_CRDS") or ROOT / "conf/crds")
