@@ -28,6 +28,9 @@ plugins: []
 rbac:
   # More rules for the scheduler's ClusterRole, for the kinds that vendors' plugins use.
   extraRules: []
+  # Let the scheduler list and watch the ConfigMaps of kube-system, where Huawei's MindCluster reports its chips.
+  # RBAC cannot limit that to a label.
+  mindcluster: true
 
 # Keeps tenants from changing what their pods were granted. It needs Kubernetes 1.30, and is left out before that.
 admissionPolicy:

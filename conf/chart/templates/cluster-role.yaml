@@ -41,3 +41,20 @@ metadata: {{- include "scoria.clusterMetadata" . | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "scoria.clusterName" . }}}
 subjects:
 - {kind: ServiceAccount, name: {{ include "scoria.name" . }}, namespace: {{ quote .Release.Namespace }}}
+{{- if .Values.rbac.mindcluster }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{- include "scoria.clusterMetadata" . | nindent 2 }}
+  namespace: kube-system
+rules:
+- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {{- include "scoria.clusterMetadata" . | nindent 2 }}
+  namespace: kube-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ include "scoria.clusterName" . }}}
+subjects:
+- {kind: ServiceAccount, name: {{ include "scoria.name" . }}, namespace: {{ quote .Release.Namespace }}}
+{{- end }}
