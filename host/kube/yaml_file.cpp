@@ -40,6 +40,11 @@ bool is_null(const yaml_node_t& node) {
   return is_plain(node) && is_one_of(scalar_of(node), {"", "~", "null", "Null", "NULL"});
 }
 
+bool is_merge_key(const yaml_node_t& node) {
+  const std::string_view tag = reinterpret_cast<const char*>(node.tag);
+  return scalar_of(node) == "<<" && (is_plain(node) || tag == "tag:yaml.org,2002:merge");
+}
+
 std::string place_of(const std::filesystem::path& file, size_t line) {
   return file.string() + ":" + std::to_string(line);
 }
@@ -67,22 +72,24 @@ struct YamlValue::Document {
 
   const yaml_node_t& at(int node) { return *yaml_document_get_node(&tree, node); }
 
-  // A mapping's pairs, then those that it merges in with `<<`. The first pair with some key counts.
+  // A mapping's pairs and those that it merges in with `<<`, of which the first with some key counts. As in
+  // kubectl, a later pair overrides an earlier one, and the first mapping of a merged list overrides the
+  // rest.
   std::vector<yaml_node_pair_t> all_pairs(int mapping) {
     std::vector<yaml_node_pair_t> pairs;
-    std::set<int> seen;  // an alias may point at its own ancestor
-    for (std::vector<int> pending{mapping}; !pending.empty();) {
-      const int node = pending.back();
+    std::set<int> seen;        // an alias may point at its own ancestor
+    constexpr int merged = 0;  // in place of a key; libyaml counts its nodes from 1
+    for (std::vector<yaml_node_pair_t> pending{{merged, mapping}}; !pending.empty();) {
+      const yaml_node_pair_t next = pending.back();
       pending.pop_back();
-      if (!seen.insert(node).second) continue;
-      const auto merged = items_of(at(node));
-      pending.insert(pending.end(), merged.rbegin(), merged.rend());
-      for (const yaml_node_pair_t& pair : pairs_of(at(node))) {
-        if (scalar_of(at(pair.key)) == "<<") {
-          pending.push_back(pair.value);
-        } else {
-          pairs.push_back(pair);
-        }
+      if (next.key != merged && !is_merge_key(at(next.key))) {
+        pairs.push_back(next);
+      } else if (seen.insert(next.value).second) {
+        const auto own = pairs_of(at(next.value));
+        pending.insert(pending.end(), own.begin(), own.end());
+        const auto sources = items_of(at(next.value));
+        for (auto source = sources.rbegin(); source != sources.rend(); ++source)
+          pending.push_back({merged, *source});
       }
     }
     return pairs;

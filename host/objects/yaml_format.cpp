@@ -77,8 +77,21 @@ class Parser {
   yaml_event_t event_{};
 };
 
-/// Adds the members that `object` merges in and that `seen` lacks. Its own keys win, then earlier merges.
-void add_merged(Value object, NameMap<bool>& seen, DocumentBuilder& builder);
+/// Adds the members of `mapping` and of what it merges in, unless `seen` has their keys. As in kubectl, a
+/// merge overrides the keys above it and yields to those below, and the first of a merged list wins.
+void add_merged(Value mapping, NameMap<const scoria_value*>& seen, std::vector<Value>& members) {
+  for (size_t i = mapping.size(); i-- > 0;) {
+    const Value member = mapping.at(i);
+    if (member.key() != merge_key) {
+      // A key that one mapping has twice is kept twice, to be refused later with its path.
+      if (seen.emplace(member.key(), mapping.raw()).first->second == mapping.raw()) members.push_back(member);
+    } else if (member.is_object()) {
+      add_merged(member, seen, members);
+    } else {
+      for (const Value source : member) add_merged(source, seen, members);
+    }
+  }
+}
 
 void copy_merging(Value value, DocumentBuilder& builder) {
   if (value.is_array()) {
@@ -86,28 +99,15 @@ void copy_merging(Value value, DocumentBuilder& builder) {
     for (const Value item : value) copy_merging(item, builder);
     builder.end();
   } else if (value.is_object()) {
-    NameMap<bool> seen;
-    add_merged(value, seen, builder.begin_object());
+    NameMap<const scoria_value*> seen;  // With the mapping that has the key.
+    std::vector<Value> members;
+    add_merged(value, seen, members);
+    std::ranges::reverse(members);
+    builder.begin_object();
+    for (const Value member : members) copy_merging(member, builder.key(member.key()));
     builder.end();
   } else {
     builder.copy(value);
-  }
-}
-
-void add_merged(Value object, NameMap<bool>& seen, DocumentBuilder& builder) {
-  // A key that one mapping has twice is kept twice, to be refused later with its path.
-  for (const Value member : object) {
-    if (member.key() != merge_key && !seen.contains(member.key()))
-      copy_merging(member, builder.key(member.key()));
-  }
-  for (const Value member : object) seen.emplace(member.key(), true);
-  for (const Value member : object) {
-    if (member.key() != merge_key) continue;
-    if (member.is_object()) {
-      add_merged(member, seen, builder);
-    } else {
-      for (const Value source : member) add_merged(source, seen, builder);
-    }
   }
 }
 

@@ -89,6 +89,16 @@ TEST_F(SettingsTest, FollowsMergeKeysEvenInACircle) {
   EXPECT_EQ(settings.tls_server_name, "new");
 }
 
+TEST_F(SettingsTest, AppliesAMergeKeyWhereItStands) {
+  const auto name_in = [&](const std::string& members) {
+    return load(kubeconfig(server + ", " + members)).tls_server_name;
+  };
+  EXPECT_EQ(name_in("tls-server-name: above, <<: {tls-server-name: merged}"), "merged");
+  EXPECT_EQ(name_in("<<: [{tls-server-name: first}, {tls-server-name: second}]"), "first");
+  EXPECT_EQ(name_in("<<: {tls-server-name: first}, <<: {tls-server-name: second}"), "second");
+  EXPECT_EQ(name_in("'<<': {tls-server-name: quoted}"), "");
+}
+
 TEST_F(SettingsTest, FirstFileOfTheListWinsAnEntryWholeAndPathsFollowTheirFile) {
   folder.write("a/ca.pem", pair.certificate);
   folder.write("b/token", "from-file\n");
