@@ -6,6 +6,8 @@
 #include <chrono>
 #include <cmath>
 
+#include "objects/json_fallback.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -23,7 +25,8 @@ void add(simdjson::dom::element element, DocumentBuilder& builder, bool is_metad
       const simdjson::dom::object members = element.get_object().value_unsafe();
       builder.begin_object();
       for (const auto [key, value] : members) {
-        if (!is_metadata || key != "managedFields") add(value, builder.key(key), key == "metadata");
+        if (!is_metadata || key != "managedFields")
+          add(value, add_key_of_any_size(key, builder), key == "metadata");
       }
       builder.end();
       break;
@@ -103,9 +106,9 @@ std::optional<Document> parse_json(std::string_view json) {
   thread_local simdjson::dom::parser parser;
   thread_local DocumentBuilder builder;
   simdjson::dom::element root;
-  if (json.empty() || parser.parse(json.data(), json.size()).get(root) != simdjson::SUCCESS)
-    return std::nullopt;
+  if (json.empty()) return std::nullopt;
   try {
+    if (parser.parse(json.data(), json.size()).get(root) != simdjson::SUCCESS) return parse_json_slowly(json);
     return to_document(root, builder);
   } catch (const std::length_error&) {
     return std::nullopt;

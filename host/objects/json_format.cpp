@@ -3,6 +3,7 @@
 #include "objects/document_pool.hpp"
 #include "objects/file_formats.hpp"
 #include "objects/json.hpp"
+#include "objects/json_fallback.hpp"
 
 namespace scoria::host {
 namespace {
@@ -120,10 +121,13 @@ class JsonReader {
   std::optional<FileValue> read_value(size_t at, size_t end) {
     at = skip_any(json_, at);
     simdjson::dom::element root;
-    if (parser_.parse(json_.data() + at, end - at, !padded_).get(root) != simdjson::SUCCESS)
-      return std::nullopt;
     try {
-      return FileValue{pool_.copy(to_document(root, builder_).root()), at};
+      const std::optional<Document> document =
+          parser_.parse(json_.data() + at, end - at, !padded_).get(root) == simdjson::SUCCESS
+              ? to_document(root, builder_)
+              : parse_json_slowly(json_.substr(at, end - at));
+      if (!document) return std::nullopt;
+      return FileValue{pool_.copy(document->root()), at};
     } catch (const std::length_error& error) {
       throw SyntaxError(line_at(json_, at), error.what());
     }

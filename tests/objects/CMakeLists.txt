@@ -1,1 +1,1 @@
-scoria_test(objects scoria_objects)
+scoria_test(objects scoria_objects simdjson::simdjson)

@@ -72,9 +72,11 @@ TEST(Yaml, ResolvesAliases) {
   EXPECT_EQ(value_of("a: &a [&a 1]\nv: [*a, &a 2, *a]"), "[1,2,2]");
 }
 
-TEST(Yaml, MergesWithOwnKeysFirstAndThenEarlierSources) {
+TEST(Yaml, AppliesAMergeKeyWhereItStands) {
   EXPECT_EQ(value_of("a: &a {p: 1, q: 1}\nb: &b {<<: *a, q: 2, r: 2}\nv: {<<: [{r: 3}, *b], p: 4}"),
-            R"({"p":4,"r":3,"q":2})");
+            R"({"q":2,"r":3,"p":4})");
+  EXPECT_EQ(value_of("v: {p: 1, q: 1, <<: {p: 2, r: 2}, <<: {r: 3}}"), R"({"q":1,"p":2,"r":3})");
+  EXPECT_EQ(value_of("v: {<<: {p: 1, <<: {p: 2}}}"), R"({"p":2})");
   EXPECT_EQ(value_of("v: {'<<': {p: 1}}"), R"({"<<":{"p":1}})");
 }
 
@@ -195,11 +197,25 @@ TEST(Errors, SayWhatIsWrongWithAFile) {
   for (const auto& [contents, error] : cases) EXPECT_THAT(error_of(contents), StartsWith(error));
 }
 
+TEST(Manifests, TakeAnyJsonThatTheServerKeeps) {
+  const std::string deep = std::string(9000, '[') + std::string(9000, ']');
+  const std::string key(70'000, 'k');
+  const std::string item = concat(R"({"kind": "X", "n": 1e999, "s": "\ud800", "deep": )", deep, R"(, ")", key,
+                                  R"(1": 1, ")", key, R"(2": 2})");
+  std::vector<Manifest> manifests;
+  parse_manifests("in", concat(item, R"({"kind": "List", "items": [)", item, "]}"), manifests);
+  ASSERT_EQ(manifests.size(), 2);
+  for (const Manifest& manifest : manifests) {
+    EXPECT_EQ(manifest.root()["n"].text(), "1e999");
+    EXPECT_EQ(to_json(manifest.root()["deep"]), deep);
+    EXPECT_EQ(manifest.root().size(), 6);
+  }
+}
+
 TEST(Limits, StopNestingAndAliasesThatWouldExhaustMemory) {
   const std::string deep = std::string(5000, '[') + std::string(5000, ']');
   EXPECT_EQ(error_of("a: " + deep), "in:1: values are nested 1024 or more deep");
-  EXPECT_EQ(error_of("{\"a\": " + deep + "}"), "in:1: values are nested 1024 or more deep");
-  EXPECT_THAT(error_of("{\"" + std::string(70'000, 'k') + "\": 1}"), "in:1: a key is over 64 KiB long");
+  EXPECT_THAT(error_of("? " + std::string(70'000, 'k') + "\n: 1"), "in:1: a key is over 64 KiB long");
 
   std::string doubling = concat("a0: &a0 ", std::string(1000, 'x'), "\n");
   for (int i = 1; i < 60; ++i) doubling += concat("a", i, ": &a", i, " [*a", i - 1, ", *a", i - 1, "]\n");

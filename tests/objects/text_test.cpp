@@ -1,5 +1,6 @@
 // Quantities, times and JSON as text.
 #include <gtest/gtest.h>
+#include <simdjson.h>
 
 #include "model/quantity_text.hpp"
 #include "objects/json.hpp"
@@ -93,7 +94,26 @@ TEST(Json, DropsManagedFieldsOnlyFromMetadata) {
 }
 
 TEST(Json, RefusesWhatIsNotOneValue) {
-  for (const char* json : {"", "{", "{} {}", "[1,]", "\"\xFF\""}) EXPECT_FALSE(parse_json(json)) << json;
+  for (const char* json :
+       {"",      " ",          "{",           "{} {}",     "[1,]",        "[,1]",  "[1 2]", "[}",
+        "{1:2}", R"({"a" 1})", R"({"a":1,})", "01",        "1.",          "-",     "1e",    "+1",
+        "nul",   R"("a)",      R"("\x")",     R"("\u12")", R"("\u+123")", "\"\n\""}) {
+    EXPECT_FALSE(parse_json(json)) << json;
+  }
+}
+
+TEST(Json, TakesWhatGoTakes) {
+  const std::string numbers = "[100000000000000000000,-1E+999,0.5e-999]";
+  EXPECT_EQ(to_json(parse_json(numbers).value().root()), numbers);
+  const Document strings = parse_json(R"([ "\ud800", "\udc00\ud83d\ude00", "\ud800\u0041\n\u00e9\u20ac" , ")"
+                                      "\xFF\"]")
+                               .value();
+  EXPECT_EQ(to_json(strings.root()), "[\"\uFFFD\",\"\uFFFD😀\",\"\uFFFDA\\né€\",\"\uFFFD\"]");
+
+  const std::string deep = std::string(100'000, '[') + R"({"a":null})" + std::string(100'000, ']');
+  const std::string rest = concat(R"("name":"a"},"data":)", deep, R"(,"after":[true,false,null,{}]})");
+  const Document object = parse_json(concat(R"({"metadata":{"managedFields":)", deep, ",", rest)).value();
+  EXPECT_EQ(to_json(object.root()), concat(R"({"metadata":{)", rest));
 }
 
 TEST(Json, WritesValidStringsFromAnyBytes) {
@@ -101,7 +121,8 @@ TEST(Json, WritesValidStringsFromAnyBytes) {
   for (int first = 0; first < 256; ++first) {
     for (const int second : {0x00, 0x22, 0x5C, 0x80, 0x90, 0xA0, 0xBF}) {
       const std::string bytes = {static_cast<char>(first), static_cast<char>(second), '\x80', '\x80'};
-      EXPECT_TRUE(parse_json(json_string(bytes))) << first << " " << second;
+      EXPECT_TRUE(simdjson::validate_utf8(json_string(bytes)) && parse_json(json_string(bytes)))
+          << first << " " << second;
     }
   }
 }
