@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "kube/credentials.hpp"
+#include "kube/pem.hpp"
+#include "kube/text.hpp"
 #include "kube/transport.hpp"
 
 namespace scoria::kube {
@@ -84,6 +86,7 @@ class Client::Loop {
     bool streaming;
     Id timer = 0;  // while it waits for credentials or for a retry
     uint64_t credentials_version = 0;
+    uint64_t authorities_version = 0;
     int retries = 0;
     bool was_unauthorized = false;
     bool outcome_unknown = false;
@@ -130,11 +133,17 @@ class Client::Loop {
   void transmit(Call& call) {
     cancel(std::exchange(call.timer, 0));
     if (Clock::now() >= call.deadline) return expire_at_deadline(call, "timed out before it was sent");
+    if (Clock::now() >= authorities_read_ + settings_.reread_files_after) reread_authorities();
     call.credentials_version = credentials_version_;
+    call.authorities_version = authorities_version_;
     transport_.start(call.id, call.request, call.streaming, time_until(call.deadline));
   }
 
   void end_attempt(Call& call, Response response) {
+    if (response.untrusted) {
+      reread_authorities();
+      if (call.authorities_version != authorities_version_) return attempt(call);
+    }
     call.outcome_unknown |= !response.answered() || response.status >= 500;
     if (response.status == 401 && credentials_.renewable && !std::exchange(call.was_unauthorized, true)) {
       // Requests that are refused together share one renewal.
@@ -192,6 +201,24 @@ class Client::Loop {
     }
   }
 
+  void reread_authorities() {
+    authorities_read_ = Clock::now();
+    const std::filesystem::path& file = settings_.authorities_file;
+    if (file.empty()) return;
+    try {
+      std::string authorities = read_file(file, "certificate authorities");
+      if (authorities == transport_.authorities()) return;
+      check_authorities(authorities, file);
+      transport_.trust(std::move(authorities));
+      ++authorities_version_;
+      spdlog::info("trusting the new certificate authorities in {}", file.string());
+    } catch (const ConfigError& error) {
+      // The old ones may still do, as when the file is caught while it is being replaced.
+      if (std::exchange(authorities_error_, error.what()) != error.what())
+        spdlog::warn("keeping the old certificate authorities: {}", error.what());
+    }
+  }
+
   void adopt(Credentials credentials) {
     credentials_ = std::move(credentials);
     ++credentials_version_;
@@ -205,6 +232,10 @@ class Client::Loop {
   std::map<std::pair<Clock::time_point, Id>, std::function<void()>> timers_;
   std::unordered_map<Id, Clock::time_point> timer_times_;
   Transport transport_;  // after the calls, whose requests it reads
+
+  Clock::time_point authorities_read_ = Clock::now();
+  uint64_t authorities_version_ = 0;
+  std::string authorities_error_;
 
   Credentials credentials_;
   uint64_t credentials_version_ = 0;

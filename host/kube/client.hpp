@@ -16,7 +16,8 @@ namespace scoria::kube {
 // even destroy the client, but not poll. What one throws comes out of poll(), and nothing else is lost.
 //
 // A 429, or a 5xx with Retry-After, is repeated after the stated delay while the request's retries and
-// time-out allow. A 401 is repeated once with renewed credentials. A request with no answer is never
+// time-out allow. A 401 is repeated once with renewed credentials, and a request that met an unknown
+// certificate if the authorities' file has changed. A write with no answer is never
 // repeated: only the caller knows whether that is safe. Each request in flight has a connection of its
 // own, so the caller also bounds their number.
 class Client {

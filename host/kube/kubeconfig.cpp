@@ -63,6 +63,7 @@ void read_cluster(const YamlValue& cluster, Settings& settings) {
   if (const Material authorities = file_or_data(cluster, "certificate-authority"); authorities.given()) {
     if (settings.insecure) insecure.fail("cannot be used together with a certificate authority");
     settings.authorities = authorities.read();
+    settings.authorities_file = authorities.file;
     check_authorities(settings.authorities, authorities.place);
   }
 }

@@ -49,6 +49,10 @@ void check_key_pair(std::string_view certificate_pem, std::string_view key_pem, 
   if (!matches) throw ConfigError(place, "the client key does not belong to the client certificate");
 }
 
+bool same_secret(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
 std::string encode_base64(std::string_view bytes) {
   std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
   text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), bytes_of(bytes),

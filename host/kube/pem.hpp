@@ -11,6 +11,9 @@ namespace scoria::kube {
 void check_authorities(std::string_view pem, const std::string& place);
 void check_key_pair(std::string_view certificate_pem, std::string_view key_pem, const std::string& place);
 
+// The time that it takes does not tell where they differ.
+bool same_secret(std::string_view a, std::string_view b);
+
 std::string encode_base64(std::string_view bytes);
 std::optional<std::string> decode_base64(std::string_view text);
 

@@ -35,8 +35,9 @@ struct Response {
   std::string reason;   // that of the server's Status, such as AlreadyExists
   std::optional<std::chrono::seconds> retry_after;
   // A failed write may have taken effect, or still may: some attempt got no answer or a 5xx. Treat a 409
-  // the same way, since a request whose connection dies is sent again and can conflict with itself.
+  // the same way, since a proxy may send a request again, which then conflicts with itself.
   bool outcome_unknown = false;
+  bool untrusted = false;  // nothing was sent, since the server's certificate was not accepted
 
   bool answered() const { return status != 0; }
   bool ok() const { return status >= 200 && status < 300; }

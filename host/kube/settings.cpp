@@ -44,7 +44,8 @@ Settings from_service_account(const Sources& sources) {
   settings.server = "https://" + (bare_ipv6 ? "[" + host + "]" : host) + ":" + sources.service_port;
   parse_server_url(settings.server, place);
   settings.token = {.file = sources.account_folder / "token", .place = place};
-  settings.authorities = read_file(sources.account_folder / "ca.crt", place);
+  settings.authorities_file = sources.account_folder / "ca.crt";
+  settings.authorities = read_file(settings.authorities_file, place);
   check_authorities(settings.authorities, place + ": ca.crt");
   if (const fs::path file = sources.account_folder / "namespace"; is_present(file)) {
     settings.default_namespace = trim(read_file(file, place));

@@ -42,9 +42,10 @@ struct ExecPlugin {
 };
 
 struct Settings {
-  std::string server;       // such as https://10.0.0.1:6443
-  std::string authorities;  // PEM; when empty, the system's are trusted
-  bool insecure = false;    // do not verify the server
+  std::string server;                      // such as https://10.0.0.1:6443
+  std::string authorities;                 // PEM; when empty, the system's are trusted
+  std::filesystem::path authorities_file;  // where those came from, if it can be read again
+  bool insecure = false;                   // do not verify the server
   std::string tls_server_name;
   std::string proxy_url;
   std::string default_namespace = "default";

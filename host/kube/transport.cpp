@@ -9,6 +9,7 @@
 #include <climits>
 #include <span>
 #include <thread>
+#include <utility>
 
 namespace scoria::kube {
 namespace {
@@ -80,10 +81,12 @@ int readiness_of(uint32_t events) {
 
 struct Transport::Transfer {
   Transport* transport = nullptr;
-  uint64_t key_pair_version = 0;
+  uint64_t tls_version = 0;
   uint64_t id = 0;
   bool streaming = false;
   bool opened = false;
+  bool is_write = false;
+  bool sent = false;
   List headers;
   std::string body;
   std::array<char, CURL_ERROR_SIZE> error{};
@@ -93,6 +96,7 @@ struct Transport::Transfer {
 Transport::Transport(const Settings& settings)
     : settings_(settings),
       server_(parse_server_url(settings.server, "connection settings")),
+      authorities_(settings.authorities),
       epoll_(epoll_create1(EPOLL_CLOEXEC), "epoll_create1"),
       wakeup_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd"),
       multi_(make_multi(), curl_multi_cleanup) {
@@ -119,11 +123,18 @@ Transport::~Transport() {
 void Transport::use(const Credentials& credentials) {
   // libcurl reuses a connection only for the certificate that opened it.
   if (credentials.certificate != credentials_.certificate || credentials.key != credentials_.key) {
-    ++key_pair_version_;
+    ++tls_version_;
     spare_.clear();
   }
   credentials_ = credentials;
   headers_.clear();
+}
+
+// libcurl reuses a connection only for the authorities that verified it.
+void Transport::trust(std::string authorities) {
+  authorities_ = std::move(authorities);
+  ++tls_version_;
+  spare_.clear();
 }
 
 void Transport::set_route(CURL* easy) const {
@@ -145,13 +156,13 @@ void Transport::set_tls(CURL* easy) const {
     set(easy, CURLOPT_SSL_VERIFYPEER, 0L);
     set(easy, CURLOPT_SSL_VERIFYHOST, 0L);
   }
-  if (settings_.insecure || !settings_.authorities.empty()) {
+  if (settings_.insecure || !authorities_.empty()) {
     // Otherwise the system's authorities are loaded and trusted too.
     set(easy, CURLOPT_CAINFO, nullptr);
     set(easy, CURLOPT_CAPATH, nullptr);
   }
   set(easy, CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
-  set_pem(easy, CURLOPT_CAINFO_BLOB, settings_.authorities);
+  set_pem(easy, CURLOPT_CAINFO_BLOB, authorities_);
   set_pem(easy, CURLOPT_SSLCERT_BLOB, credentials_.certificate);
   set_pem(easy, CURLOPT_SSLKEY_BLOB, credentials_.key);
 }
@@ -164,10 +175,12 @@ std::unique_ptr<Transport::Transfer> Transport::take_transfer() {
   }
   auto transfer = std::make_unique<Transfer>();
   transfer->transport = this;
-  transfer->key_pair_version = key_pair_version_;
+  transfer->tls_version = tls_version_;
   CURL* easy = transfer->easy.get();
   set(easy, CURLOPT_PRIVATE, transfer.get());
   set(easy, CURLOPT_ERRORBUFFER, transfer->error.data());
+  set(easy, CURLOPT_PREREQFUNCTION, &on_sending);
+  set(easy, CURLOPT_PREREQDATA, transfer.get());
   set(easy, CURLOPT_HEADERFUNCTION, &on_header);
   set(easy, CURLOPT_HEADERDATA, transfer.get());
   set(easy, CURLOPT_WRITEFUNCTION, &on_body);
@@ -201,6 +214,8 @@ void Transport::start(uint64_t id, const Request& request, bool streaming, milli
   transfer->id = id;
   transfer->streaming = streaming;
   transfer->opened = false;
+  transfer->is_write = request.method != Method::Get;
+  transfer->sent = false;
   transfer->headers = headers_for(request);
   transfer->error.front() = '\0';
   CURL* easy = transfer->easy.get();
@@ -221,7 +236,7 @@ void Transport::cancel(uint64_t id) {
   std::unique_ptr<Transfer>& transfer = entry.mapped();
   curl_multi_remove_handle(multi_.get(), transfer->easy.get());
   transfer->body = std::string();
-  if (transfer->key_pair_version == key_pair_version_ && std::ssize(spare_) < max_idle_connections) {
+  if (transfer->tls_version == tls_version_ && std::ssize(spare_) < max_idle_connections) {
     spare_.push_back(std::move(transfer));
   }
 }
@@ -235,7 +250,10 @@ void Transport::finish(Transfer& transfer, CURLcode code) {
       response.read_status();
       response.retry_after = retry_after_of(transfer.easy.get());
     }
+  } else if (code == CURLE_ABORTED_BY_CALLBACK) {
+    response.message = "the connection was closed before an answer came";
   } else {
+    response.untrusted = code == CURLE_PEER_FAILED_VERIFICATION && !transfer.sent;
     response.message = transfer.error.front() != '\0' ? transfer.error.data() : curl_easy_strerror(code);
   }
   events_.push_back({transfer.id, Event::Kind::Ended, std::move(response)});
@@ -309,6 +327,14 @@ int Transport::on_socket(CURL*, curl_socket_t socket, int interest, void* self, 
   // If both fail, the request runs into its time-out. Reporting that to libcurl would end all the others.
   if (epoll_ctl(epoll, EPOLL_CTL_ADD, socket, &event) != 0) epoll_ctl(epoll, EPOLL_CTL_MOD, socket, &event);
   return 0;
+}
+
+// When a reused connection dies without an answer, libcurl sends the request again on a new one. Only the
+// caller can know whether a write may still be made, so the second sending is stopped here.
+int Transport::on_sending(void* transfer, char*, char*, int, int) noexcept {
+  Transfer& self = *static_cast<Transfer*>(transfer);
+  const bool again = std::exchange(self.sent, true);
+  return again && self.is_write ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
 size_t Transport::on_header(char*, size_t, size_t size, void* transfer) noexcept {

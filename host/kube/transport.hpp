@@ -32,8 +32,10 @@ class Transport {
   explicit Transport(const Settings& settings);
   ~Transport();
 
-  // For attempts that start from now on.
+  // Both are for attempts that start from now on.
   void use(const Credentials& credentials);
+  void trust(std::string authorities);
+  const std::string& authorities() const { return authorities_; }
 
   // The request must live until the attempt ends or is cancelled.
   void start(uint64_t id, const Request& request, bool streaming, std::chrono::milliseconds timeout);
@@ -59,6 +61,7 @@ class Transport {
   void finish(Transfer& transfer, CURLcode code);
 
   static int on_socket(CURL* easy, curl_socket_t socket, int interest, void* self, void* known) noexcept;
+  static int on_sending(void* transfer, char* ip, char* own_ip, int port, int own_port) noexcept;
   static size_t on_header(char* data, size_t unit, size_t size, void* transfer) noexcept;
   static size_t on_body(char* data, size_t unit, size_t size, void* transfer) noexcept;
 
@@ -67,7 +70,8 @@ class Transport {
   std::string base_url_;
   List connect_to_;
   Credentials credentials_;
-  uint64_t key_pair_version_ = 0;
+  std::string authorities_;
+  uint64_t tls_version_ = 0;  // counts changes of the key pair and of the authorities
   std::map<std::string, std::map<std::string, List>> headers_;  // by content type and accept
   Descriptor epoll_;
   Descriptor wakeup_;

@@ -291,6 +291,30 @@ TEST_F(TlsTest, VerifiesAuthorityAndNameUnlessToldNotTo) {
   EXPECT_TRUE(call_once().ok());
 }
 
+TEST_F(TlsTest, ReadsItsAuthoritiesAgainAtAnUnknownCertificate) {
+  const Folder folder;
+  settings.authorities = KeyPair("old").certificate;
+  settings.authorities_file = folder.write("ca", settings.authorities);
+  Client client(settings);
+  server.reply({{}});
+  EXPECT_THAT(call(client).message, HasSubstr("certificate problem"));
+  folder.write("ca", "half written");
+  EXPECT_THAT(call(client).message, HasSubstr("certificate problem"));
+  folder.write("ca", pair.certificate);
+  EXPECT_TRUE(call(client).ok());
+}
+
+TEST_F(TlsTest, StopsTrustingAnAuthorityThatHasLeftItsFile) {
+  const Folder folder;
+  settings.authorities_file = folder.write("ca", pair.certificate);
+  settings.reread_files_after = 0s;
+  Client client(settings);
+  server.reply({{}, {}});
+  EXPECT_TRUE(call(client).ok());
+  folder.write("ca", KeyPair("new").certificate);
+  EXPECT_THAT(call(client).message, HasSubstr("certificate problem"));
+}
+
 TEST_F(TlsTest, KeepsItsConnectionUntilTheClientCertificateChanges) {
   const Folder folder;
   const auto install = [&](const KeyPair& user) {

@@ -60,6 +60,16 @@ class Binding(LiveCase):
         self.assertEqual((self.node_of("first"), self.node_of("second")), ("a", ""))
         self.assertEqual(scoria.metric("scoria_bind_failures_total"), 0)
 
+    def test_only_scoria_itself_sends_a_binding_again(self) -> None:
+        """libcurl would do so unseen when a reused connection dies, and so without a look at the Lease."""
+        self.api.create_all(objects.node("a"), objects.pod("cut"))
+        proxy = self.start_proxy()
+        proxy.inject("cut/binding", lambda _: None)
+        scoria = self.start_scoria(kubeconfig=proxy.kubeconfig)
+        self.wait_bound("cut")
+        self.assertEqual(len(proxy.matching("cut/binding")), 2)
+        self.assertEqual(scoria.metric('scoria_api_errors_total{status="0"}'), 1)
+
     def test_a_refusal_frees_no_room_while_an_earlier_attempt_can_land(self) -> None:
         self.api.create_all(objects.node("a", {GPU: 1}), objects.pod("first", {GPU: 1}))
         held_back: list[Callable[[], Answer]] = []
