@@ -12,20 +12,24 @@ class DisclosureFlags {
     line.choice("view", {"loopback", "anyone", "nobody"}, "Who gets the HTML view at /", view_);
     line.option(
         "metrics", "LIST",
-        "Optional series: none, or some of cards,pods,volcano,hami,hami-legacy (default: all but the last)",
+        "Optional series: none, or some of cards,pods,volcano,hami,hami-legacy (default: cards,volcano,hami)",
         metrics_);
+    line.option("metrics-token-file", "FILE",
+                "A scraper with this bearer token also gets the series that name pods", token_file_);
   }
 
   /// Throws InputError.
   Disclosure read() const {
     const Audience other = view_ == "anyone" ? Audience::Anyone : Audience::Nobody;
     return {.view = view_ == "loopback" ? Audience::Loopback : other,
-            .metrics = MetricChoice::parse(metrics_)};
+            .metrics = MetricChoice::parse(metrics_),
+            .token_file = token_file_};
   }
 
  private:
   std::string view_;
   std::string metrics_{MetricChoice::usual};
+  std::optional<std::filesystem::path> token_file_;
 };
 
 }  // namespace scoria::host

@@ -2,7 +2,9 @@
 
 #include <arpa/inet.h>
 
+#include "kube/pem.hpp"
 #include "kube/serving.hpp"
+#include "kube/settings.hpp"
 #include "live/reading_desk.hpp"
 #include "model/input_error.hpp"
 #include "report/view.hpp"
@@ -48,6 +50,23 @@ bool is_local(const httplib::Request& request) {
          !request.has_header("Forwarded") && !request.has_header("X-Forwarded-For");
 }
 
+/// It is read for each request, so it can be rotated. Throws kube::ConfigError.
+std::string read_scrape_token(const std::filesystem::path& file) {
+  const std::string place = "--metrics-token-file";
+  std::string token(kube::trim(kube::read_file(file, place)));
+  if (token.empty()) throw kube::ConfigError(place, file.string() + " is empty");
+  return token;
+}
+
+bool presents_token(const std::string& authorization, const std::filesystem::path& file) {
+  try {
+    return kube::same_secret(authorization, "Bearer " + read_scrape_token(file));
+  } catch (const kube::ConfigError& error) {
+    spdlog::warn("{}", error.what());
+    return false;
+  }
+}
+
 /// The library would serve ranges, and would prefer Brotli at a quality that takes minutes for a large
 /// scrape.
 httplib::Server::HandlerResponse drop_costly_wishes(const httplib::Request& given,
@@ -76,7 +95,8 @@ ListenAddress ListenAddress::parse(std::string_view text) {
 class Endpoints::Server {
  public:
   Server(const ListenAddress& address, Disclosure disclosure, std::function<void()> wake_loop)
-      : disclosure_(disclosure), desk_(std::move(wake_loop)) {
+      : disclosure_(std::move(disclosure)), desk_(std::move(wake_loop)) {
+    if (disclosure_.token_file) read_scrape_token(*disclosure_.token_file);
     configure(http_);
     add_long_answers();
     serving_.emplace(http_, address.host, address.port);
@@ -112,24 +132,34 @@ class Endpoints::Server {
       answer(response, Steady::now() - last_round_.load() < stuck_after, "the scheduling loop is stuck");
     });
     http.Get("/readyz", [this](const httplib::Request&, httplib::Response& response) {
-      answer(response, ready_, "not scheduling");
+      answer(response, ready_,
+             "not scheduling: a list of objects is incomplete or stale, or Scoria is stopping");
     });
   }
 
   void add_long_answers() {
-    http_.Get("/metrics", [this](const httplib::Request&, httplib::Response& response) { scrape(response); });
+    http_.Get("/metrics", [this](const httplib::Request& request, httplib::Response& response) {
+      scrape(request, response);
+    });
     if (disclosure_.view == Audience::Nobody) return;
     http_.Get("/", [this](const httplib::Request& request, httplib::Response& response) {
       show_view(request, response);
     });
   }
 
-  void scrape(httplib::Response& response) {
+  void scrape(const httplib::Request& request, httplib::Response& response) {
+    MetricChoice choice = disclosure_.metrics;
+    if (disclosure_.token_file && request.has_header("Authorization")) {
+      // An answer with fewer series would hide the mistake.
+      if (!presents_token(request.get_header_value("Authorization"), *disclosure_.token_file)) {
+        response.set_header("WWW-Authenticate", "Bearer");
+        return refuse_request(response, 401, "the bearer token is not that of --metrics-token-file");
+      }
+      choice.pods = true;
+    }
     stream(response, "text/plain; version=0.0.4; charset=utf-8",
-           disclosure_.metrics.pods ? Census::Depth::WithPods : Census::Depth::WithoutPods,
-           [this](const Reading& reading, const TextSink& sink) {
-             write_metrics(reading, disclosure_.metrics, sink);
-           });
+           choice.pods ? Census::Depth::WithPods : Census::Depth::WithoutPods,
+           [choice](const Reading& reading, const TextSink& sink) { write_metrics(reading, choice, sink); });
   }
 
   void show_view(const httplib::Request& request, httplib::Response& response) {
@@ -189,7 +219,7 @@ class Endpoints::Server {
 };
 
 Endpoints::Endpoints(const ListenAddress& address, Disclosure disclosure, std::function<void()> wake_loop)
-    : server_(std::make_unique<Server>(address, disclosure, std::move(wake_loop))) {}
+    : server_(std::make_unique<Server>(address, std::move(disclosure), std::move(wake_loop))) {}
 
 Endpoints::~Endpoints() = default;
 

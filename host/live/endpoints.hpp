@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
@@ -21,13 +22,16 @@ enum class Audience : uint8_t { Loopback, Anyone, Nobody };
 
 struct Disclosure {
   Audience view = Audience::Loopback;
-  MetricChoice metrics = MetricChoice::parse(MetricChoice::usual);
+  MetricChoice metrics = MetricChoice::parse(MetricChoice::usual);  ///< What anyone may scrape.
+  /// A scraper that presents the bearer token in this file also gets the series that name pods.
+  std::optional<std::filesystem::path> token_file;
 };
 
 /// Serves /healthz, /readyz, /metrics and the view on threads of its own, which never touch the cluster.
 class Endpoints {
  public:
-  /// `wake_loop` is called on those threads. Throws std::runtime_error if it cannot listen.
+  /// `wake_loop` is called on those threads. Throws std::runtime_error if it cannot listen, and
+  /// kube::ConfigError if the token cannot be read.
   Endpoints(const ListenAddress& address, Disclosure disclosure, std::function<void()> wake_loop);
   ~Endpoints();
 

@@ -8,13 +8,13 @@ namespace scoria::host {
 
 /// The series that an operator can do without.
 struct MetricChoice {
-  static constexpr std::string_view usual = "cards,pods,volcano,hami";
+  static constexpr std::string_view usual = "cards,volcano,hami";
 
   /// A list like `usual`, or "none". Throws InputError.
   static MetricChoice parse(std::string_view list);
 
   bool cards = false;  ///< Those with a series for each card.
-  bool pods = false;   ///< Those with a series for each pod or PodGroup.
+  bool pods = false;   ///< Those with a series for each pod or PodGroup, which have tenants' names.
   bool volcano = false;
   bool hami = false;
   bool hami_legacy = false;

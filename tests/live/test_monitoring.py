@@ -10,6 +10,7 @@ from lab import LiveCase, Scheduler, objects, wait_until
 from lab.browser import Browser, require_browser
 
 SAMPLE = re.compile(r'([a-zA-Z_]\w*)(?:\{\w+="(?:[^"\\]|\\.)*"(?:,\w+="(?:[^"\\]|\\.)*")*\})? (\S+)')
+NAMES = r'"(tenant|huge|g)"|namespace='
 
 
 def fetch(
@@ -38,7 +39,7 @@ class MonitoringTest(LiveCase):
         return scoria
 
     def test_metrics_are_well_formed_and_tell_of_cards_waits_and_time(self) -> None:
-        scoria = self.start_busy()
+        scoria = self.start_busy("--metrics", "cards,pods,volcano,hami")
         wait_until(
             "the bind is seen", lambda: "volcano_e2e_job_scheduling_duration" in scoria.get("/metrics")[1]
         )
@@ -65,6 +66,34 @@ class MonitoringTest(LiveCase):
             "scoria_step_seconds_sum",
         ):
             self.assertGreater(float(values[series]), 0, series)
+
+    def test_by_default_no_series_has_a_tenants_name(self) -> None:
+        scoria = self.start_busy()
+        for headers in ({}, {"Authorization": "Bearer guessed"}):
+            text = fetch(scoria, "/metrics", headers)[1].decode()
+            self.assertIn("hami_gpu_shared_count{", text)
+            self.assertNotRegex(text, NAMES)
+
+    def test_a_scraper_with_the_token_gets_the_names(self) -> None:
+        file = self.plane.folder / "scrape-token"
+        file.write_text("first\n")
+        scoria = self.start_busy(f"--metrics-token-file={file}")
+
+        def scrape(token: str) -> tuple[int, bool]:
+            response, body = fetch(scoria, "/metrics", {"Authorization": f"Bearer {token}"} if token else {})
+            return response.status, bool(re.search(NAMES, body.decode()))
+
+        self.assertEqual(
+            [scrape(""), scrape("first"), scrape("firs")], [(200, False), (200, True), (401, False)]
+        )
+        file.write_text("second")
+        self.assertEqual([scrape("first"), scrape("second")], [(401, False), (200, True)])
+
+        file.write_text("")
+        self.assertEqual(scrape(" "), (401, False))
+        unready = self.enterContext(Scheduler(self.plane, f"--metrics-token-file={file}"))
+        self.assertEqual(unready.wait(), 2)
+        self.assertIn(f"--metrics-token-file: {file} is empty", unready.log())
 
     def test_series_can_be_turned_off(self) -> None:
         text = self.start_busy("--metrics", "none").get("/metrics")[1]

@@ -31,6 +31,9 @@ spec:
         - --leader-elect
         - --leader-elect-resource-name={{ $name }}
         - --leader-elect-resource-namespace={{ .Release.Namespace }}
+        {{- if .Values.metrics.tokenSecret }}
+        - --metrics-token-file=/etc/scoria-metrics/token
+        {{- end }}
         {{- range .Values.scheduler.extraArgs }}
         - {{ quote . }}
         {{- end }}
@@ -48,7 +51,13 @@ spec:
         resources: {{- toYaml .Values.scheduler.resources | nindent 10 }}
         {{- include "scoria.confinement" . | nindent 8 }}
         volumeMounts: {{- include "scoria.mounts" . | nindent 8 }}
+        {{- if .Values.metrics.tokenSecret }}
+        - {name: metrics-token, mountPath: /etc/scoria-metrics, readOnly: true}
+        {{- end }}
       volumes: {{- include "scoria.volumes" . | nindent 6 }}
+      {{- with .Values.metrics.tokenSecret }}
+      - {name: metrics-token, secret: {secretName: {{ quote . }}}}
+      {{- end }}
 ---
 {{ include "scoria.budget" $scheduler }}
 ---
