@@ -32,19 +32,28 @@ KnownObjects::Entries::iterator KnownObjects::drop(Entries::iterator entry) {
   return entries_.erase(entry);
 }
 
-void KnownObjects::update(const Identity& identity, const simdjson::dom::element& object) {
+// Records the object. Null if the listener has this version already.
+KnownObjects::Entries::value_type* KnownObjects::find_changed(const Identity& identity) {
   auto found = find_same(identity);
   if (found == entries_.end()) found = entries_.emplace(key_, Entry{.uid = std::string(identity.uid)}).first;
   Entry& entry = found->second;
   entry.list_number = list_number_;
-  if (!identity.version.empty() && entry.version == identity.version) return;
+  if (!identity.version.empty() && entry.version == identity.version) return nullptr;
   entry.version = identity.version;
-  tell(found->first, listener_.updated, object);
+  return &*found;
 }
 
-void KnownObjects::keep(const Identity& identity) {
-  if (const auto entry = find_same(identity); entry != entries_.end())
-    entry->second.list_number = list_number_;
+void KnownObjects::update(const Identity& identity, const simdjson::dom::element& object) {
+  if (const auto* changed = find_changed(identity)) tell(changed->first, listener_.updated, object);
+}
+
+bool KnownObjects::update_as_text(const Identity& identity, std::string_view json) {
+  auto* changed = find_changed(identity);
+  if (changed == nullptr || !listener_.updated_as_text) return true;
+  bool readable = true;
+  tell(changed->first, std::function([&] { readable = listener_.updated_as_text(json); }));
+  if (!readable) changed->second.version.clear();
+  return readable;
 }
 
 void KnownObjects::remove(const Identity& identity) {

@@ -23,11 +23,11 @@ class KnownObjects {
   KnownObjects(std::string kind, WatchListener listener);
 
   void update(const Identity& identity, const simdjson::dom::element& object);
-  // The object exists but cannot be read, so the listener keeps what it has.
-  void keep(const Identity& identity);
+  // False if the listener cannot read it. It then counts as changed when it is next seen.
+  bool update_as_text(const Identity& identity, std::string_view json);
   void remove(const Identity& identity);
 
-  // Objects that are neither updated nor kept between these two calls are removed.
+  // Objects that are not updated between these two calls are removed.
   void begin_list() { ++list_number_; }
   void end_list();
 
@@ -46,6 +46,7 @@ class KnownObjects {
   using Entries = std::unordered_map<std::string, Entry>;  // by namespace/name
 
   Entries::iterator find_same(const Identity& identity);
+  Entries::value_type* find_changed(const Identity& identity);
   Entries::iterator drop(Entries::iterator entry);
   template <typename Function, typename... Arguments>
   void tell(std::string_view key, const Function& function, const Arguments&... arguments);

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "kube/discovery.hpp"
 #include "kube/json_split.hpp"
 #include "kube/known_objects.hpp"
 #include "kube/text.hpp"
@@ -31,6 +32,17 @@ Identity identity_of(const Json& metadata) {
           .name = text_of(metadata["name"]),
           .uid = text_of(metadata["uid"]),
           .version = text_of(metadata["resourceVersion"])};
+}
+
+// The metadata may itself hold what simdjson refuses, in managedFields, so each member is parsed alone.
+std::string identity_json(std::string_view object) {
+  const std::string_view metadata = json_member(object, "metadata");
+  std::string json;
+  for (const char* key : {"namespace", "name", "uid", "resourceVersion"}) {
+    const std::string_view value = json_member(metadata, key);
+    json += fmt::format(R"({}"{}":{})", json.empty() ? '{' : ',', key, value.empty() ? "null" : value);
+  }
+  return json + '}';
 }
 
 // Where a list goes on, and where the watch starts after its last page.
@@ -117,6 +129,7 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
     known_.end_list();
     parser_ = simdjson::dom::parser();  // a page needs far more memory than an event
     version_ = end->version;
+    has_listed_ = true;
     if (!options_.list_once) resume();
     enter(WatchState::Synced);
   }
@@ -130,7 +143,9 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
     if (end.version.empty()) return std::nullopt;
     if (page["items"].is_null()) return end;
     if (page["items"].get(items) != simdjson::SUCCESS) return std::nullopt;
-    for (const element item : items) update(item);
+    for (const element item : items) {
+      if (!update(identity_of(item["metadata"]), item)) return std::nullopt;
+    }
     return end;
   }
 
@@ -140,30 +155,21 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
     if (end.version.empty() || !items.starts_with('[')) return std::nullopt;
     for (const std::string_view item : split_json(items)) {
       element object;
-      if (const auto error = parse(item).get(object)) {
-        known_.keep(identify_unreadable(item, error));
-      } else {
-        update(object);
-      }
+      const bool taken = parse(item).get(object) == simdjson::SUCCESS
+                             ? update(identity_of(object["metadata"]), object)
+                             : update(identity_of(parse(identity_json(item))), item);
+      if (!taken) return std::nullopt;
     }
     return end;
   }
 
-  Identity identify_unreadable(std::string_view object, simdjson::error_code error) {
-    const Identity identity = identity_of(parse(json_member(object, "metadata")));
-    spdlog::warn("{}: skipping the unreadable object \"{}/{}\": {}", options_.resource.plural, identity.ns,
-                 identity.name, simdjson::error_message(error));
-    return identity;
+  // Both are false for what is not an object, which only a broken server or proxy sends.
+  bool update(const Identity& identity, const element& object) {
+    if (!identity.name.empty()) known_.update(identity, object);
+    return !identity.name.empty();
   }
-
-  Identity update(const element& object) {
-    const Identity identity = identity_of(object["metadata"]);
-    if (identity.name.empty()) {
-      spdlog::warn("{}: skipping an object without a name", options_.resource.plural);
-    } else {
-      known_.update(identity, object);
-    }
-    return identity;
+  bool update(const Identity& identity, std::string_view json) {
+    return !identity.name.empty() && known_.update_as_text(identity, json);
   }
 
   void watch() {
@@ -200,44 +206,37 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
     if (line_.size() > max_line) watch_error_ = {.message = "a watch event is larger than 64 MiB"};
     if (!watch_error_ || stopped_) return;
     client_.cancel(pending_);
-    // The same version would meet the same error, unless the server was only busy.
-    const bool busy = watch_error_->status == 429;
     note_watch_health();
-    if (!busy) version_.clear();
     fail(*watch_error_);
   }
 
   void read_event(std::string_view line) {
     if (trim(line).empty()) return;
     const Json event = parse(line);
-    if (event.error() != simdjson::SUCCESS) return read_unreadable_event(line, event.error());
-    const std::string_view type = text_of(event["type"]);
     element object;
     if (event["object"].get(object) != simdjson::SUCCESS) {
-      spdlog::warn("{}: skipping a watch event without an object", options_.resource.plural);
-    } else if (type == "ADDED" || type == "MODIFIED") {
-      advance(update(object));
-    } else if (type == "DELETED" || type == "BOOKMARK") {
-      const Identity identity = identity_of(object["metadata"]);
-      if (type == "DELETED") known_.remove(identity);
-      advance(identity);
-    } else if (type == "ERROR") {
-      int64_t code = 0;
-      if (object["code"].get(code) != simdjson::SUCCESS) code = 500;
-      watch_error_ = {.status = static_cast<int>(code), .message = std::string(text_of(object["message"]))};
-    } else {
-      spdlog::warn("{}: skipping a watch event of an unknown type", options_.resource.plural);
+      const std::string type(text_of(parse(json_member(line, "type"))));
+      const std::string_view json = json_member(line, "object");
+      return apply_event(type, identity_of(parse(identity_json(json))), json);
     }
+    const std::string_view type = text_of(event["type"]);
+    if (type != "ERROR") return apply_event(type, identity_of(object["metadata"]), object);
+    int64_t code = 0;
+    if (object["code"].get(code) != simdjson::SUCCESS) code = 500;
+    watch_error_ = {.status = static_cast<int>(code), .message = std::string(text_of(object["message"]))};
   }
 
-  void read_unreadable_event(std::string_view line, simdjson::error_code error) {
-    const Identity identity = identify_unreadable(json_member(line, "object"), error);
-    if (json_member(line, "type") == R"("DELETED")") known_.remove(identity);
-    advance(identity);
-  }
-
-  void advance(const Identity& identity) {
-    if (!identity.version.empty()) version_ = identity.version;
+  // An event that makes no sense ends the watch, since only a list can tell what it meant.
+  template <typename Object>
+  void apply_event(std::string_view type, const Identity& identity, const Object& object) {
+    const bool deleted = type == "DELETED" && !identity.name.empty();
+    if (deleted) known_.remove(identity);
+    if (deleted || type == "BOOKMARK" ||
+        ((type == "ADDED" || type == "MODIFIED") && update(identity, object))) {
+      if (!identity.version.empty()) version_ = identity.version;
+    } else {
+      watch_error_ = {.status = 200, .message = "a watch event cannot be read"};
+    }
   }
 
   // Only a watch that got somewhere ends the back-off, so a server that ends each one at once, or refuses
@@ -249,27 +248,56 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
     return healthy;
   }
 
+  // A watch goes on from its version only without a gap, as when a load balancer has cut it. After a gap,
+  // nothing would tell when it had caught up.
   void on_watch_ended(const Response& end) {
     const bool healthy = note_watch_health();
-    if (!end.ok()) return fail(end);
+    const bool again = std::exchange(ended_at_once_, !healthy);
+    const bool cut =
+        healthy && !end.answered() && Client::Clock::now() - *watch_opened_ < options_.watch_timeout;
+    if (!end.ok() && !cut) return fail(end);
     if (healthy) return resume();
+    if (again) return fail({.status = end.status, .message = "each watch ends at once"});
     resume_after(options_.backoff.next());
   }
 
   void fail(const Response& response) {
     const int status = response.status;
-    if (status == 410 || status == 404) version_.clear();
+    version_.clear();
     if (status == 410 && (!options_.list_once || ++restarts_ <= max_list_once_restarts)) {
       resume_after(options_.backoff.next());
       return enter(WatchState::Listing);
     }
-    if (status == 404) {
-      known_.begin_list();
-      known_.end_list();
-    }
-    const WatchState state = status == 404   ? WatchState::Missing
-                             : status == 403 ? WatchState::Forbidden
-                                             : WatchState::Failing;
+    if (status == 404 && state_ == WatchState::Missing) return give_up(WatchState::Missing, response);
+    // The server checks rights first, so it also answers 403 for a kind that it does not have.
+    if (status == 404 || (status == 403 && !has_listed_)) return ask_discovery(response);
+    give_up(WatchState::Failing, response);
+  }
+
+  void ask_discovery(const Response& refusal) {
+    const auto self = shared_from_this();
+    const auto on_groups = [self, refusal](const Response& groups) {
+      self->on_discovery(group_list_lacks(groups, self->options_.resource), refusal);
+    };
+    const auto on_resources = [self, refusal, on_groups](const Response& resources) {
+      if (resources.status != 404)
+        return self->on_discovery(resource_list_lacks(resources, self->options_.resource), refusal);
+      self->pending_ = self->client_.send(group_list_request(), on_groups);
+    };
+    pending_ = client_.send(resource_list_request(options_.resource), on_resources);
+    if (state_ == WatchState::Synced) enter(WatchState::Listing);
+  }
+
+  void on_discovery(bool absent, const Response& refusal) {
+    if (!absent) return give_up(refusal.status == 403 ? WatchState::Forbidden : WatchState::Failing, refusal);
+    has_listed_ = false;
+    known_.begin_list();
+    known_.end_list();
+    give_up(WatchState::Missing, refusal);
+  }
+
+  // Until the next list.
+  void give_up(WatchState state, const Response& response) {
     if (!options_.list_once) {
       const auto delay = state == WatchState::Failing ? options_.backoff.next() : options_.recheck_after;
       resume_after(std::max<std::chrono::milliseconds>(delay, response.retry_after.value_or(0s)));
@@ -298,12 +326,14 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
   Client::Id pending_ = 0;  // the one request or timer under way
   std::string version_;     // where to watch from; empty when a list is needed
   int restarts_ = 0;
+  bool has_listed_ = false;  // since the kind was last missing
   bool stopped_ = false;
 
   std::string line_;  // the start of an event whose end has not come yet
   std::string watch_start_version_;
   std::optional<Client::Clock::time_point> watch_opened_;
   std::optional<Response> watch_error_;
+  bool ended_at_once_ = false;  // the last watch did
 };
 
 std::string_view to_string(WatchState state) {

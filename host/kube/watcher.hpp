@@ -17,12 +17,13 @@ class element;
 
 namespace scoria::kube {
 
+// Objects are reported removed only by a watch event, at the end of a whole list, or on entering Missing.
 enum class WatchState {
-  Listing,    // for the first time or again; what vanished is reported at its end
+  Listing,    // for the first time or again; the listener has only a part, or an older state
   Synced,     // the listener has every object
-  Missing,    // 404: there is no such kind, and its objects have been reported removed
-  Forbidden,  // 403: objects reported before stay, since nothing says that they are gone
-  Failing,    // any other error; objects stay too
+  Missing,    // discovery confirms that the server has no such kind
+  Forbidden,  // 403, and no list has been allowed yet
+  Failing,    // any other error; the listener's objects are stale until the next list has ended
 };
 
 std::string_view to_string(WatchState state);
@@ -51,6 +52,9 @@ struct WatchListener {
   // Once for each object that was reported, also when it leaves a selector or a new UID takes its name.
   std::function<void(std::string_view ns, std::string_view name, std::string_view uid)> removed;
   std::function<void(WatchState state)> state_changed;
+  // In place of `updated`, for an object that simdjson refuses. False if it is not JSON at all, which fails
+  // the list or the watch.
+  std::function<bool(std::string_view json)> updated_as_text;
 };
 
 // Starts in Listing and works inside the client's poll(). The client must outlive it.

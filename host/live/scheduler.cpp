@@ -3,8 +3,8 @@
 #include <malloc.h>
 #include <spdlog/spdlog.h>
 
+#include "kube/first_contact.hpp"
 #include "live/election.hpp"
-#include "live/first_contact.hpp"
 #include "live/reloader.hpp"
 #include "live/signals.hpp"
 #include "live/term.hpp"
@@ -29,7 +29,7 @@ class Scheduler {
   void run() {
     if (options_.health) endpoints_.serve_probes_on(*options_.health);
     const std::atomic<bool>& stop = ProcessSignals::stop;
-    make_first_contact(client_, stop);
+    kube::make_first_contact(client_, stop);
     if (stop) return;
     // The first leader then needs no second list.
     if (options_.election) election_.emplace(client_, metrics_, *options_.election);
@@ -87,7 +87,7 @@ class Scheduler {
   Moment work() {
     if (next_core_) return pause_ends_;
     const bool complete = watches_.complete();
-    ready_ |= complete;
+    ready_ = complete;
     if (term_) {
       return std::min(reloader_.next_look(), Steady::now() + std::min(term_->work(complete), longest_sleep));
     }
@@ -106,7 +106,7 @@ class Scheduler {
       spdlog::warn("standing by: the Lease was not renewed in time, or has been taken");
       term_.reset();
       metrics_.set_leader(false);
-      replace_core(std::make_unique<Core>(core_->config), Heritage::Facts);
+      replace_core(std::make_unique<Core>(core_->config, &core_->plugins), Heritage::Facts);
     }
     // The watches may lag behind the last leader's writes.
     if (number != 0) watches_.relist();
@@ -115,7 +115,7 @@ class Scheduler {
 
   void take_charge() {
     // Phases and admissions are read when a group is first seen, and the last leader has changed them since.
-    if (has_stood_by_) replace_core(std::make_unique<Core>(core_->config), Heritage::Facts);
+    if (has_stood_by_) replace_core(std::make_unique<Core>(core_->config, &core_->plugins), Heritage::Facts);
     term_ = make_term();
     metrics_.set_leader(true);
     spdlog::info("scheduling for {}: {} nodes, {} pods", client_.settings().server,

@@ -13,6 +13,11 @@ bool is_unavailable(WatchState state) {
   return state == WatchState::Missing || state == WatchState::Forbidden;
 }
 
+/// Any pod may be under a limit that one of these sets, so none can be placed while they are hidden.
+bool sets_limits(const ReadKind& kind) {
+  return kind.built_in == BuiltIn::Queue || kind.built_in == BuiltIn::VolcanoGroup;
+}
+
 std::string title_of(const ReadKind& kind) {
   return concat(kind.api.plural, " (", kind.api.api_version, ")");
 }
@@ -42,7 +47,6 @@ void Watches::serve(Core& core) {
     const bool newly_observed = kind.observed && !watch->kind.observed;
     watch->kind = kind;
     if (newly_observed || (lacks_pods && kind.built_in == BuiltIn::Pod)) {
-      watch->listed = false;
       watch->watcher->replay(kind.metadata_only);
     }
   }
@@ -55,35 +59,51 @@ void Watches::start(const ReadKind& kind) {
       kube::WatchOptions{.resource = {kind.api.api_version, kind.api.plural},
                          .metadata_only = kind.metadata_only},
       kube::WatchListener{
-          .updated = [this, &watch](const simdjson::dom::element& object) { on_update(watch.kind, object); },
+          .updated =
+              [this, &watch](const simdjson::dom::element& object) {
+                on_update(watch.kind, to_document(object, builder_).root());
+              },
           .removed =
               [this, &watch](std::string_view namespace_name, std::string_view name, std::string_view uid) {
                 on_removal(watch.kind, {watch.kind.built_in, namespace_name, name, uid});
               },
-          .state_changed = [this, &watch](WatchState) { on_state(watch); }});
+          .state_changed = [this, &watch](WatchState) { on_state(watch); },
+          .updated_as_text =
+              [this, &watch](std::string_view json) {
+                const std::optional<Document> document = parse_json(json);
+                if (document) on_update(watch.kind, document->root());
+                return document.has_value();
+              }});
 }
 
 void Watches::relist() {
-  for (Watch& watch : watches_) {
-    watch.listed = false;
-    watch.watcher->relist();
-  }
+  for (Watch& watch : watches_) watch.watcher->relist();
+}
+
+bool Watches::is_current(const Watch& watch) {
+  const WatchState state = watch.watcher->state();
+  if (state == WatchState::Forbidden && sets_limits(watch.kind)) return false;
+  return state == WatchState::Synced || (is_unavailable(state) && !watch.kind.required);
 }
 
 bool Watches::complete() {
-  const bool listed = std::ranges::all_of(watches_, &Watch::listed);
-  if (started_) return listed;
+  if (!started_) check_first_lists();
+  return std::ranges::all_of(watches_, is_current);
+}
+
+void Watches::check_first_lists() {
   for (const Watch& watch : watches_) {
     if (watch.kind.required && is_unavailable(watch.watcher->state())) {
       throw std::runtime_error(concat("cannot watch ", title_of(watch.kind), " at ",
                                       client_.settings().server, ": ", watch.watcher->last_error()));
     }
   }
-  started_ = listed;
+  started_ = std::ranges::all_of(watches_, [](const Watch& watch) {
+    return watch.watcher->state() == WatchState::Synced || is_unavailable(watch.watcher->state());
+  });
   for (const Watch& watch : watches_) {
     if (started_ && is_unavailable(watch.watcher->state())) report(watch);
   }
-  return listed;
 }
 
 WatchState Watches::state_of(BuiltIn kind) const {
@@ -91,8 +111,8 @@ WatchState Watches::state_of(BuiltIn kind) const {
       ->watcher->state();
 }
 
-void Watches::on_update(const ReadKind& kind, const simdjson::dom::element& object) {
-  const Document document = pool_.copy(to_document(object, builder_).root());
+void Watches::on_update(const ReadKind& kind, Value object) {
+  const Document document = pool_.copy(object);
   changes_.clear();
   try {
     core_->reader.read_leniently(kind, document, changes_);
@@ -117,7 +137,6 @@ void Watches::deliver(const Subject& subject) {
 
 void Watches::on_state(Watch& watch) {
   const WatchState state = watch.watcher->state();
-  if (state == WatchState::Synced || (is_unavailable(state) && !watch.kind.required)) watch.listed = true;
   if (state == WatchState::Failing) metrics_.count_watch_failure();
   // At the start, what is unavailable is held back, so that a fatal error stands alone.
   if (started_ || state == WatchState::Failing) report(watch);
@@ -135,10 +154,10 @@ void Watches::report(const Watch& watch) {
     case WatchState::Missing:
       return spdlog::warn("the cluster has no {}; going on without them until it does", title);
     case WatchState::Forbidden:
-      return spdlog::warn("not allowed to watch {}; going on without news of them until it is: {}", title,
-                          error);
+      return spdlog::warn("not allowed to watch {}; {} until it is: {}", title,
+                          is_current(watch) ? "going on without them" : "deciding nothing", error);
     case WatchState::Failing:
-      return spdlog::warn("cannot watch {}; retrying: {}", title, error);
+      return spdlog::warn("cannot watch {}; retrying, and deciding nothing meanwhile: {}", title, error);
   }
 }
 

@@ -37,8 +37,8 @@ class Watches {
   /// Lists every kind afresh.
   void relist();
 
-  /// Whether the lists that those two started are complete. Before it first says so, throws
-  /// std::runtime_error if a required kind is missing or forbidden.
+  /// Whether the core has all of every kind, as it is now, so that it may decide. Until the first lists have
+  /// ended, throws std::runtime_error if a required kind is missing or forbidden.
   bool complete();
 
   kube::WatchState state_of(BuiltIn kind) const;
@@ -47,14 +47,15 @@ class Watches {
   struct Watch {
     ReadKind kind;
     std::unique_ptr<kube::Watcher> watcher;
-    bool listed = false;  ///< Its list has ended, or there is none to be had.
   };
 
   void start(const ReadKind& kind);
-  void on_update(const ReadKind& kind, const simdjson::dom::element& object);
+  void check_first_lists();
+  void on_update(const ReadKind& kind, Value object);
   void on_removal(const ReadKind& kind, const Subject& subject);
   void on_state(Watch& watch);
   void deliver(const Subject& subject);
+  static bool is_current(const Watch& watch);
   static void report(const Watch& watch);
 
   kube::Client& client_;

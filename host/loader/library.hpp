@@ -15,6 +15,9 @@ class Library {
  public:
   /// Throws LoadError.
   explicit Library(const std::filesystem::path& file);
+  /// A copy shares the code, and needs no file.
+  Library(const Library&) = default;
+  Library& operator=(const Library&) = delete;
   ~Library();
 
   const std::filesystem::path& file() const { return file_; }
@@ -23,7 +26,7 @@ class Library {
 
  private:
   std::filesystem::path file_;
-  std::unique_ptr<boost::dll::shared_library> handle_;
+  std::shared_ptr<boost::dll::shared_library> handle_;
   scoria_plugin plugin_;
   PluginDescription description_;
 };

@@ -24,21 +24,30 @@ void check_offers(Instance& instance, bool listed_as_device) {
 
 }  // namespace
 
-LoadedPlugins::LoadedPlugins(const Config& config, Cluster& cluster) : cluster_(cluster) {
+LoadedPlugins::LoadedPlugins(const Config& config, Cluster& cluster, const LoadedPlugins* loaded)
+    : cluster_(cluster) {
   const SearchPath search(config.plugin_dirs);
-  // A misspelt name would leave the plugin that was meant switched on.
-  for (const PluginEntry& entry : config.disabled) search.locate(entry);
-  for (const PluginEntry& entry : config.plugins) load(entry, Section::Plugin, search.locate(entry));
-  for (const PluginEntry& entry : config.devices) load(entry, Section::Device, search.locate(entry));
+  const auto add = [&](const PluginEntry& entry, Section section) {
+    if (loaded == nullptr) return load(entry, section, search.locate(entry), nullptr);
+    const Library& open = loaded->instances_.at(instances_.size())->library();
+    load(entry, section, open.file(), &open);
+  };
+  if (loaded == nullptr) {
+    // A misspelt name would leave the plugin that was meant switched on.
+    for (const PluginEntry& entry : config.disabled) search.locate(entry);
+  }
+  for (const PluginEntry& entry : config.plugins) add(entry, Section::Plugin);
+  for (const PluginEntry& entry : config.devices) add(entry, Section::Device);
 }
 
 LoadedPlugins::~LoadedPlugins() {
   cluster_.release_plugin_data();
 }
 
-void LoadedPlugins::load(const PluginEntry& entry, Section section, const std::filesystem::path& file) {
+void LoadedPlugins::load(const PluginEntry& entry, Section section, const std::filesystem::path& file,
+                         const Library* open) {
   try {
-    auto library = std::make_unique<Library>(file);
+    auto library = open != nullptr ? std::make_unique<Library>(*open) : std::make_unique<Library>(file);
     check_unique(library->description().id, instances_);
     Instance& instance =
         *instances_.emplace_back(std::make_unique<Instance>(std::move(library), entry, cluster_, hooks_));

@@ -8,6 +8,7 @@
 namespace scoria::host {
 
 class Instance;
+class Library;
 
 struct FaultCount {
   std::string plugin;
@@ -25,7 +26,9 @@ struct CallCount {
 class LoadedPlugins {
  public:
   /// Registers the backends' chips with the cluster. Throws InputError.
-  LoadedPlugins(const Config& config, Cluster& cluster);
+  ///
+  /// With what has been `loaded` for the same configuration, it shares that code, whose files may be gone.
+  LoadedPlugins(const Config& config, Cluster& cluster, const LoadedPlugins* loaded = nullptr);
   LoadedPlugins(const LoadedPlugins&) = delete;
   LoadedPlugins& operator=(const LoadedPlugins&) = delete;
   ~LoadedPlugins();
@@ -42,7 +45,8 @@ class LoadedPlugins {
  private:
   enum class Section : uint8_t { Plugin, Device };
 
-  void load(const PluginEntry& entry, Section section, const std::filesystem::path& file);
+  void load(const PluginEntry& entry, Section section, const std::filesystem::path& file,
+            const Library* open);
 
   Cluster& cluster_;
   Hooks hooks_;

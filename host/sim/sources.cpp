@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "kube/first_contact.hpp"
 #include "kube/watcher.hpp"
 #include "model/input_error.hpp"
 #include "objects/json.hpp"
@@ -10,16 +11,27 @@
 namespace scoria::host {
 namespace {
 
+constexpr std::chrono::seconds between_reminders(10);
+
 /// Lists one kind once.
 class Listing {
  public:
   Listing(kube::Client& client, const ReadKind& kind)
       : kind_(kind),
-        watcher_(client,
-                 {.resource = {kind.api.api_version, kind.api.plural},
-                  .metadata_only = kind.metadata_only,
-                  .list_once = true},
-                 {.updated = [this](const simdjson::dom::element& object) { add(object); }}) {}
+        watcher_(
+            client,
+            {.resource = {kind.api.api_version, kind.api.plural},
+             .metadata_only = kind.metadata_only,
+             .list_once = true},
+            {.updated = [this](const simdjson::dom::element& object) { add(to_document(object, builder_)); },
+             .updated_as_text =
+                 [this](std::string_view json) {
+                   const std::optional<Document> document = parse_json(json);
+                   if (document) add(*document);
+                   return document.has_value();
+                 }}) {}
+
+  const std::string& plural() const { return kind_.api.plural; }
 
   bool busy() const { return watcher_.state() == kube::WatchState::Listing; }
 
@@ -38,8 +50,8 @@ class Listing {
   const std::vector<Manifest>& manifests() const { return manifests_; }
 
  private:
-  void add(const simdjson::dom::element& object) {
-    manifests_.push_back({to_document(object, builder_), kind_.api.api_version, kind_.api.kind});
+  void add(const Document& document) {
+    manifests_.push_back({document, kind_.api.api_version, kind_.api.kind});
   }
 
   const ReadKind& kind_;
@@ -56,9 +68,16 @@ std::vector<Manifest> list_cluster(const std::optional<std::filesystem::path>& k
   if (kubeconfig && kubeconfig->empty()) throw InputError("--kubeconfig needs a file");
   kube::Client client(kube::load_settings(kubeconfig ? kube::Sources{.kubeconfig = *kubeconfig}
                                                      : kube::Sources::from_environment("")));
+  kube::make_first_contact(client);
   std::deque<Listing> listings;
   for (const ReadKind& kind : kinds) listings.emplace_back(client, kind);
+  auto next_reminder = kube::Client::Clock::now() + between_reminders;
   while (std::ranges::any_of(listings, &Listing::busy)) {
+    if (kube::Client::Clock::now() >= next_reminder) {
+      spdlog::warn("still waiting for {} to list {}", client.settings().server,
+                   std::ranges::find_if(listings, &Listing::busy)->plural());
+      next_reminder += between_reminders;
+    }
     client.poll(std::chrono::seconds(1));
     const auto failed = std::ranges::find_if(listings, &Listing::failed);
     if (failed != listings.end()) throw std::runtime_error(failed->complaint(client));

@@ -37,6 +37,15 @@ std::string error_event(int code) {
   return event("ERROR", R"({"kind": "Status", "message": "sorry", "code": )" + std::to_string(code) + "}");
 }
 
+Reply resources(const std::string& plural) {
+  return {.body = R"({"kind": "APIResourceList", "resources": [{"name": ")" + plural + "\"}]}"};
+}
+
+Reply groups(const std::string& version) {
+  return {.body = R"({"kind": "APIGroupList", "groups": [{"versions": [{"groupVersion": ")" + version +
+                  "\"}]}]}"};
+}
+
 class WatcherTest : public testing::Test {
  protected:
   void start() {
@@ -50,7 +59,11 @@ class WatcherTest : public testing::Test {
       heard.push_back(std::string("-").append(ns).append("/").append(name).append(" ").append(uid));
     };
     const auto changed = [this](WatchState state) { heard.emplace_back(to_string(state)); };
-    watcher = std::make_unique<Watcher>(client, options, WatchListener{updated, removed, changed});
+    const auto as_text = [this](std::string_view json) {
+      heard.emplace_back(json);
+      return json.find("garbled") == std::string_view::npos;
+    };
+    watcher = std::make_unique<Watcher>(client, options, WatchListener{updated, removed, changed, as_text});
   }
 
   // Runs until the watcher has used up the replies and waits for another.
@@ -64,7 +77,8 @@ class WatcherTest : public testing::Test {
   std::vector<std::string> requests() {
     std::vector<std::string> lines;
     for (Seen& seen : server.seen()) {
-      lines.push_back((seen.query.contains("watch") ? "watch" : "list") + seen.query["resourceVersion"] +
+      const std::string list = seen.query.contains("limit") ? "list" : seen.target;
+      lines.push_back((seen.query.contains("watch") ? "watch" : list) + seen.query["resourceVersion"] +
                       seen.query["continue"]);
     }
     return lines;
@@ -128,7 +142,7 @@ TEST_F(WatcherTest, DropsACutLineAndGetsItAgain) {
   play({page(5, {}),
         {.body = event("ADDED", pod("a", 6)) + large.substr(0, 50), .end = Reply::End::Cut},
         {.body = large}});
-  EXPECT_THAT(heard, ElementsAre("synced", "a@6", "failing", "synced", "b@7"));
+  EXPECT_THAT(heard, ElementsAre("synced", "a@6", "b@7"));
   EXPECT_THAT(requests(), ElementsAre("list", "watch5", "watch6", "watch7"));
 }
 
@@ -138,7 +152,7 @@ TEST_F(WatcherTest, LeavesAStalledWatch) {
   play({page(5, {}), {.end = Reply::End::Stall}});
   EXPECT_EQ(watcher->state(), WatchState::Failing);
   EXPECT_THAT(watcher->last_error(), HasSubstr("timed out"));
-  EXPECT_THAT(requests(), ElementsAre("list", "watch5", "watch5"));
+  EXPECT_THAT(requests(), ElementsAre("list", "watch5", "list"));
 }
 
 TEST_F(WatcherTest, BacksOffFromWatchesThatEndEmptyAtOnce) {
@@ -146,25 +160,60 @@ TEST_F(WatcherTest, BacksOffFromWatchesThatEndEmptyAtOnce) {
   const auto start = Client::Clock::now();
   play({page(5, {}), {}, {}});
   EXPECT_GE(Client::Clock::now() - start, 300ms);
+  EXPECT_EQ(watcher->last_error(), "HTTP 200: each watch ends at once");
 }
 
-TEST_F(WatcherTest, RelistsAfterAnErrorEventUnlessTheServerIsBusy) {
-  play({page(5, {}), {.body = error_event(429)}, {.body = error_event(504)}});
-  EXPECT_EQ(watcher->last_error(), "HTTP 504: sorry");
-  EXPECT_THAT(requests(), ElementsAre("list", "watch5", "watch5", "list"));
+TEST_F(WatcherTest, IsStaleAfterAnyFailureUntilItHasListedAgain) {
+  play({page(5, {pod("a", 1)})});
+  for (const Reply& failure :
+       std::vector<Reply>{{403}, {500}, {.body = error_event(429)}, {.body = error_event(504)}}) {
+    heard.clear();
+    play({failure, {403, R"({"message": "no role"})"}, page(6, {}, "+next")});
+    EXPECT_THAT(heard, ElementsAre("failing", "listing"));
+    play({page(6, {pod("a", 1)})});
+    EXPECT_THAT(heard, ElementsAre("failing", "listing", "synced"));
+  }
 }
 
 TEST_F(WatcherTest, FollowsAKindThatComesAndGoes) {
-  play({{404}, {404}, page(5, {pod("a", 1)}), {404}, page(6, {pod("a", 1)})});
-  EXPECT_THAT(heard, ElementsAre("missing", "a@1", "synced", "-ns/a u", "missing", "a@1", "synced"));
+  options.resource = {"a.io/v1", "things"};
+  play({{404},
+        {404},
+        groups("a.io/v2"),
+        {404},
+        page(5, {pod("a", 1)}),
+        {404},
+        resources("others"),
+        page(6, {pod("a", 1)})});
+  EXPECT_THAT(heard,
+              ElementsAre("missing", "a@1", "synced", "listing", "-ns/a u", "missing", "a@1", "synced"));
+  EXPECT_THAT(requests(), ElementsAre("list", "/apis/a.io/v1", "/apis", "list", "list", "watch5",
+                                      "/apis/a.io/v1", "list", "watch6"));
   EXPECT_EQ(watcher->last_error(), "");
 }
 
-TEST_F(WatcherTest, KeepsItsObjectsWhileForbidden) {
-  play({page(5, {pod("a", 1)}), {403}, {403, R"({"message": "no role"})"}});
+TEST_F(WatcherTest, KeepsItsObjectsAfterA404ThatDiscoveryDoesNotConfirm) {
+  options.resource = {"a.io/v1", "things"};
+  play({page(5, {pod("a", 1)})});
+  play({{404}, resources("things")});
+  play({{404}, {404}, {404}});
+  play({{404}, {404}, groups("a.io/v1")});
+  play({{404}, {404}, {.body = "{}"}});
+  play({{404}, {.body = "<html>"}});
+  play({{404}, {503}});
+  play({page(6, {pod("a", 1)})});
+  EXPECT_THAT(heard, ElementsAre("a@1", "synced", "listing", "failing", "synced"));
+}
+
+TEST_F(WatcherTest, NeverLooksForTheCoreGroupAmongTheOthers) {
+  play({page(5, {pod("a", 1)}), {404}, {404}, groups("apps/v1")});
+  EXPECT_THAT(heard, ElementsAre("a@1", "synced", "listing", "failing"));
+}
+
+TEST_F(WatcherTest, TellsAForbiddenKindFromOneThatIsAlsoMissing) {
+  play({{403}, resources("others"), {403, R"({"message": "no role"})"}, resources("pods")});
+  EXPECT_THAT(heard, ElementsAre("missing", "forbidden"));
   EXPECT_EQ(watcher->last_error(), "HTTP 403: no role");
-  play({{}});
-  EXPECT_THAT(heard, ElementsAre("a@1", "synced", "forbidden", "synced"));
 }
 
 TEST_F(WatcherTest, NeverTakesAStrangeAnswerForAnEmptyList) {
@@ -180,20 +229,35 @@ TEST_F(WatcherTest, NeverTakesAStrangeAnswerForAnEmptyList) {
   EXPECT_THAT(watcher->last_error(), HasSubstr("not a list"));
 }
 
-TEST_F(WatcherTest, ABadEventAffectsOnlyItsObject) {
-  play({page(5, {pod("a", 1)}),
-        {.body = "{broken\n\n[1]\n" + event("ADDED", "{}") + event("ODD", pod("x", 6)) +
-                 event("ADDED", pod("throws", 7)) + event("ADDED", pod("b", 8)) +
-                 event("DELETED", pod("throws", 9)) + event("DELETED", pod("a", 10, "u", unreadable))}});
-  EXPECT_THAT(heard, ElementsAre("a@1", "synced", "throws@7", "b@8", "-ns/throws u", "-ns/a u"));
-  EXPECT_EQ(requests().back(), "watch10");
+TEST_F(WatcherTest, AListenersFaultAffectsOnlyItsObject) {
+  play({page(5, {}),
+        {.body = "\n" + event("ADDED", pod("throws", 7)) + event("ADDED", pod("b", 8)) +
+                 event("DELETED", pod("throws", 9))}});
+  EXPECT_THAT(heard, ElementsAre("synced", "throws@7", "b@8", "-ns/throws u"));
+  EXPECT_EQ(requests().back(), "watch9");
 }
 
-TEST_F(WatcherTest, AnUnreadableItemSpoilsNoListAndDoesNotVanish) {
-  play({page(5, {pod("a", 1)}),
-        {410},
-        page(9, {pod("b", 6), pod("a", 7, "u", unreadable), "3", pod("c", 8)})});
-  EXPECT_THAT(heard, ElementsAre("a@1", "synced", "listing", "b@6", "c@8", "synced"));
+TEST_F(WatcherTest, AnEventOrItemThatMakesNoSenseBringsAnotherList) {
+  const std::string garbled = pod("a", 6, "u", "garbled");
+  play({page(5, {pod("a", 1)})});
+  for (const std::string& line :
+       {std::string("{broken\n"), std::string("[1]\n"), event("ADDED", "{}"), event("DELETED", "{}"),
+        event("ODD", pod("x", 6)), event("MODIFIED", garbled)}) {
+    play({{.body = line}, page(7, {"3"}), page(7, {garbled})});
+    EXPECT_EQ(watcher->state(), WatchState::Failing) << line;
+    play({page(7, {pod("a", 1)})});
+  }
+  EXPECT_THAT(heard, testing::Not(testing::Contains("-ns/a u")));
+}
+
+TEST_F(WatcherTest, PassesOnAsTextWhatSimdjsonRefuses) {
+  const std::string listed = pod("a", 7, "u", unreadable);
+  const std::string added =
+      R"({"metadata": {"managedFields": [1e999], "name": "d", "resourceVersion": "10"}})";
+  play({page(9, {pod("b", 6), listed, pod("c", 8)}),
+        {.body = event("ADDED", added) + event("DELETED", pod("a", 11, "u", unreadable))}});
+  EXPECT_THAT(heard, ElementsAre("b@6", listed, "c@8", "synced", added, "-ns/a u"));
+  EXPECT_EQ(requests().back(), "watch11");
 }
 
 TEST_F(WatcherTest, AListenerCanDestroyTheWatcher) {
@@ -207,14 +271,14 @@ TEST_F(WatcherTest, AListenerCanDestroyTheWatcher) {
 
 TEST_F(WatcherTest, ListOnceStopsAtItsFirstOutcome) {
   options.list_once = true;
-  server.reply({page(5, {pod("a", 1)}), {404}, {500}, {410}, {410}, {410}, {410}});
+  server.reply({page(5, {pod("a", 1)}), {404}, resources("others"), {500}, {410}, {410}, {410}, {410}});
   for (int i = 0; i < 4; ++i) {
     start();
     run_until(client, [&] { return watcher->state() != WatchState::Listing; });
     for (int polls = 0; polls < 3; ++polls) client.poll(5ms);
   }
   EXPECT_THAT(heard, ElementsAre("a@1", "synced", "missing", "failing", "failing"));
-  EXPECT_EQ(requests(), std::vector<std::string>(7, "list"));
+  EXPECT_THAT(requests(), ElementsAre("list", "list", "/api/v1", "list", "list", "list", "list", "list"));
 }
 
 }  // namespace

@@ -128,6 +128,25 @@ class DynamicResources(LiveCase):
         proxy.heal()
         self.assertEqual(self.wait_bound("unlucky")["spec"]["nodeName"], "a")
 
+    def test_a_claim_keeps_its_device_whatever_json_it_holds(self) -> None:
+        self.api.patch("Node", "a", {"spec": {"unschedulable": True}})
+        config = [{"opaque": {"driver": self.driver, "parameters": {"n": 10**20}}}]
+        claim = dra.claim("odd", dra.exactly("r", self.driver), config=config)
+        self.plane.kubectl("create", "--validate=false", "-f-", stdin=json.dumps(claim))
+        self.api.create(objects.pod("odd", resourceClaims=dra.claiming("odd")))
+        scoria = self.start_scoria()
+        self.wait_bound("odd")
+        scoria.stop()
+
+        self.add_pod_with_claim("rival")
+        self.start_scoria()
+        self.wait_waiting("rival")
+        command = [str(programs.scoria()), "snapshot", f"--kubeconfig={self.plane.kubeconfig}"]
+        report = run([programs.scoria(), "simulate", "-o", "json", "-f", "-"], run(command))
+        self.assertEqual(
+            {pod["name"]: pod["node"] for pod in json.loads(report)["pods"]}, {"odd": "b", "rival": ""}
+        )
+
     def test_an_allocation_left_by_a_dead_scheduler_moves_when_its_node_is_cordoned(self) -> None:
         self.add_pod_with_claim("orphan")
         result = {"request": "r", "driver": self.driver, "pool": f"b.{self.driver}", "device": "d0"}

@@ -3,6 +3,7 @@
 import datetime
 import math
 import re
+import shutil
 import signal
 import threading
 
@@ -34,6 +35,17 @@ class Failover(LiveCase):
     def wait_rounds(self, proxy: Proxy, count: int = 3) -> None:
         goal = len(proxy.matching("/leases")) + count
         wait_until("it has looked at the Lease again", lambda: len(proxy.matching("/leases")) >= goal)
+
+    def test_a_standby_takes_over_with_a_plugin_whose_file_has_gone(self) -> None:
+        plugin = self.plane.folder / "gone.so"
+        shutil.copy(programs.scoria().parents[1] / "lib/scoria/plugins/gang.so", plugin)
+        leader, _ = self.start_replica()
+        self.start_scoria(*election(self.lease), config=f'plugin = [{{ path = "{plugin}" }}]')
+        plugin.unlink()
+        leader.stop()
+        members = [objects.pod(name, group="pair") for name in ("first", "second")]
+        self.api.create_all(objects.node("a"), objects.pod_group("pair", 2), *members)
+        self.wait_bound("second")
 
     def test_a_standby_is_warm_writes_nothing_and_takes_over_on_sigterm(self) -> None:
         self.api.create_all(objects.nvidia_node("a"), objects.pod_group("train", 3))

@@ -7,7 +7,7 @@ import signal
 import sys
 
 from lab import LiveCase, Scheduler, objects, programs, wait_until
-from lab.process import Process, reserved_port
+from lab.process import Process, reserved_port, run
 from lab.proxy import refuse
 
 
@@ -62,6 +62,27 @@ class Running(LiveCase):
         shutil.copy(self.plane.ca_file, account / "ca.crt")
         self.enterContext(Scheduler(self.plane, account=account)).wait_ready()
         self.check_schedules("in-cluster")
+
+    def test_it_follows_a_rotation_of_the_authority_and_is_not_ready_meanwhile(self) -> None:
+        """The account trusts the server's very certificate, so replacing that is a rotation for it alone."""
+        account = self.plane.folder / "rotated-account"
+        account.mkdir()
+        (account / "token").write_text(self.plane.scheduler_token)
+        shutil.copy(self.plane.folder / "server.crt", account / "ca.crt")
+        scoria = self.enterContext(Scheduler(self.plane, account=account))
+        scoria.wait_ready()
+
+        reissue = "req -x509 -key server.key -subj /CN=rotated -CA ca.crt -CAkey ca.key -out server.crt"
+        extensions = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+        run([programs.find("openssl"), *reissue.split(), *extensions.split()], cwd=self.plane.folder)
+        self.plane.restart_apiserver()
+        self.api.create_all(objects.node("a"), objects.pod("rotated"))
+        self.assertEqual((scoria.get("/healthz")[0], scoria.get("/readyz")[0]), (200, 503))
+        self.assertEqual(self.node_of("rotated"), "")
+
+        shutil.copy(self.plane.folder / "server.crt", account / "ca.crt")
+        self.wait_bound("rotated")
+        scoria.wait_ready()
 
     def test_a_start_that_cannot_succeed_gives_one_message(self) -> None:
         port = self.enterContext(reserved_port())

@@ -1,11 +1,12 @@
 """`scoria simulate` on a real cluster, and on what kubectl prints of one."""
 
 import json
+import socket
 import subprocess
 from pathlib import Path
 
 from lab import LiveCase, Object, objects, programs
-from lab.process import clean_environment, reserved_port
+from lab.process import Process, clean_environment, reserved_port
 
 DEMO = Path(__file__).resolve().parents[2] / "conf/examples/demo.yaml"
 
@@ -49,6 +50,18 @@ class SimulateTest(LiveCase):
         command = [str(programs.scoria()), "explain", "large", f"--kubeconfig={self.plane.kubeconfig}"]
         text = subprocess.check_output(command, text=True, env=clean_environment(), timeout=60)
         self.assertIn("nearest miss: a has 2 cpu free of the 3 needed", text)
+
+    def test_a_server_that_never_answers_is_given_up_at_the_first_contact(self) -> None:
+        silent = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        option = f"--kubeconfig={self.plane.write_kubeconfig('silent', {}, url)}"
+        runs = [
+            self.enterContext(Process([programs.scoria(), *words, option], self.plane.folder / words[0]))
+            for words in (["simulate"], ["explain", "pod"], ["snapshot"])
+        ]
+        for process in runs:
+            self.assertEqual(process.wait(), 1)
+            self.assertIn(f"cannot reach {url}: no answer", process.log())
 
     def test_a_cluster_that_cannot_be_listed_gives_one_message(self) -> None:
         stranger = self.plane.write_kubeconfig("stranger", {"token": "unknown"})

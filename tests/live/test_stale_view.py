@@ -1,0 +1,73 @@
+"""Lists and watches that fail: nothing is dropped, and nothing is decided on what is left."""
+
+import math
+
+from lab import LiveCase, Scheduler, objects, wait_until
+from lab.proxy import Proxy, expire, refuse
+
+ALLOCATED = 'scoria_queue_allocated{queue="default",resource="cpu"}'
+
+
+class StaleView(LiveCase):
+    def break_watch(self, proxy: Proxy, pattern: str) -> None:
+        """Returns once Scoria has met the faults for these requests, and has tried again."""
+        goal = len(proxy.matching(pattern)) + 3
+        proxy.cut_watches()
+        wait_until("it has tried again", lambda: len(proxy.matching(pattern)) >= goal)
+
+    def wait_seen(self, scoria: Scheduler, name: str) -> None:
+        wait_until("it has seen the pod", lambda: scoria.metric("scoria_pending_pods") or self.node_of(name))
+
+    def test_a_limit_that_changes_behind_a_failing_list_is_not_missed(self) -> None:
+        self.api.create_all(objects.node("a"), objects.queue("default"))
+        proxy = self.start_proxy()
+        scoria = self.start_scoria(kubeconfig=proxy.kubeconfig)
+        queues = r"GET .*/queues\?"
+        for status in (404, 403, 500, 410):
+            with self.subTest(status):
+                name = f"after-{status}"
+                if status == 410:
+                    proxy.inject(f"{queues}.*watch=true", expire, times=math.inf)
+                proxy.inject(queues, refuse(status), times=math.inf)
+                self.break_watch(proxy, queues)
+                self.api.patch("Queue", "default", {"spec": {"capability": {"cpu": "1"}}})
+                self.api.create(objects.pod(name, {"cpu": 2}))
+                self.wait_seen(scoria, name)
+                self.assertEqual(self.node_of(name), "")
+                self.assertEqual((scoria.get("/healthz")[0], scoria.get("/readyz")[0]), (200, 503))
+
+                proxy.heal()
+                self.wait_waiting(name, "capability 1")
+                self.api.patch("Queue", "default", {"spec": {"capability": None}})
+                self.wait_bound(name)
+
+    def test_a_proxy_that_answers_404_to_everything_frees_no_room(self) -> None:
+        self.api.create_all(objects.node("a", {"cpu": 2}), objects.pod("running", {"cpu": 2}))
+        proxy = self.start_proxy()
+        scoria = self.start_scoria(kubeconfig=proxy.kubeconfig)
+        self.wait_bound("running")
+        proxy.inject("", refuse(404), times=math.inf)
+        self.break_watch(proxy, r"GET /api/v1/pods\?")
+        self.assertEqual(scoria.metric(ALLOCATED), 2)
+        self.api.create(objects.pod("late", {"cpu": 2}))
+        proxy.heal()
+        self.wait_waiting("late", "cpu")
+
+    def test_a_404_at_the_start_is_no_proof_that_there_are_no_queues(self) -> None:
+        limited = objects.queue("default", capability={"cpu": "1"})
+        self.api.create_all(objects.node("a"), limited, objects.pod("large", {"cpu": 2}))
+        proxy = self.start_proxy()
+        proxy.inject(r"GET .*/queues\?", refuse(404), times=3)
+        self.start_scoria(kubeconfig=proxy.kubeconfig)
+        self.wait_waiting("large", "capability 1")
+        self.assertEqual(self.node_of("large"), "")
+
+    def test_it_goes_on_once_discovery_shows_that_a_crd_is_gone(self) -> None:
+        self.api.create_all(objects.node("a"), objects.queue("default", capability={"cpu": "1"}))
+        scoria = self.start_scoria()
+        self.addCleanup(self.plane.install_crds)
+        self.plane.kubectl("delete", "customresourcedefinitions", "--all")
+        wait_until("it says so", lambda: "the cluster has no queues" in scoria.log())
+        self.api.create_all(objects.pod("free", {"cpu": 2}), objects.pod("queued", queue="team"))
+        self.wait_bound("free")
+        self.wait_waiting("queued", "queue team does not exist")
