@@ -66,6 +66,9 @@ scheduler:
     requests: {cpu: 500m, memory: 512Mi}
 
 metrics:
+  # A Secret of your own with the key `token`. A scraper that sends it as its bearer token also gets the series that
+  # name tenants' pods.
+  tokenSecret: ""
   # For the Service.
   annotations:
     prometheus.io/scrape: "true"

@@ -65,12 +65,12 @@ class Scheduler(Process):
 
         return int(wait_until("scoria listens", announcement)[1])
 
-    def get(self, path: str) -> tuple[int, str]:
+    def get(self, path: str, headers: dict[str, str] | None = None) -> tuple[int, str]:
         """The status and body of one of its HTTP endpoints."""
         with contextlib.closing(
             http.client.HTTPConnection("127.0.0.1", self.port(), timeout=30)
         ) as connection:
-            connection.request("GET", path)
+            connection.request("GET", path, headers=headers or {})
             response = connection.getresponse()
             return response.status, response.read().decode()
 

@@ -85,6 +85,17 @@ class ChartTest(LiveCase):
         for scoria in replicas:
             self.assertNotRegex(scoria.log(), "not allowed|orbidden")
 
+    def test_only_a_scraper_with_the_secrets_token_gets_tenants_names(self) -> None:
+        self.release.apply(metrics={"tokenSecret": "scrape"})
+        self.plane.kubectl(
+            "create", "secret", "generic", "scrape", "--from-literal=token=word", "-n", NAMESPACE
+        )
+        scoria = self.start()
+        self.api.create_all(objects.nvidia_node("n"), objects.pod("private", GPU))
+        self.wait_bound("private")
+        self.assertIn('pod="private"', scoria.get("/metrics", {"Authorization": "Bearer word"})[1])
+        self.assertNotIn("private", scoria.get("/metrics")[1])
+
     def test_crds_are_made_where_absent_and_outlive_the_release(self) -> None:
         self.remove_definitions()
         self.release.apply(crds={"install": False})
