@@ -23,10 +23,12 @@ class Biren : public Backend {
   }
 
   Biren(Host host, Value arguments) : Backend(host, arguments) {
+    ListKeys lists = both_lists("Biren");
+    lists.either_is_emptied = true;
     add<BirenChip>({.word = "Biren",
                     .count_resource = resource_from(arguments, "count_resource"),
                     .register_key = "hami.io/node-biren-register",
-                    .lists = both_lists("Biren"),
+                    .lists = lists,
                     .selectors = uuid_selectors("birentech.com/")});
   }
 };

@@ -6,6 +6,7 @@ using namespace scoria;
 using namespace scoria::device;
 
 constexpr int32_t gigabyte = 1024;
+constexpr std::string_view assigned_key = "enflame.com/gcu-assigned";
 
 struct Profile {
   std::string name;
@@ -75,18 +76,22 @@ class DrsChip : public Chip {
     return board;
   }
 
-  /// The variant is the number of slices, if the container names one.
+  /// The variant is the number of slices, if the container names one. Only a node can tell whether the memory
+  /// is in MiB or in GB, so until then it counts as MiB, which is the least that it can mean.
   Demand read(const Pod& /*pod*/, const Container& container) const override {
     const Model& names = model();
     Demand by_size{.count = 1,
-                   .memory = container.memory(names.memory_resource, gigabyte),
+                   .memory = container.memory(names.memory_resource, 1),
                    .cores = container.amount(names.cores_resource, 1, whole_percent).value_or(0),
                    .shares_time = false};
-    if (!container.wants(names.count_resource)) return by_size;
+    if (!container.wants(names.count_resource) || (count_in(container) == 1 && is_sized(container)))
+      return by_size;
     return {.count = 1, .shares_time = false, .variant = static_cast<uint32_t>(count_in(container))};
   }
 
-  /// An amount in only one of limits and requests goes into both.
+  /// An amount in only one of limits and requests goes into both. The kubelet calls the node plugin only for
+  /// slices, so a container that asks by size gets a limit of one. The plugin cuts the profile that it is
+  /// told.
   void mutate(const Mutation& mutation, const Request& /*request*/) const override {
     for (const std::string* name :
          {&model().count_resource, &model().memory_resource, &model().cores_resource}) {
@@ -96,15 +101,21 @@ class DrsChip : public Chip {
           mutation.set_limit(container, {*name, *amount});
       }
     }
+    for (const Container& container : mutation.containers()) {
+      if (is_sized(container) && !container.wants(model().count_resource))
+        mutation.set_limit(container, {model().count_resource, 1});
+    }
   }
 
-  Verdict adjust(const Trial& trial, const Demand& demand, const Usage& /*card*/,
-                 Offer& offer) const override {
+  Verdict adjust(const Trial& trial, const Demand& demand, const Usage& card, Offer& offer) const override {
+    // As in HAMi, a number above twice the largest profile's GB is MiB.
+    const int64_t memory =
+        int64_t{demand.memory} * (demand.memory > 2 * (card.memory / gigabyte) ? 1 : gigabyte);
     const std::vector<Profile>& profiles = drs_board(trial.board).profiles;
     const Profile* best = nullptr;
     for (const Profile& profile : profiles) {
       if (demand.variant != 0 && static_cast<uint32_t>(profile.slices) != demand.variant) continue;
-      if (profile.memory < demand.memory || profile.cores < demand.cores) continue;
+      if (profile.memory < memory || profile.cores < demand.cores) continue;
       if (best == nullptr ||
           std::pair(profile.slices, profile.memory) < std::pair(best->slices, best->memory)) {
         best = &profile;
@@ -131,10 +142,9 @@ class DrsChip : public Chip {
     }
     writer.annotate("assigned-containers", concat('{', containers, '}'));
 
-    // These have room for one device.
     const Grant& first = writer.grants.front();
     const std::string index = std::to_string(writer.card_of(first).index);
-    writer.annotate("enflame.com/gcu-assigned", "false");
+    writer.annotate(assigned_key, "false");
     writer.annotate("enflame.com/gcu-assigned-time", writer.nanoseconds());
     writer.annotate("enflame.com/gcu-assigned-index", index);
     writer.annotate("enflame.com/gcu-assigned-id", index);
@@ -145,12 +155,21 @@ class DrsChip : public Chip {
   void restore(const Record& record, std::span<Entry> entries) const override {
     const std::vector<Profile>& profiles = drs_board(record.board).profiles;
     for (Entry& entry : entries) {
+      // The node cuts every instance from the first card, even if the record names others.
+      entry.grant.card = entries.front().grant.card;
       for (uint32_t i = 0; i < profiles.size(); ++i) {
         if (profiles[i].memory != entry.grant.memory || profiles[i].cores != entry.grant.cores) continue;
         entry.grant.slots = profiles[i].slices;
         entry.grant.tag = i;
       }
     }
+  }
+
+  bool served(Value annotations) const override { return annotations[assigned_key].boolean() == true; }
+
+ private:
+  bool is_sized(const Container& container) const {
+    return container.wants(model().memory_resource) || container.wants(model().cores_resource);
   }
 };
 
@@ -174,7 +193,8 @@ class Enflame : public Backend {
                        "The resource that counts an instance's slices",
                        "enflame.resourceNameDRSGCU|enflame.resourceNameVGCU"),
          text_argument("memory_resource", "enflame.com/gcu-memory",
-                       "The resource for an instance's memory, in GB", "enflame.resourceNameGCUMemory"),
+                       "The resource for an instance's memory, in GB or MiB",
+                       "enflame.resourceNameGCUMemory"),
          text_argument("cores_resource", "enflame.com/gcu-core", "The resource for an instance's cores",
                        "enflame.resourceNameGCUCore")});
   }
@@ -188,7 +208,8 @@ class Enflame : public Backend {
                   .register_key = "enflame.com/gcu-drs-capacity",
                   .lists = record_only("enflame-vgpu"),
                   .selectors = uuid_selectors("enflame.com/"),
-                  .binding = without_lock()});
+                  .binding = {SCORIA_HANDOVER_IN_TURN, ""},
+                  .serves = {.init_containers = false, .different_cards = false}});
     add<GcuChip>({.word = "GCU",
                   .count_resource = resource_from(arguments, "count_resource"),
                   .default_cores = whole_percent,

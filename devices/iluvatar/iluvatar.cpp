@@ -5,15 +5,39 @@ namespace {
 using namespace scoria;
 using namespace scoria::device;
 
+/// Demand::variant.
+enum Limited : uint32_t { ByCountAlone, BySize };
+
+struct IluvatarBoard : Board {
+  bool lists_count = false;
+};
+
 class IluvatarChip : public Chip {
  public:
   using Chip::Chip;
+
+  std::unique_ptr<Board> discover(const Node& node, std::string_view annotation) const override {
+    auto board = std::make_unique<IluvatarBoard>();
+    read_register(host(), annotation, *board);
+    board->lists_count = capacity_of(host(), node, model().count_resource) > 0;
+    return board;
+  }
 
   Demand read(const Pod& pod, const Container& container) const override {
     Demand demand = Chip::read(pod, container);
     // A container with several cards has each to itself.
     if (demand.count > 1) demand.cores = whole_percent;
+    const bool sized = container.wants(model().cores_resource) || container.wants(model().memory_resource);
+    demand.variant = sized ? BySize : ByCountAlone;
     return demand;
+  }
+
+  /// The kubelet calls a node plugin only for a resource that it advertises.
+  Verdict adjust(const Trial& trial, const Demand& demand, const Usage& /*card*/,
+                 Offer& /*offer*/) const override {
+    const bool called =
+        demand.variant == BySize || static_cast<const IluvatarBoard&>(trial.board).lists_count;
+    return called ? Verdict::Fits : Verdict::NotCalled;
   }
 
   void mutate(const Mutation& mutation, const Request& request) const override {
@@ -55,7 +79,8 @@ class Iluvatar : public Backend {
                        .memory_unit = 256,
                        .register_key = concat("hami.io/node-", word, "-register"),
                        .lists = both_lists(word),
-                       .selectors = hami_uuid_selectors(word)});
+                       .selectors = hami_uuid_selectors(word),
+                       .count_may_be_unlisted = true});
   }
 };
 

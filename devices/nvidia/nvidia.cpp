@@ -209,7 +209,8 @@ class Nvidia : public Backend {
                      .selectors = uuid_selectors("nvidia.com/") +
                                   use_and_nouse(SelectorKey::Model, "nvidia.com/", "gputype") +
                                   SelectorKeys{{"nvidia.com/vgpu-mode", SelectorKey::Mode, true}},
-                     .settings = {std::string(numa_key)}},
+                     .settings = {std::string(numa_key)},
+                     .oversubscribes_cores = true},
                     read_options(arguments));
   }
 };

@@ -5,7 +5,8 @@ namespace {
 using namespace scoria;
 using namespace scoria::device;
 
-/// A pod as a whole gets either memory on one card or a number of idle cards. Its record is their indexes.
+/// A pod gets either memory on one card or a number of idle cards. Its record is their indexes. The node
+/// plugin serves one app container, but Volcano also binds other pods, and their containers are added up.
 class GpushareChip : public Chip {
  public:
   using Chip::Chip;
@@ -66,8 +67,9 @@ class GpushareChip : public Chip {
     return entries;
   }
 
-  /// This node plugin reports nothing, so its turn lasts until the kubelet does.
-  bool served(Value /*annotations*/) const override { return false; }
+  bool served(Value annotations) const override {
+    return annotations["volcano.sh/gpu-assigned"].boolean() == true;
+  }
 
  private:
   /// The first app container holds the pod's cards, so that they outlast the init containers.
@@ -101,7 +103,8 @@ class VolcanoGpushare : public Backend {
                        .count_resource = resource_from(arguments, "count_resource"),
                        .memory_resource = resource_from(arguments, "memory_resource"),
                        .lists = {"volcano.sh/gpu-index"},
-                       .binding = {SCORIA_HANDOVER_IN_TURN, ""}});
+                       .binding = {SCORIA_HANDOVER_IN_TURN, ""},
+                       .serves = {.init_containers = false, .several_containers = false}});
   }
 };
 

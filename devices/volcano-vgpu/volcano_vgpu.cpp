@@ -221,11 +221,14 @@ class VolcanoVgpu : public Backend {
                    .percent_resource = resource_from(arguments, "percent_resource"),
                    .memory_unit = factor_from(arguments),
                    .register_key = "volcano.sh/node-vgpu-register",
-                   .lists = {"volcano.sh/vgpu-ids-new", "volcano.sh/devices-to-allocate"},
+                   .lists = {.allocated = "volcano.sh/vgpu-ids-new",
+                             .to_allocate = "volcano.sh/devices-to-allocate",
+                             .read_in_any_phase = true},
                    .selectors = uuid_selectors("volcano.sh/vgpu-") +
                                 use_and_nouse(SelectorKey::Model, "nvidia.com/", "gputype") +
                                 SelectorKeys{{"volcano.sh/vgpu-mode", SelectorKey::Mode, true}},
-                   .binding = {SCORIA_HANDOVER_TIME_LOCK, "hamivgpu"}},
+                   .binding = {SCORIA_HANDOVER_TIME_LOCK, "hamivgpu"},
+                   .serves = {.several_containers = false}},
                   read_argument(arguments, "mig_geometries", read_geometries),
                   read_argument(arguments, "exclusive_rules", read_rules));
   }

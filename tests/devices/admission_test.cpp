@@ -166,6 +166,8 @@ TEST(AscendAdmission, MakesOne910CAModule) {
   EXPECT_EQ(webhook.changes(pod("huawei.com/Ascend910C: 1")),
             Pairs({{"main huawei.com/Ascend910C", "2"}, {"main huawei.com/Ascend910C-memory", "65536"}}));
   EXPECT_EQ(webhook.grant(pod("huawei.com/Ascend910C: 1")), "c0,Ascend910C,65536,0:c1,Ascend910C,65536,0:;");
+  EXPECT_EQ(webhook.grant(pod("huawei.com/Ascend910C: 1, huawei.com/Ascend910C-memory: 9000")),
+            "c0,Ascend910C,16384,0:;");
 }
 
 // On purpose: HAMi also empties the variable for each other model, which hides a container's own cards.
@@ -204,6 +206,25 @@ TEST(MthreadsAdmission, WritesTheTotalsOfWholeCards) {
                                          {"mthreads.com/request-gpu-num", "2"}}));
   EXPECT_EQ(webhook.grant(two), "n1-mthreads-0,Mthreads,49152,16:n1-mthreads-1,Mthreads,49152,16:;");
   EXPECT_THAT(webhook.changes(pod("mthreads.com/vgpu: 1, mthreads.com/sgpu-memory: 4")), IsEmpty());
+  EXPECT_EQ(
+      webhook.changes(pod("mthreads.com/vgpu: 2, mthreads.com/sgpu-memory: 320, mthreads.com/sgpu-core: 32")),
+      Pairs({{"mthreads.com/request-gpu-num", "2"}}));
+  EXPECT_EQ(Webhook("Mthreads", backend("mthreads", "card_memory = 160"))
+                .changes(pod("mthreads.com/vgpu: 1"))["main mthreads.com/sgpu-memory"],
+            "160");
+}
+
+TEST(CambriconAdmission, AddsTheLimitsThatTheNodePluginIsCalledFor) {
+  Webhook webhook("MLU");
+  const std::string one = "cambricon.com/vmlu: 1";
+  EXPECT_EQ(webhook.changes(pod(one)), Pairs({{"main cambricon.com/mlu.smlu.vcore", "100"},
+                                              {"main cambricon.com/mlu.smlu.vmemory", "1"},
+                                              {"scoria/all-card-memory", "true"}}));
+  EXPECT_EQ(webhook.grant(pod(one)), "n1-cambricon-mlu-0,MLU,24576,100:;");
+  EXPECT_EQ(webhook.grant(pod(one + ", cambricon.com/mlu.smlu.vcore: 30")),
+            "n1-cambricon-mlu-0,MLU,24576,30:;");
+  EXPECT_EQ(webhook.grant(pod(one + ", cambricon.com/mlu.smlu.vmemory: 1")),
+            "n1-cambricon-mlu-0,MLU,256,100:;");
 }
 
 TEST(KunlunAdmission, RoundsMemoryUp) {
@@ -223,14 +244,15 @@ TEST(MetaxAdmission, DefaultsTheQualityOfServiceUnlessOnline) {
   EXPECT_THAT(webhook.changes(pod(slice, "annotations: {metax-tech.com/sgpu-app-class: online}")), IsEmpty());
 }
 
-TEST(EnflameAdmission, MirrorsLimitsAndRequests) {
+TEST(EnflameAdmission, MirrorsLimitsAndRequestsAndAddsTheSliceThatTheNodePluginIsCalledFor) {
   Webhook webhook("Enflame");
   const std::string yaml = pod_with_container(
       "resources: {requests: {enflame.com/gcu-memory: 16}, limits: {enflame.com/gcu-core: 20}}");
   const host::Document admitted = webhook.admit(document_of(yaml)).pod;
   const Value resources = admitted.root()["spec"]["containers"].at(0)["resources"];
   EXPECT_EQ(resources["requests"]["enflame.com/gcu-core"].text(), "20");
-  EXPECT_EQ(webhook.changes(yaml), Pairs({{"main enflame.com/gcu-memory", "16"}}));
+  EXPECT_EQ(webhook.changes(yaml),
+            Pairs({{"main enflame.com/gcu-memory", "16"}, {"main enflame.com/drs-gcu", "1"}}));
   EXPECT_EQ(webhook.grant(yaml), "n1-enflame-drs-0,Enflame,20480,50:;");
 }
 

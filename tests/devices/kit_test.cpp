@@ -75,8 +75,7 @@ TEST(Requests, ABadOneWaitsWithAReasonThatNamesTheValue) {
   EXPECT_THAT(reason("Mthreads", {{"mthreads.com/vgpu", "1"}, {"mthreads.com/sgpu-memory", "5"}}),
               HasSubstr("sgpu-memory 5 must be 2, 4"));
   EXPECT_THAT(reason("Mthreads", {{"mthreads.com/vgpu", "2"}}), HasSubstr("mthreads.com/sgpu-memory 192"));
-  // On purpose: HAMi would guess from its size that this one means MiB.
-  EXPECT_THAT(reason("Enflame", {{"enflame.com/gcu-memory", "20480"}}), HasSubstr("gcu-memory 20480"));
+  EXPECT_THAT(reason("Enflame", {{"enflame.com/gcu-memory", "40961"}}), HasSubstr("gcu-memory 40961"));
   EXPECT_THAT(
       reason("Metax-SGPU", {{"metax-tech.com/sgpu", "1"}}, {{"metax-tech.com/sgpu-qos-policy", "gold"}}),
       HasSubstr("\"gold\""));
@@ -99,14 +98,19 @@ TEST(Requests, APercentageIsOfEachCardAndIsChargedAsGranted) {
             "big,NVIDIA,100,0:;");
 }
 
-TEST(Requests, AllCoresKeepACardToOnePodEvenIfItsCoresAreScaled) {
-  Rig rig(node_of("NVIDIA", {{"g0", true, R"(,"devcore":300)"}}));
+TEST(Requests, AllCoresKeepACardToOnePod) {
+  Rig rig(gpu_node(1));
   const Outcome alone = rig.place(gpus(1, 1000, 100));
-  EXPECT_THAT(alone.cards, ElementsAre("g0"));
-  EXPECT_THAT(rig.place(gpus(1, 1000, 10)).reason, HasSubstr("exclusive"));
+  EXPECT_THAT(rig.place(gpus(1, 1000)).reason, HasSubstr("exclusive"));
   rig.remove(alone.pod.name);
-  EXPECT_THAT(rig.place(gpus(1, 1000)).cards, ElementsAre("g0"));
+  EXPECT_EQ(rig.place(gpus(1, 1000)).reason, "");
   EXPECT_THAT(rig.place(gpus(1, 1000, 100)).reason, HasSubstr("exclusive"));
+}
+
+TEST(Requests, AnNvidiaCardWhoseCoresAreScaledTakesSeveralPodsOfAHundred) {
+  Rig rig(node_of("NVIDIA", {{"g0", true, R"(,"devcore":200)"}}));
+  for (int i = 0; i < 2; ++i) EXPECT_THAT(rig.place(gpus(1, 1000, 100)).cards, ElementsAre("g0"));
+  EXPECT_THAT(rig.place(gpus(1, 1000)).reason, HasSubstr("too little nvidia.com/gpucores"));
 }
 
 TEST(Requests, NoCoresStillNeedSomeToBeLeft) {

@@ -184,15 +184,17 @@ TEST_P(EveryChip, ARestartRebuildsTheSameLedgerWhateverComesFirst) {
   });
 }
 
-TEST_P(EveryChip, UsageIsCountedOncePerPodFromTheAllocatedAnnotation) {
+TEST_P(EveryChip, UsageIsCountedOncePerPodFromTheListThatThePluginLeaves) {
   check(15, [] {
     const NodeSpec node = chip().node(random_cards());
     Rig rig(node, config());
     Rig muddled(node, config());
     for (PodSpec pod : live_through(rig)) {
-      if (!chip().to_allocate_key.empty())
-        pod.annotations[chip().to_allocate_key] = one_of<std::string>({"", ";;"});
-      pod.annotations[chip().allocated_key] += chip().word == "gpu-share" ? ",99" : "gone,X,1000,10:";
+      std::string kept = chip().allocated_key;
+      std::string emptied = chip().to_allocate_key;
+      if (chip().word == "Biren" && below(2) == 0) std::swap(kept, emptied);
+      if (!emptied.empty()) pod.annotations[emptied] = one_of<std::string>({"", ";;"});
+      pod.annotations[kept] += chip().word == "gpu-share" ? ",99" : "gone,X,1000,10:";
       muddled.add(pod);
       muddled.add(pod);
       if (below(3) > 0) continue;
@@ -219,8 +221,9 @@ TEST_P(EveryChip, CardsAreUsableByAllocatableCountAndHealthAlone) {
       if (below(2) == 0) node.annotations["hami.io/node-handshake" + suffix] = handshake;
     }
     Rig rig(config());
+    const host::Chip& loaded = rig.chip(chip().word);
     if (!allocatable)
-      node.allocatable[std::string(rig.cluster().resources.name(rig.chip(chip().word).count))] = "0";
+      node.allocatable[rig.cluster().resources.name(loaded.advertised.value_or(loaded.count))] = "0";
     rig.add(node);
     RC_ASSERT(rig.place(chip().requests[0]).reason.empty() == (healthy && allocatable));
     for (const scoria_card& card : rig.inventory(chip().word).cards())

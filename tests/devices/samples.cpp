@@ -105,11 +105,12 @@ Sample ascend(const std::string& word, int memory) {
 
 Sample iluvatar(const std::string& word) {
   const std::string stem = "iluvatar.ai/" + word;
-  return hami(word, word,
-              registering({{stem + "-vgpu", 10}}, concat("hami.io/node-", word, "-register"),
-                          concat("$id,10,32768,100,", word, ",0,$health,$index,hami-core:"), "", ""),
-              requests({stem + "-vgpu", stem + ".vMem", stem + ".vCore"},
-                       {{1, 16, 10}, {1, 64}, {1, 32, 60}, {2, 16}}));
+  return hami(
+      word, word,
+      registering({{stem + ".vCore", 100}, {stem + ".vMem", 128}}, concat("hami.io/node-", word, "-register"),
+                  concat("$id,10,32768,100,", word, ",0,$health,$index,hami-core:"), "", ""),
+      requests({stem + "-vgpu", stem + ".vMem", stem + ".vCore"},
+               {{1, 16, 10}, {1, 64}, {1, 32, 60}, {2, 16}}));
 }
 
 Sample nvidia(const std::string& name, const std::string& members) {
@@ -209,7 +210,7 @@ std::vector<Sample> make_samples() {
       iluvatar("BI-V150"),
       iluvatar("BI-V100"),
       hami("AMD", "amd",
-           json_node("amd.com/gpu", "hami.io/node-amd-register", 4,
+           json_node("amd.com/gpu", "hami.io/node-amd-register", 10,
                      R"("devmem":196608,"devcore":304,"type":"AMD Instinct MI300X")"),
            requests({"amd.com/gpu", "amd.com/gpumem", "amd.com/gpucores"},
                     {{1, 4000, 10}, {1, 99000, 45}, {2, 9, 9}, {1}})),
@@ -218,20 +219,22 @@ std::vector<Sample> make_samples() {
                by_capacity({{neuron[0], 1}, {neuron[2], 2}}, {{"node.kubernetes.io/instance-type", "inf2"}}),
                requests(neuron, {{0, 0, 1}, {0, 0, 2}, {0, 0, 4}, {1}, {3}}))),
       hami("Biren", "Biren",
-           json_node("birentech.com/gpu", "hami.io/node-biren-register", 2, R"("devmem":32768)"),
+           json_node("birentech.com/gpu", "hami.io/node-biren-register", 1, R"("devmem":65024)"),
            counts("birentech.com/gpu")),
-      unregistered(hami("MLU", "cambricon-mlu", by_capacity({{mlu[0], 100}, {mlu[1], 96}, {mlu[2], 100}}),
-                        requests(mlu, {{1, 8, 10}, {1, 50, 30}, {2, 20, 40}, {1}}))),
-      record_only(hami(
-          "Enflame", "enflame-vgpu",
-          registering({{drs[0], 6}}, "enflame.com/gcu-drs-capacity", R"({"index":"$index","capacity":6})",
-                      R"({"profiles":{"1g.6gb":"0","3g.20gb":"1","6g.40gb":"2"},"devices":[)", "]}"),
-          requests(drs, {{1}, {3}, {6}, {0, 16}, {0, 0, 20}}))),
+      unregistered(hami("MLU", "cambricon-mlu",
+                        by_capacity({{mlu[1], 96}, {mlu[2], 100}, {"cambricon.com/real-mlu-counts", 1}}),
+                        requests(mlu, {{1, 8, 10}, {1, 50, 30}, {1, 20, 40}, {1, 96, 100}}))),
+      record_only(
+          hami("Enflame", "enflame-vgpu",
+               registering({{drs[0], 6}, {"enflame.com/gcu-count", 1}}, "enflame.com/gcu-drs-capacity",
+                           R"({"index":"$index","capacity":6})",
+                           R"({"profiles":{"1g.6gb":"0","3g.20gb":"1","6g.40gb":"2"},"devices":[)", "]}"),
+               requests(drs, {{1}, {3}, {6}, {0, 16}, {0, 0, 20}}))),
       unregistered(
           hami("GCU", "enflame-gcu", by_capacity({{"enflame.com/gcu", 1}}), counts("enflame.com/gcu"))),
       hami("DCU", "dcu",
            registering({{"hygon.com/dcunum", 4}}, "hami.io/node-dcu-register",
-                       "$id,4,65520,100,DCU-K100,0,$health,$index,hami-core:", "", ""),
+                       "$id,4,65520,100,DCU-K100,0,$health,$index,hami:", "", ""),
            requests({"hygon.com/dcunum", "hygon.com/dcumem", "hygon.com/dcucores"},
                     {{1, 2000, 15}, {1, 40000, 30}, {2, 8000, 50}, {1}})),
       kunlun(),
@@ -242,8 +245,7 @@ std::vector<Sample> make_samples() {
       unregistered(hami("Metax-GPU", "metax-gpu", by_capacity({{"metax-tech.com/gpu", 1}}),
                         counts("metax-tech.com/gpu"))),
       metax_sgpu(),
-      record_only(hami("Mthreads", "mthreads-vgpu",
-                       by_capacity({{mthreads[0], 100}, {mthreads[1], 96}, {mthreads[2], 16}}),
+      record_only(hami("Mthreads", "mthreads-vgpu", by_capacity({{mthreads[1], 96}, {mthreads[2], 16}}),
                        requests(mthreads, {{1, 4, 1}, {1, 32, 8}, {1, 64}, {2, 192, 32}}))),
       hami("Vastai", "Vastai",
            json_node("vastaitech.com/va", "hami.io/node-va-register", 1, R"("type":"Vastai")"),

@@ -126,7 +126,10 @@ TEST_P(DeviceList, IsReadAndWrittenBack) {
   for (const scoria_card& card : inventory.cards()) EXPECT_GE(card.used_memory, 0);
   EXPECT_EQ(hook.handed_over(record), key() == owner().to_allocate_key && grants.empty());
 
-  if (vector()["canonical"]) {
+  if (GetParam() == "pod-volcano-two") {
+    // On purpose: Volcano binds such a pod, though its node plugin then fails it.
+    EXPECT_THAT(hook.prepare(record).answer.message, testing::HasSubstr("only one container"));
+  } else if (vector()["canonical"]) {
     host::Bind bind;
     hook.encode(record, hook.prepare(record).data.get(), inventory, grants, bind);
     EXPECT_THAT(bind.annotations, testing::Contains(std::pair(key(), wire_text())));
@@ -138,7 +141,7 @@ INSTANTIATE_TEST_SUITE_P(Vectors, DeviceList, testing::ValuesIn(ids_of_kind("pod
 
 TEST(Vectors, EveryChipDeclaresItsVendorsLock) {
   using enum host::BindProtocol;
-  const std::set<std::string> free{"AWSNeuron", "Enflame", "GCU", "kunlun", "Metax-GPU", "Mthreads"};
+  const std::set<std::string> free{"AWSNeuron", "GCU", "kunlun", "Metax-GPU", "Mthreads"};
   const Rig rig;
   for (const host::Chip& chip : rig.cluster().chips) {
     std::tuple<host::BindProtocol, std::string, host::Millis> expected{OwnerLock, "hami.io/mutex.lock",
@@ -147,7 +150,7 @@ TEST(Vectors, EveryChipDeclaresItsVendorsLock) {
     if (chip.name == "MLU") expected = {TimeLock, "cambricon.com/dsmlu.lock", 120'000};
     if (chip.name == "vGPU") expected = {TimeLock, "hamivgpu", 300'000};
     // On purpose: its lock is optional, and the node plugin frees it only for requests by memory.
-    if (chip.name == "gpu-share") expected = {InTurn, "", 300'000};
+    if (chip.name == "gpu-share" || chip.name == "Enflame") expected = {InTurn, "", 300'000};
     EXPECT_EQ(std::tie(chip.protocol, chip.lock_annotation, chip.lock_expiry), expected) << chip.name;
   }
 }

@@ -43,6 +43,12 @@ void settle_in(Rig& rig, std::string_view chip, const std::string& entries, cons
   rig.add(pod);
 }
 
+/// Whether the pod's turn on its node is over, once the node plugin has written these annotations.
+bool is_served(Rig& rig, std::string_view chip, PodSpec pod, const Pairs& changes = {}) {
+  pod.annotations = pod.annotations + changes;
+  return rig.hook(chip).handed_over(rig.add(pod));
+}
+
 Pairs nvidia_slices(int count, int memory) {
   return {{"nvidia.com/gpu", std::to_string(count)}, {"nvidia.com/gpumem", std::to_string(memory)}};
 }
@@ -189,6 +195,15 @@ TEST(Ascend, TakesWholeModulesOf910C) {
   EXPECT_THAT(rig.place({{"huawei.com/Ascend910C", "2"}}).reason, HasSubstr("no connected set"));
 }
 
+TEST(Ascend, CutsASliceOf910CFromOneDie) {
+  const Pairs slice{{"huawei.com/Ascend910C", "1"}, {"huawei.com/Ascend910C-memory", "30000"}};
+  Rig rig(node_of("Ascend910C", numbered("n", 2)));
+  EXPECT_EQ(rig.place(slice)["huawei.com/Ascend910C"],
+            R"([{"UUID":"n0","temp":"vir10_3c_32g","memory":32768}])");
+  EXPECT_THAT(rig.place(slice + Pairs{{"huawei.com/Ascend910C-memory", "40000"}}).reason,
+              HasSubstr("must be even"));
+}
+
 TEST(Ascend, ModelsWithOnePrefixDoNotMix) {
   EXPECT_NE(Rig(node_of("Ascend910B4-1", {{"n"}})).place({{"huawei.com/Ascend910B4", "1"}}).reason, "");
 }
@@ -202,19 +217,75 @@ TEST(Iluvatar, CountsMemoryInUnitsAndGivesSeveralCardsWhole) {
             hami("BI-V150", "a,BI-V150,4096,100:b,BI-V150,4096,100:;"));
 }
 
-TEST(Cambricon, WritesAProfile) {
+TEST(Iluvatar, NeedsALimitForSomethingThatTheNodeAdvertises) {
+  const Pairs count_alone{{"iluvatar.ai/BI-V150-vgpu", "1"}};
+  NodeSpec node = node_of("BI-V150", {{"ix-a"}});
+  EXPECT_THAT(Rig(node).place(count_alone).reason,
+              HasSubstr("only containers with a limit for memory or cores"));
+  node.resources = {{"iluvatar.ai/BI-V150-vgpu", "10"}};
+  EXPECT_THAT(Rig(node).place(count_alone).cards, ElementsAre("ix-a"));
+}
+
+Pairs mlu(const char* memory, const char* cores) {
+  return {{"cambricon.com/vmlu", "1"},
+          {"cambricon.com/mlu.smlu.vmemory", memory},
+          {"cambricon.com/mlu.smlu.vcore", cores}};
+}
+
+TEST(Cambricon, WritesAProfileAndBothSpellingsOfItsFlag) {
   Rig rig(node_of("MLU", numbered("", 2)));
-  EXPECT_EQ(rig.place({{"cambricon.com/vmlu", "1"}})[sample("MLU").allocated_key],
-            "n1-cambricon-mlu-0,MLU,24576,100:;");
-  Outcome outcome = rig.place({{"cambricon.com/vmlu", "1"},
-                               {"cambricon.com/mlu.smlu.vmemory", "20"},
-                               {"cambricon.com/mlu.smlu.vcore", "30"}});
+  EXPECT_EQ(rig.place(mlu("96", "100"))[sample("MLU").allocated_key], "n1-cambricon-mlu-0,MLU,24576,100:;");
+  const Outcome outcome = rig.place(mlu("20", "30"));
   EXPECT_EQ(outcome.written, hami("MLU", "n1-cambricon-mlu-1,MLU,5120,30:;") +
                                  Pairs({{"CAMBRICON_DSMLU_PROFILE", vector_text("cambricon-profile")},
+                                        {"CAMBRICON_DSMLU_ASSIGHED", "false"},
                                         {"CAMBRICON_DSMLU_ASSIGNED", "false"}}));
-  EXPECT_FALSE(rig.hook("MLU").handed_over(rig.add(outcome.pod)));
-  outcome.pod.annotations["CAMBRICON_DSMLU_ASSIGNED"] = "true";
-  EXPECT_TRUE(rig.hook("MLU").handed_over(rig.add(outcome.pod)));
+  EXPECT_FALSE(is_served(rig, "MLU", outcome.pod));
+  for (const char* flag : {"CAMBRICON_DSMLU_ASSIGHED", "CAMBRICON_DSMLU_ASSIGNED"})
+    EXPECT_TRUE(is_served(rig, "MLU", outcome.pod, {{flag, "true"}})) << flag;
+}
+
+TEST(Cambricon, ServesOneCardToOneAppContainerWithBothLimits) {
+  Rig rig(node_of("MLU", numbered("", 2)));
+  const Pairs slice = mlu("20", "30");
+  EXPECT_THAT(rig.schedule({.containers = {{slice}, {slice}}}).reason, HasSubstr("only one container"));
+  EXPECT_THAT(rig.schedule({.containers = {{slice, Kind::Sidecar}, {}}}).reason,
+              HasSubstr("no init container"));
+  EXPECT_THAT(rig.place(slice + Pairs{{"cambricon.com/vmlu", "2"}}).reason, HasSubstr("only one card"));
+  EXPECT_THAT(rig.place(mlu("20", "0")).reason, HasSubstr("vcore 0 must be above zero"));
+  EXPECT_THAT(rig.place({{"cambricon.com/vmlu", "1"}, {"cambricon.com/mlu.smlu.vmemory", "20"}}).reason,
+              HasSubstr("which sets cambricon.com/mlu.smlu.vcore 100"));
+}
+
+TEST(Cambricon, ACountThatTheNodeDoesNotListFollowsItsPlugin) {
+  NodeSpec node = node_of("MLU", numbered("", 2));
+  Rig rig(node, "[[plugin]]\nname = 'capacity'\n" + backend("cambricon"));
+  const auto offered = [&rig] { return rig.cluster().total[rig.chip("MLU").count].units(); };
+  const Outcome first = rig.place(mlu("96", "100"));
+  rig.add(node);
+  EXPECT_EQ(offered(), 200);
+
+  node.allocatable = {{"cambricon.com/mlu.smlu.vcore", "0"}};
+  rig.add(node);
+  EXPECT_EQ(offered(), 0);
+  EXPECT_EQ(rig.charge(first.pod.name, "cambricon.com/mlu.smlu.vmemory"), 96);
+
+  // The kubelet enforces a count that is listed.
+  node.allocatable = {{"cambricon.com/vmlu", "1"}};
+  rig.add(node);
+  EXPECT_NE(rig.place(mlu("1", "1")).reason, "");
+  node.allocatable.clear();
+  rig.add(node);
+  EXPECT_THAT(rig.place(mlu("1", "1")).cards, ElementsAre("n1-cambricon-mlu-1"));
+}
+
+TEST(Hygon, BooksSeveralCardsWholeSinceTheNodeDoesNotLimitThem) {
+  const Pairs two{{"hygon.com/dcunum", "2"}, {"hygon.com/dcumem", "2000"}, {"hygon.com/dcucores", "15"}};
+  EXPECT_EQ(written("DCU", {{"a"}, {"b"}}, two), hami("DCU", "a,DCU,65520,100:b,DCU,65520,100:;"));
+  Rig rig(node_of("DCU", {{"a"}, {"b"}}));
+  EXPECT_THAT(rig.place(two + Pairs{{"hygon.com/dcumem", "65521"}}).reason, HasSubstr("large enough"));
+  settle_in(rig, "DCU", "a,DCU,2000,15:b,DCU,2000,15:");
+  EXPECT_NE(rig.place(sample("DCU").requests[0]).reason, "");
 }
 
 TEST(Hygon, DefaultsToAllCores) {
@@ -233,6 +304,40 @@ TEST(Amd, GrantsComputeUnitsAndChargesPerCent) {
   EXPECT_EQ(rig.charge(outcome.pod.name, "amd.com/gpucores"), 25);
   EXPECT_EQ(written("AMD", {{"a", true, R"(,"type":"AMD, Inc: X")"}}, {{"amd.com/gpu", "1"}}),
             hami("AMD", "a,AMD Inc X,196608,304:;"));
+}
+
+Pairs amd_share(const char* cores) {
+  return {{"amd.com/gpu", "1"}, {"amd.com/gpumem", "1000"}, {"amd.com/gpucores", cores}};
+}
+
+TEST(Amd, AnInitContainerKeepsItsComputeUnitsUntilThePodEnds) {
+  Rig rig(node_of("AMD", {{"a"}}));
+  Outcome first = rig.schedule({.containers = {{amd_share("75"), Kind::Init}, {}}});
+  EXPECT_EQ(first[sample("AMD").allocated_key], "a,AMD Instinct MI300X,1000,228:;;");
+  first.pod.status = R"({"initContainerStatuses":[{"name":"c0","state":{"terminated":{"exitCode":0}}}]})";
+  ASSERT_TRUE(rig.add(first.pod).object.initialized);
+  EXPECT_THAT(rig.place(amd_share("50")).reason, HasSubstr("too little amd.com/gpucores"));
+  rig.remove(first.pod.name);
+  EXPECT_EQ(rig.place(amd_share("50")).reason, "");
+}
+
+TEST(Amd, OnlyThePlainPluginServesTwoContainers) {
+  Rig rig(node_of("AMD", numbered("a", 2)));
+  EXPECT_THAT(rig.schedule({.containers = {{amd_share("5"), Kind::Init}, {amd_share("5")}}}).reason,
+              HasSubstr("container main: the device plugin for amd.com/gpu serves only one container"));
+  const Pairs whole{{"amd.com/gpu", "1"}};
+  EXPECT_THAT(rig.schedule({.containers = {{whole}, {whole}}}).reason, HasSubstr("set of containers"));
+  rig.add(NodeSpec{.resources = {{"amd.com/gpu", "2"}}, .name = "plain"});
+  EXPECT_EQ(rig.schedule({.containers = {{whole}, {whole}}}).pod.node, "plain");
+}
+
+TEST(Amd, IsServedOnlyOnceThePhaseIsSet) {
+  Rig rig(node_of("AMD", {{"a"}}));
+  const PodSpec pod = rig.place(amd_share("5")).pod;
+  const Pairs emptied{{sample("AMD").to_allocate_key, ";"}};
+  EXPECT_FALSE(is_served(rig, "AMD", pod, emptied));
+  EXPECT_TRUE(is_served(rig, "AMD", pod, emptied + Pairs{{"hami.io/bind-phase", "success"}}));
+  EXPECT_TRUE(is_served(rig, "AMD", pod, {{"hami.io/bind-phase", "failed"}}));
 }
 
 TEST(AwsNeuron, WritesCoreMasksAndIds) {
@@ -280,6 +385,35 @@ TEST(Enflame, PicksAProfileAndNamesItsCard) {
   for (int free = 9; free > 0; --free)
     EXPECT_EQ(rig.place({{"enflame.com/drs-gcu", "1"}}).reason, "") << free;
   EXPECT_NE(rig.place({{"enflame.com/gcu-core", "1"}}).reason, "");
+}
+
+TEST(Enflame, ReadsMemoryAboveTwiceTheLargestProfileAsMiB) {
+  const auto granted = [](const char* memory) {
+    return Rig(node_of("Enflame", {{}}))
+        .place({{"enflame.com/gcu-memory", memory}})[sample("Enflame").allocated_key];
+  };
+  EXPECT_EQ(granted("40"), "n1-enflame-drs-0,Enflame,40960,100:;");
+  EXPECT_THAT(granted("80"), HasSubstr("large enough"));
+  EXPECT_EQ(granted("6144"), "n1-enflame-drs-0,Enflame,6144,17:;");
+  EXPECT_EQ(granted("6145"), "n1-enflame-drs-0,Enflame,20480,50:;");
+}
+
+TEST(Enflame, APodHasOneCardAndTakesTurns) {
+  const Pairs half{{"enflame.com/drs-gcu", "3"}};
+  Rig rig(node_of("Enflame", numbered("", 2)));
+  EXPECT_EQ(rig.chip("Enflame").protocol, host::BindProtocol::InTurn);
+  EXPECT_NE(rig.schedule({.containers = {{half}, {half}, {half}}}).reason, "");
+  EXPECT_THAT(rig.schedule({.containers = {{half, Kind::Init}, {}}}).reason, HasSubstr("no init container"));
+
+  // HAMi and Scoria 0.1 record two cards for such a pod, and the node cuts both instances from the first.
+  rig.add({.containers = {{half}, {half}},
+           .annotations = {{sample("Enflame").allocated_key,
+                            "n1-enflame-drs-0,Enflame,20480,50:;n1-enflame-drs-1,Enflame,20480,50:;"}},
+           .node = "n1"});
+  const Outcome whole = rig.place({{"enflame.com/drs-gcu", "6"}});
+  EXPECT_THAT(whole.cards, ElementsAre("n1-enflame-drs-1"));
+  EXPECT_FALSE(is_served(rig, "Enflame", whole.pod));
+  EXPECT_TRUE(is_served(rig, "Enflame", whole.pod, {{"enflame.com/gcu-assigned", "true"}}));
 }
 
 TEST(Enflame, GivesWholeCards) {
@@ -429,6 +563,35 @@ TEST(Mthreads, KeepsAPodOnOneCard) {
   EXPECT_EQ(whole["mthreads.com/request-gpu-num"], "2");
 }
 
+TEST(Mthreads, TakesACardsSizeFromTheNode) {
+  const auto place = [](const char* on_node, const char* count, const char* memory, const char* cores) {
+    return Rig(NodeSpec{{{"mthreads.com/sgpu-core", "32"}, {"mthreads.com/sgpu-memory", on_node}}})
+        .place({{"mthreads.com/vgpu", count},
+                {"mthreads.com/sgpu-memory", memory},
+                {"mthreads.com/sgpu-core", cores}})[sample("Mthreads").allocated_key];
+  };
+  EXPECT_EQ(place("320", "1", "160", "16"), "n1-mthreads-0,Mthreads,81920,16:;");
+  EXPECT_EQ(place("320", "2", "320", "32"),
+            "n1-mthreads-0,Mthreads,81920,16:n1-mthreads-1,Mthreads,81920,16:;");
+  EXPECT_THAT(place("320", "1", "144", "4"), HasSubstr("profile of that size"));
+  EXPECT_THAT(place("192", "1", "128", "4"), HasSubstr("large enough"));
+}
+
+TEST(Biren, HoldsItsCardsWhicheverListThePluginIsEmptying) {
+  const Pairs one{{"birentech.com/gpu", "1"}};
+  const NodeSpec node = node_of("Biren", numbered("b", 3));
+  const PodSpec pair = Rig(node).schedule({.containers = {{one}, {one}}}).pod;
+  for (const std::string& key : {sample("Biren").allocated_key, sample("Biren").to_allocate_key}) {
+    for (const std::string left : {";b1,Biren,0,0:;", ";"}) {
+      Rig restarted(node);
+      EXPECT_EQ(is_served(restarted, "Biren", pair, {{key, left}}), left == ";") << key;
+      PodSpec next = asking(one);
+      next.name = "next";
+      EXPECT_THAT(restarted.schedule(next).cards, ElementsAre("b2")) << key << left;
+    }
+  }
+}
+
 TEST(Biren, WritesNoAmounts) {
   EXPECT_EQ(written("Biren", {{"br-a"}}, {{"birentech.com/gpu", "1"}}), hami("Biren", "br-a,Biren,0,0:;"));
 }
@@ -472,6 +635,8 @@ TEST(VolcanoVgpu, HasSlotsForAppContainersOnly) {
   EXPECT_EQ(rig.schedule({.containers = {{{}, Kind::Init}, {}, {vgpu("5")}}})[vgpu_key], ";v,NVIDIA,5,0:");
   EXPECT_THAT(rig.schedule({.containers = {{vgpu("5"), Kind::Init}, {}}}).reason,
               HasSubstr("init container"));
+  EXPECT_THAT(rig.schedule({.containers = {{vgpu("5")}, {vgpu("5")}}}).reason,
+              HasSubstr("only one container"));
 }
 
 TEST(VolcanoVgpu, CountsMemoryInItsUnitEverywhere) {
@@ -521,11 +686,26 @@ TEST(VolcanoGpushare, GivesAPodMemoryOnOneCardOrIdleCards) {
   Rig rig(node_of("gpu-share", {{"0"}, {"1", false}, {"2"}}));
   const Pairs memory{{"volcano.sh/gpu-memory", "9000"}};
   const Pairs number{{"volcano.sh/gpu-number", "1"}};
-  EXPECT_THAT(rig.schedule({.containers = {{memory}, {memory}}}).reason, HasSubstr("gpu-memory 18000"));
-  EXPECT_THAT(rig.schedule({.containers = {{memory}, {number}}}).reason, HasSubstr("both"));
-  EXPECT_EQ(rig.schedule({.containers = {{number, Kind::Init}, {number}, {number}}})["volcano.sh/gpu-index"],
-            vector_text("gpushare-indexes"));
+  EXPECT_THAT(rig.schedule({.containers = {{memory}, {memory}}}).reason, HasSubstr("only one container"));
+  EXPECT_THAT(rig.schedule({.containers = {{number, Kind::Init}, {}}}).reason,
+              HasSubstr("no init container"));
+  EXPECT_THAT(rig.place({{"volcano.sh/gpu-memory", "18000"}}).reason, HasSubstr("gpu-memory 18000"));
+  EXPECT_THAT(rig.place(memory + number).reason, HasSubstr("both"));
+  const Outcome two = rig.place({{"volcano.sh/gpu-number", "2"}});
+  EXPECT_EQ(two["volcano.sh/gpu-index"], vector_text("gpushare-indexes"));
   EXPECT_NE(rig.place(memory).reason, "");
+  EXPECT_FALSE(is_served(rig, "gpu-share", two.pod));
+  EXPECT_TRUE(is_served(rig, "gpu-share", two.pod, {{"volcano.sh/gpu-assigned", "true"}}));
+}
+
+TEST(VolcanoGpushare, AddsUpTheContainersOfAPodThatIsAlreadyBound) {
+  Rig rig(node_of("gpu-share", numbered("", 1)));
+  const Pairs memory{{"volcano.sh/gpu-memory", "7000"}};
+  rig.add({.containers = {{memory}, {memory}},
+           .annotations = {{"volcano.sh/gpu-index", "0"}},
+           .name = "pair",
+           .node = "n1"});
+  EXPECT_EQ(rig.charge("pair", "volcano.sh/gpu-memory"), 14000);
 }
 
 TEST(VolcanoGpushare, OneBadIndexVoidsTheRecord) {
