@@ -45,6 +45,15 @@ std::vector<LockNeed> ChipRules::locks_for(const Bind& bind) const {
   return needs;
 }
 
+std::vector<std::string> ChipRules::stale_lists_for(const Bind& bind) const {
+  std::vector<std::string> annotations;
+  for (const ChipIndex chip : bind.chips) {
+    const std::string& annotation = cluster_.chips[chip].stale_list_annotation;
+    if (!annotation.empty()) annotations.push_back(annotation);
+  }
+  return annotations;
+}
+
 // By its request, not its grants: the node plugin also serves a pod whose record we cannot read.
 std::vector<ChipIndex> ChipRules::chips_in_turn(const Pod& pod) const {
   std::vector<ChipIndex> chips;

@@ -28,6 +28,8 @@ class ChipRules {
 
   bool takes_turns(const Bind& bind) const;
   std::vector<LockNeed> locks_for(const Bind& bind) const;
+  /// The annotations to empty first on the node's earlier pods.
+  std::vector<std::string> stale_lists_for(const Bind& bind) const;
 
   /// How long a pod may keep others off its node. Nothing if its node plugins, if any, need no turns.
   std::optional<Duration> patience_with(const Pod& pod) const;

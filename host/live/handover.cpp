@@ -12,7 +12,7 @@ Lane& Handover::wake(const std::string& node) {
   woken_.push(node);
   if (Lane* lane = find_in(lanes_, node)) return *lane;
   const std::function<void()> wake_later = [this, node] { woken_.push(node); };
-  return lanes_.try_emplace(node, services_, rules_, binder_, node, wake_later).first->second;
+  return lanes_.try_emplace(node, services_, rules_, binder_, turns_, node, wake_later).first->second;
 }
 
 void Handover::node_changed(std::string_view name) {

@@ -16,6 +16,7 @@ class Handover {
       : services_(services),
         rules_(services.cluster, hooks),
         binder_(binder),
+        turns_(services, events),
         prebinder_(services, hooks, binder, events, [this](Bind ready) { bind(std::move(ready)); }) {}
 
   /// The binds of one decision.
@@ -42,6 +43,7 @@ class Handover {
   const Services& services_;
   const ChipRules rules_;
   Binder& binder_;
+  TurnWriter turns_;
   Prebinder prebinder_;
   NameMap<Lane> lanes_;
   KeyQueue woken_;
