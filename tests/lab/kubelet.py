@@ -9,9 +9,23 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
-from lab.api import Api, ApiError, Object, annotations_of, path_of
-from lab.device_plugin import AllocateError, DevicePlugin, key_of
-from lab.vendors import VENDORS, Slot, Vendor, decode_slots
+from lab.api import Api, ApiError, Object, path_of
+from lab.device_plugin import AllocateError, DevicePlugin, containers_of, key_of, limit_of
+from lab.hami_plugins import AmdPlugin, AscendPlugin, BirenPlugin, HamiPlugin, HygonPlugin
+from lab.searching_plugins import CambriconPlugin, EnflamePlugin, VolcanoGpusharePlugin, VolcanoVgpuPlugin
+from lab.vendors import VENDORS, Slot
+
+PLUGINS: dict[str, type[DevicePlugin]] = {
+    "hami": HamiPlugin,
+    "ascend": AscendPlugin,
+    "amd": AmdPlugin,
+    "biren": BirenPlugin,
+    "hygon": HygonPlugin,
+    "cambricon": CambriconPlugin,
+    "enflame": EnflamePlugin,
+    "volcano-vgpu": VolcanoVgpuPlugin,
+    "volcano-gpushare": VolcanoGpusharePlugin,
+}
 
 
 @dataclass(frozen=True)
@@ -166,14 +180,11 @@ class Kubelet:
 
     def _admit(self, pod: Object) -> bool:
         node = self._api.find("Node", pod["spec"]["nodeName"])
-        registers = annotations_of(node) if node else {}
-        vendors = [vendor for vendor in VENDORS.values() if vendor.register_key in registers]
+        plugins = [PLUGINS[vendor.plugin](self._api, node, vendor) for vendor in VENDORS.values() if node]
         try:
-            for position, container in enumerate(
-                pod["spec"].get("initContainers", []) + pod["spec"]["containers"]
-            ):
-                for vendor in vendors:
-                    self._allocate(pod, position, container, vendor)
+            for position, container in enumerate(containers_of(pod)):
+                for plugin in filter(lambda plugin: plugin.is_installed(), plugins):
+                    self._allocate(pod, position, container, plugin)
         except AllocateError as error:
             if key_of(pod) in self._doomed:
                 self._doomed.remove(key_of(pod))
@@ -185,25 +196,23 @@ class Kubelet:
             return False
         return True
 
-    def _allocate(self, pod: Object, position: int, container: Object, vendor: Vendor) -> None:
-        count = int(container["resources"].get("limits", {}).get(vendor.count_resource, 0))
-        if count == 0:
-            return
-        node, name = pod["spec"]["nodeName"], key_of(pod)
-        owner, devices = DevicePlugin(self._api, node, vendor).allocate(count, broken=name in self._doomed)
-        self.allocations.append(Allocation(name, container["name"], node, devices))
-        granted = _own_slot(pod, position, vendor)
+    def _allocate(self, pod: Object, position: int, container: Object, plugin: DevicePlugin) -> None:
+        """The plugin is called once for each of its resources that the container has a limit for."""
+        name = key_of(pod)
+        owner, devices = name, Slot()
+        for resource in plugin.resources():
+            if count := limit_of(container, resource):
+                owner, devices = plugin.allocate(count, broken=name in self._doomed)
+        if devices:
+            self.allocations.append(Allocation(name, container["name"], pod["spec"]["nodeName"], devices))
+        try:
+            granted = plugin.granted(pod, position)
+        except (LookupError, ValueError):
+            granted = []
         if owner != name or devices != granted:
             self.violations.append(
                 f"{name}: container {container['name']} was granted {granted} but got {devices} of {owner}"
             )
-
-
-def _own_slot(pod: Object, position: int, vendor: Vendor) -> Slot:
-    try:
-        return decode_slots(annotations_of(pod)[vendor.allocated_key])[position]
-    except (LookupError, ValueError):
-        return []
 
 
 def _path(pod: Object) -> str:

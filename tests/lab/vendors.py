@@ -19,9 +19,9 @@ class Vendor:
     count_resource: str
     register_key: str
     stem: str
+    # Whose node plugin serves it, as a key of PLUGINS in kubelet.py.
+    plugin: str = "hami"
     legacy_register: bool = False
-    # The plugin reports success and frees the node's lock after a pod's first container, not its last.
-    releases_early: bool = False
     # A further annotation that must list each granted device, as JSON objects with a "UUID".
     details_key: str | None = None
 
@@ -48,9 +48,7 @@ ASCEND_CHIPS = {
 
 def _ascend(word: str) -> Vendor:
     resource = f"huawei.com/{word}"
-    return Vendor(
-        word, resource, f"hami.io/node-register-{word}", word, releases_early=True, details_key=resource
-    )
+    return Vendor(word, resource, f"hami.io/node-register-{word}", word, "ascend", details_key=resource)
 
 
 def _iluvatar(word: str) -> Vendor:
@@ -65,6 +63,13 @@ VENDORS = {
         Vendor("NVIDIA", "nvidia.com/gpu", "hami.io/node-nvidia-register", "vgpu"),
         *map(_ascend, ASCEND_CHIPS),
         *map(_iluvatar, ("MR-V100", "MR-V50", "BI-V150", "BI-V100")),
+        Vendor("AMD", "amd.com/gpu", "hami.io/node-amd-register", "amd", "amd"),
+        Vendor("Biren", "birentech.com/gpu", "hami.io/node-biren-register", "Biren", "biren"),
+        Vendor("DCU", "hygon.com/dcunum", "hami.io/node-dcu-register", "dcu", "hygon", legacy_register=True),
+        Vendor("MLU", "cambricon.com/vmlu", "", "cambricon-mlu", "cambricon"),
+        Vendor("Enflame", "enflame.com/drs-gcu", "enflame.com/gcu-drs-capacity", "enflame-vgpu", "enflame"),
+        Vendor("vGPU", "volcano.sh/vgpu-number", "volcano.sh/node-vgpu-register", "", "volcano-vgpu"),
+        Vendor("gpu-share", "volcano.sh/gpu-number", "", "", "volcano-gpushare"),
     )
 }
 

@@ -150,6 +150,7 @@ class LabTest(LiveCase):
 
         self.wait_phase("a", "Running")
         self.assertIn("container main was granted []", kubelet.violations.pop())
+        self.assertRegex(kubelet.violations.pop(), r"container init was granted \[Grant.* but got \[\]")
 
     def test_ascend_finds_a_second_container_by_searching(self) -> None:
         """The lock is gone by then, so the search meets an earlier pod that is still pending."""
