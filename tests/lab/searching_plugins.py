@@ -12,7 +12,7 @@ LATEST = 2**64 - 1
 
 def _oldest_first(pods: list[Object], key: str) -> list[Object]:
     """The plugins leave the order of equal stamps open. This takes the one that the kubelet does not."""
-    return sorted(pods[::-1], key=lambda pod: int(annotations_of(pod).get(key, LATEST)))
+    return sorted(pods, key=lambda pod: int(annotations_of(pod).get(key, LATEST)), reverse=True)[::-1]
 
 
 class CambriconPlugin(DevicePlugin):
