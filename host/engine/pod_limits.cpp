@@ -43,7 +43,7 @@ struct PodTerms {
 size_t count_volume_claims(Value spec) {
   const Value volumes = spec["volumes"];
   return static_cast<size_t>(std::count_if(volumes.begin(), volumes.end(), [](Value volume) {
-    return volume["persistentVolumeClaim"] || volume["ephemeral"] || volume["csi"];
+    return volume["persistentVolumeClaim"] || volume["ephemeral"];
   }));
 }
 
@@ -66,8 +66,8 @@ SharedWait refusal_by_limits(const PodObject& pod) {
            Limit{about_pods.terms, 32, "pod affinity terms and spread constraints"},
            Limit{about_pods.requirements, 128,
                  "requirements in its pod affinity terms and spread constraints"},
-           Limit{count_volume_claims(spec), 256, "volume claims and CSI volumes"},
-           Limit{spec["resourceClaims"].size(), 32, "resource claims"},
+           Limit{count_volume_claims(spec), 256, "volume claims"},
+           Limit{spec["resourceClaims"].size(), 64, "resource claims"},
        }) {
     if (count > most)
       return make_wait(WaitKind::Refused,

@@ -54,11 +54,13 @@ class Instance {
   template <typename Args>
   Answer call(const char* hook, scoria_status (*function)(void*, Args*), void* target,
               std::type_identity_t<Args>& args, Refusal refusal = Refusal::Explained) {
+    const Services::Nesting nesting(services_);
     services_.begin_call();
     scoria_status status = SCORIA_FAULT;
-    if (timed_) start_clock();
+    const bool timed = timed_ && !nesting.within_call();  // The outer call's time includes it.
+    if (timed) start_clock();
     enter(hook, [&] { status = pass(hook, args, [=](Args* seen) { return function(target, seen); }); });
-    if (timed_) stop_clock();
+    if (timed) stop_clock();
     if (status == SCORIA_OK && services_.failure().empty()) return {};
     return interpret(hook, status, refusal);
   }

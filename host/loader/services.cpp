@@ -44,10 +44,11 @@ void Services::log(uint32_t level, scoria_str words) {
 }
 
 void Services::explain(scoria_str words) {
-  explanation_ = text(words);
+  call_.explanation = text(words);
 }
 
 scoria_reason Services::reason(scoria_str words, uint32_t flags) {
+  if ((flags & SCORIA_REASON_PASSING) != 0) return cluster_.reasons.passing_code(text(words));
   return cluster_.reasons.code(text(words), (flags & SCORIA_REASON_EVICTION_HELPS) != 0,
                                (flags & SCORIA_REASON_ANY_NODE) != 0);
 }
@@ -72,12 +73,12 @@ scoria_status Services::parse_quantity(scoria_resource id, scoria_str spelling, 
 }
 
 scoria_str Services::format_quantity(scoria_resource id, int64_t value) {
-  return to_abi(texts_.emplace_front(cluster_.resources.format(known(id), Quantity(value))));
+  return to_abi(call_.texts.emplace_front(cluster_.resources.format(known(id), Quantity(value))));
 }
 
 const scoria_value* Services::parse_json(scoria_str json) {
   std::optional<Document> document = host::parse_json(text(json));
-  return document ? documents_.emplace_back(std::move(*document)).root().raw() : nullptr;
+  return document ? call_.documents.emplace_back(std::move(*document)).root().raw() : nullptr;
 }
 
 void Services::invalidate() {

@@ -9,7 +9,35 @@ namespace scoria::host {
 
 /// One instance's scoria_host table, and what the running call has left in it.
 class Services {
+  struct CallState {
+    std::string explanation;
+    std::string failure;
+    std::forward_list<std::string> texts;
+    std::vector<Document> documents;
+  };
+
  public:
+  /// One lives for each call. If that is within another, the outer call's state is put aside meanwhile.
+  class Nesting {
+   public:
+    explicit Nesting(Services& services) : services_(services) {
+      if (std::exchange(services.in_call_, true))
+        outer_ = std::make_unique<CallState>(std::exchange(services.call_, {}));
+    }
+    Nesting(const Nesting&) = delete;
+    Nesting& operator=(const Nesting&) = delete;
+    ~Nesting() {
+      services_.in_call_ = within_call();
+      if (outer_) services_.call_ = std::move(*outer_);
+    }
+
+    bool within_call() const { return outer_ != nullptr; }
+
+   private:
+    Services& services_;
+    std::unique_ptr<CallState> outer_;
+  };
+
   Services(Cluster& cluster, Hooks& hooks, PluginLog& log);
   Services(const Services&) = delete;
   Services& operator=(const Services&) = delete;
@@ -17,23 +45,23 @@ class Services {
   const scoria_host& table() const { return table_; }
 
   void begin_call() {
-    explanation_.clear();
-    failure_.clear();
+    call_.explanation.clear();
+    call_.failure.clear();
   }
   /// Frees what was lent for the length of the call.
   void end_call() {
-    texts_.clear();
-    documents_.clear();
+    call_.texts.clear();
+    call_.documents.clear();
   }
 
   /// What the last call passed to `explain`.
-  const std::string& explanation() const { return explanation_; }
+  const std::string& explanation() const { return call_.explanation; }
   /// Not empty if a service or callback failed during the last call, which is then a fault whatever it
   /// returned.
-  const std::string& failure() const { return failure_; }
+  const std::string& failure() const { return call_.failure; }
 
   void fail(std::string_view cause) {
-    if (failure_.empty()) failure_ = cause;
+    if (call_.failure.empty()) call_.failure = cause;
   }
 
   /// Runs host code that a plugin called. No exception may cross back, so one becomes the call's failure.
@@ -72,10 +100,8 @@ class Services {
   PluginLog& log_;
   scoria_host table_;
 
-  std::string explanation_;
-  std::string failure_;
-  std::forward_list<std::string> texts_;
-  std::vector<Document> documents_;
+  CallState call_;
+  bool in_call_ = false;
 };
 
 }  // namespace scoria::host

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <list>
 #include <memory>
 #include <vector>
 
@@ -23,6 +24,10 @@ class ReasonTable {
   /// A full table gives one catch-all code.
   Reason code(std::string_view words, bool eviction_helps, bool holds_for_any_node = false);
 
+  /// For a text with tenants' words, which holds for any node. The code goes to another text once
+  /// SCORIA_PASSING_REASONS others have been asked for since.
+  Reason passing_code(std::string_view words);
+
   bool knows(Reason reason) const { return reason < entries_.size(); }
   const std::string& words(Reason reason) const { return entries_[reason].words; }
   bool eviction_helps(Reason reason) const { return entries_[reason].eviction_helps; }
@@ -37,6 +42,8 @@ class ReasonTable {
 
   std::vector<Entry> entries_;
   NameMap<Reason> codes_;
+  std::list<Reason> passing_;  ///< The one that was asked for longest ago is first.
+  NameMap<std::list<Reason>::iterator> passing_codes_;
 };
 
 /// What a wait is counted under.

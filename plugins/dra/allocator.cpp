@@ -5,9 +5,6 @@ namespace {
 
 using Match = Slice::Match;
 
-/// How many devices may be looked at for one pod on one node.
-constexpr int most_steps = 500'000;
-
 /// An option, with the devices that its selectors do not refuse.
 struct Choice {
   struct Candidate {
@@ -25,10 +22,21 @@ struct Slot {
   std::vector<Choice> choices;
 };
 
+/// A matchAttribute constraint.
+struct Agreement {
+  std::vector<const cel::Datum*> values;  ///< By item. Null where it has none.
+  const cel::Datum* agreed = nullptr;     ///< While it has picks.
+  int picks = 0;
+};
+
 class Search {
  public:
-  Search(const Demand& demand, const DeviceClasses& classes, const Stock& stock)
-      : demand_(demand), stock_(stock), quota_left_(demand.quota_left), picked_(stock.items.size()) {
+  Search(const Demand& demand, const DeviceClasses& classes, const Stock& stock, int allowed_steps)
+      : demand_(demand),
+        stock_(stock),
+        allowed_steps_(allowed_steps),
+        quota_left_(demand.quota_left),
+        picked_(stock.items.size()) {
     for (size_t claim = 0; claim < demand.claims.size(); ++claim) {
       for (const std::vector<Option>& request : demand.claims[claim]->requests) {
         Slot& slot = slots_.emplace_back(Slot{claim, {}});
@@ -40,14 +48,16 @@ class Search {
 
   std::variant<std::vector<Pick>, Miss> run() {
     if (stock_.invalid && !slots_.empty()) return Miss{"with a pool that lists a device twice"};
-    if (!halt_ && enough_in_all() && serve(0)) return std::move(picks_);
+    if (!halt_ && enough_in_all() && search() && !out_of_steps()) return std::move(picks_);
     if (halt_) return *halt_;
     if (first_error_) return *first_error_;
-    if (steps_left_ < 0) return Miss{"on which the search for devices ran out of budget"};
+    if (out_of_steps()) return Miss{"on which the search for devices ran out of budget"};
     if (obstacle_) return *obstacle_;
     return Miss{matches_any_ ? "without enough free devices for its claims"
                              : "without devices for its claims"};
   }
+
+  int steps() const { return steps_; }
 
  private:
   /// The class's selectors come first, and the first that does not match decides.
@@ -107,7 +117,30 @@ class Search {
     return needed <= std::ranges::count(usable, true);
   }
 
-  bool stopped() const { return halt_ || steps_left_ < 0; }
+  /// Most pods are served by the first devices that fit, which takes few steps without looking ahead.
+  bool search() {
+    read_attributes();
+    if (serve(0)) return true;
+    greedy_ = false;
+    halt_.reset();
+    return serve(0);
+  }
+
+  void read_attributes() {
+    for (const Claim* claim : demand_.claims) {
+      std::vector<Agreement>& agreements = agreements_.emplace_back();
+      for (const std::string& attribute : claim->matched_attributes) {
+        std::vector<const cel::Datum*>& values = agreements.emplace_back().values;
+        for (const Stock::Item& item : stock_.items) {
+          const cel::Datum* value = item.device().subject.attributes.find(attribute);
+          values.push_back(value == nullptr || std::holds_alternative<cel::Error>(*value) ? nullptr : value);
+        }
+      }
+    }
+  }
+
+  bool out_of_steps() const { return steps_ > allowed_steps_; }
+  bool stopped() const { return halt_ || out_of_steps(); }
 
   bool serve(size_t slot) {
     if (slot == slots_.size()) return true;
@@ -118,6 +151,7 @@ class Search {
       charge(choice, 1);
       if (pick(slot, choice, 0, choice.count)) return true;
       charge(choice, -1);
+      if (greedy_) break;
     }
     return false;
   }
@@ -142,27 +176,66 @@ class Search {
   /// Takes devices in rising order, so that each set is tried once.
   bool pick(size_t slot, const Choice& choice, size_t first, int64_t missing) {
     const size_t claim = slots_[slot].claim;
-    if (!could_serve(claim, choice, first, missing) || !could_serve_from(slot + 1)) return false;
+    if (!greedy_ && (!could_serve(claim, choice, first, missing) || !could_serve_from(slot + 1)))
+      return false;
     if (missing == 0) return serve(slot + 1);
+    std::optional<size_t> failed;
     for (size_t i = first; i < choice.candidates.size() && !stopped(); ++i) {
       const Choice::Candidate& candidate = choice.candidates[i];
-      const Stock::Item& item = stock_.items[candidate.item];
       if (!eligible(claim, choice, candidate)) continue;
       if (candidate.failing != nullptr) {
-        halt_ = error_of(*candidate.failing, item);
+        halt_ = error_of(*candidate.failing, stock_.items[candidate.item]);
         return false;
       }
-      picks_.push_back({claim, choice.option, &item});
-      ++picked_[candidate.item];
+      if (failed && interchangeable(*failed, candidate.item)) continue;
+      picks_.push_back({claim, choice.option, &stock_.items[candidate.item]});
+      post_pick(claim, choice, candidate.item, 1);
       if (pick(slot, choice, i + 1, missing - 1)) return true;
-      --picked_[candidate.item];
+      post_pick(claim, choice, candidate.item, -1);
       picks_.pop_back();
+      if (greedy_) break;
+      failed = candidate.item;
     }
     return false;
   }
 
+  void post_pick(size_t claim, const Choice& choice, size_t item, int change) {
+    picked_[item] += change;
+    for (const size_t constraint : choice.option->constraints) {
+      Agreement& agreement = agreements_[claim][constraint];
+      agreement.picks += change;
+      agreement.agreed = agreement.values[item];
+    }
+  }
+
+  /// Whether no request or constraint tells two devices apart. Then what failed with one fails with the
+  /// other.
+  bool interchangeable(size_t a, size_t b) {
+    if (takers_.empty()) list_takers();
+    if (picked_[a] > 0 || picked_[b] > 0 || takers_[a] != takers_[b]) return false;
+    for (const std::vector<Agreement>& of_claim : agreements_) {
+      for (const Agreement& agreement : of_claim) {
+        ++steps_;
+        const cel::Datum* first = agreement.values[a];
+        const cel::Datum* second = agreement.values[b];
+        if (first != second && (first == nullptr || second == nullptr || *first != *second)) return false;
+      }
+    }
+    return true;
+  }
+
+  void list_takers() {
+    takers_.resize(stock_.items.size());
+    for (const Slot& slot : slots_) {
+      for (const Choice& choice : slot.choices) {
+        for (const auto& [item, failing] : choice.candidates) takers_[item].emplace_back(&choice, failing);
+      }
+    }
+  }
+
   bool could_serve(size_t claim, const Choice& choice, size_t first, int64_t missing) {
-    for (size_t i = first; i < choice.candidates.size() && missing > 0; ++i)
+    ++steps_;
+    for (size_t i = first; i < choice.candidates.size() && missing > 0 && !out_of_steps(); ++i)
       missing -= eligible(claim, choice, choice.candidates[i]) ? 1 : 0;
     return missing == 0;
   }
@@ -176,34 +249,35 @@ class Search {
   }
 
   bool eligible(size_t claim, const Choice& choice, const Choice::Candidate& candidate) {
-    --steps_left_;
+    ++steps_;
     const Stock::Item& item = stock_.items[candidate.item];
     // Admin access may share a device with another claim, but one claim never lists it twice.
     const auto in_own_claim = [&](const Pick& other) { return other.item == &item && other.claim == claim; };
     if (picked_[candidate.item] > 0 && (!choice.option->admin || std::ranges::any_of(picks_, in_own_claim)))
       return false;
     return candidate.failing != nullptr ||
-           std::ranges::all_of(choice.option->constraints,
-                               [&](size_t constraint) { return agrees(claim, constraint, item); });
+           std::ranges::all_of(choice.option->constraints, [&](size_t constraint) {
+             return agrees(agreements_[claim][constraint], candidate.item);
+           });
   }
 
-  bool agrees(size_t claim, size_t constraint, const Stock::Item& item) const {
-    const std::string& attribute = demand_.claims[claim]->matched_attributes[constraint];
-    const cel::Datum* value = item.device().subject.attributes.find(attribute);
-    if (value == nullptr || std::holds_alternative<cel::Error>(*value)) return false;
-    const auto earlier = std::ranges::find_if(picks_, [&](const Pick& other) {
-      return other.claim == claim && std::ranges::count(other.option->constraints, constraint) > 0;
-    });
-    return earlier == picks_.end() || *earlier->item->device().subject.attributes.find(attribute) == *value;
+  bool agrees(const Agreement& agreement, size_t item) {
+    ++steps_;
+    const cel::Datum* value = agreement.values[item];
+    return value != nullptr && (agreement.picks == 0 || *agreement.agreed == *value);
   }
 
   const Demand& demand_;
   const Stock& stock_;
+  int allowed_steps_;
   ClassCounts quota_left_;
   std::vector<Slot> slots_;
   std::vector<Pick> picks_;
-  std::vector<int> picked_;  ///< By item.
-  int steps_left_ = most_steps;
+  std::vector<int> picked_;                                                     ///< By item.
+  std::vector<std::vector<Agreement>> agreements_;                              ///< By claim and constraint.
+  std::vector<std::vector<std::pair<const Choice*, const Selector*>>> takers_;  ///< By item: who may have it.
+  int steps_ = 0;
+  bool greedy_ = true;  ///< It gives up where it would have to take a choice back.
   bool matches_any_ = false;
   std::optional<Miss> halt_;         ///< It ends the search.
   std::optional<Miss> first_error_;  ///< A search that fails would have met it.
@@ -212,9 +286,10 @@ class Search {
 
 }  // namespace
 
-std::variant<std::vector<Pick>, Miss> allocate(const Demand& demand, const DeviceClasses& classes,
-                                               const Stock& stock) {
-  return Search(demand, classes, stock).run();
+Searched allocate(const Demand& demand, const DeviceClasses& classes, const Stock& stock, int allowed_steps) {
+  Search search(demand, classes, stock, allowed_steps);
+  std::variant<std::vector<Pick>, Miss> result = search.run();
+  return {std::move(result), search.steps()};
 }
 
 }  // namespace scoria::dra

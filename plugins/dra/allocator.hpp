@@ -30,8 +30,15 @@ struct Miss {
   Scope scope = ThisNode;
 };
 
+/// The longest search for one pod on one node. A step is one look at a device.
+inline constexpr int most_steps = 100'000;
+
+struct Searched {
+  std::variant<std::vector<Pick>, Miss> result;
+  int steps;  ///< If these are more than were allowed, the result is a Miss.
+};
+
 /// The first solution in the order of requests, their options and the devices.
-std::variant<std::vector<Pick>, Miss> allocate(const Demand& demand, const DeviceClasses& classes,
-                                               const Stock& stock);
+Searched allocate(const Demand& demand, const DeviceClasses& classes, const Stock& stock, int allowed_steps);
 
 }  // namespace scoria::dra

@@ -39,6 +39,9 @@ struct Term {
 /// Throws Unreadable.
 Term parse(std::string_view source);
 
+/// A bound on the work of one evaluation, in steps of about one operator each.
+int64_t cost_of(const Term& term);
+
 /// A bool or an Error.
 Datum evaluate(const Term& term, const Subject& device);
 

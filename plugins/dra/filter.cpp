@@ -1,6 +1,27 @@
 #include "filter.hpp"
 
 namespace scoria::dra {
+namespace {
+
+/// The steps of one pass over the nodes. Each node has enough of its own for a search that seldom goes back,
+/// so a larger cluster refuses no ordinary pod. Longer searches draw on one reserve.
+class StepBudget {
+ public:
+  int allowed() const { return std::min(most_steps, own_steps + reserve_); }
+  void spend(int steps) { reserve_ -= std::clamp(steps, own_steps, allowed()) - own_steps; }
+
+ private:
+  static constexpr int own_steps = 4'000;
+
+  int reserve_ = 2'000'000;
+};
+
+/// Whether a new search would go as the remembered one did, so that remembering changes no decision.
+bool would_repeat(const Stock& stock, int allowed) {
+  return allowed == stock.allowed_steps || stock.steps <= std::min(allowed, stock.allowed_steps);
+}
+
+}  // namespace
 
 void Filter::run(const Claimant& pod, std::span<const uint32_t> nodes, std::span<Reason> reasons) {
   const Needs needs(world_, pod);
@@ -20,6 +41,7 @@ std::optional<Miss> Filter::judge_in_place(const Needs& needs, std::span<const u
   const uint64_t number = number_of(demand);
   const Reason unreached = world_.host.reason(out_of_reach);
 
+  StepBudget budget;
   for (size_t i = 0; i < nodes.size(); ++i) {
     const Node& node = world_.host.node(nodes[i]);
     if (!needs.reached_by(node, false)) {
@@ -27,13 +49,16 @@ std::optional<Miss> Filter::judge_in_place(const Needs& needs, std::span<const u
       continue;
     }
     Stock& stock = world_.inventory.stock_of(node);
-    if (stock.judged_demand != number) {
-      const auto found = allocate(demand, world_.classes, stock);
+    if (stock.judged_demand != number || !would_repeat(stock, budget.allowed())) {
+      const auto [found, steps] = allocate(demand, world_.classes, stock, budget.allowed());
       const Miss* miss = std::get_if<Miss>(&found);
       if (miss != nullptr && miss->scope == Miss::WholePod) return *miss;
       stock.verdict = miss != nullptr ? code_of(*miss) : Reason{0};
       stock.judged_demand = number;
+      stock.steps = steps;
+      stock.allowed_steps = budget.allowed();
     }
+    budget.spend(stock.steps);
     reasons[i] = stock.verdict;
   }
   return std::nullopt;
@@ -41,12 +66,15 @@ std::optional<Miss> Filter::judge_in_place(const Needs& needs, std::span<const u
 
 std::optional<Miss> Filter::judge_moving(const Needs& needs, std::span<const uint32_t> nodes,
                                          std::span<Reason> reasons) {
+  StepBudget budget;
   for (size_t i = 0; i < nodes.size(); ++i) {
     const Node& node = world_.host.node(nodes[i]);
     if (!needs.reached_by(node, true)) continue;
     const std::variant<Demand, Miss> asked = needs.demand(&node);
     if (const Miss* miss = std::get_if<Miss>(&asked)) return *miss;
-    const auto found = allocate(std::get<Demand>(asked), world_.classes, world_.inventory.stock_of(node));
+    const auto [found, steps] =
+        allocate(std::get<Demand>(asked), world_.classes, world_.inventory.stock_of(node), budget.allowed());
+    budget.spend(steps);
     const Miss* miss = std::get_if<Miss>(&found);
     if (miss != nullptr && miss->scope == Miss::WholePod) return *miss;
     reasons[i] = miss != nullptr ? code_of(*miss) : Reason{0};
@@ -57,22 +85,21 @@ std::optional<Miss> Filter::judge_moving(const Needs& needs, std::span<const uin
 /// Pods from one template follow each other, and then only the nodes that changed are searched again.
 uint64_t Filter::number_of(const Demand& demand) {
   std::string spelling = "demand";
-  for (const Claim* claim : demand.claims) spelling += claim->spec_json;
+  for (const Claim* claim : demand.claims) spelling += claim->spelling;
   for (const auto& [name, left] : demand.quota_left) spelling += concat(" ", name, "=", left);
   if (spelling != last_demand_) ++demands_;
   last_demand_ = std::move(spelling);
   return demands_;
 }
 
-/// Reason codes are never freed, so only so many of them carry users' names, and none is long.
-Reason Filter::code_of(const Miss& miss) {
-  constexpr size_t most_coded = 4096;
+Reason Filter::code_of(const Miss& miss) const {
   constexpr size_t longest = 400;
   const Host host = world_.host;
   if (miss.scope == Miss::ThisNode) return host.reason(miss.words);
-  if (coded_.size() < most_coded && miss.words.size() <= longest) coded_.insert(miss.words);
-  return host.pod_reason(coded_.contains(miss.words) ? miss.words
-                                                     : "ruled out by one of its resource claims");
+  // These are kept in the stocks, and name only features and device classes that exist.
+  if (miss.scope == Miss::AnyNode) return host.pod_reason(miss.words);
+  return host.passing_reason(miss.words.size() <= longest ? miss.words
+                                                          : "ruled out by one of its resource claims");
 }
 
 }  // namespace scoria::dra

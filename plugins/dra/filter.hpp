@@ -1,8 +1,6 @@
 // Which nodes can serve a pod's claims.
 #pragma once
 
-#include <unordered_set>
-
 #include "needs.hpp"
 
 namespace scoria::dra {
@@ -24,12 +22,11 @@ class Filter {
                                    std::span<Reason> reasons);
 
   uint64_t number_of(const Demand& demand);
-  Reason code_of(const Miss& miss);
+  Reason code_of(const Miss& miss) const;
 
   World& world_;
   std::string last_demand_;
   uint64_t demands_ = 0;
-  std::unordered_set<std::string> coded_;
 };
 
 }  // namespace scoria::dra

@@ -29,6 +29,8 @@ struct Stock {
   /// The last demand that was judged, and the verdict. Any change to the stock forgets them.
   uint64_t judged_demand = 0;
   Reason verdict = 0;
+  int steps = 0;  ///< What that search took, and what it was allowed.
+  int allowed_steps = 0;
 };
 
 class Inventory {

@@ -1,5 +1,7 @@
 #include "needs.hpp"
 
+#include <set>
+
 #include "allocation_text.hpp"
 
 namespace scoria::dra {
@@ -76,20 +78,20 @@ Quantity fewest_of_class(const Claim& claim, const std::string& class_name) {
 
 Claimant::Claimant(const Pod& pod)
     : uid(text(pod.uid)), queue(pod.job != nullptr ? text(pod.job->queue->name) : "") {
-  const Value statuses = Value(pod.object)["status"]["resourceClaimStatuses"];
+  std::map<std::string_view, Value> statuses;
+  for (const Value status : Value(pod.object)["status"]["resourceClaimStatuses"])
+    statuses.emplace(status["name"].text(), status);
+  std::set<std::string> seen;
   for (const Value entry : Value(pod.spec)["resourceClaims"]) {
     const std::string_view name = entry["name"].text();
     Value claim_name = entry["resourceClaimName"];
     const bool from_template = !claim_name;
-    const auto status = std::find_if(statuses.begin(), statuses.end(),
-                                     [&](Value each) { return each["name"].text() == name; });
-    if (from_template && status != statuses.end()) {
-      claim_name = (*status)["resourceClaimName"];
+    if (const auto status = statuses.find(name); from_template && status != statuses.end()) {
+      claim_name = status->second["resourceClaimName"];
       if (!claim_name) continue;  // The controller found that none is needed.
     }
     const std::string key = claim_name ? concat(pod.namespace_name, "/", claim_name.text()) : "";
-    if (key.empty() || std::ranges::count(references, key, &Reference::key) == 0)
-      references.push_back({std::string(name), key, from_template});
+    if (key.empty() || seen.insert(key).second) references.push_back({std::string(name), key, from_template});
   }
 }
 
@@ -124,6 +126,7 @@ bool Needs::reached_by(const Node& node, bool moving) const {
 std::variant<Demand, Miss> Needs::demand(const Node* node) const {
   Demand demand;
   std::vector<const ClaimState*> joined;
+  int64_t cost = 0;
   for (const Need& need : needs_) {
     const Allocation* allocation = need.state->allocation();
     if (allocation != nullptr && (node == nullptr || allocation->reach.has(*node))) {
@@ -132,6 +135,11 @@ std::variant<Demand, Miss> Needs::demand(const Node* node) const {
     }
     const std::string words = problem_of_allocating(*need.state->claim, world_.classes);
     if (!words.empty()) return blame_claim(*need.reference, words);
+    cost += need.state->claim->cost;
+    if (cost > most_cost) {
+      return blame_claim(*need.reference, concat("takes the pod's requests and selectors past the limit of ",
+                                                 most_cost, " steps for each device"));
+    }
     demand.claims.push_back(need.state->claim.get());
   }
   for (const ClassLimit& limit : limits_) {
@@ -165,7 +173,8 @@ std::optional<Miss> Needs::plan_on(const Node& node) {
   const std::variant<Demand, Miss> asked = demand(&node);
   if (const Miss* miss = std::get_if<Miss>(&asked)) return *miss;
   const std::vector<const Claim*>& claims = std::get<Demand>(asked).claims;
-  const auto found = allocate(std::get<Demand>(asked), world_.classes, world_.inventory.stock_of(node));
+  const auto found =
+      allocate(std::get<Demand>(asked), world_.classes, world_.inventory.stock_of(node), most_steps).result;
   if (const Miss* miss = std::get_if<Miss>(&found)) return *miss;
 
   for (const Need& need : needs_) {

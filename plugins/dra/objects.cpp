@@ -1,5 +1,7 @@
 #include "objects.hpp"
 
+#include <set>
+
 #include "json.hpp"
 
 namespace scoria::dra {
@@ -65,25 +67,71 @@ std::string problem_of_option(Value option) {
   return "";
 }
 
-void add_option(Claim& claim, std::string name, Value option, SelectorTable& table) {
-  claim.requests.back().push_back({.name = std::move(name),
-                                   .class_name = std::string(option["deviceClassName"].text()),
-                                   .selectors = table.read(option["selectors"]),
-                                   .count = option["count"].integer().value_or(1),
-                                   .all = option["allocationMode"].text() == "All",
-                                   .admin = is_true(option["adminAccess"])});
-  if (claim.problem.empty()) claim.problem = problem_of_option(option);
-}
+/// What a request, a constraint or a selector whose results are remembered adds to a claim's cost.
+constexpr int64_t cost_of_entry = 4;
 
-void add_request(Claim& claim, Value request, SelectorTable& table) {
-  const std::string name(request["name"].text());
-  claim.requests.emplace_back();
-  for (const Value option : request["firstAvailable"])
-    add_option(claim, concat(name, "/", option["name"].text()), option, table);
-  if (claim.requests.back().empty()) add_option(claim, name, request["exactly"], table);
+/// Compiling is work too, so it stops where the claim is sure to be refused.
+class RequestReader {
+ public:
+  RequestReader(Claim& claim, SelectorTable& table) : claim_(claim), table_(table) {}
+
+  void add_request(Value request) {
+    const std::string name(request["name"].text());
+    claim_.requests.emplace_back();
+    for (const Value option : request["firstAvailable"])
+      add_option(concat(name, "/", option["name"].text()), option);
+    if (claim_.requests.back().empty()) add_option(name, request["exactly"]);
+  }
+
+ private:
+  void add_option(std::string name, Value option) {
+    claim_.cost += cost_of_entry;
+    claim_.requests.back().push_back({.name = std::move(name),
+                                      .class_name = std::string(option["deviceClassName"].text()),
+                                      .selectors = read_selectors(option["selectors"]),
+                                      .count = option["count"].integer().value_or(1),
+                                      .all = option["allocationMode"].text() == "All",
+                                      .admin = is_true(option["adminAccess"])});
+    if (claim_.problem.empty()) claim_.problem = problem_of_option(option);
+  }
+
+  Selectors read_selectors(Value entries) {
+    // With this least cost, a slice can remember the results of all that a pod may have.
+    constexpr int64_t cost_of_new = most_cost / Slice::most_remembered;
+    Selectors selectors;
+    for (const Value entry : entries) {
+      if (unreadable_ || claim_.cost > most_cost) break;
+      const Selector& selector = *selectors.emplace_back(table_.read(entry));
+      unreadable_ = !selector.problem.empty();
+      claim_.cost += seen_.insert(selector.id).second ? std::max(selector.cost, cost_of_new) : cost_of_entry;
+    }
+    return selectors;
+  }
+
+  Claim& claim_;
+  SelectorTable& table_;
+  std::set<uint64_t> seen_;
+  bool unreadable_ = false;
+};
+
+std::string spelling_of(const Claim& claim) {
+  std::string spelling = "{";
+  for (const std::vector<Option>& request : claim.requests) {
+    spelling += '[';
+    for (const Option& option : request) {
+      spelling += concat("(", option.class_name.size(), ":", option.class_name, option.all ? "A" : "-",
+                         option.admin ? "a" : "-", option.count);
+      for (const auto& selector : option.selectors) spelling += concat("s", selector->id);
+      for (const size_t constraint : option.constraints) spelling += concat("c", constraint);
+    }
+  }
+  for (const std::string& attribute : claim.matched_attributes)
+    spelling += concat("=", attribute.size(), ":", attribute);
+  return spelling;
 }
 
 void add_constraint(Claim& claim, Value constraint) {
+  claim.cost += cost_of_entry;
   if (!constraint["matchAttribute"])
     claim.problem = "has a constraint other than matchAttribute, an unsupported feature";
   const std::vector<std::string> names = texts_of(constraint["requests"]);
@@ -129,7 +177,6 @@ Slice::Slice(Value object) : name(object["metadata"]["name"].text()) {
 }
 
 Slice::Match Slice::match(const Selector& selector, size_t device) const {
-  constexpr size_t most_remembered = 64;
   auto known = std::ranges::find_if(matches_, [&](const auto& entry) { return entry.first == selector.id; });
   if (known == matches_.end()) {
     if (matches_.size() == most_remembered) matches_.erase(matches_.begin());
@@ -156,8 +203,8 @@ bool TaintRule::covers(const Slice& slice, const Device& candidate) const {
          (device.empty() || device == candidate.name);
 }
 
-DeviceClass::DeviceClass(Value object, SelectorTable& table)
-    : selectors(table.read(object["spec"]["selectors"])) {
+DeviceClass::DeviceClass(Value object, SelectorTable& table) {
+  for (const Value entry : object["spec"]["selectors"]) selectors.push_back(table.read(entry));
   for (const Value config : object["spec"]["config"]) configs.push_back(to_json(config["opaque"]));
 }
 
@@ -191,9 +238,10 @@ Claim::Claim(Value object, SelectorTable& table) {
   }
 
   const Value devices = object["spec"]["devices"];
-  spec_json = to_json(devices);
-  for (const Value request : devices["requests"]) add_request(*this, request, table);
+  RequestReader reader(*this, table);
+  for (const Value request : devices["requests"]) reader.add_request(request);
   for (const Value constraint : devices["constraints"]) add_constraint(*this, constraint);
+  spelling = spelling_of(*this);
   for (const Value config : devices["config"])
     configs.push_back({texts_of(config["requests"]), to_json(config["opaque"])});
 

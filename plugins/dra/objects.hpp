@@ -21,6 +21,9 @@ inline constexpr auto api_kinds = std::to_array<scoria_api_kind>({
 inline constexpr int64_t most_devices = 32;
 inline constexpr size_t most_reservations = 256;
 
+/// The limit on the sum of Claim::cost over a pod's unallocated claims.
+inline constexpr int64_t most_cost = 2048;
+
 using ClassCounts = std::map<std::string, int64_t, std::less<>>;
 
 /// The nodes from which devices can be used.
@@ -44,6 +47,8 @@ struct Device {
 class Slice {
  public:
   enum class Match : uint8_t { Unknown, Yes, No, Error };
+
+  static constexpr size_t most_remembered = 64;
 
   /// Throws Refusal.
   explicit Slice(Value object);
@@ -136,7 +141,9 @@ struct Claim {
   bool terminating;
   std::vector<std::string> finalizers;
 
-  std::string spec_json;
+  std::string spelling;  ///< Claims that are spelt alike get the same devices.
+  int64_t cost =
+      0;  ///< The steps for judging one device. Once it is past the limit, no more selectors are read.
   std::vector<std::vector<Option>> requests;
   std::vector<std::string> matched_attributes;
   std::vector<Config> configs;

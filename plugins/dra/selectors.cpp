@@ -2,14 +2,8 @@
 
 namespace scoria::dra {
 
-Selectors SelectorTable::read(Value selectors) {
-  Selectors list;
-  for (const Value selector : selectors)
-    list.push_back(compile(std::string(selector["cel"]["expression"].text())));
-  return list;
-}
-
-std::shared_ptr<const Selector> SelectorTable::compile(const std::string& source) {
+std::shared_ptr<const Selector> SelectorTable::read(Value entry) {
+  const std::string source(entry["cel"]["expression"].text());
   if (const auto known = by_source_.find(source); known != by_source_.end()) return known->second;
   if (by_source_.size() >= sweep_at_) {
     constexpr size_t spare = 64;
@@ -19,6 +13,7 @@ std::shared_ptr<const Selector> SelectorTable::compile(const std::string& source
   Selector selector{.id = ++made_};
   try {
     selector.term = cel::parse(source);
+    selector.cost = cel::cost_of(selector.term);
   } catch (const cel::Unreadable& error) {
     selector.problem = error.what();
   }

@@ -11,6 +11,7 @@ namespace scoria::dra {
 struct Selector {
   uint64_t id;  ///< Never used again, so results can be cached under it.
   cel::Term term;
+  int64_t cost = 0;     ///< As cel::cost_of() gives it.
   std::string problem;  ///< Why it cannot be evaluated, if it cannot.
 };
 
@@ -19,11 +20,10 @@ using Selectors = std::vector<std::shared_ptr<const Selector>>;
 /// Equal expressions share one Selector, so claims from one template share their results.
 class SelectorTable {
  public:
-  Selectors read(Value selectors);
+  /// Takes one entry of a list of selectors.
+  std::shared_ptr<const Selector> read(Value entry);
 
  private:
-  std::shared_ptr<const Selector> compile(const std::string& source);
-
   std::unordered_map<std::string, std::shared_ptr<const Selector>> by_source_;
   uint64_t made_ = 0;
   size_t sweep_at_ = 0;

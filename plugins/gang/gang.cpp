@@ -9,11 +9,15 @@ using namespace scoria;
 /// Volcano, the roles' minimums count only if minMember has room for them all.
 bool roles_count(const Job& job) {
   int64_t sum = 0;
-  for (const scoria_role& role : roles_of(job)) sum += role.minimum;
-  return sum > 0 && sum <= job.min_member;
+  for (const scoria_role& role : roles_of(job)) {
+    sum += role.minimum;
+    if (sum > job.min_member) return false;
+  }
+  return sum > 0;
 }
 
 Objection too_few_subgroups(const Job& job) {
+  check_size_of_policies(job);
   for (uint32_t i = 0; i < policies_of(job).size(); ++i) {
     const SubgroupPolicy policy(job, i);
     policy.selector();  // If it cannot be read, that is the cause.
@@ -92,6 +96,7 @@ class Gang : public GangRule, public SubgroupRule, public JobOrder, public Victi
   /// By the first policy that covers the pod.
   bool subgroup(scoria_subgroup_args& request) override {
     const Job& job = *request.pod->job;
+    check_size_of_policies(job);
     for (uint32_t i = 0; i < policies_of(job).size(); ++i) {
       const SubgroupPolicy policy(job, i);
       std::optional<std::string> name = policy.subgroup_of(*request.pod);

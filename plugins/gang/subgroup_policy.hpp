@@ -9,6 +9,21 @@ inline Value policies_of(const Job& job) {
   return Value(job.object)["spec"]["subGroupPolicy"];
 }
 
+/// Whether it holds more values than are `left`, at any depth. It looks at no more than that.
+inline bool has_more_values(Value value, int64_t& left) {
+  left -= static_cast<int64_t>(value.size());
+  return left < 0 ||
+         std::any_of(value.begin(), value.end(), [&left](Value part) { return has_more_values(part, left); });
+}
+
+/// Each of a job's pods is held against its policies, so this throws Refusal if they are very large.
+inline void check_size_of_policies(const Job& job) {
+  constexpr int64_t most_values = 4096;
+  if (int64_t left = most_values; has_more_values(policies_of(job), left))
+    throw Refusal(
+        concat("subGroupPolicy has more than the limit of ", most_values, " fields and list items"));
+}
+
 class SubgroupPolicy {
  public:
   SubgroupPolicy(const Job& job, uint32_t index)

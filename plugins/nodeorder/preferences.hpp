@@ -136,6 +136,7 @@ class Images {
         names_.push_back(concat(name, tagged ? "" : ":latest"));
       }
     }
+    std::ranges::sort(names_);
   }
 
   const std::vector<std::string>& names() const { return names_; }
@@ -148,15 +149,17 @@ class Images {
     double bytes = 0;
     for (const Value image : Value(node.object)["status"]["images"]) {
       for (const Value name : image["names"]) {
-        if (const auto users = std::ranges::count(names_, name.text()); users > 0)
-          bytes += static_cast<double>(users) * static_cast<double>(image["sizeBytes"].integer().value_or(0));
+        if (const auto [first, end] = std::equal_range(names_.begin(), names_.end(), name.text());
+            first != end)
+          bytes += static_cast<double>(end - first) *
+                   static_cast<double>(image["sizeBytes"].integer().value_or(0));
       }
     }
     return std::clamp((bytes - least) / (most_each * static_cast<double>(names_.size()) - least), 0.0, 1.0);
   }
 
  private:
-  std::vector<std::string> names_;
+  std::vector<std::string> names_;  ///< Sorted.
 };
 
 }  // namespace scoria

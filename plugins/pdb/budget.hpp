@@ -12,6 +12,7 @@ class Budget {
  public:
   /// How long a victim counts if the status never moves. The controller allows its own as long.
   static constexpr int64_t counting_time = 120'000;
+  static constexpr size_t most_requirements = 128;
 
   void update(Value object) {
     const Value status = object["status"];
@@ -32,10 +33,14 @@ class Budget {
     selector_ = LabelSelector(object["spec"]["selector"]);
   }
 
+  /// Such a selector is not tried on each victim. To be safe, the budget covers its whole namespace.
+  bool past_limit() const { return selector_.requirements().size() > most_requirements; }
+
   /// The caller has checked the namespace. A pod that no controller has seen on a node cannot be in its
   /// count.
   bool counts(const Pod& pod) const {
-    return pod.terminating == 0 && Value(pod.spec)["nodeName"] && selector_.matches(pod.labels) &&
+    return pod.terminating == 0 && Value(pod.spec)["nodeName"] &&
+           (past_limit() || selector_.matches(pod.labels)) &&
            std::ranges::find(disrupted_, text(pod.name)) == disrupted_.end();
   }
 

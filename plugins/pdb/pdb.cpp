@@ -57,7 +57,11 @@ class DisruptionBudgets : public VictimGuard, public ObjectObserver, public Plac
       if (wanted <= budget.left(host_.cluster().now, [&] { return running(budget, *pods.front()); }))
         continue;
       if (const std::optional<int64_t> credit = budget.next_credit()) host_.retry_at(*credit);
-      return concat("PodDisruptionBudget ", entry.first, " does not allow it");
+      return concat("PodDisruptionBudget ", entry.first, " does not allow it",
+                    budget.past_limit()
+                        ? concat(", and covers its whole namespace because its selector has more than ",
+                                 Budget::most_requirements, " requirements")
+                        : "");
     }
     return std::nullopt;
   }

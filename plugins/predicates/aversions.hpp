@@ -27,13 +27,25 @@ struct Aversion {
   std::unordered_set<size_t> expected;           ///< Hashed UIDs of owners that may yet be placed.
 
   bool idle() const { return placed.empty() && expected.empty(); }
-
-  DomainCounts count() const {
-    DomainCounts counts(*topology);
-    for (const auto& [node, owners] : placed) counts.add(node, owners);
-    return counts;
-  }
 };
+
+/// A running pod may have any number of terms, so those of one topology are counted together. A key that no
+/// owner's node has costs nothing for the other nodes.
+inline std::unordered_map<const Topology*, DomainCounts> count_owners(
+    std::span<const std::shared_ptr<Aversion>> aversions, const Cluster& cluster) {
+  std::unordered_map<const Topology*, DomainCounts> by_topology;
+  for (const auto& aversion : aversions) {
+    Topology& topology = *aversion->topology;
+    const auto labelled = [&](const auto& owners) {
+      const Node* node = cluster.nodes[owners.first];
+      return node != nullptr && Value(node->labels)[topology.key()].raw() != nullptr;
+    };
+    if (std::ranges::none_of(aversion->placed, labelled)) continue;
+    DomainCounts& counts = by_topology.try_emplace(&topology, topology).first->second;
+    for (const auto& [node, owners] : aversion->placed) counts.add(node, owners);
+  }
+  return by_topology;
+}
 
 /// A Bloom filter of the pods that have been signed, since the host does not say which of them still wait.
 class SignedPods {
@@ -49,8 +61,10 @@ class SignedPods {
 
   bool may_match(const PodSelector& selector) const {
     const auto in = [&](std::string_view home) { return may_match_in(home, selector.labels()); };
-    return selector.namespace_labels().absent() ? std::ranges::any_of(selector.namespace_names(), in)
-                                                : in(anywhere);
+    // Many namespaces, each tried with many values, would take long.
+    constexpr size_t few = 8;
+    const bool by_name = selector.namespace_labels().absent() && selector.namespace_names().size() <= few;
+    return by_name ? std::ranges::any_of(selector.namespace_names(), in) : in(anywhere);
   }
 
   void clear() { bits_.reset(); }
@@ -84,25 +98,33 @@ class Aversions {
   /// For a pod that is being signed. Throws Refusal for a malformed term.
   void expect(const Pod& pod) {
     for (const Value term : required_terms(pod, "podAntiAffinity"))
-      find_or_add(term, pod).expected.insert(hash_of(text(pod.uid)));
+      find_or_add(term, pod)->expected.insert(hash_of(text(pod.uid)));
     signed_.add(pod);
   }
 
   void observe(const scoria_placement_args& placement) {
     if (placement.event == SCORIA_POD_EVICTED) return;
     const Pod& pod = *placement.pod;
-    for (const Value term : required_terms(pod, "podAntiAffinity")) {
-      try {
-        Aversion& aversion = find_or_add(term, pod);
-        int32_t& owners = aversion.placed[placement.node->index];
-        owners += placement.event == SCORIA_POD_PLACED ? 1 : -1;
-        if (owners <= 0) aversion.placed.erase(placement.node->index);
-        if (Value(pod.spec)["nodeName"]) aversion.expected.erase(hash_of(text(pod.uid)));
-      } catch (const Refusal& problem) {
-        if (placement.trial == 0 && placement.event == SCORIA_POD_PLACED)
-          host_.warn(concat("pod ", pod.namespace_name, "/", pod.name, ": ", problem.what()));
+    const size_t uid = hash_of(text(pod.uid));
+    const bool placed = placement.event == SCORIA_POD_PLACED;
+    const auto kept = kept_.find(text(pod.uid));
+    List terms =
+        kept != kept_.end() ? std::move(kept->second) : terms_of(pod, placed && placement.trial == 0);
+    if (kept != kept_.end()) kept_.erase(kept);
+
+    const bool bound = static_cast<bool>(Value(pod.spec)["nodeName"]);
+    const bool keeps = bound && terms.size() > few_terms && (placed || placement.trial != 0);
+    for (const auto& aversion : terms) {
+      int32_t& owners = aversion->placed[placement.node->index];
+      owners += placed ? 1 : -1;
+      if (owners <= 0) aversion->placed.erase(placement.node->index);
+      if (keeps) {
+        aversion->expected.insert(uid);
+      } else if (bound) {
+        aversion->expected.erase(uid);
       }
     }
+    if (keeps) kept_.emplace(text(pod.uid), std::move(terms));
   }
 
   void depart(const Pod& pod) {
@@ -129,17 +151,21 @@ class Aversions {
     List found;
     if (by_identity_.empty()) return found;
     const auto search = [&](size_t anchor) {
-      for (auto [entry, end] = by_anchor_.equal_range(anchor); entry != end; ++entry) {
-        if (entry->second->selector.matches(pod, surroundings_.namespaces())) found.push_back(entry->second);
+      for (auto [entry, end] = by_anchor_.equal_range(anchor); entry != end;) {
+        const std::shared_ptr<Aversion>& aversion = entry->second;
+        if (!aversion->selector.matches(pod, surroundings_.namespaces())) {
+          ++entry;
+        } else if (aversion->idle()) {
+          // An idle term is kept only while it can come back without any pod having missed it.
+          by_identity_.erase(aversion->identity);
+          entry = by_anchor_.erase(entry);
+        } else {
+          found.push_back((entry++)->second);
+        }
       }
     };
     search(no_anchor);
     for (const Value label : Value(pod.labels)) search(anchor_of(label.key(), label.text()));
-    // An idle term is kept only while it can come back without any pod having missed it.
-    for (const auto& aversion : found) {
-      if (aversion->idle()) forget(*aversion);
-    }
-    std::erase_if(found, [](const auto& aversion) { return aversion->idle(); });
     std::ranges::sort(found, {}, [](const auto& aversion) { return aversion->serial; });
     return found;
   }
@@ -147,6 +173,7 @@ class Aversions {
  private:
   static constexpr size_t no_anchor = 0;
   static constexpr size_t spare_terms = 1024;
+  static constexpr size_t few_terms = 32;
 
   static size_t hash_of(std::string_view words) { return std::hash<std::string_view>()(words); }
   static size_t anchor_of(std::string_view key, std::string_view value) {
@@ -167,31 +194,38 @@ class Aversions {
     return concat(selector.identity(), topology_key_of(term));
   }
 
-  Aversion& find_or_add(Value term, const Pod& owner) {
+  /// Those that can be read.
+  List terms_of(const Pod& pod, bool warn) {
+    List terms;
+    for (const Value term : required_terms(pod, "podAntiAffinity")) {
+      try {
+        terms.push_back(find_or_add(term, pod));
+      } catch (const Refusal& problem) {
+        if (warn) host_.warn(concat("pod ", pod.namespace_name, "/", pod.name, ": ", problem.what()));
+      }
+    }
+    return terms;
+  }
+
+  std::shared_ptr<Aversion> find_or_add(Value term, const Pod& owner) {
     PodSelector selector = PodSelector::of_affinity(term, owner);
     const std::string_view key = topology_key_of(term);
     const std::string identity = identity_of(selector, term);
-    if (const auto known = by_identity_.find(identity); known != by_identity_.end()) return *known->second;
+    if (const auto known = by_identity_.find(identity); known != by_identity_.end()) return known->second;
 
     if (by_identity_.size() >= sweep_at_) sweep();
     note_selector(selector);
     if (signed_.may_match(selector)) sign_all_again();
-    const auto added = std::make_shared<Aversion>(
+    auto added = std::make_shared<Aversion>(
         Aversion{++serials_, identity, std::move(selector), surroundings_.topology(key)});
     by_identity_.emplace(identity, added);
     by_anchor_.emplace(anchor_of(added->selector), added);
-    return *added;
-  }
-
-  void forget(const Aversion& aversion) {
-    auto [entry, end] = by_anchor_.equal_range(anchor_of(aversion.selector));
-    entry = std::find_if(entry, end, [&](const auto& each) { return each.second.get() == &aversion; });
-    if (entry != end) by_anchor_.erase(entry);
-    by_identity_.erase(aversion.identity);
+    return added;
   }
 
   void sweep() {
-    const auto idle = [](const auto& entry) { return entry.second->idle(); };
+    // A term with more references than these two tables have is about to get its owner.
+    const auto idle = [](const auto& entry) { return entry.second->idle() && entry.second.use_count() <= 2; };
     std::erase_if(by_anchor_, idle);
     std::erase_if(by_identity_, idle);
     sweep_at_ = 2 * by_identity_.size() + spare_terms;
@@ -206,6 +240,8 @@ class Aversions {
   Surroundings& surroundings_;
   std::unordered_map<std::string, std::shared_ptr<Aversion>> by_identity_;
   std::unordered_multimap<size_t, std::shared_ptr<Aversion>> by_anchor_;
+  /// By UID, the terms of running pods that have many, so that lifting one in a trial reads none again.
+  std::map<std::string, List, std::less<>> kept_;
   SignedPods signed_;
   uint64_t serials_ = 0;
   size_t sweep_at_ = spare_terms;

@@ -9,13 +9,10 @@ struct HostPort {
   std::string protocol;
   std::string address;  ///< Empty for all of the node's.
 
-  bool conflicts_with(const HostPort& other) const {
-    return number == other.number && protocol == other.protocol &&
-           (address.empty() || other.address.empty() || address == other.address);
-  }
+  auto operator<=>(const HostPort&) const = default;
 };
 
-/// Those of its containers and sidecars. A plain init container's are free again before the pod runs.
+/// Those of its containers and sidecars, sorted. A plain init container's are free again before the pod runs.
 inline std::vector<HostPort> host_ports_of(const Pod& pod) {
   const Value spec = pod.spec;
   std::vector<HostPort> ports;
@@ -35,13 +32,20 @@ inline std::vector<HostPort> host_ports_of(const Pod& pod) {
     if (container["restartPolicy"].text() == "Always") add_from(container);
   }
   for (const Value container : spec["containers"]) add_from(container);
+  std::ranges::sort(ports);
   return ports;
 }
 
+inline bool conflicts(const HostPort& port, std::span<const HostPort> sorted) {
+  // Among equal numbers and protocols, the port for all addresses comes first.
+  const auto first = std::ranges::lower_bound(sorted, HostPort{port.number, port.protocol, ""});
+  if (first == sorted.end() || first->number != port.number || first->protocol != port.protocol) return false;
+  return port.address.empty() || first->address.empty() || std::ranges::binary_search(sorted, port);
+}
+
 inline bool takes_any(const Pod& pod, std::span<const HostPort> wanted) {
-  return std::ranges::any_of(host_ports_of(pod), [wanted](const HostPort& taken) {
-    return std::ranges::any_of(wanted, [&taken](const HostPort& port) { return port.conflicts_with(taken); });
-  });
+  return std::ranges::any_of(host_ports_of(pod),
+                             [wanted](const HostPort& taken) { return conflicts(taken, wanted); });
 }
 
 inline std::string identity_of(std::span<const HostPort> ports) {

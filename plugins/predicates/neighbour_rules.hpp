@@ -32,8 +32,9 @@ class NeighbourRules {
       may_be_first_ &= wanted.back().matches(pod, surroundings.namespaces());
     }
     // Only a pod that matches all the terms counts for any.
+    const std::shared_ptr<Census> census = wanted.empty() ? nullptr : surroundings.census(std::move(wanted));
     for (const Value term : required_terms(pod, "podAffinity"))
-      sought_.push_back({surroundings.topology(topology_key_of(term)), surroundings.census(wanted)});
+      sought_.push_back({surroundings.topology(topology_key_of(term)), census});
     for (const Value term : required_terms(pod, "podAntiAffinity")) {
       avoided_.push_back({surroundings.topology(topology_key_of(term)),
                           surroundings.census({PodSelector::of_affinity(term, pod)})});
@@ -66,7 +67,8 @@ class NeighbourRules {
       refuse(skewed_, [&](uint32_t node) { return each.lead(node) + each.own > each.max_skew; });
 
     for (const Neighbours& term : avoided_) refuse_occupied(near_avoided_, term.count(host_.cluster()));
-    for (const auto& aversion : shunned_by_) refuse_occupied(shunned_, aversion->count());
+    for (const auto& [topology, counts] : count_owners(shunned_by_, host_.cluster()))
+      refuse_occupied(shunned_, counts);
   }
 
  private:

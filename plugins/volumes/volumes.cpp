@@ -1,5 +1,3 @@
-#include <unordered_set>
-
 #include "consumers.hpp"
 #include "scoria/plugin.hpp"
 #include "steps.hpp"
@@ -8,35 +6,14 @@ namespace {
 
 using namespace scoria;
 
-/// Reason codes are never freed, so only so many of them name a claim.
-class ClaimReasons {
- public:
-  explicit ClaimReasons(Host host) : host_(host) {}
-
-  Reason blame(const std::string& claim_key, std::string_view problem) {
-    const std::string words = concat("ruled out by volume claim ", claim_key, ", which ", problem);
-    if (named_.size() < most_named) named_.insert(words);
-    return host_.pod_reason(named_.contains(words) ? words
-                                                   : concat("ruled out by a volume claim that ", problem));
-  }
-
- private:
-  static constexpr size_t most_named = 16'384;
-
-  Host host_;
-  std::unordered_set<std::string> named_;
-};
-
 /// It looks its claims up in every batch, so a change to one invalidates nothing.
 class VolumeRules : public NodeFilter {
  public:
-  VolumeRules(Host host, const Storage& storage, const Usage& usage, const Choices& choices,
-              ClaimReasons& reasons, const Pod& pod)
+  VolumeRules(Host host, const Storage& storage, const Usage& usage, const Choices& choices, const Pod& pod)
       : host_(host),
         storage_(storage),
         usage_(usage),
         choices_(choices),
-        reasons_(reasons),
         mounts_(mounts_of(pod)),
         uid_(text(pod.uid)) {}
 
@@ -44,10 +21,18 @@ class VolumeRules : public NodeFilter {
 
   void filter(std::span<const uint32_t> nodes, std::span<Reason> reasons) const override {
     Needs needs;
+    size_t requirements = 0;
     for (const Mount& mount : mounts_) {
       const Claim* claim = storage_.claims.find(mount.claim_key);
       if (const std::string_view problem = problem_of(mount, claim); !problem.empty()) {
-        std::ranges::fill(reasons, reasons_.blame(mount.claim_key, problem));
+        std::ranges::fill(reasons, blame(mount, problem));
+        return;
+      }
+      requirements += claim->bound ? 0 : claim->selector.requirements().size();
+      if (requirements > most_requirements) {
+        std::ranges::fill(reasons,
+                          blame(mount, concat("takes the selectors of the pod's claims past the limit of ",
+                                              most_requirements, " requirements")));
         return;
       }
       add_need(mount, *claim, needs);
@@ -57,6 +42,9 @@ class VolumeRules : public NodeFilter {
   }
 
  private:
+  /// Each is tried on every available volume.
+  static constexpr size_t most_requirements = 256;
+
   struct Needs {
     std::vector<const Volume*> volumes;
     std::vector<const Volume*> zoned;
@@ -64,6 +52,10 @@ class VolumeRules : public NodeFilter {
     std::set<Disk> disks;
     bool taken = false;
   };
+
+  Reason blame(const Mount& mount, std::string_view problem) const {
+    return host_.passing_reason(concat("ruled out by volume claim ", mount.claim_key, ", which ", problem));
+  }
 
   void add_need(const Mount& mount, const Claim& claim, Needs& needs) const {
     if (claim.bound) {
@@ -104,7 +96,6 @@ class VolumeRules : public NodeFilter {
   const Storage& storage_;
   const Usage& usage_;
   const Choices& choices_;
-  ClaimReasons& reasons_;
   std::vector<Mount> mounts_;
   std::string uid_;
   Reason out_of_reach_ = host_.reason("outside a volume's node affinity");
@@ -158,7 +149,7 @@ class Volumes : public Predicate, public ObjectObserver, public PlacementObserve
   }
 
   std::unique_ptr<NodeFilter> prepare_filter(const Pod& pod) override {
-    return std::make_unique<VolumeRules>(host_, storage_, usage_, choices_, reasons_, pod);
+    return std::make_unique<VolumeRules>(host_, storage_, usage_, choices_, pod);
   }
 
   bool begin_bind(const Pod& pod, const Node& node) override { return consumers_.begin(pod, node); }
@@ -178,7 +169,6 @@ class Volumes : public Predicate, public ObjectObserver, public PlacementObserve
   Choices choices_;
   Consumers consumers_{host_, storage_, choices_};
   Usage usage_{storage_};
-  ClaimReasons reasons_{host_};
 };
 
 }  // namespace

@@ -164,7 +164,7 @@ TEST_F(Claims, AHopelessSearchEndsAndSaysSo) {
   std::string requests;
   for (int i = 0; i < 16; ++i) requests += exactly(concat("r", i), "gpu");
   EXPECT_THAT(ask("p", requests, "constraints: [{matchAttribute: example.com/numa}]"),
-              HasSubstr("1 on which the search for devices ran out of budget"));
+              HasSubstr("1 without enough free devices"));
   EXPECT_THAT(ask("q", requests + exactly("s", "gpu", "count: 15")),
               HasSubstr("1 without enough free devices"));
   EXPECT_THAT(ask("s", requests + exactly("s", "gpu", "count: 17")),

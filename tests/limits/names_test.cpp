@@ -1,4 +1,5 @@
 // Names that tenants make up must not stay behind when their objects have gone.
+#include "dra/manifests.hpp"
 #include "repeated.hpp"
 
 namespace scoria::host {
@@ -58,6 +59,24 @@ TEST_F(MadeUpNames, AGroupNeedsAResourceFromWhenANodeHasIt) {
   given(cluster, group_yaml("g", "minMember: 1, minResources: {b.io/fpga: 2}"));
   given(cluster, node_yaml("b", "b.io/fpga: 4"));
   EXPECT_EQ(cluster.amount(cluster.job("g").unmet, "b.io/fpga"), "2");
+}
+
+TEST(MadeUpReasons, TheirCodesAreUsedAgainAndEachPodKeepsItsOwnWords) {
+  TestCluster cluster(config_with({"volumes", "dra"}));
+  cluster.apply(node_yaml("a", "cpu: 4"));
+  std::string pods;
+  for (int i = 0; i < 300; ++i) {
+    pods += pod_yaml(concat("v", i), "", "",
+                     concat("volumes: [{name: v, persistentVolumeClaim: {claimName: c", i, "}}]"));
+    pods += pod_yaml(concat("d", i), "", "", claiming({concat("c", i)}));
+  }
+  given(cluster, pods);
+  EXPECT_FALSE(cluster.simulation().cluster().reasons.knows(400));
+  for (const int i : {0, 150, 299}) {
+    EXPECT_THAT(cluster.result(concat("v", i)).reason,
+                HasSubstr(concat("volume claim default/c", i, ", which")));
+    EXPECT_THAT(cluster.result(concat("d", i)).reason, HasSubstr(concat("resource claim c", i, ", which")));
+  }
 }
 
 std::string in_role(std::string_view role) {

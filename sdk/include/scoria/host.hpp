@@ -62,6 +62,12 @@ class Host {
     return raw_->reason(raw_->context, to_abi(words), SCORIA_REASON_ANY_NODE);
   }
 
+  /// The same for a text that names a tenant's objects. Only a volatile filter may use it, and must not keep
+  /// it.
+  Reason passing_reason(std::string_view words) const {
+    return raw_->reason(raw_->context, to_abi(words), SCORIA_REASON_ANY_NODE | SCORIA_REASON_PASSING);
+  }
+
   Resource resource(std::string_view name) const { return raw_->resource(raw_->context, to_abi(name)); }
   std::string_view name_of(Resource id) const { return text(raw_->resource_name(raw_->context, id)); }
   bool on_card(Resource id) const {

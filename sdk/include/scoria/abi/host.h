@@ -10,8 +10,13 @@ enum { SCORIA_LOG_DEBUG = 0, SCORIA_LOG_INFO = 1, SCORIA_LOG_WARNING = 2 };
 typedef uint16_t scoria_reason;
 enum {
   SCORIA_REASON_EVICTION_HELPS = 1,
-  SCORIA_REASON_ANY_NODE = 2 /* It would hold for a new node too, so autoscalers must not buy one. */
+  SCORIA_REASON_ANY_NODE = 2, /* It would hold for a new node too, so autoscalers must not buy one. */
+  /* Since 1.1. The text may name a tenant's objects. It holds for any node, and no eviction helps. Its code
+   * goes to another text after SCORIA_PASSING_REASONS others, so only a volatile filter may use it, and asks
+   * for it again in each call. */
+  SCORIA_REASON_PASSING = 4
 };
+enum { SCORIA_PASSING_REASONS = 256 };
 
 /* Card memory or cores: charged as granted, and unlimited unless a queue or quota names it. */
 enum { SCORIA_RESOURCE_ON_CARD = 1 };
@@ -29,8 +34,8 @@ typedef struct scoria_host {
   void (*explain)(void* context, scoria_str text);
 
   /* A code for a text that reads well after a count of nodes, such as "cordoned" or "with too little cpu".
-   * Equal texts give equal codes. Codes are few and never freed: keep pods' own text out of them.
-   * `flags` is a sum of SCORIA_REASON_*. */
+   * Equal texts give equal codes. Codes are few and never freed, so keep pods' own text out of all but
+   * passing ones. `flags` is a sum of SCORIA_REASON_*. */
   scoria_reason (*reason)(void* context, scoria_str text, uint32_t flags);
 
   /* Numbers and names are [host, instance]. Numbering a new name can move the cluster's columns. */

@@ -56,6 +56,7 @@ class PodSelector {
   static PodSelector of_affinity(Value term, const Pod& owner) {
     PodSelector selector(term["labelSelector"], term["namespaceSelector"]);
     for (const Value name : term["namespaces"]) selector.names_.emplace_back(name.text());
+    std::ranges::sort(selector.names_);
     if (selector.names_.empty() && selector.namespace_labels_.absent())
       selector.names_.emplace_back(text(owner.namespace_name));
     // The API server merges these keys once, with the labels that the pod is created with.
@@ -75,7 +76,8 @@ class PodSelector {
 
   bool matches(const Pod& pod, const Namespaces& namespaces) const {
     const std::string_view home = text(pod.namespace_name);
-    return (std::ranges::find(names_, home) != names_.end() || namespaces.matches(namespace_labels_, home)) &&
+    return (std::binary_search(names_.begin(), names_.end(), home) ||
+            namespaces.matches(namespace_labels_, home)) &&
            labels_.matches(pod.labels);
   }
 
@@ -111,7 +113,7 @@ class PodSelector {
 
   LabelSelector labels_;
   LabelSelector namespace_labels_;
-  std::vector<std::string> names_;
+  std::vector<std::string> names_;  ///< Sorted.
 };
 
 /// Of an affinity term or a spread constraint. Throws Refusal if there is none.

@@ -17,6 +17,9 @@ class Requirement {
   explicit Requirement(Value expression, std::string_view key_field = "key")
       : key_(expression[key_field].text()), operator_(operator_named(expression["operator"].text())) {
     for (const Value value : expression["values"]) values_.emplace_back(value.text());
+    if (values_.size() <= few_values) return;
+    sorted_values_ = values_;
+    std::ranges::sort(sorted_values_);
   }
 
   const std::string& key() const { return key_; }
@@ -45,6 +48,8 @@ class Requirement {
   }
 
  private:
+  static constexpr size_t few_values = 8;
+
   static Operator operator_named(std::string_view name) {
     int index = 0;
     for (const std::string_view known : {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"}) {
@@ -55,7 +60,9 @@ class Requirement {
   }
 
   bool listed(std::optional<std::string_view> actual) const {
-    return actual && std::ranges::find(values_, *actual) != values_.end();
+    if (!actual) return false;
+    if (sorted_values_.empty()) return std::ranges::find(values_, *actual) != values_.end();
+    return std::binary_search(sorted_values_.begin(), sorted_values_.end(), *actual);
   }
 
   bool compares(std::optional<int64_t> actual, std::optional<int64_t> bound) const {
@@ -65,6 +72,7 @@ class Requirement {
   std::string key_;
   Operator operator_ = Operator::In;
   std::vector<std::string> values_;
+  std::vector<std::string> sorted_values_;  ///< Empty if there are few.
 };
 
 class LabelSelector {

@@ -26,14 +26,17 @@ class Spread {
 
   static void sign(const Pod& pod, Kind kind, const Namespaces& namespaces, Signature signature) {
     const Value spec = pod.spec;
+    bool any = false;
     for (const Value constraint : spec["topologySpreadConstraints"]) {
       if (kind_of(constraint) != kind) continue;
       const PodSelector selector = PodSelector::of_spread(constraint, pod);
       signature.add_text(concat("spread ", selector.identity(), selector.matches(pod, namespaces) ? 1 : 0));
-      for (const Value part :
-           {constraint, spec["nodeSelector"], NodeAffinity::required_by(spec), spec["tolerations"]})
-        signature.add(part);
+      signature.add(constraint);
+      any = true;
     }
+    if (!any) return;
+    for (const Value part : {spec["nodeSelector"], NodeAffinity::required_by(spec), spec["tolerations"]})
+      signature.add(part);
   }
 
   /// Throws Refusal for a malformed constraint.
@@ -89,7 +92,7 @@ class Spread {
     return number;
   }
 
-  static Constraint read(Surroundings& surroundings, const Pod& pod, Value constraint) {
+  Constraint read(Surroundings& surroundings, const Pod& pod, Value constraint) const {
     const PodSelector selector = PodSelector::of_spread(constraint, pod);
     const Namespaces& namespaces = surroundings.namespaces();
     const Value spec = pod.spec;
@@ -98,16 +101,24 @@ class Spread {
       return other.terminating == 0 && !selector.labels().requirements().empty() &&
              selector.matches(other, namespaces);
     };
-    return {.pods = {surroundings.topology(topology_key_of(constraint)),
-                     surroundings.census("spread " + selector.identity(), counts)},
-            .max_skew = positive(constraint, "maxSkew"),
-            .min_domains = constraint["minDomains"] ? positive(constraint, "minDomains") : 1,
-            .own = selector.matches(pod, namespaces) ? 1 : 0,
-            .honours_affinity = constraint["nodeAffinityPolicy"].text() != "Ignore",
-            .honours_taints = constraint["nodeTaintsPolicy"].text() == "Honor",
-            .exclusions = surroundings.verdicts(
-                "spread", {constraint["nodeAffinityPolicy"], constraint["nodeTaintsPolicy"],
-                           spec["nodeSelector"], NodeAffinity::required_by(spec), spec["tolerations"]})};
+    Constraint made{.pods = {surroundings.topology(topology_key_of(constraint)),
+                             surroundings.census("spread " + selector.identity(), counts)},
+                    .max_skew = positive(constraint, "maxSkew"),
+                    .min_domains = constraint["minDomains"] ? positive(constraint, "minDomains") : 1,
+                    .own = selector.matches(pod, namespaces) ? 1 : 0,
+                    .honours_affinity = constraint["nodeAffinityPolicy"].text() != "Ignore",
+                    .honours_taints = constraint["nodeTaintsPolicy"].text() == "Honor"};
+    // The node affinity may be large, so it is gone through once for each pair of policies.
+    const auto alike = std::ranges::find_if(constraints_, [&made](const Constraint& other) {
+      return other.honours_affinity == made.honours_affinity && other.honours_taints == made.honours_taints;
+    });
+    made.exclusions =
+        alike != constraints_.end()
+            ? alike->exclusions
+            : surroundings.verdicts(
+                  "spread", {constraint["nodeAffinityPolicy"], constraint["nodeTaintsPolicy"],
+                             spec["nodeSelector"], NodeAffinity::required_by(spec), spec["tolerations"]});
+    return made;
   }
 
   bool includes(const Constraint& constraint, uint32_t index) const {

@@ -52,6 +52,8 @@ class Topology {
 
   Topology(const Cluster& cluster, std::string_view key) : cluster_(cluster), key_(key), domains_(cluster) {}
 
+  const std::string& key() const { return key_; }
+
   uint32_t domain_of(uint32_t node) {
     if (revision_ != cluster_.node_revision) forget_unused();
     return domains_.get(node, [this](const Node& changed) { return read_label(changed); });

@@ -38,9 +38,14 @@ inline SelectorKeys operator+(SelectorKeys keys, const SelectorKeys& more) {
 class Selector {
  public:
   Selector() = default;
+
+  /// Throws Refusal for too many models.
   Selector(const SelectorKeys& keys, Value annotations) {
     for (const SelectorKey& key : keys) {
-      const std::vector<std::string_view> items = items_of(annotations[key.key].text());
+      std::vector<std::string_view> items = items_of(annotations[key.key].text());
+      if (key.property == SelectorKey::Model && items.size() > most_models)
+        refuse("annotation ", key.key, " lists ", items.size(), " models, and the limit is ", most_models);
+      std::sort(items.begin(), items.end());
       if (!items.empty()) rules_.push_back({key.property, key.wanted, {items.begin(), items.end()}});
     }
   }
@@ -55,19 +60,21 @@ class Selector {
   }
 
  private:
+  /// Each is looked for within the model of every card.
+  static constexpr size_t most_models = 64;
+
   struct Rule {
     SelectorKey::Property property;
     bool wanted;
-    std::vector<std::string> items;
+    std::vector<std::string> items;  ///< Sorted.
 
     bool lists(const Card& card) const {
-      for (const std::string& item : items) {
-        if (property == SelectorKey::Model ? contains_ignoring_case(card.model, item)
-                                           : item == (property == SelectorKey::Id ? card.id : card.mode)) {
-          return true;
-        }
-      }
-      return false;
+      if (property != SelectorKey::Model)
+        return std::binary_search(items.begin(), items.end(),
+                                  property == SelectorKey::Id ? card.id : card.mode);
+      return std::any_of(items.begin(), items.end(), [&card](const std::string& item) {
+        return contains_ignoring_case(card.model, item);
+      });
     }
   };
 
