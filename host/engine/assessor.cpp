@@ -18,7 +18,8 @@ Assessor::Assessor(Context& context) : context_(context), checked_inventories_(c
     chip_reasons_.push_back(
         {reasons.code(concat("without ", resource), false),
          reasons.code(concat("whose ", chip.name, " devices cannot be read"), false),
-         reasons.code(concat("whose ", chip.name, " device plugin hands out whole cards only"), false)});
+         reasons.code(concat("whose ", chip.name, " device plugin hands out whole cards only"), false),
+         reasons.code(concat("with a pod whose ", chip.name, " cards are not known"), true)});
   }
 }
 
@@ -95,6 +96,7 @@ void Assessor::check_inventories(const Shape::ChipUse& use, Assessment& assessme
       continue;
     }
     views[node] = &inventory->view();
+    if (inventory->closed()) reasons_[i] = codes.closed;
     if (inventory->view().card_count > 0) continue;
     if (!inventory->problem().empty()) {
       reasons_[i] = codes.unreadable;

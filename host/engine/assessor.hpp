@@ -71,6 +71,7 @@ class Assessor {
     Reason none;
     Reason unreadable;
     Reason plain;
+    Reason closed;
   };
 
   Context& context_;

@@ -29,6 +29,7 @@ Decision Attempt::run() {
     } else if (viable()) {
       start_gang();
     }
+    if (job_.at_queue_gate > 0 && job_.progress.spent) gate_.open(job_, decision_);
   }
   return std::move(decision_);
 }
@@ -51,18 +52,9 @@ void Attempt::hold_up_queue() {
 bool Attempt::admit() {
   if (job_.admitted) return true;
   if (job_.progress.on_probation && !context_.whole(job_) && !viable()) return false;
-  if (tools_.placer.admit(job_).objects()) {
-    const Rights rights = evictor_.rights_to_admission(job_);
-    if (!rights.any() || !Plan(tools_, job_, rights).admit()) {
-      const QuotaAnswer answer = tools_.placer.admit(job_, true);
-      fail_whole({make_wait(WaitKind::Quota, answer.message, answer.more_nodes_help),
-                  rights.any() ? Cure::Anything : Cure::Room});
-      return false;
-    }
-  }
-  job_.admitted = !job_.progress.on_probation;
-  context_.reckon(job_);
-  return true;
+  const Outcome failure = enqueuer_.admit(job_);
+  if (failure) fail_whole(*failure);
+  return !failure;
 }
 
 bool Attempt::viable() {
@@ -73,10 +65,7 @@ bool Attempt::viable() {
         job_.admitted ? nullptr : make_wait(WaitKind::Gang, "its admission expired before it had any pods"));
     return false;
   }
-  Answer answer;
-  for (const auto& gang : context_.hooks.gangs) {
-    if (!answer.objects()) answer = gang->viable(job_);
-  }
+  Answer answer = context_.viability(job_);
   if (!answer.objects() && job_.view.waiting == 0) answer = {Answer::No, "the job has no pod to place"};
   if (answer.objects()) make_all_wait(context_, job_, make_wait(WaitKind::Gang, std::move(answer.message)));
   return !answer.objects();
@@ -158,6 +147,7 @@ void Attempt::stall(const Failure& failure) {
     return;
   }
   job_.wait = failure.wait;
+  enqueuer_.revoke_if_hopeless(job_, failure);
   if (failure.cure == Cure::OwnChange) return;
   if (evictor_.relieve_starvation(job_)) {
     agenda_.wake(job_);

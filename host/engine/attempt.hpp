@@ -1,14 +1,22 @@
 #pragma once
 
+#include "engine/enqueuer.hpp"
 #include "engine/evictor.hpp"
+#include "engine/queue_gate.hpp"
 
 namespace scoria::host {
 
 /// One job's turn: admission, then its whole gang or else one more pod, in free room or else by eviction.
 class Attempt {
  public:
-  Attempt(const Tools& tools, Agenda& agenda, Evictor& evictor, Job& job)
-      : tools_(tools), context_(tools.context), agenda_(agenda), evictor_(evictor), job_(job) {}
+  Attempt(const Tools& tools, Agenda& agenda, Evictor& evictor, Enqueuer& enqueuer, QueueGate& gate, Job& job)
+      : tools_(tools),
+        context_(tools.context),
+        agenda_(agenda),
+        evictor_(evictor),
+        enqueuer_(enqueuer),
+        gate_(gate),
+        job_(job) {}
 
   Decision run();
 
@@ -37,6 +45,8 @@ class Attempt {
   Context& context_;
   Agenda& agenda_;
   Evictor& evictor_;
+  Enqueuer& enqueuer_;
+  QueueGate& gate_;
   Job& job_;
   Decision decision_;
 };

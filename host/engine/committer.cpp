@@ -46,7 +46,9 @@ SharedWait Committer::encode(Pod& pod, Bind& bind) {
   const Node& node = *pod.holding.node;
   bind.pod = name_of(pod.object.meta);
   bind.node = node.name;
+  bind.queue = pod.job->queue->name;
   pod.device_record = {};
+  pod.record_state = pod.holding.grants.empty() ? RecordState::Unchecked : RecordState::Sound;
   if (pod.holding.grants.empty()) return nullptr;
 
   last_stamp_ = std::max(last_stamp_ + Quantity(1), Quantity(context_.now()) * 1'000'000);
@@ -100,6 +102,7 @@ void Committer::conclude(Pod& pod, Decision& decision, const EvictionReason& rea
   Ledger::index(pod);
   context_.track(pod);
   if (pod.state() == PodState::Binding) {
+    job.tie = QueueTie::Charged;
     pod.view.scheduled = context_.now();
     pod.wait.reset();
     pod.shape.reset();

@@ -20,11 +20,12 @@ Millis Context::wake_after(Millis delay, const Job& job) {
   return now() + delay;
 }
 
-Millis Context::wake_all_at(Millis time) {
+Millis Context::wake_all_at(Millis time, std::string plugin) {
   // Whole seconds, so that a burst of deadlines wakes everything once.
   constexpr Millis second = 1000;
   time = (Quantity(time) + Quantity(second - 1)).units() / second * second;
-  if (time > now()) deadlines.insert({time});
+  const Deadline::Subject subject = plugin.empty() ? Deadline::Everything : Deadline::OnePlugin;
+  if (time > now()) deadlines.insert({time, subject, std::move(plugin)});
   return time;
 }
 
@@ -79,6 +80,16 @@ void Context::track(Pod& pod) {
 void Context::reckon(Job& job) {
   signals.room_freed |= ledger.reckon(job);
   signals.demand_changed |= job.group != nullptr;
+  const auto file = [&job](std::set<Job*, ByArrival>& jobs, bool belongs) {
+    if (belongs) {
+      jobs.insert(&job);
+    } else {
+      jobs.erase(&job);
+    }
+  };
+  if (job.reserved == job.unmet) job.denied.clear();
+  file(reservers, !job.reserved.empty());
+  file(unapproved, job.admitted && job.reserved != job.unmet && job.denied != job.unmet);
 }
 
 SharedWait Context::unimplemented(RuleSet rules, std::string_view subject) const {
@@ -90,6 +101,13 @@ SharedWait Context::unimplemented(RuleSet rules, std::string_view subject) const
 
 bool Context::gangs_agree(const Job& job) const {
   return std::ranges::all_of(hooks.gangs, [&job](const auto& gang) { return gang->whole(job); });
+}
+
+Answer Context::viability(const Job& job) const {
+  for (const auto& gang : hooks.gangs) {
+    if (Answer answer = gang->viable(job); answer.objects()) return answer;
+  }
+  return {};
 }
 
 bool Context::may_run(std::span<Pod* const> pods) const {

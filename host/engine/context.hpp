@@ -18,11 +18,11 @@ struct Signals {
 
 /// A time at which the engine looks at something again.
 struct Deadline {
-  enum Subject : uint8_t { Everything, OneJob, OnePod };
+  enum Subject : uint8_t { Everything, OneJob, OnePod, OnePlugin };
 
   Millis time;
   Subject subject = Everything;
-  std::string key;  ///< The job's key or the pod's UID. It may be gone by then.
+  std::string key;  ///< The job's key, the pod's UID or the plugin's name. It may be gone by then.
 
   auto operator<=>(const Deadline&) const = default;
 };
@@ -42,7 +42,8 @@ class Context {
   /// The time `delay` from now, at which the job will be woken.
   Millis wake_after(Millis delay, const Job& job);
   /// Wakes every waiting job at about this time, and returns when exactly.
-  Millis wake_all_at(Millis time);
+  /// With a plugin's name, what that one has refused outright is asked again too.
+  Millis wake_all_at(Millis time, std::string plugin = "");
 
   void set_wait(Pod& pod, SharedWait wait);
   void report(Pod& pod);
@@ -62,6 +63,8 @@ class Context {
 
   // The gang hooks' answers, combined. Whatever they say, a job needs one pod to be whole.
   bool gangs_agree(const Job& job) const;
+  /// Why the job would not be whole even with all its waiting pods started, if so.
+  Answer viability(const Job& job) const;
   bool whole(const Job& job) const { return job.view.started > 0 && gangs_agree(job); }
   Need need(const Pod& pod) const;
 
@@ -83,7 +86,9 @@ class Context {
   std::set<Pod*, ByArrival> terminating;
   /// With a node_selector: how many pods other schedulers have bound, by the key of their job.
   NameMap<int> others_pods;
-  std::set<Job*, ByArrival> holders;  ///< The jobs that have held pods.
+  std::set<Job*, ByArrival> holders;     ///< The jobs that have held pods.
+  std::set<Job*, ByArrival> reservers;   ///< The jobs that reserve something.
+  std::set<Job*, ByArrival> unapproved;  ///< The admitted jobs that would reserve more, and have yet to ask.
 
  private:
   News news_;

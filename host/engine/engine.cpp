@@ -34,6 +34,7 @@ class Engine::Parts {
  private:
   void apply(const ObservedObject& object);
   void apply(const Clock& clock);
+  void ask_again(const std::string& plugin);
   void heed_plugins();
   void sign_again();
   void take_up_new_resources();
@@ -47,6 +48,8 @@ class Engine::Parts {
   JobIntake jobs_{context, agenda};
   PodIntake pods_{context, agenda, shapes, jobs_};
   NodeIntake nodes_{context, shapes, pods_};
+  Enqueuer enqueuer_{tools_, agenda, evictor_};
+  QueueGate gate_{tools_, agenda, evictor_, pods_};
   Lifecycle lifecycle_{context, agenda, jobs_};
   Resources divided_total_;
   size_t resources_taken_up_ = 0;
@@ -86,6 +89,8 @@ void Engine::Parts::apply(const ObservedObject& object) {
   } else {
     context.cluster.observed.erase(key);
   }
+  if (object.kind == "Namespace" && object.api_version == "v1")
+    jobs_.apply_namespace(object.name, object.document.root());
   for (const auto& observer : context.hooks.objects) {
     const Answer answer = observer->observe(object);
     // The first lists arrive in any order, which a backend need not know.
@@ -105,12 +110,24 @@ void Engine::Parts::apply(const Clock& clock) {
   cluster.view.now = std::max(cluster.now(), clock.now);
   while (!context.deadlines.empty() && context.deadlines.begin()->time <= cluster.now()) {
     const Deadline due = std::move(context.deadlines.extract(context.deadlines.begin()).value());
-    context.signals.room_freed |= due.subject == Deadline::Everything;
+    context.signals.room_freed |= due.subject == Deadline::Everything || due.subject == Deadline::OnePlugin;
+    if (due.subject == Deadline::OnePlugin) ask_again(due.key);
     Job* job = due.subject == Deadline::OneJob ? find_in(cluster.jobs, due.key) : nullptr;
     Pod* pod = due.subject == Deadline::OnePod ? find_in(cluster.pods, due.key) : nullptr;
     if (job != nullptr) agenda.wake(*job);
-    if (pod != nullptr && pod->state() == PodState::Gated) pods_.reenter(*pod);
+    if (pod != nullptr && (pod->state() == PodState::Gated || pod->past_queue_gate)) pods_.reenter(*pod);
   }
+}
+
+/// Refusals of pods and gangs are remembered, unlike those of quotas and guards, which freed room retries.
+void Engine::Parts::ask_again(const std::string& plugin) {
+  const Hooks& hooks = context.hooks;
+  const auto is_it = [&](const auto& hook) { return hook && hook->name() == plugin; };
+  const bool shaped = std::ranges::any_of(hooks.predicates, is_it) || std::ranges::any_of(hooks.chips, is_it);
+  const bool groups = is_it(hooks.subgroups) || is_it(hooks.domains);
+  if (shaped) shapes.discard_all();
+  if (groups) jobs_.classify_again();
+  if (shaped || groups || std::ranges::any_of(hooks.gangs, is_it)) agenda.wake_all();
 }
 
 std::optional<Decision> Engine::Parts::step() {
@@ -119,7 +136,7 @@ std::optional<Decision> Engine::Parts::step() {
   if (decision.empty()) {
     if (!agenda.has_ready()) return std::nullopt;
     const uint64_t commits = committer_.commits();
-    decision = Attempt(tools_, agenda, evictor_, agenda.next()).run();
+    decision = Attempt(tools_, agenda, evictor_, enqueuer_, gate_, agenda.next()).run();
     twin_must_retry_ |= context.settings.slow && committer_.commits() != commits;
   }
   return decision;
@@ -131,6 +148,7 @@ void Engine::Parts::wake_and_review(Decision& decision) {
   Signals& signals = context.signals;
   while (true) {
     settle();
+    if (enqueuer_.review()) continue;
     if (signals.room_freed) {
       agenda.wake_parked();
       claims_.review(decision);
@@ -154,12 +172,17 @@ void Engine::Parts::settle() {
   if (new_tree || new_total) {
     agenda.wake_all();  // Every sort key may depend on these.
     context.signals.room_freed = true;
-    if (new_tree) context.ledger.rebuild_queues();
+    if (new_tree) {
+      context.ledger.rebuild_queues();
+      enqueuer_.limits_changed();
+    }
     for (Queue* queue : context.cluster.queues.ordered()) queue->keys_stale = true;
     divided_total_ = context.cluster.total.sums();
   }
   update_estimates();
-  for (Job* job : agenda.take_for_review()) lifecycle_.review(*job);
+  for (std::vector<Job*> jobs; !(jobs = agenda.take_for_review()).empty();) {
+    for (Job* job : jobs) lifecycle_.review(*job);
+  }
   if (!std::exchange(context.signals.demand_changed, false) && !new_tree && !new_total) return;
   if (!context.hooks.shares) return;
   for (Queue* queue : context.hooks.shares->divide(!new_tree && !new_total)) {
@@ -172,15 +195,17 @@ void Engine::Parts::settle() {
 void Engine::Parts::succeed(const Parts& old, Heritage heritage, const std::function<void()>& apply_objects) {
   apply(Clock{old.context.now()});
   jobs_.inherit(old.jobs_);
+  pods_.predecessor = &old.context.cluster;
   apply_objects();
+  pods_.predecessor = nullptr;
   Succession(tools_, agenda, pods_, old.context).run(heritage);
 }
 
 void Engine::Parts::heed_plugins() {
   if (nodes_.rediscover()) evictor_.forget_failures();
   if (!context.hooks.pods_to_sign.empty()) sign_again();
-  for (const Millis time : context.hooks.retry_times) context.wake_all_at(time);
-  context.hooks.retry_times.clear();
+  for (Hooks::Retry& retry : context.hooks.retries) context.wake_all_at(retry.time, std::move(retry.plugin));
+  context.hooks.retries.clear();
   if (!std::exchange(context.hooks.invalidate, false)) return;
   shapes.discard_all();
   agenda.wake_all();

@@ -92,7 +92,10 @@ bool Evictor::relieve_starvation(Job& job) {
   starves_at = context_.wake_after(timeout, job);
 
   const Rights rights{.claimant = &job, .outwait = true};
-  if (!job.admitted && !Plan(tools_, job, rights).admit()) return false;
+  if (!job.admitted) {
+    if (!Plan(tools_, job, rights).passes([&] { return tools_.placer.admit(job); })) return false;
+    job.approved = job.unmet;
+  }
   if (job.pods.empty()) {
     // Its controller makes the pods once it is admitted. Meanwhile its reservation keeps later jobs out.
     job.admitted = !job.progress.on_probation;

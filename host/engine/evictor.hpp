@@ -10,6 +10,7 @@ class Evictor {
  public:
   explicit Evictor(const Tools& tools) : tools_(tools), context_(tools.context) {}
 
+  Rights rights_for(const Job& job, Amounts claim) const;
   Rights rights_to_admission(const Job& job) const;
   Rights rights_of_pod(Pod& pod) const;
   Rights rights_of_gang(const Job& job) const;
@@ -27,7 +28,6 @@ class Evictor {
   /// All that a search for one pod depends on, besides the cluster.
   using Search = std::tuple<std::shared_ptr<Shape>, const Queue*, int32_t, std::string, std::string, bool>;
 
-  Rights rights_for(const Job& job, Amounts claim) const;
   bool plan_and_commit(Job& job, Pod* pod, const Rights& rights, std::string_view& remark,
                        Decision& decision);
 

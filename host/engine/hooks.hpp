@@ -102,7 +102,9 @@ class ChipHook : public ShapedHook {
                         const Proposal& grants, Bind& bind) = 0;
   /// Reads pod.device_record. Amounts are as the record has them, so they can be negative or too large. A
   /// grant for a container that the pod lacks counts as its last container's.
-  virtual Answer decode(const Pod& pod, const Inventory& inventory, Proposal& grants) = 0;
+  /// `skipped` is told how many entries name cards that the inventory lacks.
+  virtual Answer decode(const Pod& pod, const Inventory& inventory, Proposal& grants,
+                        size_t* skipped = nullptr) = 0;
   /// Counts and logs a proposal that the engine has found wrong.
   virtual Answer blame_proposal(std::string_view cause) = 0;
   /// Whether the node plugin is done with this bound pod. False after a fault.
@@ -282,10 +284,16 @@ struct Hooks {
 
   // What plugins asked for through the host's services. The engine clears these.
   bool invalidate = false;
-  std::vector<Millis> retry_times;
   std::set<std::string> invalidating_plugins;  ///< Their cards are to be discovered again on every node.
   std::set<std::string> stale_nodes;
   std::set<std::string> pods_to_sign;  ///< By UID.
+  struct Retry {
+    Millis time;
+    std::string plugin;
+
+    bool operator==(const Retry&) const = default;
+  };
+  std::vector<Retry> retries;
 };
 
 }  // namespace scoria::host

@@ -1,5 +1,7 @@
 #include "engine/job_intake.hpp"
 
+#include "engine/probe_pod.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -12,8 +14,27 @@ bool same_intent(const Meta& a, const Meta& b) {
          same_value(x["metadata"]["labels"], y["metadata"]["labels"]);
 }
 
-/// The object's phase counts only when it is first seen. From then on, it is the engine's own.
+constexpr std::string_view namespace_queue_key = "scheduling.volcano.sh/queue-name";
+
+std::string_view declared_queue(const Job& job) {
+  const GroupObject* group = job.group.get();
+  const bool group_names_queue =
+      group != nullptr && (group->api == GroupApi::Volcano || !group->queue_name.empty());
+  return group_names_queue ? group->queue_name : job.founder.queue_name;
+}
+
+/// Volcano's webhook gives a new PodGroup its namespace's queue in place of "default". Pods are placed before
+/// the controller has made their group, so the same goes for every job that has no such group of its
+/// author's.
+bool takes_namespace_queue(const Job& job) {
+  const bool authored = job.group && job.group->api == GroupApi::Volcano && !job.founder.implicit;
+  return !authored && (declared_queue(job).empty() || declared_queue(job) == "default");
+}
+
+/// The object's phase counts only when it is first seen. From then on, it is the engine's own. Anyone can
+/// write it, so the job reserves nothing until the Enqueuer has checked it.
 void adopt_phase(Job& job, GroupPhase phase) {
+  job.revoke_admission();
   job.phase = phase;
   job.admitted = phase != GroupPhase::Pending && phase != GroupPhase::Completed;
   job.progress.has_run |= phase == GroupPhase::Running || phase == GroupPhase::Unknown;
@@ -52,16 +73,30 @@ Job& JobIntake::find_or_add(GroupApi api, std::string_view namespace_name, std::
   return job;
 }
 
-void JobIntake::define(Job& job) {
+/// The queue that the job would be in if it had no pods on nodes.
+std::string_view JobIntake::named_queue(const Job& job) const {
+  const std::string* inherited =
+      takes_namespace_queue(job) ? find_in(namespace_queues_, job.namespace_name) : nullptr;
+  const std::string_view name =
+      inherited != nullptr && !inherited->empty() ? *inherited : declared_queue(job);
+  return name.empty() ? context_.settings.default_queue : name;
+}
+
+void JobIntake::define(Job& job, Queue* charged) {
   agenda_.wake(job);
   const GroupObject* group = job.group.get();
   const bool volcano = group != nullptr && group->api == GroupApi::Volcano;
-  const bool group_names_queue = volcano || (group != nullptr && !group->queue_name.empty());
-  Queue& queue =
-      context_.cluster.queues.find_or_add(group_names_queue ? group->queue_name : job.founder.queue_name);
+  if (charged == nullptr && job.tie != QueueTie::None) charged = job.queue;
+  Queue& queue = charged != nullptr ? *charged : context_.cluster.queues.find_or_add(named_queue(job));
   Queue* const old_queue = job.queue;
   if (old_queue != &queue) announce_placements(context_.hooks, job, PlacementEvent::Unplaced);
   if (old_queue != nullptr) context_.ledger.post(job, Sign::Minus);
+  if (old_queue != &queue) {
+    job.approved.clear();
+    job.denied.clear();
+  }
+  job.barred = queue.refusing(job.namespace_name) != nullptr;
+  job.progress.tried_on_idle_nodes = false;
 
   job.queue = &queue;
   job.priority = job.founder.priority;
@@ -97,6 +132,46 @@ void JobIntake::define(Job& job) {
   context_.cluster.queues.drop_if_unused(*old_queue);
 }
 
+bool JobIntake::review_queue(Job& job) {
+  const bool on_nodes =
+      job.count(PodState::Binding) + job.count(PodState::Bound) + job.count(PodState::Terminating) > 0;
+  const bool barred = job.queue->refusing(job.namespace_name) != nullptr;
+  if (!on_nodes && std::exchange(job.tie, QueueTie::None) != QueueTie::None &&
+      job.queue->name != named_queue(job)) {
+    define(job);
+    return true;
+  }
+  const bool knows_queue = job.tie != QueueTie::None || job.group || job.founder.implicit;
+  if (on_nodes && job.tie != QueueTie::Charged && knows_queue) {
+    job.tie = job.queue->in_tree && !barred ? QueueTie::Charged : QueueTie::Recorded;
+    if (barred) {
+      // No queue can have such a name, so the job gets no share and uses up nobody's.
+      define(job, &context_.cluster.queues.find_or_add(concat(job.queue->name, " (not allowed)")));
+      return true;
+    }
+  }
+  if (barred == job.barred) return false;
+  define(job);
+  return true;
+}
+
+SharedWait JobIntake::queue_refusal(const Job& job) const {
+  const Queue* queue = job.queue->missing() ? context_.cluster.queues.find(named_queue(job)) : job.queue;
+  const Queue* refusing = queue != nullptr ? queue->refusing(job.namespace_name) : nullptr;
+  if (refusing == nullptr) return nullptr;
+  return make_wait(WaitKind::Queue, concat("queue ", queue->name, " takes no jobs of namespace ",
+                                           job.namespace_name, ", which is not in the scoria/namespaces of ",
+                                           refusing == queue ? "the queue" : "queue " + refusing->name));
+}
+
+void JobIntake::classify_again() {
+  for (auto& [uid, pod] : context_.cluster.pods) {
+    if (!pod.grouping_fault) continue;
+    agenda_.wake(*pod.job);
+    classify(pod);
+  }
+}
+
 void JobIntake::classify(Pod& pod) const {
   const Hooks& hooks = context_.hooks;
   std::optional<SubgroupSpec> subgroup;
@@ -108,42 +183,54 @@ void JobIntake::classify(Pod& pod) const {
   pod.grouping_fault = worst.objects() ? make_wait(WaitKind::Refused, worst.message) : nullptr;
 }
 
-void JobIntake::join(Pod& pod) {
-  const PodObject& object = pod.object;
+void JobIntake::join(Pod& pod, std::string_view charged_queue) {
+  PodObject& object = pod.object;
   Job& job = find_or_add(object.group_api, object.meta.namespace_name, object.group_name);
+  if (!charged_queue.empty() && job.tie != QueueTie::None && job.queue->name != charged_queue) {
+    // A job has one queue, so a pod that was charged to another runs on alone. No PodGroup can have this
+    // name.
+    object.group_name = concat(object.group_name, " in ", charged_queue);
+    object.group_is_implicit = true;
+    return join(pod, charged_queue);
+  }
   const bool founds = job.pods.empty();
   job.add(pod);
+  job.progress.tried_on_idle_nodes = false;
   pod.publish();
-  if (!founds) {
-    agenda_.wake(job);
-    classify(pod);
-    return;
+
+  bool changed = job.queue == nullptr;
+  if (founds) {
+    Founder founder{.implicit = object.group_is_implicit,
+                    .queue_name = std::string(object.queue_name),
+                    .priority = pod.priority,
+                    .created = object.meta.created,
+                    .owner_uid = std::string(object.owner_sizes_gang ? object.owner_uid : "")};
+    // Only a Volcano PodGroup records whether a gang that is found running was ever whole.
+    const bool has_record = !object.group_is_implicit && object.group_api == GroupApi::Volcano;
+    job.progress.has_run |= !has_record && job.queue == nullptr && !object.node_name.empty();
+    changed |= founder != job.founder;
+    job.founder = std::move(founder);
   }
-  Founder founder{.implicit = object.group_is_implicit,
-                  .queue_name = std::string(object.queue_name),
-                  .priority = pod.priority,
-                  .created = object.meta.created,
-                  .owner_uid = std::string(object.owner_sizes_gang ? object.owner_uid : "")};
-  // Only a Volcano PodGroup records whether a gang that is found running was ever whole.
-  const bool has_record = !object.group_is_implicit && object.group_api == GroupApi::Volcano;
-  job.progress.has_run |= !has_record && job.queue == nullptr && !object.node_name.empty();
-  if (job.queue != nullptr && founder == job.founder) {
-    agenda_.wake(job);
-    classify(pod);
-    return;
+  if (!charged_queue.empty() && job.tie == QueueTie::None) {
+    job.tie = QueueTie::Recorded;
+    return define(job, &context_.cluster.queues.find_or_add(charged_queue));
   }
-  job.founder = std::move(founder);
-  define(job);
+  if (changed) return define(job);
+  agenda_.wake(job);
+  classify(pod);
 }
 
 void JobIntake::leave(Pod& pod) {
   Job& job = *pod.job;
   agenda_.wake(job);
+  job.progress.tried_on_idle_nodes = false;
   job.remove(pod);
 }
 
 void JobIntake::drop(Job& job) {
   agenda_.forget(job);
+  context_.reservers.erase(&job);
+  context_.unapproved.erase(&job);
   context_.ledger.post(job, Sign::Minus);
   context_.cluster.queues.drop_if_unused(*job.queue);
   if (--job.space->job_count == 0) context_.cluster.namespaces.erase(job.namespace_name);
@@ -155,19 +242,36 @@ void JobIntake::apply(GroupObject group) {
   const bool same = job.group && same_intent(job.group->meta, group.meta) &&
                     job.group->min_resources == group.min_resources;
   if (!job.group || job.group->meta.uid != group.meta.uid) adopt_phase(job, group.phase);
+  const bool requeued = job.group ? job.group->queue_name != group.queue_name : !job.pods.empty();
   job.group = std::make_unique<GroupObject>(std::move(group));
+  if (requeued && job.tie != QueueTie::None && job.queue->name != named_queue(job)) {
+    context_.warn(job.group->api == GroupApi::Volcano ? "scheduling.volcano.sh/v1beta1"
+                                                      : "scheduling.x-k8s.io/v1alpha1",
+                  "PodGroup", job.group->meta, "QueueKept",
+                  concat("it stays in queue ", job.queue->name, " while it has pods on nodes"));
+  }
   if (same) {
     job.publish();
   } else {
+    size_cards(*job.group);
     define(job);
+  }
+}
+
+/// A group is admitted before it has pods, so only the backend can say whether its count means whole cards.
+void JobIntake::size_cards(const GroupObject& group) {
+  Cluster& cluster = context_.cluster;
+  for (const Amount minimum : group.min_resources) {
+    if (cluster.resources.role(minimum.resource) != ResourceRole::CardCount) continue;
+    const ChipIndex chip = *cluster.resources.chip(minimum.resource);
+    std::optional<bool>& whole = cluster.chips[chip].whole_by_default;
+    if (!whole) whole = whole_by_default(context_, chip);
   }
 }
 
 void JobIntake::apply(const GroupGone& gone) {
   Job* job = find_in(context_.cluster.jobs, Job::key_of(gone.api, gone.namespace_name, gone.name));
   if (job == nullptr || !job->group) return;
-  // Its running pods stay in the queue that they were charged to.
-  if (!job->pods.empty()) job->founder.queue_name = job->queue->name;
   job->group.reset();
   define(*job);
 }
@@ -217,6 +321,23 @@ void JobIntake::apply(const OwnerGone& gone) {
 
 bool JobIntake::awaits_owner(const Job& job) const {
   return !job.group && !job.founder.owner_uid.empty() && !owner_sizes_.contains(job.founder.owner_uid);
+}
+
+void JobIntake::apply_namespace(const std::string& name, Value object) {
+  const std::string_view queue = object["metadata"]["annotations"][namespace_queue_key].text();
+  const bool changed = std::exchange(namespace_queues_[name], queue) != queue;
+  if (!object) namespace_queues_.erase(name);
+  Namespace* space = find_in(context_.cluster.namespaces, name);
+  if (space == nullptr || (!std::exchange(space->awaited, false) && !changed)) return;
+  for (auto& [key, job] : context_.cluster.jobs) {
+    if (job.space == space && takes_namespace_queue(job)) define(job);
+  }
+}
+
+/// Every cluster has namespaces, so with none at all, the role does not let them be listed.
+bool JobIntake::awaits_namespace(const Job& job) const {
+  return !namespace_queues_.empty() && !namespace_queues_.contains(job.namespace_name) &&
+         takes_namespace_queue(job);
 }
 
 void JobIntake::apply(const PriorityClassObject& priority_class) {

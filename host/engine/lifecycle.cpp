@@ -24,6 +24,10 @@ bool has_lost_its_pods(const Job& job) {
   return job.progress.has_run && job.count(PodState::Terminating) == 0 && !enough_scheduled(job);
 }
 
+bool lacks_pods(const Context& context, const Job& job) {
+  return job.view.waiting == 0 || context.viability(job).objects();
+}
+
 GroupPhase phase_of(const Job& job) {
   if (completed(job)) return GroupPhase::Completed;
   if (job.wait && job.running > 0 && job.count(PodState::Terminating) == 0) return GroupPhase::Unknown;
@@ -32,6 +36,14 @@ GroupPhase phase_of(const Job& job) {
 }
 
 }  // namespace
+
+void begin_probation(Context& context, Job& job) {
+  job.revoke_admission();
+  job.progress.on_probation = true;
+  // One that never got its pods lets the others have their turn first.
+  job.progress.admission_ends =
+      lacks_pods(context, job) ? context.wake_after(context.settings.admission_timeout, job) : context.now();
+}
 
 bool must_roll_back(const Context& context, const Job& job) {
   const std::optional<Millis>& due = job.progress.rolls_back_at;
@@ -50,6 +62,7 @@ void Lifecycle::review(Job& job) {
     jobs_.drop(job);
     return;
   }
+  if (jobs_.review_queue(job)) return;
   // Another scheduler's group reserves nothing here, and waits for nothing.
   if (job.pods.empty() && (context_.settings.trial || context_.others_pods.contains(job.key))) {
     job.phase = GroupPhase::Completed;
@@ -64,9 +77,10 @@ void Lifecycle::review(Job& job) {
   update_rollback(job, whole);
   job.phase = phase_of(job);
   context_.reckon(job);
+  update_reservation(job);
 
   if (must_roll_back(context_, job)) return agenda_.offer(job);
-  if (job.progress.spent || done || (whole && job.pending.empty())) return;
+  if (job.progress.spent || done || (whole && job.pending.empty() && job.at_queue_gate == 0)) return;
   const SharedWait wait = blocker(job);
   if (!wait) return agenda_.offer(job);
 
@@ -85,7 +99,8 @@ void Lifecycle::update_admission(Job& job, bool whole) {
     progress.on_probation = false;
     progress.has_run |= whole && job.placed() == job.count(PodState::Bound);
   } else if (completed(job) || has_lost_its_pods(job)) {
-    job.admitted = progress.has_run = false;
+    job.revoke_admission();
+    progress.has_run = false;
   }
 
   const bool squats = context_.settings.admission_timeout > 0 && job.admitted && job.placed() == 0 &&
@@ -95,13 +110,25 @@ void Lifecycle::update_admission(Job& job, bool whole) {
   } else if (!progress.admission_ends) {
     progress.admission_ends = context_.wake_after(context_.settings.admission_timeout, job);
   } else if (squats && *progress.admission_ends <= context_.now()) {
-    job.admitted = false;
-    progress.on_probation = true;
-    progress.admission_ends = context_.wake_after(context_.settings.admission_timeout, job);
-  } else if (job.pods.empty() && *progress.admission_ends <= context_.now()) {
+    begin_probation(context_, job);
+  } else if (*progress.admission_ends <= context_.now() && lacks_pods(context_, job)) {
     // Its controller makes pods only once it is admitted, so it could never earn admission by starting.
     progress.on_probation = false;
     progress.admission_ends.reset();
+  }
+}
+
+/// A job that has started could otherwise keep others out for good with minResources that it never uses.
+void Lifecycle::update_reservation(Job& job) {
+  std::optional<Millis>& ends = job.progress.reservation_ends;
+  if (context_.settings.admission_timeout == 0 || job.placed() == 0 || job.reserved.empty()) {
+    ends.reset();
+  } else if (!ends) {
+    ends = context_.wake_after(context_.settings.admission_timeout, job);
+  } else if (*ends <= context_.now()) {
+    ends.reset();
+    job.forfeit_reservation();
+    context_.reckon(job);
   }
 }
 
@@ -122,6 +149,7 @@ SharedWait Lifecycle::blocker(Job& job) {
                      concat("PodGroup ", job.full_name(), " cannot be read: ", job.group->problem));
   }
   const Queue& queue = *job.queue;
+  if (SharedWait wait = jobs_.queue_refusal(job)) return wait;
   if (!queue.problem.empty()) return make_wait(WaitKind::Queue, queue.problem);
   if (!queue.children.empty()) {
     return make_wait(WaitKind::Queue,
@@ -138,6 +166,11 @@ SharedWait Lifecycle::blocker(Job& job) {
     context_.wake_after(owner_due - context_.now(), job);
     return make_wait(WaitKind::Gang,
                      "the pod's owner, which may make it part of a gang, has not been seen yet");
+  }
+  if (owner_due > context_.now() && jobs_.awaits_namespace(job)) {
+    context_.wake_after(owner_due - context_.now(), job);
+    job.space->awaited = true;
+    return make_wait(WaitKind::Queue, "its namespace, which may name its queue, has not been seen yet");
   }
   if (job.progress.held_whole && job.queue->set_aside_for != &job) {
     return make_wait(WaitKind::Eviction,

@@ -15,6 +15,7 @@ class Lifecycle {
 
  private:
   void update_admission(Job& job, bool whole);
+  void update_reservation(Job& job);
   void update_rollback(Job& job, bool whole);
   SharedWait blocker(Job& job);
 
@@ -22,6 +23,10 @@ class Lifecycle {
   Agenda& agenda_;
   JobIntake& jobs_;
 };
+
+/// Takes the job's admission away. It is admitted again at the moment that it can start, or once it lacks
+/// pods.
+void begin_probation(Context& context, Job& job);
 
 /// Whether a gang that was only partly bound has run out of time to become whole.
 bool must_roll_back(const Context& context, const Job& job);

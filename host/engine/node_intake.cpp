@@ -138,10 +138,16 @@ bool NodeIntake::replace_inventories(Node& node, Inventories inventories) {
   any_follows_pods_ |= std::ranges::any_of(inventories, &Inventory::follows_pods);
 
   // Grants name cards by position, so they are read again from each pod's record.
+  // A pod with no record at all is read again too, since it may be on any of the new cards.
   std::vector<std::pair<Pod*, Holding>> tenants;
   for (Pod* pod : std::vector(node.pods)) {
-    if (pod->device_record.root() || !pod->holding.grants.empty())
+    const auto asks_for = [pod](const auto& inventory) {
+      return !inventory->specs().empty() && pod->object.request[inventory->view().count_resource].positive();
+    };
+    if (pod->device_record.root() || !pod->holding.grants.empty() || !pod->holding.closed_chips.empty() ||
+        std::ranges::any_of(inventories, asks_for)) {
       tenants.emplace_back(pod, pods_.withdraw(*pod));
+    }
   }
   for (const auto& inventory : inventories) shapes_.post_sizes(*inventory, Sign::Plus);
   for (const auto& inventory : node.inventories) shapes_.post_sizes(*inventory, Sign::Minus);

@@ -41,6 +41,7 @@ Placer::Scope::Scope(Placer& placer, const Domain* domain) : placer_(placer) {
 }
 
 QuotaAnswer Placer::charge(const Pod& pod, Amounts amounts, bool wants_message) const {
+  if (ignores_quota) return {};
   return first_objection(context_.hooks,
                          [&](QuotaHook& quota) { return quota.charge(pod, amounts, wants_message); });
 }

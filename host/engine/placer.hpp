@@ -55,6 +55,9 @@ class Placer {
   QuotaAnswer charge(const Pod& pod, Amounts amounts, bool wants_message = false) const;
   QuotaAnswer admit(const Job& job, bool wants_message = false) const;
 
+  /// While set, every charge is within the limits.
+  bool ignores_quota = false;
+
   /// Called just before place() puts a pod on a node.
   std::function<void(const Pod&)> on_choice;
 

@@ -39,11 +39,19 @@ void Plan::lift_leaving_pods() {
   leaving_end_ = transaction_.mark();
 }
 
-bool Plan::admit() {
+bool Plan::passes(const std::function<QuotaAnswer()>& ask) {
   const VictimSet::Mark start = victims_.mark();
-  const bool admitted = search_.relieve_quota([this] { return tools_.placer.admit(job_); });
+  const bool passed = search_.relieve_quota(ask);
   victims_.undo_to(start);
-  return admitted;
+  return passed;
+}
+
+bool Plan::might_fit_idle_nodes(const Tools& tools, Job& job) {
+  Plan plan(tools, job, {.claimant = &job, .outwait = true, .idle_nodes = true});
+  tools.placer.ignores_quota = true;
+  const bool placed = !fill(plan, Party::gang_of(job));
+  tools.placer.ignores_quota = false;
+  return placed || plan.search_.out_of_budget();
 }
 
 bool Plan::place_gang() {
@@ -210,7 +218,7 @@ std::string Plan::eviction_reason(const Pod& victim) const {
                   " in queue ", job.queue->name);
   }
   return concat("reclaimed by ", claimant, ": queue ", job_.queue->name, " is within its share, and queue ",
-                job.queue->name, " was above its own");
+                job.queue->name, job.queue->missing() ? " has none" : " was above its own");
 }
 
 std::string_view Plan::remark() const {

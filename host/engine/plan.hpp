@@ -11,8 +11,11 @@ class Plan final : Trial {
  public:
   Plan(const Tools& tools, Job& job, const Rights& rights);
 
-  /// Whether the job could be admitted if it took what it has the right to.
-  bool admit();
+  /// Whether the limits would have no objection if the job took what it has the right to.
+  bool passes(const std::function<QuotaAnswer()>& ask);
+
+  /// False if the job's gang could not be placed even once all other pods of this scheduler had ended.
+  static bool might_fit_idle_nodes(const Tools& tools, Job& job);
 
   /// Places the pods that would make the job whole.
   bool place_gang();

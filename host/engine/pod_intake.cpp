@@ -17,6 +17,11 @@ bool committed(PodState state) {
   return takes_room(state) && state != PodState::Held;
 }
 
+/// Whatever its owner edits, such a pod stays in its job, and so in its queue.
+bool keeps_its_job(const Pod& pod) {
+  return pod.job != nullptr && (committed(pod.state()) || !pod.object.node_name.empty());
+}
+
 Value annotations_of(const PodObject& object) {
   return object.meta.document.root()["metadata"]["annotations"];
 }
@@ -41,6 +46,14 @@ void PodIntake::apply(PodObject object) {
   }
   const auto [entry, added] = context_.cluster.pods.try_emplace(object.meta.uid, arrivals_++);
   Pod& pod = entry->second;
+  const Pod* known = predecessor != nullptr ? find_in(predecessor->pods, object.meta.uid) : &pod;
+  std::string_view charged_queue = object.charged_queue;
+  if (known != nullptr && keeps_its_job(*known)) {
+    object.group_name = known->object.group_name;
+    object.group_api = known->object.group_api;
+    object.group_is_implicit = known->object.group_is_implicit;
+    charged_queue = known->job->tie != QueueTie::None ? std::string_view(known->job->queue->name) : "";
+  }
   if (!added && only_status_changed(pod, object)) {
     refresh(pod, std::move(object));
     return;
@@ -51,12 +64,14 @@ void PodIntake::apply(PodObject object) {
   Holding before = withdraw(pod);
   if (before.state == PodState::Held) before.state = PodState::Pending;  // Its plan was for another pod.
   disown(pod);
-  adopt(pod, std::move(object), ours);
+  adopt(pod, std::move(object), ours, charged_queue);
+  if (added && ours && pod.object.asks_queue_gate && !pod.object.gated && !newly_bound) begin_gate_pass(pod);
   if (newly_bound) {
     chips_named(context_.cluster.resources, pod.object.request, chips_);
     pod.device_record = chips_.empty() ? Document() : Document::copy_of(pod.view.annotations);
+    pod.record_state = RecordState::Unchecked;
   }
-  enter(pod, std::move(before), newly_bound);
+  enter(pod, std::move(before));
   if (added && ours && !finished(pod.object)) herald_.announce(pod);
   if (old_job != nullptr && old_job != pod.job) context_.reckon(*old_job);
 }
@@ -98,8 +113,8 @@ bool PodIntake::only_status_changed(const Pod& pod, const PodObject& object) con
   const Value root = object.meta.document.root();
   const bool same_pod = old.request == object.request && old.group_name == object.group_name &&
                         old.role == object.role && old.owner_uid == object.owner_uid &&
-                        old.preemptable == object.preemptable &&
-                        old.deletion_time.has_value() == object.deletion_time.has_value() &&
+                        old.preemptable == object.preemptable && old.gated == object.gated &&
+                        old.deletion_time == object.deletion_time &&
                         same_value(pod.view.labels, root["metadata"]["labels"]);
   if (!same_pod || finished(old) || finished(object)) return same_pod && old.phase == object.phase;
   if (!committed(pod.state())) {
@@ -132,7 +147,7 @@ void PodIntake::refresh(Pod& pod, PodObject object) {
     apply(BindSucceeded{pod.object.meta.uid});
 }
 
-void PodIntake::adopt(Pod& pod, PodObject object, bool ours) {
+void PodIntake::adopt(Pod& pod, PodObject object, bool ours, std::string_view charged_queue) {
   pod.object = std::move(object);
   const PriorityClassObject* named =
       pod.object.priority ? nullptr : jobs_.priority_class(pod.object.priority_class);
@@ -141,7 +156,7 @@ void PodIntake::adopt(Pod& pod, PodObject object, bool ours) {
   pod.shape.reset();
   if (pod.object.owner_is_pod) ++context_.cluster.pods_owned[std::string(pod.object.owner_uid)];
   if (ours) {
-    jobs_.join(pod);
+    jobs_.join(pod, charged_queue);
   } else {
     pod.publish();
   }
@@ -172,17 +187,31 @@ void PodIntake::count_as_others(const Pod& pod, int change) {
   if (Job* job = find_in(context_.cluster.jobs, key)) agenda_.wake(*job);
 }
 
+void PodIntake::pass_queue_gate(Pod& pod) {
+  begin_gate_pass(pod);
+  Holding before = context_.ledger.withdraw(pod);
+  agenda_.wake(*pod.job);
+  enter(pod, std::move(before));
+}
+
+void PodIntake::begin_gate_pass(Pod& pod) {
+  const Millis timeout = context_.settings.admission_timeout;
+  pod.gate_pass_ends = timeout > 0 ? context_.now() + timeout : std::numeric_limits<Millis>::max();
+  if (timeout > 0) context_.deadlines.insert({pod.gate_pass_ends, Deadline::OnePod, pod.object.meta.uid});
+}
+
 Holding PodIntake::withdraw(Pod& pod) {
   if (pod.job != nullptr) agenda_.wake(*pod.job);
   Holding before = context_.ledger.withdraw(pod);
-  context_.signals.room_freed |= takes_room(before.state);
+  context_.signals.room_freed |= takes_room(before.state) || pod.past_queue_gate;
   context_.signals.demand_changed = true;
   return before;
 }
 
-void PodIntake::enter(Pod& pod, Holding before, bool warn) {
+void PodIntake::enter(Pod& pod, Holding before, bool cards_changed) {
   Node* const old_node = before.node;
-  context_.ledger.enter(pod, holding_of(pod, std::move(before), warn));
+  pod.past_queue_gate = pod.gate_pass_ends > context_.now();
+  context_.ledger.enter(pod, holding_of(pod, std::move(before), cards_changed));
   context_.track(pod);
   context_.signals.changed |= takes_room(pod.state());
   if (pod.state() > PodState::Held) pod.wait.reset();
@@ -190,7 +219,7 @@ void PodIntake::enter(Pod& pod, Holding before, bool warn) {
   if (old_node != nullptr) context_.cluster.nodes.drop_if_unused(*old_node);
 }
 
-Holding PodIntake::holding_of(Pod& pod, Holding before, bool warn) {
+Holding PodIntake::holding_of(Pod& pod, Holding before, bool cards_changed) {
   const PodObject& object = pod.object;
   if (finished(object)) {
     const PodState state = object.phase == PodPhase::Succeeded ? PodState::Succeeded : PodState::Failed;
@@ -208,7 +237,7 @@ Holding PodIntake::holding_of(Pod& pod, Holding before, bool warn) {
       state = object.deletion_time ? PodState::Terminating : PodState::Bound;
     pod.leaves_by = object.deletion_time.value_or(pod.leaves_by);
   }
-  return make_holding(context_.cluster, pod, state, *node, decode_grants(pod, *node, warn));
+  return grants_.holding_of(pod, state, *node, cards_changed);
 }
 
 Holding PodIntake::unplaced_holding(Pod& pod) {
@@ -217,28 +246,16 @@ Holding PodIntake::unplaced_holding(Pod& pod) {
     pod.wait.reset();
     return {};
   }
+  if (pod.object.queue_gated) {
+    context_.set_wait(pod, make_wait(WaitKind::Gated,
+                                     pod.past_queue_gate ? "its queue has room, and its gate is being removed"
+                                                         : "the pod waits at its queue's gate"));
+    return {.state = PodState::Gated, .charge = shapes_.of(pod)->least_charge};
+  }
   if (pod.object.gated) context_.set_wait(pod, make_wait(WaitKind::Gated, "the pod has scheduling gates"));
   if (pod.object.gated || pod.retry_at > context_.now())
     return {.state = PodState::Gated, .charge = pod.object.request};
   return shapes_.pending(pod);
-}
-
-std::vector<Grant> PodIntake::decode_grants(const Pod& pod, const Node& node, bool warn) {
-  std::vector<Grant> grants;
-  chips_named(context_.cluster.resources, pod.object.request, chips_);
-  for (const ChipIndex chip : chips_) {
-    const Inventory* inventory = node.inventory(chip);
-    if (inventory == nullptr || inventory->specs().empty()) continue;
-    parts_.clear();
-    const Answer answer = context_.hooks.chips[chip]->decode(pod, *inventory, parts_);
-    if (!answer.objects()) {
-      for (const scoria_grant& part : parts_) grants.push_back({chip, part});
-    } else if (warn) {
-      context_.warn("v1", "Pod", pod.object.meta, "UnreadableDevices",
-                    concat("its cards are not counted: ", answer.message));
-    }
-  }
-  return grants;
 }
 
 }  // namespace scoria::host

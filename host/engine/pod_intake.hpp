@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/grant_reader.hpp"
 #include "engine/herald.hpp"
 #include "engine/job_intake.hpp"
 #include "engine/shapes.hpp"
@@ -21,29 +22,35 @@ class PodIntake {
   Holding withdraw(Pod& pod);
 
   /// Enters it again, as its object and what it held before now imply.
-  void enter(Pod& pod, Holding before, bool warn = false);
+  void enter(Pod& pod, Holding before, bool cards_changed = false);
 
   /// Both at once.
   void reenter(Pod& pod) { enter(pod, withdraw(pod)); }
 
+  /// From now on, and for a time, the pod counts against the others at its queue's gate.
+  void pass_queue_gate(Pod& pod);
+
+  /// While set, a pod that this cluster has on a node joins the job and the queue that it has there.
+  const Cluster* predecessor = nullptr;
+
  private:
   bool only_status_changed(const Pod& pod, const PodObject& object) const;
   void refresh(Pod& pod, PodObject object);
-  void adopt(Pod& pod, PodObject object, bool ours);
+  void adopt(Pod& pod, PodObject object, bool ours, std::string_view charged_queue);
+  void begin_gate_pass(Pod& pod);
   void disown(Pod& pod);
   void count_as_others(const Pod& pod, int change);
-  Holding holding_of(Pod& pod, Holding before, bool warn);
+  Holding holding_of(Pod& pod, Holding before, bool cards_changed);
   Holding unplaced_holding(Pod& pod);
-  std::vector<Grant> decode_grants(const Pod& pod, const Node& node, bool warn);
 
   Context& context_;
   Agenda& agenda_;
   Shapes& shapes_;
   JobIntake& jobs_;
   Herald herald_{context_, shapes_};
+  GrantReader grants_{context_};
   uint64_t arrivals_ = 0;
   std::vector<ChipIndex> chips_;
-  Proposal parts_;
 };
 
 }  // namespace scoria::host

@@ -1,6 +1,7 @@
 #include "engine/shapes.hpp"
 
 #include "engine/pod_limits.hpp"
+#include "engine/probe_pod.hpp"
 #include "model/holding.hpp"
 
 namespace scoria::host {
@@ -143,12 +144,36 @@ void Shapes::estimate(Shape& shape) const {
       if (chip.memory) charge.add(*chip.memory, asked.memory + part);
       if (chip.cores) charge.add(*chip.cores, asked.cores);
     };
-    const std::map<int32_t, int>& sizes = sizes_[index];
-    const auto smallest = ask.whole_cards ? sizes.begin() : sizes.upper_bound(0);
-    add(shape.least_charge, smallest == sizes.end() ? 0 : smallest->first);
-    add(shape.likely_charge, sizes.empty() ? 0 : sizes.rbegin()->first);
+    const std::map<CardSize, int>& sizes = sizes_[index];
+    const auto smallest = ask.whole_cards ? sizes.begin() : sizes.lower_bound({.memory = 1});
+    add(shape.least_charge, smallest == sizes.end() ? 0 : smallest->first.memory);
+    add(shape.likely_charge, sizes.empty() ? 0 : sizes.rbegin()->first.memory);
   }
+  for (const Shape::ChipUse& use : shape.chips) estimate_cards(shape, use);
   shape.sizes_version = sizes_version_;
+}
+
+/// A slice is least of the largest cards, and most of the smallest that can hold it.
+void Shapes::estimate_cards(Shape& shape, const Shape::ChipUse& use) const {
+  const Chip& chip = context_.cluster.chips[use.chip];
+  const Quantity count = shape.request[chip.count];
+  const Quantity whole = count * SCORIA_WHOLE_CARD;
+  const bool evenly = shape.containers.size() == 1 && count.positive();
+  const auto part = [&](Quantity amount, int32_t size) {
+    return evenly ? part_of_card(Quantity(amount.units() / count.units()), size) * count.units()
+                  : part_of_card(amount, size).beyond(count.beyond(Quantity(1)));
+  };
+  std::vector<Quantity> parts;
+  for (const auto& [size, cards] : sizes_[use.chip]) {
+    const Quantity memory =
+        use.ask.memory + least_part(size.memory, use.ask.memory_percent, count.units(), evenly);
+    const Quantity slices = std::max({part(memory, size.memory), part(use.ask.cores, size.cores), count});
+    if (size != CardSize() && (slices <= whole || !count.positive())) parts.push_back(slices);
+  }
+  if (takes_whole_cards(use.ask, count) && count.positive()) parts = {whole};
+  if (parts.empty()) return;
+  shape.least_charge.add(chip.cards, std::ranges::min(parts));
+  shape.likely_charge.add(chip.cards, std::ranges::max(parts));
 }
 
 void Shapes::discard_all() {
@@ -157,15 +182,15 @@ void Shapes::discard_all() {
 }
 
 void Shapes::post_sizes(const Inventory& inventory, Sign sign) {
-  std::map<int32_t, int>& sizes = sizes_[inventory.chip()];
+  std::map<CardSize, int>& sizes = sizes_[inventory.chip()];
   const size_t kinds_before = sizes.size();
-  const auto post = [&](int32_t size) {
+  const auto post = [&](CardSize size) {
     sizes[size] += static_cast<int>(sign);
     if (sizes[size] == 0) sizes.erase(size);
   };
-  if (inventory.plain()) post(0);
+  if (inventory.plain()) post({});
   for (const CardSpec& card : inventory.specs()) {
-    if (card.healthy) post(card.memory_worth);
+    if (card.healthy) post({card.memory_worth, card.cores_worth});
   }
   if (sizes.size() == kinds_before) return;
   ++sizes_version_;

@@ -66,12 +66,21 @@ class Shapes {
   std::shared_ptr<Shape> make(const Pod& pod);
   Answer prepare_chips(const Pod& pod, Shape& shape);
   void estimate(Shape& shape) const;
+  void estimate_cards(Shape& shape, const Shape::ChipUse& use) const;
+
+  struct CardSize {
+    int32_t memory = 0;  ///< What they are worth.
+    int32_t cores = 0;
+
+    auto operator<=>(const CardSize&) const = default;
+  };
 
   Context& context_;
   NameMap<std::shared_ptr<Shape>> by_signature_;
   size_t sweep_at_ = 0;
 
-  std::vector<std::map<int32_t, int>> sizes_;  ///< By chip: cards by memory worth. A plain node counts as 0.
+  std::vector<std::map<CardSize, int>>
+      sizes_;  ///< By chip: how many cards have each. A plain node counts as 0.
   uint64_t sizes_version_ = 1;
   bool new_estimates_ = false;
 

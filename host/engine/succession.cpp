@@ -5,11 +5,25 @@
 namespace scoria::host {
 namespace {
 
+/// The amounts of `old` in those resources that `wanted` lists. Two clusters number them differently.
+Resources renumbered(Amounts old, const ResourceTable& old_names, Amounts wanted,
+                     const ResourceTable& names) {
+  NameMap<Quantity> by_name;
+  for (const auto [resource, quantity] : old) by_name.emplace(old_names.name(resource), quantity);
+  Resources amounts;
+  for (const Amount amount : wanted) {
+    if (const Quantity* quantity = find_in(by_name, names.name(amount.resource)))
+      amounts.add(amount.resource, *quantity);
+  }
+  return amounts;
+}
+
 /// A fresh engine must guess whether a gang that it finds partly bound was ever whole. The old one saw it.
 void inherit_history(Job& job, const Job& old) {
   const bool recorded = job.group && job.group->api == GroupApi::Volcano;
   job.progress.has_run = old.progress.has_run || (recorded && job.progress.has_run);
   job.progress.first_seen = old.progress.first_seen;
+  if (job.queue->name == old.queue->name) job.tie = std::max(job.tie, old.tie);
 }
 
 }  // namespace
@@ -37,8 +51,10 @@ void Succession::run(Heritage heritage) {
 
 void Succession::inherit_record(Pod& pod, const Pod& old) {
   if (pod.object.node_name.empty() || !old.device_record.root()) return;
-  const bool same = same_value(pod.device_record.root(), old.device_record.root());
+  const bool same =
+      same_value(pod.device_record.root(), old.device_record.root()) && pod.record_state >= old.record_state;
   pod.device_record = old.device_record;
+  if (!same) pod.record_state = old.record_state;
   if (!same) pods_.reenter(pod);
 }
 
@@ -47,6 +63,9 @@ void Succession::inherit_decision(Pod& pod, const Pod& old) {
   pod.failed_binds = old.failed_binds;
   pod.retry_at = old.retry_at;
   const PodState state = old.state();
+  // One that still has the gate passes it again, so that the gate's removal is asked for again.
+  if (!old.object.queue_gated && std::exchange(pod.gate_pass_ends, old.gate_pass_ends) != old.gate_pass_ends)
+    pods_.reenter(pod);
   if (state == PodState::Held) return hold(pod, old);
   if (takes_room(state) && pod.object.node_name.empty()) {
     place(pod, old, state == PodState::Binding ? state : PodState::Bound);
@@ -62,6 +81,7 @@ void Succession::inherit_decision(Pod& pod, const Pod& old) {
 void Succession::place(Pod& pod, const Pod& old, PodState state) {
   pods_.withdraw(pod);
   pod.device_record = old.device_record;
+  pod.record_state = old.record_state;
   pod.view.scheduled = old.view.scheduled;
   pod.shape.reset();
   pods_.enter(pod, {.state = state, .node = &context_.cluster.nodes.find_or_add(old.holding.node->name)});
@@ -107,12 +127,15 @@ std::optional<std::vector<Grant>> Succession::same_grants(const Pod& old, const 
 void Succession::inherit_progress(Job& job, const Job& old) {
   agenda_.wake(job);
   job.admitted = old.admitted;
+  job.approved = renumbered(old.approved, old_.cluster.resources, job.unmet, context_.cluster.resources);
+  job.denied = renumbered(old.denied, old_.cluster.resources, job.unmet, context_.cluster.resources);
   job.phase = old.phase;
   Progress& progress = job.progress;
   progress.has_run = old.progress.has_run;
   progress.claims_again_at = old.progress.claims_again_at;
   progress.on_probation = old.progress.on_probation;
   progress.admission_ends = old.progress.admission_ends;
+  progress.reservation_ends = old.progress.reservation_ends;
   progress.starves_at = old.progress.starves_at;
   if (context_.settings.gang_timeout > 0) progress.rolls_back_at = old.progress.rolls_back_at;
   if (!job.held.empty()) {

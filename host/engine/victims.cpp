@@ -17,6 +17,16 @@ bool lends_itself_to_reclaim(const Queue& queue) {
   return queue.in_tree && queue.object.reclaimable && borrows(queue);
 }
 
+/// A missing queue has no share, and a parent's share is its children's before it is its own pods'.
+bool has_no_share_against(const Queue& queue, const Job& claimant) {
+  return queue.missing() || (!queue.children.empty() && claimant.queue->within(queue));
+}
+
+bool yields_to(const Queue& queue, const Job& claimant) {
+  return lends_itself_to_reclaim(queue) ||
+         (queue.object.reclaimable && has_no_share_against(queue, claimant));
+}
+
 Cost floor_of(const QueueRank& queue, const Job& job) {
   const VictimRank& rank = *job.victim_rank;
   return {queue, rank.priority, rank.whole_size > 0, std::max(rank.whole_size, 1), rank.youth};
@@ -26,7 +36,7 @@ Cost floor_of(const QueueRank& queue, const Job& job) {
 bool reaches(const Rights& rights, const Job& job) {
   const Job& claimant = *rights.claimant;
   if (job.queue == claimant.queue) return rights.preempt && job.priority < claimant.priority;
-  return rights.reclaim && lends_itself_to_reclaim(*job.queue);
+  return rights.reclaim && yields_to(*job.queue, claimant);
 }
 
 }  // namespace
@@ -52,10 +62,11 @@ Candidates::Candidates(const Context& context, const Rights& rights) : rights_(r
   if (rights.preempt || rights.outwait)
     offer({{.own = true}, claimant.queue, claimant.queue->victims.begin()});
   if (!rights.reclaim && !rights.outwait) return;
-  for (const Queue* queue : context.cluster.queues.ordered()) {
-    if (queue == claimant.queue || queue->victims.empty()) continue;
-    if (rights.outwait || lends_itself_to_reclaim(*queue))
-      offer({rank_of(*queue, claimant), queue, queue->victims.begin()});
+  // No two jobs rank alike, so the order of the queues does not reach the heap's.
+  for (const auto& [name, queue] : context.cluster.queues.all()) {
+    if (&queue == claimant.queue || queue.victims.empty()) continue;
+    if (rights.outwait || yields_to(queue, claimant))
+      offer({rank_of(queue, claimant), &queue, queue.victims.begin()});
   }
 }
 
@@ -100,7 +111,8 @@ LocalCandidates::LocalCandidates(const Context& context, const Rights& rights, c
 
 bool VictimSet::covers(const Pod& pod) const {
   const Job* job = pod.job;
-  if (pod.state() != PodState::Bound || job == nullptr || job == rights_.claimant) return false;
+  const bool placed = rights_.idle_nodes ? takes_room(pod.state()) : pod.state() == PodState::Bound;
+  if (!placed || job == nullptr || job == rights_.claimant) return false;
   if (rights_.outwait) return true;
   if (!pod.object.preemptable || (job->group && !job->group->preemptable)) return false;
   return (job->queue == rights_.claimant->queue || pod.safe_until <= context_.now()) &&
@@ -148,7 +160,7 @@ bool VictimSet::take(Pod& pod) {
 
 bool VictimSet::permitted(const Job& job, std::span<Pod* const> pods, bool whole) const {
   const Job& claimant = *rights_.claimant;
-  if (job.queue != claimant.queue) {
+  if (job.queue != claimant.queue && !has_no_share_against(*job.queue, claimant)) {
     Resources charges;
     for (const Pod* pod : pods) charges.add(pod->holding.charge);
     if (!context_.hooks.shares->gives_back(job, charges, claimant)) return false;

@@ -12,6 +12,7 @@ struct Rights {
   bool reclaim = false;
   /// Instead of those: it may count on any queue's pods to end some day, and evicts none.
   bool outwait = false;
+  bool idle_nodes = false;  ///< With that: it may even count on the pods that are not bound yet.
 
   bool any() const { return preempt || reclaim || outwait; }
 };

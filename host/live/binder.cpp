@@ -4,6 +4,7 @@
 
 #include "live/api.hpp"
 #include "live/room_check.hpp"
+#include "objects/metadata.hpp"
 
 namespace scoria::host {
 namespace {
@@ -16,7 +17,7 @@ constexpr auto landing_window = 3 * server_timeout;
 kube::Request binding_for(const Bind& bind) {
   JsonObject metadata;
   metadata.text("name", bind.pod.name).text("uid", bind.pod.uid);
-  if (!bind.annotations.empty()) metadata.object("annotations", JsonObject::of(bind.annotations));
+  metadata.object("annotations", JsonObject::of(bind.annotations).text(keys::charged_queue, bind.queue));
   JsonObject body;
   body.text("apiVersion", "v1")
       .text("kind", "Binding")

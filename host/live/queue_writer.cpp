@@ -48,7 +48,8 @@ std::optional<ObjectWriter::Write> QueueWriter::compose(const std::string& name)
 
   const Meta& meta = queue->object.meta;
   const Value old = meta.document.root()["status"];
-  const AmountTexts allocated = spell(queue->allocated.sums(), services().cluster.resources);
+  const AmountTexts allocated =
+      spell(services().cluster.shown(queue->allocated.sums()), services().cluster.resources);
   if (read_amounts(old["allocated"]) == allocated) return std::nullopt;
 
   // The state stays as it is, even if there is none. Writing it would take it from Volcano's controller.

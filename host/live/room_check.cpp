@@ -28,6 +28,7 @@ bool card_has_room(const Pod& pod, const CardHold& hold) {
       cores += hold.tenant.cores > 0 ? part.cores : 0;
     }
   }
+  if (node.inventory(hold.chip)->closed()) return false;
   return card.healthy && slots <= card.slots && memory <= card.memory && cores <= card.cores;
 }
 

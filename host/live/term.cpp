@@ -35,6 +35,8 @@ void Term::object_changed(const Watches::Subject& subject) {
   if (const Bind* bind = find_in(binds_, subject.uid); bind != nullptr && !binder_.wanted(*bind)) {
     erase_from(binds_, subject.uid);
   }
+  if (const Pod* pod = services_.find_pod(subject.uid); pod != nullptr && pod->object.queue_gated)
+    gates_.review(subject.uid);
   reporter_.object_changed(subject);
 }
 
@@ -60,6 +62,7 @@ void Term::decide() {
     }
     services_.metrics.count_step(Steady::now() - began);
     for (Eviction& eviction : decision->evictions) evictions_.evict(std::move(eviction));
+    for (const ObjectName& pod : decision->ungated) gates_.review(pod.uid);
     start(std::move(decision->binds));
   }
 }

@@ -2,6 +2,7 @@
 
 #include "live/core.hpp"
 #include "live/eviction_sender.hpp"
+#include "live/gate_writer.hpp"
 #include "live/handover.hpp"
 #include "live/reporter.hpp"
 
@@ -48,6 +49,7 @@ class Term {
 
   EventWriter events_{services_};
   LabelWriter labels_{services_};
+  GateWriter gates_{services_};
   Reporter reporter_{services_, events_};
   Binder binder_{services_, events_, labels_};
   Handover handover_{services_, core_.plugins.hooks(), binder_, events_};

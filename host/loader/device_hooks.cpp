@@ -53,7 +53,12 @@ struct Record {
   const Pod& pod;
   const Inventory& inventory;
   Proposal& grants;
+  size_t skipped = 0;
 };
+
+void skip_card(Record& record) {
+  ++record.skipped;
+}
 
 void add_grant(Record& record, const scoria_grant* grant) {
   check_card(*grant, record.inventory);
@@ -222,17 +227,19 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
     return answer;
   }
 
-  Answer decode(const Pod& pod, const Inventory& inventory, Proposal& grants) override {
+  Answer decode(const Pod& pod, const Inventory& inventory, Proposal& grants, size_t* skipped) override {
     grants.clear();
     Record record{pod, inventory, grants};
     Sink<Record> sink{instance(), record};
     Answer answer = call("device.decode", table_.decode,
-                         {.struct_size = SCORIA_SIZE_THROUGH(scoria_decode_args, add_grant),
+                         {.struct_size = SCORIA_SIZE_THROUGH(scoria_decode_args, skip_card),
                           .pod = &pod.view,
                           .annotations = pod.device_record.root().raw(),
                           .inventory = &inventory.view(),
                           .sink = &sink,
-                          .add_grant = Sink<Record>::callback<add_grant>});
+                          .add_grant = Sink<Record>::callback<add_grant>,
+                          .skip_card = Sink<Record>::callback<skip_card>});
+    if (skipped != nullptr) *skipped = record.skipped;
     if (answer.kind != Answer::Yes) grants.clear();
     return answer;
   }

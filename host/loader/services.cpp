@@ -62,7 +62,8 @@ scoria_str Services::resource_name(scoria_resource id) {
 }
 
 uint32_t Services::resource_flags(scoria_resource id) {
-  return cluster_.resources.role(known(id)) == ResourceRole::OnCard ? SCORIA_RESOURCE_ON_CARD : 0;
+  const ResourceRole role = cluster_.resources.role(known(id));
+  return role == ResourceRole::OnCard || role == ResourceRole::Cards ? SCORIA_RESOURCE_ON_CARD : 0;
 }
 
 scoria_status Services::parse_quantity(scoria_resource id, scoria_str spelling, int64_t* value) {
@@ -87,7 +88,8 @@ void Services::invalidate() {
 }
 
 void Services::retry_at(int64_t time) {
-  if (hooks_.retry_times.empty() || hooks_.retry_times.back() != time) hooks_.retry_times.push_back(time);
+  Hooks::Retry retry{time, log_.plugin_name()};
+  if (hooks_.retries.empty() || hooks_.retries.back() != retry) hooks_.retries.push_back(std::move(retry));
 }
 
 void Services::rediscover(scoria_str node_name) {

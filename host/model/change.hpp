@@ -50,7 +50,9 @@ struct PodObject {
   std::optional<Millis> scheduled;      ///< When PodScheduled became true.
   Millis grace_period = 30'000;
   bool gated = false;
-  bool initialized = false;  ///< It has plain init containers, and all have succeeded.
+  bool queue_gated = false;      ///< Its only gate is the one that its queue's quota opens.
+  bool asks_queue_gate = false;  ///< It has the annotation for that gate.
+  bool initialized = false;      ///< It has plain init containers, and all have succeeded.
 
   Resources request;                         ///< With one of `pods`, and no zeros.
   std::vector<UnnumberedAmount> unnumbered;  ///< The rest of its request.
@@ -64,8 +66,9 @@ struct PodObject {
 
   std::string group_name;
   GroupApi group_api = GroupApi::Volcano;
-  bool group_is_implicit = true;  ///< It can do without the PodGroup object.
-  std::string_view queue_name;    ///< From its annotation. Empty for the default.
+  bool group_is_implicit = true;   ///< It can do without the PodGroup object.
+  std::string_view queue_name;     ///< From its annotation. Empty for the default.
+  std::string_view charged_queue;  ///< As its Binding recorded it.
   std::string_view role;
   std::string_view owner_uid;     ///< Of its controller.
   bool owner_sizes_gang = false;  ///< That is of a kind which arrives as an OwnerObject.
@@ -108,7 +111,8 @@ struct QueueObject {
   Resources capability;  ///< With zeros, except for cpu and memory, where zero means no limit.
   Resources deserved;    ///< With zeros.
   Resources guarantee;
-  RuleSet rules;        ///< Node groups.
+  std::optional<std::vector<std::string_view>> namespaces;  ///< If set, only these may use it.
+  RuleSet rules;                                            ///< Node groups.
   std::string problem;  ///< Why it could not be read. The jobs in and below it wait, and say this.
 };
 

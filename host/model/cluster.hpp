@@ -19,6 +19,11 @@ class Cluster {
   /// The caller has checked that no other chip has its resources.
   ChipIndex add_chip(Chip chip);
 
+  /// A sum as people see it, who know a chip by its count resource alone.
+  Resources shown(Amounts sum) const;
+  /// The same for a share, whose cards are shown as a count, rounded up.
+  Resources shown_share(Amounts share) const;
+
   Millis now() const { return view.now; }
 
   /// Gives all that plugins made back to them, which must happen before they are unloaded.
@@ -28,6 +33,7 @@ class Cluster {
   ResourceTable resources;
   ReasonTable reasons;
   std::vector<Chip> chips;
+  std::vector<scoria_card_resource> card_resources;  ///< By chip.
   NodeTable nodes{view};
   QueueTree queues;
   NameMap<Namespace> namespaces;  ///< Those that have jobs.

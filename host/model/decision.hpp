@@ -23,6 +23,7 @@ struct ObjectName {
 struct Bind {
   ObjectName pod;
   std::string node;
+  std::string queue;                ///< The one that it is charged to, which the Binding records.
   StringPairs annotations;          ///< For the Binding.
   StringPairs labels;               ///< A Binding cannot carry these.
   std::vector<ChipIndex> chips;     ///< Whose cards it was granted. Each has a bind protocol.
@@ -45,8 +46,9 @@ struct Eviction {
 struct Decision {
   std::vector<Bind> binds;
   std::vector<Eviction> evictions;
+  std::vector<ObjectName> ungated;  ///< Pods whose queue-allocation gate is to be removed.
 
-  bool empty() const { return binds.empty() && evictions.empty(); }
+  bool empty() const { return binds.empty() && evictions.empty() && ungated.empty(); }
   bool operator==(const Decision&) const = default;
 };
 

@@ -46,10 +46,31 @@ int32_t at_most(int64_t amount, int32_t capacity) {
   return static_cast<int32_t>(std::min<int64_t>(amount, std::max(capacity, 0)));
 }
 
-void charge_part(Resources& charge, std::optional<Resource> resource, int32_t held, int32_t capacity,
-                 int32_t worth) {
-  if (resource && held > 0)
-    charge.add(*resource, Quantity((int64_t{held} * worth + capacity - 1) / capacity));
+/// Returns the part of the card that this is.
+Quantity charge_part(Resources& charge, std::optional<Resource> resource, int32_t held, int32_t capacity,
+                     int32_t worth) {
+  if (!resource || held <= 0 || worth == 0) return part_of_card(Quantity(held), capacity);
+  const Quantity amount((int64_t{held} * worth + capacity - 1) / capacity);
+  charge.add(*resource, amount);
+  return part_of_card(amount, worth);
+}
+
+void charge_card(Resources& charge, const Chip& chip, const CardSpec& card, const scoria_tenant& tenant) {
+  const Quantity memory = charge_part(charge, chip.memory, tenant.memory, card.memory, card.memory_worth);
+  const Quantity cores = charge_part(charge, chip.cores, tenant.cores, card.cores, card.cores_worth);
+  const bool by_slots = tenant.slots == card.slots || tenant.memory + int64_t{tenant.cores} == 0;
+  const Quantity slots = by_slots ? part_of_card(Quantity(tenant.slots), card.slots) : Quantity();
+  charge.add(chip.cards, std::max({memory, cores, slots, Quantity(1)}));
+}
+
+/// Without grants, as from a plain device plugin, each card that a pod asks for is a whole one.
+void charge_ungranted_cards(const Cluster& cluster, Amounts request, Holding& holding) {
+  for (const auto [resource, count] : request) {
+    if (cluster.resources.role(resource) != ResourceRole::CardCount) continue;
+    const ChipIndex chip = *cluster.resources.chip(resource);
+    if (std::ranges::find(holding.grants, chip, &Grant::chip) == holding.grants.end())
+      holding.charge.add(cluster.chips[chip].cards, count * SCORIA_WHOLE_CARD);
+  }
 }
 
 std::optional<ChipIndex> chip_with_colliding_partitions(const Pod& pod, std::span<const Grant> grants) {
@@ -76,12 +97,17 @@ void charge_without_cards(const ResourceTable& resources, Amounts request, Resou
   }
 }
 
+Quantity part_of_card(Quantity amount, int32_t size) {
+  return Quantity(size > 0 ? (amount * SCORIA_WHOLE_CARD).units() / size : 0);
+}
+
 Holding make_holding(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
                      std::vector<Grant> grants) {
   const auto place = [](const Grant& grant) { return std::pair(grant.chip, grant.part.container); };
   if (!std::ranges::is_sorted(grants, {}, place)) std::ranges::stable_sort(grants, {}, place);
   Holding holding{.state = state, .node = &node, .grants = std::move(grants)};
   charge_without_cards(cluster.resources, pod.object.request, holding.charge);
+  charge_ungranted_cards(cluster, pod.object.request, holding);
   for (const Grant& grant : holding.grants) {
     const auto same_card = [&](const CardHold& hold) { return on_card(grant, hold.chip, hold.card); };
     if (std::ranges::any_of(holding.cards, same_card)) continue;
@@ -95,9 +121,7 @@ Holding make_holding(const Cluster& cluster, const Pod& pod, PodState state, Nod
     tenant.cores = at_most(load.cores, card.cores);
     holding.cards.push_back({grant.chip, grant.part.card, tenant});
 
-    const Chip& chip = cluster.chips[grant.chip];
-    charge_part(holding.charge, chip.memory, tenant.memory, card.memory, card.memory_worth);
-    charge_part(holding.charge, chip.cores, tenant.cores, card.cores, card.cores_worth);
+    charge_card(holding.charge, cluster.chips[grant.chip], card, tenant);
   }
   return holding;
 }

@@ -38,7 +38,7 @@ Inventory::Inventory(ChipIndex chip, Discovery found, const scoria_node& node, R
 
 bool Inventory::takes(uint32_t card, const scoria_tenant& tenant) const {
   const scoria_card& state = cards_[card];
-  return state.healthy != 0 && room_for(tenant.slots, state.used_slots, state.slots) &&
+  return state.healthy != 0 && !closed() && room_for(tenant.slots, state.used_slots, state.slots) &&
          room_for(tenant.memory, state.used_memory, state.memory) &&
          room_for(tenant.cores, state.used_cores, state.cores) &&
          (tenant.partitions & state.used_partitions) == 0;

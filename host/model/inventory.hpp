@@ -21,6 +21,7 @@ struct Chip {
   std::string backend;
   std::string name;
   Resource count = 0;
+  Resource cards = 0;  ///< Cluster::add_chip numbers it.
   std::optional<Resource> memory;
   std::optional<Resource> cores;
   std::vector<Resource> options;
@@ -28,6 +29,8 @@ struct Chip {
   std::string lock_annotation;
   Millis lock_expiry = 0;
   std::string register_annotation;
+  /// Whether its count alone asks for whole cards. The engine finds this out when it first matters.
+  std::optional<bool> whole_by_default;
   std::optional<Resource> advertised;  ///< What shows its node plugin alive on a node that lists no count.
   std::string stale_list_annotation;
 };
@@ -75,6 +78,10 @@ class Inventory {
   std::span<const scoria_card> cards() const { return cards_; }
   const scoria_inventory& view() const { return view_; }
 
+  /// While a pod is on cards that nobody knows, any card may be taken, and so none is given out.
+  bool closed() const { return unknown_tenants_ > 0; }
+  void count_unknown_tenant(int change) { unknown_tenants_ += change; }
+
   /// Whether the card is healthy and has room for one more tenant like this.
   bool takes(uint32_t card, const scoria_tenant& tenant) const;
 
@@ -85,6 +92,7 @@ class Inventory {
   void recount(uint32_t card);
 
   scoria_inventory view_{};
+  int unknown_tenants_ = 0;
   ChipIndex chip_;
   Discovery found_;
   std::vector<scoria_card> cards_;

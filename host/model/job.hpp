@@ -38,6 +38,13 @@ struct Founder {
   bool operator==(const Founder&) const = default;
 };
 
+/// Why a job stays in its queue, whatever its objects name. Later is firmer.
+enum class QueueTie : uint8_t {
+  None,
+  Recorded,  ///< Its pods on nodes name it. That is their owner's word, until the queue is seen to take them.
+  Charged,
+};
+
 /// The engine's memory of a job between attempts.
 struct Progress {
   SortKeys keys;
@@ -51,12 +58,14 @@ struct Progress {
 
   Millis first_seen = 0;
   Millis claims_again_at = 0;
-  bool has_run = false;                  ///< It has been whole and bound, and has had pods on nodes since.
-  bool held_whole = false;               ///< Its held pods are the ones that it needs to start.
-  bool on_probation = false;             ///< Its admission expired, so the next comes only with a start.
-  std::optional<Millis> admission_ends;  ///< It is admitted and has not started, or is on probation.
-  std::optional<Millis> starves_at;      ///< It has been tried, and could not start.
-  std::optional<Millis> rolls_back_at;   ///< Only some of the gang was bound.
+  bool has_run = false;                    ///< It has been whole and bound, and has had pods on nodes since.
+  bool held_whole = false;                 ///< Its held pods are the ones that it needs to start.
+  bool on_probation = false;               ///< Its admission expired, so the next comes only with a start.
+  bool tried_on_idle_nodes = false;        ///< Since its group or its pods last changed.
+  std::optional<Millis> admission_ends;    ///< It is admitted and has not started, or is on probation.
+  std::optional<Millis> reservation_ends;  ///< It has started, and reserves more than its pods hold.
+  std::optional<Millis> starves_at;        ///< It has been tried, and could not start.
+  std::optional<Millis> rolls_back_at;     ///< Only some of the gang was bound.
 };
 
 /// A subgroup as a plugin names it.
@@ -68,6 +77,7 @@ struct SubgroupSpec {
 
 struct Namespace {
   size_t job_count = 0;
+  bool awaited = false;  ///< A job waits for its object, which may name a queue.
   Tally reserved;
 };
 
@@ -107,6 +117,17 @@ struct Job {
                                    : std::max(subgroups[subgroup].minimum - subgroups[subgroup].started, 0);
   }
 
+  /// Call Context::reckon() after either.
+  void revoke_admission() {
+    admitted = false;
+    approved.clear();
+    denied.clear();
+  }
+  void forfeit_reservation() {
+    approved.clear();
+    denied = unmet;
+  }
+
   /// Brings `view` up to date.
   void publish();
 
@@ -121,6 +142,8 @@ struct Job {
 
   // Derived from the group, or else from the founder.
   Queue* queue = nullptr;
+  QueueTie tie = QueueTie::None;
+  bool barred = false;  ///< Its queue does not take jobs of its namespace, so it adds no demand there.
   int32_t priority = 0;
   bool may_preempt = true;  ///< By its PodGroup's class. Its pods have their own say.
   int32_t min_member = 1;
@@ -144,12 +167,15 @@ struct Job {
   int32_t confining_pods = 0;
   std::array<int32_t, static_cast<size_t>(PodState::Failed) + 1> counts{};
   int32_t running = 0;
+  int32_t at_queue_gate = 0;
 
   Tally allocated;
   Tally wanted;        ///< By its pending pods.
   Tally excused;       ///< Finished, gated and lifted pods, for which nothing is reserved.
   Resources unmet;     ///< minResources less the allocated and the excused.
-  Resources reserved;  ///< The same while it is admitted, and otherwise nothing.
+  Resources approved;  ///< The most of that which the limits have been seen to have room for.
+  Resources denied;    ///< What it was when it last found no room for more, after it had started.
+  Resources reserved;  ///< What is both unmet and approved while it is admitted, and otherwise nothing.
   Resources foreseen;  ///< The part of `unmet` that no pending pod asks for yet.
 
   bool admitted = false;

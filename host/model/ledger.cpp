@@ -49,10 +49,28 @@ void post_to_subgroup(const Pod& pod, Sign sign) {
 
 void offer_cards(const Chip& chip, const Inventory& inventory, Resources& offer) {
   if (!offer[chip.count].positive()) return;
+  if (inventory.plain()) offer.add(chip.cards, offer[chip.count] * SCORIA_WHOLE_CARD);
   for (const CardSpec& card : inventory.specs()) {
+    if (card.healthy) offer.add(chip.cards, Quantity(SCORIA_WHOLE_CARD));
     if (card.healthy && chip.memory) offer.add(*chip.memory, Quantity(card.memory_worth));
     if (card.healthy && chip.cores) offer.add(*chip.cores, Quantity(card.cores_worth));
   }
+}
+
+bool counts_as_ungated(const Pod& pod) {
+  return pod.past_queue_gate && (pod.state() == PodState::Pending || pod.state() == PodState::Gated);
+}
+
+/// Whether the chip's count in the job's minResources stands for whole cards. Its pods know best.
+bool needs_whole_cards(const Job& job, const Chip& chip, const ResourceTable& resources) {
+  const Quantity count = job.allocated[chip.count] + job.wanted[chip.count];
+  if (count.positive())
+    return job.allocated[chip.cards] + job.wanted[chip.cards] >= count * SCORIA_WHOLE_CARD;
+  const Resources& minimum = job.group->min_resources;
+  return chip.whole_by_default.value_or(false) &&
+         std::none_of(minimum.begin(), minimum.end(), [&](Amount each) {
+           return each.resource != chip.count && resources.chip(each.resource) == resources.chip(chip.count);
+         });
 }
 
 Resources offer_of(const Cluster& cluster, const Node& node) {
@@ -136,6 +154,8 @@ void Ledger::post_to_node(Pod& pod, Sign sign, bool trial) {
     for (const CardHold& hold : pod.holding.cards)
       node.inventory(hold.chip)->remove_tenant(hold.card, pod.view);
   }
+  for (const ChipIndex chip : pod.holding.closed_chips)
+    node.inventory(chip)->count_unknown_tenant(static_cast<int>(sign));
   cluster_.nodes.post_usage(node, sign, pod.object.request);
   if (pod.job == nullptr || !node.usable()) reckon(node);
   listener_(pod, sign, trial);
@@ -149,6 +169,8 @@ void Ledger::post_to_job(Pod& pod, Sign sign) {
   const int32_t one = sign == Sign::Plus ? 1 : -1;
   count_of(job, state) += one;
   post_to_subgroup(pod, sign);
+  if (pod.waits_at_queue_gate()) job.at_queue_gate += one;
+  if (counts_as_ungated(pod)) post_up(job, &Queue::ungated, sign, charge);
   if (pod.object.phase == PodPhase::Running) job.running += one;
   if (has_started(state)) {
     job.roles[pod.role].started += one;
@@ -177,23 +199,34 @@ bool Ledger::reckon(Job& job) {
   post_up(job, &Queue::demand, Sign::Minus, job.foreseen);
   job.unmet.clear();
   job.foreseen.clear();
-  if (needs) {
-    for (const auto [resource, minimum] : job.group->min_resources) {
-      if (cluster_.resources.role(resource) == ResourceRole::Option) continue;
-      const Quantity rest = minimum.beyond(job.allocated[resource] + job.excused[resource]);
-      job.unmet.add(resource, rest);
-      job.foreseen.add(resource, rest.beyond(job.wanted[resource]));
-    }
-  }
-  const bool fell = std::any_of(job.reserved.begin(), job.reserved.end(), [&job](Amount before) {
-    return !job.admitted || job.unmet[before.resource] < before.quantity;
-  });
-  job.reserved = job.unmet;
-  if (!job.admitted) job.reserved.clear();
+  if (needs) work_out_unmet(job);
+  const auto reserves = [&job](Resource resource) {
+    return job.admitted ? std::min(job.unmet[resource], job.approved[resource]) : Quantity();
+  };
+  const bool fell = std::any_of(job.reserved.begin(), job.reserved.end(),
+                                [&](Amount before) { return reserves(before.resource) < before.quantity; });
+  job.reserved.clear();
+  for (const Amount amount : job.unmet) job.reserved.add(amount.resource, reserves(amount.resource));
+
   job.space->reserved.post(Sign::Plus, job.reserved);
   post_up(job, &Queue::reserved, Sign::Plus, job.reserved);
   post_up(job, &Queue::demand, Sign::Plus, job.foreseen);
   return fell;
+}
+
+void Ledger::work_out_unmet(Job& job) const {
+  const ResourceTable& resources = cluster_.resources;
+  for (const auto [resource, minimum] : job.group->min_resources) {
+    if (resources.role(resource) >= ResourceRole::Cards) continue;
+    const Quantity rest = minimum.beyond(job.allocated[resource] + job.excused[resource]);
+    job.unmet.add(resource, rest);
+    job.foreseen.add(resource, rest.beyond(job.wanted[resource]));
+    if (resources.role(resource) != ResourceRole::CardCount) continue;
+    const Chip& chip = cluster_.chips[*resources.chip(resource)];
+    if (!needs_whole_cards(job, chip, resources)) continue;
+    job.unmet.add(chip.cards, rest * SCORIA_WHOLE_CARD);
+    job.foreseen.add(chip.cards, job.foreseen[resource] * SCORIA_WHOLE_CARD);
+  }
 }
 
 void Ledger::post(Job& job, Sign sign) {
@@ -214,10 +247,15 @@ void Ledger::post_sums(const Job& job, Sign sign) {
   for (const Resources* part : {&job.allocated.sums(), &job.wanted.sums(), &job.foreseen}) {
     post_up(job, &Queue::demand, sign, *part);
   }
+  for (const Pod* pod : job.pods) {
+    if (counts_as_ungated(*pod)) post_up(job, &Queue::ungated, sign, pod->holding.charge);
+  }
 }
 
 void Ledger::post_up(const Job& job, Tally Queue::*sum, Sign sign, Amounts amounts) {
-  if (amounts.empty() || cluster_.queues.stale()) return;
+  if (amounts.empty() || cluster_.queues.stale() || (job.barred && sum == &Queue::demand)) return;
+  // What a queue outside the tree holds is gone from the cluster all the same.
+  if (!job.queue->in_tree && sum == &Queue::allocated) cluster_.queues.root().allocated.post(sign, amounts);
   for (Queue* queue = job.queue; queue != nullptr; queue = queue->parent) {
     (queue->*sum).post(sign, amounts);
     queue->keys_stale = true;

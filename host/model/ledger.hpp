@@ -47,6 +47,7 @@ class Ledger {
   void post(Pod& pod, Sign sign, bool trial);
   void post_to_node(Pod& pod, Sign sign, bool trial);
   void post_to_job(Pod& pod, Sign sign);
+  void work_out_unmet(Job& job) const;
   void post_sums(const Job& job, Sign sign);
   void post_up(const Job& job, Tally Queue::*sum, Sign sign, Amounts amounts);
 

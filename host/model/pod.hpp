@@ -45,9 +45,18 @@ struct CardHold {
 struct Holding {
   PodState state = PodState::Ignored;
   Node* node = nullptr;
-  std::vector<Grant> grants;    ///< By container, as annotations list them.
-  std::vector<CardHold> cards;  ///< By card, as they count.
-  Resources charge;             ///< For a pending pod, the most that it is likely to be.
+  std::vector<Grant> grants;            ///< By container, as annotations list them.
+  std::vector<CardHold> cards;          ///< By card, as they count.
+  Resources charge;                     ///< For a pending pod, the most that it is likely to be.
+  std::vector<ChipIndex> closed_chips;  ///< It has cards of these, and nobody knows which.
+};
+
+/// What is known of the annotations that record a bound pod's cards. Later is better.
+enum class RecordState : uint8_t {
+  Unchecked,
+  CardsUnknown,
+  CardsKnown,  ///< They have named all its cards, but hold less than its limits ask.
+  Sound,
 };
 
 /// One key from each plugin that has an order. Compared in turn, and lower goes first.
@@ -60,6 +69,10 @@ struct Pod {
 
   PodState state() const { return holding.state; }
   std::string full_name() const { return concat(object.meta.namespace_name, "/", object.meta.name); }
+
+  bool waits_at_queue_gate() const {
+    return state() == PodState::Gated && object.queue_gated && !past_queue_gate;
+  }
 
   /// Brings `view` up to date.
   void publish();
@@ -82,7 +95,11 @@ struct Pod {
   Millis held_until = 0;  ///< While nominated.
   Millis safe_until = 0;  ///< From reclaim, because it was itself placed by eviction.
   Millis retry_at = 0;    ///< After a failed bind, it counts as gated until then.
+  /// Once it has passed its queue's gate, it counts against the pods at that gate until this time.
+  Millis gate_pass_ends = 0;
   int failed_binds = 0;
+  bool past_queue_gate = false;  ///< Whether that time lay ahead when it was entered in the books.
+  RecordState record_state = RecordState::Unchecked;
   /// Where it was placed and needed a quiet node, the latest last. After a failed bind, other nodes go first.
   std::vector<std::string> tried_nodes;
   bool nominated = false;  ///< It is held because pods are being evicted for it.

@@ -16,11 +16,24 @@ struct Queue {
 
   bool has_object() const { return static_cast<bool>(object.meta.document.root()); }
 
-  /// Whether this is `ancestor` or lies below it.
+  /// Whether this is `ancestor` or lies below it. The root also takes in the queues outside the tree.
   bool within(const Queue& ancestor) const {
     const Queue* queue = this;
     while (queue != nullptr && queue != &ancestor) queue = queue->parent;
-    return queue != nullptr;
+    return queue != nullptr || (ancestor.in_tree && ancestor.parent == nullptr);
+  }
+
+  /// Jobs name it, and it does not exist.
+  bool missing() const { return !in_tree && !has_object(); }
+
+  /// The nearest queue from this one up whose list of namespaces lacks this one, or null.
+  const Queue* refusing(std::string_view namespace_name) const {
+    const Queue* queue = this;
+    for (; queue != nullptr; queue = queue->parent) {
+      const auto& allowed = queue->object.namespaces;
+      if (allowed && !std::ranges::binary_search(*allowed, namespace_name)) break;
+    }
+    return queue;
   }
 
   /// Brings `view` up to date.
@@ -40,9 +53,10 @@ struct Queue {
   std::string problem;  ///< Why no job in or below it may start.
 
   Resources share;
-  Tally allocated;  ///< These three include the queues below.
+  Tally allocated;  ///< These four include the queues below.
   Tally reserved;
   Tally demand;
+  Tally ungated;  ///< What the waiting pods that have lately passed its gate ask for.
 
   std::set<Job*, CheapestVictimFirst> victims;  ///< Its jobs that have bound pods.
 

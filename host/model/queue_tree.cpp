@@ -86,7 +86,7 @@ void QueueTree::rebuild() {
     queue.parent = nullptr;
     queue.children.clear();
     queue.share.clear();
-    for (Tally* sum : {&queue.allocated, &queue.reserved, &queue.demand}) sum->clear();
+    for (Tally* sum : {&queue.allocated, &queue.reserved, &queue.demand, &queue.ungated}) sum->clear();
     queue.keys_stale = true;
     queues.push_back(&queue);
   }

@@ -18,7 +18,7 @@ void remove_from(std::vector<Pod*>& pods, uint32_t Pod::*slot, const Pod& pod) {
 void Pod::publish() {
   const Value root = object.meta.document.root();
   const Value metadata = root["metadata"];
-  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, subgroup),
+  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, deletion),
           .priority = priority,
           .namespace_name = to_abi(object.meta.namespace_name),
           .name = to_abi(object.meta.name),
@@ -34,7 +34,8 @@ void Pod::publish() {
           .charge = holding.charge.raw(),
           .scheduled = object.scheduled.value_or(std::max(view.scheduled, object.meta.created)),
           .node = takes_room(state()) ? &holding.node->view : nullptr,
-          .subgroup = subgroup};
+          .subgroup = subgroup,
+          .deletion = object.deletion_time.value_or(0)};
 }
 
 void Node::add(Pod& pod) {

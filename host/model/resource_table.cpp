@@ -51,6 +51,7 @@ void ResourceTable::move_numbered(std::vector<UnnumberedAmount>& amounts, Resour
 void ResourceTable::assign(Resource resource, ResourceRole new_role, ChipIndex owner) {
   entries_[resource].role = new_role;
   entries_[resource].chip = owner;
+  if (new_role == ResourceRole::Cards) entries_[resource].unit = Unit::Millicores;
 }
 
 }  // namespace scoria::host

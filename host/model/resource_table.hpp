@@ -13,6 +13,7 @@ enum class ResourceRole {
   Plain,
   CardCount,
   OnCard,  ///< Card memory or cores, charged as granted.
+  Cards,   ///< The part of a chip's cards that is granted. See scoria_card_resource.
   Option,  ///< Only qualifies a device request, and is never charged.
 };
 

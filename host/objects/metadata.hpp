@@ -9,6 +9,9 @@ namespace keys {
 inline constexpr std::string_view group_name = "scheduling.k8s.io/group-name";
 inline constexpr std::string_view coscheduling_group = "scheduling.x-k8s.io/pod-group";
 inline constexpr std::string_view queue_name = "scheduling.volcano.sh/queue-name";
+inline constexpr std::string_view charged_queue = "scoria/queue";
+inline constexpr std::string_view queue_namespaces = "scoria/namespaces";
+inline constexpr std::string_view queue_gate = "scheduling.volcano.sh/queue-allocation-gate";
 inline constexpr std::string_view group_min_member = "scheduling.volcano.sh/group-min-member";
 inline constexpr std::string_view role = "volcano.sh/task-spec";
 inline constexpr std::string_view preemptable = "volcano.sh/preemptable";

@@ -11,6 +11,7 @@ std::vector<ReadKind> built_in_kinds() {
     return ReadKind{std::move(api), BuiltIn::Owner, Scope::Namespace, false, true};
   };
   return {
+      {.api = {"v1", "Namespace", "namespaces"}, .scope = Scope::Cluster, .observed = true},
       {{"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses"}, BuiltIn::PriorityClass, Scope::Cluster},
       {{"scheduling.volcano.sh/v1beta1", "Queue", "queues"}, BuiltIn::Queue, Scope::Cluster},
       {{"v1", "Node", "nodes"}, BuiltIn::Node, Scope::Cluster, true},

@@ -27,7 +27,7 @@ struct ReadKind {
   Scope scope = Scope::AsWritten;
   bool required = false;       ///< Nothing can be scheduled without the right to list it.
   bool metadata_only = false;  ///< Nothing reads the rest of its objects.
-  bool observed = false;       ///< A plugin asked for it.
+  bool observed = false;       ///< It arrives as an ObservedObject, for the engine or a plugin.
 };
 
 /// The message names the object, the field and the cause: `Pod ml/a: spec.priority: "x" is not a number`.

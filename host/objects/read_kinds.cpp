@@ -105,6 +105,11 @@ QueueObject read_queue(Meta meta, ResourceTable& table) {
   for (const Resource resource : {SCORIA_CPU, SCORIA_MEMORY}) {
     if (!queue.capability[resource].positive()) queue.capability.erase(resource);
   }
+  if (const Value names = root["metadata"]["annotations"][keys::queue_namespaces]) {
+    queue.namespaces = split(names.text(), ',');
+    for (std::string_view& name : *queue.namespaces) name = trim(name);
+    std::ranges::sort(*queue.namespaces);
+  }
   queue.rules.add(Rule::NodeGroups, requires_node_groups(as_object(spec["affinity"])) ||
                                         root["metadata"]["annotations"][keys::node_group_limits]);
   return queue;

@@ -95,6 +95,7 @@ void read_group(Value metadata, PodObject& pod) {
     pod.group_is_implicit = false;
   }
   pod.queue_name = metadata["annotations"][keys::queue_name].text();
+  if (!pod.node_name.empty()) pod.charged_queue = metadata["annotations"][keys::charged_queue].text();
   pod.role = annotation_or_label(metadata, keys::role).text();
 }
 
@@ -130,7 +131,10 @@ PodObject read_pod(Meta meta, ResourceTable& table) {
   pod.deletion_time = as_time(metadata["deletionTimestamp"]);
   pod.grace_period = read_grace_period(spec["terminationGracePeriodSeconds"], pod.grace_period);
   pod.scheduled = read_scheduling_time(status);
-  pod.gated = !as_object_list(spec["schedulingGates"]).empty();
+  const Value gates = as_object_list(spec["schedulingGates"]);
+  pod.gated = !gates.empty();
+  pod.queue_gated = gates.size() == 1 && gates.at(0)["name"].text() == keys::queue_gate;
+  pod.asks_queue_gate = metadata["annotations"][keys::queue_gate].text() == "true";
 
   pod.rules = read_rules(spec, metadata["annotations"]);
   as_object_list(spec["tolerations"]);

@@ -94,10 +94,10 @@ class Census::Taker {
                               .fifo = queue.object.fifo,
                               .weight = queue.object.weight,
                               .problem = keep(queue.problem),
-                              .allocated = queue.allocated.sums(),
-                              .reserved = queue.reserved.sums(),
-                              .demand = queue.demand.sums(),
-                              .deserved = queue.share,
+                              .allocated = cluster_.shown(queue.allocated.sums()),
+                              .reserved = cluster_.shown(queue.reserved.sums()),
+                              .demand = cluster_.shown(queue.demand.sums()),
+                              .deserved = cluster_.shown_share(queue.share),
                               .guarantee = queue.object.guarantee,
                               .capability = queue.object.capability});
     if (!linked(queue)) return;
@@ -216,7 +216,8 @@ class Census::Taker {
   std::string_view last_model_;
 };
 
-Census::Census(const Cluster& cluster, Depth depth) : now(cluster.now()), total(cluster.total.sums()) {
+Census::Census(const Cluster& cluster, Depth depth)
+    : now(cluster.now()), total(cluster.shown(cluster.total.sums())) {
   Taker(cluster, depth, *this).take();
 }
 

@@ -41,7 +41,21 @@ std::string explain_queues(const Cluster& cluster, const Queue& queue, Amounts r
   Table table({"QUEUE", "RESOURCE", "ASKED", "ALLOCATED", "INQUEUE", "GUARANTEE", "DESERVED", "LIMIT"});
   for (const Queue* level = &queue; level != nullptr && level->in_tree; level = level->parent) {
     std::string_view name = level->name;
-    for (const Amount asked : request) {
+    // Where slices make cards differ from requests, the cards get a row, and guarantee and share stand there.
+    Resources rows = cluster.shown(request);
+    Resources guarantee = level->object.guarantee;
+    Resources share = cluster.shown_share(level->share);
+    for (const auto [count, cards] : cluster.card_resources) {
+      const bool whole = request[cards] == request[count] * SCORIA_WHOLE_CARD &&
+                         level->allocated[cards] == level->allocated[count] * SCORIA_WHOLE_CARD;
+      if (whole || !request.find(cards) || (!guarantee.find(count) && !level->share.find(cards))) continue;
+      rows.set(cards, request[cards]);
+      if (guarantee.find(count)) guarantee.set(cards, guarantee[count] * SCORIA_WHOLE_CARD);
+      if (level->share.find(cards)) share.set(cards, level->share[cards]);
+      guarantee.erase(count);
+      share.erase(count);
+    }
+    for (const Amount asked : rows) {
       const Resource resource = asked.resource;
       const auto spell = [&](std::optional<Quantity> quantity) {
         return quantity ? cluster.resources.format(resource, *quantity) : "";
@@ -51,7 +65,7 @@ std::string explain_queues(const Cluster& cluster, const Queue& queue, Amounts r
         limit = spell(cluster.total[resource]) + " (the cluster)";
       table.add({std::exchange(name, ""), cluster.resources.name(resource), spell(asked.quantity),
                  spell(level->allocated[resource]), spell(level->reserved.sums().find(resource)),
-                 spell(level->object.guarantee.find(resource)), spell(level->share.find(resource)), limit});
+                 spell(guarantee.find(resource)), spell(share.find(resource)), limit});
     }
   }
   return table.render();

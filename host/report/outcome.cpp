@@ -60,9 +60,9 @@ std::vector<QueueOutcome> queues_of(const Cluster& cluster) {
   for (const auto& [name, queue] : cluster.queues.all()) {
     if (!queue.in_tree && !queue.has_object()) continue;
     queues.push_back({.name = name,
-                      .allocated = spelled(queue.allocated.sums(), cluster.resources),
-                      .inqueue = spelled(queue.reserved.sums(), cluster.resources),
-                      .deserved = spelled(queue.share, cluster.resources),
+                      .allocated = spelled(cluster.shown(queue.allocated.sums()), cluster.resources),
+                      .inqueue = spelled(cluster.shown(queue.reserved.sums()), cluster.resources),
+                      .deserved = spelled(cluster.shown_share(queue.share), cluster.resources),
                       .problem = queue.problem});
   }
   std::ranges::sort(queues, {}, &QueueOutcome::name);

@@ -120,7 +120,6 @@ std::vector<InputObject> select_objects(std::span<const Manifest> manifests, con
       objects[place->second] = std::move(object);
     }
   }
-  skipped.erase("Namespace");  // Nearly every input has these, and nobody misses them.
   if (claim_kind(reader) != nullptr) skipped.erase(claim_template_kind);
   if (!skipped.empty()) spdlog::info("skipped kinds that nothing uses: {}", fmt::join(skipped, ", "));
   return objects;

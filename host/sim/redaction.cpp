@@ -87,7 +87,7 @@ std::vector<std::pair<std::string_view, std::string>> paths_by_kind() {
 
 /// Subdomains count too.
 constexpr auto scheduling_domains = std::to_array<std::string_view>(
-    {"volcano.sh", "hami.io", "scheduling.k8s.io", "scheduling.x-k8s.io", "resource.kubernetes.io",
+    {"scoria", "volcano.sh", "hami.io", "scheduling.k8s.io", "scheduling.x-k8s.io", "resource.kubernetes.io",
      "storageclass.kubernetes.io", "storage.alpha.kubernetes.io"});
 
 constexpr auto scheduling_prefixes = std::to_array<std::string_view>(

@@ -184,6 +184,11 @@ std::optional<Decision> Simulation::step() {
 
 void Simulation::answer(const Decision& decision) {
   for (const Bind* bind : prebinds_.prepare(decision.binds)) engine_.apply(BindSucceeded{bind->pod.uid});
+  for (const ObjectName& pod : decision.ungated) {
+    PodObject object = cluster_.pods.at(pod.uid).object;
+    object.gated = object.queue_gated = false;
+    engine_.apply(std::move(object));
+  }
   for (const Eviction& eviction : decision.evictions) {
     history_.note_removal(eviction.pod.namespace_name, eviction.pod.name);
     apply(PodGone{eviction.pod.uid});

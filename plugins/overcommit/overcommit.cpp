@@ -24,7 +24,7 @@ class Overcommit : public Quota {
     if (host_.cluster().autoscaling != 0) return std::nullopt;
     const Queue& root = *host_.queues().front();
     for (const Amount need : Amounts(request.amounts)) {
-      if (host_.on_card(need.resource)) continue;
+      if (!limited_by_cluster(host_, need.resource)) continue;
       const Quantity limit = scaled(host_.total()[need.resource]);
       const Quantity left =
           limit.beyond(Amounts(root.allocated)[need.resource] + Amounts(root.reserved)[need.resource]);

@@ -24,7 +24,22 @@ struct Limits {
   Resources hard;
 };
 
+/// Kubernetes stops charging a pod that outlasts its grace period, so that its replacement can run.
+struct Terminating {
+  int64_t charged_until;
+  PodTraits traits;
+  Resources charge;
+};
+
+std::optional<int64_t> end_of_charge(const Pod& pod) {
+  const std::optional<int64_t> grace = Value(pod.object)["metadata"]["deletionGracePeriodSeconds"].integer();
+  if (pod.struct_size < SCORIA_SIZE_THROUGH(scoria_pod, deletion) || pod.deletion == 0 || !grace)
+    return std::nullopt;
+  return (Quantity(pod.deletion) + Quantity(*grace) * 1000).units();
+}
+
 struct Namespace {
+  std::map<std::string, Terminating, std::less<>> terminating;  ///< By UID.
   std::map<std::string, Limits> quotas;
   std::map<PodTraits, Resources> usage;
 };
@@ -61,6 +76,7 @@ class ResourceQuotas : public Quota, public ObjectObserver, public PlacementObse
     if (placement.event == SCORIA_POD_EVICTED) return;
     const auto space = find_or_add(text(placement.pod->namespace_name));
     const auto usage = space->second.usage.try_emplace(PodTraits(*placement.pod)).first;
+    track_termination(space->second, placement);
     const int sign = placement.event == SCORIA_POD_PLACED ? 1 : -1;
     for (const auto [resource, quantity] : Amounts(placement.pod->charge))
       usage->second.add(resource, quantity * sign);
@@ -86,6 +102,17 @@ class ResourceQuotas : public Quota, public ObjectObserver, public PlacementObse
   Namespaces::iterator find_or_add(std::string_view name) {
     const auto found = namespaces_.find(name);
     return found != namespaces_.end() ? found : namespaces_.try_emplace(std::string(name)).first;
+  }
+
+  static void track_termination(Namespace& space, const scoria_placement_args& placement) {
+    const Pod& pod = *placement.pod;
+    if (pod.terminating == 0) return;
+    const std::string uid(text(pod.uid));
+    space.terminating.erase(uid);
+    const std::optional<int64_t> end =
+        placement.event == SCORIA_POD_PLACED ? end_of_charge(pod) : std::nullopt;
+    if (end)
+      space.terminating.emplace(uid, Terminating{*end, PodTraits(pod), Resources(Amounts(pod.charge))});
   }
 
   void drop_if_empty(Namespaces::iterator space) {
@@ -119,6 +146,7 @@ class ResourceQuotas : public Quota, public ObjectObserver, public PlacementObse
         const Quantity left =
             hard->beyond(used(space->second, limits.scopes, need.resource) + reserved[need.resource]);
         if (need.quantity <= left) continue;
+        retry_when_a_charge_ends(space->second);
         return refuse(host_, request, {need, left, *hard, "the limit"},
                       [&] { return concat("ResourceQuota ", space->first, "/", quota.first); });
       }
@@ -126,10 +154,22 @@ class ResourceQuotas : public Quota, public ObjectObserver, public PlacementObse
     return std::nullopt;
   }
 
-  static Quantity used(const Namespace& space, const Scopes& scopes, Resource resource) {
+  void retry_when_a_charge_ends(const Namespace& space) const {
+    std::optional<int64_t> next;
+    for (const auto& [uid, pod] : space.terminating) {
+      if (pod.charged_until >= host_.cluster().now)
+        next = std::min(pod.charged_until, next.value_or(pod.charged_until));
+    }
+    if (next) host_.retry_at((Quantity(*next) + Quantity(1)).units());
+  }
+
+  Quantity used(const Namespace& space, const Scopes& scopes, Resource resource) const {
     Quantity sum;
     for (const auto& [traits, usage] : space.usage) {
       if (scopes.include(traits)) sum += usage[resource];
+    }
+    for (const auto& [uid, pod] : space.terminating) {
+      if (pod.charged_until < host_.cluster().now && scopes.include(pod.traits)) sum -= pod.charge[resource];
     }
     return sum;
   }

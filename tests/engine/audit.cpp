@@ -38,7 +38,7 @@ void post(const Cluster& cluster, const Pod& pod, Accounts& accounts) {
     add(concat("card ", card.id, " cores"), tenant.cores, card.cores);
   }
   for (const Queue* queue = pod.job != nullptr ? pod.job->queue : nullptr; queue != nullptr;
-       queue = queue->parent) {
+       queue = queue->in_tree ? queue->parent : &cluster.queues.root()) {
     for (const auto [resource, quantity] : pod.holding.charge) {
       add(key_of(cluster, "queue", queue->name, resource), quantity.units(),
           queue->object.capability.find(resource).value_or(Quantity::unlimited()).units());
@@ -58,21 +58,29 @@ bool is_real(const Pod& pod) {
   return pod.state() != PodState::Held;
 }
 
-/// The cpu that a queue uses or is guaranteed, below it too. On the way, notes each limit that this is under.
-int64_t committed_cpu(const Cluster& cluster, const Queue& queue, Accounts& accounts) {
-  int64_t sum = queue.children.empty() ? accounts[key_of(cluster, "queue", queue.name, SCORIA_CPU)].used : 0;
-  for (const Queue* child : queue.children) sum += committed_cpu(cluster, *child, accounts);
-  Quantity limit = queue.object.capability.find(SCORIA_CPU).value_or(Quantity::unlimited());
-  if (queue.parent == nullptr) limit = std::min(limit, cluster.total[SCORIA_CPU]);
+/// What a queue uses or is guaranteed, below it too. On the way, notes each limit that this is under.
+int64_t committed(const Cluster& cluster, const Queue& queue, Resource resource, Accounts& accounts) {
+  const int64_t used = accounts[key_of(cluster, "queue", queue.name, resource)].used;
+  // Pods can be in the queue itself or outside the tree, so the children's use need not add up to its own.
+  int64_t sum = used;
+  for (const Queue* child : queue.children) {
+    sum += committed(cluster, *child, resource, accounts) -
+           accounts[key_of(cluster, "queue", child->name, resource)].used;
+  }
+  Quantity limit = queue.object.capability.find(resource).value_or(Quantity::unlimited());
+  if (queue.parent == nullptr) limit = std::min(limit, cluster.total[resource]);
   // With no guarantee idle, the queue's own account says it all, or for the root, the nodes' accounts.
-  const bool keeps_some = sum > accounts[key_of(cluster, "queue", queue.name, SCORIA_CPU)].used;
-  if (keeps_some) accounts["guarantees below " + queue.name] = {sum, limit.units()};
-  return std::max(sum, queue.object.guarantee[SCORIA_CPU].units());
+  if (sum > used) accounts[key_of(cluster, "guarantees below", queue.name, resource)] = {sum, limit.units()};
+  const Quantity guarantee = resource == SCORIA_CPU
+                                 ? queue.object.guarantee[SCORIA_CPU]
+                                 : queue.object.guarantee[cluster.chips.front().count] * SCORIA_WHOLE_CARD;
+  return std::max(sum, guarantee.units());
 }
 
 Accounts with_guarantees(const Cluster& cluster, const Counts& counts) {
   Accounts accounts = accounts_of(cluster, counts);
-  committed_cpu(cluster, cluster.queues.root(), accounts);
+  for (const Resource resource : {Resource{SCORIA_CPU}, cluster.chips.front().cards})
+    committed(cluster, cluster.queues.root(), resource, accounts);
   return accounts;
 }
 
@@ -159,7 +167,7 @@ int64_t reserved_cpu(const Cluster& cluster, const Queue& queue) {
     for (const Pod* pod : job.pods) {
       if (pod->state() != PodState::Pending) rest = rest.beyond(pod->object.request[SCORIA_CPU]);
     }
-    reserved += rest.units();
+    reserved += std::min(rest, job.approved[SCORIA_CPU]).units();
   }
   return reserved;
 }
@@ -172,6 +180,9 @@ Lines audit(const Cluster& cluster, const Decision& decision) {
                          accounts_of(cluster, is_real));
   for (const Bind& bind : decision.binds) {
     std::ranges::copy(guarantees_lent(cluster, decision, bind), std::back_inserter(lines));
+    const Holding& holding = cluster.pods.at(bind.pod.uid).holding;
+    if (!holding.cards.empty() && holding.node->inventories.front()->closed())
+      lines.push_back(bind.pod.name + ": its cards may be another pod's");
     if (!meets_minimums(*cluster.pods.at(bind.pod.uid).job, is_real))
       lines.push_back(bind.pod.name + ": its gang is not whole");
   }
@@ -194,6 +205,24 @@ Lines needless_victims(const Cluster& cluster, const Decision& decision) {
              (went_whole && pod.job == victim.job && names(decision.evictions, pod));
     });
     if (worsened(planned, spared).empty()) lines.push_back(eviction.pod.name);
+  }
+  return lines;
+}
+
+Lines excess_reservations(const Cluster& cluster) {
+  Lines lines;
+  for (const Queue* queue : cluster.queues.ordered()) {
+    for (const auto [resource, reserved] : queue->reserved.sums()) {
+      Quantity limit = queue->object.capability.find(resource).value_or(Quantity::unlimited());
+      const bool on_nodes = resource == SCORIA_CPU || resource == cluster.chips.front().count;
+      if (queue->parent == nullptr && on_nodes) {
+        limit = Quantity();
+        for (NodeIndex node = 0; node < cluster.nodes.slots(); ++node)
+          limit += Quantity(cluster.nodes.allocatable()[resource][node]);
+      }
+      if (reserved > limit)
+        lines.push_back(concat(key_of(cluster, "queue", queue->name, resource), ": ", reserved.units()));
+    }
   }
   return lines;
 }

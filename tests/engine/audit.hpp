@@ -12,6 +12,9 @@ std::vector<std::string> audit(const Cluster& cluster, const Decision& decision)
 /// The victims without which no node, card or queue would be further over a limit.
 std::vector<std::string> needless_victims(const Cluster& cluster, const Decision& decision);
 
+/// A line for each queue that reserves more than its capability, or than the nodes have.
+std::vector<std::string> excess_reservations(const Cluster& cluster);
+
 /// What every node, card and queue holds for the pods whose objects name a node.
 std::vector<std::string> balance_sheet(const Cluster& cluster);
 

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 #include <spdlog/spdlog.h>
 
+#include <deque>
+
 #include "engine/audit.hpp"
 #include "engine/world.hpp"
 
@@ -193,17 +195,45 @@ TEST_F(History, ARestartRebuildsTheSameLedger) {
     TestCluster second(toml);
     second.apply(world.listing());
     second.apply(world.listing());  // Seeing everything twice changes nothing.
-    const auto of_nodes = [](std::vector<std::string> lines) {
-      // A group that was deleted no longer says which queue its pods were charged to.
-      std::erase_if(lines, [](const std::string& line) {
-        return line.starts_with("queue") && !line.starts_with("queue root");
-      });
-      return lines;
-    };
     for (TestCluster* each : {&first, &second}) next_decision(*each);
-    ASSERT_EQ(of_nodes(balance_sheet(first.simulation().cluster())),
-              of_nodes(balance_sheet(second.simulation().cluster())));
+    ASSERT_EQ(balance_sheet(first.simulation().cluster()), balance_sheet(second.simulation().cluster()));
   }
+}
+
+TEST_F(History, AHostileTenantGainsNothingAcrossRestarts) {
+  Coverage coverage;
+  std::map<std::string, int> notices;
+  for (const uint32_t seed : seeds()) {
+    const std::string toml = configuration(seed, "starvation_timeout = '2m'\nadmission_timeout = '3m'");
+    std::deque<TestCluster> runs;
+    const auto start = [&] {
+      return std::vector{&runs.emplace_back(toml), &runs.emplace_back(toml, TestCluster::Mode::Slow)};
+    };
+    std::vector<TestCluster*> twins = start();
+    World world(seed, {.obstacles = false, .hostile = true}, twins);
+    for (int change = 0; change < changes_per_history; ++change) {
+      SCOPED_TRACE(concat("seed ", seed, ", change ", change));
+      world.change_something();
+      if (world.below(40) == 0) world.restart(twins = start());
+      const Cluster& cluster = twins[0]->simulation().cluster();
+      for (bool busy = true; busy;) {
+        const Decision decision = next_decision(*twins[0]);
+        ASSERT_EQ(describe(decision), describe(next_decision(*twins[1])));
+        // The audit goes by the books, so those must hold at least the truth.
+        ASSERT_THAT(world.understated(), IsEmpty());
+        ASSERT_THAT(audit(cluster, decision), IsEmpty()) << describe(decision);
+        coverage.note(decision);
+        world.carry_out(decision);
+        busy = !decision.empty();
+      }
+      ASSERT_THAT(excess_reservations(cluster), IsEmpty());
+      ASSERT_THAT(wrong_sums(cluster), IsEmpty());
+      for (const Notice& notice : twins[0]->simulation().engine().take_news().notices)
+        ++notices[notice.reason];
+    }
+  }
+  EXPECT_GT(std::min({notices["UnreadableDevices"], notices["UnderstatedDevices"], notices["QueueKept"]}), 0);
+  EXPECT_GT(coverage.gangs, 5);
 }
 
 }  // namespace

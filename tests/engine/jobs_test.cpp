@@ -4,10 +4,6 @@
 namespace scoria::host {
 namespace {
 
-std::string with_phase(std::string yaml, std::string_view phase) {
-  return yaml.insert(yaml.rfind('}'), concat(", status: {phase: ", phase, "}"));
-}
-
 TEST(Gang, StartsWholeOrHoldsNothing) {
   TestCluster cluster(config_with({}));
   EXPECT_THAT(Effect(cluster, node_yaml("a", "cpu: 2") + gang_yaml("g", 4, "cpu: 1", "minMember: 3")).bound,

@@ -39,6 +39,10 @@ inline std::string gang_yaml(std::string_view name, int count, std::string_view 
   return group_yaml(name, group_spec) + pods_yaml(name, count, limits, in_group(name), pod_spec);
 }
 
+inline std::string with_phase(std::string yaml, std::string_view phase) {
+  return yaml.insert(yaml.rfind('}'), concat(", status: {phase: ", phase, "}"));
+}
+
 inline std::string class_yaml(std::string_view name, int value, std::string_view more = "") {
   return concat("---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: ", name,
                 "}, value: ", value, ", ", more, "}\n");

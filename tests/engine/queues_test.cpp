@@ -11,8 +11,8 @@ std::string protected_in(std::string_view queue) {
                 ", volcano.sh/preemptable: 'false'}");
 }
 
-std::string share_of(const TestCluster& cluster, std::string_view queue, std::string_view resource = "cpu") {
-  return cluster.amount(cluster.queue(queue).share, resource);
+std::string share_of(TestCluster& cluster, std::string_view queue, std::string_view resource = "cpu") {
+  return cluster.amount(cluster.simulation().cluster().shown_share(cluster.queue(queue).share), resource);
 }
 
 std::string p1_cluster() {
@@ -310,8 +310,9 @@ TEST(Admission, WithAutoscalingOnlyCapabilitiesRefuse) {
 }
 
 TEST(Admission, AJobThatCannotStartGivesItsQuotaBack) {
-  TestCluster cluster(config_with({"capacity"}));
-  given(cluster, node_yaml("n", "cpu: 4") +
+  TestCluster cluster(config_with({"capacity"}, "starvation_timeout = '0s'"));
+  given(cluster, node_yaml("n", "cpu: 2") + node_yaml("a", "cpu: 3", "labels: {disk: fast}") +
+                     pod_yaml("in-the-way", "cpu: 1", "", on_a) +
                      gang_yaml("stuck", 1, "cpu: 3", "minMember: 1, minResources: {cpu: 3}",
                                "nodeSelector: {disk: fast}") +
                      gang_yaml("next", 1, "cpu: 2", "minMember: 1, minResources: {cpu: 2}"));

@@ -84,10 +84,12 @@ void World::change_something() {
   if (const std::string yaml = options_.network != nullptr ? options_.network->rewire() : ""; !yaml.empty())
     put("network", yaml);
   storage_.maybe_change();
+  if (options_.hostile && one_in(3)) return cheat();
   const int dice = below(100);
   if (dice < 26) return add_job();
   if (dice < 52) return answer_bind();
   if (dice < 76) return age_pod();
+  if (dice < 82 && options_.hostile) return cheat();
   if (dice < 81) return put_node();
   if (dice < 82) return erase(concat("node/n", below(node_names)));
   if (dice < 85)
@@ -123,7 +125,11 @@ void World::put_queue(std::string_view name, std::string_view parent) {
     spec += concat(", capability: {",
                    pick({"cpu: 6", "cpu: 12", "nvidia.com/gpu: 4", "nvidia.com/gpumem: 20000"}), "}");
   spec += claims_.capability();
-  if (one_in(4)) spec += concat(", guarantee: {resource: {cpu: ", 1 + below(3), "}}");
+  if (options_.hostile && one_in(3)) {
+    spec += concat(", guarantee: {resource: {nvidia.com/gpu: ", 1 + below(2), "}}");
+  } else if (one_in(4)) {
+    spec += concat(", guarantee: {resource: {cpu: ", 1 + below(3), "}}");
+  }
   if (one_in(8)) spec += concat(", ", pick({"priority: 1", "reclaimable: false", "dequeueStrategy: fifo"}));
   put(concat("queue/", name), storage_.with_node_groups(queue_yaml(name, spec)));
 }
@@ -215,10 +221,11 @@ void World::put_pod(const std::string& name) {
   const std::string deletion = pod.terminating ? ", deletionTimestamp: '2026-01-01T00:00:00Z'" : "";
   // By the serial number in its name, which the members of a job share.
   const int app = name[std::min(name.find('-'), name.size()) - 1] % 3;
-  std::string yaml = pod_yaml(name, pod.limits,
-                              concat("labels: {app: a", app, ", part: p", pod.part, "}, annotations: {",
-                                     pod.annotations, pod.grants, "}", deletion),
-                              concat(pod.spec, pod.node.empty() ? "" : ", nodeName: ", pod.node));
+  std::string yaml =
+      pod_yaml(name, pod.limits,
+               concat("labels: {app: a", app, ", part: p", pod.part, "}, annotations: {", pod.annotations,
+                      pod.grants, pod.queue.empty() ? "" : ", scoria/queue: ", pod.queue, "}", deletion),
+               concat(pod.spec, pod.node.empty() ? "" : ", nodeName: ", pod.node));
   yaml.insert(yaml.rfind('}'), concat(", status: {phase: ", pod.phase, "}"));
   put("pod/" + name, yaml);
 }
@@ -265,6 +272,10 @@ void World::answer_bind() {
   if (!ready) return;
   MadePod& pod = pods_.at(bind.pod.name);
   pod.node = bind.node;
+  pod.queue = bind.queue;
+  const Holding& holding = clusters_.front()->pod(bind.pod.name).holding;
+  for (const CardHold& hold : holding.cards)
+    pod.cards[holding.node->inventory(hold.chip)->specs()[hold.card].id] = hold.tenant.memory;
   for (const auto& [key, value] : bind.annotations) pod.grants += concat(", ", key, ": '", value, "'");
   put_pod(bind.pod.name);
 }

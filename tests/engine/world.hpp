@@ -18,6 +18,9 @@ class World {
     /// way.
     bool obstacles = true;
     Network* network = nullptr;  ///< For HyperNodes, limits and subgroups.
+    /// A tenant edits grants, queues, phases and minResources. The nodes stay as they are, and queues are
+    /// guaranteed cards too.
+    bool hostile = false;
   };
 
   /// Every change goes to all the clusters.
@@ -36,6 +39,11 @@ class World {
 
   /// All that exists, as a restarted scheduler would list it.
   std::string listing() const;
+  /// These new clusters take the place of the others, and list everything.
+  void restart(std::vector<TestCluster*> clusters);
+
+  /// A line for each pod that the books no longer show with the cards and the queue that it was bound with.
+  std::vector<std::string> understated() const;
 
  private:
   struct MadePod {
@@ -48,6 +56,8 @@ class World {
     std::string phase = "Pending";
     bool terminating = false;
     bool comes_back = false;
+    std::string queue;                     ///< These two are as it was bound, whatever it says since.
+    std::map<std::string, int32_t> cards;  ///< MiB by card.
   };
 
   bool one_in(int count) { return below(count) == 0; }
@@ -70,6 +80,7 @@ class World {
   void add_foreign_pod();
   void age_pod();
   void answer_bind();
+  void cheat();
   std::string random_limits();
 
   std::mt19937 random_;

@@ -322,7 +322,7 @@ TEST(Services, WorkAndLogAWarningOnce) {
   }
   EXPECT_EQ(world.log.text(), "policy: odd job\n");
   EXPECT_TRUE(world.hooks.invalidate);
-  EXPECT_THAT(world.hooks.retry_times, ElementsAre(5'000));
+  EXPECT_THAT(world.hooks.retries, ElementsAre(Hooks::Retry{5'000, "policy"}));
 }
 
 TEST(Faults, AMisusedServiceFailsTheCall) {

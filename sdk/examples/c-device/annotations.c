@@ -103,6 +103,7 @@ static bool decode_device(const scoria_host* host, const scoria_decode_args* arg
     return true;
   }
   host->log(host->context, SCORIA_LOG_WARNING, str(ALLOCATED_ANNOTATION " names a card that its node lacks"));
+  if (args->struct_size >= SCORIA_SIZE_THROUGH(scoria_decode_args, skip_card)) args->skip_card(args->sink);
   return true;
 }
 

@@ -94,6 +94,7 @@ typedef struct scoria_pod {
   int64_t scheduled;              /* Once bound: since when, in Unix milliseconds. */
   const struct scoria_node* node; /* Where it holds room, or NULL. */
   uint32_t subgroup;              /* In job->subgroups, or SCORIA_NO_SUBGROUP. */
+  int64_t deletion;               /* Its deletionTimestamp in Unix milliseconds, or 0. */
 } scoria_pod;
 
 /* [host, call] */
@@ -114,6 +115,16 @@ typedef struct scoria_node {
   size_t inventory_count;
 } scoria_node;
 
+/* A chip's count resource counts requests. `cards` counts its cards, of which a whole one is
+ * SCORIA_WHOLE_CARD and a slice its larger part of the memory and the cores. Charges, the queues' sums and
+ * the cluster's total have both. It is SCORIA_RESOURCE_ON_CARD, and no manifest names it. [host, call] */
+typedef struct scoria_card_resource {
+  scoria_resource count;
+  scoria_resource cards;
+} scoria_card_resource;
+
+enum { SCORIA_WHOLE_CARD = 1000 };
+
 /* The struct itself is [host, instance], to be read during any call. What it points to is [host, call]. */
 typedef struct scoria_cluster {
   uint32_t struct_size;
@@ -127,8 +138,10 @@ typedef struct scoria_cluster {
   /* What the queues can share: ready, uncordoned nodes less other schedulers' pods, and whatever the queues
    * hold elsewhere. Card memory and cores come from the inventories. */
   const scoria_amounts* total;
-  int64_t now;            /* Unix milliseconds. */
-  uint64_t node_revision; /* Rises whenever a node comes, goes or gets a new revision. */
+  int64_t now;                                /* Unix milliseconds. */
+  uint64_t node_revision;                     /* Rises whenever a node comes, goes or gets a new revision. */
+  const scoria_card_resource* card_resources; /* One for each chip model, once all plugins are loaded. */
+  size_t card_resource_count;
 } scoria_cluster;
 
 #endif

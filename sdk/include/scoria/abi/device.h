@@ -151,6 +151,9 @@ typedef struct scoria_decode_args {
   const scoria_inventory* inventory;
   void* sink;
   void (*add_grant)(void* sink, const scoria_grant* grant);
+  /* Since 1.1. Call it for each entry whose card the inventory lacks. Otherwise a record with too few grants
+   * counts as edited, and the node gives out no card of the chip while the pod runs. */
+  void (*skip_card)(void* sink);
 } scoria_decode_args;
 
 /* [host, call] */

@@ -6,7 +6,8 @@
 namespace scoria {
 
 /// A capability is a hard limit, and the root's is the cluster. A guarantee is never lent: over a queue's
-/// children, the sum of max(used, guarantee) stays within its limit.
+/// children, the sum of max(used, guarantee) stays within its limit. A guarantee of a chip's count keeps
+/// that many whole cards, and a capability counts requests.
 class QueueLimits {
  public:
   explicit QueueLimits(Host host) : host_(host) {}
@@ -15,14 +16,20 @@ class QueueLimits {
   void refresh() {
     const std::span<const Queue* const> queues = host_.queues();
     guaranteed_.clear();
+    guarantees_.assign(queues.size(), {});
     guarantors_.assign(queues.size(), {});
     for (size_t i = queues.size(); i-- > 1;) {
       const Queue& queue = *queues[i];
-      guaranteed_.raise_to(queue.guarantee);
+      guarantees_[i] = Amounts(queue.guarantee);
+      add_cards(host_, guarantees_[i]);
+      guaranteed_.raise_to(guarantees_[i]);
       if (!Amounts(queue.guarantee).empty() || !guarantors_[i].empty())
         guarantors_[queue.parent->index].push_back(&queue);
     }
   }
+
+  /// For a queue of the tree.
+  Amounts guarantee_of(const Queue& queue) const { return guarantees_[queue.index]; }
 
   /// For admission, what other jobs have reserved counts as used.
   Objection check(Quota::Request& request, bool admitting) const {
@@ -54,7 +61,7 @@ class QueueLimits {
           return refuse(host_, request, *limit, subject) + ", after other queues' guarantees";
         }
       }
-      uncovered = uncovered.beyond(Amounts(queue->guarantee)[need.resource].beyond(used + kept));
+      uncovered = uncovered.beyond(guarantee_of(*queue)[need.resource].beyond(used + kept));
     }
     return std::nullopt;
   }
@@ -63,7 +70,7 @@ class QueueLimits {
     const std::optional<Quantity> capability = Amounts(queue.capability).find(need.resource);
     const bool cluster_counts = queue.parent == nullptr &&
                                 (admitting ? host_.cluster().autoscaling == 0 : guaranteed) &&
-                                (guaranteed || !host_.on_card(need.resource));
+                                (guaranteed || limited_by_cluster(host_, need.resource));
     const Quantity total = cluster_counts ? host_.total()[need.resource] : Quantity();
     if (cluster_counts && (!capability || total < *capability)) {
       return Shortfall{.need = need,
@@ -84,14 +91,15 @@ class QueueLimits {
   Quantity idle_below(const Queue& queue, Resource resource, bool admitting) const {
     Quantity idle;
     for (const Queue* child : guarantors_[queue.index]) {
-      const Quantity own = Amounts(child->guarantee)[resource].beyond(used_by(*child, resource, admitting));
+      const Quantity own = guarantee_of(*child)[resource].beyond(used_by(*child, resource, admitting));
       idle += std::max(own, idle_below(*child, resource, admitting));
     }
     return idle;
   }
 
   Host host_;
-  Resources guaranteed_;  ///< Lists each resource that any queue is guaranteed.
+  Resources guaranteed_;               ///< Lists each resource that any queue is guaranteed.
+  std::vector<Resources> guarantees_;  ///< By queue.
   std::vector<std::vector<const Queue*>>
       guarantors_;  ///< By queue: the children with a guarantee in or below them.
 };

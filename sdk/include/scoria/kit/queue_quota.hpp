@@ -21,8 +21,10 @@ class QueueQuota : public Quota, public Shares, public QueueOrder {
     shares_.resize(host_.queues().size());
     for (Resources& share : shares_) share.clear();
     work_out(shares_);
-    for (const Queue* queue : host_.queues())
+    for (const Queue* queue : host_.queues()) {
+      convert_to_cards(host_, shares_[queue->index]);
       division.set_share(division.sink, queue, shares_[queue->index].raw());
+    }
   }
 
   /// The claim must be for something that the share covers, and stay within it in all that it covers.
@@ -32,7 +34,8 @@ class QueueQuota : public Quota, public Shares, public QueueOrder {
     for (const auto [resource, quantity] : amounts) {
       const std::optional<Quantity> share = Amounts(queue.share).find(resource);
       if (share && Amounts(queue.allocated)[resource] + quantity > *share) {
-        return concat("it would take queue ", queue.name, " above its share of ", host_.name_of(resource));
+        return concat("it would take queue ", queue.name, " above its share of ",
+                      host_.name_of(count_resource_of(host_, resource).value_or(resource)));
       }
       covered |= share.has_value();
     }
@@ -44,7 +47,7 @@ class QueueQuota : public Quota, public Shares, public QueueOrder {
     // A guarantee also holds for a parent, against everyone outside it.
     for (const Queue* queue = job.queue; !contains(*queue, *claimant.queue); queue = queue->parent) {
       for (const auto [resource, quantity] : amounts) {
-        if (Amounts(queue->allocated)[resource] - quantity < Amounts(queue->guarantee)[resource])
+        if (Amounts(queue->allocated)[resource] - quantity < limits_.guarantee_of(*queue)[resource])
           return false;
       }
     }
@@ -75,7 +78,7 @@ class QueueQuota : public Quota, public Shares, public QueueOrder {
   }
 
  protected:
-  /// Fills in the empty shares, by queue index.
+  /// Fills in the empty shares, by queue index. A chip's count stands for that many whole cards.
   virtual void work_out(std::vector<Resources>& shares) = 0;
   virtual bool follows_demand() const = 0;
 

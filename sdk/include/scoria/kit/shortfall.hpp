@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scoria/hooks.hpp"
+#include "scoria/kit/card_resources.hpp"
 
 namespace scoria {
 
@@ -23,7 +24,8 @@ std::string refuse(Host host, Quota::Request& request, const Shortfall& shortfal
   request.short_of = resource;
   request.more_nodes_help = shortfall.more_nodes_help ? 1 : 0;
   if (request.wants_message == 0) return {};
-  return concat(subject(), ": ", host.name_of(resource), " needs ",
+  const Resource named = count_resource_of(host, resource).value_or(resource);
+  return concat(subject(), ": ", host.name_of(named), " needs ",
                 host.format(resource, shortfall.need.quantity), ", has ",
                 host.format(resource, shortfall.left), " left of ", shortfall.limit_name, " ",
                 host.format(resource, shortfall.limit));

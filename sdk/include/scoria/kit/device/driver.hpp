@@ -206,6 +206,7 @@ class Driver {
         known.push_back(entry);
       } else {
         unknown = entry.id;
+        if (args.struct_size >= SCORIA_SIZE_THROUGH(scoria_decode_args, skip_card)) args.skip_card(args.sink);
       }
     }
     if (unknown) {
