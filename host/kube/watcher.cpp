@@ -82,8 +82,8 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
     enter(WatchState::Listing);
   }
 
-  void replay(bool metadata_only) {
-    options_.metadata_only = metadata_only;
+  void replay(WatchOptions options) {
+    options_ = std::move(options);
     known_.forget_versions();
     relist();
   }
@@ -354,8 +354,8 @@ void Watcher::relist() {
   session_->relist();
 }
 
-void Watcher::replay(bool metadata_only) {
-  session_->replay(metadata_only);
+void Watcher::replay(WatchOptions options) {
+  session_->replay(std::move(options));
 }
 
 WatchState Watcher::state() const {

@@ -67,8 +67,9 @@ class Watcher {
 
   // Drops the watch and lists afresh, reporting what differs. Call neither from within a listener.
   void relist();
-  // The same, but it reports every object again, whole or not.
-  void replay(bool metadata_only);
+  // The same, but it reports every object again. The options are for the same resource, and the objects
+  // that they no longer select are reported removed.
+  void replay(WatchOptions options);
 
   WatchState state() const;
   // The latest cause of Missing, Forbidden or Failing; empty in the other states.

@@ -19,7 +19,16 @@ bool sets_limits(const ReadKind& kind) {
 }
 
 std::string title_of(const ReadKind& kind) {
-  return concat(kind.api.plural, " (", kind.api.api_version, ")");
+  const std::string& namespace_name = kind.api.selection.namespace_name;
+  return concat(kind.api.plural, " (", kind.api.api_version, ")", namespace_name.empty() ? "" : " in ",
+                namespace_name);
+}
+
+kube::WatchOptions options_for(const ReadKind& kind) {
+  return {.resource = {kind.api.api_version, kind.api.plural},
+          .ns = kind.api.selection.namespace_name,
+          .label_selector = kind.api.selection.label_selector(),
+          .metadata_only = kind.metadata_only};
 }
 
 /// Another scheduler's pods are kept only while they run.
@@ -45,9 +54,10 @@ void Watches::serve(Core& core) {
       continue;
     }
     const bool newly_observed = kind.observed && !watch->kind.observed;
+    const bool newly_selected = kind.api.selection != watch->kind.api.selection;
     watch->kind = kind;
-    if (newly_observed || (lacks_pods && kind.built_in == BuiltIn::Pod)) {
-      watch->watcher->replay(kind.metadata_only);
+    if (newly_observed || newly_selected || (lacks_pods && kind.built_in == BuiltIn::Pod)) {
+      watch->watcher->replay(options_for(kind));
     }
   }
 }
@@ -55,9 +65,7 @@ void Watches::serve(Core& core) {
 void Watches::start(const ReadKind& kind) {
   Watch& watch = watches_.emplace_back(Watch{.kind = kind});
   watch.watcher = std::make_unique<kube::Watcher>(
-      client_,
-      kube::WatchOptions{.resource = {kind.api.api_version, kind.api.plural},
-                         .metadata_only = kind.metadata_only},
+      client_, options_for(kind),
       kube::WatchListener{
           .updated =
               [this, &watch](const simdjson::dom::element& object) {

@@ -21,6 +21,8 @@ class Listing {
         watcher_(
             client,
             {.resource = {kind.api.api_version, kind.api.plural},
+             .ns = kind.api.selection.namespace_name,
+             .label_selector = kind.api.selection.label_selector(),
              .metadata_only = kind.metadata_only,
              .list_once = true},
             {.updated = [this](const simdjson::dom::element& object) { add(to_document(object, builder_)); },
