@@ -4,6 +4,7 @@
 #include "model/json_text.hpp"
 #include "verify/check.hpp"
 #include "verify/documents.hpp"
+#include "verify/node_objects.hpp"
 
 namespace scoria::host::verify {
 namespace {
@@ -27,7 +28,14 @@ bool is_node(const Manifest& manifest) {
 Bench::Bench(const Subject& subject, const Document& arguments, uint64_t variant)
     : subject_(subject),
       simulation_(start(subject.config(arguments))),
-      specimens_(cluster(), subject.keys(), subject.inputs().seed + variant) {}
+      specimens_(cluster(), subject.keys(), subject.inputs().seed + variant) {
+  if (!tests_chips()) return;
+  std::ranges::copy_if(subject.inputs().samples, std::back_inserter(observed_),
+                       [this](const Manifest& sample) {
+                         const ReadKind* kind = simulation_->reader().find(sample.api_version, sample.kind);
+                         return kind != nullptr && kind->built_in == BuiltIn::None;
+                       });
+}
 
 void Bench::add_nodes(size_t count) {
   std::vector<Manifest> samples;
@@ -37,7 +45,7 @@ void Bench::add_nodes(size_t count) {
   const size_t originals = count > 1 ? samples.size() : from_samples;
   simulation_->load(std::span(samples).first(originals));
   for (size_t i = originals; i < from_samples; ++i)
-    add_node(renamed(samples[i % samples.size()].root(), new_name("copy")));
+    add_copy(samples[i % samples.size()].root(), new_name("copy"));
   for (size_t i = 0; i < count - from_samples; ++i) add_node(specimens_.node(new_name("node"), i));
 }
 
@@ -80,6 +88,22 @@ const Node* Bench::add_node(const Document& node) {
   load(node, "v1", "Node");
   const Node* added = cluster().nodes.find(node.root()["metadata"]["name"].text());
   return added != nullptr && added->present ? added : nullptr;
+}
+
+const Node* Bench::add_copy(Value node, std::string_view name) {
+  const std::vector<Manifest> objects = copy_objects_of(node["metadata"]["name"].text(), name);
+  simulation_->load(objects);
+  copied_.insert_or_assign(std::string(name), objects);
+  return add_node(renamed(node, name));
+}
+
+std::vector<Manifest> Bench::copy_objects_of(std::string_view node, std::string_view copy) const {
+  const std::vector<Manifest>* copied = find_in(copied_, node);
+  std::vector<Manifest> objects;
+  for (const Manifest& object : copied != nullptr ? *copied : observed_) {
+    if (std::optional<Manifest> own = copy_for_node(object, node, copy)) objects.push_back(std::move(*own));
+  }
+  return objects;
 }
 
 const Pod* Bench::add_pod(const Document& pod) {

@@ -31,6 +31,10 @@ class Bench {
   /// Each adds an object, or replaces the one of that name. Null if it is unreadable, or denied admission.
   const Node* add_node(const Document& node);
   const Pod* add_pod(const Document& pod);
+  /// Adds a node under another name, with copies of the objects that report its cards.
+  const Node* add_copy(Value node, std::string_view name);
+  /// Only makes those copies.
+  std::vector<Manifest> copy_objects_of(std::string_view node, std::string_view copy) const;
   /// Makes a pod run on a node.
   const Pod* add_pod(Value pod, std::string_view node);
   void remove(const Pod& pod);
@@ -64,6 +68,8 @@ class Bench {
   std::unique_ptr<Simulation> simulation_;
   Specimens specimens_;
   std::vector<Document> sample_pods_;
+  std::vector<Manifest> observed_;         ///< The samples of the kinds that a backend asks for.
+  NameMap<std::vector<Manifest>> copied_;  ///< Their copies, by the name of a copied node.
   size_t names_ = 0;
 };
 

@@ -9,15 +9,17 @@
 namespace scoria::host::verify {
 namespace {
 
-std::string why_no_cards(const Bench& bench, ChipIndex chip) {
+std::string why_no_cards(Bench& bench, ChipIndex chip) {
   std::string cause;
   for (const Node* node : bench.nodes()) {
     const Inventory* inventory = node->inventory(chip);
     if (cause.empty() && inventory != nullptr && !inventory->problem().empty())
       cause = concat(" (node ", node->name, ": ", abridged(inventory->problem()), ")");
   }
-  return concat("it found no healthy card", cause,
-                "; give a node as its device plugin registers it with --samples");
+  std::set<std::string_view> kinds;
+  for (const ApiKind& kind : bench.hooks().kinds) kinds.insert(kind.plural);
+  return concat("it found no healthy card", cause, "; give a node as its device plugin registers it",
+                kinds.empty() ? "" : concat(", and its ", listed(kinds), ','), " with --samples");
 }
 
 }  // namespace
@@ -27,6 +29,11 @@ std::unique_ptr<Bench> device_bench(const Subject& subject, const Document& argu
   if (!subject.offers(SCORIA_DEVICE)) skip("it has no device hook");
   auto bench = std::make_unique<Bench>(subject, arguments);
   bench->populate(node_count, 0);
+  // Nothing can be made up for such a backend, so without samples it would pass without a single placement.
+  const size_t chips = bench->cluster().chips.size();
+  bool has_a_card = false;
+  for (ChipIndex chip = 0; chip < chips; ++chip) has_a_card |= !nodes_with_cards(*bench, chip).empty();
+  if (!has_a_card && chips > 0 && !bench->hooks().kinds.empty()) fail(why_no_cards(*bench, 0));
   return bench;
 }
 
@@ -59,7 +66,7 @@ Holding holding_of(const Cluster& cluster, const Pod& pod, ChipIndex chip, const
   return make_holding(cluster, pod, PodState::Binding, *cluster.nodes.at(node.index), std::move(parts));
 }
 
-Coverage::Coverage(const Bench& bench, std::string_view lack) {
+Coverage::Coverage(Bench& bench, std::string_view lack) {
   for (ChipIndex chip = 0; chip < bench.cluster().chips.size(); ++chip) {
     chips_.push_back({bench.cluster().chips[chip].name,
                       nodes_with_cards(bench, chip).empty() ? why_no_cards(bench, chip) : std::string(lack)});

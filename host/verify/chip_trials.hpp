@@ -5,7 +5,8 @@
 
 namespace scoria::host::verify {
 
-/// A bench with nodes and samples, but no made pods. Skips the check unless the plugin is a backend.
+/// A bench with nodes and samples, but no made pods. Skips the check unless the plugin is a backend, and
+/// fails it if the backend observes objects and finds no card.
 std::unique_ptr<Bench> device_bench(const Subject& subject, const Document& arguments);
 
 /// Those with a healthy one.
@@ -22,7 +23,7 @@ Holding holding_of(const Cluster& cluster, const Pod& pod, ChipIndex chip, const
 class Coverage {
  public:
   /// `lack` tells what a chip that has cards was short of, and how to supply it.
-  Coverage(const Bench& bench, std::string_view lack);
+  Coverage(Bench& bench, std::string_view lack);
 
   void count(ChipIndex chip) { ++chips_[chip].cases; }
 

@@ -5,6 +5,7 @@
 #include "verify/chip_trials.hpp"
 #include "verify/documents.hpp"
 #include "verify/isolation.hpp"
+#include "verify/node_objects.hpp"
 #include "verify/plugin_checks.hpp"
 
 namespace scoria::host::verify {
@@ -254,10 +255,27 @@ Document with_damage(Bench& bench, Value object, std::string_view section, std::
   return with_text(object, {section, map, key}, text);
 }
 
+/// Half of the time, damages one value of the objects that report a node's cards, if it has any.
+bool damage_one_of(std::span<Manifest> objects, Specimens& specimens) {
+  if (objects.empty() || specimens.dice().below(2) == 0) return false;
+  Manifest& object = objects[specimens.dice().below(objects.size())];
+  const std::vector<Value> scalars = scalars_of(object);
+  if (scalars.empty()) return false;
+  const Value scalar = specimens.one_of(scalars);
+  const std::string text = damaged(std::string(scalar.text()), specimens);
+  set_case(concat(object.kind, ' ', scalar.key(), '=', abridged(text)));
+  object = with_scalar(object, scalar, text);
+  return true;
+}
+
 /// A copy of the node in which something that tells its cards is damaged.
 Document damaged_node(Bench& bench, const Chip& chip, const Node& sound) {
   Specimens& specimens = bench.specimens();
-  const Document node = renamed(sound.view.object, "verify-damaged");
+  Document node = renamed(sound.view.object, "verify-damaged");
+  std::vector<Manifest> objects = bench.copy_objects_of(sound.name, "verify-damaged");
+  const bool is_damaged = damage_one_of(objects, specimens);
+  bench.simulation().load(objects);
+  if (is_damaged) return node;
   const Value annotations = sound.view.annotations;
   if (annotations[chip.register_annotation] && specimens.dice().below(4) != 0)
     return with_damage(bench, node.root(), "metadata", "annotations", chip.register_annotation);

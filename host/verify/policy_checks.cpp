@@ -71,9 +71,11 @@ std::optional<Preference> preference_of(Bench& bench, ChipIndex chip, const Pod&
 }
 
 void add_preferences(Bench& bench, ChipIndex chip, const Node& model, Preferences& preferences) {
-  const std::array twins{bench.add_node(renamed(model.view.object, "verify-used")),
-                         bench.add_node(renamed(model.view.object, "verify-idle"))};
-  for (const Document& document : policy_pods(bench, chip)) {
+  const std::array twins{bench.add_copy(model.view.object, "verify-used"),
+                         bench.add_copy(model.view.object, "verify-idle")};
+  const auto is_usable = [&](const Node* twin) { return has_cards(bench.cluster(), *twin, chip); };
+  const bool comparable = std::ranges::all_of(twins, is_usable);
+  for (const Document& document : comparable ? policy_pods(bench, chip) : std::vector<Document>()) {
     const Pod* pod = bench.add_pod(renamed(document.root(), "verify-probe"));
     if (pod == nullptr) continue;
     if (const std::optional<Preference> preference = preference_of(bench, chip, *pod, twins))

@@ -60,3 +60,13 @@ class Bundled(VerifyCase):
         ]
         self.assertEqual(check.result, "skipped")
         self.assertRegex(check.detail, "nothing for vGPU: it found no healthy card.* --samples")
+
+    def test_a_backend_with_its_cards_in_another_object_is_checked_or_fails(self) -> None:
+        file = BUILD / "test-plugins/inventory/card_lists.so"
+        sampled = self.checks(file, "--samples", SAMPLES / "card_lists.yaml")
+        self.assert_none_failed(sampled)
+        for name in [name for name in sampled if name.startswith("device-")] + ["node-policy"]:
+            self.assertEqual(sampled[name].result, "passed", sampled[name].detail)
+        bare = self.checks(file, "--check", "device-fit")["device-fit"]
+        self.assertEqual(bare.result, "failed")
+        self.assertRegex(bare.detail, "it has no CardList.* and its cardlists, with --samples")
