@@ -1,4 +1,6 @@
 #include "chips.hpp"
+#include "vnpu.hpp"
+#include "whole_chips.hpp"
 
 namespace {
 
@@ -7,6 +9,8 @@ using namespace scoria::ascend;
 using namespace scoria::device;
 
 constexpr std::string_view mode_key = "huawei.com/vnpu-mode";
+constexpr const char* resource_910 = "huawei.com/Ascend910";
+constexpr const char* resource_310p = "huawei.com/Ascend310P";
 
 /// Demand::variant.
 enum Split : uint32_t { WholeCard, ByTemplate, Soft };
@@ -167,31 +171,45 @@ class AscendChip : public Chip {
   Options options_;
 };
 
-class Ascend : public Backend {
+class Ascend : public Backend, public ObjectObserver {
  public:
   static Description describe() {
     return description(
-        "ascend", "Huawei Ascend NPUs: whole, by template or split in software",
+        "ascend", "Huawei Ascend NPUs: whole, by template or split in software, under HAMi or MindCluster",
         {{"chips", SCORIA_ARGUMENT_LIST, std::string(shipped_chips),
           "The chip models and their templates, with the keys of HAMi's table", "vnpus.configs|vnpus"},
          {"soft_split", SCORIA_ARGUMENT_BOOLEAN, "false",
           "Whether nodes without the annotation hami-vnpu-core split cards in software",
           "vnpus.hamiVnpuCore"},
+         {"mindcluster", SCORIA_ARGUMENT_BOOLEAN, "true",
+          "Whether to watch MindCluster's ConfigMaps, and name the chips on its nodes", ""},
          overwrite_env_argument(""),
          runtime_class_argument("")},
         {.device_policy = "--gpu-scheduler-policy|deviceshare.SchedulePolicy",
-         .node_policy = "--node-scheduler-policy|deviceshare.SchedulePolicy"});
+         .node_policy = "--node-scheduler-policy|deviceshare.SchedulePolicy",
+         .default_device_policy = ""});
   }
 
-  Ascend(Host host, Value arguments) : Backend(host, arguments) {
+  Ascend(Host host, Value arguments)
+      : Backend(host, arguments), mindcluster_(arguments["mindcluster"].boolean() == true), infos_(host) {
     Options options{.soft_by_default = arguments["soft_split"].boolean() == true,
                     .overwrite_env = arguments["overwrite_env"].boolean() == true,
                     .runtime_class = std::string(arguments["runtime_class"].text())};
     read_argument(arguments, "chips", [&](Value chips) {
       for (const Value chip : chips) options.all_counts.push_back(count_resource_of(chip_row(chip)));
+      if (mindcluster_)
+        options.all_counts.insert(options.all_counts.end(),
+                                  {resource_910, resource_310p, std::string(npu_core_resource)});
       for (const Value chip : chips) add_chip(chip_row(chip), options);
     });
+    if (mindcluster_) add_mindcluster(arguments["device_policy"].text());
   }
+
+  std::span<const scoria_api_kind> kinds() const override {
+    return std::span(DeviceInfos::kinds).first(mindcluster_ ? 1 : 0);
+  }
+  Selection selection(uint32_t /*kind*/) const override { return DeviceInfos::selection(); }
+  void observe_object(const scoria_object_args& change) override { infos_.observe(change); }
 
  private:
   static std::string count_resource_of(const Fields& row) {
@@ -203,17 +221,43 @@ class Ascend : public Backend {
     if (!row.string("runtimeClassName").empty()) options.runtime_class = row.string("runtimeClassName");
     const std::string word = word_in(row);
     const std::string count = count_resource_of(row);
-    add<AscendChip>({.word = word,
-                     .count_resource = count,
-                     .memory_resource = resource_in(row, "resourceMemoryName", count + "-memory"),
-                     .cores_resource = resource_in(row, "resourceCoreName", count + "-core"),
-                     .memory_unit = std::max(1, row.integer("memoryFactor")),
-                     .register_key = "hami.io/node-register-" + word,
-                     .lists = both_lists(word),
-                     .selectors = hami_uuid_selectors(word),
-                     .settings = {std::string(mode_key)}},
-                    read_hardware(row), std::move(options));
+    Model model{.word = word,
+                .count_resource = count,
+                .memory_resource = resource_in(row, "resourceMemoryName", count + "-memory"),
+                .cores_resource = resource_in(row, "resourceCoreName", count + "-core"),
+                .memory_unit = std::max(1, row.integer("memoryFactor")),
+                .register_key = "hami.io/node-register-" + word,
+                .lists = both_lists(word),
+                .selectors = hami_uuid_selectors(word),
+                .settings = {std::string(mode_key)}};
+    Hardware hardware = read_hardware(row);
+    taken_.insert(count);
+    if (mindcluster_ && (count == resource_910 || count == resource_310p)) {
+      const int32_t memory = hardware.allocatable;
+      add<WholeChips<AscendChip>>(std::move(model), infos_, memory, std::move(hardware), std::move(options));
+    } else {
+      add<AscendChip>(std::move(model), std::move(hardware), std::move(options));
+    }
   }
+
+  /// Adds the resources of MindCluster that the table of chips has not taken.
+  void add_mindcluster(std::string_view device_policy) {
+    const auto model_for = [](const std::string& resource) {
+      return Model{.word = resource.substr(huawei_domain.size()),
+                   .count_resource = resource,
+                   .binding = {SCORIA_HANDOVER_IN_TURN, ""}};
+    };
+    for (const std::string resource : {resource_910, resource_310p}) {
+      if (!taken_.contains(resource)) add<WholeChips<Chip>>(model_for(resource), infos_, 0);
+    }
+    // A slice on an idle chip would keep whole-chip pods off it.
+    add<DynamicVnpu>(model_for(std::string(npu_core_resource)), infos_,
+                     *CardPolicy::parse(concat(device_policy, ",binpack")));
+  }
+
+  bool mindcluster_;
+  DeviceInfos infos_;
+  std::set<std::string> taken_;
 };
 
 }  // namespace

@@ -37,9 +37,11 @@ bool ChipRules::takes_turns(const Bind& bind) const {
 
 std::vector<LockNeed> ChipRules::locks_for(const Bind& bind) const {
   std::vector<LockNeed> needs;
+  const Node* node = cluster_.nodes.find(bind.node);
   for (const ChipIndex index : bind.chips) {
     const Chip& chip = cluster_.chips[index];
-    if (!uses_lock(chip)) continue;
+    const Inventory* inventory = node != nullptr ? node->inventory(index) : nullptr;
+    if (!uses_lock(chip) || (inventory != nullptr && inventory->has_no_lock())) continue;
     find_or_add(needs, chip.lock_annotation).names_pod |= chip.protocol == BindProtocol::OwnerLock;
   }
   return needs;
@@ -78,6 +80,12 @@ bool ChipRules::handed_over(const Pod& pod) const {
   if (pod.object.node_name.empty()) return false;
   return std::ranges::all_of(chips_in_turn(pod),
                              [&](ChipIndex chip) { return hooks_.chips[chip]->handed_over(pod); });
+}
+
+bool ChipRules::is_yet_to_be_reported(const Node& node, const Pod& pod) const {
+  const auto follows_it = [&](const CardHold& hold) { return node.inventory(hold.chip)->follows_pods(); };
+  return pod.state() == PodState::Bound && std::ranges::any_of(pod.holding.cards, follows_it) &&
+         !handed_over(pod);
 }
 
 bool is_starting_on(const Node& node, const Pod& pod) {

@@ -37,6 +37,9 @@ class ChipRules {
   /// Whether all its node plugins are done with a bound pod.
   bool handed_over(const Pod& pod) const;
 
+  /// A node plugin that reports on its pods may be done with one only after that has begun to run.
+  bool is_yet_to_be_reported(const Node& node, const Pod& pod) const;
+
  private:
   std::vector<ChipIndex> chips_in_turn(const Pod& pod) const;
 

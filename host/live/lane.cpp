@@ -108,8 +108,8 @@ Moment Lane::blocked_until(const Node& node, bool needs_quiet) {
   Moment until = Moment::min();
   NameMap<Moment> ends;
   for (const Pod* pod : node.pods) {
-    const std::optional<Duration> patience =
-        is_starting_on(node, *pod) ? rules_.patience_with(*pod) : std::nullopt;
+    const bool is_new = is_starting_on(node, *pod) || rules_.is_yet_to_be_reported(node, *pod);
+    const std::optional<Duration> patience = is_new ? rules_.patience_with(*pod) : std::nullopt;
     if (!patience) continue;
     const std::string& uid = pod->object.meta.uid;
     const Moment* known = find_in(patience_ends_, uid);

@@ -149,6 +149,11 @@ class ChartTest(LiveCase):
             ("delete", "nodes"),
         ):
             self.assertFalse(self.may(verb, resource, namespace=NAMESPACE), resource)
+        system = {"namespace": "kube-system"}
+        wait_until("it may watch MindCluster's ConfigMaps", lambda: self.may("watch", "configmaps", **system))
+        self.assertFalse(self.may("update", "configmaps", **system))
+        self.release.apply(rbac={"mindcluster": False})
+        wait_until("that right is gone", lambda: not self.may("list", "configmaps", **system))
 
     def test_renewals_and_binds_wait_in_different_queues(self) -> None:
         self.release.apply()
