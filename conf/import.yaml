@@ -89,7 +89,9 @@ volcano:
   #   switches     argument: the device backend that it turns on
   #   weight       the argument that weighs those backends' node scores, which is 0 unless given
   #   config_map   the arguments that name the ConfigMap with device-config.yaml, and their defaults
-  #   note         how Scoria's plugin differs
+  #   backend      the device backend that takes its place, and the weight of that one's node scores
+  #   note, notes  how Scoria's plugin differs
+  # A name that ends in * stands for all that start so.
   plugins:
     predicates:
       with: [volumes, dra]
@@ -113,12 +115,24 @@ volcano:
         deviceshare.GPUSharingEnable: volcano-gpushare
         deviceshare.GPUNumberEnable: volcano-gpushare
         deviceshare.AscendHAMiVNPUEnable: ascend
-        deviceshare.AscendMindClusterVNPUEnable: ascend-mindcluster
+        deviceshare.AscendMindClusterVNPUEnable: ascend
       weight: deviceshare.ScheduleWeight
       config_map:
         name: {argument: deviceshare.KnownGeometriesCMName, default: volcano-vgpu-device-config}
         namespace: {argument: deviceshare.KnownGeometriesCMNamespace, default: kube-system}
       fixed: {deviceshare.NodeLockEnable: true}
+    # Huawei's own, whose name ends in its version. It multiplies its scores by 100.
+    volcano-npu_*:
+      backend: {name: ascend, weight: 100}
+      notes:
+      - a job with the annotation sp-block, or with a schedule_policy for super-pods, soft sharing or the newest chips,
+        waits, because Scoria lacks those layouts
+      - the job label tor-affinity is ignored; describe the switches as HyperNodes instead
+      - Scoria does not reschedule a job after a fault, whatever its label fault-scheduling says, and does not delete a
+        pod whose vNPU could not be cut. A pod whose chip fails gets the event DeviceFailed
+      - the reports of NodeD and ClusterD are not read, only each node's own ConfigMap
+      - pods get no hccl/rankIndex and no distributed-job annotation
+      - huawei.com/Ascend310 and huawei.com/npu are only counted, so their device plugins need -volcanoType=false
     proportion:
       note: a queue may borrow idle resources beyond its share, where Volcano holds it to that share. Only the action
         reclaim takes them back, and only `capability` is a hard limit
@@ -139,6 +153,19 @@ volcano:
     usage: {harmless_unfiltered: true}
     numa-aware: {harmless_unfiltered: true}
     tdm: {harmless_unfiltered: true}
+
+  # Entries of `configurations` that belong to no action.
+  configurations:
+    # MindCluster's.
+    init-params:
+      fixed: {self-maintain-available-card: true, useClusterInfoManager: false, forceEnqueue: false,
+              prefer-previous-node: false}
+      unused:
+        Scoria tells each node's mode from the resources that it lists: [presetVirtualDevice]
+      differs:
+        Scoria does not reschedule a job after a fault: [grace-over-time]
+        Scoria has no switch affinity for Ascend chips: [nslb-version, shared-tor-num]
+        Scoria does not place jobs in super-pods: [super-pod-size, reserve-nodes]
 
   # A device-config.yaml with one of these in its name or text is in Volcano's dialect, and any other in HAMi's.
   device_file_marks: [volcano.sh/, volcano-vgpu, gpuMemoryFactor]

@@ -26,6 +26,15 @@ bool filters_nothing(Value facts, const SettingList& settings) {
          });
 }
 
+/// A key that ends in * stands for every name that starts with the rest.
+Value facts_of(Value plugins, std::string_view name) {
+  for (const Value facts : plugins) {
+    const std::string_view key = facts.key();
+    if (key == name || (key.ends_with('*') && name.starts_with(key.substr(0, key.size() - 1)))) return facts;
+  }
+  return {};
+}
+
 class ConfReader {
  public:
   ConfReader(Place place, Draft& draft)
@@ -55,7 +64,7 @@ class ConfReader {
 
   void read_plugin(Value plugin) {
     const std::string_view name = required_string(plugin, "name");
-    const Value facts = volcano_["plugins"][name];
+    const Value facts = facts_of(volcano_["plugins"], name);
     const Place place = place_.at(plugin);
     SettingList settings;
     settings.add_members(plugin, place);
@@ -63,7 +72,12 @@ class ConfReader {
     settings.take("name");
     settings.take("arguments");
 
-    if (!facts["only_switches"]) {
+    if (const Value backend = facts["backend"]) {
+      DraftEntry* entry = draft_.load(backend["name"].text(), place);
+      if (entry == nullptr) return report_missing(name, false, place);
+      entry->weight = backend["weight"].integer().value();
+      entry->weight_origin = name;
+    } else if (!facts["only_switches"]) {
       DraftEntry* entry = draft_.load(name, place);
       if (entry == nullptr) return report_missing(name, filters_nothing(facts, settings), place);
       take_arguments(*entry, settings, findings_);
@@ -73,6 +87,7 @@ class ConfReader {
     load_companions(facts, settings, place);
     read_switches(facts, settings);
     if (facts["note"]) findings_.note(place, concat(name, ": ", facts["note"].text()));
+    for (const Value note : facts["notes"]) findings_.note(place, concat(name, ": ", note.text()));
     findings_.leftovers(settings, name, {facts, volcano_["plugin_flags"]});
   }
 
@@ -195,6 +210,10 @@ class ConfReader {
       const std::string_view name = required_string(configuration, "name");
       if (std::ranges::find(names, name) != names.end()) {
         report_other_keys(configuration, name, {"name", "arguments"});
+      } else if (const Value facts = volcano_["configurations"][name]) {
+        SettingList settings;
+        settings.add_members(as_object(configuration["arguments"]), place_.at(configuration));
+        findings_.leftovers(settings, name, {facts});
       } else {
         findings_.remark(place_.at(configuration),
                          concat(excerpt_of(name), " has arguments, but is not among the actions"));

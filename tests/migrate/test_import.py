@@ -233,13 +233,30 @@ class Volcano(ImportTest):
         first = {line.removeprefix("note: ").split(" is Scoria's own")[0] for line in lines[: len(timeouts)]}
         self.assertEqual(first, timeouts, "conf/import.yaml must list each time-out with its default")
 
+    def test_mindcluster_in_volcano_and_in_huaweis_plugin(self) -> None:
+        switched = self.imported(conf(deviceshare(AscendMindClusterVNPUEnable=True)))
+        self.assertEqual(switched.names("device"), ["ascend"])
+
+        parameters = {
+            "presetVirtualDevice": "false",
+            "self-maintain-available-card": "true",
+            "grace-over-time": "900",
+            "shared-tor-num": "2",
+            "super-pod-size": "48",
+            "useClusterInfoManager": "true",
+        }
+        result = self.imported(
+            conf("volcano-npu_v6.0.RC1_linux-x86_64", configurations=[plugin("init-params", parameters)])
+        )
+        self.assertEqual(result.config["device"], [{"name": "ascend", "weight": 100}])
+        left_out = parameters.keys() - {"self-maintain-available-card"}
+        for words in ("sp-block", "tor-affinity", "fault-scheduling", "NodeD", "hccl/rankIndex", *left_out):
+            self.assertIn(words, result.notes)
+        self.assertNotIn("self-maintain", result.notes)
+
     def test_a_missing_filter_or_backend_is_an_error(self) -> None:
         cases: list[tuple[str | Object, str]] = [
-            ("volcano-npu_v6.0.0_linux-aarch64", 'no plugin "volcano-npu_v6.0.0_linux-aarch64"'),
-            (
-                deviceshare(AscendMindClusterVNPUEnable=True),
-                "AscendMindClusterVNPUEnable: Scoria has no device",
-            ),
+            ("volcano-tpu_v1", 'no plugin "volcano-tpu_v1"'),
             ("usage", 'no plugin "usage"'),
             (plugin("extender", {"extender.predicateVerb": "filter"}), 'no plugin "extender"'),
             (plugin("resource-strategy-fit", {"proportional": {"enable": True}}), "resource-strategy-fit"),
