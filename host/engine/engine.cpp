@@ -33,6 +33,7 @@ class Engine::Parts {
 
  private:
   void apply(const ObservedObject& object);
+  void apply(const KindAccess& access);
   void apply(const Clock& clock);
   void ask_again(const std::string& plugin);
   void heed_plugins();
@@ -103,6 +104,11 @@ void Engine::Parts::apply(const ObservedObject& object) {
     context.warn(object.api_version, object.kind, meta, "Unreadable", answer.message);
   }
   context.signals.room_freed = true;
+}
+
+void Engine::Parts::apply(const KindAccess& access) {
+  for (const auto& observer : context.hooks.objects) observer->observe_access(access);
+  context.hooks.invalidate = true;
 }
 
 void Engine::Parts::apply(const Clock& clock) {

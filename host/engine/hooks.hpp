@@ -206,6 +206,7 @@ class ObjectHook : public Hook {
  public:
   /// Skip for a kind that the plugin did not ask for.
   virtual Answer observe(const ObservedObject& object) = 0;
+  virtual void observe_access(const KindAccess& access) = 0;
 };
 
 enum class PlacementEvent : uint8_t {

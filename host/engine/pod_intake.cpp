@@ -113,8 +113,8 @@ bool PodIntake::only_status_changed(const Pod& pod, const PodObject& object) con
   const Value root = object.meta.document.root();
   const bool same_pod = old.request == object.request && old.group_name == object.group_name &&
                         old.role == object.role && old.owner_uid == object.owner_uid &&
-                        old.preemptable == object.preemptable && old.gated == object.gated &&
-                        old.deletion_time == object.deletion_time &&
+                        old.preemptable == object.preemptable && old.problem == object.problem &&
+                        old.gated == object.gated && old.deletion_time == object.deletion_time &&
                         same_value(pod.view.labels, root["metadata"]["labels"]);
   if (!same_pod || finished(old) || finished(object)) return same_pod && old.phase == object.phase;
   if (!committed(pod.state())) {

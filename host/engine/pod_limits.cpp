@@ -50,6 +50,7 @@ size_t count_volume_claims(Value spec) {
 }  // namespace
 
 SharedWait refusal_by_limits(const PodObject& pod) {
+  if (!pod.problem.empty()) return make_wait(WaitKind::Refused, "the pod cannot be read: " + pod.problem);
   struct Limit {
     size_t count;
     size_t most;

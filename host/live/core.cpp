@@ -1,7 +1,5 @@
 #include "live/core.hpp"
 
-#include <spdlog/spdlog.h>
-
 namespace scoria::host {
 namespace {
 
@@ -68,12 +66,8 @@ class Rereading {
 
   void read(BuiltIn built_in, const Meta& meta) {
     changes_.clear();
-    try {
-      const ReadKind& kind = *std::ranges::find(core_.reader.kinds(), built_in, &ReadKind::built_in);
-      core_.reader.read_leniently(kind, meta.document, changes_);
-    } catch (const ObjectError& error) {
-      return spdlog::warn("skipping {}", error.what());
-    }
+    const ReadKind& kind = *std::ranges::find(core_.reader.kinds(), built_in, &ReadKind::built_in);
+    core_.reader.read_leniently(kind, meta.document, changes_);  // Any error was logged when it came.
     for (Change& change : changes_) {
       if (!std::holds_alternative<ObservedObject>(change)) core_.feed.apply(std::move(change));
     }

@@ -29,6 +29,17 @@ class ObjectAdapter final : public Adapter<ObjectHook> {
     return answer;
   }
 
+  void observe_access(const KindAccess& access) override {
+    for (uint32_t index = 0; index < kinds_.size() && table_.access != nullptr; ++index) {
+      if (kinds_[index].kind != access.kind || kinds_[index].api_version != access.api_version) continue;
+      call("observe.access", table_.access,
+           {.struct_size = SCORIA_SIZE_THROUGH(scoria_access_args, forbidden),
+            .kind = index,
+            .forbidden = access.forbidden ? 1U : 0U},
+           Refusal::Fault);
+    }
+  }
+
  private:
   Answer show(uint32_t kind, const ObservedObject& object, Value content) {
     return call("observe.object", table_.object,

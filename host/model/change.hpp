@@ -73,6 +73,8 @@ struct PodObject {
   std::string_view owner_uid;     ///< Of its controller.
   bool owner_sizes_gang = false;  ///< That is of a kind which arrives as an OwnerObject.
   bool owner_is_pod = false;
+
+  std::string problem;  ///< Why a part of it could not be read. It then waits, or keeps its room.
 };
 
 enum class GroupPhase { Pending, Inqueue, Running, Unknown, Completed };
@@ -144,6 +146,13 @@ struct ObservedObject {
   Document document;
 };
 
+/// Whether the scheduler is refused the list of a kind that a plugin asked for.
+struct KindAccess {
+  std::string api_version;
+  std::string kind;
+  bool forbidden = false;
+};
+
 struct NodeGone {
   std::string name;
 };
@@ -182,8 +191,8 @@ struct Clock {
 };
 
 using Change = std::variant<NodeObject, PodObject, GroupObject, QueueObject, PriorityClassObject, OwnerObject,
-                            ObservedObject, NodeGone, PodGone, GroupGone, QueueGone, PriorityClassGone,
-                            OwnerGone, BindSucceeded, BindFailed, Clock>;
+                            ObservedObject, KindAccess, NodeGone, PodGone, GroupGone, QueueGone,
+                            PriorityClassGone, OwnerGone, BindSucceeded, BindFailed, Clock>;
 
 /// A kind of API object.
 struct ApiKind {

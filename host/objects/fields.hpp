@@ -20,6 +20,23 @@ class FieldError : public std::runtime_error {
   Value at_;
 };
 
+/// Lets a reader go on with the other parts of an object when one of them is wrong.
+struct FirstError {
+  /// False if `read` threw.
+  template <typename Read>
+  bool attempt(const Read& read) {
+    try {
+      read();
+      return true;
+    } catch (const FieldError& thrown) {
+      if (!error) error = thrown;
+      return false;
+    }
+  }
+
+  std::optional<FieldError> error;
+};
+
 /// Keys of objects and indexes of arrays.
 using FieldPath = std::vector<std::variant<std::string_view, size_t>>;
 

@@ -2,6 +2,7 @@
 
 #include "objects/read_kinds.hpp"
 #include "objects/read_pod.hpp"
+#include "objects/resource_lists.hpp"
 
 namespace scoria::host {
 namespace {
@@ -40,7 +41,9 @@ GroupApi group_api(BuiltIn built_in) {
   return built_in == BuiltIn::VolcanoGroup ? GroupApi::Volcano : GroupApi::Coscheduling;
 }
 
-void read_built_in(BuiltIn built_in, Meta meta, ResourceTable& resources, std::vector<Change>& changes) {
+/// It throws FieldError, except that a pod is read part by part.
+void read_built_in(BuiltIn built_in, Meta meta, ResourceTable& resources, FirstError& first,
+                   std::vector<Change>& changes) {
   switch (built_in) {
     case BuiltIn::None:
       break;
@@ -63,28 +66,45 @@ void read_built_in(BuiltIn built_in, Meta meta, ResourceTable& resources, std::v
       changes.emplace_back(read_coscheduling_group(std::move(meta), resources));
       break;
     case BuiltIn::Pod:
-      changes.emplace_back(read_pod(std::move(meta), resources));
+      changes.emplace_back(read_pod(std::move(meta), resources, first));
       break;
   }
 }
 
-bool can_have_problem(BuiltIn built_in) {
-  return built_in == BuiltIn::Queue || built_in == BuiltIn::VolcanoGroup ||
-         built_in == BuiltIn::CoschedulingGroup;
+/// It keeps its place among the queues, so that what its pods hold still counts there, and as much of its
+/// share as can be read, so that no other queue takes that.
+QueueObject unreadable_queue(Meta meta, ResourceTable& resources, std::string problem) {
+  const Value spec = meta.document.root()["spec"];
+  QueueObject queue{.meta = std::move(meta),
+                    .parent = spec["parent"].text(),
+                    .reclaimable = false,
+                    .problem = std::move(problem)};
+  FirstError ignored;
+  ignored.attempt([&] { queue.deserved = read_resource_list(spec["deserved"], resources); });
+  ignored.attempt([&] { queue.guarantee = read_needed_resources(spec["guarantee"]["resource"], resources); });
+  return queue;
 }
 
-/// It keeps its place among the queues, so that what its pods hold still counts there.
-Change with_problem(BuiltIn built_in, Meta meta, std::string problem) {
-  const Value spec = meta.document.root()["spec"];
+/// What stands for an object that cannot be read, and frees no room and lifts no limit.
+void add_stand_in(BuiltIn built_in, Meta meta, ResourceTable& resources, const std::string& problem,
+                  std::vector<Change>& changes) {
+  const Value root = meta.document.root();
   if (built_in == BuiltIn::Queue) {
-    return QueueObject{
-        .meta = std::move(meta), .parent = spec["parent"].text(), .problem = std::move(problem)};
+    changes.emplace_back(unreadable_queue(std::move(meta), resources, problem));
+  } else if (built_in == BuiltIn::Node) {
+    changes.emplace_back(NodeObject{.meta = std::move(meta), .ready = false});
+  } else if (built_in == BuiltIn::PriorityClass) {
+    changes.emplace_back(
+        PriorityClassObject{.name = std::string(meta.name),
+                            .value = parse_integer<int32_t>(root["value"].text()).value_or(0),
+                            .never_preempts = true});
+  } else if (built_in == BuiltIn::VolcanoGroup || built_in == BuiltIn::CoschedulingGroup) {
+    changes.emplace_back(GroupObject{.meta = std::move(meta),
+                                     .api = group_api(built_in),
+                                     .queue_name = root["spec"]["queue"].text(),
+                                     .priority_class = root["spec"]["priorityClassName"].text(),
+                                     .problem = problem});
   }
-  return GroupObject{.meta = std::move(meta),
-                     .api = group_api(built_in),
-                     .queue_name = spec["queue"].text(),
-                     .priority_class = spec["priorityClassName"].text(),
-                     .problem = std::move(problem)};
 }
 
 ObservedObject observed(const ReadKind& kind, std::string_view namespace_name, std::string_view name,
@@ -115,31 +135,33 @@ const ReadKind* ObjectReader::find(std::string_view api_version, std::string_vie
 }
 
 void ObjectReader::read(const ReadKind& kind, const Document& document, std::vector<Change>& changes) {
-  read(kind, document, false, changes);
+  const size_t size_before = changes.size();
+  if (std::optional<ObjectError> error = read_leniently(kind, document, changes)) {
+    changes.erase(changes.begin() + static_cast<std::ptrdiff_t>(size_before), changes.end());
+    throw std::move(*error);
+  }
 }
 
-void ObjectReader::read_leniently(const ReadKind& kind, const Document& document,
-                                  std::vector<Change>& changes) {
-  read(kind, document, can_have_problem(kind.built_in), changes);
-}
-
-void ObjectReader::read(const ReadKind& kind, const Document& document, bool lenient,
-                        std::vector<Change>& changes) {
+std::optional<ObjectError> ObjectReader::read_leniently(const ReadKind& kind, const Document& document,
+                                                        std::vector<Change>& changes) {
   const Value root = document.root();
-  bool has_meta = false;
-  try {
-    Meta meta = read_meta(kind.api.kind, document, kind.scope);
-    has_meta = true;
-    read_built_in(kind.built_in, std::move(meta), resources_, changes);
-  } catch (const FieldError& error) {
-    if (!lenient || !has_meta) throw ObjectError(object_title(kind.api.kind, root, kind.scope), error, root);
-    changes.push_back(
-        with_problem(kind.built_in, read_meta(kind.api.kind, document, kind.scope), describe(error, root)));
+  FirstError first;
+  const auto error = [&]() -> std::optional<ObjectError> {
+    if (!first.error) return std::nullopt;
+    return ObjectError(object_title(kind.api.kind, root, kind.scope), *first.error, root);
+  };
+  Meta meta;
+  // The API server has checked the metadata of every object that it serves.
+  if (!first.attempt([&] { meta = read_meta(kind.api.kind, document, kind.scope); })) return error();
+  if (!first.attempt([&] { read_built_in(kind.built_in, std::move(meta), resources_, first, changes); })) {
+    add_stand_in(kind.built_in, read_meta(kind.api.kind, document, kind.scope), resources_,
+                 describe(*first.error, root), changes);
   }
   if (kind.observed) {
     changes.emplace_back(
         observed(kind, namespace_of(root, kind.scope), root["metadata"]["name"].text(), document));
   }
+  return error();
 }
 
 void ObjectReader::remove(const ReadKind& kind, std::string_view namespace_name, std::string_view name,

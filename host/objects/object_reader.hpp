@@ -55,16 +55,17 @@ class ObjectReader {
   /// Appends to `changes`, or throws ObjectError and appends nothing.
   void read(const ReadKind& kind, const Document& document, std::vector<Change>& changes);
 
-  /// The same, except that an unreadable Queue or PodGroup becomes an object with a `problem`.
-  void read_leniently(const ReadKind& kind, const Document& document, std::vector<Change>& changes);
+  /// For an object of a live cluster, which exists whatever is wrong with it. It returns the error, and
+  /// appends what is safe: a pod that keeps its room or waits, a node that takes no pod, or a Queue or
+  /// PodGroup with a `problem`.
+  std::optional<ObjectError> read_leniently(const ReadKind& kind, const Document& document,
+                                            std::vector<Change>& changes);
 
   /// Appends to `changes`. An empty namespace or UID is filled in as read() does.
   static void remove(const ReadKind& kind, std::string_view namespace_name, std::string_view name,
                      std::string_view uid, std::vector<Change>& changes);
 
  private:
-  void read(const ReadKind& kind, const Document& document, bool lenient, std::vector<Change>& changes);
-
   ResourceTable& resources_;
   std::vector<ReadKind> kinds_;
 };

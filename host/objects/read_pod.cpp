@@ -25,31 +25,40 @@ bool uses_host_port(Value container, bool host_network) {
   return uses;
 }
 
-void read_containers(Value spec, Value status, PodObject& pod) {
+void read_container_kinds(Value spec, PodObject& pod) {
+  for (const Value container : as_object_list(spec["initContainers"]))
+    pod.containers.push_back(is_sidecar(container) ? ContainerKind::Sidecar : ContainerKind::Init);
+  const Value containers = as_object_list(spec["containers"]);
+  if (containers.empty()) throw FieldError(spec, "a pod needs at least one entry in containers");
+  pod.containers.insert(pod.containers.end(), containers.size(), ContainerKind::Main);
+}
+
+bool uses_host_ports(Value spec) {
   const bool host_network = as_boolean(spec["hostNetwork"]);
-  const auto add = [&](Value container, ContainerKind kind) {
-    pod.containers.push_back(kind);
-    pod.rules.add(Rule::HostPorts, uses_host_port(container, host_network) && kind != ContainerKind::Init);
-  };
+  bool uses = false;
+  for (const Value container : spec["initContainers"])
+    uses |= uses_host_port(container, host_network) && is_sidecar(container);
+  for (const Value container : spec["containers"]) uses |= uses_host_port(container, host_network);
+  return uses;
+}
+
+bool is_initialized(Value spec, Value status) {
   const ContainerStatuses statuses(status["initContainerStatuses"]);
   size_t plain = 0;
   size_t succeeded = 0;
-  for (const Value container : as_object_list(spec["initContainers"])) {
-    add(container, is_sidecar(container) ? ContainerKind::Sidecar : ContainerKind::Init);
-    if (pod.containers.back() != ContainerKind::Init) continue;
+  for (const Value container : spec["initContainers"]) {
+    if (is_sidecar(container)) continue;
     ++plain;
     const Value ending = statuses.of(container)["state"]["terminated"];
     if (ending && as_int32(ending["exitCode"]).value_or(0) == 0) ++succeeded;
   }
-  pod.initialized = plain > 0 && succeeded == plain;
-
-  const Value containers = as_object_list(spec["containers"]);
-  if (containers.empty()) throw FieldError(spec, "a pod needs at least one entry in containers");
-  for (const Value container : containers) add(container, ContainerKind::Main);
+  return plain > 0 && succeeded == plain;
 }
 
 RuleSet read_rules(Value spec, Value annotations) {
   RuleSet rules;
+  as_object_list(spec["tolerations"]);
+  rules.add(Rule::HostPorts, uses_host_ports(spec));
   const Value affinity = as_object(spec["affinity"]);
   rules.add(Rule::NodeAffinity, !as_string_map(spec["nodeSelector"]).empty());
   rules.add(Rule::NodeAffinity, as_object(as_object(affinity["nodeAffinity"])[required_terms]).is_object());
@@ -116,39 +125,48 @@ std::optional<Millis> read_scheduling_time(Value status) {
 
 }  // namespace
 
-PodObject read_pod(Meta meta, ResourceTable& table) {
+PodObject read_pod(Meta meta, ResourceTable& table, FirstError& first) {
   PodObject pod{.meta = std::move(meta)};
   const Value root = pod.meta.document.root();
   const Value metadata = root["metadata"];
-  const Value spec = as_object(root["spec"]);
-  const Value status = as_object(root["status"]);
-  if (!spec) throw FieldError(root, "spec is missing");
+  const Value spec = root["spec"];
+  const Value status = root["status"];
+  first.attempt([&] {
+    if (!as_object(spec)) throw FieldError(root, "spec is missing");
+    as_object(status);
+  });
 
-  pod.scheduler_name = as_string(spec["schedulerName"]);
+  first.attempt([&] { pod.scheduler_name = as_string(spec["schedulerName"]); });
   if (pod.scheduler_name.empty()) pod.scheduler_name = "default-scheduler";
-  pod.node_name = as_string(spec["nodeName"]);
-  pod.phase = read_phase(status["phase"]);
-  pod.deletion_time = as_time(metadata["deletionTimestamp"]);
-  pod.grace_period = read_grace_period(spec["terminationGracePeriodSeconds"], pod.grace_period);
-  pod.scheduled = read_scheduling_time(status);
-  const Value gates = as_object_list(spec["schedulingGates"]);
-  pod.gated = !gates.empty();
-  pod.queue_gated = gates.size() == 1 && gates.at(0)["name"].text() == keys::queue_gate;
+  first.attempt([&] { pod.node_name = as_string(spec["nodeName"]); });
+  first.attempt([&] { pod.phase = read_phase(status["phase"]); });
+  first.attempt([&] {
+    pod.deletion_time = as_time(metadata["deletionTimestamp"]);
+    pod.grace_period = read_grace_period(spec["terminationGracePeriodSeconds"], pod.grace_period);
+    pod.scheduled = read_scheduling_time(status);
+    const Value gates = as_object_list(spec["schedulingGates"]);
+    pod.gated = !gates.empty();
+    pod.queue_gated = gates.size() == 1 && gates.at(0)["name"].text() == keys::queue_gate;
+  });
   pod.asks_queue_gate = metadata["annotations"][keys::queue_gate].text() == "true";
 
-  pod.rules = read_rules(spec, metadata["annotations"]);
-  as_object_list(spec["tolerations"]);
-  read_containers(spec, status, pod);
-  for (const UnnumberedAmount amount : read_pod_request(root))
-    table.add_from_tenant(amount, pod.request, pod.unnumbered);
+  first.attempt([&] { read_container_kinds(spec, pod); });
+  first.attempt([&] { pod.rules = read_rules(spec, metadata["annotations"]); });
+  first.attempt([&] { pod.initialized = is_initialized(spec, status); });
+  std::vector<UnnumberedAmount> request;
+  if (!first.attempt([&] { request = read_pod_request(root); })) request = most_pod_may_request(root);
+  for (const UnnumberedAmount amount : request) table.add_from_tenant(amount, pod.request, pod.unnumbered);
 
-  pod.priority = as_int32(spec["priority"]);
-  pod.priority_class = as_string(spec["priorityClassName"]);
-  pod.never_preempts = as_one_of(spec["preemptionPolicy"], {"PreemptLowerPriority", "Never"}) == "Never";
+  first.attempt([&] {
+    pod.priority = as_int32(spec["priority"]);
+    pod.priority_class = as_string(spec["priorityClassName"]);
+    pod.never_preempts = as_one_of(spec["preemptionPolicy"], {"PreemptLowerPriority", "Never"}) == "Never";
+  });
   pod.preemptable = is_preemptable(metadata);
 
-  read_owner(metadata, pod);
+  first.attempt([&] { read_owner(metadata, pod); });
   read_group(metadata, pod);
+  if (first.error) pod.problem = describe(*first.error, root);
   return pod;
 }
 

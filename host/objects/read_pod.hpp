@@ -2,10 +2,12 @@
 
 #include "model/change.hpp"
 #include "model/resource_table.hpp"
+#include "objects/fields.hpp"
 
 namespace scoria::host {
 
-/// Throws FieldError.
-PodObject read_pod(Meta meta, ResourceTable& table);
+/// It reads what it can, so that a bound pod keeps its room whatever is wrong with it. `first` gets the
+/// error.
+PodObject read_pod(Meta meta, ResourceTable& table, FirstError& first);
 
 }  // namespace scoria::host

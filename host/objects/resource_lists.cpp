@@ -160,6 +160,30 @@ std::vector<UnnumberedAmount> read_pod_request(Value pod) {
   return rounded_up(total);
 }
 
+std::vector<UnnumberedAmount> most_pod_may_request(Value pod) {
+  FineAmounts total;
+  const auto add = [&total](Value limits, Value requests) {
+    FineAmounts amounts;
+    for (const Value list : {limits, requests}) {
+      for (const Value entry : list.is_object() ? list : Value()) {
+        const Quantity fine =
+            parse_quantity(Unit::Millicores, trim(entry.text())).value_or(Quantity::unlimited());
+        amounts[entry.key()] = std::max(fine, Quantity()).units();
+      }
+    }
+    add_amounts(total, std::move(amounts));
+  };
+  const Value spec = pod["spec"];
+  for (const std::string_view list : {"initContainers", "containers"}) {
+    for (const Value container : spec[list])
+      add(container["resources"]["limits"], container["resources"]["requests"]);
+  }
+  add(spec["resources"]["limits"], spec["resources"]["requests"]);
+  add({}, spec["overhead"]);
+  total["pods"] = thousand;
+  return rounded_up(total);
+}
+
 bool is_sidecar(Value init_container) {
   return as_string(init_container["restartPolicy"]) == "Always";
 }

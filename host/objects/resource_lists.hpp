@@ -18,6 +18,10 @@ Resources read_needed_resources(Value list, ResourceTable& table);
 /// What Kubernetes reserves for the pod on its node, with one of `pods` and no zeros.
 std::vector<UnnumberedAmount> read_pod_request(Value pod);
 
+/// For a pod that read_pod_request() refuses: the sum of all that its spec asks for anywhere, with an amount
+/// that cannot be read taken as all there is. It alone never throws.
+std::vector<UnnumberedAmount> most_pod_may_request(Value pod);
+
 bool is_sidecar(Value init_container);
 
 /// One of a pod's lists of statuses, by the containers' names.

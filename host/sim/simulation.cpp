@@ -103,19 +103,10 @@ void Simulation::load(const InputObject& object, Millis default_creation) {
 /// Replaces changes_. False if the object is skipped.
 bool Simulation::read(const InputObject& object, const Document& document) {
   changes_.clear();
-  const bool from_file = object.source->file != nullptr;
-  try {
-    if (from_file) {
-      reader_.read(*object.kind, document, changes_);
-    } else {
-      reader_.read_leniently(*object.kind, document, changes_);
-    }
-  } catch (const ObjectError& error) {
-    if (from_file) object.fail(error.field_error());
-    spdlog::warn("skipping {}", error.what());
-    return false;
-  }
-  return true;
+  const std::optional<ObjectError> error = reader_.read_leniently(*object.kind, document, changes_);
+  if (error && object.source->file != nullptr) object.fail(error->field_error());
+  if (error) spdlog::warn("cannot read {}", error->what());
+  return !changes_.empty();
 }
 
 /// For a pod that has been read as it was written, so that errors name their line. False if it is denied.

@@ -1,6 +1,7 @@
 #include "binds.hpp"
 #include "filter.hpp"
 #include "placements.hpp"
+#include "scoria/kit/forbidden_kinds.hpp"
 #include "scoria/plugin.hpp"
 
 namespace scoria::dra {
@@ -46,10 +47,13 @@ class Dra : public Predicate,
     if (change.kind == TaintRuleKind) world_.inventory.observe_taint_rule(name, change.object);
   }
 
+  void observe_access(const scoria_access_args& access) override { forbidden_.observe(*this, access); }
+
   void observe_placement(const scoria_placement_args& placement) override { placements_.observe(placement); }
 
   bool sign_filter(const Pod& pod, Signature signature) override {
     if (!Claimant::has_claims(pod)) return false;
+    if (const Objection objection = forbidden_.objection()) throw Refusal(*objection);
     signature.add_text(text(pod.uid));
     signature.add_text(pod.job != nullptr ? text(pod.job->queue->name) : "");
     signature.add_text(text(pod.namespace_name));
@@ -107,6 +111,7 @@ class Dra : public Predicate,
   }
 
   SelectorTable selectors_;
+  ForbiddenKinds forbidden_;
   World world_;
   Filter filter_{world_};
   Placements placements_{world_};

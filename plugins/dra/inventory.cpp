@@ -17,6 +17,7 @@ void Inventory::observe_slice(const std::string& name, Value object) {
   listing->use = use_of({listing->slice.driver, listing->slice.pool});
   by_name_.emplace(name, listing);
   by_node_[listing->slice.node_name].push_back(listing);
+  if (!listing->slice.problem.empty()) throw Refusal(listing->slice.problem);
 }
 
 void Inventory::observe_taint_rule(const std::string& name, Value object) {
@@ -110,6 +111,7 @@ void Inventory::add_pool(std::span<const std::shared_ptr<const Listing>> pool, S
   std::set<std::string_view> names;
   for (const auto& listing : pool) {
     const Slice& slice = listing->slice;
+    stock.incomplete |= !slice.problem.empty();
     for (size_t i = 0; i < slice.devices.size(); ++i) {
       const Device& device = slice.devices[i];
       const bool tainted = std::ranges::any_of(

@@ -165,6 +165,15 @@ Slice::Slice(Value object) : name(object["metadata"]["name"].text()) {
   slice_count = spec["pool"]["resourceSliceCount"].integer().value_or(1);
   node_name = spec["nodeName"].text();
   reach = Reach(spec["nodeSelector"]);
+  try {
+    read_devices(spec);
+  } catch (const Refusal& refusal) {
+    problem = refusal.what();
+    devices.clear();
+  }
+}
+
+void Slice::read_devices(Value spec) {
   const Value terms = spec["nodeSelector"]["nodeSelectorTerms"];
   if (node_name.empty() && terms.size() != 1 && !is_true(spec["allNodes"]) &&
       !is_true(spec["perDeviceNodeSelection"]))

@@ -50,7 +50,6 @@ class Slice {
 
   static constexpr size_t most_remembered = 64;
 
-  /// Throws Refusal.
   explicit Slice(Value object);
 
   /// Remembered for the selectors that were last asked about.
@@ -65,8 +64,12 @@ class Slice {
   Reach reach;
   std::map<std::string, std::vector<std::string>> requirements;  ///< Those of its node selector, as JSON.
   std::vector<Device> devices;
+  /// Why it could not be read. It then has no devices, but still outdates its pool's earlier generations.
+  std::string problem;
 
  private:
+  void read_devices(Value spec);
+
   mutable std::vector<std::pair<uint64_t, std::vector<Match>>> matches_;
 };
 

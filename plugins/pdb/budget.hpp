@@ -14,6 +14,7 @@ class Budget {
   static constexpr int64_t counting_time = 120'000;
   static constexpr size_t most_requirements = 128;
 
+  /// Throws Refusal for a selector that cannot be read. The budget then shields its whole namespace.
   void update(Value object) {
     const Value status = object["status"];
     const std::optional<int64_t> generation = object["metadata"]["generation"].integer();
@@ -30,7 +31,9 @@ class Budget {
     max_unavailable_ = object["spec"]["maxUnavailable"].text();
     disrupted_.clear();
     for (const Value pod : status["disruptedPods"]) disrupted_.emplace_back(pod.key());
+    readable_ = false;
     selector_ = LabelSelector(object["spec"]["selector"]);
+    readable_ = true;
   }
 
   /// Such a selector is not tried on each victim. To be safe, the budget covers its whole namespace.
@@ -40,7 +43,7 @@ class Budget {
   /// count.
   bool counts(const Pod& pod) const {
     return pod.terminating == 0 && Value(pod.spec)["nodeName"] &&
-           (past_limit() || selector_.matches(pod.labels)) &&
+           (!readable_ || past_limit() || selector_.matches(pod.labels)) &&
            std::ranges::find(disrupted_, text(pod.name)) == disrupted_.end();
   }
 
@@ -60,6 +63,7 @@ class Budget {
   int64_t left(int64_t now, const Count& count_running) {
     while (next_credit() && *next_credit() <= now) victim_times_.pop_front();
     const int64_t debits = in_trial_ + static_cast<int64_t>(victim_times_.size());
+    if (!readable_) return 0;
     if (has_status_) return allowed_ - debits;
     const int64_t expected = count_running() + debits;
     if (!max_unavailable_.empty()) return pods_of(max_unavailable_, expected) - debits;
@@ -73,6 +77,7 @@ class Budget {
   }
 
   LabelSelector selector_{nullptr};
+  bool readable_ = true;
   bool has_status_ = false;
   int64_t allowed_ = 0;
   int64_t healthy_ = 0;

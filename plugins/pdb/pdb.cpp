@@ -1,6 +1,7 @@
 #include <map>
 
 #include "budget.hpp"
+#include "scoria/kit/forbidden_kinds.hpp"
 #include "scoria/plugin.hpp"
 
 namespace {
@@ -32,6 +33,8 @@ class DisruptionBudgets : public VictimGuard, public ObjectObserver, public Plac
     }
   }
 
+  void observe_access(const scoria_access_args& access) override { forbidden_.observe(*this, access); }
+
   void observe_placement(const scoria_placement_args& placement) override {
     const bool evicted = placement.event == SCORIA_POD_EVICTED;
     if (by_namespace_.empty() || (placement.trial == 0 && !evicted)) return;
@@ -49,6 +52,7 @@ class DisruptionBudgets : public VictimGuard, public ObjectObserver, public Plac
   }
 
   Objection permit(const scoria_victim_args& eviction) override {
+    if (Objection objection = forbidden_.objection()) return objection;
     const std::span<const Pod* const> pods(eviction.pods, eviction.count);
     for (auto& entry : budgets_of(*pods.front())) {
       Budget& budget = entry.second;
@@ -88,6 +92,7 @@ class DisruptionBudgets : public VictimGuard, public ObjectObserver, public Plac
   Host host_;
   std::map<std::string, Budgets, std::less<>> by_namespace_;
   Budgets none_;
+  ForbiddenKinds forbidden_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "scopes.hpp"
+#include "scoria/kit/forbidden_kinds.hpp"
 #include "scoria/kit/shortfall.hpp"
 #include "scoria/plugin.hpp"
 
@@ -22,6 +23,7 @@ std::optional<std::string_view> resource_of(std::string_view key) {
 struct Limits {
   Scopes scopes;
   Resources hard;
+  std::string problem;  ///< Why it could not be read. Its whole namespace then waits.
 };
 
 /// Kubernetes stops charging a pod that outlasts its grace period, so that its replacement can run.
@@ -64,13 +66,20 @@ class ResourceQuotas : public Quota, public ObjectObserver, public PlacementObse
   void observe_object(const scoria_object_args& change) override {
     const auto space = find_or_add(text(change.namespace_name));
     const std::string name(text(change.name));
-    if (change.object != nullptr) {
-      space->second.quotas.insert_or_assign(name, read_limits(Value(change.object)["spec"]));
-    } else {
+    if (change.object == nullptr) {
       space->second.quotas.erase(name);
-      drop_if_empty(space);
+      return drop_if_empty(space);
+    }
+    Limits& limits = space->second.quotas[name];
+    try {
+      limits = read_limits(Value(change.object)["spec"]);
+    } catch (const Refusal& refusal) {
+      limits = {.problem = refusal.what()};
+      throw;
     }
   }
+
+  void observe_access(const scoria_access_args& access) override { forbidden_.observe(*this, access); }
 
   void observe_placement(const scoria_placement_args& placement) override {
     if (placement.event == SCORIA_POD_EVICTED) return;
@@ -133,12 +142,23 @@ class ResourceQuotas : public Quota, public ObjectObserver, public PlacementObse
     return limits;
   }
 
+  bool has_extended_resource(Amounts amounts) const {
+    return std::any_of(amounts.begin(), amounts.end(), [this](Amount amount) {
+      return host_.name_of(amount.resource).find('/') != std::string_view::npos;
+    });
+  }
+
   template <typename Applies>
   Objection check(Request& request, Amounts reserved, const Applies& applies) const {
+    // The API server enforces a quota on Kubernetes' own resources too, so those need not wait.
+    if (Objection objection = forbidden_.objection(); objection && has_extended_resource(request.amounts))
+      return objection;
     const auto space = namespaces_.find(text(request.job->namespace_name));
     if (space == namespaces_.end()) return std::nullopt;
     for (const auto& quota : space->second.quotas) {
       const Limits& limits = quota.second;
+      if (!limits.problem.empty())
+        return concat("ResourceQuota ", space->first, "/", quota.first, " cannot be read: ", limits.problem);
       if (!applies(limits.scopes)) continue;
       for (const Amount need : Amounts(request.amounts)) {
         const std::optional<Quantity> hard = limits.hard.find(need.resource);
@@ -176,6 +196,7 @@ class ResourceQuotas : public Quota, public ObjectObserver, public PlacementObse
 
   Host host_;
   Namespaces namespaces_;
+  ForbiddenKinds forbidden_;
   Resources nothing_;
 };
 

@@ -1,4 +1,5 @@
-// What the plugin keeps of each kind of object. A constructor throws Refusal for one that cannot be read.
+// What the plugin keeps of each kind of object. A constructor throws Refusal for one that cannot be read,
+// except that a claim or a volume notes its `problem`, since its disk may be attached all the same.
 #pragma once
 
 #include <array>
@@ -46,11 +47,15 @@ struct Claim {
       : key(claim_key),
         uid(object["metadata"]["uid"].text()),
         traits(object),
-        size(bytes_in(host, object["spec"]["resources"]["requests"]["storage"])),
-        selector(object["spec"]["selector"]),
         volume(object["spec"]["volumeName"].text()),
         lost(object["status"]["phase"].text() == "Lost"),
         terminating(object["metadata"]["deletionTimestamp"]) {
+    try {
+      size = bytes_in(host, object["spec"]["resources"]["requests"]["storage"]);
+      selector = LabelSelector(object["spec"]["selector"]);
+    } catch (const Refusal& refusal) {
+      problem = refusal.what();
+    }
     const Value annotations = object["metadata"]["annotations"];
     bound = !volume.empty() && annotations["pv.kubernetes.io/bind-completed"];
     if (const Value node = annotations[selected_node_key]) selected_node = node.text();
@@ -63,13 +68,14 @@ struct Claim {
   std::string uid;
   Traits traits;
   std::optional<int64_t> size;
-  LabelSelector selector;
+  LabelSelector selector{nullptr};
   std::string volume;
   std::optional<std::string> selected_node;
   std::string owner_uid;
   bool lost;
   bool terminating;
   bool bound = false;
+  std::string problem;
 };
 
 /// A volume as a CSI driver knows it.
@@ -133,12 +139,16 @@ class ZoneLabels {
 struct Volume {
   Volume(Value object, Host host)
       : name(object["metadata"]["name"].text()),
-        size(bytes_in(host, object["spec"]["capacity"]["storage"]).value_or(0)),
         traits(object),
-        reach(Reach::of_affinity(object["spec"]["nodeAffinity"])),
         zones(object),
         terminating(object["metadata"]["deletionTimestamp"]) {
     const Value spec = object["spec"];
+    try {
+      size = bytes_in(host, spec["capacity"]["storage"]).value_or(0);
+      reach = Reach::of_affinity(spec["nodeAffinity"]);
+    } catch (const Refusal& refusal) {
+      problem = refusal.what();
+    }
     disk = {std::string(spec["csi"]["driver"].text()), std::string(spec["csi"]["volumeHandle"].text())};
     if (const Value claim = spec["claimRef"]) {
       claim_key = concat(claim["namespace"].text(), "/", claim["name"].text());
@@ -146,7 +156,8 @@ struct Volume {
     }
     // A manifest has no phase, and the controller would make it available.
     const std::string_view phase = object["status"]["phase"].text();
-    available = claim_key.empty() && !terminating && (phase.empty() || phase == "Available");
+    available =
+        problem.empty() && claim_key.empty() && !terminating && (phase.empty() || phase == "Available");
     for (const Value label : available ? object["metadata"]["labels"] : Value())
       labels.emplace(label.key(), label.text());
   }
@@ -173,9 +184,10 @@ struct Volume {
   }
 
   std::string name;
-  int64_t size;
+  // With a problem, it stays reserved for the claim that it names, and no node can use it.
+  int64_t size = std::numeric_limits<int64_t>::max();
   Traits traits;
-  Reach reach;
+  Reach reach = Reach::of_selector({});
   ZoneLabels zones;
   Disk disk;  ///< Its driver is empty unless it is a CSI volume.
   std::string claim_key;
@@ -183,6 +195,7 @@ struct Volume {
   std::map<std::string, std::string> labels;  ///< Only while it is available.
   bool terminating;
   bool available = false;
+  std::string problem;
 };
 
 struct StorageClass {

@@ -12,7 +12,7 @@ namespace scoria {
 template <typename Item>
 class Shelf {
  public:
-  /// An object that cannot be read counts as missing.
+  /// An object whose constructor throws counts as missing.
   template <typename... More>
   const Item* update(const std::string& name, Value object, const More&... more) {
     items_.erase(name);
@@ -54,8 +54,7 @@ class Storage {
     const std::string key = concat(change.namespace_name, "/", name);
     switch (static_cast<Kind>(change.kind)) {
       case Kind::Claim:
-        claims.update(key, change.object, host_, key);
-        return;
+        return report_problem(claims.update(key, change.object, host_, key));
       case Kind::Volume:
         return update_volume(name, change.object);
       case Kind::Class:
@@ -139,6 +138,11 @@ class Storage {
     if (pools.empty()) all.erase(storage_class);
   }
 
+  template <typename Item>
+  static void report_problem(const Item* item) {
+    if (item != nullptr && !item->problem.empty()) throw Refusal(item->problem);
+  }
+
   void update_volume(const std::string& name, Value object) {
     if (const Volume* old = volumes.find(name)) {
       if (old->available) remove_from(available_, old->traits.storage_class, *old);
@@ -148,6 +152,7 @@ class Storage {
     if (added == nullptr) return;
     if (added->available) available_[added->traits.storage_class].add(*added);
     if (!added->claim_key.empty()) naming_.emplace(added->claim_key, name);
+    report_problem(added);
   }
 
   void update_capacity(const std::string& key, Value object) {

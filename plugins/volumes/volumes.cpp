@@ -1,4 +1,5 @@
 #include "consumers.hpp"
+#include "scoria/kit/forbidden_kinds.hpp"
 #include "scoria/plugin.hpp"
 #include "steps.hpp"
 
@@ -72,12 +73,14 @@ class VolumeRules : public NodeFilter {
   /// Empty for a claim that is bound to a known volume, or awaits a consumer.
   std::string_view problem_of(const Mount& mount, const Claim* claim) const {
     if (claim == nullptr) return mount.ephemeral ? "has not been created yet" : "does not exist";
+    if (!claim->problem.empty()) return "cannot be read";
     if (claim->lost) return "has lost its volume";
     if (claim->terminating) return "is being deleted";
     if (mount.ephemeral && claim->owner_uid != uid_) return "was not created for this pod";
-    if (claim->bound)
-      return storage_.volumes.find(claim->volume) != nullptr ? ""
-                                                             : "is bound to a missing or unreadable volume";
+    if (claim->bound) {
+      const Volume* volume = storage_.volumes.find(claim->volume);
+      return volume != nullptr && volume->problem.empty() ? "" : "is bound to a missing or unreadable volume";
+    }
     return storage_.awaits_consumer(*claim) ? "" : "is not bound yet";
   }
 
@@ -134,6 +137,8 @@ class Volumes : public Predicate, public ObjectObserver, public PlacementObserve
       choices_.note_if_shown(choices_.of_volume(concat(change.name)), storage_);
   }
 
+  void observe_access(const scoria_access_args& access) override { forbidden_.observe(*this, access); }
+
   void observe_placement(const scoria_placement_args& placement) override {
     usage_.observe(placement);
     consumers_.observe(placement);
@@ -141,11 +146,13 @@ class Volumes : public Predicate, public ObjectObserver, public PlacementObserve
 
   bool sign_filter(const Pod& pod, Signature signature) override {
     const std::vector<Mount> mounts = mounts_of(pod);
+    if (mounts.empty()) return false;
+    if (const Objection objection = forbidden_.objection()) throw Refusal(*objection);
     for (const Mount& mount : mounts) {
       signature.add_text(mount.claim_key);
       signature.add_text(mount.ephemeral ? text(pod.uid) : "");
     }
-    return !mounts.empty();
+    return true;
   }
 
   std::unique_ptr<NodeFilter> prepare_filter(const Pod& pod) override {
@@ -166,6 +173,7 @@ class Volumes : public Predicate, public ObjectObserver, public PlacementObserve
  private:
   Host host_;
   Storage storage_{host_};
+  ForbiddenKinds forbidden_;
   Choices choices_;
   Consumers consumers_{host_, storage_, choices_};
   Usage usage_{storage_};

@@ -234,11 +234,18 @@ TEST_F(Claims, AnUnsupportedFeatureIsNeverIgnored) {
   EXPECT_EQ(held_by("s2"), "r=a/d0");
 }
 
-TEST_F(Claims, AnUnreadableSliceIsReportedAndCountsAsGone) {
+TEST_F(Claims, AnUnreadableSliceIsReportedAndOffersNothing) {
   cluster.apply(slice_yaml("a", "gpu", plain_devices(1)));
   cluster.apply(slice_yaml("a", "gpu", devices({"capacity: {memory: {value: lots}}"})));
   EXPECT_THAT(ask("p", exactly("r", "gpu")), HasSubstr("2 without devices"));
   EXPECT_THAT(cluster.notices.at(0).message, HasSubstr("device d0: the value of memory cannot be read"));
+}
+
+TEST_F(Claims, AnUnreadableSliceStillOutdatesAnEarlierGeneration) {
+  const std::string newer = "pool: {name: a, generation: 2, resourceSliceCount: 1}, ";
+  cluster.apply(slice_yaml("a", "gpu", plain_devices(1)) +
+                slice_yaml("a", "gpu", newer + devices({"capacity: {memory: {value: lots}}"}), "-new"));
+  EXPECT_THAT(ask("p", exactly("r", "gpu")), HasSubstr("2 without devices"));
 }
 
 TEST_F(Claims, MembersOfAGangGetDevicesOfTheirOwnOrNone) {

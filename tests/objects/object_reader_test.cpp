@@ -268,8 +268,7 @@ TEST_F(Reading, LenientlyABrokenQueueKeepsItsPlace) {
   const Document broken = document("spec: {parent: p, capability: {cpu: lots}}");
   std::vector<Change> changes;
   EXPECT_THROW(reader.read(*reader.find(volcano, "Queue"), broken, changes), ObjectError);
-  EXPECT_THROW(reader.read_leniently(*reader.find("v1", "Pod"), broken, changes), ObjectError);
-  reader.read_leniently(*reader.find(volcano, "Queue"), broken, changes);
+  EXPECT_TRUE(reader.read_leniently(*reader.find(volcano, "Queue"), broken, changes));
   reader.read_leniently(*reader.find(volcano, "PodGroup"), document("spec: {minMember: -1}"), changes);
   ASSERT_EQ(changes.size(), 2);
   EXPECT_EQ(std::get<QueueObject>(changes[0]).parent, "p");

@@ -137,6 +137,18 @@ TEST_F(Volumes, AttachLimitsCountEachVolumeOnceUntilItIsDetached) {
   EXPECT_EQ(fitting("", mounts("two")), "a1 a2 b1 bare");
 }
 
+TEST_F(Volumes, AnUnreadableClaimOrVolumeStillCountsAsAttached) {
+  cluster.apply(bound("two") +
+                storage_yaml("CSINode", "a1", "spec: {drivers: [{name: disks, allocatable: {count: 1}}]}"));
+  run("user", "a1", "", mounts("one"));
+  cluster.apply(bound("one", in_zone("Near")));
+  EXPECT_EQ(fitting("", mounts("two")), "a2 b1 bare");
+  cluster.apply(bound("one"));
+  cluster.apply(claim("one", "volumeName: one, resources: {requests: {storage: lots}}", completed));
+  EXPECT_EQ(fitting("", mounts("two")), "a2 b1 bare");
+  EXPECT_THAT(reason_after(pod_yaml("p", "cpu: 1", "", mounts("one"))), HasSubstr("which cannot be read"));
+}
+
 class LateVolumes : public Volumes {
  protected:
   LateVolumes() {

@@ -148,6 +148,7 @@ class ObjectObserver : public Interface {
   virtual void observe_object(const scoria_object_args& change) = 0;
   /// `kind` is a position in kinds().
   virtual Selection selection(uint32_t /*kind*/) const { return {}; }
+  virtual void observe_access(const scoria_access_args& /*access*/) {}
 };
 
 class PlacementObserver : public Interface {

@@ -35,6 +35,13 @@ typedef struct scoria_object_args {
   const scoria_value* object; /* NULL when it is gone. */
 } scoria_object_args;
 
+/* Since 1.1. [host, call] */
+typedef struct scoria_access_args {
+  uint32_t struct_size;
+  uint32_t kind;      /* In scoria_observe.kinds. */
+  uint32_t forbidden; /* Every kind starts with 0. */
+} scoria_access_args;
+
 enum {
   SCORIA_POD_PLACED = 0,   /* It takes room on the node. */
   SCORIA_POD_UNPLACED = 1, /* It gives the room back. */
@@ -102,6 +109,10 @@ typedef struct scoria_observe {
   /* Since 1.1. NULL, or one for each kind, which is NULL for all its objects. An earlier host ignores it, so
    * `object` must pass over objects that it does not expect. */
   const scoria_selection* const* selections;
+
+  /* Since 1.1. The host is refused the list of a kind that the cluster has, or no longer is. Its objects may
+   * exist unseen meanwhile, so refuse whatever they could limit. Waiting pods are signed again afterwards. */
+  scoria_status (*access)(void* self, const scoria_access_args* args);
 } scoria_observe;
 
 #endif

@@ -248,6 +248,7 @@ class Tables : public Instance<P> {
       observe_.kind_count = static_cast<uint32_t>(kinds.size());
       observe_.selections = selections_.of(this->plugin);
       set_hook<Self>(observe_.object, [](P& p, const scoria_object_args& args) { p.observe_object(args); });
+      set_hook<Self>(observe_.access, [](P& p, const scoria_access_args& args) { p.observe_access(args); });
     }
     if constexpr (is<PlacementObserver>) {
       set_hook<Self>(observe_.placement,
@@ -292,7 +293,7 @@ class Tables : public Instance<P> {
   scoria_gang gang_{SCORIA_SIZE_THROUGH(scoria_gang, domains)};
   scoria_victim victim_{SCORIA_SIZE_THROUGH(scoria_victim, permit)};
   scoria_quota quota_{SCORIA_SIZE_THROUGH(scoria_quota, give_back)};
-  scoria_observe observe_{SCORIA_SIZE_THROUGH(scoria_observe, selections)};
+  scoria_observe observe_{SCORIA_SIZE_THROUGH(scoria_observe, access)};
   Selections selections_;
   scoria_bind bind_{SCORIA_SIZE_THROUGH(scoria_bind, end)};
 };
