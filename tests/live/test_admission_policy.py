@@ -56,17 +56,23 @@ class AdmissionPolicy(LiveCase):
     def setUpClass(cls) -> None:
         super().setUpClass()
         cls.tenant = cls.account("tenant", "get,create,update,patch", "pods,pods/status", everywhere=False)
-        cls.plane.apply(rendered("--show-only=templates/admission-policy.yaml", *VALUES))
-        forged = objects.pod("p", nodeName="n", annotations={GRANT: ""})
+        cls.install_policy()
 
-        def is_enforced() -> bool:
+    @classmethod
+    def install_policy(cls, *, trial: bool = False) -> None:
+        """Returns once it applies."""
+        options = ["--set=trial.enabled=true,trial.nodeSelector.pool=trial"] if trial else []
+        cls.plane.apply(rendered("--show-only=templates/admission-policy.yaml", *VALUES, *options))
+
+        def polices(scheduler: str) -> bool:
+            forged = objects.pod("p", nodeName="n", schedulerName=scheduler, annotations={GRANT: ""})
             try:
                 cls.tenant.request("POST", path_of("Pod", "default") + "?dryRun=All", forged)
             except ApiError:
                 return True
             return False
 
-        wait_until("the policy applies", is_enforced)
+        wait_until("the policy applies", lambda: polices("scoria") and polices("volcano") != trial)
 
     def assert_denied(self, key: str, write: Callable[..., object], *arguments: object) -> None:
         with self.assertRaises(ApiError, msg=key) as caught:
@@ -124,6 +130,26 @@ class AdmissionPolicy(LiveCase):
         self.tenant.create(objects.pod("restored", annotations={GRANT: "old"}))
         many = {f"example.com/note-{number}": "" for number in range(2000)}
         self.tenant.create(objects.pod("pinned", nodeName="n", group="g", queue="q", annotations=many))
+
+    def test_a_waiting_pod_cannot_bring_what_device_plugins_would_act_on(self) -> None:
+        keys = ("volcano.sh/vgpu-node", "volcano.sh/devices-to-allocate", "huawei.com/AscendReal")
+        scheduler = self.account("vc-scheduler", "get,patch", everywhere=True)
+        self.tenant.create(objects.pod("waiting"))
+        for key in keys:
+            self.assert_denied(key, self.tenant.create, objects.pod("p", annotations={key: "1"}))
+            self.assert_denied(key, edit, self.tenant, "waiting", {key: "1"})
+            edit(scheduler, "waiting", {key: "1"})
+            self.assert_denied(key, edit, self.tenant, "waiting", {key: "2"})
+            edit(self.tenant, "waiting", {key: None})
+
+    def test_in_a_trial_it_leaves_other_schedulers_pods_alone(self) -> None:
+        self.addCleanup(self.install_policy)
+        self.install_policy(trial=True)
+        self.api.create_all(
+            *(objects.pod(name, nodeName="n", schedulerName=name) for name in ("scoria", "volcano"))
+        )
+        edit(self.tenant, "volcano", {GRANT: "1"})
+        self.assert_denied(GRANT, edit, self.tenant, "scoria", {GRANT: "1"})
 
     def test_a_bound_pod_keeps_its_queue_and_group_but_gets_one_from_volcanos_controller(self) -> None:
         self.tenant.create_all(objects.pod("bound", nodeName="n"), objects.pod("waiting"))

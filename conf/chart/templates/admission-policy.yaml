@@ -24,6 +24,10 @@ spec:
   - name: not-exempt
     expression: |-
       !(request.userInfo.username in {{ dig "exemptUsers" list $values | toJson }})
+  {{- if .Values.trial.enabled }}
+  - name: on-trial
+    expression: object.spec.schedulerName == "scoria"
+  {{- end }}
   variables:
   {{- range list "annotations" "labels" }}
   - name: {{ . }}
@@ -50,6 +54,11 @@ spec:
   - name: awaits_grants
     expression: |-
       !variables.bound && object.spec.schedulerName in {{ dig "schedulerNames" (list "scoria" "volcano" "hami-scheduler") $values | toJson }}
+  # Device plugins act on these even while the pod is unbound, so no pod may bring them along.
+  - name: unsafe_grants
+    expression: |-
+      variables.changed_annotations.filter(key, key in variables.annotations &&
+        key in ["volcano.sh/vgpu-node", "volcano.sh/devices-to-allocate", "huawei.com/AscendReal"])
   # Device plugins, schedulers and Volcano's controller may change pods in all namespaces, and tenants may not.
   - name: edits_all_pods
     expression: >-
@@ -58,10 +67,14 @@ spec:
   # Controllers create pods from tenants' templates, so for a new pod only a scheduler's right will do.
   - name: binds_all_pods
     expression: authorizer.group("").resource("pods").subresource("binding").check("create").allowed()
+  - name: may_grant
+    expression: "oldObject == null ? variables.binds_all_pods : variables.edits_all_pods"
   validations:
-  - expression: >-
-      size(variables.grants) == 0 || variables.awaits_grants ||
-      (oldObject == null ? variables.binds_all_pods : variables.edits_all_pods)
+  - expression: "!variables.awaits_grants || size(variables.unsafe_grants) == 0 || variables.may_grant"
+    messageExpression: >-
+      string(variables.unsafe_grants[0]) + " is read by device plugins even on a pod that waits. Remove the annotations volcano.sh/vgpu-node, volcano.sh/devices-to-allocate and huawei.com/AscendReal from the pod"
+    reason: Forbidden
+  - expression: size(variables.grants) == 0 || variables.awaits_grants || variables.may_grant
     messageExpression: >-
       string(variables.grants[0]) + " records what the pod was granted, so only a scheduler or a device plugin may set, change or remove it"
     reason: Forbidden
