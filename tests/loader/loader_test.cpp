@@ -127,6 +127,10 @@ TEST(Loading, NamesTheEntryTheFileAndTheCause) {
   expect(device("plain"), 1, "plain", "it is not a device backend; list it under [[plugin]]");
   expect(device("cards", "flaw = 'short'"), 1, "cards", "its device table lacks the function handover");
   expect(device("cards", "flaw = 'protocol'"), 1, "cards", "its chip T1 has the unknown handover protocol 9");
+  expect(device("cards", "flaw = 'advertised'"), 1, "cards",
+         "its chip T1 advertises example.com/other, which is neither its memory nor its cores");
+  expect(device("cards", "flaw = 'stale list'"), 1, "cards",
+         "its chip T1 has a stale list annotation, but its pods take no turns");
   expect(device("cards", "count = ''"), 1, "cards", "its chip T1 has a resource without a name");
   expect(device("cards", "count = 'a', memory = 'a'"), 1, "cards", "its chip T1 claims the resource a twice");
   for (const std::string_view own : {"cpu", "memory", "pods"}) {

@@ -129,6 +129,15 @@ static scoria_status create(scoria_create_args* args) {
   if (has_flaw(self, "short")) self->device.struct_size = SCORIA_SIZE_THROUGH(scoria_device, decode);
   if (has_flaw(self, "old")) self->device.struct_size = SCORIA_SIZE_THROUGH(scoria_device, handover);
   if (has_flaw(self, "protocol")) self->chip.handover_protocol = 9;
+  if (has_flaw(self, "advertised")) {
+    self->chip.struct_size = SCORIA_SIZE_THROUGH(scoria_chip, advertised_resource);
+    self->chip.advertised_resource = (scoria_str)SCORIA_STR("example.com/other");
+  }
+  if (has_flaw(self, "stale list")) {
+    self->chip.struct_size = SCORIA_SIZE_THROUGH(scoria_chip, stale_list_annotation);
+    self->chip.handover_protocol = SCORIA_HANDOVER_FREE;
+    self->chip.stale_list_annotation = (scoria_str)SCORIA_STR("example.com/list");
+  }
   args->self = self;
   return SCORIA_OK;
 }
