@@ -87,6 +87,9 @@ void Context::reckon(Job& job) {
       jobs.erase(&job);
     }
   };
+  // What the job no longer needs, it must ask for again.
+  for (const auto [resource, approved] : Resources(job.approved))
+    job.approved.add(resource, approved.beyond(job.unmet[resource] + job.allocated[resource]) * -1);
   if (job.reserved == job.unmet) job.denied.clear();
   file(reservers, !job.reserved.empty());
   file(unapproved, job.admitted && job.reserved != job.unmet && job.denied != job.unmet);

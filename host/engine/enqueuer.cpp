@@ -48,17 +48,33 @@ bool Enqueuer::within_share(const Job& job, Amounts more) const {
   return !context_.hooks.shares->claim(job, claim).objects();
 }
 
-/// Reservations beyond a queue's share are only lent. The youngest are taken back, and no more than needed.
+/// Whether the other job's reservation must make way for a job that is within its share.
+bool Enqueuer::yields(const Job& other, const Job& job, Resource contested) const {
+  if (other.queue == job.queue || !other.reserved[contested].positive()) return false;
+  if (!within_share(other, Resources())) return true;
+  // A share in something else gives no right to this. Two such jobs must not displace each other for ever.
+  return !other.queue->share.find(contested) && !job.progress.displaced &&
+         other.queue->reserved[contested] > job.queue->reserved[contested] + job.unmet[contested];
+}
+
+/// Takes back the youngest reservations that yield, and no more than needed.
 bool Enqueuer::fits_without_borrowers(Job& job, const Rights& rights) {
   std::vector<std::pair<Job*, Resources>> lifted;
-  for (Job* other : std::views::reverse(context_.reservers)) {
-    if (other->queue == job.queue || other->reserved.empty() || within_share(*other, Resources())) continue;
-    swap_approved(*other, lifted.emplace_back(other, Resources()).second);
+  QuotaAnswer objection = tools_.placer.admit(job);
+  for (auto next = context_.reservers.rbegin();
+       next != context_.reservers.rend() && objection.kind == Answer::No;) {
+    Job& other = **next++;
+    if (!yields(other, job, objection.short_of)) continue;
+    swap_approved(other, lifted.emplace_back(&other, Resources()).second);
+    const Resource relieved = std::exchange(objection, tools_.placer.admit(job)).short_of;
+    if (objection.short_of != relieved) next = context_.reservers.rbegin();
   }
   const bool passed = !lifted.empty() && fits(job, rights);
   for (auto& [other, approved] : std::views::reverse(lifted)) {
     swap_approved(*other, approved);
-    if (passed && !fits(job, rights)) deny(*other);
+    if (!passed || fits(job, rights)) continue;
+    other->progress.displaced = true;
+    deny(*other);
   }
   return passed;
 }

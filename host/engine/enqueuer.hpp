@@ -28,6 +28,7 @@ class Enqueuer {
   bool fits(Job& job, const Rights& rights);
   bool fits_anew(Job& job, const Rights& rights);
   bool within_share(const Job& job, Amounts more) const;
+  bool yields(const Job& other, const Job& job, Resource contested) const;
   bool fits_without_borrowers(Job& job, const Rights& rights);
   void swap_approved(Job& job, Resources& approved);
   void deny(Job& job);

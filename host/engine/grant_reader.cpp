@@ -1,5 +1,6 @@
 #include "engine/grant_reader.hpp"
 
+#include <bit>
 #include <map>
 
 #include "engine/pod_limits.hpp"
@@ -54,8 +55,35 @@ RecordState raise_grant(scoria_grant& grant, const scoria_grant& least) {
   grant.memory = std::max(grant.memory, least.memory);
   grant.cores = std::max(grant.cores, least.cores);
   // A larger partition lies on parts of the card that the record does not name.
-  if (least.partitions != 0 && (!enough || grant.partitions == 0)) return RecordState::CardsUnknown;
+  if (least.partitions != 0 && (!enough || std::popcount(grant.partitions) < std::popcount(least.partitions)))
+    return RecordState::CardsUnknown;
   return enough ? RecordState::Sound : RecordState::CardsKnown;
+}
+
+/// Whether containers that run side by side claim more of one card than it has, so that one must be
+/// elsewhere.
+bool overfills_a_card(const Pod& pod, const Proposal& grants, const Inventory& inventory) {
+  std::map<uint32_t, int64_t> memory;
+  return std::ranges::any_of(grants, [&](const scoria_grant& grant) {
+    if (pod.object.containers[grant.container] == ContainerKind::Init) return false;
+    const int32_t size = inventory.specs()[grant.card].memory;
+    return (memory[grant.card] += std::min(grant.memory, size)) > size;
+  });
+}
+
+/// How many devices a record lacks, going by the request alone. Too little memory counts as one.
+size_t lack_by_request(const Chip& chip, Amounts request, const Proposal& grants,
+                       const Inventory& inventory) {
+  Quantity devices = request[chip.count];
+  Quantity memory = chip.memory ? request[*chip.memory] : Quantity();
+  for (const scoria_grant& grant : grants) {
+    const CardSpec& card = inventory.specs()[grant.card];
+    const int64_t size = std::max(card.memory, 1);
+    devices = devices.beyond(Quantity(std::max(grant.slots, 1)));
+    memory =
+        memory.beyond(Quantity((int64_t{std::max(grant.memory, 0)} * card.memory_worth + size - 1) / size));
+  }
+  return static_cast<size_t>(std::max<int64_t>(devices.units(), memory.positive() ? 1 : 0));
 }
 
 /// The inventory's cards with nobody on them. With `only`, just the cards of those grants are usable.
@@ -124,11 +152,11 @@ Holding GrantReader::holding_of(Pod& pod, PodState state, Node& node, bool cards
 
 /// Raises the recorded grants to what the limits ask.
 RecordState GrantReader::check(const Pod& pod, const Inventory& inventory) {
+  const Chip& chip = context_.cluster.chips[inventory.chip()];
+  const bool asks_cores = chip.cores && pod.object.request[*chip.cores].positive();
   propose_on_idle_cards(pod, inventory);
   if (asked_.empty()) {
-    Quantity unnamed = pod.object.request[context_.cluster.chips[inventory.chip()].count];
-    for (const scoria_grant& grant : recorded_) unnamed = unnamed.beyond(Quantity(std::max(grant.slots, 1)));
-    unnamed_ = static_cast<size_t>(unnamed.units());
+    unnamed_ = lack_by_request(chip, pod.object.request, recorded_, inventory);
     return unnamed_ == 0 ? RecordState::Sound : RecordState::CardsUnknown;
   }
   ByContainer recorded = by_container(pod, recorded_);
@@ -137,9 +165,13 @@ RecordState GrantReader::check(const Pod& pod, const Inventory& inventory) {
   for (const auto& [container, asked] : by_container(pod, asked_)) {
     const size_t wanted = distinct_devices(asked);
     unnamed_ += wanted - std::min(wanted, distinct_devices(recorded[container]));
-    for (scoria_grant* grant : recorded[container])
-      found = std::min(found, raise_grant(*grant, least_on(grant->card, asked, inventory)));
+    for (scoria_grant* grant : recorded[container]) {
+      scoria_grant least = least_on(grant->card, asked, inventory);
+      if (!asks_cores) least.cores = 0;  // Schedulers differ in what they record for a pod that names none.
+      found = std::min(found, raise_grant(*grant, least));
+    }
   }
+  if (unnamed_ == 0 && overfills_a_card(pod, recorded_, inventory)) unnamed_ = 1;
   return unnamed_ == 0 ? found : RecordState::CardsUnknown;
 }
 
@@ -154,7 +186,7 @@ bool GrantReader::has_only_lost_cards(const Pod& pod, const Inventory& inventory
 /// Only the backend knows its defaults and its rounding, so it is asked to place the pod again.
 void GrantReader::propose_on_idle_cards(const Pod& pod, const Inventory& inventory) {
   asked_.clear();
-  if (refusal_by_limits(pod.object)) return;
+  if (pod.object.containers.size() > most_containers) return;
   ChipHook& hook = *context_.hooks.chips[inventory.chip()];
   ProbePod probe(context_.cluster, pod.object, pod.job);
   std::vector<Proposal> proposals;

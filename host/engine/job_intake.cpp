@@ -144,6 +144,12 @@ bool JobIntake::review_queue(Job& job) {
   const bool knows_queue = job.tie != QueueTie::None || job.group || job.founder.implicit;
   if (on_nodes && job.tie != QueueTie::Charged && knows_queue) {
     job.tie = job.queue->in_tree && !barred ? QueueTie::Charged : QueueTie::Recorded;
+    // A record that names no usable queue must not free its pods from the one that their objects name.
+    Queue* named = job.tie == QueueTie::Recorded ? context_.cluster.queues.find(named_queue(job)) : nullptr;
+    if (named != nullptr && named->in_tree && named->refusing(job.namespace_name) == nullptr) {
+      define(job, named);
+      return true;
+    }
     if (barred) {
       // No queue can have such a name, so the job gets no share and uses up nobody's.
       define(job, &context_.cluster.queues.find_or_add(concat(job.queue->name, " (not allowed)")));

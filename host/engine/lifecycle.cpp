@@ -53,6 +53,9 @@ bool must_roll_back(const Context& context, const Job& job) {
 void make_all_wait(Context& context, Job& job, const SharedWait& wait) {
   job.wait = context.has_started(job) ? nullptr : wait;
   for (Pod* pod : job.pending) context.set_wait(*pod, wait);
+  for (Pod* pod : job.at_queue_gate > 0 ? std::span(job.pods) : std::span<Pod*>()) {
+    if (pod->waits_at_queue_gate()) context.set_wait(*pod, wait);
+  }
   job.progress.spent = true;
 }
 

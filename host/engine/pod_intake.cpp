@@ -54,6 +54,7 @@ void PodIntake::apply(PodObject object) {
     object.group_is_implicit = known->object.group_is_implicit;
     charged_queue = known->job->tie != QueueTie::None ? std::string_view(known->job->queue->name) : "";
   }
+  if (finished(object)) charged_queue = "";
   if (!added && only_status_changed(pod, object)) {
     refresh(pod, std::move(object));
     return;

@@ -60,7 +60,7 @@ SharedWait refusal_by_limits(const PodObject& pod) {
   const Value spec = root["spec"];
   const PodTerms about_pods(spec);
   for (const auto& [count, most, what] : {
-           Limit{pod.containers.size(), 256, "containers"},
+           Limit{pod.containers.size(), most_containers, "containers"},
            Limit{root["metadata"]["labels"].size(), 1024, "labels"},
            Limit{spec["tolerations"].size(), 256, "tolerations"},
            Limit{count_node_requirements(spec), 1024, "requirements in its node selector and node affinity"},

@@ -61,6 +61,7 @@ struct Progress {
   bool has_run = false;                    ///< It has been whole and bound, and has had pods on nodes since.
   bool held_whole = false;                 ///< Its held pods are the ones that it needs to start.
   bool on_probation = false;               ///< Its admission expired, so the next comes only with a start.
+  bool displaced = false;                  ///< Its reservation has once been taken back for another job.
   bool tried_on_idle_nodes = false;        ///< Since its group or its pods last changed.
   std::optional<Millis> admission_ends;    ///< It is admitted and has not started, or is on probation.
   std::optional<Millis> reservation_ends;  ///< It has started, and reserves more than its pods hold.

@@ -180,9 +180,10 @@ void Ledger::post_to_job(Pod& pod, Sign sign) {
     job.allocated.post(sign, charge);
     post_up(job, &Queue::allocated, sign, charge);
     post_up(job, &Queue::demand, sign, charge);
-  } else if (state == PodState::Pending) {
-    job.roles[pod.role].waiting += one;
-    job.view.waiting += one;
+  } else if (state == PodState::Pending || (state == PodState::Gated && pod.object.queue_gated)) {
+    // A pod at its queue's gate cannot be placed, but it waits for quota like any other.
+    job.roles[pod.role].waiting += state == PodState::Pending ? one : 0;
+    job.view.waiting += state == PodState::Pending ? one : 0;
     job.wanted.post(sign, charge);
     post_up(job, &Queue::demand, sign, charge);
   } else {
@@ -253,7 +254,9 @@ void Ledger::post_sums(const Job& job, Sign sign) {
 }
 
 void Ledger::post_up(const Job& job, Tally Queue::*sum, Sign sign, Amounts amounts) {
-  if (amounts.empty() || cluster_.queues.stale() || (job.barred && sum == &Queue::demand)) return;
+  if (amounts.empty() || cluster_.queues.stale() ||
+      (job.barred && (sum == &Queue::demand || sum == &Queue::ungated)))
+    return;
   // What a queue outside the tree holds is gone from the cluster all the same.
   if (!job.queue->in_tree && sum == &Queue::allocated) cluster_.queues.root().allocated.post(sign, amounts);
   for (Queue* queue = job.queue; queue != nullptr; queue = queue->parent) {

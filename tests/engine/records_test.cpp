@@ -69,6 +69,32 @@ TEST(Records, OneCardIsNotTwoEvenIfItIsListedTwice) {
   }
 }
 
+TEST(Records, TwoContainersCannotBothHaveOneWholeCard) {
+  TestCluster cluster(config_with({}));
+  const std::string limits = concat("resources: {limits: {", one_card, "}}");
+  const Effect effect(
+      cluster,
+      sharing_node_yaml("a", 2) + pod_yaml("new", one_card) +
+          pod_yaml("holder", "", recorded("a-0,NVIDIA,16000,0:;a-0,NVIDIA,16000,0:;"),
+                   concat(on_a, ", containers: [{name: x, ", limits, "}, {name: y, ", limits, "}]")));
+  EXPECT_THAT(effect.bound, IsEmpty());
+}
+
+TEST(Records, APodPastTheLimitsForPlacementStillHoldsWhatItAsks) {
+  std::string tolerations;
+  for (int i = 0; i < 300; ++i) tolerations += concat("{key: k", i, ", operator: Exists}, ");
+  TestCluster cluster(config_with({"capacity"}));
+  given(cluster, sharing_node_yaml("a", 1) + pod_yaml("holder", one_card, recorded("a-0,NVIDIA,1,0:;"),
+                                                      concat(on_a, ", tolerations: [", tolerations, "]")));
+  EXPECT_EQ(allocated(cluster, "default", "nvidia.com/gpumem"), "16000");
+}
+
+TEST(Records, AWholeCardThatIsRecordedWithoutCoresIsSound) {
+  TestCluster cluster(config_with({}));
+  given(cluster, sharing_node_yaml("a", 1) + pod_yaml("p", one_card, recorded("a-0,NVIDIA,16000,0:;"), on_a));
+  EXPECT_THAT(cluster.notices, IsEmpty());
+}
+
 TEST(Records, AnotherSchedulersPodClosesTheChipToo) {
   TestCluster cluster(config_with({}));
   const Effect effect(cluster, sharing_node_yaml("a", 2) + pod_yaml("new", one_card) +
@@ -115,6 +141,12 @@ std::string small_queue() {
   return node_yaml("a", "cpu: 8") + queue_yaml("small", "capability: {cpu: 2}") + queue_yaml("other", "");
 }
 
+/// A running pod of the group g, which was charged to this queue.
+std::string member(std::string_view name, std::string_view queue) {
+  return pod_yaml(name, "cpu: 2",
+                  concat("annotations: {scheduling.k8s.io/group-name: g, scoria/queue: ", queue, "}"), on_a);
+}
+
 TEST(ChargedQueue, NoEditMovesABoundPodOutOfIt) {
   for (const std::string& edit :
        {in_queue("other"), in_queue("nowhere"), in_group("elsewhere"), std::string()}) {
@@ -149,16 +181,19 @@ TEST(ChargedQueue, TheBindingRecordsItForTheNextStart) {
   EXPECT_EQ(first.settle().at(0).binds.at(0).queue, "small");
 
   // Its owner has moved it into a group that is running in another queue.
-  const auto member = [](std::string_view name, std::string_view queue) {
-    return pod_yaml(name, "cpu: 2",
-                    concat("annotations: {scheduling.k8s.io/group-name: g, scoria/queue: ", queue, "}"),
-                    on_a);
-  };
   TestCluster second(config_with({"capacity"}));
   given(second,
         small_queue() + group_yaml("g", "queue: other") + member("mate", "other") + member("p", "small"));
   EXPECT_EQ(allocated(second, "small", "cpu"), "2");
   EXPECT_EQ(allocated(second, "other", "cpu"), "2");
+}
+
+TEST(ChargedQueue, AFinishedPodOrAMissingQueueInTheRecordDoesNotCount) {
+  TestCluster cluster(config_with({"capacity"}));
+  given(cluster, small_queue() + group_yaml("g", "queue: small") +
+                     with_phase(member("old", "other"), "Failed") + member("p", "nowhere"));
+  EXPECT_EQ(cluster.pod("p").job, &cluster.job("g"));
+  EXPECT_EQ(allocated(cluster, "small", "cpu"), "2");
 }
 
 TEST(ChargedQueue, APodOfAMissingQueueOrOfAParentHasNoShare) {

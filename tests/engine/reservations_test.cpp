@@ -45,6 +45,25 @@ TEST_F(Reservations, ARaisedOneIsAdmittedAnew) {
   EXPECT_EQ(reserved(), "0");
 }
 
+TEST_F(Reservations, OneThatWasLoweredIsNotRaisedAgainUnchecked) {
+  const auto group = [](std::string_view name, int cpus) {
+    return group_yaml(name, concat("queue: small, minResources: {cpu: ", cpus, "}"));
+  };
+  for (const std::string& edit : {group("a", 2), group("a", 0), group("b", 2), group("a", 2)})
+    given(cluster, edit);
+  EXPECT_EQ(phase("a"), "Pending");
+  EXPECT_EQ(reserved(), "2");
+}
+
+TEST_F(Reservations, AShareInOneResourceIsNoRightToAllOfAnother) {
+  given(cluster, node_yaml("a", "cpu: 8, memory: 8Gi") + queue_yaml("x", "deserved: {memory: 4Gi}") +
+                     queue_yaml("y", "deserved: {memory: 4Gi}") +
+                     group_yaml("greedy", "queue: x, minResources: {cpu: 8, memory: 1Gi}"));
+  given(cluster, group_yaml("modest", "queue: y, minResources: {cpu: 1, memory: 1Gi}"));
+  EXPECT_EQ(phase("modest"), "Inqueue");
+  EXPECT_EQ(phase("greedy"), "Pending");
+}
+
 TEST_F(Reservations, ARunningJobGainsNothingByRaisingItsOwn) {
   given(cluster, gang_yaml("g", 1, "cpu: 1", "queue: small, minResources: {cpu: 1}"));
   given(cluster, group_yaml("g", "queue: small, minResources: {cpu: 1000}") +
@@ -179,6 +198,14 @@ TEST_F(Gates, APodPassesIfItMayPreemptWhatFillsItsQueue) {
   const Effect effect(cluster,
                       pod_yaml("high", "cpu: 4", in_queue("q"), concat("priority: 9, ", queue_gate)));
   EXPECT_THAT(effect.bound, ElementsAre("high"));
+}
+
+TEST_F(Gates, GatedPodsCountForAdmissionAndAsDemand) {
+  EXPECT_THAT(ungated(gang_yaml("g", 1, "cpu: 9", "queue: q, minResources: {cpu: 9}", queue_gate)),
+              IsEmpty());
+  EXPECT_EQ(cluster.job("g").phase, GroupPhase::Pending);
+  EXPECT_THAT(cluster.result("g-0").reason, HasSubstr("cpu needs 9, has 8 left of capability 8"));
+  EXPECT_EQ(cluster.amount(cluster.queue("q").demand.sums(), "cpu"), "9");
 }
 
 TEST_F(Gates, APodWithAnotherGateIsLeftAlone) {
