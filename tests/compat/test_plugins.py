@@ -55,7 +55,7 @@ class OldPlugins(CommandTest):
         }
         # Only the binder of a live cluster calls the first, and only the webhook the second.
         functions -= {"scoria_device.handover", "scoria_device.mutate"}
-        for build, size in (("c-1.0", ""), ("c-1.0", "longer"), ("c-today", "")):
+        for build, size in (("c-1.0", ""), ("c-later", "longer"), ("c-today", "")):
             with self.subTest(build=build, size=size):
                 self.assertEqual(self.calls_in_a_pass(build, size), functions)
 
