@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kube/text.hpp"
+#include "scoria/text.hpp"
 
 namespace scoria::kube {
 namespace {

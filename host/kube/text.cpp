@@ -26,13 +26,6 @@ std::string read_file(const std::filesystem::path& file, const std::string& plac
   return text;
 }
 
-std::string_view trim(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n";
-  const size_t first = text.find_first_not_of(space);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(space) + 1 - first);
-}
-
 std::string system_message(int error) {
   return std::generic_category().message(error);
 }

@@ -53,7 +53,7 @@ bool is_local(const httplib::Request& request) {
 /// It is read for each request, so it can be rotated. Throws kube::ConfigError.
 std::string read_scrape_token(const std::filesystem::path& file) {
   const std::string place = "--metrics-token-file";
-  std::string token(kube::trim(kube::read_file(file, place)));
+  std::string token(trim(kube::read_file(file, place)));
   if (token.empty()) throw kube::ConfigError(place, file.string() + " is empty");
   return token;
 }

@@ -7,12 +7,10 @@
 #include "model/resource_table.hpp"
 #include "model/rules.hpp"
 #include "model/selection.hpp"
+#include "model/time.hpp"
 #include "scoria/amounts.hpp"
 
 namespace scoria::host {
-
-/// A duration, or a time since the Unix epoch.
-using Millis = int64_t;
 
 struct Meta {
   Document document;

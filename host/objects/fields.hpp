@@ -3,8 +3,11 @@
 
 #include <stdexcept>
 #include <variant>
+#include <vector>
 
-#include "model/change.hpp"
+#include "model/document.hpp"
+#include "model/time.hpp"
+#include "scoria/text.hpp"
 
 namespace scoria::host {
 

@@ -5,8 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "model/change.hpp"
+#include "model/document.hpp"
 #include "model/json_text.hpp"
+#include "model/time.hpp"
 
 namespace simdjson::dom {
 class element;

@@ -1,6 +1,7 @@
 // Manifest files: what `kubectl apply` takes and `kubectl get` prints.
 #pragma once
 
+#include "model/change.hpp"
 #include "objects/fields.hpp"
 #include "objects/metadata.hpp"
 
