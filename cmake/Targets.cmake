@@ -1,11 +1,18 @@
 # How the folders of this repository become targets.
 
 # scoria_host_library(NAME [PUBLIC libraries...] [PRIVATE libraries...])
-# Makes the static library scoria_NAME from every source file in the current folder.
+# Makes the static library scoria_NAME from every source file in and below the current folder, except in folders
+# that have a CMakeLists.txt of their own.
 function(scoria_host_library name)
   cmake_parse_arguments(PARSE_ARGV 1 link "" "" "PUBLIC;PRIVATE")
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  file(GLOB lists */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    file(GLOB_RECURSE theirs ${folder}/*.cpp)
+    list(REMOVE_ITEM sources ${theirs})
+  endforeach()
   add_library(scoria_${name} STATIC ${sources})
   target_include_directories(scoria_${name} PUBLIC ${PROJECT_SOURCE_DIR}/host)
   target_link_libraries(scoria_${name} PUBLIC ${link_PUBLIC} PRIVATE ${link_PRIVATE})

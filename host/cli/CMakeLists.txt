@@ -1,14 +1,14 @@
 scoria_host_library(cli
-  PRIVATE scoria_admission
+  PRIVATE scoria_webhook
           scoria_config
-          scoria_kube
-          scoria_live
+          scoria_k8s
+          scoria_server
           scoria_loader
-          scoria_migrate
+          scoria_compat
           scoria_replay
           scoria_scenario
           scoria_scaffold
-          scoria_sim
+          scoria_simulate
           scoria_verify
           Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog)
 
@@ -20,3 +20,5 @@ endif()
 install(TARGETS scoria DESTINATION bin)
 
 set_source_files_properties(program.cpp PROPERTIES COMPILE_DEFINITIONS SCORIA_VERSION="${PROJECT_VERSION}")
+
+scoria_add_folders()

@@ -6,9 +6,9 @@
 
 #include <boost/program_options.hpp>
 
+#include "base/input_error.hpp"
+#include "base/nearest_name.hpp"
 #include "cli/logging.hpp"
-#include "config/nearest_name.hpp"
-#include "model/input_error.hpp"
 #include "scoria/text.hpp"
 
 namespace scoria::host {

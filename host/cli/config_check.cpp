@@ -1,5 +1,5 @@
 #include "cli/command.hpp"
-#include "loader/loaded_plugins.hpp"
+#include "core/loader/loaded_plugins.hpp"
 
 namespace scoria::host {
 namespace {

@@ -1,5 +1,5 @@
 #include "cli/command.hpp"
-#include "config/config.hpp"
+#include "core/config/config.hpp"
 
 namespace scoria::host {
 

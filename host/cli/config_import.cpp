@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "cli/command.hpp"
-#include "migrate/import.hpp"
+#include "server/compat/import.hpp"
 
 namespace scoria::host {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "live/endpoints.hpp"
+#include "server/http/endpoints.hpp"
 
 namespace scoria::host {
 

@@ -1,7 +1,7 @@
 #include "cli/batch_heap.hpp"
 #include "cli/commands.hpp"
 #include "cli/simulation_options.hpp"
-#include "sim/inquiry.hpp"
+#include "tools/simulate/inquiry.hpp"
 
 namespace scoria::host {
 

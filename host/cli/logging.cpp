@@ -6,8 +6,8 @@
 
 #include <iostream>
 
-#include "loader/running_call.hpp"
-#include "model/json_text.hpp"
+#include "base/json/writer.hpp"
+#include "core/loader/crash_reporter.hpp"
 
 namespace scoria::host {
 namespace {

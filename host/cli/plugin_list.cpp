@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "base/json/writer.hpp"
 #include "cli/command.hpp"
-#include "loader/catalog.hpp"
-#include "model/json_text.hpp"
+#include "core/loader/catalog.hpp"
 
 namespace scoria::host {
 namespace {

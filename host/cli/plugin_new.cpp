@@ -1,11 +1,11 @@
 #include <cstdlib>
 
+#include "base/input_error.hpp"
 #include "cli/command.hpp"
 #include "cli/shell_word.hpp"
-#include "loader/search_path.hpp"
-#include "model/input_error.hpp"
-#include "scaffold/project.hpp"
+#include "core/loader/search_path.hpp"
 #include "scoria/text.hpp"
+#include "tools/scaffold/project.hpp"
 
 namespace scoria::host {
 namespace {

@@ -1,9 +1,9 @@
+#include "base/input_error.hpp"
+#include "base/json/writer.hpp"
+#include "base/table.hpp"
 #include "cli/commands.hpp"
 #include "cli/shell_word.hpp"
-#include "model/input_error.hpp"
-#include "model/json_text.hpp"
-#include "report/table.hpp"
-#include "verify/verify.hpp"
+#include "tools/verify/verify.hpp"
 
 namespace scoria::host {
 namespace {

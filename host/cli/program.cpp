@@ -4,13 +4,13 @@
 
 #include <fmt/core.h>
 
+#include "base/input_error.hpp"
+#include "base/nearest_name.hpp"
 #include "cli/commands.hpp"
 #include "cli/logging.hpp"
 #include "cli/volcano_flags.hpp"
-#include "config/nearest_name.hpp"
-#include "kube/settings.hpp"
-#include "loader/running_call.hpp"
-#include "model/input_error.hpp"
+#include "core/loader/crash_reporter.hpp"
+#include "k8s/auth/settings.hpp"
 #include "scoria/abi/module.h"
 #include "scoria/text.hpp"
 

@@ -4,12 +4,12 @@
 #include <cstdio>
 #include <set>
 
+#include "base/input_error.hpp"
+#include "base/json/writer.hpp"
 #include "cli/commands.hpp"
-#include "model/input_error.hpp"
-#include "model/json_text.hpp"
-#include "replay/comparison.hpp"
-#include "replay/csv.hpp"
-#include "replay/stage.hpp"
+#include "tools/replay/comparison.hpp"
+#include "tools/replay/csv.hpp"
+#include "tools/replay/replay_cluster.hpp"
 
 namespace scoria::host {
 namespace {

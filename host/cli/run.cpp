@@ -1,9 +1,9 @@
+#include "base/input_error.hpp"
 #include "cli/commands.hpp"
 #include "cli/disclosure_flags.hpp"
 #include "cli/volcano_flags.hpp"
-#include "live/scheduler.hpp"
-#include "model/input_error.hpp"
 #include "scoria/duration.hpp"
+#include "server/scheduler.hpp"
 
 namespace scoria::host {
 namespace {

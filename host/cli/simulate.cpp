@@ -1,10 +1,10 @@
 #include "cli/batch_heap.hpp"
 #include "cli/commands.hpp"
 #include "cli/simulation_options.hpp"
-#include "report/outcome_json.hpp"
-#include "report/outcome_table.hpp"
-#include "report/view.hpp"
-#include "sim/simulation.hpp"
+#include "server/report/view.hpp"
+#include "tools/simulate/outcome_json.hpp"
+#include "tools/simulate/outcome_table.hpp"
+#include "tools/simulate/simulation.hpp"
 
 namespace scoria::host {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "sim/sources.hpp"
+#include "tools/simulate/sources.hpp"
 
 namespace scoria::host {
 

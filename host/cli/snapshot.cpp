@@ -1,11 +1,11 @@
-#include "sim/snapshot.hpp"
+#include "tools/simulate/snapshot.hpp"
 
 #include <spdlog/spdlog.h>
 
+#include "base/input_error.hpp"
 #include "cli/commands.hpp"
-#include "loader/loaded_plugins.hpp"
-#include "model/input_error.hpp"
-#include "sim/sources.hpp"
+#include "core/loader/loaded_plugins.hpp"
+#include "tools/simulate/sources.hpp"
 
 namespace scoria::host {
 

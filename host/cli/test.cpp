@@ -1,8 +1,8 @@
+#include "base/input_error.hpp"
+#include "base/json/writer.hpp"
 #include "cli/command.hpp"
-#include "model/input_error.hpp"
-#include "model/json_text.hpp"
-#include "scenario/scenario.hpp"
 #include "scoria/text.hpp"
+#include "tools/scenario/scenario.hpp"
 
 namespace scoria::host {
 namespace {

@@ -5,12 +5,12 @@
 
 #include <spdlog/spdlog.h>
 
-#include "kube/client.hpp"
-#include "kube/paths.hpp"
-#include "kube/server_url.hpp"
-#include "migrate/import.hpp"
-#include "migrate/knowledge.hpp"
-#include "model/input_error.hpp"
+#include "base/input_error.hpp"
+#include "k8s/auth/server_url.hpp"
+#include "k8s/client/client.hpp"
+#include "k8s/client/paths.hpp"
+#include "server/compat/import.hpp"
+#include "server/compat/knowledge.hpp"
 
 namespace scoria::host {
 namespace {

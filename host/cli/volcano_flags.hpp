@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "live/run_options.hpp"
+#include "server/run_options.hpp"
 
 namespace scoria::host {
 

@@ -1,10 +1,10 @@
 #include <csignal>
 
-#include "admission/webhook_server.hpp"
+#include "base/input_error.hpp"
 #include "cli/commands.hpp"
-#include "live/endpoints.hpp"
-#include "loader/loaded_plugins.hpp"
-#include "model/input_error.hpp"
+#include "core/loader/loaded_plugins.hpp"
+#include "server/http/endpoints.hpp"
+#include "server/webhook/webhook_server.hpp"
 
 namespace scoria::host {
 namespace {

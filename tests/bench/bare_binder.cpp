@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "kube/client.hpp"
-#include "kube/paths.hpp"
-#include "kube/watcher.hpp"
+#include "k8s/client/client.hpp"
+#include "k8s/client/paths.hpp"
+#include "k8s/client/watcher.hpp"
 
 namespace {
 

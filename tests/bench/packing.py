@@ -17,7 +17,7 @@ NODES = "openb_node_list_gpu_node.csv"
 PODS = "openb_pod_list_"
 CONFIGS = {
     "packing": programs.ROOT / "conf/packing.toml",
-    "binpack": programs.ROOT / "tests/packing/configs/binpack.toml",
+    "binpack": programs.ROOT / "tests/plugins/packing/configs/binpack.toml",
     "bestfit": programs.ROOT / "build/test-plugins/packing/bestfit.toml",
 }
 

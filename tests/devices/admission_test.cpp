@@ -1,7 +1,7 @@
 // What the webhook changes and denies for each vendor, and what the changed pod is then granted.
-#include "admission/review.hpp"
+#include "base/json/reader.hpp"
 #include "devices/samples.hpp"
-#include "objects/json.hpp"
+#include "server/webhook/review.hpp"
 
 namespace scoria::device_test {
 namespace {

@@ -1,6 +1,6 @@
 // What all backends share, tried mostly on NVIDIA's.
+#include "base/input_error.hpp"
 #include "devices/samples.hpp"
-#include "model/input_error.hpp"
 
 namespace scoria::device_test {
 namespace {

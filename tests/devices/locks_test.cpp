@@ -1,7 +1,7 @@
 // The node-lock vectors, through the binder's own reading and writing of locks.
+#include "base/json/reader.hpp"
 #include "devices/samples.hpp"
-#include "live/found_lock.hpp"
-#include "objects/json.hpp"
+#include "server/node_lock/observed_lock.hpp"
 
 namespace scoria::device_test {
 namespace {

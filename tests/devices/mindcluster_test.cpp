@@ -1,6 +1,6 @@
 // Ascend chips under MindCluster: the ConfigMap, the layouts of whole chips, and dynamic vNPUs.
+#include "base/json/writer.hpp"
 #include "devices/rig.hpp"
-#include "model/json_text.hpp"
 
 namespace scoria::device_test::mindcluster {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "model/json_text.hpp"
+#include "base/json/writer.hpp"
 
 namespace scoria::device_test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "objects/json.hpp"
+#include "base/json/reader.hpp"
 
 namespace scoria::device_test {
 namespace {

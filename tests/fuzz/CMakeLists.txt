@@ -47,17 +47,17 @@ endfunction()
 set(host ${PROJECT_SOURCE_DIR}/host)
 set(readers fmt::fmt simdjson::simdjson PkgConfig::yaml nlohmann_json::nlohmann_json)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-instrumented(trace SOURCES ${host}/replay/csv.cpp ${host}/replay/trace.cpp LIBRARIES scoria_model Boost::headers)
+instrumented(trace SOURCES ${host}/tools/replay/csv.cpp ${host}/tools/replay/trace.cpp LIBRARIES scoria_model Boost::headers)
 instrumented(cel SOURCES ${PROJECT_SOURCE_DIR}/plugins/dra/cel_*.cpp LIBRARIES PkgConfig::re2)
 target_include_directories(fuzz_cel PUBLIC ${PROJECT_SOURCE_DIR}/plugins/dra)
 instrumented(manifest LIBRARIES ${readers}
-  SOURCES ${host}/objects/*.cpp ${host}/kube/json_split.cpp ${host}/kube/text.cpp ${host}/model/document.cpp
-          ${host}/model/json_text.cpp ${host}/model/quantity_text.cpp ${host}/model/resource_table.cpp)
+  SOURCES ${host}/k8s/objects/*.cpp ${host}/base/json/*.cpp ${host}/base/yaml/*.cpp
+          ${host}/core/model/quantity_text.cpp ${host}/core/model/resource_table.cpp)
 instrumented(kubeconfig LIBRARIES ${readers} OpenSSL::Crypto CURL::libcurl
-  SOURCES ${host}/kube/kubeconfig.cpp ${host}/kube/pem.cpp ${host}/kube/server_url.cpp ${host}/kube/settings.cpp
-          ${host}/kube/text.cpp ${host}/kube/yaml_file.cpp)
+  SOURCES ${host}/k8s/auth/kubeconfig.cpp ${host}/k8s/auth/pem.cpp ${host}/k8s/auth/server_url.cpp ${host}/k8s/auth/settings.cpp
+          ${host}/k8s/auth/text.cpp ${host}/k8s/auth/yaml_file.cpp)
 instrumented(import LIBRARIES scoria_loader scoria_objects spdlog::spdlog
-  SOURCES ${host}/migrate/*.cpp ${PROJECT_BINARY_DIR}/host/migrate/knowledge.cpp)
+  SOURCES ${host}/server/compat/*.cpp ${PROJECT_BINARY_DIR}/host/server/compat/knowledge.cpp)
 add_dependencies(fuzz_import scoria_plugins)
 add_library(fuzz_node ALIAS fuzz_workout)
 add_library(fuzz_pod ALIAS fuzz_workout)

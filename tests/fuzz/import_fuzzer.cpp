@@ -1,9 +1,9 @@
 // Volcano's and HAMi's configuration: any bytes are refused as bad input, or become TOML that loads.
 #include <spdlog/spdlog.h>
 
-#include "config/config.hpp"
-#include "migrate/import.hpp"
-#include "model/input_error.hpp"
+#include "base/input_error.hpp"
+#include "core/config/config.hpp"
+#include "server/compat/import.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

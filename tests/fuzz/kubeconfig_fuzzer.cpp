@@ -1,7 +1,7 @@
 // Kubeconfig files: any bytes are read, or refused by the file's name. Nothing connects, and nothing is run.
 #include <cstdlib>
 
-#include "kube/kubeconfig.hpp"
+#include "k8s/auth/kubeconfig.hpp"
 #include "scratch_folder.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.

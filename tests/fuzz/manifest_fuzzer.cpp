@@ -2,11 +2,11 @@
 // line.
 #include <cstdlib>
 
-#include "kube/json_split.hpp"
-#include "model/input_error.hpp"
-#include "objects/json.hpp"
-#include "objects/manifests.hpp"
-#include "objects/object_reader.hpp"
+#include "base/input_error.hpp"
+#include "base/json/reader.hpp"
+#include "base/json/scanner.hpp"
+#include "k8s/objects/manifests.hpp"
+#include "k8s/objects/object_reader.hpp"
 #include "scoria/duration.hpp"
 
 namespace {

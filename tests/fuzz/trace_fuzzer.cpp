@@ -2,8 +2,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "model/input_error.hpp"
-#include "replay/trace.hpp"
+#include "base/input_error.hpp"
+#include "tools/replay/trace.hpp"
 
 namespace {
 

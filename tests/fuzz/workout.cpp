@@ -4,8 +4,8 @@
 
 #include <iostream>
 
-#include "loader/loaded_plugins.hpp"
-#include "objects/json.hpp"
+#include "base/json/reader.hpp"
+#include "core/loader/loaded_plugins.hpp"
 
 namespace scoria::fuzz {
 namespace {

@@ -54,7 +54,7 @@ class ImageTest(LiveCase):
         )
 
     def test_plugin_verify_knows_its_libraries(self) -> None:
-        text = (programs.ROOT / "host/verify/image.txt").read_text()
+        text = (programs.ROOT / "host/tools/verify/image.txt").read_text()
         listed = {
             kind: set(re.findall(rf"^{kind} (.+)", text, re.MULTILINE))
             for kind in ("runtime", "library", "version")

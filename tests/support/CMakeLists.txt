@@ -1,5 +1,5 @@
 add_library(scoria_test_support STATIC test_cluster.cpp)
 target_include_directories(scoria_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(scoria_test_support PUBLIC scoria_sim)
+target_link_libraries(scoria_test_support PUBLIC scoria_simulate)
 target_compile_options(scoria_test_support PRIVATE -O0)
 add_dependencies(scoria_test_support scoria_plugins)

@@ -6,7 +6,7 @@
 //   EXPECT_EQ(cluster.result("p").node, "a");
 #pragma once
 
-#include "sim/simulation.hpp"
+#include "tools/simulate/simulation.hpp"
 
 namespace scoria::host {
 

@@ -1,0 +1,50 @@
+// Makes users' text safe inside an HTML page.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/json/writer.hpp"
+
+namespace scoria::host {
+
+/// For an element's text or a quoted attribute's value. Control characters are spelled as escapes.
+inline std::string html_text(std::string_view words) {
+  std::string html;
+  for (const char next : printable(words)) {
+    switch (next) {
+      case '&':
+        html += "&amp;";
+        break;
+      case '<':
+        html += "&lt;";
+        break;
+      case '>':
+        html += "&gt;";
+        break;
+      case '"':
+        html += "&quot;";
+        break;
+      case '\'':
+        html += "&#39;";
+        break;
+      default:
+        html += next;
+    }
+  }
+  return html;
+}
+
+/// The same JSON value, spelled so that no string in it can end the <script> element that holds it.
+inline std::string json_for_script(std::string_view json) {
+  std::string safe;
+  safe.reserve(json.size());
+  for (size_t at = json.find('<'); at != std::string_view::npos; at = json.find('<')) {
+    safe.append(json.substr(0, at)).append("\\u003c");
+    json.remove_prefix(at + 1);
+  }
+  safe.append(json);
+  return safe;
+}
+
+}  // namespace scoria::host

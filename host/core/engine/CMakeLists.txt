@@ -1,0 +1,1 @@
+scoria_host_library(engine PUBLIC scoria_hooks)

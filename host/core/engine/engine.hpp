@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+
+#include "core/hooks/hooks.hpp"
+#include "core/model/diagnosis.hpp"
+
+namespace scoria::host {
+
+/// What has changed for the people who watch, since it was last taken.
+struct News {
+  std::vector<std::string> pods;  ///< UIDs of pods whose wait or nomination changed. They may be gone.
+  std::vector<std::string> jobs;  ///< Keys of jobs whose phase, wait or counts may have. Likewise.
+  bool queues = false;            ///< Some queue's sums may have.
+  std::vector<Notice> notices;
+};
+
+/// What an engine takes from the one that it replaces.
+enum class Heritage : uint8_t {
+  Facts,      ///< What that one has seen, such as the cards that a pod had when it was bound.
+  Decisions,  ///< Also its holds, admissions and time-outs, and the binds and evictions that are under way.
+};
+
+/// The chip of `fresh` that has the resource of this one of `old`.
+std::optional<ChipIndex> same_chip(const Cluster& old, ChipIndex chip, const Cluster& fresh);
+
+/// The scheduler itself. It does no I/O and reads no clock, so equal calls give equal decisions.
+class Engine {
+ public:
+  /// All three must outlive it.
+  Engine(Cluster& cluster, Hooks& hooks, const Settings& settings);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  /// Objects may come in any order, and more than once.
+  void apply(Change change);
+
+  /// Gives one job its turn, which may decide nothing. No result means that nothing is left to try: until the
+  /// next change, or next_deadline(). Phases and waits are then up to date.
+  std::optional<Decision> step();
+
+  /// For a standby, in place of step(): brings sums up to date and forgets ended jobs, but decides nothing.
+  void settle();
+
+  /// For a new engine. `apply_objects` gives it the objects whose documents the old cluster holds.
+  void succeed(const Engine& old, Heritage heritage, const std::function<void()>& apply_objects);
+
+  /// When to apply a Clock, if nothing else happens first.
+  std::optional<Millis> next_deadline() const;
+
+  /// A parked job keeps the reason that it was parked with. This has each one tried again, so that the
+  /// numbers in its reason are those of now.
+  void refresh_waits();
+
+  News take_news();
+
+  /// How every node looks to an unplaced pod now. Nothing if there is no such pod, or no node could run it.
+  std::optional<Findings> examine(std::string_view uid);
+
+  /// The listener is called whenever a node has been chosen for a pod, before even a trial placement.
+  void on_choice(std::function<void(const Pod&)> listener);
+
+  const Cluster& cluster() const;
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/model/job.hpp"
+
+namespace scoria::host {
+
+/// Pending pods of one job, of which enough are placed together, or none.
+struct Party {
+  /// Those that would make the job whole.
+  static Party gang_of(const Job& job) {
+    return {
+        job, {job.pending.begin(), job.pending.end()}, std::max(job.min_member - job.view.started, 1), true};
+  }
+  static Party all_of(const std::vector<Pod*>& pods) {
+    return {*pods.front()->job, pods, static_cast<int32_t>(pods.size())};
+  }
+
+  const Job& job;
+  std::vector<Pod*> pods;           ///< In the order in which to try them.
+  int32_t count = 1;                ///< How many must be placed.
+  bool until_whole = false;         ///< And as many more as the job needs to be whole.
+  uint32_t subgroup = no_subgroup;  ///< If set, they are all in it, and the job's domain is already chosen.
+};
+
+/// How near a party came to being placed.
+struct Shortfall {
+  SharedWait wait;
+  int32_t placed = 0;
+  bool tried = true;  ///< Otherwise the wait is not about a pod, and says it all.
+};
+
+using FillResult = std::optional<Shortfall>;  ///< Nothing for success.
+
+}  // namespace scoria::host

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/engine/gang/placement_run.hpp"
+#include "core/engine/gang/pod_set.hpp"
+
+namespace scoria::host {
+
+/// Places the party within a domain, or leaves the trial as it was.
+using DomainFill = std::function<FillResult(const Domain*)>;
+
+/// Tries the domains that the plugin offers for a party, and takes the first that holds it. If that takes
+/// victims, it takes the cheapest among a few of that tier. A shortfall names the limit and the nearest miss.
+FillResult search_domains(Trial& trial, const Party& party, const Domain* within, const DomainFill& fill);
+
+}  // namespace scoria::host

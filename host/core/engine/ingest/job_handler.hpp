@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/engine/queue/scheduling_queue.hpp"
+
+namespace scoria::host {
+
+/// Makes jobs and queues out of PodGroups, owners, priority classes and Queue objects.
+class JobIntake {
+ public:
+  JobIntake(Context& context, Agenda& agenda) : context_(context), agenda_(agenda) {}
+
+  void apply(GroupObject group);
+  void apply(const GroupGone& gone);
+  void apply(QueueObject queue);
+  void apply(const QueueGone& gone);
+  void apply(const OwnerObject& owner);
+  void apply(const OwnerGone& gone);
+  void apply(const PriorityClassObject& priority_class);
+  void apply(const PriorityClassGone& gone);
+
+  /// Without an object, the namespace is gone.
+  void apply_namespace(const std::string& name, Value object);
+
+  /// Takes over the objects that have no document in the cluster.
+  void inherit(const JobIntake& old) {
+    owner_sizes_ = old.owner_sizes_;
+    priority_classes_ = old.priority_classes_;
+  }
+
+  /// Puts a pod that is off the books into its job, which is made if need be, and publishes it.
+  /// `charged_queue` is for a pod that this engine did not bind, and ties the job to that queue.
+  void join(Pod& pod, std::string_view charged_queue);
+  void leave(Pod& pod);
+
+  /// Destroys a job that has neither pods nor a PodGroup.
+  void drop(Job& job);
+
+  /// The class of this name, else the global default, else null.
+  const PriorityClassObject* priority_class(std::string_view name) const;
+
+  /// Whether the job's size may yet come from an owner that has not been seen.
+  bool awaits_owner(const Job& job) const;
+  /// The same for its queue, and its namespace.
+  bool awaits_namespace(const Job& job) const;
+
+  /// Keeps the job in its queue for as long as it has pods on nodes. Call it once the queues are linked. True
+  /// if the job has changed, and so is up for review again.
+  bool review_queue(Job& job);
+  /// Why the job's namespace may not use its queue. Null if it may.
+  SharedWait queue_refusal(const Job& job) const;
+
+  /// Asks the plugins again about the subgroups and domains that they refused to give.
+  void classify_again();
+
+ private:
+  Job& find_or_add(GroupApi api, std::string_view namespace_name, std::string_view name);
+  std::string_view named_queue(const Job& job) const;
+  void define(Job& job, Queue* charged = nullptr);
+  void size_cards(const GroupObject& group);
+  void classify(Pod& pod) const;
+  void redefine_groups();
+  void warn_of_unused_fields(const QueueObject& queue);
+
+  Context& context_;
+  Agenda& agenda_;
+  NameMap<std::string> namespace_queues_;  ///< Of every namespace that has been seen. Empty if it names none.
+  NameMap<int32_t> owner_sizes_;           ///< By UID.
+  std::map<std::string, PriorityClassObject, std::less<>> priority_classes_;
+  uint64_t job_arrivals_ = 0;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/engine/ingest/pod_handler.hpp"
+
+namespace scoria::host {
+
+/// Keeps nodes and their inventories in step with their objects.
+class NodeIntake {
+ public:
+  NodeIntake(Context& context, Shapes& shapes, PodIntake& pods);
+
+  void apply(NodeObject object);
+  void apply(const NodeGone& gone);
+
+  /// Call it before the pod's record changes. It notes the node if its cards follow its pods.
+  void foresee(const PodObject& object);
+
+  /// Discovers the nodes again that plugins or pods have made stale, and returns whether there were any.
+  bool rediscover();
+
+  /// It waits for the engine to settle, since the object with a node's cards may arrive after the node.
+  void warn_of_new_problems();
+
+ private:
+  using Inventories = std::vector<std::unique_ptr<Inventory>>;
+
+  void set_in_pool(Node& node, bool in_pool);
+  Inventories discover(const Node& node) const;
+  /// Returns whether the cards differ from the last ones.
+  bool replace_inventories(Node& node, Inventories inventories);
+  void note_problems(const Node& node, const Inventories& inventories);
+  void warn_of_failed_cards(const Node& node, const Inventories& inventories);
+
+  Context& context_;
+  Shapes& shapes_;
+  PodIntake& pods_;
+  std::vector<std::string> noise_;  ///< Keys that change often, and mean nothing for placement.
+  bool any_follows_pods_ = false;
+  /// For each node that has had a problem since the last warnings: its problems by chip before that.
+  std::map<std::string, std::map<ChipIndex, std::string>> earlier_problems_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,262 @@
+#include "core/engine/ingest/pod_handler.hpp"
+
+#include "core/model/allocation.hpp"
+
+namespace scoria::host {
+namespace {
+
+constexpr Millis first_retry = 1'000;
+constexpr int most_retry_doublings = 6;
+
+bool finished(const PodObject& object) {
+  return object.phase == PodPhase::Succeeded || object.phase == PodPhase::Failed;
+}
+
+/// Its Binding has been sent, though its object may not show a node yet.
+bool committed(PodState state) {
+  return takes_room(state) && state != PodState::Held;
+}
+
+/// Whatever its owner edits, such a pod stays in its job, and so in its queue.
+bool keeps_its_job(const Pod& pod) {
+  return pod.job != nullptr && (committed(pod.state()) || !pod.object.node_name.empty());
+}
+
+Value annotations_of(const PodObject& object) {
+  return object.meta.document.root()["metadata"]["annotations"];
+}
+
+/// The one part of a waiting pod's status that decides where it can go.
+Value claim_names_of(Value pod) {
+  return pod["status"]["resourceClaimStatuses"];
+}
+
+bool carries(Value annotations, Value record) {
+  return std::all_of(record.begin(), record.end(),
+                     [&](Value entry) { return annotations[entry.key()].text() == entry.text(); });
+}
+
+}  // namespace
+
+void PodIntake::apply(PodObject object) {
+  const bool ours = std::ranges::count(context_.settings.names, object.scheduler_name) > 0;
+  if (!ours && (object.node_name.empty() || finished(object))) {
+    apply(PodGone{object.meta.uid});
+    return;
+  }
+  const auto [entry, added] = context_.cluster.pods.try_emplace(object.meta.uid, arrivals_++);
+  Pod& pod = entry->second;
+  const Pod* known = predecessor != nullptr ? find_in(predecessor->pods, object.meta.uid) : &pod;
+  std::string_view charged_queue = object.charged_queue;
+  if (known != nullptr && keeps_its_job(*known)) {
+    object.group_name = known->object.group_name;
+    object.group_api = known->object.group_api;
+    object.group_is_implicit = known->object.group_is_implicit;
+    charged_queue = known->job->tie != QueueTie::None ? std::string_view(known->job->queue->name) : "";
+  }
+  if (finished(object)) charged_queue = "";
+  if (!added && only_status_changed(pod, object)) {
+    refresh(pod, std::move(object));
+    return;
+  }
+
+  const bool newly_bound = pod.object.node_name.empty() && !object.node_name.empty();
+  Job* const old_job = pod.job;
+  Holding before = withdraw(pod);
+  if (before.state == PodState::Held) before.state = PodState::Pending;  // Its plan was for another pod.
+  disown(pod);
+  adopt(pod, std::move(object), ours, charged_queue);
+  if (added && ours && pod.object.asks_queue_gate && !pod.object.gated && !newly_bound) begin_gate_pass(pod);
+  if (newly_bound) {
+    chips_named(context_.cluster.resources, pod.object.request, chips_);
+    pod.device_record = chips_.empty() ? Document() : Document::copy_of(pod.view.annotations);
+    pod.record_state = RecordState::Unchecked;
+  }
+  enter(pod, std::move(before));
+  if (added && ours && !finished(pod.object)) herald_.announce(pod);
+  if (old_job != nullptr && old_job != pod.job) context_.reckon(*old_job);
+}
+
+void PodIntake::apply(const PodGone& gone) {
+  Pod* pod = find_in(context_.cluster.pods, gone.uid);
+  if (pod == nullptr) return;
+  Job* job = pod->job;
+  Node* node = withdraw(*pod).node;
+  for (const auto& observer : context_.hooks.departures) observer->observe(*pod);
+  disown(*pod);
+  erase_from(context_.cluster.pods, gone.uid);
+  if (job != nullptr) context_.reckon(*job);
+  if (node != nullptr) context_.cluster.nodes.drop_if_unused(*node);
+}
+
+void PodIntake::apply(const BindSucceeded& result) {
+  Pod* pod = find_in(context_.cluster.pods, result.uid);
+  if (pod == nullptr || pod->state() != PodState::Binding) return;
+  Ledger::confirm(*pod);
+  agenda_.touch(*pod->job);
+  context_.signals.changed = true;  // It can be a victim now.
+}
+
+void PodIntake::apply(const BindFailed& result) {
+  Pod* pod = find_in(context_.cluster.pods, result.uid);
+  if (pod == nullptr || pod->state() != PodState::Binding) return;
+  pod->retry_at = context_.now() + (first_retry << std::min(pod->failed_binds++, most_retry_doublings));
+  context_.deadlines.insert({pod->retry_at, Deadline::OnePod, result.uid});
+  Holding before = withdraw(*pod);
+  context_.set_wait(*pod, make_wait(WaitKind::Bind, concat("binding to node ", before.node->name,
+                                                           " failed: ", result.message)));
+  before.state = PodState::Pending;
+  enter(*pod, std::move(before));
+}
+
+bool PodIntake::only_status_changed(const Pod& pod, const PodObject& object) const {
+  const PodObject& old = pod.object;
+  const Value root = object.meta.document.root();
+  const bool same_pod = old.request == object.request && old.group_name == object.group_name &&
+                        old.role == object.role && old.owner_uid == object.owner_uid &&
+                        old.preemptable == object.preemptable && old.problem == object.problem &&
+                        old.gated == object.gated && old.deletion_time == object.deletion_time &&
+                        same_value(pod.view.labels, root["metadata"]["labels"]);
+  if (!same_pod || finished(old) || finished(object)) return same_pod && old.phase == object.phase;
+  if (!committed(pod.state())) {
+    return same_value(pod.view.annotations, annotations_of(object)) &&
+           same_value(pod.view.spec, root["spec"]) &&
+           same_value(claim_names_of(pod.view.object), claim_names_of(root));
+  }
+  if (object.node_name.empty()) return true;
+  if (object.node_name != pod.holding.node->name) return false;
+  if (old.initialized != object.initialized && !pod.holding.grants.empty()) return false;
+  // The Binding that landed may be an earlier process's, with other cards.
+  return !old.node_name.empty() || carries(annotations_of(object), pod.device_record.root());
+}
+
+void PodIntake::refresh(Pod& pod, PodObject object) {
+  if (pod.job != nullptr && pod.state() != PodState::Ignored && pod.object.phase != object.phase) {
+    pod.job->running +=
+        (object.phase == PodPhase::Running ? 1 : 0) - (pod.object.phase == PodPhase::Running ? 1 : 0);
+    agenda_.touch(*pod.job);
+    context_.signals.changed = true;
+  }
+  if (pod.state() == PodState::Bound) {
+    context_.signals.changed |=
+        !same_value(pod.view.annotations, annotations_of(object));  // Guards read them.
+  }
+  object.meta.created = pod.object.meta.created;  // Ordered sets rely on it.
+  pod.object = std::move(object);
+  pod.publish();
+  if (pod.state() == PodState::Binding && !pod.object.node_name.empty())
+    apply(BindSucceeded{pod.object.meta.uid});
+}
+
+void PodIntake::adopt(Pod& pod, PodObject object, bool ours, std::string_view charged_queue) {
+  pod.object = std::move(object);
+  const PriorityClassObject* named =
+      pod.object.priority ? nullptr : jobs_.priority_class(pod.object.priority_class);
+  pod.priority = pod.object.priority.value_or(named != nullptr ? named->value : 0);
+  pod.may_preempt = !pod.object.never_preempts && (named == nullptr || !named->never_preempts);
+  pod.shape.reset();
+  if (pod.object.owner_is_pod) ++context_.cluster.pods_owned[std::string(pod.object.owner_uid)];
+  if (ours) {
+    jobs_.join(pod, charged_queue);
+  } else {
+    pod.publish();
+  }
+  count_as_others(pod, 1);
+  pod.keys.clear();
+  for (const auto& order : context_.hooks.orders) {
+    if (const std::optional<int64_t> key = ours ? order->pod_key(pod) : std::nullopt)
+      pod.keys.push_back(*key);
+  }
+}
+
+void PodIntake::disown(Pod& pod) {
+  context_.track(pod);
+  count_as_others(pod, -1);
+  if (pod.job != nullptr) jobs_.leave(pod);
+  if (!pod.object.owner_is_pod) return;
+  NameMap<int>& owned = context_.cluster.pods_owned;
+  if (--*find_in(owned, pod.object.owner_uid) == 0) erase_from(owned, pod.object.owner_uid);
+}
+
+void PodIntake::count_as_others(const Pod& pod, int change) {
+  const PodObject& object = pod.object;
+  if (pod.job != nullptr || object.node_name.empty() || context_.settings.node_selector.empty()) return;
+  const std::string key = Job::key_of(object.group_api, object.meta.namespace_name, object.group_name);
+  int& count = context_.others_pods[key];
+  count += change;
+  if (count == 0) context_.others_pods.erase(key);
+  if (Job* job = find_in(context_.cluster.jobs, key)) agenda_.wake(*job);
+}
+
+void PodIntake::pass_queue_gate(Pod& pod) {
+  begin_gate_pass(pod);
+  Holding before = context_.ledger.withdraw(pod);
+  agenda_.wake(*pod.job);
+  enter(pod, std::move(before));
+}
+
+void PodIntake::begin_gate_pass(Pod& pod) {
+  const Millis timeout = context_.settings.admission_timeout;
+  pod.gate_pass_ends = timeout > 0 ? context_.now() + timeout : std::numeric_limits<Millis>::max();
+  if (timeout > 0) context_.deadlines.insert({pod.gate_pass_ends, Deadline::OnePod, pod.object.meta.uid});
+}
+
+Holding PodIntake::withdraw(Pod& pod) {
+  if (pod.job != nullptr) agenda_.wake(*pod.job);
+  Holding before = context_.ledger.withdraw(pod);
+  context_.signals.room_freed |= takes_room(before.state) || pod.past_queue_gate;
+  context_.signals.demand_changed = true;
+  return before;
+}
+
+void PodIntake::enter(Pod& pod, Holding before, bool cards_changed) {
+  Node* const old_node = before.node;
+  pod.past_queue_gate = pod.gate_pass_ends > context_.now();
+  context_.ledger.enter(pod, holding_of(pod, std::move(before), cards_changed));
+  context_.track(pod);
+  context_.signals.changed |= takes_room(pod.state());
+  if (pod.state() > PodState::Held) pod.wait.reset();
+  if (pod.job != nullptr) context_.reckon(*pod.job);
+  if (old_node != nullptr) context_.cluster.nodes.drop_if_unused(*old_node);
+}
+
+Holding PodIntake::holding_of(Pod& pod, Holding before, bool cards_changed) {
+  const PodObject& object = pod.object;
+  if (finished(object)) {
+    const PodState state = object.phase == PodPhase::Succeeded ? PodState::Succeeded : PodState::Failed;
+    return {.state = state, .charge = object.request};
+  }
+  if (before.state == PodState::Held) return before;
+  if (object.node_name.empty() && !committed(before.state)) return unplaced_holding(pod);
+
+  PodState state = before.state;
+  Node* node = before.node;
+  if (!object.node_name.empty()) {
+    node = &context_.cluster.nodes.find_or_add(object.node_name);
+    // An eviction counts from when it is decided.
+    if (state != PodState::Terminating)
+      state = object.deletion_time ? PodState::Terminating : PodState::Bound;
+    pod.leaves_by = object.deletion_time.value_or(pod.leaves_by);
+  }
+  return grants_.holding_of(pod, state, *node, cards_changed);
+}
+
+Holding PodIntake::unplaced_holding(Pod& pod) {
+  pod.device_record = {};
+  if (pod.object.deletion_time) {
+    pod.wait.reset();
+    return {};
+  }
+  if (pod.object.queue_gated) {
+    context_.set_wait(pod, make_wait(WaitKind::Gated,
+                                     pod.past_queue_gate ? "its queue has room, and its gate is being removed"
+                                                         : "the pod waits at its queue's gate"));
+    return {.state = PodState::Gated, .charge = shapes_.of(pod)->least_charge};
+  }
+  if (pod.object.gated) context_.set_wait(pod, make_wait(WaitKind::Gated, "the pod has scheduling gates"));
+  if (pod.object.gated || pod.retry_at > context_.now())
+    return {.state = PodState::Gated, .charge = pod.object.request};
+  return shapes_.pending(pod);
+}
+
+}  // namespace scoria::host

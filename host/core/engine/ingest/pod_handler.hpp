@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/engine/ingest/arrival_notifier.hpp"
+#include "core/engine/ingest/grant_reader.hpp"
+#include "core/engine/ingest/job_handler.hpp"
+#include "core/engine/placement/shapes.hpp"
+
+namespace scoria::host {
+
+/// Keeps each pod's holding in step with its object.
+class PodIntake {
+ public:
+  PodIntake(Context& context, Agenda& agenda, Shapes& shapes, JobIntake& jobs)
+      : context_(context), agenda_(agenda), shapes_(shapes), jobs_(jobs) {}
+
+  void apply(PodObject object);
+  void apply(const PodGone& gone);
+  void apply(const BindSucceeded& result);
+  void apply(const BindFailed& result);
+
+  /// Takes a pod off the books, so that it or its node's cards may change, and returns what it held.
+  Holding withdraw(Pod& pod);
+
+  /// Enters it again, as its object and what it held before now imply.
+  void enter(Pod& pod, Holding before, bool cards_changed = false);
+
+  /// Both at once.
+  void reenter(Pod& pod) { enter(pod, withdraw(pod)); }
+
+  /// From now on, and for a time, the pod counts against the others at its queue's gate.
+  void pass_queue_gate(Pod& pod);
+
+  /// While set, a pod that this cluster has on a node joins the job and the queue that it has there.
+  const Cluster* predecessor = nullptr;
+
+ private:
+  bool only_status_changed(const Pod& pod, const PodObject& object) const;
+  void refresh(Pod& pod, PodObject object);
+  void adopt(Pod& pod, PodObject object, bool ours, std::string_view charged_queue);
+  void begin_gate_pass(Pod& pod);
+  void disown(Pod& pod);
+  void count_as_others(const Pod& pod, int change);
+  Holding holding_of(Pod& pod, Holding before, bool cards_changed);
+  Holding unplaced_holding(Pod& pod);
+
+  Context& context_;
+  Agenda& agenda_;
+  Shapes& shapes_;
+  JobIntake& jobs_;
+  Herald herald_{context_, shapes_};
+  GrantReader grants_{context_};
+  uint64_t arrivals_ = 0;
+  std::vector<ChipIndex> chips_;
+};
+
+}  // namespace scoria::host

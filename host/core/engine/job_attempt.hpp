@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/engine/preemption/preemptor.hpp"
+#include "core/engine/queue/enqueuer.hpp"
+#include "core/engine/queue/queue_gate.hpp"
+
+namespace scoria::host {
+
+/// One job's turn: admission, then its whole gang or else one more pod, in free room or else by eviction.
+class Attempt {
+ public:
+  Attempt(const Tools& tools, Agenda& agenda, Evictor& evictor, Enqueuer& enqueuer, QueueGate& gate, Job& job)
+      : tools_(tools),
+        context_(tools.context),
+        agenda_(agenda),
+        evictor_(evictor),
+        enqueuer_(enqueuer),
+        gate_(gate),
+        job_(job) {}
+
+  Decision run();
+
+ private:
+  using Outcome = std::optional<Failure>;  ///< Nothing for success.
+
+  bool waits_its_turn();
+  void hold_up_queue();
+  bool admit();
+  bool viable();
+  void place_next_pod();
+  void start_with_any_pod();
+  void start_gang();
+  void resume_set_aside();
+  void roll_back();
+
+  Outcome place_pod(Pod& pod);
+  template <typename Place>
+  bool place_over_holds(const Rights& rights, const Place& place);
+  Outcome commit(Transaction& transaction);
+
+  void stall(const Failure& failure);
+  void fail_whole(const Failure& failure);
+
+  Tools tools_;
+  Context& context_;
+  Agenda& agenda_;
+  Evictor& evictor_;
+  Enqueuer& enqueuer_;
+  QueueGate& gate_;
+  Job& job_;
+  Decision decision_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,117 @@
+#include "core/engine/placement/committer.hpp"
+
+namespace scoria::host {
+namespace {
+
+/// The pods whose state the transaction changed, each once, in the order of their arrival.
+std::vector<Pod*> changed_pods(const Transaction& transaction) {
+  std::vector<Pod*> pods;
+  for (const Transaction::Entry& entry : transaction.log()) {
+    if (entry.pod->state() != entry.pod->indexed_as) pods.push_back(entry.pod);
+  }
+  std::ranges::sort(pods, ByArrival());
+  pods.erase(std::unique(pods.begin(), pods.end()), pods.end());
+  return pods;
+}
+
+}  // namespace
+
+SharedWait Committer::commit(Transaction& transaction, Decision& decision, const EvictionReason& reason) {
+  const std::vector<Pod*> pods = changed_pods(transaction);
+  const size_t binds_before = decision.binds.size();
+  for (Pod* pod : pods) {
+    if (pod->state() != PodState::Binding) continue;
+    Bind& bind = decision.binds.emplace_back();
+    SharedWait fault = encode(*pod, bind);
+    if (!fault) fault = begin_preparing(*pod, bind);
+    if (fault) {
+      for (; decision.binds.size() > binds_before; decision.binds.pop_back()) {
+        const Bind& dropped = decision.binds.back();
+        for (const uint32_t hook : dropped.preparers) context_.hooks.binds[hook]->end(dropped.pod.uid);
+      }
+      transaction.undo_to(0);
+      return fault;
+    }
+  }
+  for (const Transaction::Entry& entry : transaction.keep()) {
+    context_.signals.demand_changed |= entry.before.charge != entry.pod->holding.charge;
+  }
+  for (Pod* pod : pods) conclude(*pod, decision, reason);
+  context_.signals.changed = true;
+  ++commits_;
+  return nullptr;
+}
+
+SharedWait Committer::encode(Pod& pod, Bind& bind) {
+  const Node& node = *pod.holding.node;
+  bind.pod = name_of(pod.object.meta);
+  bind.node = node.name;
+  bind.queue = pod.job->queue->name;
+  pod.device_record = {};
+  pod.record_state = pod.holding.grants.empty() ? RecordState::Unchecked : RecordState::Sound;
+  if (pod.holding.grants.empty()) return nullptr;
+
+  last_stamp_ = std::max(last_stamp_ + Quantity(1), Quantity(context_.now()) * 1'000'000);
+  bind.stamp = last_stamp_.units();
+  int chips_in_turn = 0;
+  for (const Shape::ChipUse& use : pod.shape->chips) {
+    parts_.clear();
+    for (const Grant& grant : pod.holding.grants) {
+      if (grant.chip == use.chip) parts_.push_back(grant.part);
+    }
+    if (parts_.empty()) continue;
+    const Answer answer = context_.hooks.chips[use.chip]->encode(pod, use.prepared.get(),
+                                                                 *node.inventory(use.chip), parts_, bind);
+    if (answer.objects()) return make_wait(WaitKind::Refused, answer.message);
+    bind.chips.push_back(use.chip);
+    chips_in_turn += context_.cluster.chips[use.chip].protocol != BindProtocol::Freely ? 1 : 0;
+  }
+  // The first node plugin to finish releases the lock, and leaves the others to guess.
+  bind.needs_quiet_node |= chips_in_turn > 1;
+  // A pod that never starts can keep a node from ever being quiet, so the next attempt prefers another.
+  if (bind.needs_quiet_node) {
+    std::erase(pod.tried_nodes, node.name);
+    pod.tried_nodes.push_back(node.name);
+  }
+
+  builder_.begin_object();
+  for (const auto& [key, value] : bind.annotations) builder_.key(key).string(value);
+  pod.device_record = builder_.end().finish();
+  return nullptr;
+}
+
+SharedWait Committer::begin_preparing(const Pod& pod, Bind& bind) const {
+  for (uint32_t hook = 0; hook < context_.hooks.binds.size(); ++hook) {
+    Answer answer = context_.hooks.binds[hook]->begin(pod);
+    if (answer.objects()) return make_wait(WaitKind::Refused, std::move(answer.message));
+    if (answer.kind == Answer::Yes) bind.preparers.push_back(hook);
+  }
+  return nullptr;
+}
+
+void Committer::conclude(Pod& pod, Decision& decision, const EvictionReason& reason) {
+  const PodState before = pod.indexed_as;
+  Job& job = *pod.job;
+  // The cursor of the job's attempts must stay among its pending pods.
+  if (before == PodState::Pending && job.progress.last_refused != &pod) {
+    agenda_.touch(job);
+  } else {
+    agenda_.wake(job);
+    context_.signals.room_freed |= before != PodState::Pending;
+  }
+  Ledger::index(pod);
+  context_.track(pod);
+  if (pod.state() == PodState::Binding) {
+    job.tie = QueueTie::Charged;
+    pod.view.scheduled = context_.now();
+    pod.wait.reset();
+    pod.shape.reset();
+  } else if (pod.state() == PodState::Terminating) {
+    pod.leaves_by = (Quantity(context_.now()) + Quantity(pod.object.grace_period)).units();
+    decision.evictions.push_back({name_of(pod.object.meta), reason(pod)});
+    for (const auto& observer : context_.hooks.placements)
+      observer->observe(PlacementEvent::Evicted, pod, false);
+  }
+}
+
+}  // namespace scoria::host

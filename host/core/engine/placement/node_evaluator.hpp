@@ -1,0 +1,89 @@
+#pragma once
+
+#include "core/engine/placement/device_ranker.hpp"
+
+namespace scoria::host {
+
+/// Nodes on their way through one shape's rules.
+struct Assessment {
+  struct Refused {
+    NodeIndex node;
+    Reason reason;
+  };
+
+  std::vector<NodeIndex> nodes;  ///< Those still in.
+  std::vector<int64_t> scores;   ///< Theirs, once scored.
+  std::vector<Refused> refused;
+
+  void clear() {
+    nodes.clear();
+    scores.clear();
+    refused.clear();
+  }
+};
+
+/// Puts every rule and score to a batch of nodes. It remembers nothing.
+class Assessor {
+ public:
+  /// The reason for a slot that has no node.
+  static constexpr Reason no_node = 0xFFFF;
+
+  /// Told each plugin's scores, for the nodes that are then in the assessment.
+  using ScoreListener = std::function<void(const ShapedHook&, std::span<const int32_t>)>;
+
+  explicit Assessor(Context& context);
+
+  /// What depends on each node alone. Rules that no eviction can satisfy come first.
+  void assess_local(const Shape& shape, Assessment& assessment, bool with_scores = true);
+  /// The rest, which follows it.
+  void assess_volatile(const Shape& shape, Assessment& assessment, bool with_scores = true);
+
+  /// 0 if the node would take such a pod now.
+  Reason verdict(const Shape& shape, NodeIndex node);
+
+  /// For each node index, whether its rules and cards would suit such a pod if it were empty.
+  void find_suitable(const Shape& shape, std::span<uint8_t> suitable);
+
+  CardRanker& ranker() { return ranker_; }
+
+  bool eviction_helps(Reason reason) const;
+  std::string words(const Shape& shape, Reason reason) const;
+
+  /// The request's entry that the node has too little of, if that is the reason.
+  static std::optional<Amount> shortage(const Shape& shape, Reason reason);
+
+  ScoreListener score_listener;
+
+ private:
+  void check_nodes(Assessment& assessment);
+  void check_predicates(const Shape& shape, Assessment& assessment, bool volatile_ones);
+  void check_inventories(const Shape::ChipUse& use, Assessment& assessment);
+  void check_resources(const Shape& shape, Assessment& assessment);
+  void fit_cards(const Shape::ChipUse& use, Assessment& assessment);
+  void add_scores(const Shape& shape, Assessment& assessment, bool volatile_ones);
+  void add_ranks(const Shape& shape, Assessment& assessment, bool volatile_ones);
+  void add_weighted(const ShapedHook& hook, Assessment& assessment);
+  void blame(const Answer& answer, const Hook& hook);
+  void sift(Assessment& assessment);
+
+  /// The host's own reasons about one chip.
+  struct ChipReasons {
+    Reason none;
+    Reason unreadable;
+    Reason plain;
+    Reason closed;
+  };
+
+  Context& context_;
+  CardRanker ranker_{context_};
+  bool as_if_empty_ = false;  ///< While set, what an eviction could cure refuses no node.
+  std::vector<ChipReasons> chip_reasons_;
+  /// By chip and node: what check_inventories() has just found, for fit_cards().
+  std::vector<std::vector<const scoria_inventory*>> checked_inventories_;
+  std::vector<Reason> reasons_;
+  std::vector<int32_t> scores_;
+  std::vector<const scoria_inventory*> inventories_;
+  Assessment single_;
+};
+
+}  // namespace scoria::host

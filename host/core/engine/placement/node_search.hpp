@@ -1,0 +1,66 @@
+#pragma once
+
+#include <list>
+
+#include "core/engine/placement/max_tree.hpp"
+#include "core/engine/placement/node_evaluator.hpp"
+
+namespace scoria::host {
+
+/// How many nodes were refused for each reason.
+class ReasonCounts {
+ public:
+  void add(Reason reason, int change);
+
+  /// The commonest first.
+  std::vector<std::pair<int, std::string>> in_words(const Assessor& assessor, const Shape& shape) const;
+
+  bool more_nodes_help(const ReasonTable& reasons) const {
+    return std::ranges::none_of(counts_, [&](auto entry) { return reasons.holds_for_any_node(entry.first); });
+  }
+
+ private:
+  std::vector<std::pair<Reason, int>> counts_;
+};
+
+/// One shape's local verdict and score for every node, as of a position in the node log.
+struct NodeCache {
+  std::weak_ptr<Shape> shape;
+  std::list<NodeCache>::iterator place;
+  NodeLog::Position position = 0;
+  std::vector<Reason> verdicts;
+  MaxTree ranks;
+  ReasonCounts refusals;
+  SharedWait summary;
+};
+
+/// Finds the best of all nodes for a shape, while looking only at those that changed since it last did.
+class NodeSearch {
+ public:
+  NodeSearch(Context& context, Assessor& assessor) : context_(context), assessor_(assessor) {}
+
+  /// Of equal nodes, the one with the lowest index.
+  Node* best(const std::shared_ptr<Shape>& shape, const Domain* domain);
+
+  /// Every node that fits, best first.
+  std::vector<Node*> ranked(const std::shared_ptr<Shape>& shape, const Domain* domain);
+
+  /// Why no node fits.
+  SharedWait summary(const std::shared_ptr<Shape>& shape, const Domain* domain);
+
+ private:
+  bool cached_in_full(const Shape& shape) const { return !context_.settings.slow && !shape.is_volatile; }
+  NodeCache& fresh_cache(const std::shared_ptr<Shape>& shape);
+  NodeCache& claim_cache(const std::shared_ptr<Shape>& shape);
+  void store(NodeCache& cache, bool wholesale);
+  void survey(const std::shared_ptr<Shape>& shape, const Domain* domain);
+  void list_all_nodes();
+  SharedWait describe(const Shape& shape, const ReasonCounts& refusals, size_t nodes) const;
+
+  Context& context_;
+  Assessor& assessor_;
+  std::list<NodeCache> caches_;  ///< The most recently used first.
+  Assessment batch_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/engine/placement/placer.hpp"
+#include "core/engine/preemption/victims.hpp"
+
+namespace scoria::host {
+
+/// Finds the cheapest victims that let one pod be placed, within a budget of steps.
+class RoomSearch {
+ public:
+  RoomSearch(Context& context, Placer& placer, Assessor& assessor, VictimSet& victims)
+      : context_(context),
+        placer_(placer),
+        assessor_(assessor),
+        victims_(victims),
+        transaction_(victims.transaction()) {}
+
+  /// Call when Placer::place() has just failed. Takes victims and places the pod, or changes nothing.
+  bool place(Pod& pod);
+
+  /// Takes victims until `attempt` has no objection. Only those that relieve its last one are taken.
+  bool relieve_quota(const std::function<QuotaAnswer()>& attempt);
+
+  /// Call when the placer's domain changes, and when victims have been put back.
+  void forget_nodes() {
+    local_.reset();
+    emptiest_first_.clear();
+  }
+
+  bool out_of_budget() const { return out_of_budget_; }
+  /// Whether there was any pod that the rights cover.
+  bool saw_candidates() const { return saw_candidates_; }
+
+ private:
+  /// One way to make room: the pods to take from a node first.
+  struct Option {
+    Node* node = nullptr;  ///< Null for whichever is best.
+    std::vector<Pod*> pods;
+    Cost cost;
+  };
+
+  void search_anywhere(Pod& pod, std::optional<Option>& best);
+  template <typename Source>
+  void search_victims_nodes(Pod& pod, Source& candidates, std::optional<Option>& best);
+  void search_emptiest_nodes(Pod& pod, std::optional<Option>& best);
+  void search_node(Pod& pod, Node& node, std::optional<Option>& best);
+  std::vector<Pod*> covered_pods(const Node& node);
+  bool could_hold(const Shape& shape, const Node& node, std::span<Pod* const> leaving) const;
+  std::optional<std::vector<Pod*>> fewest_leaving(const Shape& shape, const Node& node,
+                                                  std::span<Pod* const> pods);
+  bool consider(Pod& pod, Option option, std::optional<Option>& best);
+  bool carry_out(Pod& pod, const Option& option);
+  bool spend(size_t steps);
+
+  Context& context_;
+  Placer& placer_;
+  Assessor& assessor_;
+  VictimSet& victims_;
+  Transaction& transaction_;
+  int64_t steps_left_ = context_.settings.eviction_budget;
+  bool out_of_budget_ = false;
+  bool saw_candidates_ = false;
+  // From the last carry_out().
+  Pod* forbidden_ = nullptr;       ///< The victim that could not be taken.
+  Pod* needed_in_gang_ = nullptr;  ///< The last one that took its whole gang along.
+
+  // Of the placer's domain.
+  std::optional<LocalCandidates> local_;
+  std::vector<Node*> emptiest_first_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,135 @@
+// Whose room a job may take, in which order, and the pods that a plan has taken so far.
+#pragma once
+
+#include "core/engine/state/engine_context.hpp"
+#include "core/engine/state/transaction.hpp"
+
+namespace scoria::host {
+
+struct Rights {
+  const Job* claimant = nullptr;
+  bool preempt = false;
+  bool reclaim = false;
+  /// Instead of those: it may count on any queue's pods to end some day, and evicts none.
+  bool outwait = false;
+  bool idle_nodes = false;  ///< With that: it may even count on the pods that are not bound yet.
+
+  bool any() const { return preempt || reclaim || outwait; }
+};
+
+/// Lower goes first: borrowers before the claimant's own queue, and of those the nearest in the tree.
+struct QueueRank {
+  bool own = false;
+  int distance = 0;
+  int32_t priority = 0;
+
+  auto operator<=>(const QueueRank&) const = default;
+};
+
+/// What a set of victims costs. Lower is better.
+struct Cost {
+  QueueRank queue;  ///< These two are of the dearest victim.
+  int32_t priority = std::numeric_limits<int32_t>::min();
+  bool breaks_gang = false;
+  int32_t pods = 0;
+  Millis age = std::numeric_limits<Millis>::min();  ///< The oldest one's creation time, negated.
+
+  void add(const Cost& other);
+  auto operator<=>(const Cost&) const = default;
+};
+
+/// The pods that a job has the right to evict, cheapest first. Trials do not disturb it.
+class Candidates {
+ public:
+  Candidates(const Context& context, const Rights& rights);
+
+  /// Null at the end. The pod may be lifted or protected.
+  Pod* next();
+
+  /// No set of victims among the last pod and those after it costs less.
+  const Cost& floor() const { return floor_; }
+
+ private:
+  struct Source {
+    QueueRank rank;
+    const Queue* queue;
+    std::set<Job*, CheapestVictimFirst>::const_iterator job;
+  };
+
+  static bool comes_later(const Source& a, const Source& b);
+  void offer(const Source& source);
+
+  Rights rights_;
+  std::vector<Source> heap_;
+  const Job* job_ = nullptr;
+  std::set<Pod*, EvictedFirst>::const_iterator pod_;
+  Cost floor_;
+};
+
+/// The same for the pods on a domain's nodes, as they are when it is made. It looks at no others.
+class LocalCandidates {
+ public:
+  LocalCandidates(const Context& context, const Rights& rights, const Domain& domain);
+
+  void rewind() { next_ = 0; }
+  Pod* next() { return next_ < ranked_.size() ? ranked_[next_++].second : nullptr; }
+  const Cost& floor() const { return ranked_[next_ - 1].first; }
+
+ private:
+  std::vector<std::pair<Cost, Pod*>> ranked_;
+  size_t next_ = 0;
+};
+
+/// The victims of one plan. Taking them lifts them in the plan's transaction.
+class VictimSet {
+ public:
+  /// Pods that go together: one surplus pod, or all that is left of a gang.
+  struct Unit {
+    const Job* job;
+    Transaction::Mark first;  ///< Its pods' entries in the transaction's log.
+    Transaction::Mark last;
+    Cost cost;
+    bool spared = false;
+  };
+
+  struct Mark {
+    Transaction::Mark transaction;
+    size_t units;
+  };
+
+  VictimSet(const Context& context, const Rights& rights, Transaction& transaction)
+      : context_(context), rights_(rights), transaction_(transaction) {}
+
+  const Rights& rights() const { return rights_; }
+  Transaction& transaction() const { return transaction_; }
+  std::vector<Unit>& units() { return units_; }
+
+  /// Whether the rights cover the pod. Shares and guards are asked only when it is taken.
+  bool covers(const Pod& pod) const;
+
+  /// What taking this pod would cost at present.
+  Cost cost_of(const Pod& pod) const;
+
+  /// Lifts the pod, or its whole gang if it is not surplus, unless a share or a guard forbids that.
+  bool take(Pod& pod);
+
+  Mark mark() const { return {transaction_.mark(), units_.size()}; }
+  void undo_to(Mark mark);
+  Cost cost_since(Mark mark) const;
+  /// The mark at a point of the transaction.
+  Mark mark_at(Transaction::Mark point) const;
+
+ private:
+  bool is_surplus(const Pod& pod) const;
+  bool permitted(const Job& job, std::span<Pod* const> pods, bool whole) const;
+
+  const Context& context_;
+  Rights rights_;
+  Transaction& transaction_;
+  std::vector<Unit> units_;
+};
+
+/// Whether the queue holds more than its share of something, or has no share.
+bool borrows(const Queue& queue);
+
+}  // namespace scoria::host

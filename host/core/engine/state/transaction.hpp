@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/model/ledger.hpp"
+
+namespace scoria::host {
+
+/// Trial changes to what pods hold, with an undo log. Whatever is not kept is undone when it ends.
+class Transaction {
+ public:
+  using Mark = size_t;
+
+  struct Entry {
+    Pod* pod;
+    Holding before;
+  };
+
+  explicit Transaction(Ledger& ledger) : ledger_(ledger) {}
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction() { undo_to(0); }
+
+  void set(Pod& pod, Holding holding) {
+    log_.push_back({&pod, std::move(holding)});
+    ledger_.exchange(pod, log_.back().before);
+  }
+
+  /// Keeps what the pod holds, under another state.
+  void set_state(Pod& pod, PodState state) {
+    Holding holding = pod.holding;
+    holding.state = state;
+    set(pod, std::move(holding));
+  }
+
+  /// Takes the pod off its node. Returns where in the log its holding is, for put_back().
+  Mark lift(Pod& pod) {
+    set(pod, {.state = PodState::Lifted, .charge = pod.holding.charge});
+    return mark() - 1;
+  }
+  void put_back(Mark lifted) { set(*log_[lifted].pod, log_[lifted].before); }
+
+  /// Makes a placed pod pending again.
+  void unplace(Pod& pod) { set(pod, {.state = PodState::Pending, .charge = pod.holding.charge}); }
+
+  Mark mark() const { return log_.size(); }
+  const std::vector<Entry>& log() const { return log_; }
+
+  void undo_to(Mark mark) {
+    for (; log_.size() > mark; log_.pop_back()) ledger_.exchange(*log_.back().pod, log_.back().before);
+  }
+
+  /// Only the Committer calls this.
+  std::vector<Entry> keep() { return std::exchange(log_, {}); }
+
+ private:
+  Ledger& ledger_;
+  std::vector<Entry> log_;
+};
+
+}  // namespace scoria::host

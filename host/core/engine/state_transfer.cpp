@@ -1,0 +1,156 @@
+#include "core/engine/state_transfer.hpp"
+
+#include "core/model/allocation.hpp"
+
+namespace scoria::host {
+namespace {
+
+/// The amounts of `old` in those resources that `wanted` lists. Two clusters number them differently.
+Resources renumbered(Amounts old, const ResourceTable& old_names, Amounts wanted,
+                     const ResourceTable& names) {
+  NameMap<Quantity> by_name;
+  for (const auto [resource, quantity] : old) by_name.emplace(old_names.name(resource), quantity);
+  Resources amounts;
+  for (const Amount amount : wanted) {
+    if (const Quantity* quantity = find_in(by_name, names.name(amount.resource)))
+      amounts.add(amount.resource, *quantity);
+  }
+  return amounts;
+}
+
+/// A fresh engine must guess whether a gang that it finds partly bound was ever whole. The old one saw it.
+void inherit_history(Job& job, const Job& old) {
+  const bool recorded = job.group && job.group->api == GroupApi::Volcano;
+  job.progress.has_run = old.progress.has_run || (recorded && job.progress.has_run);
+  job.progress.first_seen = old.progress.first_seen;
+  if (job.queue->name == old.queue->name) job.tie = std::max(job.tie, old.tie);
+}
+
+}  // namespace
+
+void Succession::run(Heritage heritage) {
+  const bool with_decisions = heritage == Heritage::Decisions;
+  std::vector<Pod*> pods;
+  pods.reserve(context_.cluster.pods.size());
+  for (auto& [uid, pod] : context_.cluster.pods) pods.push_back(&pod);
+  std::ranges::sort(pods, ByArrival());
+  for (Pod* pod : pods) {
+    const Pod& old = *find_in(old_.cluster.pods, pod->object.meta.uid);
+    inherit_record(*pod, old);
+    if (with_decisions && pod->job != nullptr) inherit_decision(*pod, old);
+  }
+  for (auto& [key, job] : context_.cluster.jobs) {
+    const Job* old = find_in(old_.cluster.jobs, key);
+    // The old one may have left it to another scheduler, and then knows less than the object does.
+    if (old == nullptr || (old->pods.empty() && old->phase == GroupPhase::Completed)) continue;
+    if (!old->pods.empty()) inherit_history(job, *old);
+    if (with_decisions) inherit_progress(job, *old);
+  }
+  if (with_decisions) context_.deadlines.insert(old_.deadlines.begin(), old_.deadlines.end());
+}
+
+void Succession::inherit_record(Pod& pod, const Pod& old) {
+  if (pod.object.node_name.empty() || !old.device_record.root()) return;
+  const bool same =
+      same_value(pod.device_record.root(), old.device_record.root()) && pod.record_state >= old.record_state;
+  pod.device_record = old.device_record;
+  if (!same) pod.record_state = old.record_state;
+  if (!same) pods_.reenter(pod);
+}
+
+void Succession::inherit_decision(Pod& pod, const Pod& old) {
+  pod.safe_until = old.safe_until;
+  pod.failed_binds = old.failed_binds;
+  pod.retry_at = old.retry_at;
+  const PodState state = old.state();
+  // One that still has the gate passes it again, so that the gate's removal is asked for again.
+  if (!old.object.queue_gated && std::exchange(pod.gate_pass_ends, old.gate_pass_ends) != old.gate_pass_ends)
+    pods_.reenter(pod);
+  if (state == PodState::Held) return hold(pod, old);
+  if (takes_room(state) && pod.object.node_name.empty()) {
+    place(pod, old, state == PodState::Binding ? state : PodState::Bound);
+  }
+  if (state == PodState::Terminating && pod.state() == PodState::Bound) evict(pod, old);
+  if (state == PodState::Gated && pod.retry_at > context_.now()) {
+    pods_.reenter(pod);
+    context_.set_wait(pod, old.wait);
+  }
+}
+
+/// For a pod whose object does not show its node yet.
+void Succession::place(Pod& pod, const Pod& old, PodState state) {
+  pods_.withdraw(pod);
+  pod.device_record = old.device_record;
+  pod.record_state = old.record_state;
+  pod.view.scheduled = old.view.scheduled;
+  pod.shape.reset();
+  pods_.enter(pod, {.state = state, .node = &context_.cluster.nodes.find_or_add(old.holding.node->name)});
+}
+
+/// Through the committer, so that the plugins that count evictions learn of it.
+void Succession::evict(Pod& pod, const Pod& old) {
+  Transaction transaction(context_.ledger);
+  transaction.set_state(pod, PodState::Terminating);
+  Decision made_before;
+  tools_.committer.commit(transaction, made_before, [](const Pod& /*victim*/) { return ""; });
+  pod.leaves_by = old.leaves_by;
+}
+
+/// A hold whose node or cards the new configuration sees differently is dropped, and planned afresh.
+void Succession::hold(Pod& pod, const Pod& old) {
+  Node* node = context_.cluster.nodes.find(old.holding.node->name);
+  if (pod.state() != PodState::Pending || node == nullptr || !node->present || !node->in_pool) return;
+  std::optional<std::vector<Grant>> grants = same_grants(old, *node);
+  if (!grants) return;
+  Transaction transaction(context_.ledger);
+  transaction.set(pod, make_holding(context_.cluster, pod, PodState::Held, *node, std::move(*grants)));
+  Decision nothing;
+  tools_.committer.commit(transaction, nothing);
+  pod.nominated = old.nominated;
+  pod.held_until = old.held_until;
+  context_.set_wait(pod, old.wait);
+}
+
+std::optional<std::vector<Grant>> Succession::same_grants(const Pod& old, const Node& node) const {
+  std::vector<Grant> grants;
+  for (const Grant& grant : old.holding.grants) {
+    const std::optional<ChipIndex> chip = same_chip(old_.cluster, grant.chip, context_.cluster);
+    const Inventory* inventory = chip ? node.inventory(*chip) : nullptr;
+    if (inventory == nullptr || inventory->specs() != old.holding.node->inventory(grant.chip)->specs()) {
+      return std::nullopt;
+    }
+    grants.push_back({inventory->chip(), grant.part});
+  }
+  return grants;
+}
+
+void Succession::inherit_progress(Job& job, const Job& old) {
+  agenda_.wake(job);
+  job.admitted = old.admitted;
+  job.approved = renumbered(old.approved, old_.cluster.resources, job.unmet, context_.cluster.resources);
+  job.denied = renumbered(old.denied, old_.cluster.resources, job.unmet, context_.cluster.resources);
+  job.phase = old.phase;
+  Progress& progress = job.progress;
+  progress.has_run = old.progress.has_run;
+  progress.claims_again_at = old.progress.claims_again_at;
+  progress.on_probation = old.progress.on_probation;
+  progress.admission_ends = old.progress.admission_ends;
+  progress.reservation_ends = old.progress.reservation_ends;
+  progress.starves_at = old.progress.starves_at;
+  if (context_.settings.gang_timeout > 0) progress.rolls_back_at = old.progress.rolls_back_at;
+  if (!job.held.empty()) {
+    progress.held_whole = old.progress.held_whole;
+    if (old.queue->set_aside_for == &old) job.queue->set_aside_for = &job;
+  }
+  context_.reckon(job);
+}
+
+std::optional<ChipIndex> same_chip(const Cluster& old, ChipIndex chip, const Cluster& fresh) {
+  const std::string& resource = old.resources.name(old.chips[chip].count);
+  for (size_t index = 0; index < fresh.chips.size(); ++index) {
+    if (fresh.resources.name(fresh.chips[index].count) == resource) return static_cast<ChipIndex>(index);
+  }
+  return std::nullopt;
+}
+
+}  // namespace scoria::host

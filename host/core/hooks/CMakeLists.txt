@@ -1,0 +1,1 @@
+scoria_host_library(hooks PUBLIC scoria_model)

@@ -1,0 +1,300 @@
+// What the engine asks of plugins. The loader implements these over the C ABI, whose headers have the rules.
+//
+// The engine can trust what comes back. A fault or a malformed answer (an unknown status or reason code, a
+// score, card or container out of range, a negative amount) arrives as Answer::Fault, with the outputs reset.
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "core/model/cluster.hpp"
+#include "core/model/decision.hpp"
+#include "scoria/abi.h"
+
+namespace scoria::host {
+
+struct Answer {
+  enum Kind : uint8_t { Yes, Skip, No, Fault };
+
+  Kind kind = Yes;
+  std::string message;  ///< For No, the plugin's words. For Fault, they also name the plugin and the hook.
+
+  bool objects() const { return kind >= No; }
+};
+
+class Hook {
+ public:
+  Hook() = default;
+  Hook(const Hook&) = delete;
+  Hook& operator=(const Hook&) = delete;
+  virtual ~Hook() = default;
+
+  /// The plugin's name in the configuration.
+  virtual const std::string& name() const = 0;
+};
+
+struct Preparation {
+  Answer answer;
+  PluginData data;  ///< May point to nothing even with Yes.
+  bool is_volatile = false;
+};
+
+class ShapedHook : public Hook {
+ public:
+  /// Appends to the signature.
+  virtual Answer sign(const Pod& pod, std::string& signature) = 0;
+  virtual Preparation prepare(const Pod& pod) = 0;
+  /// Multiplies its scores.
+  virtual int64_t weight() const = 0;
+};
+
+class PredicateHook : public ShapedHook {
+ public:
+  /// The caller zeroes the outputs, here and in score() and fit().
+  virtual Answer filter(const void* prepared, std::span<const NodeIndex> nodes,
+                        std::span<Reason> reasons) = 0;
+};
+
+class ScoreHook : public ShapedHook {
+ public:
+  virtual Answer score(const void* prepared, std::span<const NodeIndex> nodes, std::span<int32_t> scores) = 0;
+  /// Whether it has rank().
+  virtual bool ranks() const = 0;
+  virtual Answer rank(const void* prepared, std::span<const scoria_offer> offers,
+                      std::span<int32_t> scores) = 0;
+};
+
+/// The least that a shape is charged for one chip. See scoria_least_charge_args.
+struct Ask {
+  bool whole_cards = false;
+  Quantity memory;
+  int64_t memory_percent = 0;
+  Quantity cores;
+};
+
+using Proposal = std::vector<scoria_grant>;
+
+/// One change to a pod that is being created. See scoria_mutate_args.
+struct PodEdit {
+  enum Kind : uint8_t { Amount, Env, RuntimeClass, Annotation };
+  Kind kind;
+  uint32_t container = 0;
+  std::string name;
+  std::string value;
+};
+
+/// One chip model of a device backend.
+class ChipHook : public ShapedHook {
+ public:
+  /// A refusal or a fault becomes the result's problem.
+  virtual Discovery discover(const Node& node) = 0;
+  virtual Answer ask(const void* prepared, Ask& ask) = 0;
+  virtual Answer fit(const void* prepared, std::span<const scoria_inventory* const> inventories,
+                     std::span<Reason> reasons, std::span<int32_t> scores) = 0;
+  /// Replaces `proposals` with at most `limit`.
+  virtual Answer propose(const Pod& pod, const void* prepared, const Inventory& inventory, uint32_t limit,
+                         std::vector<Proposal>& proposals) = 0;
+  /// The same for a shape with so many containers. See scoria_propose_args.for_ranking.
+  virtual Answer propose_for_ranking(size_t containers, const void* prepared, const Inventory& inventory,
+                                     uint32_t limit, std::vector<Proposal>& proposals) = 0;
+  /// Adds to the bind's annotations and labels, replacing equal keys, and may set its needs_quiet_node.
+  virtual Answer encode(const Pod& pod, const void* prepared, const Inventory& inventory,
+                        const Proposal& grants, Bind& bind) = 0;
+  /// Reads pod.device_record. Amounts are as the record has them, so they can be negative or too large. A
+  /// grant for a container that the pod lacks counts as its last container's.
+  /// `skipped` is told how many entries name cards that the inventory lacks.
+  virtual Answer decode(const Pod& pod, const Inventory& inventory, Proposal& grants,
+                        size_t* skipped = nullptr) = 0;
+  /// Counts and logs a proposal that the engine has found wrong.
+  virtual Answer blame_proposal(std::string_view cause) = 0;
+  /// Whether the node plugin is done with this bound pod. False after a fault.
+  virtual bool handed_over(const Pod& pod) = 0;
+  /// Replaces `edits` with what admission should change in this Pod object. No denies it.
+  virtual Answer mutate(Value /*pod*/, std::vector<PodEdit>& edits) {
+    edits.clear();
+    return {Answer::Skip};
+  }
+};
+
+/// Each gives nothing if the plugin has no such order, and 0 after a fault.
+class OrderHook : public Hook {
+ public:
+  virtual std::optional<int64_t> queue_key(const Queue& queue) = 0;
+  virtual std::optional<int64_t> job_key(const Job& job) = 0;
+  virtual std::optional<int64_t> pod_key(const Pod& pod) = 0;
+};
+
+enum class Need : uint8_t {
+  Surplus = SCORIA_NEED_SURPLUS,
+  ForJob = SCORIA_NEED_FOR_JOB,
+  ForRole = SCORIA_NEED_FOR_ROLE,
+};
+
+class GangHook : public Hook {
+ public:
+  virtual Answer viable(const Job& job) = 0;
+  /// False after a fault.
+  virtual bool whole(const Job& job) = 0;
+  /// ForRole after a fault.
+  virtual Need need(const Pod& pod, bool started) = 0;
+};
+
+class SubgroupHook : public Hook {
+ public:
+  /// Sets `subgroup` only with Yes. Its name lasts until the next call into the plugin.
+  virtual Answer subgroup(const Pod& pod, std::optional<SubgroupSpec>& subgroup) = 0;
+};
+
+/// Nodes that pods are kept within. Wherever a pointer to one is null, it stands for the whole cluster.
+struct Domain {
+  std::vector<NodeIndex> nodes;  ///< Ascending, and all present.
+  std::string name;
+  int32_t tier = 0;
+};
+
+/// See scoria_domain_args, for both.
+struct DomainQuery {
+  const Job& job;
+  uint32_t subgroup = no_subgroup;
+  const Domain* within = nullptr;
+  bool evicting = false;
+  Resources least;
+  Resources all;
+};
+
+struct DomainOffer {
+  Answer answer;
+  std::vector<Domain> domains;  ///< None is empty.
+  std::string limit;
+  std::string remark;
+};
+
+class DomainHook : public Hook {
+ public:
+  virtual Answer confines(const Pod& pod) = 0;
+  virtual DomainOffer domains(const DomainQuery& query) = 0;
+};
+
+struct QuotaAnswer : Answer {
+  const Queue* full_queue = nullptr;
+  Resource short_of = 0;
+  bool more_nodes_help = false;
+};
+
+/// Each answers Skip if the plugin lacks the function.
+class QuotaHook : public Hook {
+ public:
+  virtual QuotaAnswer admit(const Job& job, Amounts amounts, bool wants_message) = 0;
+  virtual QuotaAnswer charge(const Pod& pod, Amounts amounts, bool wants_message) = 0;
+};
+
+class ShareHook : public Hook {
+ public:
+  /// Sets Queue::share, and returns the queues whose share changed.
+  virtual std::vector<Queue*> divide(bool only_demand_changed) = 0;
+  virtual Answer claim(const Job& job, Amounts amounts) = 0;
+  /// False after a fault.
+  virtual bool gives_back(const Job& job, Amounts amounts, const Job& claimant) = 0;
+};
+
+class VictimHook : public Hook {
+ public:
+  virtual Answer permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang) = 0;
+};
+
+class ObjectHook : public Hook {
+ public:
+  /// Skip for a kind that the plugin did not ask for.
+  virtual Answer observe(const ObservedObject& object) = 0;
+  virtual void observe_access(const KindAccess& access) = 0;
+};
+
+enum class PlacementEvent : uint8_t {
+  Placed = SCORIA_POD_PLACED,
+  Unplaced = SCORIA_POD_UNPLACED,
+  Evicted = SCORIA_POD_EVICTED,
+};
+
+class PlacementHook : public Hook {
+ public:
+  /// The node is pod.holding.node.
+  virtual void observe(PlacementEvent event, const Pod& pod, bool trial) = 0;
+};
+
+class ArrivalHook : public Hook {
+ public:
+  /// Fills in one byte for each node index.
+  using NodeFinder = std::function<void(std::span<uint8_t>)>;
+
+  virtual void observe(const Pod& pod, uint64_t shape, std::span<const scoria_chip_ask> asks,
+                       const NodeFinder& find_nodes) = 0;
+};
+
+class DepartureHook : public Hook {
+ public:
+  virtual void observe(const Pod& pod) = 0;
+};
+
+/// See scoria_write.
+struct ObjectWrite {
+  ApiKind kind;
+  std::string namespace_name;
+  std::string name;
+  std::string subresource;
+  Document merge_patch;
+};
+
+/// What a bind, or its undo, still needs from one plugin.
+struct BindStep {
+  Answer answer;
+  std::vector<ObjectWrite> writes;
+  std::string awaited;
+
+  bool done() const { return !answer.objects() && writes.empty() && awaited.empty(); }
+};
+
+/// The engine calls begin(). Whoever carries out the Bind calls the rest, and always end().
+class BindHook : public Hook {
+ public:
+  virtual Answer begin(const Pod& pod) = 0;
+  virtual BindStep advance(std::string_view uid) = 0;
+  virtual BindStep undo(std::string_view uid) = 0;
+  virtual void end(std::string_view uid) = 0;
+};
+
+/// The hooks of all loaded plugins, in configured order.
+struct Hooks {
+  std::vector<std::unique_ptr<PredicateHook>> predicates;
+  std::vector<std::unique_ptr<ScoreHook>> scores;
+  std::vector<std::unique_ptr<ChipHook>> chips;  ///< Parallel to Cluster::chips.
+  std::vector<std::unique_ptr<OrderHook>> orders;
+  std::vector<std::unique_ptr<GangHook>> gangs;
+  std::unique_ptr<SubgroupHook> subgroups;  ///< These two may be null.
+  std::unique_ptr<DomainHook> domains;
+  std::vector<std::unique_ptr<QuotaHook>> quotas;
+  std::unique_ptr<ShareHook> shares;  ///< May be null.
+  std::vector<std::unique_ptr<VictimHook>> victims;
+  std::vector<std::unique_ptr<ObjectHook>> objects;
+  std::vector<std::unique_ptr<PlacementHook>> placements;
+  std::vector<std::unique_ptr<ArrivalHook>> arrivals;
+  std::vector<std::unique_ptr<DepartureHook>> departures;
+  std::vector<std::unique_ptr<BindHook>> binds;
+
+  std::vector<ApiKind> kinds;           ///< That any plugin asked for, once for each selection.
+  std::vector<std::string> implements;  ///< All their SCORIA_RULE_* and SCORIA_QUEUE_* names.
+
+  // What plugins asked for through the host's services. The engine clears these.
+  bool invalidate = false;
+  std::set<std::string> invalidating_plugins;  ///< Their cards are to be discovered again on every node.
+  std::set<std::string> stale_nodes;
+  std::set<std::string> pods_to_sign;  ///< By UID.
+  struct Retry {
+    Millis time;
+    std::string plugin;
+
+    bool operator==(const Retry&) const = default;
+  };
+  std::vector<Retry> retries;
+};
+
+}  // namespace scoria::host

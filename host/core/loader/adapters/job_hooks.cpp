@@ -1,0 +1,208 @@
+// The job-order, gang and victim hooks.
+#include "core/loader/adapters/adapters.hpp"
+
+namespace scoria::host {
+namespace {
+
+class OrderAdapter final : public Adapter<OrderHook> {
+ public:
+  OrderAdapter(Instance& instance, const scoria_job_order& table) : Adapter(instance), table_(table) {}
+
+  std::optional<int64_t> queue_key(const Queue& queue) override {
+    const scoria_queue* view = &queue.view;
+    return key("job-order.queue_keys", table_.queue_keys, {.queues = &view});
+  }
+  std::optional<int64_t> job_key(const Job& job) override {
+    const scoria_job* view = &job.view;
+    return key("job-order.job_keys", table_.job_keys, {.jobs = &view});
+  }
+  std::optional<int64_t> pod_key(const Pod& pod) override {
+    const scoria_pod* view = &pod.view;
+    return key("job-order.pod_keys", table_.pod_keys, {.pods = &view});
+  }
+
+ private:
+  std::optional<int64_t> key(const char* hook, decltype(scoria_job_order::job_keys) function,
+                             scoria_order_args args) {
+    if (function == nullptr) return std::nullopt;
+    int64_t result = 0;
+    args.struct_size = SCORIA_SIZE_THROUGH(scoria_order_args, keys);
+    args.count = 1;
+    args.keys = &result;
+    return call(hook, function, args, Refusal::Fault).kind == Answer::Yes ? result : 0;
+  }
+
+  scoria_job_order table_;
+};
+
+scoria_gang_args about(const Job& job) {
+  return {.struct_size = SCORIA_SIZE_THROUGH(scoria_gang_args, pod_started), .job = &job.view};
+}
+
+class GangAdapter final : public Adapter<GangHook> {
+ public:
+  GangAdapter(Instance& instance, const scoria_gang& table) : Adapter(instance), table_(table) {
+    require(table.viable, "gang", "viable");
+    require(table.whole, "gang", "whole");
+    require(table.need, "gang", "need");
+  }
+
+  Answer viable(const Job& job) override {
+    scoria_gang_args args = about(job);
+    return call("gang.viable", table_.viable, args);
+  }
+
+  bool whole(const Job& job) override {
+    scoria_gang_args args = about(job);
+    return !call("gang.whole", table_.whole, args, Refusal::Bare).objects();
+  }
+
+  Need need(const Pod& pod, bool started) override {
+    constexpr const char* hook = "gang.need";
+    scoria_gang_args args = about(*pod.job);
+    args.pod = &pod.view;
+    args.pod_started = started ? 1 : 0;
+    const Answer::Kind kind = call(hook, table_.need, args, Refusal::Fault).kind;
+    if (kind != Answer::Yes) return kind == Answer::Skip ? Need::Surplus : Need::ForRole;
+    if (args.need <= SCORIA_NEED_FOR_ROLE) return static_cast<Need>(args.need);
+    instance().fault(hook, concat("it gave the unknown need ", args.need));
+    return Need::ForRole;
+  }
+
+ private:
+  scoria_gang table_;
+};
+
+class SubgroupAdapter final : public Adapter<SubgroupHook> {
+ public:
+  SubgroupAdapter(Instance& instance, const scoria_gang& table) : Adapter(instance), table_(table) {}
+
+  Answer subgroup(const Pod& pod, std::optional<SubgroupSpec>& subgroup) override {
+    constexpr const char* hook = "gang.subgroup";
+    scoria_subgroup_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_subgroup_args, minimum),
+                              .pod = &pod.view};
+    Answer answer = call(hook, table_.subgroup, args);
+    if (answer.kind != Answer::Yes) return answer;
+    if (args.minimum < 1) return instance().fault(hook, concat("it gave the minimum ", args.minimum));
+    subgroup = {text(args.name), args.policy, args.minimum};
+    return answer;
+  }
+
+ private:
+  scoria_gang table_;
+};
+
+struct DomainSink {
+  const NodeTable& nodes;
+  const Domain* within;
+  std::vector<Domain>& domains;
+};
+
+void add_domain(DomainSink& sink, const scoria_domain* theirs) {
+  const auto offered = copy_table<scoria_domain>(theirs);
+  const std::span listed = items_of(offered.nodes, offered.node_count, "nodes");
+  std::vector<NodeIndex> nodes(listed.begin(), listed.end());
+  if (!std::ranges::is_sorted(nodes)) std::ranges::sort(nodes);
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  for (const NodeIndex node : nodes) {
+    if (node >= sink.nodes.slots() || sink.nodes.at(node) == nullptr)
+      throw std::out_of_range(concat("it offered the unknown node ", node));
+  }
+  if (sink.within != nullptr && !std::ranges::includes(sink.within->nodes, nodes))
+    throw std::out_of_range("it offered a node outside those that it was given");
+  if (!nodes.empty()) sink.domains.push_back({std::move(nodes), concat(offered.name), offered.tier});
+}
+
+class DomainAdapter final : public Adapter<DomainHook> {
+ public:
+  DomainAdapter(Instance& instance, const scoria_gang& table) : Adapter(instance), table_(table) {
+    require(table.confines, "gang", "confines");
+    require(table.domains, "gang", "domains");
+  }
+
+  Answer confines(const Pod& pod) override {
+    scoria_gang_args args = about(*pod.job);
+    args.pod = &pod.view;
+    return call("gang.confines", table_.confines, args);
+  }
+
+  DomainOffer domains(const DomainQuery& query) override {
+    const Domain* within = query.within;
+    if (within != nullptr && within->nodes.empty()) return {};  // Its null data would stand for all nodes.
+    std::vector<Domain> domains;
+    DomainSink target{cluster().nodes, within, domains};
+    Sink<DomainSink> sink{instance(), target};
+    scoria_domain_args args{
+        .struct_size = SCORIA_SIZE_THROUGH(scoria_domain_args, remark),
+        .subgroup = query.subgroup,
+        .job = &query.job.view,
+        .within = within != nullptr ? within->nodes.data() : nullptr,
+        .within_count = within != nullptr ? static_cast<uint32_t>(within->nodes.size()) : 0,
+        .evicting = query.evicting ? 1U : 0U,
+        .least = query.least.raw(),
+        .all = query.all.raw(),
+        .sink = &sink,
+        .offer = Sink<DomainSink>::callback<add_domain>};
+    Answer answer = call("gang.domains", table_.domains, args);
+    if (answer.kind != Answer::Yes) return {std::move(answer)};
+    return {{}, std::move(domains), concat(args.limit), concat(args.remark)};
+  }
+
+ private:
+  scoria_gang table_;
+};
+
+void add_gang_hooks(Instance& instance, const scoria_gang& table, Hooks& hooks) {
+  const auto check_first = [](const Hook* earlier, std::string_view does) {
+    if (earlier != nullptr)
+      throw LoadError(concat("it ", does, ", and so does ", earlier->name(), "; load only one of them"));
+  };
+  const bool confines = table.confines != nullptr || table.domains != nullptr;
+  const bool judges = table.viable != nullptr || table.whole != nullptr || table.need != nullptr;
+  if (judges || (!confines && table.subgroup == nullptr))
+    hooks.gangs.push_back(std::make_unique<GangAdapter>(instance, table));
+  if (table.subgroup != nullptr) {
+    check_first(hooks.subgroups.get(), "names subgroups");
+    hooks.subgroups = std::make_unique<SubgroupAdapter>(instance, table);
+  }
+  if (confines) {
+    check_first(hooks.domains.get(), "keeps jobs within domains");
+    hooks.domains = std::make_unique<DomainAdapter>(instance, table);
+  }
+}
+
+class VictimAdapter final : public Adapter<VictimHook> {
+ public:
+  VictimAdapter(Instance& instance, const scoria_victim& table) : Adapter(instance), table_(table) {
+    require(table.permit, "victim", "permit");
+  }
+
+  Answer permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang) override {
+    views_.clear();
+    for (const Pod* pod : pods) views_.push_back(&pod->view);
+    return call("victim.permit", table_.permit,
+                {.struct_size = SCORIA_SIZE_THROUGH(scoria_victim_args, whole_gang),
+                 .count = static_cast<uint32_t>(views_.size()),
+                 .claimant = &claimant.view,
+                 .pods = views_.data(),
+                 .whole_gang = whole_gang ? 1U : 0U});
+  }
+
+ private:
+  scoria_victim table_;
+  std::vector<const scoria_pod*> views_;
+};
+
+}  // namespace
+
+void add_job_hooks(Instance& instance, Hooks& hooks) {
+  if (const auto table = instance.table<scoria_job_order>(SCORIA_JOB_ORDER)) {
+    hooks.orders.push_back(std::make_unique<OrderAdapter>(instance, *table));
+  }
+  if (const auto table = instance.table<scoria_gang>(SCORIA_GANG)) add_gang_hooks(instance, *table, hooks);
+  if (const auto table = instance.table<scoria_victim>(SCORIA_VICTIM)) {
+    hooks.victims.push_back(std::make_unique<VictimAdapter>(instance, *table));
+  }
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,181 @@
+// The observe hook, which the engine sees as four: objects, placements, arrivals and departures.
+#include "core/loader/adapters/adapters.hpp"
+
+namespace scoria::host {
+namespace {
+
+class ObjectAdapter final : public Adapter<ObjectHook> {
+ public:
+  ObjectAdapter(Instance& instance, const scoria_observe& table, std::vector<ApiKind> kinds)
+      : Adapter(instance), table_(table), kinds_(std::move(kinds)) {}
+
+  Answer observe(const ObservedObject& object) override {
+    Answer answer{Answer::Skip};
+    Value rest = object.document.root();
+    for (uint32_t index = 0; index < kinds_.size(); ++index) {
+      const ApiKind& kind = kinds_[index];
+      if (kind.kind != object.kind || kind.api_version != object.api_version) continue;
+      if (!kind.selection.is_limited()) return show(index, object, rest);
+      // The first entry that selects the object gets it, and one that had it before loses it.
+      const bool selected = rest && kind.selection.matches(object.namespace_name, rest);
+      const std::string key = concat(index, ' ', object.namespace_name, '/', object.name);
+      if (selected) {
+        shown_.insert(key);
+        answer = show(index, object, std::exchange(rest, {}));
+      } else if (shown_.erase(key) != 0) {
+        show(index, object, {});
+      }
+    }
+    return answer;
+  }
+
+  void observe_access(const KindAccess& access) override {
+    for (uint32_t index = 0; index < kinds_.size() && table_.access != nullptr; ++index) {
+      if (kinds_[index].kind != access.kind || kinds_[index].api_version != access.api_version) continue;
+      call("observe.access", table_.access,
+           {.struct_size = SCORIA_SIZE_THROUGH(scoria_access_args, forbidden),
+            .kind = index,
+            .forbidden = access.forbidden ? 1U : 0U},
+           Refusal::Fault);
+    }
+  }
+
+ private:
+  Answer show(uint32_t kind, const ObservedObject& object, Value content) {
+    return call("observe.object", table_.object,
+                {.struct_size = SCORIA_SIZE_THROUGH(scoria_object_args, object),
+                 .kind = kind,
+                 .namespace_name = to_abi(object.namespace_name),
+                 .name = to_abi(object.name),
+                 .object = content.raw()});
+  }
+
+  scoria_observe table_;
+  std::vector<ApiKind> kinds_;
+  std::unordered_set<std::string> shown_;  ///< What the plugin has of the kinds with a limited selection.
+};
+
+class PlacementAdapter final : public Adapter<PlacementHook> {
+ public:
+  PlacementAdapter(Instance& instance, const scoria_observe& table) : Adapter(instance), table_(table) {}
+
+  void observe(PlacementEvent event, const Pod& pod, bool trial) override {
+    call("observe.placement", table_.placement,
+         {.struct_size = SCORIA_SIZE_THROUGH(scoria_placement_args, trial),
+          .event = static_cast<uint32_t>(event),
+          .pod = &pod.view,
+          .node = &pod.holding.node->view,
+          .trial = trial ? 1U : 0U},
+         Refusal::Fault);
+  }
+
+ private:
+  scoria_observe table_;
+};
+
+class ArrivalAdapter final : public Adapter<ArrivalHook> {
+ public:
+  ArrivalAdapter(Instance& instance, const scoria_observe& table) : Adapter(instance), table_(table) {}
+
+  void observe(const Pod& pod, uint64_t shape, std::span<const scoria_chip_ask> asks,
+               const NodeFinder& find_nodes) override {
+    Search search{find_nodes, cluster().nodes.slots()};
+    Sink<Search> sink{instance(), search};
+    call("observe.arrival", table_.arrival,
+         {.struct_size = SCORIA_SIZE_THROUGH(scoria_arrival_args, find_nodes),
+          .ask_count = static_cast<uint32_t>(asks.size()),
+          .pod = &pod.view,
+          .asks = asks.data(),
+          .shape = shape,
+          .sink = &sink,
+          .find_nodes = Sink<Search>::callback<run_search>},
+         Refusal::Fault);
+  }
+
+ private:
+  struct Search {
+    const NodeFinder& find_nodes;
+    size_t nodes;
+  };
+
+  static void run_search(Search& search, uint8_t* suitable) { search.find_nodes({suitable, search.nodes}); }
+
+  scoria_observe table_;
+};
+
+class DepartureAdapter final : public Adapter<DepartureHook> {
+ public:
+  DepartureAdapter(Instance& instance, const scoria_observe& table) : Adapter(instance), table_(table) {}
+
+  void observe(const Pod& pod) override {
+    call("observe.departure", table_.departure,
+         {.struct_size = SCORIA_SIZE_THROUGH(scoria_departure_args, pod), .pod = &pod.view}, Refusal::Fault);
+  }
+
+ private:
+  scoria_observe table_;
+};
+
+/// These go into the path and the query of a watch.
+bool is_plain_name(std::string_view name, std::string_view marks) {
+  return std::ranges::all_of(name, [marks](unsigned char letter) {
+    return std::isalnum(letter) != 0 || marks.find(static_cast<char>(letter)) != std::string_view::npos;
+  });
+}
+
+Selection read_selection(const scoria_selection& raw, std::string_view plural) {
+  const std::string lead = concat("its selection of ", plural);
+  Selection selection{.namespace_name = concat(raw.namespace_name)};
+  if (!is_plain_name(selection.namespace_name, "-"))
+    throw LoadError(concat(lead, " has the namespace \"", raw.namespace_name, "\", which is not a name"));
+  for (const std::string_view label : split(text(raw.labels), ',')) {
+    if (raw.labels.size == 0) break;
+    const std::vector<std::string_view> sides = split(label, '=');
+    if (sides.size() != 2 || sides[0].empty() || !is_plain_name(sides[0], "-_./") ||
+        !is_plain_name(sides[1], "-_.") || !selection.labels.emplace(sides[0], sides[1]).second) {
+      throw LoadError(
+          concat(lead, " has the labels \"", raw.labels, "\", which are not key=value,key=value"));
+    }
+  }
+  for (const scoria_str field : items_of(raw.fields, raw.field_count, "fields")) {
+    if (std::ranges::any_of(split(text(field), '/'), &std::string_view::empty))
+      throw LoadError(concat(lead, " has the field \"", field, "\", which is not a path such as data/cards"));
+    selection.fields.emplace_back(text(field));
+  }
+  return selection;
+}
+
+}  // namespace
+
+std::vector<ApiKind> observed_kinds(Instance& instance) {
+  const scoria_observe table = instance.table<scoria_observe>(SCORIA_OBSERVE).value_or(scoria_observe{});
+  std::vector<ApiKind> kinds;
+  for (const scoria_api_kind& raw : items_of(table.kinds, table.kind_count, "kinds")) {
+    if (raw.api_version.size == 0 || raw.kind.size == 0 || raw.plural.size == 0) {
+      throw LoadError("it asks for a kind without an API version, a name or a plural");
+    }
+    const scoria_selection* theirs = table.selections != nullptr ? table.selections[kinds.size()] : nullptr;
+    kinds.push_back({concat(raw.api_version), concat(raw.kind), concat(raw.plural),
+                     read_selection(copy_table<scoria_selection>(theirs), text(raw.plural))});
+  }
+  return kinds;
+}
+
+void add_observers(Instance& instance, Hooks& hooks) {
+  const auto table = instance.table<scoria_observe>(SCORIA_OBSERVE);
+  if (!table) return;
+  if (std::vector<ApiKind> kinds = observed_kinds(instance); !kinds.empty()) {
+    require(table->object, "observe", "object");
+    for (const ApiKind& kind : kinds) {
+      if (std::ranges::find(hooks.kinds, kind) == hooks.kinds.end()) hooks.kinds.push_back(kind);
+    }
+    hooks.objects.push_back(std::make_unique<ObjectAdapter>(instance, *table, std::move(kinds)));
+  }
+  if (table->placement != nullptr)
+    hooks.placements.push_back(std::make_unique<PlacementAdapter>(instance, *table));
+  if (table->arrival != nullptr) hooks.arrivals.push_back(std::make_unique<ArrivalAdapter>(instance, *table));
+  if (table->departure != nullptr)
+    hooks.departures.push_back(std::make_unique<DepartureAdapter>(instance, *table));
+}
+
+}  // namespace scoria::host

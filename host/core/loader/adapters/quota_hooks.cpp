@@ -1,0 +1,162 @@
+// The quota hook, which the engine sees as two: limits and shares.
+#include "core/loader/adapters/adapters.hpp"
+
+namespace scoria::host {
+namespace {
+
+scoria_quota_args question(const Job& job, Amounts amounts, bool wants_message) {
+  return {.struct_size = SCORIA_SIZE_THROUGH(scoria_quota_args, more_nodes_help),
+          .wants_message = wants_message ? 1U : 0U,
+          .job = &job.view,
+          .amounts = amounts.raw()};
+}
+
+/// Null unless it is the view of a queue in the tree.
+Queue* queue_behind(const scoria_queue* view, const Cluster& cluster) {
+  const std::vector<Queue*>& queues = cluster.queues.ordered();
+  const bool known = view != nullptr && view->index < queues.size() && &queues[view->index]->view == view;
+  return known ? queues[view->index] : nullptr;
+}
+
+class QuotaAdapter final : public Adapter<QuotaHook> {
+ public:
+  QuotaAdapter(Instance& instance, const scoria_quota& table) : Adapter(instance), table_(table) {}
+
+  QuotaAnswer admit(const Job& job, Amounts amounts, bool wants_message) override {
+    return ask("quota.admit", table_.admit, question(job, amounts, wants_message));
+  }
+
+  QuotaAnswer charge(const Pod& pod, Amounts amounts, bool wants_message) override {
+    scoria_quota_args args = question(*pod.job, amounts, wants_message);
+    args.pod = &pod.view;
+    return ask("quota.charge", table_.charge, args);
+  }
+
+ private:
+  QuotaAnswer ask(const char* hook, decltype(scoria_quota::admit) function, scoria_quota_args args) {
+    if (function == nullptr) return {{Answer::Skip}};
+    Answer answer = call(hook, function, args, args.wants_message != 0 ? Refusal::Explained : Refusal::Bare);
+    if (answer.kind != Answer::No) return {std::move(answer)};
+
+    const Queue* full_queue = queue_behind(args.full_queue, cluster());
+    if (args.full_queue != nullptr && full_queue == nullptr) {
+      return {instance().fault(hook, "it named a queue that is not in the tree")};
+    }
+    if (args.short_of >= cluster().resources.size()) {
+      return {instance().fault(hook, concat("it named the unknown resource ", args.short_of))};
+    }
+    return {std::move(answer), full_queue, args.short_of, args.more_nodes_help != 0};
+  }
+
+  scoria_quota table_;
+};
+
+/// The shares that one call sets. They take effect together, or not at all.
+class Division {
+ public:
+  explicit Division(const Cluster& cluster) : cluster_(cluster) {}
+
+  void begin() { count_ = 0; }
+
+  static void set_share(Division& division, const scoria_queue* view, const scoria_amounts* share) {
+    Queue* queue = queue_behind(view, division.cluster_);
+    if (queue == nullptr) throw std::out_of_range("it gave a share to a queue that is not in the tree");
+    division.check(*queue, share);
+    if (division.count_ == division.shares_.size()) division.shares_.emplace_back();
+    Share& slot = division.shares_[division.count_++];
+    slot.queue = queue;
+    slot.amounts = Amounts(share);
+  }
+
+  /// Returns the queues whose share changed.
+  std::vector<Queue*> apply() {
+    std::vector<Queue*> changed;
+    for (const Share& share : std::span(shares_).first(count_)) {
+      if (share.queue->share == share.amounts) continue;
+      share.queue->share = share.amounts;
+      changed.push_back(share.queue);
+    }
+    return changed;
+  }
+
+ private:
+  struct Share {
+    Queue* queue = nullptr;
+    Resources amounts;
+  };
+
+  void check(const Queue& queue, const scoria_amounts* share) const {
+    const auto refuse = [&queue](std::string_view flaw) {
+      return std::out_of_range(concat("the share of queue ", queue.name, " ", flaw));
+    };
+    if (share == nullptr) throw refuse("is NULL");
+    Resource lowest = 0;
+    for (const auto [resource, quantity] : Amounts(share)) {
+      if (resource >= cluster_.resources.size()) throw refuse("has an unknown resource");
+      if (resource < lowest) throw refuse("is not sorted by resource");
+      if (quantity < Quantity()) throw refuse("is negative");
+      lowest = resource + 1;
+    }
+  }
+
+  const Cluster& cluster_;
+  std::vector<Share> shares_;  ///< Those beyond count_ are kept for their memory.
+  size_t count_ = 0;
+};
+
+class ShareAdapter final : public Adapter<ShareHook> {
+ public:
+  ShareAdapter(Instance& instance, const scoria_quota& table)
+      : Adapter(instance), table_(table), division_(instance.cluster()) {
+    require(table.divide, "quota", "divide");
+    require(table.claim, "quota", "claim");
+    require(table.give_back, "quota", "give_back");
+  }
+
+  std::vector<Queue*> divide(bool only_demand_changed) override {
+    Sink<Division> sink{instance(), division_};
+    division_.begin();
+    // After a fault the plugin's last good division is older than the last call.
+    const scoria_divide_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_divide_args, set_share),
+                                  .only_demand_changed = only_demand_changed && !failed_ ? 1U : 0U,
+                                  .sink = &sink,
+                                  .set_share = Sink<Division>::callback<Division::set_share>};
+    const Answer::Kind kind = call("quota.divide", table_.divide, args, Refusal::Fault).kind;
+    failed_ = kind == Answer::Fault;
+    return kind == Answer::Yes ? division_.apply() : std::vector<Queue*>();
+  }
+
+  Answer claim(const Job& job, Amounts amounts) override {
+    scoria_quota_args args = question(job, amounts, true);
+    return call("quota.claim", table_.claim, args);
+  }
+
+  bool gives_back(const Job& job, Amounts amounts, const Job& claimant) override {
+    scoria_quota_args args = question(job, amounts, false);
+    args.claimant = &claimant.view;
+    return call("quota.give_back", table_.give_back, args, Refusal::Bare).kind == Answer::Yes;
+  }
+
+ private:
+  scoria_quota table_;
+  Division division_;
+  bool failed_ = false;
+};
+
+}  // namespace
+
+void add_quota_hooks(Instance& instance, Hooks& hooks) {
+  const auto table = instance.table<scoria_quota>(SCORIA_QUOTA);
+  if (!table) return;
+  if (table->admit != nullptr || table->charge != nullptr) {
+    hooks.quotas.push_back(std::make_unique<QuotaAdapter>(instance, *table));
+  }
+  if (table->divide == nullptr && table->claim == nullptr && table->give_back == nullptr) return;
+  if (hooks.shares) {
+    throw LoadError(concat("it divides shares among queues, and so does ", hooks.shares->name(),
+                           "; keep one, and remove the other or give it enabled = false"));
+  }
+  hooks.shares = std::make_unique<ShareAdapter>(instance, *table);
+}
+
+}  // namespace scoria::host

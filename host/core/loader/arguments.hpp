@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/config/config.hpp"
+#include "core/loader/description.hpp"
+
+namespace scoria::host {
+
+/// The entry's `args`, with the defaults of those that it leaves out. Throws an InputError for an unknown
+/// argument or a wrong type.
+Document complete_arguments(const PluginEntry& entry, const std::vector<ArgumentSpec>& specs);
+
+}  // namespace scoria::host

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <forward_list>
+
+#include "core/hooks/hooks.hpp"
+#include "core/loader/plugin_log.hpp"
+
+namespace scoria::host {
+
+/// One instance's scoria_host table, and what the running call has left in it.
+class Services {
+  struct CallState {
+    std::string explanation;
+    std::string failure;
+    std::forward_list<std::string> texts;
+    std::vector<Document> documents;
+  };
+
+ public:
+  /// One lives for each call. If that is within another, the outer call's state is put aside meanwhile.
+  class Nesting {
+   public:
+    explicit Nesting(Services& services) : services_(services) {
+      if (std::exchange(services.in_call_, true))
+        outer_ = std::make_unique<CallState>(std::exchange(services.call_, {}));
+    }
+    Nesting(const Nesting&) = delete;
+    Nesting& operator=(const Nesting&) = delete;
+    ~Nesting() {
+      services_.in_call_ = within_call();
+      if (outer_) services_.call_ = std::move(*outer_);
+    }
+
+    bool within_call() const { return outer_ != nullptr; }
+
+   private:
+    Services& services_;
+    std::unique_ptr<CallState> outer_;
+  };
+
+  Services(Cluster& cluster, Hooks& hooks, PluginLog& log);
+  Services(const Services&) = delete;
+  Services& operator=(const Services&) = delete;
+
+  const scoria_host& table() const { return table_; }
+
+  void begin_call() {
+    call_.explanation.clear();
+    call_.failure.clear();
+  }
+  /// Frees what was lent for the length of the call.
+  void end_call() {
+    call_.texts.clear();
+    call_.documents.clear();
+  }
+
+  /// What the last call passed to `explain`.
+  const std::string& explanation() const { return call_.explanation; }
+  /// Not empty if a service or callback failed during the last call, which is then a fault whatever it
+  /// returned.
+  const std::string& failure() const { return call_.failure; }
+
+  void fail(std::string_view cause) {
+    if (call_.failure.empty()) call_.failure = cause;
+  }
+
+  /// Runs host code that a plugin called. No exception may cross back, so one becomes the call's failure.
+  template <typename Work>
+  auto shielded(const Work& work) noexcept -> decltype(work()) {
+    try {
+      return work();
+    } catch (const std::exception& error) {
+      fail(error.what());
+      return decltype(work())();
+    }
+  }
+
+ private:
+  template <auto Method>
+  struct Service;
+
+  void log(uint32_t level, scoria_str words);
+  void explain(scoria_str words);
+  scoria_reason reason(scoria_str words, uint32_t flags);
+  scoria_resource resource(scoria_str name);
+  scoria_str resource_name(scoria_resource id);
+  uint32_t resource_flags(scoria_resource id);
+  scoria_status parse_quantity(scoria_resource id, scoria_str spelling, int64_t* value);
+  scoria_str format_quantity(scoria_resource id, int64_t value);
+  const scoria_value* parse_json(scoria_str json);
+  void invalidate();
+  void retry_at(int64_t time);
+  void rediscover(scoria_str node_name);
+  void sign_again(const scoria_pod* pod);
+
+  Resource known(scoria_resource id) const;
+
+  Cluster& cluster_;
+  Hooks& hooks_;
+  PluginLog& log_;
+  scoria_host table_;
+
+  CallState call_;
+  bool in_call_ = false;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,128 @@
+#pragma once
+
+#include "core/config/config.hpp"
+#include "core/loader/call_tap.hpp"
+#include "core/loader/crash_reporter.hpp"
+#include "core/loader/host_services.hpp"
+#include "core/loader/library.hpp"
+#include "core/loader/tables.hpp"
+
+namespace scoria::host {
+
+/// What SCORIA_REFUSE means from a function.
+enum class Refusal : uint8_t {
+  Explained,  ///< A no that always has a message.
+  Bare,       ///< A no whose message nobody reads.
+  Fault,      ///< The question has no such answer.
+};
+
+/// One configured plugin. Every call into it goes through here.
+class Instance {
+ public:
+  /// Throws InputError for a bad argument, and LoadError for anything else.
+  Instance(std::unique_ptr<Library> library, const PluginEntry& entry, Cluster& cluster, Hooks& hooks);
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  ~Instance();
+
+  const std::string& name() const { return name_; }
+  int64_t weight() const { return weight_; }
+  const Library& library() const { return *library_; }
+  Cluster& cluster() const { return cluster_; }
+  Services& services() { return services_; }
+  void* self() const { return self_; }
+  uint64_t fault_count() const { return log_.fault_count(); }
+
+  /// From now on. Two looks at the clock a call are nothing beside an API server, but would slow a
+  /// simulation.
+  void time_calls() { timed_ = true; }
+  uint64_t timed_calls() const { return timed_calls_; }
+  std::chrono::nanoseconds time_in_calls() const { return time_in_calls_; }
+
+  bool offers(std::string_view hook_id) { return extension(hook_id) != nullptr; }
+  /// The ids of all hooks that it offers and this host knows.
+  std::vector<std::string> offered_hooks();
+
+  /// The host's copy of a hook's table, if the plugin offers it.
+  template <typename Table>
+  std::optional<Table> table(std::string_view hook_id) {
+    const void* theirs = extension(hook_id);
+    return theirs != nullptr ? std::optional(copy_table<Table>(theirs)) : std::nullopt;
+  }
+
+  /// `hook` names the function in the message of a fault.
+  template <typename Args>
+  Answer call(const char* hook, scoria_status (*function)(void*, Args*), void* target,
+              std::type_identity_t<Args>& args, Refusal refusal = Refusal::Explained) {
+    const Services::Nesting nesting(services_);
+    services_.begin_call();
+    scoria_status status = SCORIA_FAULT;
+    const bool timed = timed_ && !nesting.within_call();  // The outer call's time includes it.
+    if (timed) start_clock();
+    enter(hook, [&] { status = pass(hook, args, [=](Args* seen) { return function(target, seen); }); });
+    if (timed) stop_clock();
+    if (status == SCORIA_OK && services_.failure().empty()) return {};
+    return interpret(hook, status, refusal);
+  }
+
+  /// For a function that answers nothing. These can run in the middle of another call, and leave its state.
+  template <typename Work>
+  void tell(const char* hook, const Work& work) {
+    try {
+      const RunningCall running(label_, hook);
+      work();
+    } catch (...) {
+      fault(hook, escaped_exception());
+    }
+  }
+
+  /// Counts and logs it.
+  Answer fault(const char* hook, std::string_view cause);
+
+  /// Has the last copy hand `data` back to `release`, which may be null.
+  PluginData own(const char* hook, void* data, void (*release)(void*, void*), void* target);
+
+ private:
+  template <typename Work>
+  void enter(const char* hook, const Work& work) {
+    try {
+      const RunningCall running(label_, hook);
+      work();
+    } catch (...) {
+      services_.fail(escaped_exception());
+    }
+    services_.end_call();
+  }
+
+  template <typename Args, typename Callee>
+  scoria_status pass(const char* hook, Args& args, Callee callee) {
+    if (tap_ == nullptr) [[likely]]
+      return callee(&args);
+    return tap_->pass(hook, const_cast<std::remove_const_t<Args>*>(&args),
+                      [callee](void* seen) { return callee(static_cast<Args*>(seen)); });
+  }
+
+  void create(const PluginEntry& entry);
+  void start_clock();
+  void stop_clock();
+  const void* extension(std::string_view hook_id);
+  Answer interpret(const char* hook, scoria_status status, Refusal refusal);
+
+  std::unique_ptr<Library> library_;
+  std::string name_;
+  const char* label_;
+  int64_t weight_;
+  Cluster& cluster_;
+  Document arguments_;
+  PluginLog log_;
+  Services services_;
+  void* self_ = nullptr;
+  CallTap* tap_ = CallTap::on(library_->file());
+
+  bool timed_ = false;
+  uint64_t timed_calls_ = 0;
+  std::chrono::nanoseconds time_in_calls_{};
+  std::chrono::steady_clock::time_point call_start_;
+};
+
+}  // namespace scoria::host

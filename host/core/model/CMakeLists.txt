@@ -1,0 +1,1 @@
+scoria_host_library(model PUBLIC scoria_base)

@@ -1,0 +1,22 @@
+// From a pod's grants to what it holds and is charged.
+#pragma once
+
+#include "core/model/cluster.hpp"
+
+namespace scoria::host {
+
+/// The request without card memory, cores and options, which are charged only as granted.
+void charge_without_cards(const ResourceTable& resources, Amounts request, Resources& charge);
+
+/// How much of a card so much of its memory or cores is, in the unit of Chip::cards. It rounds down, so that
+/// slices which share a card add up to no more than it.
+Quantity part_of_card(Quantity amount, int32_t size);
+
+/// The grants must name cards of the node's inventories. Amounts are clamped to their card's range.
+Holding make_holding(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
+                     std::vector<Grant> grants);
+
+/// The chip whose proposal, made into this holding, takes more than a card has free, if any.
+std::optional<ChipIndex> overcommitted_chip(const Pod& pod, const Holding& holding);
+
+}  // namespace scoria::host

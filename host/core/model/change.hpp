@@ -1,0 +1,205 @@
+// What the engine is told. Every string_view points into the object's own document, or at a constant.
+#pragma once
+
+#include <variant>
+
+#include "base/json/document.hpp"
+#include "base/time.hpp"
+#include "core/model/resource_table.hpp"
+#include "core/model/rules.hpp"
+#include "core/model/selection.hpp"
+#include "scoria/amounts.hpp"
+
+namespace scoria::host {
+
+struct Meta {
+  Document document;
+  std::string_view namespace_name;  ///< Empty for a cluster-wide object.
+  std::string_view name;
+  std::string uid;
+  Millis created = 0;
+};
+
+struct NodeObject {
+  Meta meta;
+  Resources allocatable;  ///< With the resources that are listed as zero.
+  bool ready = true;
+  bool cordoned = false;
+  RuleSet rules;  ///< Cordon, and taints that keep pods off.
+};
+
+enum class PodPhase { Pending, Running, Succeeded, Failed };
+enum class ContainerKind : uint8_t { Init, Sidecar, Main };
+
+/// Which API a pod group belongs to. Equal names in the two are different groups.
+enum class GroupApi : uint8_t { Volcano, Coscheduling };
+
+/// The name that Volcano's controller gives the group of an owner's pods, or of a bare pod.
+inline std::string implicit_group_name(std::string_view uid) {
+  return concat("podgroup-", uid);
+}
+
+struct PodObject {
+  Meta meta;
+  std::string_view scheduler_name;
+  std::string_view node_name;
+  PodPhase phase = PodPhase::Pending;
+  std::optional<Millis> deletion_time;  ///< When its grace period ends.
+  std::optional<Millis> scheduled;      ///< When PodScheduled became true.
+  Millis grace_period = 30'000;
+  bool gated = false;
+  bool queue_gated = false;      ///< Its only gate is the one that its queue's quota opens.
+  bool asks_queue_gate = false;  ///< It has the annotation for that gate.
+  bool initialized = false;      ///< It has plain init containers, and all have succeeded.
+
+  Resources request;                         ///< With one of `pods`, and no zeros.
+  std::vector<UnnumberedAmount> unnumbered;  ///< The rest of its request.
+  std::vector<ContainerKind> containers;     ///< Init containers first.
+  RuleSet rules;
+
+  std::optional<int32_t> priority;
+  std::string_view priority_class;
+  bool never_preempts = false;
+  bool preemptable = true;
+
+  std::string group_name;
+  GroupApi group_api = GroupApi::Volcano;
+  bool group_is_implicit = true;   ///< It can do without the PodGroup object.
+  std::string_view queue_name;     ///< From its annotation. Empty for the default.
+  std::string_view charged_queue;  ///< As its Binding recorded it.
+  std::string_view role;
+  std::string_view owner_uid;     ///< Of its controller.
+  bool owner_sizes_gang = false;  ///< That is of a kind which arrives as an OwnerObject.
+  bool owner_is_pod = false;
+
+  std::string problem;  ///< Why a part of it could not be read. It then waits, or keeps its room.
+};
+
+enum class GroupPhase { Pending, Inqueue, Running, Unknown, Completed };
+
+/// In the order of GroupPhase.
+constexpr auto group_phase_names =
+    std::to_array<std::string_view>({"Pending", "Inqueue", "Running", "Unknown", "Completed"});
+
+constexpr std::string_view name_of(GroupPhase phase) {
+  return group_phase_names[static_cast<size_t>(phase)];
+}
+
+struct GroupObject {
+  Meta meta;
+  GroupApi api = GroupApi::Volcano;
+  std::string_view queue_name;  ///< Empty for the default; in a coscheduling group, for its pods' choice.
+  std::string_view priority_class;
+  int32_t min_member = 0;
+  std::vector<std::pair<std::string_view, int32_t>> role_minimums;
+  Resources min_resources;                   ///< Without count/*, requests.* and limits.*.
+  std::vector<UnnumberedAmount> unnumbered;  ///< The rest of its minResources.
+  GroupPhase phase = GroupPhase::Pending;
+  bool preemptable = true;
+  RuleSet rules;        ///< Network topology and subgroups.
+  std::string problem;  ///< Why it could not be read. Its pods wait, and say this.
+};
+
+struct QueueObject {
+  Meta meta;
+  std::string_view parent;  ///< Empty for the root.
+  int32_t weight = 1;
+  int32_t priority = 0;
+  bool reclaimable = true;
+  bool open = true;
+  bool fifo = false;
+  Resources capability;  ///< With zeros, except for cpu and memory, where zero means no limit.
+  Resources deserved;    ///< With zeros.
+  Resources guarantee;
+  std::optional<std::vector<std::string_view>> namespaces;  ///< If set, only these may use it.
+  RuleSet rules;                                            ///< Node groups.
+  std::string problem;  ///< Why it could not be read. The jobs in and below it wait, and say this.
+};
+
+struct PriorityClassObject {
+  std::string name;
+  int32_t value = 0;
+  bool global_default = false;
+  bool never_preempts = false;
+};
+
+/// A ReplicaSet, StatefulSet, DaemonSet or Job.
+struct OwnerObject {
+  std::string namespace_name;
+  std::string uid;
+  int32_t min_member = 1;
+};
+
+/// An object of a kind that a plugin asked for. Without a document, it is gone.
+struct ObservedObject {
+  static std::string key_of(std::string_view api_version, std::string_view kind,
+                            std::string_view namespace_name, std::string_view name) {
+    return concat(api_version, " ", kind, " ", namespace_name, "/", name);
+  }
+
+  std::string api_version;
+  std::string kind;
+  std::string namespace_name;
+  std::string name;
+  Document document;
+};
+
+/// Whether the scheduler is refused the list of a kind that a plugin asked for.
+struct KindAccess {
+  std::string api_version;
+  std::string kind;
+  bool forbidden = false;
+};
+
+struct NodeGone {
+  std::string name;
+};
+struct PodGone {
+  std::string uid;
+};
+struct GroupGone {
+  GroupApi api;
+  std::string namespace_name;
+  std::string name;
+};
+struct QueueGone {
+  std::string name;
+};
+struct PriorityClassGone {
+  std::string name;
+};
+struct OwnerGone {
+  std::string uid;
+};
+
+/// The Binding was accepted. Seeing the pod with its node does as well.
+struct BindSucceeded {
+  std::string uid;
+};
+
+/// The Binding is certain never to land. The pod gives its room back, and is tried again after a pause.
+struct BindFailed {
+  std::string uid;
+  std::string message;
+};
+
+/// Time never runs backwards: an earlier one is ignored.
+struct Clock {
+  Millis now;
+};
+
+using Change = std::variant<NodeObject, PodObject, GroupObject, QueueObject, PriorityClassObject, OwnerObject,
+                            ObservedObject, KindAccess, NodeGone, PodGone, GroupGone, QueueGone,
+                            PriorityClassGone, OwnerGone, BindSucceeded, BindFailed, Clock>;
+
+/// A kind of API object.
+struct ApiKind {
+  std::string api_version;
+  std::string kind;
+  std::string plural;
+  Selection selection;  ///< Of the objects that are wanted.
+
+  bool operator==(const ApiKind&) const = default;
+};
+
+}  // namespace scoria::host

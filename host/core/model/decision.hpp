@@ -1,0 +1,64 @@
+// What the engine answers.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/model/resource_table.hpp"
+
+namespace scoria::host {
+
+using StringPairs = std::vector<std::pair<std::string, std::string>>;
+
+struct ObjectName {
+  std::string namespace_name;
+  std::string name;
+  std::string uid;
+
+  bool operator==(const ObjectName&) const = default;
+};
+
+/// The pod holds its room from now on, until BindFailed or until it is gone.
+struct Bind {
+  ObjectName pod;
+  std::string node;
+  std::string queue;                ///< The one that it is charged to, which the Binding records.
+  StringPairs annotations;          ///< For the Binding.
+  StringPairs labels;               ///< A Binding cannot carry these.
+  std::vector<ChipIndex> chips;     ///< Whose cards it was granted. Each has a bind protocol.
+  bool needs_quiet_node = false;    ///< Bind it only when no other device pod is starting on the node.
+  std::vector<uint32_t> preparers;  ///< The bind hooks that have begun for it, as positions in Hooks::binds.
+  int64_t stamp = 0;                ///< See scoria_encode_args.stamp.
+
+  bool operator==(const Bind&) const = default;
+};
+
+/// The pod counts as terminating from now on, so the eviction must be retried until it is gone.
+struct Eviction {
+  ObjectName pod;
+  std::string reason;
+
+  bool operator==(const Eviction&) const = default;
+};
+
+/// The result of one step. Its binds start together.
+struct Decision {
+  std::vector<Bind> binds;
+  std::vector<Eviction> evictions;
+  std::vector<ObjectName> ungated;  ///< Pods whose queue-allocation gate is to be removed.
+
+  bool empty() const { return binds.empty() && evictions.empty() && ungated.empty(); }
+  bool operator==(const Decision&) const = default;
+};
+
+/// A warning about one object, for the log and for an event.
+struct Notice {
+  std::string api_version;
+  std::string kind;
+  ObjectName object;
+  std::string reason;  ///< One word, as events have.
+  std::string message;
+};
+
+}  // namespace scoria::host

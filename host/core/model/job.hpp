@@ -1,0 +1,200 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "core/model/pod.hpp"
+#include "core/model/tally.hpp"
+
+namespace scoria::host {
+
+struct Queue;
+
+/// What could cure a job's wait. Each level includes the ones before it.
+enum class Cure : uint8_t {
+  OwnChange,  ///< Its own objects, a deadline or the queues.
+  Room,       ///< Anything that frees nodes or quota.
+  Anything,   ///< Even another job's placement, since a greedy search may then go another way.
+};
+
+/// Where a job stands among its queue's victims. Lower goes first.
+struct VictimRank {
+  int32_t priority = 0;
+  int32_t whole_size = 0;  ///< How many pods must go together. 0 while it has surplus.
+  Millis youth = 0;        ///< These two are negated, so that the young go first.
+  int64_t lateness = 0;
+
+  auto operator<=>(const VictimRank&) const = default;
+};
+
+/// What a job takes from its first pod, for want of a PodGroup that says it.
+struct Founder {
+  bool implicit = false;
+  std::string queue_name;
+  int32_t priority = 0;
+  Millis created = 0;
+  std::string owner_uid;  ///< Only of an owner that can size the gang.
+
+  bool operator==(const Founder&) const = default;
+};
+
+/// Why a job stays in its queue, whatever its objects name. Later is firmer.
+enum class QueueTie : uint8_t {
+  None,
+  Recorded,  ///< Its pods on nodes name it. That is their owner's word, until the queue is seen to take them.
+  Charged,
+};
+
+/// The engine's memory of a job between attempts.
+struct Progress {
+  SortKeys keys;
+  Queue* ready_in = nullptr;
+  bool to_review = false;
+
+  // Since it last woke.
+  Pod* last_refused = nullptr;  ///< It and the pods before it have been tried.
+  bool spent = false;           ///< Nothing is left to try.
+  Cure cure = Cure::OwnChange;
+
+  Millis first_seen = 0;
+  Millis claims_again_at = 0;
+  bool has_run = false;                    ///< It has been whole and bound, and has had pods on nodes since.
+  bool held_whole = false;                 ///< Its held pods are the ones that it needs to start.
+  bool on_probation = false;               ///< Its admission expired, so the next comes only with a start.
+  bool displaced = false;                  ///< Its reservation has once been taken back for another job.
+  bool tried_on_idle_nodes = false;        ///< Since its group or its pods last changed.
+  std::optional<Millis> admission_ends;    ///< It is admitted and has not started, or is on probation.
+  std::optional<Millis> reservation_ends;  ///< It has started, and reserves more than its pods hold.
+  std::optional<Millis> starves_at;        ///< It has been tried, and could not start.
+  std::optional<Millis> rolls_back_at;     ///< Only some of the gang was bound.
+};
+
+/// A subgroup as a plugin names it.
+struct SubgroupSpec {
+  std::string_view name;
+  uint32_t policy = 0;
+  int32_t minimum = 1;
+};
+
+struct Namespace {
+  size_t job_count = 0;
+  bool awaited = false;  ///< A job waits for its object, which may name a queue.
+  Tally reserved;
+};
+
+struct Job {
+  Job(std::string job_key, uint64_t job_id) : key(std::move(job_key)), id(job_id) {}
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  static std::string key_of(GroupApi api, std::string_view namespace_name, std::string_view name) {
+    return concat(api == GroupApi::Volcano ? "" : "coscheduling:", namespace_name, "/", name);
+  }
+
+  std::string full_name() const { return concat(namespace_name, "/", name); }
+  /// As users know it: by its PodGroup, or else by a pod.
+  std::string display_name() const;
+  int32_t count(PodState state) const { return counts[static_cast<size_t>(state)]; }
+
+  /// The pods that have room, or will, and are not leaving.
+  int32_t placed() const { return count(PodState::Held) + count(PodState::Binding) + count(PodState::Bound); }
+
+  /// The index of a role, which is added if it is new.
+  uint32_t role_index(std::string_view role);
+  /// Once most roles have neither a pod nor a minimum, forgets those and numbers the others again.
+  void drop_unused_roles();
+
+  void add(Pod& pod);
+  void remove(Pod& pod);
+
+  /// Files a pod under a subgroup, or none. Only the Ledger does so for one that is on the books.
+  void set_subgroup(Pod& pod, const std::optional<SubgroupSpec>& spec);
+  void set_confines(Pod& pod, bool confines);
+  bool confined() const { return confining_pods > 0; }
+
+  /// How many more pods a subgroup needs to start.
+  int32_t lack_of(uint32_t subgroup) const {
+    return subgroup == no_subgroup ? 0
+                                   : std::max(subgroups[subgroup].minimum - subgroups[subgroup].started, 0);
+  }
+
+  /// Call Context::reckon() after either.
+  void revoke_admission() {
+    admitted = false;
+    approved.clear();
+    denied.clear();
+  }
+  void forfeit_reservation() {
+    approved.clear();
+    denied = unmet;
+  }
+
+  /// Brings `view` up to date.
+  void publish();
+
+  scoria_job view{};
+  const std::string key;
+  const uint64_t id;  ///< Also its order of arrival.
+  std::string namespace_name;
+  std::string name;
+  Namespace* space = nullptr;
+  std::unique_ptr<GroupObject> group;
+  Founder founder;
+
+  // Derived from the group, or else from the founder.
+  Queue* queue = nullptr;
+  QueueTie tie = QueueTie::None;
+  bool barred = false;  ///< Its queue does not take jobs of its namespace, so it adds no demand there.
+  int32_t priority = 0;
+  bool may_preempt = true;  ///< By its PodGroup's class. Its pods have their own say.
+  int32_t min_member = 1;
+  Millis created = 0;
+
+  std::vector<Pod*> pods;
+  std::vector<const scoria_pod*> pod_views;
+  std::set<Pod*, PlacedFirst> pending;  ///< These three ignore trials.
+  std::set<Pod*, PlacedFirst> held;
+  std::set<Pod*, EvictedFirst> bound;
+  std::optional<VictimRank> victim_rank;
+
+  std::vector<scoria_role> roles;
+  std::map<std::string, uint32_t, std::less<>> role_indexes;
+  struct SubgroupSlot {
+    std::unique_ptr<std::string> name;
+    int32_t members = 0;  ///< With none, the slot may go to another subgroup.
+  };
+  std::vector<scoria_subgroup> subgroups;
+  std::vector<SubgroupSlot> subgroup_slots;
+  int32_t confining_pods = 0;
+  std::array<int32_t, static_cast<size_t>(PodState::Failed) + 1> counts{};
+  int32_t running = 0;
+  int32_t at_queue_gate = 0;
+
+  Tally allocated;
+  Tally wanted;        ///< By its pending pods.
+  Tally excused;       ///< Finished, gated and lifted pods, for which nothing is reserved.
+  Resources unmet;     ///< minResources less the allocated and the excused.
+  Resources approved;  ///< The most of that which the limits have been seen to have room for.
+  Resources denied;    ///< What it was when it last found no room for more, after it had started.
+  Resources reserved;  ///< What is both unmet and approved while it is admitted, and otherwise nothing.
+  Resources foreseen;  ///< The part of `unmet` that no pending pod asks for yet.
+
+  bool admitted = false;
+  GroupPhase phase = GroupPhase::Pending;
+  SharedWait wait;  ///< Why it cannot start. Null once it is whole.
+  Progress progress;
+  bool news = false;
+};
+
+/// The order in which a queue's jobs are tried.
+struct TriedFirst {
+  bool operator()(const Job* a, const Job* b) const {
+    return std::tie(a->progress.keys, a->created, a->id) < std::tie(b->progress.keys, b->created, b->id);
+  }
+};
+
+struct CheapestVictimFirst {
+  bool operator()(const Job* a, const Job* b) const { return a->victim_rank < b->victim_rank; }
+};
+
+}  // namespace scoria::host

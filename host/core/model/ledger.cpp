@@ -1,0 +1,279 @@
+#include "core/model/ledger.hpp"
+
+namespace scoria::host {
+namespace {
+
+bool has_started(PodState state) {
+  return state == PodState::Succeeded || (takes_room(state) && state != PodState::Terminating);
+}
+
+int32_t& count_of(Job& job, PodState state) {
+  return job.counts[static_cast<size_t>(state)];
+}
+
+void unrank_victim(Job& job) {
+  if (job.victim_rank) job.queue->victims.erase(&job);
+  job.victim_rank.reset();
+}
+
+void rank_victim(Job& job) {
+  unrank_victim(job);
+  if (job.bound.empty()) return;
+  const Pod& first = **job.bound.begin();
+  const bool has_surplus = job.view.started > job.min_member;
+  job.victim_rank = {job.priority, has_surplus ? 0 : static_cast<int32_t>(job.bound.size()),
+                     -first.object.meta.created, -static_cast<int64_t>(first.arrival)};
+  job.queue->victims.insert(&job);
+}
+
+void file_as(Pod& pod, PodState state) {
+  const PodState before = std::exchange(pod.indexed_as, state);
+  if (pod.job == nullptr || before == state) return;
+  Job& job = *pod.job;
+  const auto refile = [&](auto& pods, PodState filed_state) {
+    if (before == filed_state) pods.erase(&pod);
+    if (state == filed_state) pods.insert(pods.end(), &pod);
+  };
+  refile(job.pending, PodState::Pending);
+  refile(job.held, PodState::Held);
+  refile(job.bound, PodState::Bound);
+  if (has_started(before) || has_started(state)) rank_victim(job);
+}
+
+void post_to_subgroup(const Pod& pod, Sign sign) {
+  if (pod.subgroup == no_subgroup) return;
+  scoria_subgroup& subgroup = pod.job->subgroups[pod.subgroup];
+  if (has_started(pod.state())) subgroup.started += static_cast<int32_t>(sign);
+  if (pod.state() == PodState::Pending) subgroup.waiting += static_cast<int32_t>(sign);
+}
+
+void offer_cards(const Chip& chip, const Inventory& inventory, Resources& offer) {
+  if (!offer[chip.count].positive()) return;
+  if (inventory.plain()) offer.add(chip.cards, offer[chip.count] * SCORIA_WHOLE_CARD);
+  for (const CardSpec& card : inventory.specs()) {
+    if (card.healthy) offer.add(chip.cards, Quantity(SCORIA_WHOLE_CARD));
+    if (card.healthy && chip.memory) offer.add(*chip.memory, Quantity(card.memory_worth));
+    if (card.healthy && chip.cores) offer.add(*chip.cores, Quantity(card.cores_worth));
+  }
+}
+
+bool counts_as_ungated(const Pod& pod) {
+  return pod.past_queue_gate && (pod.state() == PodState::Pending || pod.state() == PodState::Gated);
+}
+
+/// Whether the chip's count in the job's minResources stands for whole cards. Its pods know best.
+bool needs_whole_cards(const Job& job, const Chip& chip, const ResourceTable& resources) {
+  const Quantity count = job.allocated[chip.count] + job.wanted[chip.count];
+  if (count.positive())
+    return job.allocated[chip.cards] + job.wanted[chip.cards] >= count * SCORIA_WHOLE_CARD;
+  const Resources& minimum = job.group->min_resources;
+  return chip.whole_by_default.value_or(false) &&
+         std::none_of(minimum.begin(), minimum.end(), [&](Amount each) {
+           return each.resource != chip.count && resources.chip(each.resource) == resources.chip(chip.count);
+         });
+}
+
+Resources offer_of(const Cluster& cluster, const Node& node) {
+  Resources offer;
+  if (!node.in_pool) return offer;
+  if (!node.usable()) {
+    // What the queues hold here must not count against the rest of the cluster.
+    for (const Pod* pod : node.pods) {
+      if (pod->job != nullptr) offer.add(pod->holding.charge);
+    }
+    return offer;
+  }
+  for (const auto [resource, quantity] : node.object.allocatable) {
+    if (!cluster.resources.may_be_unlisted(resource)) offer.add(resource, quantity);
+  }
+  for (const auto& inventory : node.inventories)
+    offer_cards(cluster.chips[inventory->chip()], *inventory, offer);
+  for (const Pod* pod : node.pods) {
+    if (pod->job != nullptr) continue;
+    for (const auto [resource, quantity] : pod->holding.charge) {
+      offer.add(resource, std::min(quantity, offer[resource]) * -1);
+    }
+  }
+  return offer;
+}
+
+}  // namespace
+
+void Ledger::exchange(Pod& pod, Holding& other) {
+  post(pod, Sign::Minus, true);
+  std::swap(pod.holding, other);
+  post(pod, Sign::Plus, true);
+  if (pod.job != nullptr) reckon(*pod.job);
+}
+
+Holding Ledger::withdraw(Pod& pod) {
+  post(pod, Sign::Minus, false);
+  file_as(pod, PodState::Ignored);
+  return std::exchange(pod.holding, {});
+}
+
+void Ledger::enter(Pod& pod, Holding holding) {
+  pod.holding = std::move(holding);
+  post(pod, Sign::Plus, false);
+  index(pod);
+}
+
+void Ledger::confirm(Pod& pod) {
+  --count_of(*pod.job, pod.state());
+  pod.holding.state = PodState::Bound;
+  ++count_of(*pod.job, pod.state());
+  index(pod);
+}
+
+void Ledger::index(Pod& pod) {
+  file_as(pod, pod.state());
+}
+
+void Ledger::regroup(Pod& pod, const std::optional<SubgroupSpec>& subgroup) {
+  post_to_subgroup(pod, Sign::Minus);
+  pod.job->set_subgroup(pod, subgroup);
+  post_to_subgroup(pod, Sign::Plus);
+}
+
+void Ledger::post(Pod& pod, Sign sign, bool trial) {
+  if (pod.state() == PodState::Ignored) return;
+  pod.view.terminating = pod.state() == PodState::Terminating ? 1 : 0;
+  if (pod.job != nullptr) post_to_job(pod, sign);
+  if (takes_room(pod.state())) post_to_node(pod, sign, trial);
+}
+
+void Ledger::post_to_node(Pod& pod, Sign sign, bool trial) {
+  Node& node = *pod.holding.node;
+  if (sign == Sign::Plus) {
+    node.add(pod);
+    pod.view.node = &node.view;
+    for (const CardHold& hold : pod.holding.cards)
+      node.inventory(hold.chip)->add_tenant(hold.card, hold.tenant);
+  } else {
+    node.remove(pod);
+    for (const CardHold& hold : pod.holding.cards)
+      node.inventory(hold.chip)->remove_tenant(hold.card, pod.view);
+  }
+  for (const ChipIndex chip : pod.holding.closed_chips)
+    node.inventory(chip)->count_unknown_tenant(static_cast<int>(sign));
+  cluster_.nodes.post_usage(node, sign, pod.object.request);
+  if (pod.job == nullptr || !node.usable()) reckon(node);
+  listener_(pod, sign, trial);
+  if (sign == Sign::Minus) pod.view.node = nullptr;
+}
+
+void Ledger::post_to_job(Pod& pod, Sign sign) {
+  Job& job = *pod.job;
+  const PodState state = pod.state();
+  const Amounts charge = pod.holding.charge;
+  const int32_t one = sign == Sign::Plus ? 1 : -1;
+  count_of(job, state) += one;
+  post_to_subgroup(pod, sign);
+  if (pod.waits_at_queue_gate()) job.at_queue_gate += one;
+  if (counts_as_ungated(pod)) post_up(job, &Queue::ungated, sign, charge);
+  if (pod.object.phase == PodPhase::Running) job.running += one;
+  if (has_started(state)) {
+    job.roles[pod.role].started += one;
+    job.view.started += one;
+  }
+  if (takes_room(state) && pod.holding.node->in_pool) {
+    job.allocated.post(sign, charge);
+    post_up(job, &Queue::allocated, sign, charge);
+    post_up(job, &Queue::demand, sign, charge);
+  } else if (state == PodState::Pending || (state == PodState::Gated && pod.object.queue_gated)) {
+    // A pod at its queue's gate cannot be placed, but it waits for quota like any other.
+    job.roles[pod.role].waiting += state == PodState::Pending ? one : 0;
+    job.view.waiting += state == PodState::Pending ? one : 0;
+    job.wanted.post(sign, charge);
+    post_up(job, &Queue::demand, sign, charge);
+  } else {
+    job.excused.post(sign, charge);
+  }
+}
+
+bool Ledger::reckon(Job& job) {
+  const bool needs = job.group && !job.group->min_resources.empty() && job.phase != GroupPhase::Completed;
+  if (!needs && job.unmet.empty()) return false;
+
+  job.space->reserved.post(Sign::Minus, job.reserved);
+  post_up(job, &Queue::reserved, Sign::Minus, job.reserved);
+  post_up(job, &Queue::demand, Sign::Minus, job.foreseen);
+  job.unmet.clear();
+  job.foreseen.clear();
+  if (needs) work_out_unmet(job);
+  const auto reserves = [&job](Resource resource) {
+    return job.admitted ? std::min(job.unmet[resource], job.approved[resource]) : Quantity();
+  };
+  const bool fell = std::any_of(job.reserved.begin(), job.reserved.end(),
+                                [&](Amount before) { return reserves(before.resource) < before.quantity; });
+  job.reserved.clear();
+  for (const Amount amount : job.unmet) job.reserved.add(amount.resource, reserves(amount.resource));
+
+  job.space->reserved.post(Sign::Plus, job.reserved);
+  post_up(job, &Queue::reserved, Sign::Plus, job.reserved);
+  post_up(job, &Queue::demand, Sign::Plus, job.foreseen);
+  return fell;
+}
+
+void Ledger::work_out_unmet(Job& job) const {
+  const ResourceTable& resources = cluster_.resources;
+  for (const auto [resource, minimum] : job.group->min_resources) {
+    if (resources.role(resource) >= ResourceRole::Cards) continue;
+    const Quantity rest = minimum.beyond(job.allocated[resource] + job.excused[resource]);
+    job.unmet.add(resource, rest);
+    job.foreseen.add(resource, rest.beyond(job.wanted[resource]));
+    if (resources.role(resource) != ResourceRole::CardCount) continue;
+    const Chip& chip = cluster_.chips[*resources.chip(resource)];
+    if (!needs_whole_cards(job, chip, resources)) continue;
+    job.unmet.add(chip.cards, rest * SCORIA_WHOLE_CARD);
+    job.foreseen.add(chip.cards, job.foreseen[resource] * SCORIA_WHOLE_CARD);
+  }
+}
+
+void Ledger::post(Job& job, Sign sign) {
+  auto& census = job.queue->jobs_by_priority;
+  if (sign == Sign::Plus) {
+    ++census[job.priority];
+    rank_victim(job);
+  } else {
+    if (--census[job.priority] == 0) census.erase(job.priority);
+    unrank_victim(job);
+  }
+  post_sums(job, sign);
+}
+
+void Ledger::post_sums(const Job& job, Sign sign) {
+  post_up(job, &Queue::allocated, sign, job.allocated.sums());
+  post_up(job, &Queue::reserved, sign, job.reserved);
+  for (const Resources* part : {&job.allocated.sums(), &job.wanted.sums(), &job.foreseen}) {
+    post_up(job, &Queue::demand, sign, *part);
+  }
+  for (const Pod* pod : job.pods) {
+    if (counts_as_ungated(*pod)) post_up(job, &Queue::ungated, sign, pod->holding.charge);
+  }
+}
+
+void Ledger::post_up(const Job& job, Tally Queue::*sum, Sign sign, Amounts amounts) {
+  if (amounts.empty() || cluster_.queues.stale() ||
+      (job.barred && (sum == &Queue::demand || sum == &Queue::ungated)))
+    return;
+  // What a queue outside the tree holds is gone from the cluster all the same.
+  if (!job.queue->in_tree && sum == &Queue::allocated) cluster_.queues.root().allocated.post(sign, amounts);
+  for (Queue* queue = job.queue; queue != nullptr; queue = queue->parent) {
+    (queue->*sum).post(sign, amounts);
+    queue->keys_stale = true;
+  }
+}
+
+void Ledger::reckon(Node& node) {
+  cluster_.total.post(Sign::Minus, node.offered);
+  node.offered = offer_of(cluster_, node);
+  cluster_.total.post(Sign::Plus, node.offered);
+}
+
+void Ledger::rebuild_queues() {
+  cluster_.queues.rebuild();
+  for (const auto& [key, job] : cluster_.jobs) post_sums(job, Sign::Plus);
+}
+
+}  // namespace scoria::host

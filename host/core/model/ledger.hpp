@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+
+#include "core/model/cluster.hpp"
+
+namespace scoria::host {
+
+/// The only code that changes a sum. Every sum on a node, card, job or queue is made of the pods' holdings,
+/// each posted once, so it always equals what a restart would rebuild.
+class Ledger {
+ public:
+  /// Told of each pod that takes room or gives it back, and whether that is a trial.
+  using Listener = std::function<void(const Pod&, Sign, bool trial)>;
+
+  Ledger(Cluster& cluster, Listener listener) : cluster_(cluster), listener_(std::move(listener)) {}
+
+  /// Swaps the pod's holding with `other`, as a trial. index() makes the outcome real.
+  void exchange(Pod& pod, Holding& other);
+
+  /// Takes the pod off the books, so that anything about it may change, and returns what it held.
+  Holding withdraw(Pod& pod);
+  void enter(Pod& pod, Holding holding);
+
+  /// From Binding to Bound, which changes no sum.
+  static void confirm(Pod& pod);
+
+  /// Files the pod under its present state in its job's and queue's ordered sets.
+  static void index(Pod& pod);
+
+  /// Moves the pod, with its counts, to another subgroup or to none.
+  static void regroup(Pod& pod, const std::optional<SubgroupSpec>& subgroup);
+
+  /// Works out what the job reserves. True if that fell.
+  bool reckon(Job& job);
+
+  /// Takes the job's sums out of its queue, so that its queue, priority and size may change, or puts them in.
+  void post(Job& job, Sign sign);
+
+  /// Works out the node's part of the cluster's total.
+  void reckon(Node& node);
+
+  /// Links the queues again after one has changed, and adds up their sums.
+  void rebuild_queues();
+
+ private:
+  void post(Pod& pod, Sign sign, bool trial);
+  void post_to_node(Pod& pod, Sign sign, bool trial);
+  void post_to_job(Pod& pod, Sign sign);
+  void work_out_unmet(Job& job) const;
+  void post_sums(const Job& job, Sign sign);
+  void post_up(const Job& job, Tally Queue::*sum, Sign sign, Amounts amounts);
+
+  Cluster& cluster_;
+  Listener listener_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,131 @@
+#pragma once
+
+#include "core/model/change.hpp"
+#include "core/model/reasons.hpp"
+#include "core/model/resource_table.hpp"
+#include "scoria/abi/device.h"
+
+namespace scoria::host {
+
+struct Job;
+struct Node;
+struct Shape;
+
+constexpr uint32_t no_subgroup = SCORIA_NO_SUBGROUP;
+
+enum class PodState : uint8_t {
+  Ignored,  ///< Deleted before it had a node.
+  Gated,
+  Pending,
+  Held,     ///< Room is kept for it, which others may not have left yet.
+  Binding,  ///< Placed, and its Binding is on its way.
+  Bound,
+  Terminating,
+  Lifted,  ///< Taken off its node for the length of a trial.
+  Succeeded,
+  Failed,
+};
+
+constexpr bool takes_room(PodState state) {
+  return state >= PodState::Held && state <= PodState::Terminating;
+}
+
+struct Grant {
+  ChipIndex chip;
+  scoria_grant part;
+};
+
+struct CardHold {
+  ChipIndex chip;
+  uint32_t card;
+  scoria_tenant tenant;
+};
+
+/// All that the books have on one pod. It is only ever replaced whole, through the Ledger.
+struct Holding {
+  PodState state = PodState::Ignored;
+  Node* node = nullptr;
+  std::vector<Grant> grants;            ///< By container, as annotations list them.
+  std::vector<CardHold> cards;          ///< By card, as they count.
+  Resources charge;                     ///< For a pending pod, the most that it is likely to be.
+  std::vector<ChipIndex> closed_chips;  ///< It has cards of these, and nobody knows which.
+};
+
+/// What is known of the annotations that record a bound pod's cards. Later is better.
+enum class RecordState : uint8_t {
+  Unchecked,
+  CardsUnknown,
+  CardsKnown,  ///< They have named all its cards, but hold less than its limits ask.
+  Sound,
+};
+
+/// One key from each plugin that has an order. Compared in turn, and lower goes first.
+using SortKeys = std::vector<int64_t>;
+
+struct Pod {
+  explicit Pod(uint64_t arrival_order) : arrival(arrival_order) {}
+  Pod(const Pod&) = delete;
+  Pod& operator=(const Pod&) = delete;
+
+  PodState state() const { return holding.state; }
+  std::string full_name() const { return concat(object.meta.namespace_name, "/", object.meta.name); }
+
+  bool waits_at_queue_gate() const {
+    return state() == PodState::Gated && object.queue_gated && !past_queue_gate;
+  }
+
+  /// Brings `view` up to date.
+  void publish();
+
+  scoria_pod view{};
+  PodObject object;
+  const uint64_t arrival;
+  int32_t priority = 0;
+  bool may_preempt = true;
+  Job* job = nullptr;  ///< Null for another scheduler's pod.
+  uint32_t role = 0;
+  uint32_t subgroup = no_subgroup;
+  bool confines = false;      ///< It gives cause to keep its job within a domain.
+  SharedWait grouping_fault;  ///< Why those two are not known.
+
+  Holding holding;
+  /// Its annotations when it was bound. Grants are read from these alone, so later edits change nothing.
+  Document device_record;
+  Millis leaves_by = 0;   ///< While terminating: the end of its grace period.
+  Millis held_until = 0;  ///< While nominated.
+  Millis safe_until = 0;  ///< From reclaim, because it was itself placed by eviction.
+  Millis retry_at = 0;    ///< After a failed bind, it counts as gated until then.
+  /// Once it has passed its queue's gate, it counts against the pods at that gate until this time.
+  Millis gate_pass_ends = 0;
+  int failed_binds = 0;
+  bool past_queue_gate = false;  ///< Whether that time lay ahead when it was entered in the books.
+  RecordState record_state = RecordState::Unchecked;
+  /// Where it was placed and needed a quiet node, the latest last. After a failed bind, other nodes go first.
+  std::vector<std::string> tried_nodes;
+  bool nominated = false;  ///< It is held because pods are being evicted for it.
+
+  SharedWait wait;  ///< Why it is pending or held.
+  std::shared_ptr<Shape> shape;
+  SortKeys keys;
+
+  // Its place in the lists that hold it.
+  uint32_t job_slot = 0;
+  uint32_t node_slot = 0;
+  PodState indexed_as = PodState::Ignored;  ///< Its state outside any trial.
+  bool news = false;
+};
+
+/// The order in which a job's pods are placed.
+struct PlacedFirst {
+  bool operator()(const Pod* a, const Pod* b) const {
+    return std::tie(a->keys, a->object.meta.created, a->arrival) <
+           std::tie(b->keys, b->object.meta.created, b->arrival);
+  }
+};
+
+/// The reverse: the least important and youngest first.
+struct EvictedFirst {
+  bool operator()(const Pod* a, const Pod* b) const { return PlacedFirst()(b, a); }
+};
+
+}  // namespace scoria::host

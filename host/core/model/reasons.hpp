@@ -1,0 +1,92 @@
+// Why nodes are refused, and why pods wait.
+#pragma once
+
+#include <array>
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "base/name_map.hpp"
+#include "scoria/abi/host.h"
+
+namespace scoria::host {
+
+using Reason = scoria_reason;
+
+/// Codes for the texts that follow a count of nodes.
+class ReasonTable {
+ public:
+  /// Codes from here up are the node search's own.
+  static constexpr Reason limit = 0xF000;
+
+  ReasonTable();
+
+  /// A full table gives one catch-all code.
+  Reason code(std::string_view words, bool eviction_helps, bool holds_for_any_node = false);
+
+  /// For a text with tenants' words, which holds for any node. The code goes to another text once
+  /// SCORIA_PASSING_REASONS others have been asked for since.
+  Reason passing_code(std::string_view words);
+
+  bool knows(Reason reason) const { return reason < entries_.size(); }
+  const std::string& words(Reason reason) const { return entries_[reason].words; }
+  bool eviction_helps(Reason reason) const { return entries_[reason].eviction_helps; }
+  bool holds_for_any_node(Reason reason) const { return knows(reason) && entries_[reason].any_node; }
+
+ private:
+  struct Entry {
+    std::string words;
+    bool eviction_helps;
+    bool any_node = false;
+  };
+
+  std::vector<Entry> entries_;
+  NameMap<Reason> codes_;
+  std::list<Reason> passing_;  ///< The one that was asked for longest ago is first.
+  NameMap<std::list<Reason>::iterator> passing_codes_;
+};
+
+/// What a wait is counted under.
+enum class WaitKind : uint8_t {
+  Nodes,     ///< No node fits.
+  Quota,     ///< A limit of a queue, a namespace or the cluster.
+  Queue,     ///< Its queue is missing, closed or broken.
+  Order,     ///< It is behind another job in a first-in, first-out queue.
+  Gang,      ///< Its group is missing, or lacks members.
+  Eviction,  ///< Room is held for it, and others have yet to leave.
+  Gated,
+  Bind,     ///< Its last bind failed.
+  Refused,  ///< No node could run it as it is: a plugin refuses it, or none implements what it needs.
+  Other,
+};
+
+/// In the order of WaitKind.
+constexpr auto wait_kind_names = std::to_array<std::string_view>(
+    {"nodes", "quota", "queue", "order", "gang", "eviction", "gated", "bind", "refused", "other"});
+
+struct Wait {
+  std::string message;
+  /// Only then may the pod's condition say Unschedulable, because autoscalers buy nodes for that word.
+  bool more_nodes_help = false;
+  WaitKind kind = WaitKind::Other;
+
+  bool operator==(const Wait&) const = default;
+};
+
+/// Pods that wait for one cause share it.
+using SharedWait = std::shared_ptr<const Wait>;
+
+inline SharedWait make_wait(WaitKind kind, std::string message, bool more_nodes_help = false) {
+  return std::make_shared<const Wait>(Wait{std::move(message), more_nodes_help, kind});
+}
+
+inline SharedWait make_wait(std::string message, bool more_nodes_help = false) {
+  return make_wait(WaitKind::Other, std::move(message), more_nodes_help);
+}
+
+/// The same cause in other words.
+inline SharedWait reworded(const Wait& wait, std::string message) {
+  return make_wait(wait.kind, std::move(message), wait.more_nodes_help);
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,57 @@
+#include "core/model/resource_table.hpp"
+
+namespace scoria::host {
+
+Unit unit_of(std::string_view resource_name) {
+  if (resource_name == "cpu") return Unit::Millicores;
+  const bool bytes = resource_name == "memory" || resource_name == "ephemeral-storage" ||
+                     resource_name.starts_with("hugepages-");
+  return bytes ? Unit::Bytes : Unit::Count;
+}
+
+ResourceTable::ResourceTable() {
+  // In the order of SCORIA_CPU, SCORIA_MEMORY and SCORIA_PODS.
+  for (const std::string_view known : {"cpu", "memory", "pods"}) number(known);
+}
+
+Resource ResourceTable::number(std::string_view name) {
+  if (const Resource* known = find_in(numbers_, name)) return *known;
+  const auto resource = static_cast<Resource>(entries_.size());
+  entries_.push_back({.name = std::string(name), .unit = unit_of(name)});
+  numbers_.emplace(name, resource);
+  return resource;
+}
+
+void ResourceTable::add_from_tenant(UnnumberedAmount amount, Resources& numbered,
+                                    std::vector<UnnumberedAmount>& unnumbered) {
+  if (!amount.quantity.positive()) return;
+  if (const Resource* known = find_in(numbers_, amount.name)) {
+    numbered.add(*known, amount.quantity);
+  } else if (from_tenants_ < most_from_tenants) {
+    ++from_tenants_;
+    numbered.add(number(amount.name), amount.quantity);
+  } else {
+    unnumbered.push_back(amount);
+  }
+}
+
+bool ResourceTable::numbers_any(std::span<const UnnumberedAmount> amounts) const {
+  return std::ranges::any_of(amounts,
+                             [this](const UnnumberedAmount& each) { return numbers_.contains(each.name); });
+}
+
+void ResourceTable::move_numbered(std::vector<UnnumberedAmount>& amounts, Resources& numbered) const {
+  std::erase_if(amounts, [&](const UnnumberedAmount& each) {
+    const Resource* known = find_in(numbers_, each.name);
+    if (known != nullptr) numbered.add(*known, each.quantity);
+    return known != nullptr;
+  });
+}
+
+void ResourceTable::assign(Resource resource, ResourceRole new_role, ChipIndex owner) {
+  entries_[resource].role = new_role;
+  entries_[resource].chip = owner;
+  if (new_role == ResourceRole::Cards) entries_[resource].unit = Unit::Millicores;
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <deque>
+
+#include "base/name_map.hpp"
+#include "core/model/quantity_text.hpp"
+
+namespace scoria::host {
+
+using ChipIndex = uint32_t;
+
+enum class ResourceRole {
+  Plain,
+  CardCount,
+  OnCard,  ///< Card memory or cores, charged as granted.
+  Cards,   ///< The part of a chip's cards that is granted. See scoria_card_resource.
+  Option,  ///< Only qualifies a device request, and is never charged.
+};
+
+/// An amount of a resource that has no number, and so is on no node and in no limit.
+struct UnnumberedAmount {
+  std::string_view name;
+  Quantity quantity;
+};
+
+Unit unit_of(std::string_view resource_name);
+
+/// Numbers resource names, and knows their units and which chip they belong to.
+class ResourceTable {
+ public:
+  /// Numbers are never freed, since plugins keep them. So tenants' objects may bring only this many names.
+  static constexpr size_t most_from_tenants = 64;
+
+  ResourceTable();
+
+  /// For a name from a node, a queue or a plugin.
+  Resource number(std::string_view name);
+
+  /// Adds an amount from a pod or a pod group to `numbered`, or else to `unnumbered`.
+  void add_from_tenant(UnnumberedAmount amount, Resources& numbered,
+                       std::vector<UnnumberedAmount>& unnumbered);
+
+  /// Whether any of these has been given a number since.
+  bool numbers_any(std::span<const UnnumberedAmount> amounts) const;
+  /// Moves those to `numbered`.
+  void move_numbered(std::vector<UnnumberedAmount>& amounts, Resources& numbered) const;
+
+  size_t size() const { return entries_.size(); }
+
+  const std::string& name(Resource resource) const { return entries_[resource].name; }
+  Unit unit(Resource resource) const { return entries_[resource].unit; }
+  ResourceRole role(Resource resource) const { return entries_[resource].role; }
+  std::optional<ChipIndex> chip(Resource resource) const { return entries_[resource].chip; }
+
+  /// The kubelet ignores such a request on a node that does not list the resource.
+  bool may_be_unlisted(Resource resource) const { return role(resource) >= ResourceRole::OnCard; }
+
+  void assign(Resource resource, ResourceRole new_role, ChipIndex owner);
+
+  std::optional<Quantity> parse(Resource resource, std::string_view spelling) const {
+    return parse_quantity(unit(resource), spelling);
+  }
+  std::string format(Resource resource, Quantity quantity) const {
+    return format_quantity(unit(resource), quantity);
+  }
+
+ private:
+  struct Entry {
+    std::string name;
+    Unit unit;
+    ResourceRole role = ResourceRole::Plain;
+    std::optional<ChipIndex> chip;
+  };
+
+  std::deque<Entry> entries_;  ///< Names stay in place, because plugins keep views of them.
+  NameMap<Resource> numbers_;
+  size_t from_tenants_ = 0;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/model/change.hpp"
+
+namespace scoria::host {
+
+struct Actions {
+  bool enqueue = true;   ///< Without it, every job is admitted.
+  bool allocate = true;  ///< Places pods that request something.
+  bool backfill = true;  ///< Places pods that request nothing.
+  bool preempt = true;
+  bool reclaim = true;
+};
+
+/// The [scheduler] table.
+struct Settings {
+  std::vector<std::string> names = {"scoria", "volcano", "hami-scheduler"};
+  Actions actions;
+  std::string default_queue = "default";
+  bool autoscaling = false;
+  /// The nodes that this instance may use: those with any one of these labels. Empty for all.
+  std::vector<std::pair<std::string, std::string>> node_selector;
+  /// Beside another scheduler: it writes to no Queue, and to no PodGroup without a pod of its own.
+  bool trial = false;
+
+  /// How long a pod waits for its owner to be seen, since the owner may make it part of a gang.
+  Millis owner_wait = 2'000;
+  /// How long room stays held for a claimant after its victims' grace periods have ended.
+  Millis hold_timeout = 60'000;
+  /// How long an admitted job that cannot start keeps its reservation.
+  Millis admission_timeout = 600'000;
+  /// How long a gang waits before room is set aside for it. 0 means never.
+  Millis starvation_timeout = 300'000;
+  /// How long a gang that was only partly bound has to become whole, before it is rolled back.
+  Millis gang_timeout = 120'000;
+  /// How long the steps before a Binding may take, such as provisioning a volume.
+  Millis prebind_timeout = 600'000;
+
+  /// How many steps the search for victims may take for one pod.
+  int64_t eviction_budget = 20'000;
+  /// The bound on the node search's cache.
+  int64_t cache_bytes = int64_t{256} << 20;
+
+  /// The slow twin, for tests: no caches and no parking, and the same decisions.
+  bool slow = false;
+};
+
+}  // namespace scoria::host

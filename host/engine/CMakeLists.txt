@@ -1,1 +1,0 @@
-scoria_host_library(engine PUBLIC scoria_model)

@@ -1,0 +1,113 @@
+#include "k8s/auth/credentials.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <ctime>
+#include <nlohmann/json.hpp>
+
+#include "base/subprocess.hpp"
+#include "k8s/auth/pem.hpp"
+#include "k8s/auth/text.hpp"
+
+namespace scoria::kube {
+namespace {
+
+using nlohmann::json;
+
+// A line break in a token would start another header.
+void check_token(std::string_view token, const std::string& place) {
+  if (token.empty()) throw ConfigError(place, "the token is empty");
+  if (std::ranges::any_of(token, [](unsigned char c) { return c < ' ' || c > '~'; })) {
+    throw ConfigError(place, "the token holds a character that is not printable ASCII");
+  }
+}
+
+Credentials read_materials(const Settings& settings) {
+  Credentials credentials{.token = std::string(trim(settings.token.read())),
+                          .certificate = settings.certificate.read(),
+                          .key = settings.key.read()};
+  if (settings.token.given()) check_token(credentials.token, settings.token.place);
+  if (settings.certificate.given()) {
+    check_key_pair(credentials.certificate, credentials.key, settings.certificate.place);
+  }
+  credentials.renewable =
+      !settings.token.file.empty() || !settings.certificate.file.empty() || !settings.key.file.empty();
+  if (credentials.renewable) credentials.expires = wall_time() + settings.reread_files_after;
+  return credentials;
+}
+
+json cluster_info(const Settings& settings) {
+  json cluster{{"server", settings.server}};
+  if (!settings.tls_server_name.empty()) cluster["tls-server-name"] = settings.tls_server_name;
+  if (settings.insecure) cluster["insecure-skip-tls-verify"] = true;
+  if (!settings.authorities.empty())
+    cluster["certificate-authority-data"] = encode_base64(settings.authorities);
+  if (!settings.proxy_url.empty()) cluster["proxy-url"] = settings.proxy_url;
+  if (!settings.exec->cluster_config.empty()) cluster["config"] = json::parse(settings.exec->cluster_config);
+  return cluster;
+}
+
+std::string run_plugin(const Settings& settings, const std::string& place, const std::stop_token& stop) {
+  const ExecPlugin& plugin = *settings.exec;
+  json info{{"apiVersion", plugin.api_version}, {"kind", "ExecCredential"}};
+  info["spec"]["interactive"] = false;
+  if (plugin.provide_cluster_info) info["spec"]["cluster"] = cluster_info(settings);
+
+  Command command{
+      .program = plugin.command, .args = plugin.args, .env = plugin.env, .timeout = plugin.timeout};
+  command.env["KUBERNETES_EXEC_INFO"] = info.dump();
+  try {
+    return output_of(command, stop);
+  } catch (const std::system_error& error) {
+    const bool hint = error.code() == std::errc::no_such_file_or_directory && !plugin.install_hint.empty();
+    throw ConfigError(place, error.what() + (hint ? ". " + plugin.install_hint : ""));
+  } catch (const std::runtime_error& error) {
+    throw ConfigError(place, error.what());
+  }
+}
+
+std::string text_at(const json& document, const char* pointer) {
+  const json::json_pointer path(pointer);
+  return document.contains(path) && document.at(path).is_string() ? document.at(path).get<std::string>() : "";
+}
+
+std::chrono::sys_seconds parse_timestamp(const std::string& text, const std::string& place) {
+  std::tm time{};
+  const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &time);
+  if (rest != nullptr && *rest == '.') rest += 1 + std::strspn(rest + 1, "0123456789");
+  if (rest != nullptr) rest = strptime(rest, "%z", &time);
+  if (rest == nullptr || *rest != '\0')
+    throw ConfigError(place, "expirationTimestamp is not an RFC 3339 time");
+  const long offset = time.tm_gmtoff;  // timegm clears it
+  return std::chrono::sys_seconds(std::chrono::seconds(timegm(&time) - offset));
+}
+
+// No error quotes the plugin's output, which holds secrets.
+Credentials ask_plugin(const Settings& settings, const std::stop_token& stop) {
+  const ExecPlugin& plugin = *settings.exec;
+  const std::string place = plugin.place + ": exec plugin " + plugin.command;
+  const json answer = json::parse(run_plugin(settings, place, stop), nullptr, false);
+  if (text_at(answer, "/kind") != "ExecCredential" || text_at(answer, "/apiVersion") != plugin.api_version) {
+    throw ConfigError(place, "did not print an ExecCredential of " + plugin.api_version + " as JSON");
+  }
+  Credentials credentials{.token = text_at(answer, "/status/token"),
+                          .certificate = text_at(answer, "/status/clientCertificateData"),
+                          .key = text_at(answer, "/status/clientKeyData"),
+                          .renewable = true};
+  const bool has_pair = !credentials.certificate.empty() || !credentials.key.empty();
+  if (!has_pair && credentials.token.empty()) throw ConfigError(place, "gave no token and no certificate");
+  if (has_pair) check_key_pair(credentials.certificate, credentials.key, place);
+  if (!credentials.token.empty()) check_token(credentials.token, place);
+  if (const std::string expiry = text_at(answer, "/status/expirationTimestamp"); !expiry.empty()) {
+    credentials.expires = parse_timestamp(expiry, place);
+  }
+  return credentials;
+}
+
+}  // namespace
+
+Credentials fetch_credentials(const Settings& settings, const std::stop_token& stop) {
+  return settings.exec ? ask_plugin(settings, stop) : read_materials(settings);
+}
+
+}  // namespace scoria::kube

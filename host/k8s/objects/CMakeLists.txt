@@ -1,0 +1,1 @@
+scoria_host_library(objects PUBLIC scoria_model)

@@ -1,0 +1,41 @@
+// Manifest files: what `kubectl apply` takes and `kubectl get` prints.
+#pragma once
+
+#include "base/json/fields.hpp"
+#include "core/model/change.hpp"
+#include "k8s/objects/metadata.hpp"
+
+namespace scoria::host {
+
+struct ManifestFile;
+
+/// One object, of any kind, that knows where it came from.
+struct Manifest {
+  /// Throws an InputError that names the file, the line, the object and the field.
+  [[noreturn]] void fail(const FieldError& error, Scope scope) const;
+
+  /// "file:line" of one of its values. Slow. Only for an object from a file.
+  std::string place_of(Value value) const;
+
+  Value root() const { return document.root(); }
+
+  Document document;
+  std::string_view api_version;  ///< These two come from the list, for the items of a PodList and the like.
+  std::string_view kind;
+
+  std::shared_ptr<const ManifestFile> file;  ///< Null for an object of a live cluster.
+  size_t position = 0;                       ///< That of the file's value that holds it,
+  Value holder;                              ///< and this value.
+  Value outermost;                           ///< The same, or the list from which that was read apart.
+};
+
+/// Appends the objects of a YAML or JSON text, with lists taken apart. Throws InputError.
+/// An object without a kind is an error, unless there is a `default_kind`, which must be a constant.
+void parse_manifests(std::string_view name, std::string contents, std::vector<Manifest>& manifests,
+                     std::string_view default_kind = "");
+
+/// The same for a file, a folder's .yaml, .yml and .json files in name order, or `-` for standard input.
+void read_manifests(const std::string& path, std::vector<Manifest>& manifests,
+                    std::string_view default_kind = "");
+
+}  // namespace scoria::host

@@ -1,0 +1,135 @@
+#include "k8s/objects/read_kinds.hpp"
+
+#include "base/json/fields.hpp"
+#include "k8s/objects/metadata.hpp"
+#include "k8s/objects/resource_lists.hpp"
+
+namespace scoria::host {
+namespace {
+
+GroupPhase read_group_phase(Value field) {
+  const std::string_view word = as_string(field);
+  if (word.empty()) return GroupPhase::Pending;
+  const auto* const found = std::ranges::find(group_phase_names, word);
+  if (found == group_phase_names.end()) refuse(field, "a phase of a PodGroup");
+  return static_cast<GroupPhase>(found - group_phase_names.begin());
+}
+
+bool is_hard_topology(Value topology) {
+  const bool has_tier =
+      as_count(topology["highestTierAllowed"]) || !as_string(topology["highestTierName"]).empty();
+  return as_one_of(topology["mode"], {"hard", "soft"}) != "soft" && has_tier;
+}
+
+/// What the two APIs have in common.
+GroupObject read_group(Meta meta, GroupApi api, ResourceTable& table) {
+  const Value root = meta.document.root();
+  const Value spec = as_object(root["spec"]);
+  GroupObject group{.meta = std::move(meta),
+                    .api = api,
+                    .min_member = as_count(spec["minMember"]).value_or(0),
+                    .preemptable = is_preemptable(root["metadata"])};
+  for (const UnnumberedAmount amount : read_needed_amounts(spec["minResources"]))
+    table.add_from_tenant(amount, group.min_resources, group.unnumbered);
+  return group;
+}
+
+bool requires_node_groups(Value affinity) {
+  bool required = false;
+  for (const std::string_view side : {"nodeGroupAffinity", "nodeGroupAntiAffinity"}) {
+    required |= !as_list(as_object(affinity[side])["requiredDuringSchedulingIgnoredDuringExecution"]).empty();
+  }
+  return required;
+}
+
+}  // namespace
+
+NodeObject read_node(Meta meta, ResourceTable& table) {
+  const Value spec = as_object(meta.document.root()["spec"]);
+  const Value status = as_object(meta.document.root()["status"]);
+  const Value allocatable = status["allocatable"];
+  NodeObject node{.meta = std::move(meta),
+                  .allocatable = read_resource_list(allocatable ? allocatable : status["capacity"], table),
+                  .cordoned = as_boolean(spec["unschedulable"])};
+  for (const Value condition : as_object_list(status["conditions"])) {
+    if (as_string(condition["type"]) == "Ready") node.ready = as_string(condition["status"]) == "True";
+  }
+  node.rules.add(Rule::Cordon, node.cordoned);
+  for (const Value taint : as_object_list(spec["taints"])) {
+    const std::string_view effect =
+        as_one_of(taint["effect"], {"NoSchedule", "PreferNoSchedule", "NoExecute"});
+    node.rules.add(Rule::Taints, effect == "NoSchedule" || effect == "NoExecute");
+  }
+  return node;
+}
+
+GroupObject read_volcano_group(Meta meta, ResourceTable& table) {
+  GroupObject group = read_group(std::move(meta), GroupApi::Volcano, table);
+  const Value root = group.meta.document.root();
+  const Value spec = root["spec"];
+  group.queue_name = as_string(spec["queue"]);
+  group.priority_class = as_string(spec["priorityClassName"]);
+  for (const Value role : as_object(spec["minTaskMember"])) {
+    if (const int32_t minimum = as_count(role).value_or(0); minimum > 0)
+      group.role_minimums.emplace_back(role.key(), minimum);
+  }
+  group.phase = read_group_phase(as_object(root["status"])["phase"]);
+  group.rules.add(Rule::NetworkTopology, is_hard_topology(as_object(spec["networkTopology"])));
+  for (const Value policy : as_object_list(spec["subGroupPolicy"])) {
+    group.rules.add(Rule::Subgroups);
+    group.rules.add(Rule::NetworkTopology, is_hard_topology(as_object(policy["networkTopology"])));
+  }
+  return group;
+}
+
+GroupObject read_coscheduling_group(Meta meta, ResourceTable& table) {
+  GroupObject group = read_group(std::move(meta), GroupApi::Coscheduling, table);
+  group.queue_name = group.meta.document.root()["metadata"]["annotations"][keys::queue_name].text();
+  return group;
+}
+
+QueueObject read_queue(Meta meta, ResourceTable& table) {
+  const Value root = meta.document.root();
+  const Value spec = as_object(root["spec"]);
+  const std::string_view state = as_string(as_object(root["status"])["state"]);
+  QueueObject queue{.meta = std::move(meta),
+                    .parent = as_string(spec["parent"]),
+                    .weight = std::max(as_count(spec["weight"]).value_or(1), 1),
+                    .priority = as_int32(spec["priority"]).value_or(0),
+                    .reclaimable = as_boolean(spec["reclaimable"], true),
+                    .open = state.empty() || state == "Open",
+                    .fifo = as_one_of(spec["dequeueStrategy"], {"fifo", "traverse"}) == "fifo",
+                    .capability = read_resource_list(spec["capability"], table),
+                    .deserved = read_resource_list(spec["deserved"], table),
+                    .guarantee = read_needed_resources(as_object(spec["guarantee"])["resource"], table)};
+  for (const Resource resource : {SCORIA_CPU, SCORIA_MEMORY}) {
+    if (!queue.capability[resource].positive()) queue.capability.erase(resource);
+  }
+  if (const Value names = root["metadata"]["annotations"][keys::queue_namespaces]) {
+    queue.namespaces = split(names.text(), ',');
+    for (std::string_view& name : *queue.namespaces) name = trim(name);
+    std::ranges::sort(*queue.namespaces);
+  }
+  queue.rules.add(Rule::NodeGroups, requires_node_groups(as_object(spec["affinity"])) ||
+                                        root["metadata"]["annotations"][keys::node_group_limits]);
+  return queue;
+}
+
+PriorityClassObject read_priority_class(const Meta& meta) {
+  const Value root = meta.document.root();
+  return {
+      .name = std::string(meta.name),
+      .value = as_int32(root["value"]).value_or(0),
+      .global_default = as_boolean(root["globalDefault"]),
+      .never_preempts = as_one_of(root["preemptionPolicy"], {"PreemptLowerPriority", "Never"}) == "Never"};
+}
+
+OwnerObject read_owner(const Meta& meta) {
+  const Value annotation = meta.document.root()["metadata"]["annotations"][keys::group_min_member];
+  const int32_t min_member = parse_integer<int32_t>(annotation.text()).value_or(1);
+  return {.namespace_name = std::string(meta.namespace_name),
+          .uid = meta.uid,
+          .min_member = min_member < 0 ? 1 : min_member};
+}
+
+}  // namespace scoria::host

@@ -1,7 +1,0 @@
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-
-scoria_host_library(kube
-  PUBLIC simdjson::simdjson
-  PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::yaml Threads::Threads fmt::fmt
-          nlohmann_json::nlohmann_json spdlog::spdlog)
-target_compile_definitions(scoria_kube PRIVATE SCORIA_USER_AGENT="scoria/${PROJECT_VERSION}")

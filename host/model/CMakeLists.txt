@@ -1,1 +1,0 @@
-scoria_host_library(model PUBLIC Scoria::sdk fmt::fmt)

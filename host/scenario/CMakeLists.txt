@@ -1,1 +1,0 @@
-scoria_host_library(scenario PRIVATE scoria_sim PkgConfig::toml)

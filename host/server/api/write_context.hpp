@@ -1,0 +1,26 @@
+#pragma once
+
+#include "server/api/request_queue.hpp"
+#include "server/engine_driver.hpp"
+#include "server/http/metrics.hpp"
+
+namespace scoria::host {
+
+/// What all parts of the live scheduler work with. They run on the client's thread, and are destroyed
+/// together while the client goes on. So they leave callbacks only with the dispatcher or with a Timer.
+struct Services {
+  kube::Client& client;
+  Dispatcher& dispatcher;
+  Feed& feed;
+  const Cluster& cluster;
+  const Settings& settings;
+  Metrics& metrics;
+
+  const Pod* find_pod(std::string_view uid) const { return find_in(cluster.pods, uid); }
+
+  bool serves(std::string_view scheduler_name) const {
+    return std::ranges::find(settings.names, scheduler_name) != settings.names.end();
+  }
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,159 @@
+#include "server/bind/binder.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "k8s/objects/metadata.hpp"
+#include "server/api/api.hpp"
+#include "server/bind/fit_recheck.hpp"
+
+namespace scoria::host {
+namespace {
+
+// The server is told to give up on a Binding after this long.
+constexpr std::chrono::seconds server_timeout(10);
+// So after this long, which leaves room for a slow network and a slow store, it can no longer land.
+constexpr auto landing_window = 3 * server_timeout;
+
+kube::Request binding_for(const Bind& bind) {
+  JsonObject metadata;
+  metadata.text("name", bind.pod.name).text("uid", bind.pod.uid);
+  metadata.object("annotations", JsonObject::of(bind.annotations).text(keys::charged_queue, bind.queue));
+  JsonObject body;
+  body.text("apiVersion", "v1")
+      .text("kind", "Binding")
+      .object("metadata", metadata)
+      .object("target", JsonObject().text("kind", "Node").text("name", bind.node));
+  kube::Request request{.method = kube::Method::Post,
+                        .path = api::pod_path(bind.pod, "binding"),
+                        .body = body.json(),
+                        .timeout = server_timeout + std::chrono::seconds(2)};
+  kube::add_query(request.path, "timeout", concat(server_timeout.count(), "s"));
+  return request;
+}
+
+}  // namespace
+
+struct Binder::Errand {
+  Bind bind;
+  std::function<void()> done;
+  std::optional<Moment> may_land_until;  ///< Set once an attempt has ended with no clear answer.
+  kube::Backoff backoff = api::urgent_backoff;
+  bool logged = false;
+};
+
+void Binder::bind(Bind bind, std::function<void()> done) {
+  unfinished_.insert(bind.pod.uid);
+  auto errand = std::make_shared<Errand>(Errand{.bind = std::move(bind), .done = std::move(done)});
+  if (const auto sent = inherited_.extract(errand->bind.pod.uid)) errand->may_land_until = sent.mapped();
+  services_.dispatcher.submit([this, errand = std::move(errand)] { post(errand); });
+}
+
+void Binder::presume_sent(const std::string& uid) {
+  inherited_[uid] = Steady::now() + landing_window;
+}
+
+bool Binder::wanted(const Bind& bind) const {
+  const Pod* pod = services_.find_pod(bind.pod.uid);
+  return pod != nullptr && pod->state() == PodState::Binding && pod->holding.node->name == bind.node;
+}
+
+void Binder::give_up(const Bind& bind, const std::string& cause) {
+  if (!wanted(bind)) return;
+  if (!bind.preparers.empty()) return undo_first(bind, cause);
+  spdlog::warn("cannot bind {} to {}: {}", api::full_name(bind.pod), bind.node, cause);
+  services_.metrics.count_bind_failure();
+  services_.feed.apply(BindFailed{bind.pod.uid, cause});
+}
+
+void Binder::post(const SharedErrand& errand) {
+  if (wanted(errand->bind)) {
+    const std::string lost =
+        errand->may_land_until ? "" : lost_room(services_.cluster, *services_.find_pod(errand->bind.pod.uid));
+    if (!lost.empty()) return fail(*errand, concat(lost, " no longer has room for it"));
+    return services_.dispatcher.send(
+        binding_for(errand->bind),
+        [this, errand](const kube::Response& response) { on_answer(errand, response); });
+  }
+  // The watch has settled it.
+  const Pod* pod = services_.find_pod(errand->bind.pod.uid);
+  const bool landed = errand->may_land_until && pod != nullptr && pod->object.node_name == errand->bind.node;
+  return landed ? succeed(*errand) : finish(*errand);
+}
+
+void Binder::on_answer(const SharedErrand& errand, const kube::Response& response) {
+  if (response.ok()) return succeed(*errand);
+  const bool refused = api::refused(response);
+  if (response.outcome_unknown || (!refused && response.status != api::too_many_requests)) {
+    errand->may_land_until = Steady::now() + landing_window;
+  }
+  if (refused && !errand->may_land_until) return fail(*errand, response.describe());
+  if (refused || response.status == api::conflict) return read_pod(errand, response);
+  retry(errand, response);
+}
+
+void Binder::read_pod(const SharedErrand& errand, const kube::Response& cause) {
+  // An unbound pod proves nothing while an earlier attempt can still land.
+  const bool last_word = api::refused(cause) && Steady::now() >= *errand->may_land_until;
+  services_.dispatcher.submit({.path = api::pod_path(errand->bind.pod)},
+                              [this, errand, cause, last_word](const kube::Response& read) {
+                                if (settle_by(*errand, read)) return;
+                                if (last_word && api::object_in(read).root()) {
+                                  return fail(*errand, cause.describe());
+                                }
+                                retry(errand, cause);
+                              });
+}
+
+bool Binder::settle_by(Errand& errand, const kube::Response& read) {
+  const Document document = api::object_in(read);
+  const Value pod = document.root();
+  const std::string_view node = pod["spec"]["nodeName"].text();
+  if (api::absent(read) || (pod && pod["metadata"]["uid"].text() != errand.bind.pod.uid)) {
+    fail(errand, "the pod is gone");
+  } else if (node == errand.bind.node) {
+    succeed(errand);
+  } else if (!node.empty()) {
+    fail(errand, concat("the pod is already bound to ", node));
+  } else if (pod["metadata"]["deletionTimestamp"]) {
+    fail(errand, "the pod is being deleted");
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void Binder::retry(const SharedErrand& errand, const kube::Response& cause) {
+  if (!std::exchange(errand->logged, true)) {
+    spdlog::warn("still binding {} to {}: {}", api::full_name(errand->bind.pod), errand->bind.node,
+                 cause.describe());
+  }
+  const Duration pause =
+      std::max<Duration>(errand->backoff.next(), cause.retry_after.value_or(std::chrono::seconds(0)));
+  services_.dispatcher.submit_after(pause, [this, errand] { post(errand); });
+}
+
+void Binder::succeed(Errand& errand) {
+  Bind& bind = errand.bind;
+  if (wanted(bind)) services_.feed.apply(BindSucceeded{bind.pod.uid});
+  if (const Pod* pod = services_.find_pod(bind.pod.uid)) {
+    services_.metrics.count_bind(*pod);
+  }
+  const std::string name = api::full_name(bind.pod);
+  spdlog::debug("bound {} to {}", name, bind.node);
+  events_.record(EventWriter::Type::Normal, bind.pod, "Scheduled",
+                 concat("Successfully assigned ", name, " to ", bind.node));
+  labels_.add(bind.pod.uid, std::move(bind.labels));
+  finish(errand);
+}
+
+void Binder::fail(Errand& errand, const std::string& cause) {
+  give_up(errand.bind, cause);
+  finish(errand);
+}
+
+void Binder::finish(Errand& errand) {
+  unfinished_.erase(unfinished_.find(errand.bind.pod.uid));
+  if (errand.done) errand.done();
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,88 @@
+#include "server/bind/prebind_writer.hpp"
+
+#include "base/json/writer.hpp"
+#include "server/api/api.hpp"
+
+namespace scoria::host {
+namespace {
+
+std::string_view version_in(const Document& object) {
+  return object.root()["metadata"]["resourceVersion"].text();
+}
+
+/// The API server compares the raw JSON in an immutable field, such as a ResourceClaim's parameters, byte for
+/// byte. Most of it was written by Go programs, which escape these three characters.
+std::string spelled_as_in_go(Value object) {
+  constexpr std::string_view special = "<>&";
+  constexpr auto escapes = std::to_array<std::string_view>({"\\u003c", "\\u003e", "\\u0026"});
+  std::string json;
+  for (const char next : to_json(object)) {
+    const size_t at = special.find(next);
+    json += at == std::string_view::npos ? std::string_view(&next, 1) : escapes[at];
+  }
+  return json;
+}
+
+}  // namespace
+
+ObjectPuts::SharedPut ObjectPuts::start(const ObjectWrite& write, Duration pause) {
+  std::string key = key_of(write);
+  SharedPut& latest = latest_[key];
+  if (latest && !is_over(*latest)) return nullptr;
+  latest = std::make_shared<Put>(Put{.key = std::move(key)});
+
+  PatchedObject patched(services_.cluster, write);
+  if (!patched.problem.empty()) {
+    *latest = {.state = Put::Dropped, .problem = std::move(patched.problem), .refused = true};
+    wake_(Steady::now());
+    return latest;
+  }
+  latest->version = version_in(services_.cluster.observed.at(latest->key));
+  kube::Request request{.method = kube::Method::Put,
+                        .path = kube::object_path({write.kind.api_version, write.kind.plural},
+                                                  write.namespace_name, write.name, write.subresource),
+                        .body = spelled_as_in_go(patched.document.root())};
+  services_.dispatcher.submit([this, put = latest, request, title = title_of(write), pause] {
+    put->state = put->unwanted || !is_current(*put) ? Put::Dropped : Put::Sent;
+    if (put->state == Put::Dropped) return wake_(Steady::now());
+    services_.dispatcher.send(request, [this, put, title, pause](const kube::Response& response) {
+      on_answer(*put, title, pause, response);
+    });
+  });
+  return latest;
+}
+
+void ObjectPuts::on_answer(Put& put, const std::string& title, Duration pause,
+                           const kube::Response& response) {
+  // The watch shows nothing of a write that the server stores no part of.
+  const bool ignored = response.ok() && version_in(api::object_in(response)) == put.version;
+  if (response.ok() && !ignored) {
+    put.state = Put::Accepted;
+  } else {
+    put.refused = ignored || api::refused(response);
+    put.state = put.refused ? Put::Dropped : Put::Failed;
+    put.problem = concat("cannot update ", title, ": ",
+                         ignored ? "the server ignored the change" : response.describe());
+    put.retry_at =
+        Steady::now() + std::max<Duration>(pause, response.retry_after.value_or(std::chrono::seconds(0)));
+  }
+  wake_(Steady::now());
+}
+
+bool ObjectPuts::is_current(const Put& put) const {
+  const Document* observed = find_in(services_.cluster.observed, put.key);
+  return observed != nullptr && version_in(*observed) == put.version;
+}
+
+// A PUT lands on its own version or not at all, so any other version has settled it.
+bool ObjectPuts::is_over(const Put& put) const {
+  if (put.state == Put::Queued || put.state == Put::Sent) return false;
+  if (put.state == Put::Dropped || !is_current(put)) return true;
+  return put.state == Put::Failed && Steady::now() >= put.retry_at;
+}
+
+void ObjectPuts::forget_finished() {
+  std::erase_if(latest_, [this](const auto& entry) { return is_over(*entry.second); });
+}
+
+}  // namespace scoria::host

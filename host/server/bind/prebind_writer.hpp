@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/hooks/bind_steps.hpp"
+#include "k8s/client/backoff.hpp"
+#include "server/api/write_context.hpp"
+
+namespace scoria::host {
+
+/// Makes plugins' writes, each as a PUT of the last observed object, and one at a time for each object.
+/// Answers never reach the engine: a write is over once the watch has shown it.
+class ObjectPuts {
+ public:
+  struct Put {
+    enum State : uint8_t { Queued, Sent, Accepted, Failed, Dropped };
+
+    std::string key;
+    std::string version;  ///< That it is based on.
+    State state = Queued;
+    Moment retry_at;      ///< Once Failed. A newer version of the object ends the pause.
+    std::string problem;  ///< Once Failed, or Dropped because asking again would not help.
+    bool refused = false;
+    bool unwanted = false;  ///< Set this to drop it, unless it has been sent.
+  };
+  using SharedPut = std::shared_ptr<Put>;
+
+  /// `wake` is called with the time at which a put will next be worth a look.
+  ObjectPuts(const Services& services, std::function<void(Moment)> wake)
+      : services_(services), wake_(std::move(wake)) {}
+
+  /// Null while an earlier write to the object is not over. `pause` follows a failure that may pass.
+  SharedPut start(const ObjectWrite& write, Duration pause);
+
+  bool is_over(const Put& put) const;
+  void forget_finished();
+
+ private:
+  bool is_current(const Put& put) const;
+  void on_answer(Put& put, const std::string& title, Duration pause, const kube::Response& response);
+
+  const Services& services_;
+  std::function<void(Moment)> wake_;
+  NameMap<SharedPut> latest_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,285 @@
+#include "server/bind/prebinder.hpp"
+
+#include "server/bind/fit_recheck.hpp"
+
+namespace scoria::host {
+namespace {
+
+// Any change leads to a sweep over all waiting pods. A rest after each keeps that to a small share of the
+// time.
+constexpr int rest_per_sweep = 20;
+// Most steps are over sooner, and not worth an event.
+constexpr std::chrono::seconds announce_after(1);
+constexpr std::chrono::seconds longest_undo(30);
+
+bool has_landed(const Pod* pod, const Bind& bind) {
+  return pod != nullptr && pod->state() != PodState::Binding &&
+         (pod->object.node_name.empty() ? takes_room(pod->state()) : pod->object.node_name == bind.node);
+}
+
+}  // namespace
+
+Prebinder::Prebinder(const Services& services, const Hooks& hooks, Binder& binder, EventWriter& events,
+                     std::function<void(Bind)> pass_on)
+    : services_(services),
+      hooks_(hooks),
+      binder_(binder),
+      events_(events),
+      pass_on_(std::move(pass_on)),
+      puts_(services, [this](Moment time) { look_at(time); }),
+      alarm_(services.client) {
+  binder.undo_first = [this](const Bind& bind, const std::string& cause) { on_binding_failed(bind, cause); };
+}
+
+Prebinder::~Prebinder() {
+  binder_.undo_first = nullptr;
+  for (const SharedBatch& batch : batches_) {
+    for (Member& member : batch->members) end_steps(hooks_, member.bind);
+  }
+}
+
+void Prebinder::take(std::vector<Bind> binds) {
+  const auto job_of = [this](const Bind& bind) { return services_.find_pod(bind.pod.uid)->job; };
+  if (founders_.empty() && pass_on_if_ready(binds)) return;
+  // Held room can come free for several jobs at once.
+  for (auto first = binds.begin(); first != binds.end();) {
+    const Job* job = job_of(*first);
+    const auto last =
+        std::stable_partition(first, binds.end(), [&](const Bind& bind) { return job_of(bind) == job; });
+    take_job(*job, {std::make_move_iterator(first), std::make_move_iterator(last)});
+    first = last;
+  }
+}
+
+bool Prebinder::pass_on_if_ready(std::vector<Bind>& binds) {
+  if (!std::ranges::all_of(binds, [](const Bind& bind) { return bind.preparers.empty(); })) return false;
+  for (Bind& bind : binds) pass_on_(std::move(bind));
+  return true;
+}
+
+void Prebinder::take_job(const Job& job, std::vector<Bind> binds) {
+  const SharedBatch* founder = find_in(founders_, job.key);
+  if (founder == nullptr && pass_on_if_ready(binds)) return;
+  const SharedBatch& batch = batches_.emplace_back(std::make_shared<Batch>(Batch{.job = job.key}));
+  const Duration timeout(services_.settings.prebind_timeout);
+  batch->deadline = timeout > Duration::zero() ? batch->start + timeout : Moment::max();
+  if (founder != nullptr) {
+    batch->founder = *founder;
+  } else if (job.min_member > 1 && job.view.started - std::ssize(binds) < job.min_member) {
+    founders_.emplace(job.key, batch);
+  }
+  for (Bind& bind : binds) batch->members.push_back({.bind = std::move(bind)});
+  look_at(Steady::now());
+}
+
+void Prebinder::abandon(const std::string& cause) {
+  for (const SharedBatch& batch : batches_) {
+    if (batch->phase == Batch::Preparing) fail(*batch, cause);
+    batch->deadline = Steady::now();
+  }
+  object_changed();
+}
+
+bool Prebinder::busy() const {
+  return std::ranges::any_of(batches_,
+                             [](const SharedBatch& each) { return each->phase != Batch::PassedOn; });
+}
+
+bool Prebinder::holds(const ObjectName& pod) const {
+  return std::ranges::any_of(batches_, [&pod](const SharedBatch& batch) {
+    return batch->phase != Batch::PassedOn &&
+           std::ranges::any_of(batch->members,
+                               [&pod](const Member& member) { return member.bind.pod == pod; });
+  });
+}
+
+void Prebinder::look_at(Moment time) {
+  time = std::max(time, rests_until_);
+  if (time >= next_sweep_) return;
+  next_sweep_ = time;
+  alarm_.set(time, [this] { sweep(); });
+}
+
+void Prebinder::sweep() {
+  const Moment start = Steady::now();
+  next_sweep_ = Moment::max();
+  for (SharedBatch& batch : std::exchange(batches_, {})) {
+    if (!advance(*batch)) batches_.push_back(std::move(batch));
+  }
+  puts_.forget_finished();
+  const Moment end = Steady::now();
+  rests_until_ = end + rest_per_sweep * (end - start);
+  look_at(std::exchange(next_sweep_, Moment::max()));
+}
+
+bool Prebinder::advance(Batch& batch) {
+  if (batch.phase == Batch::Preparing && prepare(batch)) return true;
+  if (batch.phase == Batch::PassedOn) {
+    Bind& bind = batch.members.front().bind;
+    if (binder_.wanted(bind)) return false;
+    if (has_landed(services_.find_pod(bind.pod.uid), bind)) {
+      end_steps(hooks_, bind);
+      return true;
+    }
+    fail(batch, "the pod is gone");
+  }
+  const bool finished = batch.phase == Batch::Undoing && undo(batch);
+  if (!finished && batch.deadline > Steady::now()) look_at(batch.deadline);
+  return finished;
+}
+
+bool Prebinder::prepare(Batch& batch) {
+  const auto fail_for = [&](const Member& member, const std::string& cause) {
+    fail(batch, batch.members.size() == 1
+                    ? cause
+                    : concat("its gang's pod ", api::full_name(member.bind.pod), " was not ready: ", cause));
+    return false;
+  };
+  if (batch.founder && batch.founder->phase == Batch::Undoing) {
+    fail(batch, batch.founder->failure);
+    return false;
+  }
+  const Member* slowest = nullptr;
+  for (Member& member : batch.members) {
+    if (const std::string cause = prepare(member); !cause.empty()) return fail_for(member, cause);
+    if (slowest == nullptr && !member.awaited.empty()) slowest = &member;
+  }
+  if (slowest != nullptr && Steady::now() >= batch.deadline)
+    return fail_for(*slowest, concat("prebind_timeout passed while waiting for ", slowest->awaited));
+  if (slowest != nullptr) announce(batch, *slowest);
+  if (slowest != nullptr || (batch.founder && batch.founder->phase == Batch::Preparing)) return false;
+
+  // Other schedulers have had time to take the room, and no Binding can be undone.
+  for (const Member& member : batch.members) {
+    const std::string lost = lost_room(services_.cluster, *services_.find_pod(member.bind.pod.uid));
+    if (!lost.empty()) return fail_for(member, concat(lost, " no longer has room for it"));
+  }
+  pass_on(batch);
+  return true;
+}
+
+// Returns why it will never be ready, if that is so.
+std::string Prebinder::prepare(Member& member) {
+  if (std::string obstacle = obstacle_to(member.bind); !obstacle.empty()) return obstacle;
+  if (!writes_are_over(member)) return "";
+  std::string last_problem;
+  for (const ObjectPuts::SharedPut& put : std::exchange(member.puts, {})) {
+    if (put->refused) return put->problem;
+    if (put->state == ObjectPuts::Put::Accepted) member.backoff.reset();
+    if (last_problem.empty()) last_problem = put->problem;
+  }
+  BindStep step = next_steps(hooks_, member.bind);
+  if (step.answer.objects()) return step.answer.message.empty() ? "a plugin refused" : step.answer.message;
+  write(member, step);
+  if (step.writes.empty()) {
+    member.awaited = std::move(step.awaited);
+  } else {
+    member.awaited = last_problem.empty() ? concat("an update of ", title_of(step.writes.front()))
+                                          : concat("another try (", last_problem, ")");
+  }
+  return "";
+}
+
+std::string Prebinder::obstacle_to(const Bind& bind) const {
+  const Pod* pod = services_.find_pod(bind.pod.uid);
+  if (pod == nullptr) return "the pod is gone";
+  if (pod->object.deletion_time) return "the pod is being deleted";
+  if (!binder_.wanted(bind)) return "the pod no longer waits for this node";
+  return pod->holding.node->present ? "" : "the node is gone";
+}
+
+bool Prebinder::writes_are_over(const Member& member) {
+  return std::ranges::all_of(member.puts, [this](const ObjectPuts::SharedPut& put) {
+    if (puts_.is_over(*put)) return true;
+    if (put->state == ObjectPuts::Put::Failed) look_at(put->retry_at);
+    return false;
+  });
+}
+
+void Prebinder::write(Member& member, const BindStep& step) {
+  if (step.writes.empty()) return;
+  kube::Backoff backoff = member.backoff;
+  const Duration pause = backoff.next();
+  for (const ObjectWrite& each : step.writes) {
+    if (ObjectPuts::SharedPut put = puts_.start(each, pause)) member.puts.push_back(std::move(put));
+  }
+  if (!member.puts.empty()) member.backoff = backoff;
+}
+
+void Prebinder::announce(Batch& batch, const Member& slowest) {
+  if (Steady::now() < batch.start + announce_after) return look_at(batch.start + announce_after);
+  for (Member& member : batch.members) {
+    const bool ready = member.awaited.empty();
+    const std::string_view awaited = ready ? std::string_view("the rest of its gang") : member.awaited;
+    if (awaited == member.announced) continue;
+    member.announced = awaited;
+    events_.record(EventWriter::Type::Normal, member.bind.pod, "WaitingToBind",
+                   concat("placed on ", member.bind.node, ", and waiting for ", awaited,
+                          ready ? concat(", such as ", api::full_name(slowest.bind.pod)) : ""));
+  }
+}
+
+// From here on, each member has a fate of its own.
+void Prebinder::pass_on(Batch& batch) {
+  batch.phase = Batch::PassedOn;
+  retire_as_founder(batch);
+  for (Member& member : std::exchange(batch.members, {})) {
+    Bind bind = member.bind;
+    if (!bind.preparers.empty()) {
+      batches_.push_back(
+          std::make_shared<Batch>(Batch{.members = {std::move(member)}, .phase = Batch::PassedOn}));
+    }
+    pass_on_(std::move(bind));
+  }
+}
+
+void Prebinder::on_binding_failed(const Bind& bind, const std::string& cause) {
+  for (const SharedBatch& batch : batches_) {
+    if (batch->phase == Batch::PassedOn && batch->members.front().bind.pod == bind.pod) fail(*batch, cause);
+  }
+  object_changed();
+}
+
+void Prebinder::fail(Batch& batch, std::string cause) {
+  batch.phase = Batch::Undoing;
+  batch.failure = std::move(cause);
+  batch.deadline = Steady::now() + longest_undo;
+  for (Member& member : batch.members) {
+    std::erase_if(member.puts, [](const ObjectPuts::SharedPut& put) { return put->refused; });
+    for (const ObjectPuts::SharedPut& put : member.puts) put->unwanted = true;
+    member.backoff.reset();
+  }
+}
+
+bool Prebinder::undo(Batch& batch) {
+  bool finished = true;
+  for (Member& member : batch.members) {
+    if (!writes_are_over(member)) {
+      finished = false;
+      continue;
+    }
+    const bool refused = std::ranges::any_of(
+        member.puts, [](const ObjectPuts::SharedPut& put) { return put->refused && !put->unwanted; });
+    const bool landed = has_landed(services_.find_pod(member.bind.pod.uid), member.bind);
+    if (refused || landed || Steady::now() >= batch.deadline) continue;
+    member.puts.clear();
+    const BindStep step = undo_steps(hooks_, member.bind);
+    write(member, step);
+    finished &= step.writes.empty() && step.awaited.empty();
+  }
+  if (!finished) return false;
+
+  retire_as_founder(batch);
+  for (Member& member : batch.members) {
+    binder_.give_up({.pod = member.bind.pod, .node = member.bind.node}, batch.failure);
+    end_steps(hooks_, member.bind);
+  }
+  return true;
+}
+
+void Prebinder::retire_as_founder(const Batch& batch) {
+  const SharedBatch* founder = find_in(founders_, batch.job);
+  if (founder != nullptr && founder->get() == &batch) erase_from(founders_, batch.job);
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,93 @@
+#pragma once
+
+#include "server/api/api.hpp"
+#include "server/bind/binder.hpp"
+#include "server/bind/prebind_writer.hpp"
+
+namespace scoria::host {
+
+/// Carries out what plugins need before a Binding, and holds a gang back until all its members are ready.
+/// A pod keeps its room until its steps are undone, so the engine never begins it twice at once.
+class Prebinder {
+ public:
+  Prebinder(const Services& services, const Hooks& hooks, Binder& binder, EventWriter& events,
+            std::function<void(Bind)> pass_on);
+  Prebinder(const Prebinder&) = delete;
+  Prebinder& operator=(const Prebinder&) = delete;
+  ~Prebinder();
+
+  /// The binds of one decision, straight after it was made.
+  void take(std::vector<Bind> binds);
+
+  /// Call it for whatever a watch shows.
+  void object_changed() {
+    if (!batches_.empty()) look_at(Steady::now());
+  }
+
+  /// Fails the binds that still wait, as soon as the watch has shown their writes. Those are not undone:
+  /// whoever places the pods next goes on from them.
+  void abandon(const std::string& cause);
+
+  /// Whether any bind has been neither passed on nor failed.
+  bool busy() const;
+  /// The same for one pod.
+  bool holds(const ObjectName& pod) const;
+
+ private:
+  struct Member {
+    Bind bind;
+    std::vector<ObjectPuts::SharedPut> puts;
+    kube::Backoff backoff = api::urgent_backoff;
+    std::string awaited;  ///< Empty once it is ready.
+    std::string announced;
+  };
+
+  /// Binds that start together.
+  struct Batch {
+    enum Phase : uint8_t { Preparing, PassedOn, Undoing };
+
+    std::vector<Member> members;
+    std::string job;
+    std::shared_ptr<const Batch> founder;  ///< The earlier batch without which its gang is not whole.
+    Moment start = Steady::now();
+    Moment deadline;  ///< Of its phase.
+    Phase phase = Preparing;
+    std::string failure;
+  };
+  using SharedBatch = std::shared_ptr<Batch>;
+
+  bool pass_on_if_ready(std::vector<Bind>& binds);
+  void take_job(const Job& job, std::vector<Bind> binds);
+  void look_at(Moment time);
+  void sweep();
+
+  /// These return whether the batch is finished.
+  bool advance(Batch& batch);
+  bool prepare(Batch& batch);
+  bool undo(Batch& batch);
+
+  std::string prepare(Member& member);
+  std::string obstacle_to(const Bind& bind) const;
+  bool writes_are_over(const Member& member);
+  void write(Member& member, const BindStep& step);
+  void announce(Batch& batch, const Member& slowest);
+  void pass_on(Batch& batch);
+  void fail(Batch& batch, std::string cause);
+  void on_binding_failed(const Bind& bind, const std::string& cause);
+  void retire_as_founder(const Batch& batch);
+
+  const Services& services_;
+  const Hooks& hooks_;
+  Binder& binder_;
+  EventWriter& events_;
+  std::function<void(Bind)> pass_on_;
+
+  ObjectPuts puts_;
+  std::vector<SharedBatch> batches_;
+  NameMap<SharedBatch> founders_;  ///< By job.
+  Timer alarm_;
+  Moment next_sweep_ = Moment::max();
+  Moment rests_until_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,113 @@
+#include "server/compat/draft.hpp"
+
+#include "base/input_error.hpp"
+#include "core/loader/loaded_plugins.hpp"
+#include "server/compat/knowledge.hpp"
+
+namespace scoria::host::migrate {
+namespace {
+
+/// Stands for a place in the loader's errors, and is cut off them.
+constexpr std::string_view draft_place = "the import";
+
+void add_once(std::vector<std::string>& list, std::string_view word) {
+  if (std::ranges::find(list, word) == list.end()) list.emplace_back(word);
+}
+
+void add_entry(const DraftEntry& entry, Config& config) {
+  DocumentBuilder builder;
+  builder.begin_object();
+  for (const DraftArgument& argument : entry.arguments)
+    builder.key(argument.spec->name).copy(argument.value.root());
+  (entry.plugin->is_device() ? config.devices : config.plugins)
+      .push_back(
+          {.name = entry.name(), .arguments = builder.end().finish(), .place = std::string(draft_place)});
+}
+
+/// Why the entry cannot be loaded after those of `config`. Empty if it can.
+std::string refusal_of(const DraftEntry& entry, Config config) {
+  add_entry(entry, config);
+  try {
+    check_loads(config);
+    return "";
+  } catch (const InputError& error) {
+    const std::string message = error.what();
+    return message.starts_with(draft_place) ? message.substr(draft_place.size() + 2) : message;
+  }
+}
+
+void drop_refused_arguments(DraftEntry& entry, const Config& bare, Findings& findings) {
+  if (refusal_of(entry, bare).empty()) return;
+  for (const DraftArgument& argument : std::exchange(entry.arguments, {})) {
+    entry.arguments.push_back(argument);
+    const std::string refusal = refusal_of(entry, bare);
+    if (refusal.empty()) continue;
+    entry.arguments.pop_back();
+    const std::string message = concat(argument.origin, " is refused: ", refusal);
+    if (entry.plugin->is_device()) {
+      findings.gap(argument.place, message);
+    } else {
+      findings.note(argument.place, message + "; the default applies");
+    }
+  }
+}
+
+}  // namespace
+
+Draft::Draft(std::vector<std::filesystem::path> folders)
+    : plugin_dirs(std::move(folders)), installed(list_installed({.plugin_dirs = plugin_dirs})) {
+  std::erase_if(installed, [](const InstalledPlugin& plugin) { return !plugin.error.empty(); });
+}
+
+const InstalledPlugin* Draft::installed_as(std::string_view name) const {
+  const auto found = std::ranges::find(installed, name, &InstalledPlugin::name);
+  return found == installed.end() ? nullptr : &*found;
+}
+
+DraftEntry* Draft::entry(std::string_view name) {
+  const auto found = std::ranges::find(entries, name, &DraftEntry::name);
+  return found == entries.end() ? nullptr : &*found;
+}
+
+DraftEntry* Draft::load(std::string_view name, const Place& place) {
+  if (DraftEntry* loaded = entry(name)) return loaded;
+  const InstalledPlugin* plugin = installed_as(name);
+  if (plugin == nullptr) return nullptr;
+  DraftEntry& fresh = entries.emplace_back(DraftEntry{.plugin = plugin, .place = place});
+  for (const ArgumentSpec& spec : plugin->description.arguments) {
+    if (const Value preset = knowledge()["presets"][name][spec.name]) {
+      fresh.arguments.push_back({.spec = &spec, .value = Document::copy_of(preset)});
+    }
+  }
+  return &fresh;
+}
+
+void Draft::add_name(std::string_view name) {
+  if (!name.empty()) add_once(names, name);
+}
+
+void Draft::add_action(std::string_view action) {
+  add_once(actions, action);
+}
+
+void Draft::drop_refused() {
+  const Config bare{.plugin_dirs = plugin_dirs};
+  Config kept = bare;
+  entries.remove_if([&](DraftEntry& candidate) {
+    drop_refused_arguments(candidate, bare, findings);
+    const std::string refusal = refusal_of(candidate, kept);
+    if (refusal.empty()) {
+      add_entry(candidate, kept);
+    } else {
+      findings.gap(candidate.place, refusal);
+    }
+    return !refusal.empty();
+  });
+}
+
+void check_loads(const Config& config) {
+  Cluster cluster(config.settings);
+  const LoadedPlugins plugins(config, cluster);
+}
+
+}  // namespace scoria::host::migrate

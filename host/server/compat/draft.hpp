@@ -1,0 +1,60 @@
+// The configuration that an import is making.
+#pragma once
+
+#include <list>
+
+#include "core/loader/catalog.hpp"
+#include "server/compat/import_notes.hpp"
+
+namespace scoria::host::migrate {
+
+struct DraftArgument {
+  const ArgumentSpec* spec;
+  Document value;
+  std::string origin;  ///< The old key. Empty for a preset.
+  Place place;
+};
+
+/// One [[plugin]] or [[device]].
+struct DraftEntry {
+  const std::string& name() const { return plugin->name; }
+
+  const InstalledPlugin* plugin;
+  Place place;
+  int64_t weight = 1;
+  std::string weight_origin;
+  std::vector<DraftArgument> arguments;
+};
+
+struct Draft {
+  explicit Draft(std::vector<std::filesystem::path> folders);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  /// Null if it is not installed.
+  const InstalledPlugin* installed_as(std::string_view name) const;
+  DraftEntry* entry(std::string_view name);
+  /// Adds the entry unless it is there. Null if it is not installed.
+  DraftEntry* load(std::string_view name, const Place& place);
+
+  void add_name(std::string_view name);
+  void add_action(std::string_view action);
+
+  /// Leaves out, and reports, each argument and entry that the plugins refuse.
+  void drop_refused();
+
+  std::vector<std::filesystem::path> plugin_dirs;
+  std::vector<InstalledPlugin> installed;
+
+  std::vector<std::string> names;
+  std::vector<std::string> actions;
+  std::string default_queue;
+  std::vector<std::pair<std::string, std::string>> node_selector;
+  std::list<DraftEntry> entries;
+  Findings findings;
+};
+
+/// Throws an InputError unless `scoria config check` would pass it.
+void check_loads(const Config& config);
+
+}  // namespace scoria::host::migrate

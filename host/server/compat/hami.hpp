@@ -1,0 +1,17 @@
+// HAMi's scheduler: the flags of its two containers, and the profile of its kube-scheduler.
+#pragma once
+
+#include "server/compat/device_file.hpp"
+
+namespace scoria::host::migrate {
+
+/// Loads the backends that the files configure, or without files all that HAMi has. Throws InputError.
+void import_hami(Sources& sources, const std::vector<const DeviceFile*>& files, Draft& draft);
+
+/// The actions and plugins that do the work of its kube-scheduler.
+void add_hami_policy(Draft& draft);
+
+/// Beside Volcano's actions and plugins: keeps HAMi's limits, and reports what else its pods lose.
+void join_hami_policy(Draft& draft);
+
+}  // namespace scoria::host::migrate

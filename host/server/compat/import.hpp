@@ -1,0 +1,32 @@
+// Turns the configuration of Volcano's scheduler, HAMi's, or both into Scoria's.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "server/compat/sources.hpp"
+
+namespace scoria::host::migrate {
+
+struct ImportOptions {
+  std::vector<std::filesystem::path> plugin_dirs;
+  /// Whether to go on without something whose loss could misplace pods.
+  bool allow_missing = false;
+  /// For after the old scheduler's own.
+  std::string further_name;
+  /// The JSON of a ConfigMap that Volcano would read from the cluster, or nothing if there is no such one.
+  std::function<std::optional<std::string>(const std::string& namespace_name, const std::string& name)> fetch;
+};
+
+struct Imported {
+  std::string toml;                ///< It loads.
+  std::vector<std::string> notes;  ///< All that was not carried over, a line each, the gravest first.
+};
+
+/// Throws InputError.
+Imported import_configuration(Sources sources, const ImportOptions& options);
+
+/// The notes on vc-scheduler's flags alone. Throws InputError.
+std::vector<std::string> review_volcano_flags(Program program, const ImportOptions& options);
+
+}  // namespace scoria::host::migrate

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/engine/engine.hpp"
+#include "server/timing.hpp"
+
+namespace scoria::host {
+
+/// Drives the engine in real time: tells it the time before anything else, and knows when it is at rest.
+class Feed {
+ public:
+  explicit Feed(Engine& engine) : engine_(engine) {}
+
+  void apply(Change change) {
+    tell_time();
+    engine_.apply(std::move(change));
+    changed_ = true;
+  }
+
+  std::optional<Decision> step() {
+    tell_time();
+    std::optional<Decision> decision = engine_.step();
+    changed_ = decision.has_value();
+    return decision;
+  }
+
+  /// In place of step(), while another instance decides.
+  void stand_by() {
+    if (!std::exchange(changed_, false)) return;
+    engine_.settle();
+    engine_.take_news();
+  }
+
+  /// Whether phases and waits are up to date.
+  bool at_rest() const { return !changed_; }
+
+  /// How long it will be until step() has something to do, unless a change comes first.
+  Duration time_to_work() const {
+    if (changed_) return Duration::zero();
+    const std::optional<Millis> deadline = engine_.next_deadline();
+    return deadline ? Duration(std::max<Millis>(*deadline - wall_now(), 0)) : Duration::max();
+  }
+
+ private:
+  void tell_time() {
+    if (const Millis now = wall_now(); now > engine_.cluster().now()) engine_.apply(Clock{now});
+  }
+
+  Engine& engine_;
+  bool changed_ = true;
+};
+
+}  // namespace scoria::host

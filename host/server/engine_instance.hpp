@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/loader/loaded_plugins.hpp"
+#include "k8s/objects/object_reader.hpp"
+#include "server/engine_driver.hpp"
+
+namespace scoria::host {
+
+/// All that depends on the configuration and does no I/O. A reload or a change of leader replaces it whole.
+struct Core {
+  /// With the plugins that another core has `loaded` for the same configuration, it opens no file. Throws
+  /// InputError.
+  explicit Core(Config configuration, const LoadedPlugins* loaded = nullptr)
+      : config(std::move(configuration)), plugins(config, cluster, loaded) {
+    plugins.time_calls();
+  }
+
+  /// Fills a new core from the documents that `old` holds, which the two then share.
+  void succeed(const Core& old, Heritage heritage);
+
+  const Config config;
+  Cluster cluster{config.settings};
+  LoadedPlugins plugins;
+  Engine engine{cluster, plugins.hooks(), config.settings};
+  Feed feed{engine};
+  ObjectReader reader{cluster.resources, plugins.hooks().kinds};
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "server/http/metrics.hpp"
+
+namespace scoria::host {
+
+struct ListenAddress {
+  std::string host;
+  int port = 0;  ///< 0 for any free one.
+
+  /// HOST:PORT, [IPv6]:PORT, or :PORT for all IPv4 addresses. Throws InputError.
+  static ListenAddress parse(std::string_view text);
+};
+
+/// Who may see the view.
+enum class Audience : uint8_t { Loopback, Anyone, Nobody };
+
+struct Disclosure {
+  Audience view = Audience::Loopback;
+  MetricChoice metrics = MetricChoice::parse(MetricChoice::usual);  ///< What anyone may scrape.
+  /// A scraper that presents the bearer token in this file also gets the series that name pods.
+  std::optional<std::filesystem::path> token_file;
+};
+
+/// Serves /healthz, /readyz, /metrics and the view on threads of its own, which never touch the cluster.
+class Endpoints {
+ public:
+  /// `wake_loop` is called on those threads. Throws std::runtime_error if it cannot listen, and
+  /// kube::ConfigError if the token cannot be read.
+  Endpoints(const ListenAddress& address, Disclosure disclosure, std::function<void()> wake_loop);
+  ~Endpoints();
+
+  /// Serves /healthz and /readyz, and nothing else, on this address too. Throws like the constructor.
+  void serve_probes_on(const ListenAddress& address);
+
+  /// The loop calls this in each round. It shows that the loop is alive, and takes any reading that is due.
+  void attend(bool ready, const std::function<Reading(Census::Depth)>& read);
+
+ private:
+  class Server;
+  std::unique_ptr<Server> server_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+
+#include "server/report/snapshot_metrics.hpp"
+
+namespace scoria::host {
+
+struct PluginCounts {
+  uint64_t faults = 0;
+  uint64_t calls = 0;
+  std::chrono::nanoseconds time{};
+};
+
+using CountsByPlugin = std::map<std::string, PluginCounts>;
+
+/// What the loop hands to another thread, for a scrape or the view.
+struct Reading {
+  std::unique_ptr<const Census> census;
+  std::string counters;  ///< These two are in Prometheus's text format.
+  std::string volcano_counters;
+  std::chrono::nanoseconds pause{};  ///< How long it took the loop.
+};
+
+/// In Prometheus's text format.
+void write_metrics(const Reading& reading, const MetricChoice& choice, const TextSink& sink);
+
+/// What /metrics shows. Amounts are read from the cluster on demand, so they cost nothing between scrapes.
+class Metrics {
+ public:
+  Metrics();
+  ~Metrics();
+
+  void count_step(std::chrono::nanoseconds time);
+  void count_bind(const Pod& pod);
+  void count_bind_failure();
+  void count_eviction();
+  void count_dropped_event();
+  /// Of any request but a list or a watch. The status is 0 when no answer came.
+  void count_answer(int status);
+  void count_watch_failure();
+  void count_reload(bool succeeded);
+  void set_leader(bool leads);
+
+  Reading read(const Cluster& cluster, const CountsByPlugin& plugins, Census::Depth depth) const;
+
+ private:
+  struct Counters;
+
+  std::unique_ptr<Counters> counters_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+
+#include "server/http/metrics.hpp"
+#include "server/timing.hpp"
+
+namespace scoria::host {
+
+/// Where other threads get readings from the loop. However many ask, they get a tenth of its time at most.
+class ReadingDesk {
+ public:
+  explicit ReadingDesk(std::function<void()> wake_loop) : wake_loop_(std::move(wake_loop)) {}
+
+  /// One that is taken after this call; those who wait at the same time share it. Null if none comes in time.
+  std::shared_ptr<const Reading> ask(Census::Depth depth, Duration patience);
+
+  /// On the loop's thread.
+  void attend(const std::function<Reading(Census::Depth)>& read);
+
+  /// Sends away all who wait, now or later.
+  void close();
+
+ private:
+  struct Order {
+    Census::Depth depth;
+    std::shared_ptr<const Reading> reading;
+  };
+
+  std::function<void()> wake_loop_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::shared_ptr<Order> order_;
+  Moment next_turn_;
+  bool closed_ = false;
+};
+
+}  // namespace scoria::host

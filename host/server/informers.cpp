@@ -1,0 +1,172 @@
+#include "server/informers.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "base/json/reader.hpp"
+
+namespace scoria::host {
+namespace {
+
+using kube::WatchState;
+
+bool is_unavailable(WatchState state) {
+  return state == WatchState::Missing || state == WatchState::Forbidden;
+}
+
+/// Any pod may be under a limit that one of these sets, so none can be placed while they are hidden.
+bool sets_limits(const ReadKind& kind) {
+  return kind.built_in == BuiltIn::Queue || kind.built_in == BuiltIn::VolcanoGroup;
+}
+
+std::string title_of(const ReadKind& kind) {
+  const std::string& namespace_name = kind.api.selection.namespace_name;
+  return concat(kind.api.plural, " (", kind.api.api_version, ")", namespace_name.empty() ? "" : " in ",
+                namespace_name);
+}
+
+kube::WatchOptions options_for(const ReadKind& kind) {
+  return {.resource = {kind.api.api_version, kind.api.plural},
+          .ns = kind.api.selection.namespace_name,
+          .label_selector = kind.api.selection.label_selector(),
+          .metadata_only = kind.metadata_only};
+}
+
+/// Another scheduler's pods are kept only while they run.
+bool serves_more_names(const Settings& fresh, const Settings& old) {
+  return std::ranges::any_of(
+      fresh.names, [&old](const std::string& name) { return std::ranges::count(old.names, name) == 0; });
+}
+
+}  // namespace
+
+void Watches::serve(Core& core) {
+  const Core* old = std::exchange(core_, &core);
+  const bool lacks_pods = old != nullptr && serves_more_names(core.config.settings, old->config.settings);
+  watches_.remove_if([&core](const Watch& watch) {
+    return core.reader.find(watch.kind.api.api_version, watch.kind.api.kind) == nullptr;
+  });
+  for (const ReadKind& kind : core.reader.kinds()) {
+    const auto watch = std::ranges::find_if(watches_, [&kind](const Watch& other) {
+      return other.kind.api.api_version == kind.api.api_version && other.kind.api.kind == kind.api.kind;
+    });
+    if (watch == watches_.end()) {
+      start(kind);
+      continue;
+    }
+    const bool newly_observed = kind.observed && !watch->kind.observed;
+    const bool newly_selected = kind.api.selection != watch->kind.api.selection;
+    watch->kind = kind;
+    if (newly_observed || newly_selected || (lacks_pods && kind.built_in == BuiltIn::Pod)) {
+      watch->watcher->replay(options_for(kind));
+    }
+  }
+}
+
+void Watches::start(const ReadKind& kind) {
+  Watch& watch = watches_.emplace_back(Watch{.kind = kind});
+  watch.watcher = std::make_unique<kube::Watcher>(
+      client_, options_for(kind),
+      kube::WatchListener{
+          .updated =
+              [this, &watch](const simdjson::dom::element& object) {
+                on_update(watch.kind, to_document(object, builder_).root());
+              },
+          .removed =
+              [this, &watch](std::string_view namespace_name, std::string_view name, std::string_view uid) {
+                on_removal(watch.kind, {watch.kind.built_in, namespace_name, name, uid});
+              },
+          .state_changed = [this, &watch](WatchState) { on_state(watch); },
+          .updated_as_text =
+              [this, &watch](std::string_view json) {
+                const std::optional<Document> document = parse_json(json);
+                if (document) on_update(watch.kind, document->root());
+                return document.has_value();
+              }});
+}
+
+void Watches::relist() {
+  for (Watch& watch : watches_) watch.watcher->relist();
+}
+
+bool Watches::is_current(const Watch& watch) {
+  const WatchState state = watch.watcher->state();
+  if (state == WatchState::Forbidden && sets_limits(watch.kind)) return false;
+  return state == WatchState::Synced || (is_unavailable(state) && !watch.kind.required);
+}
+
+bool Watches::complete() {
+  if (!started_) check_first_lists();
+  return std::ranges::all_of(watches_, is_current);
+}
+
+void Watches::check_first_lists() {
+  for (const Watch& watch : watches_) {
+    if (watch.kind.required && is_unavailable(watch.watcher->state())) {
+      throw std::runtime_error(concat("cannot watch ", title_of(watch.kind), " at ",
+                                      client_.settings().server, ": ", watch.watcher->last_error()));
+    }
+  }
+  started_ = std::ranges::all_of(watches_, [](const Watch& watch) {
+    return watch.watcher->state() == WatchState::Synced || is_unavailable(watch.watcher->state());
+  });
+  for (const Watch& watch : watches_) {
+    if (started_ && is_unavailable(watch.watcher->state())) report(watch);
+  }
+}
+
+WatchState Watches::state_of(BuiltIn kind) const {
+  return std::ranges::find(watches_, kind, [](const Watch& watch) { return watch.kind.built_in; })
+      ->watcher->state();
+}
+
+void Watches::on_update(const ReadKind& kind, Value object) {
+  const Document document = pool_.copy(object);
+  changes_.clear();
+  try {
+    core_->reader.read_leniently(kind, document, changes_);
+  } catch (const ObjectError& error) {
+    return spdlog::warn("skipping {}", error.what());
+  }
+  const Value metadata = document.root()["metadata"];
+  deliver({kind.built_in, metadata["namespace"].text(), metadata["name"].text(), metadata["uid"].text()});
+}
+
+void Watches::on_removal(const ReadKind& kind, const Subject& subject) {
+  changes_.clear();
+  ObjectReader::remove(kind, subject.namespace_name, subject.name, subject.uid, changes_);
+  deliver(subject);
+}
+
+void Watches::deliver(const Subject& subject) {
+  listener_.changing(subject);
+  for (Change& change : changes_) core_->feed.apply(std::move(change));
+  listener_.changed(subject);
+}
+
+void Watches::on_state(Watch& watch) {
+  const WatchState state = watch.watcher->state();
+  if (state == WatchState::Failing) metrics_.count_watch_failure();
+  // At the start, what is unavailable is held back, so that a fatal error stands alone.
+  if (started_ || state == WatchState::Failing) report(watch);
+  listener_.state_changed(watch.kind.built_in, state);
+}
+
+void Watches::report(const Watch& watch) {
+  const std::string title = title_of(watch.kind);
+  const std::string& error = watch.watcher->last_error();
+  switch (watch.watcher->state()) {
+    case WatchState::Listing:
+      return spdlog::debug("listing {}", title);
+    case WatchState::Synced:
+      return spdlog::info("watching {}", title);
+    case WatchState::Missing:
+      return spdlog::warn("the cluster has no {}; going on without them until it does", title);
+    case WatchState::Forbidden:
+      return spdlog::warn("not allowed to watch {}; {} until it is: {}", title,
+                          is_current(watch) ? "going on without them" : "deciding nothing", error);
+    case WatchState::Failing:
+      return spdlog::warn("cannot watch {}; retrying, and deciding nothing meanwhile: {}", title, error);
+  }
+}
+
+}  // namespace scoria::host

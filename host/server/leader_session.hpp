@@ -1,0 +1,62 @@
+#pragma once
+
+#include "server/bind/bind_pipeline.hpp"
+#include "server/bind/evictor.hpp"
+#include "server/engine_instance.hpp"
+#include "server/status/gate_writer.hpp"
+#include "server/status/status_updater.hpp"
+
+namespace scoria::host {
+
+/// One core's time in charge: it has the engine decide, and holds all that writes to the API server. A
+/// standby has none. Destroying it drops its requests, so nothing more is written.
+class Term {
+ public:
+  /// The core has seen complete lists.
+  Term(kube::Client& client, Metrics& metrics, Core& core, Dispatcher::TimeLeft time_left);
+
+  /// Decides, if it may, and starts what can be written. Returns how long it can wait, unless news comes.
+  Duration work(bool may_decide);
+  std::chrono::microseconds lull() const { return dispatcher_.lull(); }
+
+  void object_changing(const Watches::Subject& subject);
+  void object_changed(const Watches::Subject& subject);
+  void watch_changed(BuiltIn kind, kube::WatchState state) { reporter_.watch_changed(kind, state); }
+
+  /// Before a reload: gives up the pre-bind steps, whose plugins are about to go.
+  void pause();
+  /// After that, in place of work(): starts nothing new. True once no write awaits its answer.
+  bool settle();
+  /// Goes on with what `old` left unfinished. This term's core has inherited the decisions of that one's.
+  void take_over(Term& old);
+
+  /// Before an exit: drops what the next scheduler can do as well.
+  void wind_down() { handover_.wind_down(); }
+  /// After that, in place of work(). True once nothing is left.
+  bool finish();
+
+ private:
+  bool has_capacity() const;
+  void decide();
+  void start(std::vector<Bind> binds);
+  void resume(Bind bind, Term& old);
+  void carry_out();
+  void report();
+
+  Core& core_;
+  Dispatcher dispatcher_;
+  const Services services_;
+
+  EventWriter events_{services_};
+  LabelWriter labels_{services_};
+  GateWriter gates_{services_};
+  Reporter reporter_{services_, events_};
+  Binder binder_{services_, events_, labels_};
+  Handover handover_{services_, core_.plugins.hooks(), binder_, events_};
+  EvictionSender evictions_{services_, events_};
+
+  NameMap<Bind> binds_;  ///< By UID, until the watch shows how they ended.
+  std::optional<Moment> last_rest_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,157 @@
+#include "server/node_lock/node_bind_queue.hpp"
+
+#include "base/json/reader.hpp"
+
+namespace scoria::host {
+namespace {
+
+// Most turns come sooner than this, and then cost no write.
+constexpr std::chrono::seconds unannounced_wait(1);
+
+std::optional<Millis> bind_time_of(const Pod& pod) {
+  const Value condition = api::find_condition(pod.object.meta.document.root()["status"], "PodScheduled");
+  if (condition["status"].text() != "True") return std::nullopt;
+  return parse_time(condition["lastTransitionTime"].text());
+}
+
+}  // namespace
+
+Lane::Lane(const Services& services, const ChipRules& rules, Binder& binder, TurnWriter& turns,
+           std::string node, const std::function<void()>& wake)
+    : services_(services),
+      rules_(rules),
+      binder_(binder),
+      turns_(turns),
+      node_(std::move(node)),
+      wake_(wake),
+      locks_(services, rules, wake),
+      stale_lists_(services),
+      alarm_(services.client) {}
+
+bool Lane::advance() {
+  if (binding_ || locks_.writing() || stale_lists_.busy()) return true;
+  const Node* node = services_.cluster.nodes.find(node_);
+  if (node == nullptr || !node->present || !node->in_pool) {
+    const char* cause = node != nullptr && node->present ? "the node has left the pool" : "the node is gone";
+    while (!waiting_.empty()) binder_.give_up(take_next(), cause);
+    return locks_.awaits_answer();
+  }
+
+  locks_.inspect(*node);
+  const Moment next_try = try_next(*node);
+  locks_.clear_stale(*node);
+
+  const Moment next = std::min({next_try, locks_.next_look(), announce_waits()});
+  if (next != Moment::max()) alarm_.set(next, wake_);
+  return next != Moment::max() || busy() || locks_.awaits_answer();
+}
+
+// Returns when to try again, unless it is a lock or an answer that is awaited.
+Moment Lane::try_next(const Node& node) {
+  while (!waiting_.empty() && !binder_.wanted(waiting_.front().bind)) take_next();
+  if (waiting_.empty()) return Moment::max();
+
+  const Bind& next = waiting_.front().bind;
+  const bool lists_emptied = std::exchange(lists_emptied_, false);
+  const Moment blocked = blocked_until(node, next.needs_quiet_node);
+  if (Steady::now() < blocked) return blocked;
+  if (next.needs_quiet_node && blocked != Moment::min()) {
+    // The node plugin would take the other pod for this one, and both would fail.
+    binder_.give_up(
+        take_next(),
+        "another device pod is still starting there, and the device plugin could not tell them apart");
+    return Steady::now();
+  }
+
+  const std::vector<LockNeed> needs = rules_.locks_for(next);
+  if (!needs.empty() && !locks_.available(needs)) return Moment::max();
+  // This comes before the lock, so that a crash in between leaves none behind.
+  if (std::vector<std::string> lists = rules_.stale_lists_for(next); !lists.empty() && !lists_emptied)
+    return empty_stale_lists(std::move(lists));
+  if (needs.empty()) {
+    bind_next();
+  } else {
+    locks_.take(node, needs, next.pod, [this](const kube::Response& response) { on_lock_answer(response); });
+  }
+  return Moment::max();
+}
+
+// Returns when to try again, after an attempt that failed.
+Moment Lane::empty_stale_lists(std::vector<std::string> annotations) {
+  if (Steady::now() < next_listing_) return next_listing_;
+  stale_lists_.empty(node_, std::move(annotations), [this](const std::optional<kube::Response>& failure) {
+    lists_emptied_ = !failure;
+    if (!failure) {
+      listing_backoff_.reset();
+    } else if (api::refused(*failure)) {
+      binder_.give_up(take_next(), "cannot empty an earlier pod's device list: " + failure->describe());
+    } else {
+      next_listing_ = Steady::now() + listing_backoff_.next();
+    }
+    wake_();
+  });
+  return Moment::max();
+}
+
+// Returns when the next pod will have waited long enough.
+Moment Lane::announce_waits() {
+  const Moment now = Steady::now();
+  for (const Waiter& waiter : waiting_) {
+    if (now < waiter.since + unannounced_wait) return waiter.since + unannounced_wait;
+    if (binder_.wanted(waiter.bind)) turns_.waits(waiter.bind);
+  }
+  return Moment::max();
+}
+
+// Moment::min() if no pod stands in the way.
+Moment Lane::blocked_until(const Node& node, bool needs_quiet) {
+  Moment until = Moment::min();
+  NameMap<Moment> ends;
+  for (const Pod* pod : node.pods) {
+    const bool is_new = is_starting_on(node, *pod) || rules_.is_yet_to_be_reported(node, *pod);
+    const std::optional<Duration> patience = is_new ? rules_.patience_with(*pod) : std::nullopt;
+    if (!patience) continue;
+    const std::string& uid = pod->object.meta.uid;
+    const Moment* known = find_in(patience_ends_, uid);
+    const Moment end = ends[uid] = known != nullptr ? *known : end_of(*patience, bind_time_of(*pod));
+    if (needs_quiet || !rules_.handed_over(*pod)) until = std::max(until, end);
+  }
+  patience_ends_ = std::move(ends);
+  return until;
+}
+
+void Lane::on_lock_answer(const kube::Response& response) {
+  if (response.ok()) return bind_next();
+  if (!api::refused(response)) return;
+  binder_.give_up(take_next(), "cannot lock the node: " + response.describe());
+}
+
+void Lane::bind_next() {
+  binding_ = true;
+  binder_.bind(take_next(), [this] {
+    binding_ = false;
+    wake_();
+  });
+}
+
+Bind Lane::take_next() {
+  Bind bind = std::move(waiting_.front().bind);
+  waiting_.pop_front();
+  turns_.forget(bind);
+  lists_emptied_ = false;
+  return bind;
+}
+
+void Lane::keep_only_gangs() {
+  const auto stands_alone = [this](const Waiter& waiter) {
+    const Pod* pod = services_.find_pod(waiter.bind.pod.uid);
+    return pod == nullptr || pod->job == nullptr || pod->job->min_member <= 1;
+  };
+  // A write that is under way may be for the first.
+  const bool first_has_begun = (locks_.writing() || stale_lists_.busy()) && !waiting_.empty();
+  const auto first = waiting_.begin() + (first_has_begun ? 1 : 0);
+  lists_emptied_ = false;
+  waiting_.erase(std::remove_if(first, waiting_.end(), stands_alone), waiting_.end());
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+
+#include "server/bind/binder.hpp"
+#include "server/node_lock/node_locks.hpp"
+#include "server/node_lock/stale_lists.hpp"
+#include "server/status/turn_writer.hpp"
+
+namespace scoria::host {
+
+/// The device pods that wait for one node. A node plugin is not told which pod it serves, so only one of them
+/// may be between its Binding and the end of its allocation.
+///
+/// Whether the node is busy is always worked out from the cluster's records, never remembered. So it is the
+/// same after a restart, and for pods that another scheduler bound.
+class Lane {
+ public:
+  /// `wake` asks for a later call of advance().
+  Lane(const Services& services, const ChipRules& rules, Binder& binder, TurnWriter& turns, std::string node,
+       const std::function<void()>& wake);
+
+  void add(Bind bind) { waiting_.push_back({std::move(bind), Steady::now()}); }
+
+  /// Does whatever can be done now. False once the lane has nothing left to look after.
+  bool advance();
+
+  /// Forgets the waiting binds that no other pod depends on.
+  void keep_only_gangs();
+
+  bool busy() const { return !waiting_.empty() || binding_ || locks_.writing() || stale_lists_.busy(); }
+  NodeLocks& locks() { return locks_; }
+
+ private:
+  struct Waiter {
+    Bind bind;
+    Moment since;
+  };
+
+  Moment try_next(const Node& node);
+  Moment blocked_until(const Node& node, bool needs_quiet);
+  Moment empty_stale_lists(std::vector<std::string> annotations);
+  Moment announce_waits();
+  void on_lock_answer(const kube::Response& response);
+  void bind_next();
+  Bind take_next();
+
+  const Services& services_;
+  const ChipRules& rules_;
+  Binder& binder_;
+  TurnWriter& turns_;
+  const std::string node_;
+  std::function<void()> wake_;
+
+  std::deque<Waiter> waiting_;
+  bool binding_ = false;
+  NodeLocks locks_;
+  StaleLists stale_lists_;
+  bool lists_emptied_ = false;  ///< For the first that waits, and nothing has held it up since.
+  Moment next_listing_;
+  kube::Backoff listing_backoff_ = api::urgent_backoff;
+  NameMap<Moment> patience_ends_;  ///< For each device pod that is starting, by UID.
+  Timer alarm_;
+};
+
+}  // namespace scoria::host

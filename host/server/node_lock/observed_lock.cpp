@@ -1,0 +1,86 @@
+#include "server/node_lock/observed_lock.hpp"
+
+#include "base/json/reader.hpp"
+#include "server/api/api.hpp"
+
+namespace scoria::host {
+namespace {
+
+// Time for a node plugin to release the lock itself, or for a dead scheduler's last Binding to land.
+constexpr std::chrono::seconds grace(2);
+constexpr std::chrono::seconds pause_after_failed_read(2);
+
+bool can_be_a_name(std::string_view name) {
+  constexpr std::string_view characters = "abcdefghijklmnopqrstuvwxyz0123456789-.";
+  return !name.empty() && name.front() != '.' && name.find_first_not_of(characters) == std::string_view::npos;
+}
+
+}  // namespace
+
+std::string lock_text(const LockNeed& need, const ObjectName& pod) {
+  const std::string time = format_time(wall_now());
+  return need.names_pod ? concat(time, ",", pod.namespace_name, ",", pod.name) : time;
+}
+
+FoundLock::FoundLock(std::string_view text, Duration expiry, std::string own_pod)
+    : text_(text), own_pod_(std::move(own_pod)) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  const bool names_pod = parts.size() == 3 && can_be_a_name(parts[1]) && can_be_a_name(parts[2]);
+  const bool ownerless = parts.size() == 1 || (parts.size() == 3 && parts[1].empty() && parts[2].empty());
+  const std::optional<Millis> time = ownerless || names_pod ? parse_time(parts[0]) : std::nullopt;
+  if (time && names_pod) holder_ = {.namespace_name = std::string(parts[1]), .name = std::string(parts[2])};
+  expires_ = end_of(expiry, time);
+}
+
+bool FoundLock::needs_read() const {
+  const Moment now = Steady::now();
+  return is_foreign() && now >= next_read() && now < expires_;
+}
+
+uint64_t FoundLock::begin_read() {
+  knowledge_ = Knowledge::Reading;
+  return ++latest_read_;
+}
+
+void FoundLock::end_read(uint64_t read, const kube::Response& response, const Services& services,
+                         std::string_view node) {
+  if (knowledge_ != Knowledge::Reading || read != latest_read_) return;
+  const Document document = api::object_in(response);
+  const Value pod = document.root();
+  const std::string_view its_node = pod["spec"]["nodeName"].text();
+  if (!pod && !api::absent(response)) {
+    knowledge_ = Knowledge::None;
+    next_read_ = Steady::now() + pause_after_failed_read;
+  } else if (pod["status"]["phase"].text() != "Pending" || (!its_node.empty() && its_node != node)) {
+    knowledge_ = Knowledge::Done;
+  } else if (its_node.empty()) {
+    knowledge_ =
+        services.serves(pod["spec"]["schedulerName"].text()) ? Knowledge::Abandoned : Knowledge::Unbound;
+  } else {
+    knowledge_ = Knowledge::Starting;
+    holder_.uid = pod["metadata"]["uid"].text();
+  }
+}
+
+void FoundLock::holder_changed() {
+  knowledge_ = Knowledge::None;
+}
+
+Moment FoundLock::stale_at(const Node& node, const Services& services, const ChipRules& rules) {
+  if (!own_pod_.empty()) {
+    const Pod* pod = services.find_pod(own_pod_);
+    if (pod == nullptr || !is_starting_on(node, *pod)) return Moment::min();
+    return rules.handed_over(*pod) ? after_grace() : expires_;
+  }
+  if (knowledge_ == Knowledge::Done) return Moment::min();
+  if (knowledge_ == Knowledge::Abandoned) return after_grace();
+  const Pod* pod = knowledge_ == Knowledge::Starting ? services.find_pod(holder_.uid) : nullptr;
+  return pod != nullptr && rules.handed_over(*pod) ? after_grace() : expires_;
+}
+
+Moment FoundLock::after_grace() {
+  if (!grace_ends_) grace_ends_ = Steady::now() + grace;
+  return std::min(*grace_ends_, expires_);
+}
+
+}  // namespace scoria::host

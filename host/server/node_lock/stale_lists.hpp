@@ -1,0 +1,33 @@
+#pragma once
+
+#include "server/api/api.hpp"
+#include "server/api/write_context.hpp"
+
+namespace scoria::host {
+
+/// Empties the device lists that a node plugin would take for the next pod's, though their own pods are past
+/// admission. See scoria_chip.stale_list_annotation.
+///
+/// It asks the server for the node's pods, since the cluster's records lack other schedulers' finished ones.
+class StaleLists {
+ public:
+  /// Gets the first answer that was a failure, or nothing if no such list is left.
+  using Done = std::function<void(const std::optional<kube::Response>& failure)>;
+
+  explicit StaleLists(const Services& services) : services_(services) {}
+
+  /// This must last until `done` is called, which is never from within this call.
+  void empty(const std::string& node, std::vector<std::string> annotations, Done done);
+  bool busy() const { return unanswered_ > 0; }
+
+ private:
+  void empty_in(Value pod, const std::vector<std::string>& annotations);
+  void on_answer(const kube::Response& response, bool succeeded);
+
+  const Services& services_;
+  Done done_;
+  std::optional<kube::Response> failure_;
+  int unanswered_ = 0;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,75 @@
+#include "server/reloader.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <fstream>
+
+namespace scoria::host {
+namespace {
+
+constexpr Duration between_looks(1000);
+// A file that is being written may be valid when it is only half there.
+constexpr Duration time_to_settle(250);
+// The cure may lie in a file that is not watched, such as a plugin that is still being delivered.
+constexpr std::chrono::seconds between_retries(10);
+constexpr size_t max_hashed_bytes = size_t{4} << 20;
+
+/// 0 for what is missing, or can be read only once, as a pipe.
+size_t hash_of_file(const std::filesystem::path& file) {
+  std::error_code error;
+  const uintmax_t size = std::filesystem::file_size(file, error);
+  if (error) return 0;
+  std::string content(std::min<size_t>(size, max_hashed_bytes), '\0');
+  std::ifstream(file, std::ios::binary).read(content.data(), static_cast<std::streamsize>(content.size()));
+  return NameHash()(content);
+}
+
+}  // namespace
+
+Reloader::Contents Reloader::read_files() const {
+  Contents contents = loaded_;
+  for (const std::filesystem::path& file : source_.files) contents.try_emplace(file);
+  for (auto& [file, hash] : contents) hash = hash_of_file(file);
+  return contents;
+}
+
+std::unique_ptr<Core> Reloader::load() {
+  // Before the load, so that a change during it brings another.
+  loaded_ = read_files();
+  auto core = std::make_unique<Core>(source_.load());
+  Contents used;
+  for (const auto* files : {&source_.files, &core->config.files}) {
+    for (const std::filesystem::path& file : *files) {
+      used[file] = loaded_.contains(file) ? loaded_[file] : hash_of_file(file);
+    }
+  }
+  loaded_ = std::move(used);
+  return core;
+}
+
+bool Reloader::has_changed() {
+  if (Steady::now() < next_look_) return false;
+  const Contents before = std::exchange(seen_, read_files());
+  next_look_ = Steady::now() + (seen_ == loaded_ ? between_looks : time_to_settle);
+  return seen_ != loaded_ && seen_ == before;
+}
+
+std::unique_ptr<Core> Reloader::look(bool asked) {
+  const bool news = asked || has_changed();
+  if (!news && Steady::now() < next_retry_) return nullptr;
+  try {
+    std::unique_ptr<Core> core = load();
+    next_retry_ = Moment::max();
+    return core;
+  } catch (const std::exception& error) {
+    next_retry_ = Steady::now() + between_retries;
+    const bool same_error = std::exchange(error_, error.what()) == error.what();
+    if (news || !same_error) {
+      spdlog::error("keeping the running configuration: {}", error_);
+      metrics_.count_reload(false);
+    }
+    return nullptr;
+  }
+}
+
+}  // namespace scoria::host

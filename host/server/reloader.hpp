@@ -1,0 +1,38 @@
+#pragma once
+
+#include "server/engine_instance.hpp"
+#include "server/http/metrics.hpp"
+#include "server/run_options.hpp"
+
+namespace scoria::host {
+
+/// Notices when the configuration changes, and loads it. It compares the files' content, so it does not
+/// matter how they were replaced.
+class Reloader {
+ public:
+  Reloader(const ConfigSource& source, Metrics& metrics) : source_(source), metrics_(metrics) {}
+
+  /// An empty core with the present configuration. Throws InputError.
+  std::unique_ptr<Core> load();
+
+  /// The same, if a reload is `asked` for or due. Otherwise, or if it fails, null.
+  std::unique_ptr<Core> look(bool asked);
+  Moment next_look() const { return next_look_; }
+
+ private:
+  /// A hash of each file.
+  using Contents = std::map<std::filesystem::path, size_t>;
+
+  Contents read_files() const;
+  bool has_changed();
+
+  const ConfigSource& source_;
+  Metrics& metrics_;
+  Contents loaded_;  ///< As of the last attempt.
+  Contents seen_;
+  Moment next_look_;
+  Moment next_retry_ = Moment::max();
+  std::string error_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,143 @@
+// A compact copy of what people and dashboards see of a cluster. It is quick to take and points at nothing in
+// the cluster, so the slow work of spelling it out can be done on another thread.
+#pragma once
+
+#include <memory_resource>
+
+#include "core/model/cluster.hpp"
+
+namespace scoria::host {
+
+class Census {
+ public:
+  /// An index that refers to nothing.
+  static constexpr int32_t none = -1;
+
+  enum class Depth : uint8_t { WithPods, WithoutPods };
+
+  struct ResourceEntry {
+    std::string_view name;
+    Unit unit;
+    bool counts_cards;
+  };
+
+  struct QueueEntry {
+    std::string_view name;
+    int32_t parent = none;
+    bool exists = false;  ///< Not just named by a job.
+    bool fifo = false;
+    int32_t weight = 1;
+    std::string_view problem;
+    Resources allocated;
+    Resources reserved;
+    Resources demand;
+    Resources deserved;
+    Resources guarantee;
+    Resources capability;
+  };
+
+  struct Use {
+    Resource resource;
+    Quantity used;
+    Quantity allocatable;
+  };
+
+  struct NodeEntry {
+    std::string_view name;
+    bool ready;
+    bool cordoned;
+    std::string_view problem;  ///< With its cards.
+    std::span<const Use> uses;
+  };
+
+  struct CardEntry {
+    int32_t node;
+    ChipIndex chip;
+    int32_t index;  ///< On its node.
+    std::string_view id;
+    std::string_view model;  ///< The chip's name, if its node gives none.
+    scoria_card state;       ///< Without `tenants`.
+  };
+
+  struct ChipEntry {
+    std::string_view name;
+    Resource count;
+  };
+
+  /// A pod that takes room on a node.
+  struct PodEntry {
+    std::string_view namespace_name;
+    std::string_view name;
+    int32_t node;
+    int32_t queue;
+    PodState state;
+  };
+
+  struct Tenant {
+    int32_t pod;
+    int32_t card;
+    int32_t memory;
+    int32_t cores;
+  };
+
+  /// The pods of one job that wait for one reason. A PodGroup may wait without any.
+  struct Cause {
+    SharedWait wait;
+    int32_t pods;
+    std::string_view first_pod;
+  };
+
+  struct WaitingJob {
+    std::string_view namespace_name;
+    std::string_view name;  ///< Of its PodGroup, or else of a waiting pod.
+    bool has_group;
+    bool whole;  ///< It runs, and only pods beyond its minimum wait.
+    int32_t queue;
+    int32_t placed;
+    int32_t min_member;
+    int32_t priority;
+    Millis created;
+    std::vector<Cause> causes;
+  };
+
+  /// A Volcano PodGroup that has pods on nodes.
+  struct StartedGroup {
+    std::string_view namespace_name;
+    std::string_view name;
+    int32_t queue;
+    Millis created;
+    Millis last_scheduled;
+  };
+
+  /// Without pods, `pods`, `tenants` and `started` stay empty.
+  explicit Census(const Cluster& cluster, Depth depth = Depth::WithPods);
+
+  /// Empty unless the queue exists.
+  std::string_view queue_name(int32_t queue) const {
+    return queue != none && queues[static_cast<size_t>(queue)].exists
+               ? queues[static_cast<size_t>(queue)].name
+               : "";
+  }
+  std::string_view node_name(int32_t node) const { return nodes[static_cast<size_t>(node)].name; }
+
+  Millis now;
+  bool deciding = true;                  ///< Otherwise it has tried no job, as on standby.
+  std::vector<ResourceEntry> resources;  ///< By Resource.
+  std::vector<ChipEntry> chips;          ///< By ChipIndex.
+  Resources total;
+  std::vector<QueueEntry> queues;  ///< The tree depth first, with children by name; then those outside it.
+  std::vector<NodeEntry> nodes;    ///< Those of this instance's pool.
+  std::vector<CardEntry> cards;    ///< Node after node.
+  std::vector<PodEntry> pods;
+  std::vector<Tenant> tenants;
+  std::vector<WaitingJob> waiting;
+  std::vector<StartedGroup> started;
+  int64_t pending_pods = 0;  ///< Without the gated ones.
+
+ private:
+  class Taker;
+
+  std::pmr::monotonic_buffer_resource memory_;  ///< Behind every view and span.
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,34 @@
+// The metrics that describe the cluster, under Scoria's names and under those of the schedulers it replaces.
+#pragma once
+
+#include "server/report/cluster_snapshot.hpp"
+#include "server/report/exposition.hpp"
+
+namespace scoria::host {
+
+/// The series that an operator can do without.
+struct MetricChoice {
+  static constexpr std::string_view usual = "cards,volcano,hami";
+
+  /// A list like `usual`, or "none". Throws InputError.
+  static MetricChoice parse(std::string_view list);
+
+  bool cards = false;  ///< Those with a series for each card.
+  bool pods = false;   ///< Those with a series for each pod or PodGroup, which have tenants' names.
+  bool volcano = false;
+  bool hami = false;
+  bool hami_legacy = false;
+};
+
+/// All that are chosen.
+void write_census_metrics(const Census& census, const MetricChoice& choice, Exposition& out);
+
+// Its parts. Each writes nothing unless it is chosen.
+void write_volcano_metrics(const Census& census, const MetricChoice& choice, Exposition& out);
+void write_hami_metrics(const Census& census, const MetricChoice& choice, Exposition& out);
+
+constexpr double bytes_of_mib(int32_t mib) {
+  return mib * 1024.0 * 1024.0;
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base/text_sink.hpp"
+#include "server/report/cluster_snapshot.hpp"
+#include "server/report/outcome.hpp"
+
+namespace scoria::host {
+
+/// One HTML page that needs nothing else. `simulated` adds what a simulation did; it is null for a live
+/// cluster.
+void write_view(const Census& census, const Outcome* simulated, const TextSink& sink);
+
+}  // namespace scoria::host

@@ -1,0 +1,148 @@
+#include "server/report/view_data.hpp"
+
+#include <unordered_map>
+
+#include "base/json/writer.hpp"
+
+namespace scoria::host {
+namespace {
+
+/// Text that many rows repeat, and that is therefore given once.
+struct Shared {
+  std::string_view words;
+};
+
+class ViewData {
+ public:
+  ViewData(const Census& census, const TextSink& sink) : census_(census), sink_(sink) {}
+
+  void write(const Outcome* simulated) {
+    if (simulated != nullptr) read(*simulated);
+    json_ = concat(R"({"now":)", census_.now);
+    member("live", simulated == nullptr);
+    member("deciding", census_.deciding);
+    member("total", Amounts(census_.total));
+    member("resources", census_.resources);
+    member("queues", census_.queues);
+    member("nodes", census_.nodes);
+    member("cards", census_.cards);
+    member("pods", census_.pods);
+    member("tenants", census_.tenants);
+    member("waiting", census_.waiting);
+    member("strangers", strangers_);
+    member("evicted", evicted_);
+    member("texts", texts_);
+    json_ += '}';
+    sink_(json_);
+  }
+
+ private:
+  void read(const Outcome& outcome) {
+    for (const PodOutcome& pod : outcome.pods) {
+      if (pod.fate == Fate::Bound) newly_bound_.emplace(pod.namespace_name, pod.name);
+      if (pod.fate == Fate::Evicted) evicted_.push_back(&pod);
+      if (pod.fate == Fate::Pending && pod.queue.empty()) strangers_.push_back(&pod);
+    }
+  }
+
+  void member(std::string_view name, const auto& value) {
+    json_ += concat(",\n\"", name, "\":");
+    put(value);
+  }
+
+  template <typename... Cells>
+  void row(const Cells&... cells) {
+    json_ += '[';
+    ((put(cells), json_ += ','), ...);
+    json_.back() = ']';
+  }
+
+  template <typename Rows>
+    requires(!std::convertible_to<Rows, std::string_view> && requires(Rows rows) { rows.begin(); })
+  void put(const Rows& rows) {
+    json_ += '[';
+    std::string_view separator;
+    for (const auto& item : rows) {
+      json_ += std::exchange(separator, ",");
+      put(item);
+      if (json_.size() < text_piece_bytes) continue;
+      sink_(json_);
+      json_.clear();
+    }
+    json_ += ']';
+  }
+
+  void put(std::integral auto number) { json_ += std::to_string(number); }
+  void put(Quantity quantity) { put(quantity.units()); }
+  /// Characters that would hide or reorder others are shown as escapes.
+  void put(std::string_view words) { append_json_string(json_, printable(words)); }
+
+  void put(Shared text) {
+    const auto [place, is_new] = text_indexes_.try_emplace(text.words, texts_.size());
+    if (is_new) texts_.push_back(text.words);
+    put(place->second);
+  }
+
+  void put(Amount amount) { row(amount.resource, amount.quantity); }
+  void put(const Census::Use& use) { row(use.resource, use.used, use.allocatable); }
+  void put(const Census::Tenant& tenant) { row(tenant.pod, tenant.card, tenant.memory, tenant.cores); }
+
+  void put(const Census::ResourceEntry& resource) {
+    const std::string_view other = resource.unit == Unit::Bytes ? "bytes" : "count";
+    row(resource.name, resource.unit == Unit::Millicores ? "millicores" : other, resource.counts_cards);
+  }
+
+  void put(const Census::QueueEntry& queue) {
+    row(queue.name, queue.parent, queue.weight, queue.fifo, queue.problem, queue.allocated, queue.reserved,
+        queue.demand, queue.deserved, queue.guarantee, queue.capability);
+  }
+
+  void put(const Census::NodeEntry& node) {
+    row(node.name, node.ready, node.cordoned, Shared{node.problem}, node.uses);
+  }
+
+  void put(const Census::CardEntry& card) {
+    const scoria_card& state = card.state;
+    row(card.node, census_.chips[card.chip].count, card.index, card.id, Shared{card.model}, state.healthy,
+        state.slots, state.used_slots, state.memory, state.used_memory, state.cores, state.used_cores);
+  }
+
+  void put(const Census::PodEntry& pod) {
+    std::string_view state = newly_bound_.contains({pod.namespace_name, pod.name}) ? "new" : "";
+    if (pod.state == PodState::Held) state = "held";
+    if (pod.state == PodState::Binding) state = "binding";
+    if (pod.state == PodState::Terminating) state = "terminating";
+    row(Shared{pod.namespace_name}, pod.name, pod.node, pod.queue, Shared{state});
+  }
+
+  void put(const Census::Cause& cause) {
+    row(Shared{wait_kind_names[static_cast<size_t>(cause.wait->kind)]}, Shared{cause.wait->message},
+        cause.pods, cause.first_pod);
+  }
+
+  void put(const Census::WaitingJob& job) {
+    row(Shared{job.namespace_name}, job.name, job.has_group, job.queue, job.placed, job.min_member,
+        job.priority, job.created, job.causes);
+  }
+
+  void put(const PodOutcome* pod) {
+    row(Shared{pod->namespace_name}, pod->name, Shared{pod->queue}, pod->node, Shared{pod->reason});
+  }
+
+  const Census& census_;
+  const TextSink& sink_;
+  std::set<std::pair<std::string_view, std::string_view>> newly_bound_;
+  std::vector<const PodOutcome*> strangers_;  ///< Pending pods that never reached a queue.
+  std::vector<const PodOutcome*> evicted_;
+  std::unordered_map<std::string_view, size_t> text_indexes_;
+  std::vector<std::string_view> texts_;
+  std::string json_;
+};
+
+}  // namespace
+
+void write_view_data(const Census& census, const Outcome* simulated, const TextSink& sink) {
+  ViewData(census, sink).write(simulated);
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,40 @@
+// All that `scoria run` is told.
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "core/config/config.hpp"
+#include "k8s/auth/settings.hpp"
+#include "server/http/endpoints.hpp"
+
+namespace scoria::host {
+
+struct ConfigSource {
+  /// Called at the start and for each reload. Throws InputError.
+  std::function<Config()> load;
+  /// A change to one of these, or to one of the running Config::files, brings a reload.
+  std::vector<std::filesystem::path> files;
+};
+
+struct ElectionSettings {
+  std::string lease_name = "scoria";
+  std::string lease_namespace;  ///< Empty for the pod's, or the kubeconfig's.
+  /// How long the others wait after the last renewal that they saw.
+  std::chrono::milliseconds lease_duration = std::chrono::seconds(15);
+  /// How long the leader goes on writing after its last renewal.
+  std::chrono::milliseconds renew_deadline = std::chrono::seconds(10);
+  std::chrono::milliseconds retry_period = std::chrono::seconds(2);
+};
+
+struct RunOptions {
+  ConfigSource config;
+  /// Called once the configuration has been found good. Throws kube::ConfigError.
+  std::function<kube::Settings()> connection;
+  ListenAddress listen;
+  std::optional<ListenAddress> health;  ///< A second address, for probes alone.
+  Disclosure disclosure;
+  std::optional<ElectionSettings> election;  ///< Without it, this instance always leads.
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <csignal>
+
+#include "k8s/client/client.hpp"
+
+namespace scoria::host {
+
+/// Turns SIGHUP into a request to reload, and the first SIGTERM or SIGINT into one to stop. A second of the
+/// same kind ends the process.
+class ProcessSignals {
+ public:
+  explicit ProcessSignals(const kube::Client& client) {
+    stop = reload = false;
+    sleeper = &client;
+    handle_with(on_signal);
+  }
+  ProcessSignals(const ProcessSignals&) = delete;
+  ProcessSignals& operator=(const ProcessSignals&) = delete;
+  ~ProcessSignals() { handle_with(SIG_DFL); }
+
+  static inline std::atomic<bool> stop;
+  static inline std::atomic<bool> reload;
+
+ private:
+  static void handle_with(void (*handler)(int)) {
+    for (const int number : {SIGTERM, SIGINT, SIGHUP}) {
+      struct sigaction action {};
+      action.sa_handler = handler;
+      action.sa_flags = static_cast<int>(number == SIGHUP ? SA_RESTART : SA_RESETHAND | SA_RESTART);
+      sigaction(number, &action, nullptr);
+    }
+  }
+
+  static void on_signal(int number) {
+    (number == SIGHUP ? reload : stop) = true;
+    sleeper.load()->wake();
+  }
+
+  static inline std::atomic<const kube::Client*> sleeper;
+};
+
+}  // namespace scoria::host

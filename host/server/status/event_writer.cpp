@@ -1,0 +1,116 @@
+#include "server/status/event_writer.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "base/json/reader.hpp"
+#include "server/api/api.hpp"
+
+namespace scoria::host {
+namespace {
+
+constexpr size_t max_waiting = 20'000;
+constexpr size_t max_message_bytes = 1024;
+constexpr size_t max_name_prefix = 200;
+constexpr int max_attempts = 3;
+constexpr std::chrono::seconds pause_after_failure(2);
+
+void cut_between_characters(std::string& utf8, size_t limit) {
+  if (utf8.size() <= limit) return;
+  while (limit > 0 && (static_cast<unsigned char>(utf8[limit]) & 0xC0) == 0x80) --limit;
+  utf8.resize(limit);
+}
+
+}  // namespace
+
+std::string EventWriter::Event::key() const {
+  return concat(notice.object.uid, "/", notice.object.name, "/", notice.reason, "/",
+                once ? notice.message : "");
+}
+
+// An equal event gets an equal name, so the server turns away a repeat.
+std::string EventWriter::Event::name() const {
+  const size_t hash = NameHash()(concat(key(), once ? 0 : time));
+  return fmt::format("{}.{:016x}", notice.object.name.substr(0, max_name_prefix), hash);
+}
+
+void EventWriter::record(Type type, ObjectName pod, std::string reason, std::string message) {
+  record(type, {"v1", "Pod", std::move(pod), std::move(reason), std::move(message)});
+}
+
+void EventWriter::warn(Notice notice) {
+  spdlog::warn("{} {}: {}", notice.kind, api::full_name(notice.object), notice.message);
+  if (notice.object.uid.empty()) return;  // Such as a queue that has no object.
+  if (services_.settings.trial && !is_own(notice)) return;
+  add({.notice = std::move(notice), .type = Type::Warning, .once = true});
+}
+
+bool EventWriter::is_own(const Notice& notice) const {
+  const Pod* pod = services_.find_pod(notice.object.uid);
+  return pod != nullptr && pod->job != nullptr;
+}
+
+void EventWriter::take_over(EventWriter& old) {
+  while (!old.order_.empty()) add(std::move(old.waiting_.extract(old.order_.pop()).mapped()));
+}
+
+void EventWriter::add(Event event) {
+  cut_between_characters(event.notice.message, max_message_bytes);
+  std::string key = event.key();
+  order_.push(key);
+  waiting_.insert_or_assign(std::move(key), std::move(event));
+  if (waiting_.size() <= max_waiting) return;
+  waiting_.erase(order_.pop());
+  services_.metrics.count_dropped_event();
+}
+
+bool EventWriter::write_next() {
+  if (paused_ || order_.empty()) return false;
+  Event event = std::move(waiting_.extract(order_.pop()).mapped());
+  kube::Request request = request_for(event);
+  services_.dispatcher.send(std::move(request),
+                            [this, event = std::move(event)](const kube::Response& response) mutable {
+                              on_answer(std::move(event), response);
+                            });
+  return true;
+}
+
+kube::Request EventWriter::request_for(const Event& event) const {
+  const ObjectName& object = event.notice.object;
+  const std::string& component = services_.settings.names.front();
+  const std::string time = format_time(event.time);
+  JsonObject body;
+  body.object("metadata", JsonObject().text("name", event.name()))
+      .object("involvedObject", JsonObject()
+                                    .text("apiVersion", event.notice.api_version)
+                                    .text("kind", event.notice.kind)
+                                    .text("namespace", object.namespace_name)
+                                    .text("name", object.name)
+                                    .text("uid", object.uid))
+      .text("type", event.type == Type::Normal ? "Normal" : "Warning")
+      .text("reason", event.notice.reason)
+      .text("message", event.notice.message)
+      .object("source", JsonObject().text("component", component))
+      .text("reportingComponent", component)
+      .text("firstTimestamp", time)
+      .text("lastTimestamp", time)
+      .number("count", 1);
+  // The events of cluster-wide objects live in the default namespace.
+  const std::string home = object.namespace_name.empty() ? "default" : object.namespace_name;
+  return {
+      .method = kube::Method::Post, .path = kube::collection_path(api::events, home), .body = body.json()};
+}
+
+void EventWriter::on_answer(Event event, const kube::Response& response) {
+  if (response.ok() || response.status == api::conflict) return;
+  if (!std::exchange(complained_, true)) {
+    spdlog::warn("cannot write an event (later ones are only counted): {}", response.describe());
+  }
+  if (api::refused(response) || ++event.attempts == max_attempts) {
+    return services_.metrics.count_dropped_event();
+  }
+  paused_ = true;
+  pause_.set(Steady::now() + pause_after_failure, [this] { paused_ = false; });
+  if (!waiting_.contains(event.key())) add(std::move(event));
+}
+
+}  // namespace scoria::host

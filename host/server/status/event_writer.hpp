@@ -1,0 +1,54 @@
+#pragma once
+
+#include "server/api/work_queue.hpp"
+#include "server/api/write_context.hpp"
+
+namespace scoria::host {
+
+/// Writes core/v1 events, as far as time and a bounded queue allow. Of those that wait for one object with
+/// one reason, only the latest is written.
+class EventWriter : public Dispatcher::Writer {
+ public:
+  enum class Type : uint8_t { Normal, Warning };
+
+  explicit EventWriter(const Services& services) : services_(services), pause_(services.client) {
+    services.dispatcher.add(*this);
+  }
+
+  void record(Type type, Notice notice) { add({.notice = std::move(notice), .type = type}); }
+  void record(Type type, ObjectName pod, std::string reason, std::string message);
+
+  /// Logs the notice, and writes a warning unless the server has the same one already.
+  void warn(Notice notice);
+
+  /// Takes the events that `old` has not written.
+  void take_over(EventWriter& old);
+
+  bool write_next() override;
+
+ private:
+  struct Event {
+    Notice notice;
+    Type type;
+    bool once = false;
+    Millis time = wall_now();
+    int attempts = 0;
+
+    std::string key() const;
+    std::string name() const;
+  };
+
+  bool is_own(const Notice& notice) const;
+  void add(Event event);
+  kube::Request request_for(const Event& event) const;
+  void on_answer(Event event, const kube::Response& response);
+
+  const Services& services_;
+  NameMap<Event> waiting_;
+  KeyQueue order_;
+  Timer pause_;
+  bool paused_ = false;
+  bool complained_ = false;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "server/informers.hpp"
+#include "server/status/group_writer.hpp"
+#include "server/status/pod_writer.hpp"
+#include "server/status/queue_mender.hpp"
+#include "server/status/queue_writer.hpp"
+
+namespace scoria::host {
+
+/// Tells the status writers what to look at: the engine's news, and objects that changed on the server.
+class Reporter {
+ public:
+  Reporter(const Services& services, EventWriter& events);
+
+  void pass_on(News news);
+  void object_changed(const Watches::Subject& subject);
+  void watch_changed(BuiltIn kind, kube::WatchState state);
+  void take_over(const Reporter& old) { queue_mender_.take_over(old.queue_mender_); }
+
+ private:
+  EventWriter& events_;
+  PodWriter pods_;
+  GroupWriter groups_;
+  QueueWriter queues_;
+  QueueMender queue_mender_;
+};
+
+}  // namespace scoria::host

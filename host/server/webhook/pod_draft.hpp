@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/hooks/hooks.hpp"
+
+namespace scoria::host {
+
+/// A field that has to change has the wrong type.
+class MalformedPod : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A pod with the changes made to it so far. Changing it throws MalformedPod.
+class PodDraft {
+ public:
+  explicit PodDraft(Document pod);
+  PodDraft(const PodDraft&) = delete;
+  PodDraft& operator=(const PodDraft&) = delete;
+  ~PodDraft();
+
+  /// Views into it last until the next change.
+  Value root() const { return document_.root(); }
+  const Document& document() const { return document_; }
+
+  /// Returns whether the pod is different afterwards.
+  bool apply(std::span<const PodEdit> edits);
+  void set_scheduler(const std::string& name);
+
+  /// The JSON Patch from the original to this. Empty if they are equal.
+  std::string patch() const;
+
+ private:
+  struct Trees;
+
+  template <typename Edit>
+  bool change(const Edit& edit);
+
+  Document document_;
+  std::unique_ptr<Trees> trees_;  ///< Made at the first edit, which most pods never get.
+};
+
+}  // namespace scoria::host

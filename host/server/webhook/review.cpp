@@ -1,0 +1,66 @@
+#include "server/webhook/review.hpp"
+
+#include <openssl/evp.h>
+#include <spdlog/spdlog.h>
+
+#include "base/json/reader.hpp"
+
+namespace scoria::host {
+namespace {
+
+constexpr std::string_view api_version = "admission.k8s.io/v1";
+
+std::string base64(std::string_view bytes) {
+  std::string digits((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  const int size =
+      EVP_EncodeBlock(reinterpret_cast<unsigned char*>(digits.data()),
+                      reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
+  digits.resize(static_cast<size_t>(size));
+  return digits;
+}
+
+bool creates_pod(Value request) {
+  return request["operation"].text() == "CREATE" && request["kind"]["group"].text().empty() &&
+         request["kind"]["kind"].text() == "Pod" && request["subResource"].text().empty();
+}
+
+std::string title_of(Value request) {
+  const Value metadata = request["object"]["metadata"];
+  const Value name = metadata["name"] ? metadata["name"] : metadata["generateName"];
+  return concat("pod ", request["namespace"].text(), '/', name.text());
+}
+
+/// The members of the response that follow its uid.
+std::string verdict_of(const Admitted& admitted) {
+  if (admitted.answer.objects()) {
+    return concat(R"("allowed":false,"status":{"code":403,"reason":"Forbidden","message":)",
+                  json_string(admitted.answer.message), '}');
+  }
+  if (admitted.patch.empty()) return R"("allowed":true)";
+  return concat(R"("allowed":true,"patchType":"JSONPatch","patch":")", base64(admitted.patch), '"');
+}
+
+}  // namespace
+
+Reply answer_review(std::string_view body, const std::function<Admitted(const Document&)>& admit) {
+  const std::optional<Document> review = parse_json(body);
+  if (!review) return {400, "the body is not JSON"};
+  if (review->root()["apiVersion"].text() != api_version ||
+      review->root()["kind"].text() != "AdmissionReview")
+    return {400, concat("the body is not an AdmissionReview of ", api_version)};
+  const Value request = review->root()["request"];
+  if (request["uid"].text().empty()) return {400, "request.uid is missing"};
+
+  Admitted admitted;
+  if (creates_pod(request)) {
+    if (!request["object"].is_object()) return {400, "request.object is not a pod"};
+    admitted = admit(review->part(request["object"]));
+  }
+  if (admitted.answer.kind == Answer::Fault) return {500, admitted.answer.message};
+  if (admitted.answer.kind == Answer::No)
+    spdlog::info("denied {}: {}", title_of(request), admitted.answer.message);
+  return {200, concat(R"({"apiVersion":")", api_version, R"(","kind":"AdmissionReview","response":{"uid":)",
+                      json_string(request["uid"].text()), ',', verdict_of(admitted), "}}")};
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,36 @@
+// Several configurations on one trace, side by side.
+#pragma once
+
+#include "tools/replay/play.hpp"
+
+namespace scoria::host {
+
+/// One configuration's runs, by seed. There is at least one.
+struct Contender {
+  std::string name;
+  std::vector<Measurements> runs;
+
+  double mean(size_t figure) const;
+  /// Between the seeds. 0 for a single run.
+  double deviation(size_t figure) const;
+  /// "96.21 ± 0.08", or the value alone for a single run.
+  std::string summary(size_t figure) const;
+  Curve mean_curve(size_t curve) const;
+};
+
+struct Comparison {
+  std::string protocol;     ///< "fill" or "timed".
+  std::string description;  ///< Of the trace and protocol, for people.
+  std::vector<uint64_t> seeds;
+  std::vector<Contender> contenders;  ///< At least one.
+
+  /// For the names of the figures and curves.
+  const Measurements& layout() const { return contenders.front().runs.front(); }
+};
+
+std::string comparison_table(const Comparison& comparison);
+std::string comparison_json(const Comparison& comparison);
+/// One page that needs no other file and no script.
+std::string comparison_html(const Comparison& comparison);
+
+}  // namespace scoria::host

@@ -1,0 +1,1 @@
+scoria_host_library(scenario PRIVATE scoria_simulate PkgConfig::toml)

@@ -1,0 +1,50 @@
+// What expect.toml says. Each `place` is the "file:line" of a table.
+#pragma once
+
+#include <filesystem>
+#include <set>
+
+#include "server/report/outcome.hpp"
+
+namespace scoria::host {
+
+struct ExpectedPods {
+  std::string place;
+  std::string match;
+  Fate state = Fate::Pending;
+  std::optional<size_t> count;
+
+  // These describe the matches that are in that state.
+  std::optional<std::string> node;
+  std::optional<size_t> distinct_nodes;
+  std::optional<std::set<std::string>> devices;
+  std::optional<size_t> distinct_devices;
+  std::optional<size_t> memory_mib;
+  StringPairs annotations;
+  std::string reason_has;
+};
+
+struct ExpectedGroups {
+  std::string place;
+  std::string match;
+  std::vector<GroupPhase> phases;
+};
+
+struct ExpectedQueue {
+  std::string place;
+  std::string name;
+  StringPairs allocated;
+  StringPairs inqueue;
+  StringPairs deserved;
+};
+
+struct Expectations {
+  std::vector<ExpectedPods> pods;
+  std::vector<ExpectedGroups> groups;
+  std::vector<ExpectedQueue> queues;
+};
+
+/// Throws InputError, also for a file or a key that any outcome would satisfy.
+Expectations read_expectations(const std::filesystem::path& file);
+
+}  // namespace scoria::host

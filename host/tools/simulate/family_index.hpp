@@ -1,0 +1,38 @@
+#pragma once
+
+#include "tools/simulate/input.hpp"
+
+namespace scoria::host {
+
+/// Which pods, ReplicaSets and PodGroups of the input belong to which workload. It goes by names, because a
+/// manifest that is laid over a cluster has no UID.
+class FamilyIndex {
+ public:
+  /// The objects must outlive it. Throws InputError.
+  explicit FamilyIndex(std::span<const InputObject> objects);
+
+  /// The objects of one kind that the workload controls. A Deployment controls its ReplicaSets' pods too.
+  std::vector<Value> children(const InputObject& workload, BuiltIn kind) const;
+
+  /// Whether it is a ReplicaSet whose Deployment is in the input.
+  bool has_deployment(const InputObject& object) const;
+
+  /// That of the input, if there is one.
+  Value pod_named(std::string_view namespace_name, std::string_view name) const;
+  bool has_group(std::string_view namespace_name, std::string_view name) const;
+
+  /// Takes a name for a new pod. False if a pod has it already.
+  bool claim_pod_name(std::string_view namespace_name, std::string_view name);
+
+  /// A class that the input lacks counts as 0.
+  int64_t priority_of(std::string_view priority_class) const;
+
+ private:
+  void note(const InputObject& object);
+  void adopt(const InputObject& object);
+
+  NameMap<const InputObject*> by_name_;  ///< Null for a pod that a workload has made.
+  NameMap<std::vector<const InputObject*>> children_;
+};
+
+}  // namespace scoria::host

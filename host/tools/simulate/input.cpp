@@ -1,0 +1,143 @@
+#include "tools/simulate/input.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <set>
+
+#include "base/json/reader.hpp"
+#include "tools/simulate/claim_controller.hpp"
+
+namespace scoria::host {
+namespace {
+
+struct WorkloadKind {
+  std::string_view api_version;
+  std::string_view kind;
+  Workload workload;
+};
+
+constexpr auto workload_kinds = std::to_array<WorkloadKind>({
+    {"apps/v1", "Deployment", Workload::Deployment},
+    {"apps/v1", "ReplicaSet", Workload::ReplicaSet},
+    {"apps/v1", "StatefulSet", Workload::StatefulSet},
+    {"batch/v1", "Job", Workload::Job},
+    {"batch.volcano.sh/v1alpha1", "Job", Workload::VolcanoJob},
+});
+
+Workload workload_of(const Manifest& manifest) {
+  // A live cluster's controllers have made their pods already.
+  if (!manifest.file) return Workload::None;
+  for (const auto& [api_version, kind, workload] : workload_kinds) {
+    if (kind == manifest.kind && api_version == manifest.api_version) return workload;
+  }
+  return Workload::None;
+}
+
+std::string_view group_of(std::string_view api_version) {
+  return api_version.substr(0, api_version.find('/'));
+}
+
+/// Other projects have kinds named Queue, Job and Node too, which are no mistake.
+bool is_of_another_project(std::string_view api_version) {
+  const std::string_view group = group_of(api_version);
+  const auto has = [&](std::string_view part) { return group.find(part) != std::string_view::npos; };
+  return has(".") && !has("volcano") && !has("scheduling") && !group.ends_with(".k8s.io");
+}
+
+bool same_but_for_case(std::string_view a, std::string_view b) {
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  return std::ranges::equal(a, b, {}, lower, lower);
+}
+
+bool could_be_a_kind(std::string_view kind) {
+  return std::ranges::all_of(kind, [](unsigned char next) { return std::isalnum(next) != 0 || next == '-'; });
+}
+
+/// Skipping a known kind for a slip in its spelling or version would give a wrong result in silence.
+void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
+  const auto fail = [&](std::string_view key, const std::string& cause) {
+    const Value field = manifest.root()[key];
+    manifest.fail(FieldError(field ? field : manifest.root(), cause), Scope::AsWritten);
+  };
+  if (!could_be_a_kind(manifest.kind)) fail("kind", concat(json_string(manifest.kind), " is not a kind"));
+  std::set<std::string_view> versions;
+  bool foreign = is_of_another_project(manifest.api_version);
+  const auto compare = [&](std::string_view api_version, std::string_view kind) {
+    if (kind == manifest.kind) {
+      versions.insert(api_version);
+      foreign &= group_of(api_version) != group_of(manifest.api_version);
+    } else if (api_version == manifest.api_version && same_but_for_case(kind, manifest.kind)) {
+      fail("kind", concat("it is spelled ", kind));
+    }
+  };
+  for (const ReadKind& known : reader.kinds()) compare(known.api.api_version, known.api.kind);
+  for (const WorkloadKind& known : workload_kinds) compare(known.api_version, known.kind);
+  if (const ReadKind* claims = claim_kind(reader)) {
+    if (manifest.kind == claim_template_kind && manifest.api_version == claims->api.api_version) return;
+    compare(claims->api.api_version, claim_template_kind);
+  }
+  if (versions.empty()) return;
+  if (foreign) {
+    spdlog::warn("skipping {}, which belongs to {}",
+                 object_title(manifest.kind, manifest.root(), Scope::AsWritten),
+                 printable(manifest.api_version));
+    return;
+  }
+
+  const std::string wanted = fmt::to_string(fmt::join(versions, " or "));
+  fail("apiVersion", manifest.api_version.empty()
+                         ? concat("apiVersion is missing; it should be ", wanted)
+                         : concat(json_string(manifest.api_version), " is not ", wanted));
+}
+
+}  // namespace
+
+void InputObject::fail(const FieldError& error) const {
+  if (!pattern) source->fail(error, scope());
+  source->fail(FieldError(follow(path_to(error.at(), root()), pattern), error.what()), Scope::Namespace);
+}
+
+std::vector<InputObject> select_objects(std::span<const Manifest> manifests, const ObjectReader& reader) {
+  std::vector<InputObject> objects;
+  objects.reserve(manifests.size());
+  NameMap<size_t> places(manifests.size());
+  std::set<std::string_view> skipped;
+  for (const Manifest& manifest : manifests) {
+    InputObject object{&manifest, reader.find(manifest.api_version, manifest.kind), workload_of(manifest),
+                       manifest.document};
+    if (object.kind == nullptr && object.workload == Workload::None) {
+      check_skipped(manifest, reader);
+      skipped.insert(manifest.kind);
+      continue;
+    }
+    const auto [place, is_new] = places.try_emplace(
+        concat(manifest.api_version, " ", manifest.kind, " ", object.namespace_name(), "/", object.name()),
+        objects.size());
+    if (is_new || object.name().empty()) {
+      objects.push_back(std::move(object));
+    } else {
+      objects[place->second] = std::move(object);
+    }
+  }
+  if (claim_kind(reader) != nullptr) skipped.erase(claim_template_kind);
+  if (!skipped.empty()) spdlog::info("skipped kinds that nothing uses: {}", fmt::join(skipped, ", "));
+  return objects;
+}
+
+std::optional<Millis> latest_time(std::span<const InputObject> objects) {
+  std::optional<Millis> latest;
+  const auto see = [&](Value time) { latest = std::max(latest, parse_time(time.text())); };
+  for (const InputObject& object : objects) {
+    const Value status = object.root()["status"];
+    see(object.root()["metadata"]["creationTimestamp"]);
+    see(status["startTime"]);
+    for (const Value condition : status["conditions"]) {
+      see(condition["lastTransitionTime"]);
+      see(condition["lastHeartbeatTime"]);
+    }
+  }
+  return latest;
+}
+
+}  // namespace scoria::host

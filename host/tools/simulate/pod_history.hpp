@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+
+#include "server/report/outcome.hpp"
+
+namespace scoria::host {
+
+/// What the engine does not remember of pods: their order, their Bindings, and those that were evicted.
+class PodHistory {
+ public:
+  /// Both must outlive it.
+  PodHistory(const Cluster& cluster, const Settings& settings) : cluster_(cluster), settings_(settings) {}
+
+  void reserve(size_t pods) { by_name_.reserve(pods); }
+
+  /// Returns the UID of another pod that had its name until now.
+  std::optional<std::string> note(const PodObject& pod);
+  /// The engine never sees such a pod.
+  void note_denial(const PodObject& pod, std::string_view reason);
+  /// While its victims are still on the books.
+  void note(const Decision& decision);
+  void note_removal(std::string_view namespace_name, std::string_view name);
+
+  /// Empty if there is no such pod, or no longer.
+  std::string_view uid_of(std::string_view namespace_name, std::string_view name) const;
+
+  /// In order of arrival, without those that have finished or were removed.
+  std::vector<PodOutcome> outcomes() const;
+
+ private:
+  struct Entry {
+    Meta meta;
+    std::string_view foreign_scheduler;  ///< Set if it waits for a scheduler that is not this one.
+    std::string denial;
+    bool finished = false;
+    bool gone = false;
+    bool placed_here = false;
+    Document annotations;  ///< Of its Binding.
+    std::unique_ptr<PodOutcome> eviction;
+  };
+
+  Entry* find(std::string_view namespace_name, std::string_view name) const;
+  PodOutcome outcome_of(const Entry& entry, const Pod* pod) const;
+
+  const Cluster& cluster_;
+  const Settings& settings_;
+  std::deque<Entry> entries_;
+  NameMap<Entry*> by_name_;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/engine/engine.hpp"
+#include "core/hooks/bind_steps.hpp"
+
+namespace scoria::host {
+
+/// The steps before a Binding, with no API server and no controllers: every write lands at once, and what is
+/// then only awaited counts as done. Since it never happens, such a bind is ended only when its pod goes.
+class Prebinds {
+ public:
+  Prebinds(Engine& engine, const Hooks& hooks) : engine_(engine), hooks_(hooks) {}
+  Prebinds(const Prebinds&) = delete;
+  Prebinds& operator=(const Prebinds&) = delete;
+  ~Prebinds();
+
+  void note(const Decision& decision);
+
+  /// Makes the writes of these binds, and returns those that may go on. If one of a job cannot, the engine is
+  /// told that all of that job have failed.
+  std::vector<const Bind*> prepare(std::span<const Bind> binds);
+
+  /// Call it after any change to the pod.
+  void review(std::string_view uid);
+
+ private:
+  struct Open {
+    Bind bind;
+    bool prepared = false;
+  };
+
+  BindStep write_all(const Bind& bind, BindStep (*ask)(const Hooks&, const Bind&));
+  void end(std::string_view uid);
+
+  Engine& engine_;
+  const Hooks& hooks_;
+  NameMap<Open> open_;  ///< By the pod's UID.
+};
+
+}  // namespace scoria::host

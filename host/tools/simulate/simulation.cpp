@@ -1,0 +1,205 @@
+#include "tools/simulate/simulation.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "base/json/writer.hpp"
+#include "tools/simulate/claim_controller.hpp"
+#include "tools/simulate/volume_templates.hpp"
+#include "tools/simulate/workloads.hpp"
+
+namespace scoria::host {
+namespace {
+
+/// 2026-01-01T00:00:00Z, for input that has no timestamp.
+constexpr Millis fixed_time = 1'767'225'600'000;
+
+/// Every owner that will ever come is in the input.
+Config without_owner_wait(Config config) {
+  config.settings.owner_wait = 0;
+  return config;
+}
+
+Meta* meta_of(Change& change) {
+  return std::visit(
+      [](auto& object) -> Meta* {
+        if constexpr (requires { object.meta; }) return &object.meta;
+        return nullptr;
+      },
+      change);
+}
+
+/// Its UID, or nothing.
+std::string pod_changed_by(const Change& change) {
+  if (const auto* pod = std::get_if<PodObject>(&change)) return pod->meta.uid;
+  if (const auto* gone = std::get_if<PodGone>(&change)) return gone->uid;
+  const auto* failed = std::get_if<BindFailed>(&change);
+  return failed != nullptr ? failed->uid : "";
+}
+
+void log_notice(const Notice& notice) {
+  const ObjectName& object = notice.object;
+  spdlog::warn(
+      "{}", printable(concat(notice.kind, " ", object.namespace_name,
+                             object.namespace_name.empty() ? "" : "/", object.name, ": ", notice.message)));
+}
+
+}  // namespace
+
+Simulation::Simulation(Config config)
+    : config_(without_owner_wait(std::move(config))),
+      cluster_(config_.settings),
+      plugins_(config_, cluster_),
+      engine_(cluster_, plugins_.hooks(), config_.settings),
+      reader_(cluster_.resources, plugins_.hooks().kinds),
+      history_(cluster_, config_.settings) {
+  // Every API server has these.
+  apply(PriorityClassObject{.name = "system-cluster-critical", .value = 2'000'000'000});
+  apply(PriorityClassObject{.name = "system-node-critical", .value = 2'000'001'000});
+}
+
+void Simulation::load(std::span<const Manifest> manifests) {
+  std::vector<InputObject> objects = select_objects(manifests, reader_);
+  apply(Clock{latest_time(objects).value_or(now_ > 0 ? now_ : fixed_time)});
+  objects = expand_workloads(std::move(objects), reader_);
+  add_volume_claims(objects, reader_, cluster_);
+  add_template_claims(objects, manifests, reader_);
+
+  // Objects go in kind by kind, so their made-up ages are what keeps the order of the input.
+  const Millis first_creation = std::max(now_, last_creation_) + 1;
+  last_creation_ = first_creation + std::ssize(objects);
+  for (auto kind = uint8_t{0}; kind <= static_cast<uint8_t>(BuiltIn::Pod); ++kind) {
+    if (BuiltIn{kind} == BuiltIn::Owner && cluster_.pods.empty() && cluster_.jobs.empty()) expect(objects);
+    for (const InputObject& object : objects) {
+      if (object.is(BuiltIn{kind})) load(object, first_creation + (&object - objects.data()));
+    }
+  }
+}
+
+/// Between the first nodes and the first jobs. It spares the tables their growth, and the engine a second
+/// pass over all jobs for the new queues and total.
+void Simulation::expect(std::span<const InputObject> objects) {
+  engine_.settle();
+  cluster_.pods.reserve(objects.size());
+  cluster_.jobs.reserve(objects.size());
+  history_.reserve(objects.size());
+}
+
+void Simulation::load(const InputObject& object, Millis default_creation) {
+  const bool made_before = object.pattern && object.is(BuiltIn::Pod) &&
+                           !history_.uid_of(object.namespace_name(), object.name()).empty();
+  if (made_before) return;
+
+  if (!read(object, object.document)) return;
+  if (admission_ && object.is(BuiltIn::Pod) && !admit(object)) return;
+  for (Change& change : changes_) {
+    if (Meta* meta = meta_of(change); meta != nullptr && !object.root()["metadata"]["creationTimestamp"]) {
+      const Pod* known = object.is(BuiltIn::Pod) ? find_in(cluster_.pods, meta->uid) : nullptr;
+      meta->created = known != nullptr ? known->object.meta.created : default_creation;
+    }
+    apply(std::move(change));
+  }
+}
+
+/// Replaces changes_. False if the object is skipped.
+bool Simulation::read(const InputObject& object, const Document& document) {
+  changes_.clear();
+  const std::optional<ObjectError> error = reader_.read_leniently(*object.kind, document, changes_);
+  if (error && object.source->file != nullptr) object.fail(error->field_error());
+  if (error) spdlog::warn("cannot read {}", error->what());
+  return !changes_.empty();
+}
+
+/// For a pod that has been read as it was written, so that errors name their line. False if it is denied.
+bool Simulation::admit(const InputObject& pod) {
+  if (!pod.root()["spec"]["nodeName"].text().empty()) return true;
+  const Admitted admitted = admission_->admit(pod.document);
+  if (admitted.answer.kind == Answer::Fault) spdlog::warn("{}", printable(admitted.answer.message));
+  if (admitted.answer.kind != Answer::No) return admitted.patch.empty() || read(pod, admitted.pod);
+  for (const Change& change : changes_) {
+    const auto* denied = std::get_if<PodObject>(&change);
+    if (denied == nullptr) continue;
+    const std::string_view earlier = history_.uid_of(pod.namespace_name(), pod.name());
+    if (!earlier.empty()) apply(PodGone{std::string(earlier)});
+    history_.note_denial(*denied, admitted.answer.message);
+  }
+  return false;
+}
+
+void Simulation::remove(std::span<const Manifest> manifests) {
+  changes_.clear();
+  for (const InputObject& object : select_objects(manifests, reader_)) {
+    if (object.kind == nullptr) continue;
+    std::string uid(object.root()["metadata"]["uid"].text());
+    if (object.is(BuiltIn::Pod)) {
+      uid = history_.uid_of(object.namespace_name(), object.name());
+      history_.note_removal(object.namespace_name(), object.name());
+    }
+    ObjectReader::remove(*object.kind, object.namespace_name(), object.name(), uid, changes_);
+  }
+  for (Change& change : changes_) apply(std::move(change));
+}
+
+void Simulation::apply(Change change) {
+  note_priority_class(change);
+  if (const auto* clock = std::get_if<Clock>(&change)) now_ = std::max(now_, clock->now);
+  if (const auto* pod = std::get_if<PodObject>(&change)) {
+    if (auto replaced = history_.note(*pod)) apply(PodGone{std::move(*replaced)});
+  }
+  const std::string uid = pod_changed_by(change);
+  const Pod* leaving = std::holds_alternative<PodGone>(change) ? find_in(cluster_.pods, uid) : nullptr;
+  const Meta gone = leaving != nullptr ? leaving->object.meta : Meta();
+  engine_.apply(std::move(change));
+  prebinds_.review(uid);
+  release_claims(engine_, gone);
+}
+
+void Simulation::note_priority_class(const Change& change) {
+  if (const auto* added = std::get_if<PriorityClassObject>(&change))
+    priority_classes_.try_emplace(added->name);
+  const auto* pod = std::get_if<PodObject>(&change);
+  if (pod == nullptr || pod->priority || pod->priority_class.empty() ||
+      priority_classes_.contains(pod->priority_class))
+    return;
+  priority_classes_.try_emplace(std::string(pod->priority_class));
+  spdlog::warn("the input has no PriorityClass {}, so the pods that name it have the default priority",
+               printable(pod->priority_class));
+}
+
+std::optional<Decision> Simulation::step() {
+  std::optional<Decision> decision = engine_.step();
+  if (!decision) return decision;
+  history_.note(*decision);
+  prebinds_.note(*decision);
+  return decision;
+}
+
+void Simulation::answer(const Decision& decision) {
+  for (const Bind* bind : prebinds_.prepare(decision.binds)) engine_.apply(BindSucceeded{bind->pod.uid});
+  for (const ObjectName& pod : decision.ungated) {
+    PodObject object = cluster_.pods.at(pod.uid).object;
+    object.gated = object.queue_gated = false;
+    engine_.apply(std::move(object));
+  }
+  for (const Eviction& eviction : decision.evictions) {
+    history_.note_removal(eviction.pod.namespace_name, eviction.pod.name);
+    apply(PodGone{eviction.pod.uid});
+  }
+}
+
+void Simulation::run() {
+  while (const auto decision = step()) answer(*decision);
+  engine_.refresh_waits();
+  while (const auto decision = step()) answer(*decision);
+  const News news = engine_.take_news();
+  std::ranges::for_each(news.notices, log_notice);
+}
+
+Outcome Simulation::outcome() const {
+  return {history_.outcomes(), groups_of(cluster_), queues_of(cluster_)};
+}
+
+const Pod* Simulation::find_pod(std::string_view namespace_name, std::string_view name) const {
+  return find_in(cluster_.pods, history_.uid_of(namespace_name, name));
+}
+
+}  // namespace scoria::host

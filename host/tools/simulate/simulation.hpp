@@ -1,0 +1,75 @@
+// A cluster inside the process: the engine and its plugins, with manifests in place of an API server.
+#pragma once
+
+#include "core/engine/engine.hpp"
+#include "core/loader/loaded_plugins.hpp"
+#include "server/webhook/admission.hpp"
+#include "tools/simulate/input.hpp"
+#include "tools/simulate/pod_history.hpp"
+#include "tools/simulate/prebinds.hpp"
+
+namespace scoria::host {
+
+/// For a prediction: load(), run(), outcome(). To watch each decision, call step() and answer() in place of
+/// run().
+class Simulation {
+ public:
+  /// Loads the plugins. Throws InputError.
+  explicit Simulation(Config config);
+
+  /// From now on, pods without a node pass through admission as they are loaded.
+  void use_webhook() { admission_.emplace(cluster_, plugins_.hooks(), config_.settings); }
+
+  /// Applies the objects and what controllers would make of them, and moves the clock up to their latest
+  /// timestamp. It may be called again. Throws InputError, after which some may have been applied.
+  void load(std::span<const Manifest> manifests);
+
+  /// Removes these objects, but not the pods that a workload made.
+  void remove(std::span<const Manifest> manifests);
+
+  void apply(Change change);
+
+  /// One job's turn. No result means that the engine is at rest.
+  std::optional<Decision> step();
+
+  /// Lets every bind succeed that its plugins do not give up, and every victim vanish.
+  void answer(const Decision& decision);
+
+  /// Steps and answers until nothing changes and all reasons are up to date. Logs notices as warnings.
+  void run();
+
+  Outcome outcome() const;
+
+  /// Null if the engine has no such pod.
+  const Pod* find_pod(std::string_view namespace_name, std::string_view name) const;
+
+  const Cluster& cluster() const { return cluster_; }
+  const Settings& settings() const { return config_.settings; }
+  const ObjectReader& reader() const { return reader_; }
+  Hooks& hooks() { return plugins_.hooks(); }
+  Engine& engine() { return engine_; }
+  Prebinds& prebinds() { return prebinds_; }
+
+ private:
+  void expect(std::span<const InputObject> objects);
+  void load(const InputObject& object, Millis default_creation);
+  bool read(const InputObject& object, const Document& document);
+  bool admit(const InputObject& pod);
+  void note_priority_class(const Change& change);
+
+  Config config_;
+  Cluster cluster_;
+  LoadedPlugins plugins_;
+  Engine engine_;
+  Prebinds prebinds_{engine_, plugins_.hooks()};
+  ObjectReader reader_;
+  PodHistory history_;
+  std::optional<Admission> admission_;
+
+  std::vector<Change> changes_;
+  NameMap<bool> priority_classes_;  ///< Those that exist, and those that have been warned of.
+  Millis now_ = 0;
+  Millis last_creation_ = 0;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,110 @@
+#include "tools/simulate/sources.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "base/input_error.hpp"
+#include "base/json/reader.hpp"
+#include "k8s/client/connection_check.hpp"
+#include "k8s/client/watcher.hpp"
+#include "tools/simulate/snapshot.hpp"
+
+namespace scoria::host {
+namespace {
+
+constexpr std::chrono::seconds between_reminders(10);
+
+/// Lists one kind once.
+class Listing {
+ public:
+  Listing(kube::Client& client, const ReadKind& kind)
+      : kind_(kind),
+        watcher_(
+            client,
+            {.resource = {kind.api.api_version, kind.api.plural},
+             .ns = kind.api.selection.namespace_name,
+             .label_selector = kind.api.selection.label_selector(),
+             .metadata_only = kind.metadata_only,
+             .list_once = true},
+            {.updated = [this](const simdjson::dom::element& object) { add(to_document(object, builder_)); },
+             .updated_as_text =
+                 [this](std::string_view json) {
+                   const std::optional<Document> document = parse_json(json);
+                   if (document) add(*document);
+                   return document.has_value();
+                 }}) {}
+
+  const std::string& plural() const { return kind_.api.plural; }
+
+  bool busy() const { return watcher_.state() == kube::WatchState::Listing; }
+
+  bool failed() const {
+    const kube::WatchState state = watcher_.state();
+    return state == kube::WatchState::Failing ||
+           (kind_.required && !busy() && state != kube::WatchState::Synced);
+  }
+
+  std::string complaint(const kube::Client& client) const {
+    return concat("cannot list ", kind_.api.plural, " from ", client.settings().server, ": ",
+                  watcher_.last_error());
+  }
+
+  bool forbidden() const { return watcher_.state() == kube::WatchState::Forbidden; }
+  const std::vector<Manifest>& manifests() const { return manifests_; }
+
+ private:
+  void add(const Document& document) {
+    manifests_.push_back({document, kind_.api.api_version, kind_.api.kind});
+  }
+
+  const ReadKind& kind_;
+  DocumentBuilder builder_;
+  std::vector<Manifest> manifests_;
+  kube::Watcher watcher_;
+};
+
+}  // namespace
+
+std::vector<Manifest> list_cluster(const std::optional<std::filesystem::path>& kubeconfig,
+                                   std::span<const ReadKind> kinds) {
+  // An empty path would let the environment choose the cluster.
+  if (kubeconfig && kubeconfig->empty()) throw InputError("--kubeconfig needs a file");
+  kube::Client client(kube::load_settings(kubeconfig ? kube::Sources{.kubeconfig = *kubeconfig}
+                                                     : kube::Sources::from_environment("")));
+  kube::make_first_contact(client);
+  std::deque<Listing> listings;
+  for (const ReadKind& kind : kinds) listings.emplace_back(client, kind);
+  auto next_reminder = kube::Client::Clock::now() + between_reminders;
+  while (std::ranges::any_of(listings, &Listing::busy)) {
+    if (kube::Client::Clock::now() >= next_reminder) {
+      spdlog::warn("still waiting for {} to list {}", client.settings().server,
+                   std::ranges::find_if(listings, &Listing::busy)->plural());
+      next_reminder += between_reminders;
+    }
+    client.poll(std::chrono::seconds(1));
+    const auto failed = std::ranges::find_if(listings, &Listing::failed);
+    if (failed != listings.end()) throw std::runtime_error(failed->complaint(client));
+  }
+
+  std::vector<Manifest> manifests;
+  for (const Listing& listing : listings) {
+    if (listing.forbidden()) spdlog::warn("{}; going on without them", listing.complaint(client));
+    manifests.insert(manifests.end(), listing.manifests().begin(), listing.manifests().end());
+  }
+  return manifests;
+}
+
+std::vector<Manifest> read_sources(const Sources& sources, std::span<const ReadKind> kinds) {
+  std::vector<Manifest> manifests;
+  for (const std::string& path : sources.files) read_manifests(path, manifests);
+  treat_snapshots_as_live(manifests);
+  if (sources.kubeconfig) {
+    const std::vector<Manifest> live = list_cluster(sources.kubeconfig, kinds);
+    manifests.insert(manifests.begin(), live.begin(), live.end());
+  } else if (sources.files.empty()) {
+    parse_manifests("the built-in example", std::string(example_text()), manifests);
+  }
+  if (manifests.empty()) spdlog::warn("the input has no objects");
+  return manifests;
+}
+
+}  // namespace scoria::host

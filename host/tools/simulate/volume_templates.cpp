@@ -1,0 +1,74 @@
+#include "tools/simulate/volume_templates.hpp"
+
+#include <unordered_set>
+
+namespace scoria::host {
+namespace {
+
+class VolumeClaimMaker {
+ public:
+  VolumeClaimMaker(const ReadKind& kind, const Cluster& cluster, std::span<const InputObject> objects)
+      : kind_(kind), cluster_(cluster) {
+    for (const InputObject& object : objects) {
+      if (object.kind == &kind) known_.insert(key_for(object, object.name()));
+    }
+  }
+
+  void add_for(const InputObject& pod) {
+    for (const Value volume : pod.root()["spec"]["volumes"]) {
+      const Value pattern = volume["ephemeral"]["volumeClaimTemplate"];
+      if (pattern) add(pod, concat(pod.name(), "-", volume["name"].text()), pattern, true);
+    }
+    if (pod.source->kind != "StatefulSet") return;
+    for (const Value pattern : pod.source->root()["spec"]["volumeClaimTemplates"])
+      add(pod, concat(pattern["metadata"]["name"].text(), "-", pod.name()), pattern, false);
+  }
+
+  std::vector<InputObject> made;
+
+ private:
+  std::string key_for(const InputObject& neighbour, std::string_view name) const {
+    return ObservedObject::key_of(kind_.api.api_version, kind_.api.kind, neighbour.namespace_name(), name);
+  }
+
+  void add(const InputObject& pod, const std::string& name, Value pattern, bool owned) {
+    const std::string key = key_for(pod, name);
+    if (cluster_.observed.contains(key) || !known_.insert(key).second) return;
+    builder_.begin_object().key("spec").copy(pattern["spec"]).key("metadata").begin_object();
+    builder_.key("name").string(name).key("namespace").string(pod.namespace_name());
+    if (const Value annotations = pattern["metadata"]["annotations"])
+      builder_.key("annotations").copy(annotations);
+    if (owned) {
+      const std::string_view uid = pod.root()["metadata"]["uid"].text();
+      builder_.key("ownerReferences")
+          .begin_array()
+          .begin_object()
+          .key("controller")
+          .scalar(SCORIA_BOOLEAN, "true");
+      builder_.key("uid").string(uid.empty() ? made_up_uid("Pod", pod.namespace_name(), pod.name())
+                                             : std::string(uid));
+      builder_.end().end();
+    }
+    made.push_back({.source = pod.source, .kind = &kind_, .document = builder_.end().end().finish()});
+  }
+
+  const ReadKind& kind_;
+  const Cluster& cluster_;
+  std::unordered_set<std::string> known_;
+  DocumentBuilder builder_;
+};
+
+}  // namespace
+
+void add_volume_claims(std::vector<InputObject>& objects, const ObjectReader& reader,
+                       const Cluster& cluster) {
+  const ReadKind* kind = reader.find("v1", "PersistentVolumeClaim");
+  if (kind == nullptr) return;
+  VolumeClaimMaker maker(*kind, cluster, objects);
+  for (const InputObject& object : objects) {
+    if (object.is(BuiltIn::Pod) && object.root()["spec"]["nodeName"].text().empty()) maker.add_for(object);
+  }
+  std::ranges::move(maker.made, std::back_inserter(objects));
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,161 @@
+#include "tools/simulate/workloads.hpp"
+
+#include "tools/simulate/family_index.hpp"
+#include "tools/simulate/object_maker.hpp"
+#include "tools/simulate/volcano_job.hpp"
+
+namespace scoria::host {
+namespace {
+
+bool has_phase(Value pod, std::string_view phase) {
+  return pod["status"]["phase"].text() == phase;
+}
+
+/// A controller replaces any other pod.
+bool is_active(Value pod) {
+  return !pod["metadata"]["deletionTimestamp"] && !has_phase(pod, "Succeeded") && !has_phase(pod, "Failed");
+}
+
+int64_t revision_of(Value replica_set) {
+  return replica_set["metadata"]["annotations"]["deployment.kubernetes.io/revision"].integer().value_or(0);
+}
+
+/// A Deployment, ReplicaSet, StatefulSet or Job.
+class Expansion {
+ public:
+  Expansion(const InputObject& workload, FamilyIndex& family, ObjectMaker& maker)
+      : workload_(workload),
+        family_(family),
+        maker_(maker),
+        spec_(as_object(workload.root()["spec"])),
+        pods_(family.children(workload, BuiltIn::Pod)) {}
+
+  void run(const Meta& meta) {
+    const OwnerName owner = settle_owner(meta);
+    // A dump of metadata alone stands for the owner and no more.
+    if (!spec_ && workload_.kind != nullptr) return;
+    if (!spec_) throw FieldError(workload_.root(), "spec is missing");
+    if (workload_.workload == Workload::StatefulSet) {
+      add_ordinals(owner);
+    } else {
+      add_replicas(owner);
+    }
+  }
+
+ private:
+  /// New pods join the owner of the ones that there are, since its UID names their gang.
+  OwnerName settle_owner(const Meta& meta) {
+    const bool implied = workload_.workload == Workload::Deployment;
+    OwnerName owner{workload_.source->api_version, implied ? "ReplicaSet" : workload_.source->kind, meta.name,
+                    meta.uid};
+    const auto take = [&](Value named) {
+      owner.name = named["name"].text();
+      owner.uid =
+          named["uid"] ? named["uid"].text() : made_up_uid(owner.kind, meta.namespace_name, owner.name);
+    };
+    if (const auto sets = family_.children(workload_, BuiltIn::Owner); implied && !sets.empty()) {
+      const Value newest = std::ranges::max(sets, {}, revision_of);
+      take(newest["metadata"]);
+      // Its annotations are the Deployment's, unless the Deployment has been laid over it.
+      if (workload_.root()["metadata"]["uid"]) return owner;
+    } else if (!pods_.empty() && (implied || !workload_.root()["metadata"]["uid"])) {
+      take(controller_of(pods_.back()["metadata"]));
+    }
+    if (implied || owner.uid != meta.uid) maker_.add_owner(workload_, owner);
+    return owner;
+  }
+
+  int64_t wanted_by_job() const {
+    const Value status = as_object(workload_.root()["status"]);
+    for (const Value condition : as_object_list(status["conditions"])) {
+      const std::string_view type = condition["type"].text();
+      if ((type == "Complete" || type == "Failed") && condition["status"].text() == "True") return 0;
+    }
+    if (as_boolean(spec_["suspend"])) return 0;
+    const int64_t parallelism = as_count(spec_["parallelism"]).value_or(1);
+    const int64_t succeeded = std::max<int64_t>(
+        as_count(status["succeeded"]).value_or(0),
+        std::ranges::count_if(pods_, [](Value pod) { return has_phase(pod, "Succeeded"); }));
+    if (const auto completions = as_count(spec_["completions"]))
+      return std::min(parallelism, *completions - succeeded);
+    return succeeded > 0 ? 0 : parallelism;
+  }
+
+  std::string pod_name(int64_t index) const { return concat(workload_.name(), "-", index); }
+
+  void add_replicas(const OwnerName& owner) {
+    const bool is_job = workload_.workload == Workload::Job;
+    const int64_t wanted = is_job ? wanted_by_job() : as_count(spec_["replicas"]).value_or(1);
+    int64_t missing = wanted - std::ranges::count_if(pods_, is_active);
+    const Value pod_template = maker_.allow_pods(spec_, missing, spec_[is_job ? "parallelism" : "replicas"]);
+
+    // A pod that was written by hand stands for the replica whose name it has.
+    for (int64_t i = 0; i < wanted && missing > 0; ++i) {
+      const Value pod = family_.pod_named(workload_.namespace_name(), pod_name(i));
+      if (pod && !controller_of(pod["metadata"])) --missing;
+    }
+    PodExtras extras;
+    if (is_job) {
+      for (const char* key : {"job-name", "batch.kubernetes.io/job-name"})
+        extras.labels.emplace_back(key, workload_.name());
+    }
+    for (int64_t i = 0; missing > 0; ++i) {
+      const std::string name = pod_name(i);
+      if (!family_.claim_pod_name(workload_.namespace_name(), name)) continue;
+      maker_.add_pod(workload_, pod_template, name, owner, extras);
+      --missing;
+    }
+  }
+
+  void add_ordinals(const OwnerName& owner) {
+    const int64_t replicas = as_count(spec_["replicas"]).value_or(1);
+    const int64_t start = as_count(as_object(spec_["ordinals"])["start"]).value_or(0);
+    const Value pod_template = maker_.allow_pods(spec_, replicas, spec_["replicas"]);
+    for (int64_t i = start; i < start + replicas; ++i) {
+      const std::string name = pod_name(i);
+      if (!family_.claim_pod_name(workload_.namespace_name(), name)) continue;
+      PodExtras extras{.labels = {{"statefulset.kubernetes.io/pod-name", name},
+                                  {"apps.kubernetes.io/pod-index", concat(i)}}};
+      for (const Value claim : as_object_list(spec_["volumeClaimTemplates"])) {
+        const std::string_view volume = as_string(claim["metadata"]["name"]);
+        extras.claims.emplace_back(volume, concat(volume, "-", name));
+      }
+      maker_.add_pod(workload_, pod_template, name, owner, extras);
+    }
+  }
+
+  const InputObject& workload_;
+  FamilyIndex& family_;
+  ObjectMaker& maker_;
+  Value spec_;
+  std::vector<Value> pods_;
+};
+
+}  // namespace
+
+std::vector<InputObject> expand_workloads(std::vector<InputObject> objects, const ObjectReader& reader) {
+  const auto is_workload = [](const InputObject& object) { return object.workload != Workload::None; };
+  if (std::ranges::none_of(objects, is_workload)) return objects;
+
+  FamilyIndex family(objects);
+  std::vector<InputObject> expanded;
+  ObjectMaker maker(reader, expanded);
+  for (const InputObject& object : objects) {
+    if (object.kind != nullptr) expanded.push_back(object);
+    if (!is_workload(object) || family.has_deployment(object)) continue;
+    try {
+      const Meta meta = read_meta(object.source->kind, object.document, Scope::Namespace);
+      if (as_time(object.root()["metadata"]["deletionTimestamp"])) continue;
+      if (object.workload == Workload::VolcanoJob) {
+        expand_volcano_job(object, family, maker);
+      } else {
+        Expansion(object, family, maker).run(meta);
+      }
+    } catch (const FieldError& error) {
+      object.fail(error);
+    }
+  }
+  return expanded;
+}
+
+}  // namespace scoria::host

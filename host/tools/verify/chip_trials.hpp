@@ -1,0 +1,43 @@
+// What the checks of a device backend share.
+#pragma once
+
+#include "tools/verify/hook_probe.hpp"
+
+namespace scoria::host::verify {
+
+/// A bench with nodes and samples, but no made pods. Skips the check unless the plugin is a backend, and
+/// fails it if the backend observes objects and finds no card.
+std::unique_ptr<Bench> device_bench(const Subject& subject, const Document& arguments);
+
+/// Those with a healthy one.
+std::vector<const Node*> nodes_with_cards(const Bench& bench, ChipIndex chip);
+
+/// The pod as the API server has it once it is bound with these grants. Fails if `encode` refuses.
+Document bound_with(Bench& bench, const Pod& pod, const Question& question, ChipIndex chip, const Node& node,
+                    const Proposal& grants);
+
+Holding holding_of(const Cluster& cluster, const Pod& pod, ChipIndex chip, const Node& node,
+                   const Proposal& grants);
+
+/// Which chips a check has exercised.
+class Coverage {
+ public:
+  /// `lack` tells what a chip that has cards was short of, and how to supply it.
+  Coverage(Bench& bench, std::string_view lack);
+
+  void count(ChipIndex chip) { ++chips_[chip].cases; }
+
+  /// Names the chips that were exercised, and why the others were not. Skips the check if none was.
+  std::string summary(std::string_view cases) const;
+
+ private:
+  struct Entry {
+    std::string name;
+    std::string lack;
+    size_t cases = 0;
+  };
+
+  std::vector<Entry> chips_;
+};
+
+}  // namespace scoria::host::verify

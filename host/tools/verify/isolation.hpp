@@ -1,0 +1,18 @@
+// Runs a check in a child process, so that a crash or a hang is a result.
+#pragma once
+
+#include <functional>
+
+#include "tools/verify/verify.hpp"
+
+namespace scoria::host::verify {
+
+/// What the child prints goes to standard error. An InputError in the child is thrown again here.
+Result run_isolated(std::string name, std::chrono::seconds timeout,
+                    const std::function<std::string()>& check);
+
+/// In the child: what the check is busy with, for the message if it does not pass. It reads well after
+/// "with".
+void set_case(std::string_view words);
+
+}  // namespace scoria::host::verify

@@ -1,0 +1,132 @@
+// The job-order and quota hooks.
+#include "tools/verify/check.hpp"
+#include "tools/verify/plugin_checks.hpp"
+#include "tools/verify/verify_cluster.hpp"
+
+namespace scoria::host::verify {
+namespace {
+
+/// The things of one sort, the function that gives their keys, and where a batch of them goes.
+template <typename Thing, typename View>
+struct Ordering {
+  std::string_view hook;
+  std::vector<const Thing*> things;
+  std::optional<int64_t> (OrderHook::*key_of)(const Thing&);
+  const View* const* scoria_order_args::*batch;
+};
+
+/// False if the plugin has no such order.
+template <typename Thing, typename View>
+bool compare_keys(Monitor& monitor, Bench& bench, const Ordering<Thing, View>& ordering) {
+  const auto key_of = [&](size_t i) {
+    return (*bench.hooks().orders[0].*ordering.key_of)(*ordering.things[i]);
+  };
+  const size_t count = ordering.things.size();
+  if (count == 0 || !key_of(0)) return false;
+  std::vector<int64_t> keys;
+  std::vector<const View*> views;
+  for (size_t i = 0; i < count; ++i) {
+    keys.push_back(*key_of(i));
+    views.push_back(&ordering.things[i]->view);
+  }
+  const auto expect = [&](size_t i, int64_t key, std::string_view when) {
+    if (key != keys[i])
+      fail(ordering.hook, " gave ", keys[i], " for ", views[i]->name, ", but ", key, ' ', when);
+  };
+  for (size_t i = count; i-- > 0;) expect(i, *key_of(i), "when asked again");
+
+  std::vector<int64_t> together(count);
+  monitor.order_batch = {.struct_size = SCORIA_SIZE_THROUGH(scoria_order_args, keys),
+                         .count = static_cast<uint32_t>(count),
+                         .keys = together.data()};
+  *monitor.order_batch.*ordering.batch = views.data();
+  key_of(0);
+  monitor.order_batch.reset();
+  for (size_t i = 0; i < count; ++i) expect(i, together[i], concat("in a batch of ", count));
+
+  bench.simulation().apply(Clock{bench.cluster().now() + 3'600'000});
+  for (size_t i = 0; i < count; ++i)
+    expect(i, *key_of(i), "an hour later, and the host keeps a key until its subject changes");
+  return true;
+}
+
+std::string spelled_amounts(const Cluster& cluster, Amounts amounts) {
+  std::vector<std::string> parts;
+  for (const auto [resource, quantity] : amounts)
+    parts.push_back(
+        concat(cluster.resources.name(resource), '=', cluster.resources.format(resource, quantity)));
+  return listed(parts, " ");
+}
+
+/// Doubles one resource, or all of them, until it is far beyond any cluster. Returns whether it was refused.
+bool climb(const Cluster& cluster, Resources amounts, std::optional<Resource> only, std::string_view question,
+           const std::function<QuotaAnswer(Amounts, bool)>& ask) {
+  constexpr int doublings = 24;
+  std::string refused;
+  for (int step = 0; step <= doublings; ++step) {
+    const bool refuses = ask(amounts, false).kind == Answer::No;
+    if (refuses != (ask(amounts, true).kind == Answer::No))
+      fail(question, " answers otherwise about ", spelled_amounts(cluster, amounts),
+           " when a message is wanted");
+    if (!refuses && !refused.empty())
+      fail(question, " refuses ", refused, " but allows ", spelled_amounts(cluster, amounts));
+    if (refuses && refused.empty()) refused = spelled_amounts(cluster, amounts);
+    for (const auto [resource, quantity] : Resources(amounts)) {
+      if (!only || resource == *only) amounts.set(resource, quantity * 2);
+    }
+  }
+  return !refused.empty();
+}
+
+}  // namespace
+
+std::string check_order_keys(Subject& subject) {
+  if (!subject.offers(SCORIA_JOB_ORDER)) skip("it has no job-order hook");
+  Bench bench(subject);
+  bench.populate();
+  const std::vector<Queue*>& queues = bench.cluster().queues.ordered();
+  const std::vector<Pod*> pods = bench.pods(PodState::Pending);
+  std::vector<const Job*> jobs = bench.jobs();
+  std::erase_if(jobs, [](const Job* job) { return !is_queued(*job); });
+
+  std::vector<std::string_view> hooks;
+  const auto compare = [&](const auto& ordering) {
+    if (compare_keys(subject.monitor(), bench, ordering)) hooks.push_back(ordering.hook);
+  };
+  compare(Ordering<Queue, scoria_queue>{"job-order.queue_keys",
+                                        {queues.begin(), queues.end()},
+                                        &OrderHook::queue_key,
+                                        &scoria_order_args::queues});
+  compare(
+      Ordering<Job, scoria_job>{"job-order.job_keys", jobs, &OrderHook::job_key, &scoria_order_args::jobs});
+  compare(Ordering<Pod, scoria_pod>{
+      "job-order.pod_keys", {pods.begin(), pods.end()}, &OrderHook::pod_key, &scoria_order_args::pods});
+  if (hooks.empty()) skip("its job-order table has no function");
+  return listed(hooks);
+}
+
+std::string check_quota_refusals(Subject& subject) {
+  Bench bench(subject);
+  if (bench.hooks().quotas.empty()) skip("it has no quota hook with admit or charge");
+  bench.populate();
+  QuotaHook& quota = *bench.hooks().quotas[0];
+  size_t refusals = 0;
+  for (const Pod* pod : bench.pods(PodState::Pending)) {
+    if (!is_queued(*pod->job)) continue;
+    const Resources& charge = pod->holding.charge;
+    std::vector<std::optional<Resource>> growing{std::nullopt};
+    for (const Amount amount : charge) growing.emplace_back(amount.resource);
+    for (const std::optional<Resource> only : growing) {
+      refusals += climb(bench.cluster(), charge, only, concat("quota.charge for pod ", pod->full_name()),
+                        [&](Amounts amounts, bool explain) { return quota.charge(*pod, amounts, explain); });
+      refusals +=
+          climb(bench.cluster(), charge, only, concat("quota.admit for the job of pod ", pod->full_name()),
+                [&](Amounts amounts, bool explain) { return quota.admit(*pod->job, amounts, explain); });
+    }
+  }
+  if (refusals == 0)
+    skip("it refused no amount; give a limit with --arg, or a limit and a pod under it with --samples");
+  return concat(refusals, " refusals hold for all larger amounts");
+}
+
+}  // namespace scoria::host::verify

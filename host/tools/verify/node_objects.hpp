@@ -1,0 +1,18 @@
+// The objects in which a node's device plugin reports its cards, if it does not use the Node.
+#pragma once
+
+#include "k8s/objects/manifests.hpp"
+
+namespace scoria::host::verify {
+
+/// A copy of the object for another node. Nothing unless the object belongs to the node `from`, which it does
+/// if its name starts or ends with the node's, or if one of its strings is the node's name.
+std::optional<Manifest> copy_for_node(const Manifest& object, std::string_view from, std::string_view to);
+
+/// Its strings, numbers and booleans outside the metadata.
+std::vector<Value> scalars_of(const Manifest& object);
+
+/// A copy with one of those replaced.
+Manifest with_scalar(const Manifest& object, Value scalar, std::string_view words);
+
+}  // namespace scoria::host::verify

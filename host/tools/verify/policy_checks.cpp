@@ -1,0 +1,163 @@
+// Whether a backend's binpack and spread mean what they say.
+#include <map>
+
+#include "tools/verify/check.hpp"
+#include "tools/verify/chip_trials.hpp"
+#include "tools/verify/documents.hpp"
+#include "tools/verify/plugin_checks.hpp"
+
+namespace scoria::host::verify {
+namespace {
+
+/// What a backend prefers for a pod, when a like pod has one card of one of two like nodes.
+struct Preference {
+  bool can_share = false;  ///< Some proposal has the card in use.
+  bool shares = false;     ///< The first has.
+  /// By how much the node in use scores higher than the idle one.
+  std::optional<int32_t> lead;
+};
+
+/// By chip, and by the words for the pod and the node.
+using Preferences = std::map<std::pair<ChipIndex, std::string>, Preference>;
+
+bool has_like_cards(const Inventory& inventory) {
+  const std::vector<CardSpec>& cards = inventory.specs();
+  const auto kind = [](const CardSpec& card) {
+    return std::tie(card.slots, card.memory, card.cores, card.model);
+  };
+  return cards.size() > 1 && std::ranges::all_of(cards, [&](const CardSpec& card) {
+           return card.healthy && kind(card) == kind(cards[0]);
+         });
+}
+
+/// Samples lose the annotations by which a pod overrules the policy.
+std::vector<Document> policy_pods(Bench& bench, ChipIndex chip) {
+  std::vector<Document> pods = bench.sample_pods(chip);
+  for (Document& pod : pods) {
+    for (const Document sample = pod; const Value annotation : sample.root()["metadata"]["annotations"]) {
+      const auto says = [&](std::string_view word) {
+        return annotation.text().find(word) != std::string_view::npos;
+      };
+      if (says("binpack") || says("spread"))
+        pod = with_field(pod.root(), {"metadata", "annotations", annotation.key()}, {});
+    }
+  }
+  for (const Limits& limits : bench.specimens().requests(chip))
+    pods.push_back(Specimens::plain_pod("any", limits));
+  return pods;
+}
+
+/// Nothing unless the pod takes one card. Several are chosen by their links too.
+std::optional<Preference> preference_of(Bench& bench, ChipIndex chip, const Pod& pod,
+                                        const std::array<const Node*, 2>& twins) {
+  const std::optional<Question> question = Question::for_chip(bench, pod, chip);
+  const std::vector<Proposal> first = question ? question->proposals(*twins[0], 1) : std::vector<Proposal>();
+  if (first.empty() || first[0].size() != 1) return std::nullopt;
+  const Document bound = bound_with(bench, pod, *question, chip, *twins[0], first[0]);
+  const Pod* tenant = bench.add_pod(renamed(bound.root(), "verify-tenant"));
+  if (tenant == nullptr) return std::nullopt;
+
+  const auto shares = [&](const Proposal& grants) {
+    return !grants.empty() && grants[0].card == first[0][0].card;
+  };
+  const std::vector<Proposal> next =
+      question->proposals(*twins[0], static_cast<uint32_t>(twins[0]->inventory(chip)->specs().size()));
+  Preference preference{std::ranges::any_of(next, shares), !next.empty() && shares(next[0])};
+  if (const auto fits = question->fit(twins); fits[0].reason == 0 && fits[1].reason == 0)
+    preference.lead = fits[0].score - fits[1].score;
+  const bool is_booked = !tenant->holding.cards.empty();
+  bench.remove(*tenant);
+  return is_booked ? std::optional(preference) : std::nullopt;
+}
+
+void add_preferences(Bench& bench, ChipIndex chip, const Node& model, Preferences& preferences) {
+  const std::array twins{bench.add_copy(model.view.object, "verify-used"),
+                         bench.add_copy(model.view.object, "verify-idle")};
+  const auto is_usable = [&](const Node* twin) { return has_cards(bench.cluster(), *twin, chip); };
+  const bool comparable = std::ranges::all_of(twins, is_usable);
+  for (const Document& document : comparable ? policy_pods(bench, chip) : std::vector<Document>()) {
+    const Pod* pod = bench.add_pod(renamed(document.root(), "verify-probe"));
+    if (pod == nullptr) continue;
+    if (const std::optional<Preference> preference = preference_of(bench, chip, *pod, twins))
+      preferences.try_emplace({chip, concat(describe(*pod), " and the cards of node ", model.name)},
+                              *preference);
+    bench.remove(*pod);
+  }
+  for (const Node* twin : twins) bench.remove(*twin);
+}
+
+Preferences preferences_under(const Subject& subject, std::string_view argument, std::string_view policy) {
+  constexpr size_t most_nodes = 3;
+  std::unique_ptr<Bench> bench;
+  try {
+    bench = device_bench(subject, with_text(subject.inputs().entry.arguments.root(), {argument}, policy));
+  } catch (const Unloadable& error) {
+    fail("it does not accept ", argument, " = \"", policy, "\": ", error.what());
+  }
+  Preferences preferences;
+  for (ChipIndex chip = 0; chip < bench->cluster().chips.size(); ++chip) {
+    std::vector<const Node*> models = nodes_with_cards(*bench, chip);
+    std::erase_if(models, [&](const Node* node) { return !has_like_cards(*node->inventory(chip)); });
+    models.resize(std::min(models.size(), most_nodes));
+    for (const Node* model : models) add_preferences(*bench, chip, *model, preferences);
+  }
+  return preferences;
+}
+
+/// What is wrong, which is empty if all is well. Nothing if the policy could make no difference.
+using Judge = std::optional<std::string> (*)(const Preference& binpack, const Preference& spread);
+
+std::string compare_policies(Subject& subject, std::string_view argument, std::string_view lack,
+                             Judge judge) {
+  Coverage coverage(*device_bench(subject, subject.inputs().entry.arguments), lack);
+  if (std::ranges::count(subject.library().description().arguments, argument, &ArgumentSpec::name) == 0)
+    skip("it has no argument ", argument);
+  const Preferences spread = preferences_under(subject, argument, "spread");
+  for (const auto& [trial, packed] : preferences_under(subject, argument, "binpack")) {
+    const auto spreading = spread.find(trial);
+    const std::optional<std::string> flaw =
+        spreading != spread.end() ? judge(packed, spreading->second) : std::nullopt;
+    if (!flaw) continue;
+    if (!flaw->empty()) fail("with ", trial.second, ": ", *flaw);
+    coverage.count(trial.first);
+  }
+  return coverage.summary("choices");
+}
+
+std::optional<std::string> judge_cards(const Preference& binpack, const Preference& spread) {
+  if (!binpack.can_share && !spread.can_share) return std::nullopt;
+  if (binpack.shares) return spread.shares ? "spread takes a card in use although a like one is idle" : "";
+  return spread.shares
+             ? "binpack and spread are swapped: binpack takes an idle card, and spread the one in use"
+             : "binpack takes an idle card although the one in use has room";
+}
+
+std::optional<std::string> judge_nodes(const Preference& binpack, const Preference& spread) {
+  if (!binpack.lead || !spread.lead) return std::nullopt;
+  if (*binpack.lead > 0 && *spread.lead < 0) return "";
+  // The policy pulls the right way, but something weighs more, such as the links between the free cards.
+  if (*binpack.lead > *spread.lead) return std::nullopt;
+  return concat(*binpack.lead < 0 && *spread.lead > 0 ? "binpack and spread are swapped: " : "",
+                "a node in use must score above a like idle one under binpack, and below it under spread, "
+                "but it leads by ",
+                *binpack.lead, " and ", *spread.lead);
+}
+
+}  // namespace
+
+std::string check_device_policy(Subject& subject) {
+  return compare_policies(
+      subject, "device_policy",
+      "no two pods shared a card; if any can, give one, and a node with several like cards, with --samples",
+      judge_cards);
+}
+
+std::string check_node_policy(Subject& subject) {
+  return compare_policies(subject, "node_policy",
+                          "it never decided between two nodes for a pod of one card; if it can, give such a "
+                          "pod, and a node with several "
+                          "like cards, with --samples",
+                          judge_nodes);
+}
+
+}  // namespace scoria::host::verify

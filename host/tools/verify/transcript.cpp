@@ -1,0 +1,132 @@
+#include "tools/verify/transcript.hpp"
+
+#include "tools/verify/check.hpp"
+#include "tools/verify/documents.hpp"
+#include "tools/verify/hook_probe.hpp"
+
+namespace scoria::host::verify {
+namespace {
+
+std::string spelled(const Answer& answer) {
+  return answer.objects() ? concat("no (", answer.message, ")") : "yes";
+}
+
+std::string spelled(std::optional<int64_t> key) {
+  return key ? concat(*key) : "none";
+}
+
+}  // namespace
+
+void Transcript::note(std::string question, std::string answer) {
+  lines_.push_back({std::move(question), std::move(answer)});
+}
+
+void Transcript::survey(Bench& bench) {
+  bench.simulation().engine().settle();
+  for (const Pod* pod : bench.pods(PodState::Pending)) {
+    survey_nodes(bench, *pod);
+    if (is_queued(*pod->job)) survey_policies(bench, *pod);
+  }
+  for (const Queue* queue : bench.cluster().queues.ordered()) {
+    std::string share;
+    for (const auto [resource, amount] : queue->share)
+      share += concat(bench.cluster().resources.name(resource), '=', amount.units(), ' ');
+    note(concat("the share of queue ", queue->name), share);
+    for (const auto& order : bench.hooks().orders)
+      note(concat("the key of queue ", queue->name), spelled(order->queue_key(*queue)));
+  }
+}
+
+void Transcript::survey_nodes(Bench& bench, const Pod& pod) {
+  for (const Question& question : Question::about(bench, pod)) {
+    const std::string lead = concat(question.hook(), " for pod ", pod.full_name());
+    note(lead, question.opening());
+    const std::vector<const Node*> nodes = question.askable(bench.nodes());
+    if (nodes.empty()) continue;
+    std::vector<std::string> answers = question.ask(nodes);
+    for (size_t i = 0; i < nodes.size(); ++i)
+      note(concat(lead, " on node ", nodes[i]->name), std::move(answers[i]));
+  }
+}
+
+void Transcript::survey_policies(Bench& bench, const Pod& pod) {
+  const auto ask = [&](std::string_view hook, std::string answer) {
+    note(concat(hook, " for pod ", pod.full_name()), std::move(answer));
+  };
+  const Hooks& hooks = bench.hooks();
+  const Job& job = *pod.job;
+  for (const auto& order : hooks.orders) {
+    ask("job-order.job_keys", spelled(order->job_key(job)));
+    ask("job-order.pod_keys", spelled(order->pod_key(pod)));
+  }
+  for (const auto& quota : hooks.quotas) {
+    ask("quota.admit", spelled(quota->admit(job, pod.holding.charge, true)));
+    ask("quota.charge", spelled(quota->charge(pod, pod.holding.charge, true)));
+  }
+  for (const auto& gang : hooks.gangs) {
+    ask("gang.viable", spelled(gang->viable(job)));
+    ask("gang.need", concat(static_cast<int>(gang->need(pod, false))));
+  }
+  if (hooks.shares) ask("quota.claim", spelled(hooks.shares->claim(job, pod.holding.charge)));
+  if (hooks.victims.empty() && !hooks.shares) return;
+  for (Pod* victim : bench.pods(PodState::Bound)) {
+    if (victim->job == &job || !is_queued(*victim->job)) continue;
+    for (const auto& guard : hooks.victims)
+      ask("victim.permit", spelled(guard->permit(job, {&victim, 1}, victim->job->placed() == 1)));
+    if (hooks.shares && victim->job->queue != job.queue && victim->job->queue->share.empty())
+      ask("quota.give_back",
+          hooks.shares->gives_back(*victim->job, victim->holding.charge, job) ? "yes" : "no");
+  }
+}
+
+void Transcript::schedule(Bench& bench) {
+  Simulation& simulation = bench.simulation();
+  while (const std::optional<Decision> decision = simulation.step()) {
+    for (const Bind& bind : decision->binds) {
+      std::string answer = concat("node ", bind.node);
+      for (const auto& [key, value] : bind.annotations) answer += concat(' ', key, '=', value);
+      note(concat("the place of pod ", bind.pod.name), answer);
+    }
+    for (const Eviction& eviction : decision->evictions) note("the next victim", eviction.pod.name);
+    simulation.answer(*decision);
+  }
+}
+
+void Transcript::play(Bench& bench) {
+  survey(bench);
+  schedule(bench);
+  // Few nodes have room for this.
+  const Document large = Specimens::plain_pod(bench.new_name("large"), R"("cpu":"63")");
+  bench.add_pod(with_text(large.root(), {"spec", "priorityClassName"}, "verify-high"));
+  survey(bench);
+  schedule(bench);
+  for (const Pod* pod : bench.pods(PodState::Bound)) {
+    for (const Grant& grant : pod->holding.grants) bench.hooks().chips[grant.chip]->handed_over(*pod);
+    if (pod->arrival % 2 == 0) bench.remove(*pod);
+  }
+  schedule(bench);
+}
+
+void Transcript::expect_same(const Transcript& other, std::string_view when) const {
+  const auto [ours, theirs] = std::ranges::mismatch(lines_, other.lines_);
+  if (ours == lines_.end() && theirs == other.lines_.end()) return;
+  const Line end{"the end", "reached"};
+  const Line& first = ours != lines_.end() ? *ours : end;
+  const Line& second = theirs != other.lines_.end() ? *theirs : end;
+  fail(first.question, " was ", first.answer, ", but ", when, ' ',
+       second.question != first.question ? concat(second.question, " was ") : "", second.answer);
+}
+
+std::string hooks_reached(Subject& subject) {
+  std::set<std::string_view> tables;
+  size_t count = 0;
+  for (const std::string_view hook : subject.monitor().answering_hooks()) {
+    if (hook.ends_with(".sign")) continue;
+    tables.insert(hook.substr(0, hook.find('.')));
+    ++count;
+  }
+  if (count == 0) skip("no hook had anything to say; give objects that concern it with --samples");
+  return concat(count, count == 1 ? " function of " : " functions of ", listed(tables));
+}
+
+}  // namespace scoria::host::verify

@@ -1,0 +1,157 @@
+#include "tools/verify/verify.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <fstream>
+
+#include "base/input_error.hpp"
+#include "base/json/writer.hpp"
+#include "base/nearest_name.hpp"
+#include "tools/scenario/scenario.hpp"
+#include "tools/verify/check.hpp"
+#include "tools/verify/documents.hpp"
+#include "tools/verify/file_checks.hpp"
+#include "tools/verify/isolation.hpp"
+#include "tools/verify/plugin_checks.hpp"
+
+namespace scoria::host::verify {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Check {
+  std::string name;
+  std::string rests_on;  ///< An earlier check that must have passed, if any.
+  std::function<std::string(const Inputs&)> run;
+};
+
+Check reading(std::string name, std::string (*check)(const fs::path&), std::string rests_on = "elf") {
+  return {std::move(name), std::move(rests_on),
+          [check](const Inputs& inputs) { return check(inputs.entry.path); }};
+}
+
+Check loading(std::string name, const std::function<std::string(Subject&)>& check,
+              std::string rests_on = "load") {
+  return {std::move(name), std::move(rests_on), [check](const Inputs& inputs) {
+            // The checks provoke warnings by the hundred.
+            if (!spdlog::should_log(spdlog::level::debug)) spdlog::set_level(spdlog::level::off);
+            return Subject(inputs).undergo(check);
+          }};
+}
+
+std::vector<Check> built_in_checks() {
+  return {reading("elf", check_elf, ""),
+          reading("architecture", check_architecture),
+          reading("exports", check_exports),
+          reading("unique-symbols", check_unique_symbols),
+          reading("libraries", check_libraries),
+          reading("library-versions", check_library_versions),
+          loading("load", check_load, "architecture"),
+          loading("abi-versions", check_abi_versions),
+          loading("unknown-extensions", check_unknown_extensions),
+          loading("struct-sizes", check_struct_sizes),
+          loading("longer-structs", check_longer_structs),
+          loading("bad-arguments", check_bad_arguments),
+          loading("create-destroy", check_create_destroy),
+          loading("two-instances", check_two_instances),
+          loading("node-counts", check_node_counts),
+          loading("batches", check_batches),
+          loading("own-outputs", check_own_outputs),
+          loading("repeatable", check_repeatable),
+          loading("signatures", check_signatures),
+          loading("locality", check_locality),
+          loading("order-keys", check_order_keys),
+          loading("quota-refusals", check_quota_refusals),
+          loading("device-fit", check_device_fit),
+          loading("device-capacity", check_device_capacity),
+          loading("device-round-trip", check_device_round_trip),
+          loading("device-least-charge", check_device_least_charge),
+          loading("device-bad-register", check_device_bad_register),
+          loading("device-bad-record", check_device_bad_record),
+          loading("device-policy", check_device_policy),
+          loading("node-policy", check_node_policy)};
+}
+
+void add_scenarios(const std::string& path, std::vector<Check>& checks) {
+  const std::vector<fs::path> folders = find_scenarios(path);
+  if (folders.empty()) throw InputError(concat("there is no scenario in ", path));
+  for (const fs::path& folder : folders) {
+    checks.push_back(loading(concat("scenario:", folder.string()),
+                             [folder](Subject& subject) { return check_scenario(subject, folder); }));
+  }
+}
+
+/// A word that is no TOML value is a string, whose quotes the shell has taken.
+Document parse_argument_value(std::string_view key, std::string_view value) {
+  try {
+    const Config config = parse_config(concat("[[plugin]]\nname = 'any'\nargs.value = ", value), "TOML");
+    return Document::copy_of(config.plugins.at(0).arguments.root()["value"]);
+  } catch (const InputError& error) {
+    if (value.find_first_of("\"'[{") != 0) return json(json_string(value));
+    const std::string_view words = error.what();
+    throw InputError(concat("--arg ", key, words.substr(std::min(words.find(": "), words.size()))));
+  }
+}
+
+Inputs read_inputs(const Options& options) {
+  std::error_code error;
+  if (!fs::is_regular_file(options.file, error) || !std::ifstream(options.file)) {
+    throw InputError(concat("cannot read ", options.file.string(), ": ",
+                            error ? error.message() : "it is not a file that may be read"));
+  }
+  Inputs inputs{.entry = {.name = options.file.stem().string(),
+                          .path = fs::absolute(options.file),
+                          .place = options.file.string()},
+                .seed = options.seed};
+  for (const std::string_view setting : options.arguments) {
+    const size_t equals = setting.find('=');
+    if (equals == 0 || equals == std::string_view::npos)
+      throw InputError(concat("--arg takes KEY=VALUE, not \"", setting, '"'));
+    const std::string_view key = trim(setting.substr(0, equals));
+    inputs.entry.arguments = with_field(inputs.entry.arguments.root(), {key},
+                                        parse_argument_value(key, trim(setting.substr(equals + 1))).root());
+    inputs.entry.argument_places.emplace(key, "--arg");
+  }
+  for (const std::string& path : options.samples) read_manifests(path, inputs.samples);
+  return inputs;
+}
+
+/// The check of that name, after those that it rests on.
+std::vector<Check> leading_to(std::string name, const std::vector<Check>& all) {
+  std::vector<Check> chain;
+  while (!name.empty()) {
+    const auto check = std::ranges::find(all, name, &Check::name);
+    if (check == all.end())
+      throw InputError(concat("unknown check \"", name, '"', suggestion_from(name, all, &Check::name)));
+    chain.insert(chain.begin(), *check);
+    name = check->rests_on;
+  }
+  return chain;
+}
+
+}  // namespace
+
+std::vector<Result> run_checks(const Options& options) {
+  const Inputs inputs = read_inputs(options);
+  std::vector<Check> checks = built_in_checks();
+  for (const std::string& path : options.scenarios) add_scenarios(path, checks);
+  if (!options.only.empty()) checks = leading_to(options.only, checks);
+
+  std::vector<Result> results;
+  for (const Check& check : checks) {
+    const auto ground = std::ranges::find(results, check.rests_on, &Result::check);
+    if (ground == results.end() || ground->verdict == Verdict::Passed) {
+      results.push_back(run_isolated(check.name, options.timeout, [&] { return check.run(inputs); }));
+    } else {
+      results.push_back({check.name, Verdict::Skipped,
+                         ground->verdict == Verdict::Failed ? concat("it needs ", ground->check, " to pass")
+                                                            : ground->detail});
+    }
+  }
+  std::erase_if(results, [&](const Result& result) {
+    return !options.only.empty() && result.check != options.only && result.verdict != Verdict::Failed;
+  });
+  return results;
+}
+
+}  // namespace scoria::host::verify

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "tools/simulate/simulation.hpp"
+#include "tools/verify/object_generator.hpp"
+#include "tools/verify/plugin_under_test.hpp"
+
+namespace scoria::host::verify {
+
+/// The plugin will not start with these arguments.
+class Unloadable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The real loader and engine around one instance of the plugin. Equal calls give equal clusters.
+class Bench {
+ public:
+  static constexpr size_t usual_nodes = 10;
+  static constexpr size_t usual_pods = 24;
+
+  explicit Bench(const Subject& subject) : Bench(subject, subject.inputs().entry.arguments) {}
+  /// Another `variant` gives another cluster. Throws Unloadable.
+  Bench(const Subject& subject, const Document& arguments, uint64_t variant = 0);
+
+  /// The samples' nodes and copies of them, and made ones.
+  void add_nodes(size_t count);
+  /// The other samples, with queues, groups and so many made pods, some of which run already.
+  void add_work(size_t pod_count);
+  void populate(size_t node_count = usual_nodes, size_t pod_count = usual_pods);
+
+  /// Each adds an object, or replaces the one of that name. Null if it is unreadable, or denied admission.
+  const Node* add_node(const Document& node);
+  const Pod* add_pod(const Document& pod);
+  /// Adds a node under another name, with copies of the objects that report its cards.
+  const Node* add_copy(Value node, std::string_view name);
+  /// Only makes those copies.
+  std::vector<Manifest> copy_objects_of(std::string_view node, std::string_view copy) const;
+  /// Makes a pod run on a node.
+  const Pod* add_pod(Value pod, std::string_view node);
+  void remove(const Pod& pod);
+  void remove(const Node& node);
+
+  /// A name that no object has.
+  std::string new_name(std::string_view stem) { return concat("verify-", stem, "-", names_++); }
+
+  /// All three in a fixed order.
+  std::vector<const Node*> nodes() const;
+  std::vector<Pod*> pods(PodState state) const;
+  std::vector<const Job*> jobs() const;
+
+  /// The waiting pods of the samples, as they were given or as their workloads made them.
+  const std::vector<Document>& sample_pods() const { return sample_pods_; }
+  /// Those that ask for this chip.
+  std::vector<Document> sample_pods(ChipIndex chip) const;
+
+  /// Whether the hooks of chips are the plugin's own.
+  bool tests_chips() const { return subject_.offers(SCORIA_DEVICE); }
+
+  const Cluster& cluster() const { return simulation_->cluster(); }
+  Hooks& hooks() { return simulation_->hooks(); }
+  Simulation& simulation() { return *simulation_; }
+  Specimens& specimens() { return specimens_; }
+
+ private:
+  void load(const Document& object, std::string_view api_version, std::string_view kind);
+
+  const Subject& subject_;
+  std::unique_ptr<Simulation> simulation_;
+  Specimens specimens_;
+  std::vector<Document> sample_pods_;
+  std::vector<Manifest> observed_;         ///< The samples of the kinds that a backend asks for.
+  NameMap<std::vector<Manifest>> copied_;  ///< Their copies, by the name of a copied node.
+  size_t names_ = 0;
+};
+
+/// Whether the node has cards of the chip, and lists them as allocatable.
+bool has_cards(const Cluster& cluster, const Node& node, ChipIndex chip);
+
+/// Whether the host would ask about its quota and order: it has a place in the tree of queues.
+bool is_queued(const Job& job);
+
+/// For messages: its name and what its containers ask for.
+std::string describe(const Pod& pod);
+
+}  // namespace scoria::host::verify

@@ -1,0 +1,240 @@
+// Seeded random histories. A failure names its seed, and SCORIA_SEEDS=FIRST-LAST picks others.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <spdlog/spdlog.h>
+
+#include <deque>
+
+#include "core/engine/audit.hpp"
+#include "core/engine/world.hpp"
+
+namespace scoria::host {
+namespace {
+
+using testing::IsEmpty;
+
+constexpr int changes_per_history = 150;
+
+std::vector<uint32_t> seeds() {
+  const char* wanted = std::getenv("SCORIA_SEEDS");
+  const std::vector<std::string_view> ends = split(wanted != nullptr ? wanted : "0-23", '-');
+  std::vector<uint32_t> all;
+  if (wanted == nullptr) all = {131, 208, 446, 770};  // These reach rare corners of parking and holds.
+  const uint32_t last = parse_integer<uint32_t>(ends.back()).value();
+  for (uint32_t seed = parse_integer<uint32_t>(ends.front()).value(); seed <= last; ++seed)
+    all.push_back(seed);
+  return all;
+}
+
+// Nodes lose cards under running pods all the time here, and each is warned of.
+class History : public testing::Test {
+  void SetUp() override { spdlog::set_level(spdlog::level::err); }
+};
+
+std::string configuration(uint32_t seed, std::string_view settings) {
+  std::string toml = concat("[scheduler]\n", settings, "\n[[device]]\nname = 'nvidia'\n");
+  if (seed % 4 < 2) toml += "args = { device_policy = 'binpack' }\n";
+  for (const char* plugin : {"priority", "gang", "drf", "pdb", "cdp", "predicates", "nodeorder",
+                             seed % 3 == 0 ? "packing" : "binpack", "resourcequota", "overcommit",
+                             "network-topology-aware", "dra", seed % 2 == 0 ? "capacity" : "proportion"}) {
+    toml += concat("[[plugin]]\nname = '", plugin, "'\n");
+  }
+  toml += "[[plugin]]\nname = 'volumes'\n[[plugin]]\nname = 'nodegroup'\nargs = { strict = false }\n";
+  return toml;
+}
+
+/// The slow twin has more turns that decide nothing, so only the others are compared.
+Decision next_decision(TestCluster& cluster) {
+  while (std::optional<Decision> decision = cluster.simulation().step()) {
+    if (!decision->empty()) return std::move(*decision);
+  }
+  return {};
+}
+
+std::string describe(const Decision& decision) {
+  std::string words;
+  for (const Bind& bind : decision.binds) {
+    words += concat("bind ", bind.pod.name, " to ", bind.node);
+    for (const auto& [key, value] : bind.annotations) words += concat(" ", value);
+    words += "\n";
+  }
+  for (const Eviction& eviction : decision.evictions)
+    words += concat("evict ", eviction.pod.name, ": ", eviction.reason, "\n");
+  return words;
+}
+
+/// The jobs whose phase or holds differ. Their reasons may, since a parked job keeps its old one.
+std::vector<std::string> disagreements(const Cluster& fast, const Cluster& slow) {
+  const auto standing = [](const Job& job) {
+    return concat(name_of(job.phase), " with ", job.held.size(), " held");
+  };
+  const auto reason = [](const Job& job) { return job.wait ? job.wait->message : ""; };
+  std::vector<std::string> lines;
+  for (const auto& [key, job] : fast.jobs) {
+    const Job& twin = slow.jobs.at(key);
+    if (standing(job) == standing(twin)) continue;
+    lines.push_back(concat(key, " is ", standing(job), " (", reason(job), "), not ", standing(twin), " (",
+                           reason(twin), ")"));
+  }
+  for (const auto& [key, object] : fast.observed) {
+    if (!same_value(object.root(), slow.observed.at(key).root()))
+      lines.push_back(key + " was written otherwise");
+  }
+  return lines;
+}
+
+/// Guards against a generator that no longer reaches what the tests are about.
+struct Coverage {
+  void note(const Decision& decision) {
+    for (const Bind& bind : decision.binds) prepared += bind.preparers.empty() ? 0 : 1;
+    gangs += decision.binds.size() > 1 ? 1 : 0;
+    for (const Eviction& eviction : decision.evictions) {
+      preempted += eviction.reason.starts_with("preempted") ? 1 : 0;
+      reclaimed += eviction.reason.starts_with("reclaimed") ? 1 : 0;
+    }
+  }
+  void expect_some_of_each() const { EXPECT_GT(std::min({gangs, preempted, reclaimed}), 5); }
+
+  int gangs = 0;
+  int prepared = 0;
+  int preempted = 0;
+  int reclaimed = 0;
+};
+
+TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
+  int confined_binds = 0;
+  int allocated_claims = 0;
+  int subgroup_binds = 0;
+  Coverage coverage;
+  for (const uint32_t seed : seeds()) {
+    const std::string toml = configuration(seed, "starvation_timeout = '2m'\nadmission_timeout = '3m'");
+    TestCluster fast(toml);
+    TestCluster slow(toml, TestCluster::Mode::Slow);
+    Network network(seed);
+    World world(seed, {.network = seed % 3 == 0 ? &network : nullptr}, {&fast, &slow});
+    const Cluster& cluster = fast.simulation().cluster();
+    for (int change = 0; change < changes_per_history; ++change) {
+      SCOPED_TRACE(concat("seed ", seed, ", change ", change));
+      world.change_something();
+      // Sometimes the next change comes while there is still work to do.
+      for (int turns = world.below(3) == 0 ? world.below(3) : 1000; turns > 0; --turns) {
+        const Decision decision = next_decision(fast);
+        ASSERT_EQ(describe(decision), describe(next_decision(slow)));
+        ASSERT_THAT(audit(cluster, decision), IsEmpty()) << describe(decision);
+        ASSERT_THAT(network.audit(cluster, decision), IsEmpty()) << describe(decision);
+        coverage.note(decision);
+        world.carry_out(decision);
+        if (!decision.empty()) continue;
+        ASSERT_THAT(disagreements(cluster, slow.simulation().cluster()), IsEmpty());
+        ASSERT_THAT(wrong_sums(cluster), IsEmpty());
+        ASSERT_THAT(wrong_allocations(cluster), IsEmpty());
+        break;
+      }
+    }
+    confined_binds += network.confined_binds;
+    allocated_claims += count_allocated_claims(cluster);
+    subgroup_binds += network.subgroup_binds;
+  }
+  EXPECT_GT(std::min(confined_binds, subgroup_binds), 5);
+  EXPECT_GT(allocated_claims, 5);
+  coverage.expect_some_of_each();
+  EXPECT_GT(coverage.prepared, 5);
+}
+
+TEST_F(History, EvictsNoMoreThanItNeedsAndComesToRest) {
+  Coverage coverage;
+  for (const uint32_t seed : seeds()) {
+    SCOPED_TRACE(concat("seed ", seed));
+    TestCluster fast(configuration(seed, "starvation_timeout = '0s'"));
+    World world(seed, {.obstacles = false}, {&fast});
+    const Cluster& cluster = fast.simulation().cluster();
+    const auto settle = [&] {
+      std::string decided;
+      for (Decision decision = next_decision(fast); !decision.empty(); decision = next_decision(fast)) {
+        EXPECT_THAT(audit(cluster, decision), IsEmpty()) << describe(decision);
+        EXPECT_THAT(needless_victims(cluster, decision), IsEmpty()) << describe(decision);
+        coverage.note(decision);
+        world.carry_out(decision);
+        decided += describe(decision);
+      }
+      return decided;
+    };
+    for (int change = 0; change < changes_per_history; ++change) {
+      world.change_something();
+      settle();
+    }
+
+    // Victims keep coming back, and time lifts their evictors' protection.
+    std::string last;
+    int quiet_rounds = 0;
+    for (int round = 0; round < 60 && quiet_rounds < 3; ++round) {
+      world.finish_everything();
+      world.advance(70'000);
+      const std::string decided = settle();
+      quiet_rounds = decided.empty() ? quiet_rounds + 1 : 0;
+      if (round > 50) last += decided;
+    }
+    ASSERT_EQ(quiet_rounds, 3) << last;
+  }
+  coverage.expect_some_of_each();
+}
+
+TEST_F(History, ARestartRebuildsTheSameLedger) {
+  for (const uint32_t seed : seeds()) {
+    SCOPED_TRACE(concat("seed ", seed));
+    const std::string toml = configuration(seed, "");
+    TestCluster first(toml);
+    World world(seed, {.obstacles = false}, {&first});
+    for (int change = 0; change < changes_per_history; ++change) {
+      world.change_something();
+      for (Decision decision = next_decision(first); !decision.empty(); decision = next_decision(first))
+        world.carry_out(decision);
+    }
+    world.finish_everything();
+
+    TestCluster second(toml);
+    second.apply(world.listing());
+    second.apply(world.listing());  // Seeing everything twice changes nothing.
+    for (TestCluster* each : {&first, &second}) next_decision(*each);
+    ASSERT_EQ(balance_sheet(first.simulation().cluster()), balance_sheet(second.simulation().cluster()));
+  }
+}
+
+TEST_F(History, AHostileTenantGainsNothingAcrossRestarts) {
+  Coverage coverage;
+  std::map<std::string, int> notices;
+  for (const uint32_t seed : seeds()) {
+    const std::string toml = configuration(seed, "starvation_timeout = '2m'\nadmission_timeout = '3m'");
+    std::deque<TestCluster> runs;
+    const auto start = [&] {
+      return std::vector{&runs.emplace_back(toml), &runs.emplace_back(toml, TestCluster::Mode::Slow)};
+    };
+    std::vector<TestCluster*> twins = start();
+    World world(seed, {.obstacles = false, .hostile = true}, twins);
+    for (int change = 0; change < changes_per_history; ++change) {
+      SCOPED_TRACE(concat("seed ", seed, ", change ", change));
+      world.change_something();
+      if (world.below(40) == 0) world.restart(twins = start());
+      const Cluster& cluster = twins[0]->simulation().cluster();
+      for (bool busy = true; busy;) {
+        const Decision decision = next_decision(*twins[0]);
+        ASSERT_EQ(describe(decision), describe(next_decision(*twins[1])));
+        // The audit goes by the books, so those must hold at least the truth.
+        ASSERT_THAT(world.understated(), IsEmpty());
+        ASSERT_THAT(audit(cluster, decision), IsEmpty()) << describe(decision);
+        coverage.note(decision);
+        world.carry_out(decision);
+        busy = !decision.empty();
+      }
+      ASSERT_THAT(excess_reservations(cluster), IsEmpty());
+      ASSERT_THAT(wrong_sums(cluster), IsEmpty());
+      for (const Notice& notice : twins[0]->simulation().engine().take_news().notices)
+        ++notices[notice.reason];
+    }
+  }
+  EXPECT_GT(std::min({notices["UnreadableDevices"], notices["UnderstatedDevices"], notices["QueueKept"]}), 0);
+  EXPECT_GT(coverage.gangs, 5);
+}
+
+}  // namespace
+}  // namespace scoria::host

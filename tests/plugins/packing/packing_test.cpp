@@ -1,0 +1,206 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "plugins/packing/traces.hpp"
+#include "support/test_cluster.hpp"
+#include "tools/replay/play.hpp"
+
+namespace scoria::host {
+namespace {
+
+constexpr std::string_view packing_toml = "extends = 'conf/packing.toml'\n";
+
+/// By how much each figure is higher with `packing` than with `binpack`, as a mean over the seeds.
+template <typename Protocol>
+Measurements lead_over_binpack(const Trace& trace, const Protocol& protocol, int seeds = 3) {
+  Measurements lead;
+  for (int seed = 1; seed <= seeds; ++seed) {
+    const auto figures = [&](const char* file) {
+      return play(trace, load_config(file), protocol, seed, [](double) {}).figures;
+    };
+    const std::vector<Figure> ours = figures("conf/packing.toml");
+    const std::vector<Figure> theirs = figures("tests/plugins/packing/configs/binpack.toml");
+    lead.figures.resize(ours.size());
+    for (size_t i = 0; i < ours.size(); ++i) {
+      lead.figures[i].key = ours[i].key;
+      lead.figures[i].value += (ours[i].value - theirs[i].value) / seeds;
+    }
+  }
+  return lead;
+}
+
+TEST(PackingTraces, BeatsBinpackOnASteadyMixOfSharedCards) {
+  Trace trace{made_up_nodes()};
+  draw_pods(trace, serving_mix(), 300, 1);
+  EXPECT_GT(lead_over_binpack(trace, FillProtocol()).figure("allocatedAt100"), 2);
+}
+
+TEST(PackingTraces, BeatsBinpackWhenTheMixShiftsHalfway) {
+  for (const auto& [first, second] :
+       {std::pair(serving_mix(), training_mix()), {training_mix(), serving_mix()}}) {
+    Trace trace{made_up_nodes()};
+    draw_pods(trace, first, 170, 1);
+    draw_pods(trace, second, 170, 2);
+    EXPECT_GT(lead_over_binpack(trace, FillProtocol{100, true}).figure("allocatedAt100"), 0);
+  }
+}
+
+TEST(PackingTraces, BeatsBinpackWithDepartures) {
+  Trace trace{made_up_nodes()};
+  draw_pods(trace, serving_mix(), 900, 1, 6800);
+  draw_pods(trace, training_mix(), 1800, 2, 3000);
+  const Measurements lead = lead_over_binpack(trace, TimedProtocol(), 1);
+  EXPECT_GT(lead.figure("meanAllocated"), 0);
+  EXPECT_LT(lead.figure("meanWait"), 0);
+}
+
+TEST(PackingTraces, HasNoUnitOfItsOwn) {
+  Trace trace{made_up_nodes()};
+  draw_pods(trace, training_mix(), 300, 1);
+  const auto curve = [&trace] {
+    return play(trace, load_config("conf/packing.toml"), FillProtocol(), 1, [](double) {})
+        .curves.front()
+        .values;
+  };
+  const std::vector<double> before = curve();
+  const auto rescale = [](auto& each) {
+    each.cpu_milli /= 8;
+    each.memory_mib *= 64;
+  };
+  std::ranges::for_each(trace.nodes, rescale);
+  std::ranges::for_each(trace.pods, rescale);
+  EXPECT_EQ(curve(), before);
+}
+
+std::string gpu_node(std::string_view name, int cards, std::string_view model = "A", int memory = 10'000) {
+  std::string list;
+  for (int i = 0; i < cards; ++i) list += concat(name, i, ",10,", memory, ",100,", model, ",0,true:");
+  return node_yaml(name, concat("cpu: 64, nvidia.com/gpu: ", 10 * cards),
+                   concat("annotations: {hami.io/node-nvidia-register: '", list, "'}"));
+}
+
+std::string share(int memory) {
+  return concat("nvidia.com/gpu: 1, nvidia.com/gpumem: ", memory);
+}
+
+std::string running_on(std::string_view node, int card, int memory) {
+  return pod_yaml(
+      concat("on-", node, card), share(memory),
+      concat("annotations: {hami.io/vgpu-devices-allocated: '", node, card, ",NVIDIA,", memory, ",0:;'}"),
+      concat("nodeName: '", node, "'"));
+}
+
+/// Pods that come and go without being placed.
+void show(TestCluster& cluster, int count, std::string_view limits, std::string_view metadata = "",
+          std::string_view spec = "") {
+  for (int i = 0; i < count; ++i) {
+    cluster.apply(pod_yaml("seen", limits, metadata, spec));
+    cluster.remove_pod("seen");
+  }
+}
+
+/// The card that such a pod would get, or its node if it gets none.
+std::string choice_for(TestCluster& cluster, std::string_view limits, std::string_view metadata = "") {
+  cluster.apply(pod_yaml("probe", limits, metadata));
+  cluster.settle();
+  const Holding& holding = cluster.pod("probe").holding;
+  if (holding.node == nullptr) return "nothing";
+  std::string choice = holding.node->name;
+  if (!holding.cards.empty())
+    choice = holding.node->inventory(holding.cards[0].chip)->specs()[holding.cards[0].card].id;
+  cluster.remove_pod("probe");
+  return choice;
+}
+
+TEST(Packing, KeepsTheHoleThatTheUsualPodNeedsAndForgetsInTime) {
+  TestCluster cluster(
+      concat(packing_toml, "[[plugin]]\nname = 'packing'\nweight = 1000\nargs = { remembered_pods = 20 }"));
+  cluster.apply(gpu_node("n", 2) + running_on("n", 0, 6000) + running_on("n", 1, 5000));
+  show(cluster, 100, share(4000));
+  EXPECT_EQ(choice_for(cluster, share(1000)), "n1");
+  EXPECT_EQ(choice_for(cluster, share(1000), "annotations: {hami.io/gpu-scheduler-policy: binpack}"), "n0");
+  show(cluster, 200, "nvidia.com/gpu: 1, nvidia.com/gpumem-percentage: 50");
+  EXPECT_EQ(choice_for(cluster, share(1000)), "n0");
+  EXPECT_EQ(choice_for(cluster, share(4500)), "n1");  // However much it spoils.
+}
+
+TEST(Packing, LearnsFromThePodsThatItFindsRunning) {
+  for (const auto& [usual, card] : {std::pair(4000, "n1"), {5000, "n0"}}) {
+    TestCluster cluster(packing_toml);
+    std::string yaml =
+        gpu_node("n", 2) + running_on("n", 0, 6000) + running_on("n", 1, 5000) + gpu_node("full", 20);
+    for (int i = 0; i < 20; ++i) yaml += running_on("full", i, usual);
+    cluster.apply(yaml);
+    EXPECT_EQ(choice_for(cluster, share(1000), "annotations: {nvidia.com/use-gpuuuid: 'n0,n1'}"), card);
+  }
+}
+
+TEST(Packing, SparesTheNodesThatOtherPodsInsistOn) {
+  for (const auto& [wanted, other] : {std::pair("a", "b"), {"b", "a"}}) {
+    TestCluster shared(packing_toml);
+    shared.apply(gpu_node("a", 1, "model-a") + gpu_node("b", 1, "model-b"));
+    show(shared, 10, "nvidia.com/gpu: 1",
+         concat("annotations: {nvidia.com/use-gputype: model-", wanted, "}"));
+    EXPECT_EQ(choice_for(shared, "nvidia.com/gpu: 1"), concat(other, 0));
+
+    TestCluster plain(packing_toml);
+    plain.apply(node_yaml("a", "amd.com/gpu: 2", "labels: {pool: a}") +
+                node_yaml("b", "amd.com/gpu: 2", "labels: {pool: b}"));
+    show(plain, 10, "amd.com/gpu: 1", "", concat("nodeSelector: {pool: ", wanted, "}"));
+    EXPECT_EQ(choice_for(plain, "amd.com/gpu: 1"), other);
+  }
+}
+
+TEST(Packing, SparesTheFewNodesThatAreLargeEnoughForARarePod) {
+  for (const int rare_pods : {0, 1}) {
+    TestCluster cluster(packing_toml);
+    std::string nodes = node_yaml("large", "cpu: 128, nvidia.com/gpu: 8");
+    for (int i = 0; i < 19; ++i) nodes += node_yaml(concat("usual-", i), "cpu: 96, nvidia.com/gpu: 8");
+    cluster.apply(nodes);
+    show(cluster, rare_pods, "cpu: 120, nvidia.com/gpu: 8");
+    show(cluster, 400, "cpu: 12, nvidia.com/gpu: 1");
+    EXPECT_EQ(choice_for(cluster, "cpu: 16, nvidia.com/gpu: 1") == "large", rare_pods == 0);
+  }
+}
+
+TEST(Packing, LeavesCpuBesideIdleCards) {
+  TestCluster cluster(packing_toml);
+  cluster.apply(node_yaml("tight", "cpu: 16, nvidia.com/gpu: 4") +
+                node_yaml("roomy", "cpu: 64, nvidia.com/gpu: 4"));
+  show(cluster, 10, "cpu: 4, nvidia.com/gpu: 1");
+  EXPECT_EQ(choice_for(cluster, "cpu: 8"), "roomy");
+  EXPECT_EQ(choice_for(cluster, "cpu: 12, nvidia.com/gpu: 1"), "roomy");
+  EXPECT_EQ(choice_for(cluster, "cpu: 1, nvidia.com/gpu: 1"), "tight");
+}
+
+TEST(Packing, TakesAWorseCardThatIsWithinQuota) {
+  TestCluster cluster(packing_toml);
+  cluster.apply(node_yaml("n", "nvidia.com/gpu: 20",
+                          "annotations: {hami.io/node-nvidia-register: "
+                          "'n0,10,40000,100,A,0,true:n1,10,10000,100,B,0,true:'}") +
+                running_on("n", 0, 20'000) + queue_yaml("q", "capability: {nvidia.com/gpumem: 6000}"));
+  constexpr std::string_view half = "nvidia.com/gpu: 1, nvidia.com/gpumem-percentage: 50";
+  EXPECT_EQ(choice_for(cluster, half), "n0");
+  EXPECT_EQ(choice_for(cluster, half, in_queue("q")), "n1");
+}
+
+TEST(Observers, SeeEachPodComeAndGoOnce) {
+  TestCluster cluster("extends = 'default'\n[[plugin]]\nname = 'witness'\npath = '" TEST_PLUGINS
+                      "/witness.so'");
+  cluster.apply(gpu_node("large", 1) + gpu_node("small", 1, "B", 2000) + node_yaml("none", "cpu: 1") +
+                running_on("large", 0, 10'000) +
+                pod_yaml("foreign", "cpu: 1", "", "schedulerName: other, nodeName: none"));
+  cluster.apply(pod_yaml("p", "nvidia.com/gpu: 1, nvidia.com/gpumem-percentage: 30"));
+  cluster.apply(pod_yaml("p", "nvidia.com/gpu: 1, nvidia.com/gpumem-percentage: 30", "labels: {a: b}"));
+  cluster.remove_pod("p");
+  cluster.remove_pod("foreign");
+  cluster.apply(pod_yaml("report", "cpu: 1"));
+  cluster.settle();
+  EXPECT_THAT(
+      cluster.result("report").reason,
+      testing::EndsWith(
+          "+on-large0 nvidia.com/gpu 10000+0% large; +p nvidia.com/gpu 0+30% large small; -p; -foreign; "));
+}
+
+}  // namespace
+}  // namespace scoria::host
