@@ -6,9 +6,9 @@
 namespace scoria::host {
 
 /// The same draws with every standard library, which its distributions and std::shuffle do not promise.
-class Dice {
+class Rng {
  public:
-  explicit Dice(uint64_t seed) : bits_(seed) {}
+  explicit Rng(uint64_t seed) : bits_(seed) {}
 
   size_t below(size_t limit) { return bits_() % limit; }
 

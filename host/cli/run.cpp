@@ -1,6 +1,6 @@
 #include "base/input_error.hpp"
 #include "cli/commands.hpp"
-#include "cli/disclosure_flags.hpp"
+#include "cli/endpoint_flags.hpp"
 #include "cli/volcano_flags.hpp"
 #include "scoria/duration.hpp"
 #include "server/scheduler.hpp"
@@ -78,7 +78,7 @@ void run(CommandLine& line) {
               "Where to serve /healthz, /readyz, /metrics and the view; port 0 picks one", listen);
   election.declare(line);
   VolcanoFlags volcano(line);
-  DisclosureFlags disclosure(line);
+  EndpointFlags disclosure(line);
   if (!line.parse()) return;
 
   RunOptions options{

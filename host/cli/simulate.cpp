@@ -27,7 +27,7 @@ void simulate(CommandLine& line) {
   simulation->run();
   const Outcome outcome = simulation->outcome();
   if (format == "html") {
-    write_view(Census(simulation->cluster()), &outcome, print);
+    write_view(ClusterSnapshot(simulation->cluster()), &outcome, print);
   } else if (format == "json") {
     write_json(outcome, print);
   } else {

@@ -6,9 +6,9 @@
 namespace scoria::host {
 
 /// Drives the engine in real time: tells it the time before anything else, and knows when it is at rest.
-class Feed {
+class EngineDriver {
  public:
-  explicit Feed(Engine& engine) : engine_(engine) {}
+  explicit EngineDriver(Engine& engine) : engine_(engine) {}
 
   void apply(Change change) {
     tell_time();
@@ -27,7 +27,7 @@ class Feed {
   void stand_by() {
     if (!std::exchange(changed_, false)) return;
     engine_.settle();
-    engine_.take_news();
+    engine_.take_status_changes();
   }
 
   /// Whether phases and waits are up to date.

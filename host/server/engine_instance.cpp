@@ -16,7 +16,7 @@ auto values_by(const Map& map, Key key) {
 /// Shows a new core the objects of an old cluster, in the order in which they came, since that breaks ties.
 class Rereading {
  public:
-  Rereading(Core& core, const Cluster& old) : core_(core), old_(old) {}
+  Rereading(EngineInstance& core, const Cluster& old) : core_(core), old_(old) {}
 
   void run() {
     for (const ReadKind& kind : core_.reader.kinds()) {
@@ -73,15 +73,15 @@ class Rereading {
     }
   }
 
-  Core& core_;
+  EngineInstance& core_;
   const Cluster& old_;
   std::vector<Change> changes_;
 };
 
 }  // namespace
 
-void Core::succeed(const Core& old, Heritage heritage) {
-  engine.succeed(old.engine, heritage, [&] { Rereading(*this, old.cluster).run(); });
+void EngineInstance::take_over(const EngineInstance& old, TransferScope scope) {
+  engine.take_over(old.engine, scope, [&] { Rereading(*this, old.cluster).run(); });
 }
 
 }  // namespace scoria::host

@@ -7,22 +7,22 @@
 namespace scoria::host {
 
 /// All that depends on the configuration and does no I/O. A reload or a change of leader replaces it whole.
-struct Core {
+struct EngineInstance {
   /// With the plugins that another core has `loaded` for the same configuration, it opens no file. Throws
   /// InputError.
-  explicit Core(Config configuration, const LoadedPlugins* loaded = nullptr)
+  explicit EngineInstance(Config configuration, const LoadedPlugins* loaded = nullptr)
       : config(std::move(configuration)), plugins(config, cluster, loaded) {
     plugins.time_calls();
   }
 
   /// Fills a new core from the documents that `old` holds, which the two then share.
-  void succeed(const Core& old, Heritage heritage);
+  void take_over(const EngineInstance& old, TransferScope scope);
 
   const Config config;
   Cluster cluster{config.settings};
   LoadedPlugins plugins;
   Engine engine{cluster, plugins.hooks(), config.settings};
-  Feed feed{engine};
+  EngineDriver feed{engine};
   ObjectReader reader{cluster.resources, plugins.hooks().kinds};
 };
 

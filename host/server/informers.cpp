@@ -39,8 +39,8 @@ bool serves_more_names(const Settings& fresh, const Settings& old) {
 
 }  // namespace
 
-void Watches::serve(Core& core) {
-  const Core* old = std::exchange(core_, &core);
+void Informers::serve(EngineInstance& core) {
+  const EngineInstance* old = std::exchange(core_, &core);
   const bool lacks_pods = old != nullptr && serves_more_names(core.config.settings, old->config.settings);
   watches_.remove_if([&core](const Watch& watch) {
     return core.reader.find(watch.kind.api.api_version, watch.kind.api.kind) == nullptr;
@@ -62,7 +62,7 @@ void Watches::serve(Core& core) {
   }
 }
 
-void Watches::start(const ReadKind& kind) {
+void Informers::start(const ReadKind& kind) {
   Watch& watch = watches_.emplace_back(Watch{.kind = kind});
   watch.watcher = std::make_unique<kube::Watcher>(
       client_, options_for(kind),
@@ -84,22 +84,22 @@ void Watches::start(const ReadKind& kind) {
               }});
 }
 
-void Watches::relist() {
+void Informers::relist() {
   for (Watch& watch : watches_) watch.watcher->relist();
 }
 
-bool Watches::is_current(const Watch& watch) {
+bool Informers::is_current(const Watch& watch) {
   const WatchState state = watch.watcher->state();
   if (state == WatchState::Forbidden && sets_limits(watch.kind)) return false;
   return state == WatchState::Synced || (is_unavailable(state) && !watch.kind.required);
 }
 
-bool Watches::complete() {
+bool Informers::complete() {
   if (!started_) check_first_lists();
   return std::ranges::all_of(watches_, is_current);
 }
 
-void Watches::check_first_lists() {
+void Informers::check_first_lists() {
   for (const Watch& watch : watches_) {
     if (watch.kind.required && is_unavailable(watch.watcher->state())) {
       throw std::runtime_error(concat("cannot watch ", title_of(watch.kind), " at ",
@@ -114,12 +114,12 @@ void Watches::check_first_lists() {
   }
 }
 
-WatchState Watches::state_of(BuiltIn kind) const {
+WatchState Informers::state_of(BuiltIn kind) const {
   return std::ranges::find(watches_, kind, [](const Watch& watch) { return watch.kind.built_in; })
       ->watcher->state();
 }
 
-void Watches::on_update(const ReadKind& kind, Value object) {
+void Informers::on_update(const ReadKind& kind, Value object) {
   const Document document = pool_.copy(object);
   changes_.clear();
   try {
@@ -131,19 +131,19 @@ void Watches::on_update(const ReadKind& kind, Value object) {
   deliver({kind.built_in, metadata["namespace"].text(), metadata["name"].text(), metadata["uid"].text()});
 }
 
-void Watches::on_removal(const ReadKind& kind, const Subject& subject) {
+void Informers::on_removal(const ReadKind& kind, const Subject& subject) {
   changes_.clear();
   ObjectReader::remove(kind, subject.namespace_name, subject.name, subject.uid, changes_);
   deliver(subject);
 }
 
-void Watches::deliver(const Subject& subject) {
+void Informers::deliver(const Subject& subject) {
   listener_.changing(subject);
   for (Change& change : changes_) core_->feed.apply(std::move(change));
   listener_.changed(subject);
 }
 
-void Watches::on_state(Watch& watch) {
+void Informers::on_state(Watch& watch) {
   const WatchState state = watch.watcher->state();
   if (state == WatchState::Failing) metrics_.count_watch_failure();
   // At the start, what is unavailable is held back, so that a fatal error stands alone.
@@ -151,7 +151,7 @@ void Watches::on_state(Watch& watch) {
   listener_.state_changed(watch.kind.built_in, state);
 }
 
-void Watches::report(const Watch& watch) {
+void Informers::report(const Watch& watch) {
   const std::string title = title_of(watch.kind);
   const std::string& error = watch.watcher->last_error();
   switch (watch.watcher->state()) {

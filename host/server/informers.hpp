@@ -10,7 +10,7 @@
 namespace scoria::host {
 
 /// Watches every kind that Scoria reads, and feeds what it sees to the engine. It outlasts cores.
-class Watches {
+class Informers {
  public:
   /// The views are valid during the call.
   struct Subject {
@@ -27,12 +27,12 @@ class Watches {
     std::function<void(BuiltIn kind, kube::WatchState state)> state_changed;
   };
 
-  Watches(kube::Client& client, Metrics& metrics, Listener listener)
+  Informers(kube::Client& client, Metrics& metrics, Listener listener)
       : client_(client), metrics_(metrics), listener_(std::move(listener)) {}
 
   /// Feeds this core from now on. Call it while the last one still exists. It lists only what that one did
   /// not keep.
-  void serve(Core& core);
+  void serve(EngineInstance& core);
 
   /// Lists every kind afresh.
   void relist();
@@ -61,7 +61,7 @@ class Watches {
   kube::Client& client_;
   Metrics& metrics_;
   Listener listener_;
-  Core* core_ = nullptr;
+  EngineInstance* core_ = nullptr;
   std::list<Watch> watches_;
   DocumentBuilder builder_;
   DocumentPool pool_;

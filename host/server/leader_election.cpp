@@ -40,7 +40,7 @@ std::string micro_time_now() {
 
 }  // namespace
 
-Election::Election(kube::Client& client, Metrics& metrics, ElectionSettings settings)
+LeaderElection::LeaderElection(kube::Client& client, Metrics& metrics, ElectionSettings settings)
     : client_(client),
       metrics_(metrics),
       settings_(std::move(settings)),
@@ -52,27 +52,27 @@ Election::Election(kube::Client& client, Metrics& metrics, ElectionSettings sett
   attempt();
 }
 
-Duration Election::time_left() const {
+Duration LeaderElection::time_left() const {
   return leads_until_ - uptime();
 }
 
 // Our own last writes then get as long to end as another leader would give them.
-bool Election::just_lapsed() const {
+bool LeaderElection::just_lapsed() const {
   const Duration margin = settings_.lease_duration - settings_.renew_deadline;
   return terms_ > 0 && term() == 0 && uptime() < leads_until_ + margin;
 }
 
-void Election::attempt() {
+void LeaderElection::attempt() {
   conflicted_ = false;
   attempted_at_ = uptime();
   return term() != 0 ? claim() : read();
 }
 
-void Election::read() {
-  send({.path = kube::object_path(leases, namespace_, settings_.lease_name)}, &Election::on_read);
+void LeaderElection::read() {
+  send({.path = kube::object_path(leases, namespace_, settings_.lease_name)}, &LeaderElection::on_read);
 }
 
-void Election::on_read(const kube::Response& response) {
+void LeaderElection::on_read(const kube::Response& response) {
   Document lease = api::object_in(response);
   if (!lease.root() && !api::absent(response)) return fail(response);
   observe(std::move(lease));
@@ -87,7 +87,7 @@ void Election::on_read(const kube::Response& response) {
 }
 
 // Others' clocks may be wrong, so a record ages from when it was first seen here.
-void Election::observe(Document lease) {
+void LeaderElection::observe(Document lease) {
   const Document before = std::exchange(lease_, std::move(lease));
   const Value old_spec = before.root()["spec"];
   if (holder() != identity_) leads_until_ = std::min(leads_until_, uptime());
@@ -107,7 +107,7 @@ void Election::observe(Document lease) {
   }
 }
 
-void Election::claim() {
+void LeaderElection::claim() {
   const std::string now = micro_time_now();
   JsonObject fresh(spec());
   fresh.text("holderIdentity", identity_)
@@ -122,7 +122,7 @@ void Election::claim() {
   write(fresh);
 }
 
-void Election::write(const JsonObject& spec) {
+void LeaderElection::write(const JsonObject& spec) {
   written_at_ = uptime();
   JsonObject body(lease_.root());
   body.object("spec", spec);
@@ -130,16 +130,16 @@ void Election::write(const JsonObject& spec) {
     return send({.method = kube::Method::Put,
                  .path = kube::object_path(leases, namespace_, settings_.lease_name),
                  .body = body.json()},
-                &Election::on_written);
+                &LeaderElection::on_written);
   }
   body.text("apiVersion", leases.api_version)
       .text("kind", "Lease")
       .object("metadata", JsonObject().text("name", settings_.lease_name));
   send({.method = kube::Method::Post, .path = kube::collection_path(leases, namespace_), .body = body.json()},
-       &Election::on_written);
+       &LeaderElection::on_written);
 }
 
-void Election::on_written(const kube::Response& response) {
+void LeaderElection::on_written(const kube::Response& response) {
   Document lease = api::object_in(response);
   const bool outdated = response.status == api::conflict || (lease_.root() && api::absent(response));
   if (outdated && !std::exchange(conflicted_, true)) return read();
@@ -158,7 +158,7 @@ void Election::on_written(const kube::Response& response) {
   rest();
 }
 
-void Election::send(kube::Request request, Handler handler) {
+void LeaderElection::send(kube::Request request, Handler handler) {
   // One request that hangs must leave time for another.
   request.timeout = settings_.renew_deadline / 2;
   request.max_retries = 0;
@@ -169,14 +169,14 @@ void Election::send(kube::Request request, Handler handler) {
   });
 }
 
-void Election::fail(const kube::Response& response) {
+void LeaderElection::fail(const kube::Response& response) {
   const std::string complaint = concat("cannot use ", title_, ": ", response.describe());
   if (!has_seen_lease_ && !releasing_ && api::refused(response)) throw std::runtime_error(complaint);
   if (std::exchange(last_failure_, response.status) != response.status) spdlog::warn("{}", complaint);
   if (!releasing_) rest();
 }
 
-void Election::rest() {
+void LeaderElection::rest() {
   has_tried_ = true;
   const Duration now = uptime();
   Duration next = attempted_at_ + settings_.retry_period;
@@ -184,7 +184,7 @@ void Election::rest() {
   timer_.set(Steady::now() + (next - now), [this] { attempt(); });
 }
 
-void Election::release() {
+void LeaderElection::release() {
   releasing_ = true;
   conflicted_ = false;
   leads_until_ = {};

@@ -9,13 +9,13 @@ namespace scoria::host {
 
 /// Competes for a Lease, by the rules of client-go. Its requests go straight to the client, so they never
 /// wait behind binds.
-class Election {
+class LeaderElection {
  public:
   /// If the server refuses the Lease from the start, the client's poll() throws std::runtime_error.
-  Election(kube::Client& client, Metrics& metrics, ElectionSettings settings);
-  Election(const Election&) = delete;
-  Election& operator=(const Election&) = delete;
-  ~Election() { client_.cancel(request_); }
+  LeaderElection(kube::Client& client, Metrics& metrics, ElectionSettings settings);
+  LeaderElection(const LeaderElection&) = delete;
+  LeaderElection& operator=(const LeaderElection&) = delete;
+  ~LeaderElection() { client_.cancel(request_); }
 
   /// Whether the first attempt has ended, one way or the other.
   bool has_tried() const { return has_tried_; }
@@ -31,7 +31,7 @@ class Election {
   bool released() const { return releasing_ && request_ == 0; }
 
  private:
-  using Handler = void (Election::*)(const kube::Response&);
+  using Handler = void (LeaderElection::*)(const kube::Response&);
 
   void attempt();
   void read();

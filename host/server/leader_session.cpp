@@ -13,7 +13,8 @@ constexpr const char* reloading = "the scheduler is reloading its configuration"
 
 }  // namespace
 
-Term::Term(kube::Client& client, Metrics& metrics, Core& core, Dispatcher::TimeLeft time_left)
+LeaderSession::LeaderSession(kube::Client& client, Metrics& metrics, EngineInstance& core,
+                             RequestQueue::TimeLeft time_left)
     : core_(core),
       dispatcher_(client, metrics, std::move(time_left)),
       services_{client, dispatcher_, core.feed, core.cluster, core.config.settings, metrics} {
@@ -25,11 +26,11 @@ Term::Term(kube::Client& client, Metrics& metrics, Core& core, Dispatcher::TimeL
   for (const auto& [uid, pod] : cluster.pods) reporter_.object_changed({.kind = BuiltIn::Pod, .uid = uid});
 }
 
-void Term::object_changing(const Watches::Subject& subject) {
+void LeaderSession::object_changing(const Informers::Subject& subject) {
   if (subject.kind == BuiltIn::Pod) handover_.pod_changing(subject.namespace_name, subject.name, subject.uid);
 }
 
-void Term::object_changed(const Watches::Subject& subject) {
+void LeaderSession::object_changed(const Informers::Subject& subject) {
   if (subject.kind == BuiltIn::Node) handover_.node_changed(subject.name);
   handover_.prebinder().object_changed();
   if (const Bind* bind = find_in(binds_, subject.uid); bind != nullptr && !binder_.wanted(*bind)) {
@@ -40,18 +41,18 @@ void Term::object_changed(const Watches::Subject& subject) {
   reporter_.object_changed(subject);
 }
 
-Duration Term::work(bool may_decide) {
+Duration LeaderSession::work(bool may_decide) {
   if (may_decide) decide();
   carry_out();
   if (may_decide) report();
   return may_decide && has_capacity() ? core_.feed.time_to_work() : Duration::max();
 }
 
-bool Term::has_capacity() const {
+bool LeaderSession::has_capacity() const {
   return dispatcher_.backlog() < max_backlog;
 }
 
-void Term::decide() {
+void LeaderSession::decide() {
   const Moment end = Steady::now() + time_slice;
   while (has_capacity() && core_.feed.time_to_work() == Duration::zero() && Steady::now() < end) {
     const Moment began = Steady::now();
@@ -67,12 +68,12 @@ void Term::decide() {
   }
 }
 
-void Term::start(std::vector<Bind> binds) {
+void LeaderSession::start(std::vector<Bind> binds) {
   for (const Bind& bind : binds) binds_.insert_or_assign(bind.pod.uid, bind);
   handover_.start(std::move(binds));
 }
 
-void Term::carry_out() {
+void LeaderSession::carry_out() {
   // A bind that is dropped when its turn comes wakes its lane again.
   do {
     handover_.advance();
@@ -81,23 +82,23 @@ void Term::carry_out() {
 }
 
 // Between rests a reason may be missing for a moment, and before the first, all are.
-void Term::report() {
+void LeaderSession::report() {
   if (!last_rest_) return;
   if (!core_.feed.at_rest() && Steady::now() < *last_rest_ + longest_silence) return;
-  reporter_.pass_on(core_.engine.take_news());
+  reporter_.pass_on(core_.engine.take_status_changes());
   dispatcher_.run_writers();
 }
 
-void Term::pause() {
+void LeaderSession::pause() {
   handover_.prebinder().abandon(reloading);
 }
 
-bool Term::settle() {
+bool LeaderSession::settle() {
   dispatcher_.run_tasks();
   return dispatcher_.idle() && !binder_.busy() && !handover_.prebinder().busy();
 }
 
-void Term::take_over(Term& old) {
+void LeaderSession::take_over(LeaderSession& old) {
   reporter_.take_over(old.reporter_);
   events_.take_over(old.events_);
   labels_.take_over(old.labels_);
@@ -114,7 +115,7 @@ void Term::take_over(Term& old) {
   for (const Bind* bind : binds) resume(*bind, old);
 }
 
-void Term::resume(Bind bind, Term& old) {
+void LeaderSession::resume(Bind bind, LeaderSession& old) {
   bind.preparers.clear();
   if (old.handover_.prebinder().holds(bind.pod)) return binder_.give_up(bind, reloading);
   for (ChipIndex& chip : bind.chips) {
@@ -126,7 +127,7 @@ void Term::resume(Bind bind, Term& old) {
   start({std::move(bind)});
 }
 
-bool Term::finish() {
+bool LeaderSession::finish() {
   carry_out();
   dispatcher_.run_writers();
   return !binder_.busy() && !handover_.busy() && !evictions_.busy() && !labels_.busy();

@@ -10,17 +10,18 @@ namespace scoria::host {
 
 /// One core's time in charge: it has the engine decide, and holds all that writes to the API server. A
 /// standby has none. Destroying it drops its requests, so nothing more is written.
-class Term {
+class LeaderSession {
  public:
   /// The core has seen complete lists.
-  Term(kube::Client& client, Metrics& metrics, Core& core, Dispatcher::TimeLeft time_left);
+  LeaderSession(kube::Client& client, Metrics& metrics, EngineInstance& core,
+                RequestQueue::TimeLeft time_left);
 
   /// Decides, if it may, and starts what can be written. Returns how long it can wait, unless news comes.
   Duration work(bool may_decide);
   std::chrono::microseconds lull() const { return dispatcher_.lull(); }
 
-  void object_changing(const Watches::Subject& subject);
-  void object_changed(const Watches::Subject& subject);
+  void object_changing(const Informers::Subject& subject);
+  void object_changed(const Informers::Subject& subject);
   void watch_changed(BuiltIn kind, kube::WatchState state) { reporter_.watch_changed(kind, state); }
 
   /// Before a reload: gives up the pre-bind steps, whose plugins are about to go.
@@ -28,7 +29,7 @@ class Term {
   /// After that, in place of work(): starts nothing new. True once no write awaits its answer.
   bool settle();
   /// Goes on with what `old` left unfinished. This term's core has inherited the decisions of that one's.
-  void take_over(Term& old);
+  void take_over(LeaderSession& old);
 
   /// Before an exit: drops what the next scheduler can do as well.
   void wind_down() { handover_.wind_down(); }
@@ -39,21 +40,21 @@ class Term {
   bool has_capacity() const;
   void decide();
   void start(std::vector<Bind> binds);
-  void resume(Bind bind, Term& old);
+  void resume(Bind bind, LeaderSession& old);
   void carry_out();
   void report();
 
-  Core& core_;
-  Dispatcher dispatcher_;
-  const Services services_;
+  EngineInstance& core_;
+  RequestQueue dispatcher_;
+  const WriteContext services_;
 
   EventWriter events_{services_};
   LabelWriter labels_{services_};
   GateWriter gates_{services_};
-  Reporter reporter_{services_, events_};
+  StatusUpdater reporter_{services_, events_};
   Binder binder_{services_, events_, labels_};
-  Handover handover_{services_, core_.plugins.hooks(), binder_, events_};
-  EvictionSender evictions_{services_, events_};
+  BindPipeline handover_{services_, core_.plugins.hooks(), binder_, events_};
+  Evictor evictions_{services_, events_};
 
   NameMap<Bind> binds_;  ///< By UID, until the watch shows how they ended.
   std::optional<Moment> last_rest_;

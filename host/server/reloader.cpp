@@ -33,10 +33,10 @@ Reloader::Contents Reloader::read_files() const {
   return contents;
 }
 
-std::unique_ptr<Core> Reloader::load() {
+std::unique_ptr<EngineInstance> Reloader::load() {
   // Before the load, so that a change during it brings another.
   loaded_ = read_files();
-  auto core = std::make_unique<Core>(source_.load());
+  auto core = std::make_unique<EngineInstance>(source_.load());
   Contents used;
   for (const auto* files : {&source_.files, &core->config.files}) {
     for (const std::filesystem::path& file : *files) {
@@ -54,17 +54,17 @@ bool Reloader::has_changed() {
   return seen_ != loaded_ && seen_ == before;
 }
 
-std::unique_ptr<Core> Reloader::look(bool asked) {
-  const bool news = asked || has_changed();
-  if (!news && Steady::now() < next_retry_) return nullptr;
+std::unique_ptr<EngineInstance> Reloader::look(bool asked) {
+  const bool status_changes = asked || has_changed();
+  if (!status_changes && Steady::now() < next_retry_) return nullptr;
   try {
-    std::unique_ptr<Core> core = load();
+    std::unique_ptr<EngineInstance> core = load();
     next_retry_ = Moment::max();
     return core;
   } catch (const std::exception& error) {
     next_retry_ = Steady::now() + between_retries;
     const bool same_error = std::exchange(error_, error.what()) == error.what();
-    if (news || !same_error) {
+    if (status_changes || !same_error) {
       spdlog::error("keeping the running configuration: {}", error_);
       metrics_.count_reload(false);
     }

@@ -13,10 +13,10 @@ class Reloader {
   Reloader(const ConfigSource& source, Metrics& metrics) : source_(source), metrics_(metrics) {}
 
   /// An empty core with the present configuration. Throws InputError.
-  std::unique_ptr<Core> load();
+  std::unique_ptr<EngineInstance> load();
 
   /// The same, if a reload is `asked` for or due. Otherwise, or if it fails, null.
-  std::unique_ptr<Core> look(bool asked);
+  std::unique_ptr<EngineInstance> look(bool asked);
   Moment next_look() const { return next_look_; }
 
  private:

@@ -33,7 +33,7 @@ struct RunOptions {
   std::function<kube::Settings()> connection;
   ListenAddress listen;
   std::optional<ListenAddress> health;  ///< A second address, for probes alone.
-  Disclosure disclosure;
+  EndpointOptions disclosure;
   std::optional<ElectionSettings> election;  ///< Without it, this instance always leads.
 };
 

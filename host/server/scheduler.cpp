@@ -45,13 +45,13 @@ class Scheduler {
   }
 
  private:
-  Watches::Listener listener() {
+  Informers::Listener listener() {
     return {.changing =
-                [this](const Watches::Subject& subject) {
+                [this](const Informers::Subject& subject) {
                   if (term_) term_->object_changing(subject);
                 },
             .changed =
-                [this](const Watches::Subject& subject) {
+                [this](const Informers::Subject& subject) {
                   if (term_) term_->object_changed(subject);
                 },
             .state_changed =
@@ -64,7 +64,7 @@ class Scheduler {
   bool deposed() const { return term_ && elected_term() != term_number_; }
 
   void listen(Moment until) {
-    endpoints_.attend(ready_, [this](Census::Depth depth) {
+    endpoints_.attend(ready_, [this](ClusterSnapshot::Depth depth) {
       return metrics_.read(core_->cluster, plugin_counts(), depth);
     });
     if (deposed()) return;  // Polling would send what was started before.
@@ -106,7 +106,7 @@ class Scheduler {
       spdlog::warn("standing by: the Lease was not renewed in time, or has been taken");
       term_.reset();
       metrics_.set_leader(false);
-      replace_core(std::make_unique<Core>(core_->config, &core_->plugins), Heritage::Facts);
+      replace_core(std::make_unique<EngineInstance>(core_->config, &core_->plugins), TransferScope::Facts);
     }
     // The watches may lag behind the last leader's writes.
     if (number != 0) watches_.relist();
@@ -115,17 +115,18 @@ class Scheduler {
 
   void take_charge() {
     // Phases and admissions are read when a group is first seen, and the last leader has changed them since.
-    if (has_stood_by_) replace_core(std::make_unique<Core>(core_->config, &core_->plugins), Heritage::Facts);
+    if (has_stood_by_)
+      replace_core(std::make_unique<EngineInstance>(core_->config, &core_->plugins), TransferScope::Facts);
     term_ = make_term();
     metrics_.set_leader(true);
     spdlog::info("scheduling for {}: {} nodes, {} pods", client_.settings().server,
                  core_->cluster.nodes.present_count(), core_->cluster.pods.size());
   }
 
-  std::unique_ptr<Term> make_term() {
-    Dispatcher::TimeLeft time_left;
+  std::unique_ptr<LeaderSession> make_term() {
+    RequestQueue::TimeLeft time_left;
     if (election_) time_left = [this] { return election_->time_left(); };
-    auto term = std::make_unique<Term>(client_, metrics_, *core_, std::move(time_left));
+    auto term = std::make_unique<LeaderSession>(client_, metrics_, *core_, std::move(time_left));
     term->watch_changed(BuiltIn::Queue, watches_.state_of(BuiltIn::Queue));
     return term;
   }
@@ -138,17 +139,17 @@ class Scheduler {
       if (term_) term_->pause();
     }
     if (term_ && !term_->settle() && Steady::now() < pause_ends_) return;
-    replace_core(std::move(next_core_), term_ ? Heritage::Decisions : Heritage::Facts);
+    replace_core(std::move(next_core_), term_ ? TransferScope::Decisions : TransferScope::Facts);
     metrics_.count_reload(true);
     spdlog::info("reloaded the configuration");
   }
 
-  void replace_core(std::unique_ptr<Core> core, Heritage heritage) {
+  void replace_core(std::unique_ptr<EngineInstance> core, TransferScope scope) {
     earlier_counts_ = plugin_counts();
-    core->succeed(*core_, heritage);
-    std::unique_ptr<Core> old_core = std::exchange(core_, std::move(core));
+    core->take_over(*core_, scope);
+    std::unique_ptr<EngineInstance> old_core = std::exchange(core_, std::move(core));
     if (term_) {
-      const std::unique_ptr<Term> old_term = std::exchange(term_, make_term());
+      const std::unique_ptr<LeaderSession> old_term = std::exchange(term_, make_term());
       term_->take_over(*old_term);
     }
     watches_.serve(*core_);
@@ -181,15 +182,15 @@ class Scheduler {
   const RunOptions& options_;
   Metrics metrics_;
   Reloader reloader_{options_.config, metrics_};
-  std::unique_ptr<Core> core_ = reloader_.load();
+  std::unique_ptr<EngineInstance> core_ = reloader_.load();
   kube::Client client_;
   const ProcessSignals signals_{client_};
-  std::optional<Election> election_;
-  Watches watches_{client_, metrics_, listener()};
-  std::unique_ptr<Term> term_;  ///< Null until this instance leads and has listed everything.
+  std::optional<LeaderElection> election_;
+  Informers watches_{client_, metrics_, listener()};
+  std::unique_ptr<LeaderSession> term_;  ///< Null until this instance leads and has listed everything.
   Endpoints endpoints_;
 
-  std::unique_ptr<Core> next_core_;  ///< Waits for the writes in flight to end.
+  std::unique_ptr<EngineInstance> next_core_;  ///< Waits for the writes in flight to end.
   Moment pause_ends_;
   CountsByPlugin earlier_counts_;  ///< Those of the cores before this one.
   uint64_t term_number_ = 0;

@@ -1,7 +1,7 @@
 // The hard rules that depend on the pods of other nodes: affinity, anti-affinity and spread.
 #pragma once
 
-#include "aversions.hpp"
+#include "anti_affinity_index.hpp"
 #include "scoria/kit/spread.hpp"
 
 namespace scoria {
@@ -9,23 +9,26 @@ namespace scoria {
 class NeighbourRules {
  public:
   /// The pod's labels stay out of the signature, so that the pods of a StatefulSet share a shape.
-  static void sign(const Pod& pod, const Namespaces& namespaces, Aversions& aversions, Signature signature) {
+  static void sign(const Pod& pod, const Namespaces& namespaces, AntiAffinityIndex& anti_affinities,
+                   Signature signature) {
     for (const std::string_view side : {"podAffinity", "podAntiAffinity"}) {
       for (const Value term : required_terms(pod, side)) {
         const PodSelector selector = PodSelector::of_affinity(term, pod);
-        aversions.note_selector(selector);
+        anti_affinities.note_selector(selector);
         signature.add_text(concat(side, selector.identity(), selector.matches(pod, namespaces) ? 1 : 0,
                                   topology_key_of(term)));
       }
     }
-    aversions.expect(pod);
-    for (const auto& aversion : aversions.against(pod))
+    anti_affinities.expect(pod);
+    for (const auto& aversion : anti_affinities.against(pod))
       signature.add_text(concat("shunned by ", aversion->serial));
     Spread::sign(pod, Spread::Kind::Hard, namespaces, signature);
   }
 
-  NeighbourRules(Host host, Surroundings& surroundings, Aversions& aversions, const Pod& pod)
-      : host_(host), shunned_by_(aversions.against(pod)), spread_(surroundings, pod, Spread::Kind::Hard) {
+  NeighbourRules(Host host, Surroundings& surroundings, AntiAffinityIndex& anti_affinities, const Pod& pod)
+      : host_(host),
+        shunned_by_(anti_affinities.against(pod)),
+        spread_(surroundings, pod, Spread::Kind::Hard) {
     std::vector<PodSelector> wanted;
     for (const Value term : required_terms(pod, "podAffinity")) {
       wanted.push_back(PodSelector::of_affinity(term, pod));
@@ -76,7 +79,7 @@ class NeighbourRules {
   std::vector<Neighbours> sought_;
   bool may_be_first_ = true;  ///< It matches its own affinity, so it can start where no such pod runs yet.
   std::vector<Neighbours> avoided_;
-  Aversions::List shunned_by_;
+  AntiAffinityIndex::List shunned_by_;
   Spread spread_;
   Reason lonely_ = host_.reason("away from the pods that its affinity requires");
   Reason unlabelled_ = host_.reason("without a label that the pod spreads over");

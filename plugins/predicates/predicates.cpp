@@ -8,14 +8,14 @@ using namespace scoria;
 
 class NodeRules : public NodeFilter {
  public:
-  NodeRules(Host host, Surroundings& surroundings, Aversions& aversions, const Pod& pod)
+  NodeRules(Host host, Surroundings& surroundings, AntiAffinityIndex& anti_affinities, const Pod& pod)
       : host_(host),
         affinity_(pod.spec),
         tolerations_(Value(pod.spec)["tolerations"]),
         verdicts_(surroundings.verdicts("node rules",
                                         {Value(pod.spec)["nodeSelector"], NodeAffinity::required_by(pod.spec),
                                          Value(pod.spec)["tolerations"]})),
-        neighbours_(host, surroundings, aversions, pod) {
+        neighbours_(host, surroundings, anti_affinities, pod) {
     const std::vector<HostPort> ports = host_ports_of(pod);
     if (ports.empty()) return;
     port_users_ = surroundings.census("ports " + identity_of(ports),
@@ -75,15 +75,15 @@ class Predicates : public Predicate,
   std::span<const scoria_api_kind> kinds() const override { return {&Namespaces::kind, 1}; }
 
   void observe_object(const scoria_object_args& change) override {
-    if (surroundings_.observe_namespace(change)) aversions_.namespace_relabelled(text(change.name));
+    if (surroundings_.observe_namespace(change)) anti_affinities_.namespace_relabelled(text(change.name));
   }
 
   void observe_placement(const scoria_placement_args& placement) override {
     surroundings_.observe_placement(placement);
-    aversions_.observe(placement);
+    anti_affinities_.observe(placement);
   }
 
-  void observe_departure(const Pod& pod) override { aversions_.depart(pod); }
+  void observe_departure(const Pod& pod) override { anti_affinities_.depart(pod); }
 
   bool sign_filter(const Pod& pod, Signature signature) override {
     const Value spec = pod.spec;
@@ -91,18 +91,18 @@ class Predicates : public Predicate,
     signature.add(NodeAffinity::required_by(spec));
     signature.add(spec["tolerations"]);
     signature.add_text(identity_of(host_ports_of(pod)));
-    NeighbourRules::sign(pod, surroundings_.namespaces(), aversions_, signature);
+    NeighbourRules::sign(pod, surroundings_.namespaces(), anti_affinities_, signature);
     return true;
   }
 
   std::unique_ptr<NodeFilter> prepare_filter(const Pod& pod) override {
-    return std::make_unique<NodeRules>(host_, surroundings_, aversions_, pod);
+    return std::make_unique<NodeRules>(host_, surroundings_, anti_affinities_, pod);
   }
 
  private:
   Host host_;
   Surroundings surroundings_{host_};
-  Aversions aversions_{host_, surroundings_};
+  AntiAffinityIndex anti_affinities_{host_, surroundings_};
 };
 
 }  // namespace

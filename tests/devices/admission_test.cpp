@@ -6,7 +6,7 @@
 namespace scoria::device_test {
 namespace {
 
-using host::Answer;
+using host::Status;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
@@ -78,8 +78,8 @@ class Webhook {
   }
 
   std::string denial(const std::string& yaml) {
-    const Answer answer = admit(document_of(yaml)).answer;
-    return answer.kind == Answer::No ? answer.message : "(not denied)";
+    const Status answer = admit(document_of(yaml)).answer;
+    return answer.kind == Status::No ? answer.message : "(not denied)";
   }
 
   /// The pod's device list once it is admitted and scheduled, or else why it waits.
@@ -352,7 +352,7 @@ TEST(Review, AFaultIsLeftToTheFailurePolicyAndOnlyNewPodsAreAdmitted) {
             R"({"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"\"","object":{},)",
             R"("operation":")", operation, R"(","kind":{"kind":")", kind, R"("}}})"),
         [](const host::Document& /*pod*/) {
-          return host::Admitted{.answer = {Answer::Fault, "broken"}};
+          return host::Admitted{.answer = {Status::Fault, "broken"}};
         });
   };
   EXPECT_EQ(reply("CREATE", "Pod").status, 500);

@@ -151,7 +151,7 @@ TEST(Containers, AListWithoutPaddingIsMatchedToThoseThatAsk) {
   PodSpec pod = resident({{{}, Kind::Init}, {gpus(1, 4000)}}, "g0,NVIDIA,4000,0:;");
   pod.status =
       R"({"phase":"Running","initContainerStatuses":[{"name":"c0","state":{"terminated":{"exitCode":0}}}]})";
-  EXPECT_EQ(rig.add(pod).holding.grants.at(0).part.container, 1);
+  EXPECT_EQ(rig.add(pod).allocation.grants.at(0).part.container, 1);
   EXPECT_EQ(rig.inventory("NVIDIA").cards()[0].used_memory, 4000);
 }
 

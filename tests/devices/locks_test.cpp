@@ -14,14 +14,14 @@ int64_t seconds_of(std::string_view text) {
   host::Simulation& simulation = test.simulation();
   kube::Client client({.server = "http://127.0.0.1:1"});  // Never polled, so it connects to nothing.
   host::Metrics metrics;
-  host::Dispatcher dispatcher(client, metrics, {});
+  host::RequestQueue dispatcher(client, metrics, {});
   host::Feed feed(simulation.engine());
   const host::Services services{client, dispatcher, feed, simulation.cluster(), simulation.settings(),
                                 metrics};
 
   constexpr host::Duration lifetime = 24h * 365 * 100;
   const host::Moment end =
-      host::FoundLock(text, lifetime, "")
+      host::ObservedLock(text, lifetime, "")
           .stale_at(host::Node("n", 0), services, {simulation.cluster(), simulation.hooks()});
   const auto age = std::chrono::duration_cast<host::Duration>(host::Steady::now() + lifetime - end);
   return (host::wall_now() - age.count()) / 1000;
@@ -35,7 +35,7 @@ TEST_P(NodeLock, IsReadAndWrittenBack) {
   if (GetParam() == "lock-volcano-with-owner") decoded = vector_called("lock-owner")["decoded"];
 
   const std::string text = vector_text(GetParam());
-  const host::ObjectName holder = host::FoundLock(text, 1s, "").holder();
+  const host::ObjectName holder = host::ObservedLock(text, 1s, "").holder();
   EXPECT_EQ(holder.namespace_name, decoded["namespace"].text());
   EXPECT_EQ(holder.name, decoded["pod"].text());
   // Readings of two clocks lie between the text and the result. Any misreading is hours off.

@@ -119,8 +119,8 @@ class MindCluster : public testing::Test {
   std::vector<std::string> warnings() {
     rig.test().settle();
     std::vector<std::string> lines;
-    for (const host::Notice& notice : std::exchange(rig.test().notices, {}))
-      lines.push_back(concat(notice.object.name, ' ', notice.reason, ": ", notice.message));
+    for (const host::WarningEvent& warning : std::exchange(rig.test().warnings, {}))
+      lines.push_back(concat(warning.object.name, ' ', warning.reason, ": ", warning.message));
     return lines;
   }
 
@@ -306,7 +306,7 @@ TEST_F(MindCluster, TheNodesAddressesNameChipsThatAreInUse) {
       NodeSpec{.resources = {{whole_910, "2"}},
                .annotations = {{"baseDeviceInfos", R"({"Ascend910-4":{"IP":""},"Ascend910-6":{"IP":""}})"}}});
   run_pod("old", whole_910, 1, {{whole_910, of_910({6})}});
-  EXPECT_EQ(rig.test().pod("old").holding.cards.size(), 1U);
+  EXPECT_EQ(rig.test().pod("old").allocation.cards.size(), 1U);
   EXPECT_THAT(warnings(), IsEmpty());
 }
 

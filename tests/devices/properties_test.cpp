@@ -138,12 +138,12 @@ class EveryChip : public testing::TestWithParam<std::string> {
     host::ChipHook& hook = rig.hook(chip().word);
     const host::Inventory& inventory = rig.inventory(chip().word);
     std::vector<host::Proposal> proposals;
-    if (const host::Preparation shape = hook.prepare(pod); shape.answer.kind == host::Answer::Yes) {
+    if (const host::Preparation shape = hook.prepare(pod); shape.answer.kind == host::Status::Yes) {
       const std::array inventories{&inventory.view()};
       std::array<host::Reason, 1> reason{};
       std::array<int32_t, 1> score{};
-      RC_ASSERT(!hook.fit(shape.data.get(), inventories, reason, score).objects());
-      RC_ASSERT(!hook.propose(pod, shape.data.get(), inventory, all_proposals, proposals).objects());
+      RC_ASSERT(hook.fit(shape.data.get(), inventories, reason, score).ok());
+      RC_ASSERT(hook.propose(pod, shape.data.get(), inventory, all_proposals, proposals).ok());
       RC_ASSERT((reason[0] != 0) == proposals.empty());
       for (const host::Proposal& grants : proposals) {
         assert_room_for(grants, spec, inventory);

@@ -100,14 +100,14 @@ Outcome Rig::schedule(PodSpec pod) {
     }
   }
   if (outcome.pod.node.empty()) {
-    outcome.reason = record.wait ? record.wait->message : "(no reason)";
+    outcome.reason = record.pending_reason ? record.pending_reason->message : "(no reason)";
     // The host says this of a fault, or of a proposal that it had to turn down.
     EXPECT_THAT(outcome.reason, testing::Not(testing::ContainsRegex("(^|: )plugin ")));
     remove(pod.name);
     return outcome;
   }
-  for (const host::Grant& grant : record.holding.grants) {
-    outcome.cards.push_back(record.holding.node->inventory(grant.chip)->specs()[grant.part.card].id);
+  for (const host::Grant& grant : record.allocation.grants) {
+    outcome.cards.push_back(record.allocation.node->inventory(grant.chip)->specs()[grant.part.card].id);
   }
   outcome.pod.annotations = pod.annotations + outcome.written;
   add(outcome.pod);
@@ -128,7 +128,7 @@ const host::Inventory& Rig::inventory(std::string_view word, std::string_view no
 }
 
 int64_t Rig::charge(const std::string& pod, std::string_view resource) const {
-  for (const auto [listed, amount] : test_.pod(pod).holding.charge) {
+  for (const auto [listed, amount] : test_.pod(pod).allocation.charge) {
     if (cluster_.resources.name(listed) == resource) return amount.units();
   }
   return 0;
@@ -151,9 +151,9 @@ std::string Rig::ledger() const {
       }
     }
     for (const host::Pod* pod : node.pods) {
-      for (const host::Grant& grant : pod->holding.grants)
+      for (const host::Grant& grant : pod->allocation.grants)
         lines.insert(concat(pod->full_name(), ' ', describe(grant.part)));
-      for (const auto [resource, amount] : pod->holding.charge) {
+      for (const auto [resource, amount] : pod->allocation.charge) {
         lines.insert(concat(pod->full_name(), ' ', cluster_.resources.name(resource), ' ', amount.units()));
       }
     }

@@ -111,9 +111,9 @@ TEST_P(DeviceList, IsReadAndWrittenBack) {
   host::ChipHook& hook = rig.hook(owner().word);
 
   host::Proposal grants;
-  const host::Answer answer = hook.decode(record, inventory, grants);
+  const host::Status answer = hook.decode(record, inventory, grants);
   if (vector()["error"]) {
-    EXPECT_EQ(answer.kind, host::Answer::No);
+    EXPECT_EQ(answer.kind, host::Status::No);
     EXPECT_THAT(answer.message, testing::HasSubstr(key()));
     return;
   }

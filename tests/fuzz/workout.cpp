@@ -28,8 +28,8 @@ void require(bool holds, std::string_view rule) {
   std::abort();
 }
 
-Answer::Kind kind_of(const Answer& answer) {
-  require(answer.kind != Answer::Fault, answer.message);
+Status::Kind kind_of(const Status& answer) {
+  require(answer.kind != Status::Fault, answer.message);
   return answer.kind;
 }
 
@@ -65,7 +65,7 @@ void check_grants(ChipHook& chip, const TestPod& pod, const void* request, const
             "a grant fits its card");
   }
   Bind bind;
-  require(kind_of(chip.encode(pod, request, inventory, grants, bind)) == Answer::Yes,
+  require(kind_of(chip.encode(pod, request, inventory, grants, bind)) == Status::Yes,
           "a proposal is encoded");
   Proposal decoded;
   kind_of(chip.decode(TestPod(bind.annotations), inventory, decoded));
@@ -79,7 +79,7 @@ void work_out(ChipHook& chip, const TestPod& pod, const Inventory& inventory) {
   chip.handed_over(pod);
 
   const Preparation request = chip.prepare(pod);
-  if (kind_of(request.answer) != Answer::Yes) return;
+  if (kind_of(request.answer) != Status::Yes) return;
   const std::array inventories{&inventory.view()};
   std::array<Reason, 1> reason{};
   std::array<int32_t, 1> score{};

@@ -61,8 +61,8 @@ std::vector<Decision> TestCluster::settle() {
     if (!answers_evictions) decision->evictions.clear();
     simulation_.answer(*decision);
   }
-  const News news = simulation_.engine().take_news();
-  notices.insert(notices.end(), news.notices.begin(), news.notices.end());
+  const StatusChanges status_changes = simulation_.engine().take_status_changes();
+  warnings.insert(warnings.end(), status_changes.warnings.begin(), status_changes.warnings.end());
   return decisions;
 }
 

@@ -46,7 +46,7 @@ class TestCluster {
   bool answers_evictions = true;
 
   /// All that settle() has seen.
-  std::vector<Notice> notices;
+  std::vector<WarningEvent> warnings;
 
  private:
   Simulation simulation_;

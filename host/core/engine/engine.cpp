@@ -10,8 +10,8 @@
 namespace scoria::host {
 namespace {
 
-template <typename Intake, typename Object>
-concept Takes = requires(Intake& intake, Object object) { intake.apply(std::move(object)); };
+template <typename Handler, typename Object>
+concept Takes = requires(Handler& handler, Object object) { handler.apply(std::move(object)); };
 
 }  // namespace
 
@@ -22,36 +22,36 @@ class Engine::Parts {
   void apply(Change change);
   std::optional<Decision> step();
   void settle();
-  void succeed(const Parts& old, Heritage heritage, const std::function<void()>& apply_objects);
+  void take_over(const Parts& old, TransferScope scope, const std::function<void()>& apply_objects);
 
-  Context context;
-  Agenda agenda{context};
+  EngineContext context;
+  SchedulingQueue scheduling_queue{context};
   Shapes shapes{context};
-  Assessor assessor{context};
-  NodeSearch search{context, assessor};
-  Placer placer{context, shapes, assessor, search};
+  NodeEvaluator evaluator{context};
+  NodeSearch search{context, evaluator};
+  Placer placer{context, shapes, evaluator, search};
 
  private:
   void apply(const ObservedObject& object);
   void apply(const KindAccess& access);
   void apply(const Clock& clock);
   void ask_again(const std::string& plugin);
-  void heed_plugins();
+  void apply_plugin_requests();
   void sign_again();
   void take_up_new_resources();
   void update_estimates();
   void wake_and_review(Decision& decision);
 
-  Committer committer_{context, agenda};
-  Tools tools_{context, shapes, assessor, placer, committer_};
-  Evictor evictor_{tools_};
-  Claims claims_{tools_};
-  JobIntake jobs_{context, agenda};
-  PodIntake pods_{context, agenda, shapes, jobs_};
-  NodeIntake nodes_{context, shapes, pods_};
-  Enqueuer enqueuer_{tools_, agenda, evictor_};
-  QueueGate gate_{tools_, agenda, evictor_, pods_};
-  Lifecycle lifecycle_{context, agenda, jobs_};
+  Committer committer_{context, scheduling_queue};
+  Framework framework_{context, shapes, evaluator, placer, committer_};
+  Preemptor preemptor_{framework_};
+  Nominations nominations_{framework_};
+  JobHandler jobs_{context, scheduling_queue};
+  PodHandler pods_{context, scheduling_queue, shapes, jobs_};
+  NodeHandler nodes_{context, shapes, pods_};
+  Enqueuer enqueuer_{framework_, scheduling_queue, preemptor_};
+  QueueGate gate_{framework_, scheduling_queue, preemptor_, pods_};
+  JobLifecycle lifecycle_{context, scheduling_queue, jobs_};
   Resources divided_total_;
   size_t resources_taken_up_ = 0;
   bool has_settled_ = false;
@@ -64,16 +64,16 @@ void Engine::Parts::apply(Change change) {
     context.cluster.resources.move_numbered(pod->unnumbered, pod->request);
   if (auto* group = std::get_if<GroupObject>(&change))
     context.cluster.resources.move_numbered(group->unnumbered, group->min_resources);
-  evictor_.forget_failures();
+  preemptor_.forget_failures();
   twin_must_retry_ = context.settings.slow;
   std::visit(
       [this]<typename Object>(Object& object) {
         if constexpr (std::same_as<Object, PodObject>) nodes_.foresee(object);
-        if constexpr (Takes<PodIntake, Object>) {
+        if constexpr (Takes<PodHandler, Object>) {
           pods_.apply(std::move(object));
-        } else if constexpr (Takes<NodeIntake, Object>) {
+        } else if constexpr (Takes<NodeHandler, Object>) {
           nodes_.apply(std::move(object));
-        } else if constexpr (Takes<JobIntake, Object>) {
+        } else if constexpr (Takes<JobHandler, Object>) {
           jobs_.apply(std::move(object));
         } else {
           apply(std::as_const(object));
@@ -93,11 +93,11 @@ void Engine::Parts::apply(const ObservedObject& object) {
   if (object.kind == "Namespace" && object.api_version == "v1")
     jobs_.apply_namespace(object.name, object.document.root());
   for (const auto& observer : context.hooks.objects) {
-    const Answer answer = observer->observe(object);
+    const Status answer = observer->observe(object);
     // The first lists arrive in any order, which a backend need not know.
-    if (!has_settled_ && answer.kind != Answer::Skip && context.cluster.nodes.present_count() > 0)
+    if (!has_settled_ && answer.kind != Status::Skip && context.cluster.nodes.present_count() > 0)
       context.hooks.invalidating_plugins.insert(observer->name());
-    if (answer.kind != Answer::No) continue;
+    if (answer.kind != Status::No) continue;
     const Meta meta{.namespace_name = object.namespace_name,
                     .name = object.name,
                     .uid = std::string(object.document.root()["metadata"]["uid"].text())};
@@ -120,7 +120,7 @@ void Engine::Parts::apply(const Clock& clock) {
     if (due.subject == Deadline::OnePlugin) ask_again(due.key);
     Job* job = due.subject == Deadline::OneJob ? find_in(cluster.jobs, due.key) : nullptr;
     Pod* pod = due.subject == Deadline::OnePod ? find_in(cluster.pods, due.key) : nullptr;
-    if (job != nullptr) agenda.wake(*job);
+    if (job != nullptr) scheduling_queue.wake(*job);
     if (pod != nullptr && (pod->state() == PodState::Gated || pod->past_queue_gate)) pods_.reenter(*pod);
   }
 }
@@ -133,16 +133,17 @@ void Engine::Parts::ask_again(const std::string& plugin) {
   const bool groups = is_it(hooks.subgroups) || is_it(hooks.domains);
   if (shaped) shapes.discard_all();
   if (groups) jobs_.classify_again();
-  if (shaped || groups || std::ranges::any_of(hooks.gangs, is_it)) agenda.wake_all();
+  if (shaped || groups || std::ranges::any_of(hooks.gangs, is_it)) scheduling_queue.wake_all();
 }
 
 std::optional<Decision> Engine::Parts::step() {
   Decision decision;
   wake_and_review(decision);
   if (decision.empty()) {
-    if (!agenda.has_ready()) return std::nullopt;
+    if (!scheduling_queue.has_ready()) return std::nullopt;
     const uint64_t commits = committer_.commits();
-    decision = Attempt(tools_, agenda, evictor_, enqueuer_, gate_, agenda.next()).run();
+    decision =
+        JobAttempt(framework_, scheduling_queue, preemptor_, enqueuer_, gate_, scheduling_queue.next()).run();
     twin_must_retry_ |= context.settings.slow && committer_.commits() != commits;
   }
   return decision;
@@ -156,14 +157,14 @@ void Engine::Parts::wake_and_review(Decision& decision) {
     settle();
     if (enqueuer_.review()) continue;
     if (signals.room_freed) {
-      agenda.wake_parked();
-      claims_.review(decision);
+      scheduling_queue.wake_parked();
+      nominations_.review(decision);
       continue;
     }
     const bool worth_a_retry = signals.changed || !signals.new_rights.empty() || twin_must_retry_;
-    if (agenda.has_ready() || !worth_a_retry) return;
+    if (scheduling_queue.has_ready() || !worth_a_retry) return;
     twin_must_retry_ = false;
-    agenda.wake_parked();
+    scheduling_queue.wake_parked();
   }
 }
 
@@ -171,12 +172,12 @@ void Engine::Parts::wake_and_review(Decision& decision) {
 void Engine::Parts::settle() {
   take_up_new_resources();
   has_settled_ = true;
-  heed_plugins();
+  apply_plugin_requests();
   nodes_.warn_of_new_problems();
   const bool new_tree = context.cluster.queues.stale();
   const bool new_total = context.cluster.total.sums() != divided_total_;
   if (new_tree || new_total) {
-    agenda.wake_all();  // Every sort key may depend on these.
+    scheduling_queue.wake_all();  // Every sort key may depend on these.
     context.signals.room_freed = true;
     if (new_tree) {
       context.ledger.rebuild_queues();
@@ -186,7 +187,7 @@ void Engine::Parts::settle() {
     divided_total_ = context.cluster.total.sums();
   }
   update_estimates();
-  for (std::vector<Job*> jobs; !(jobs = agenda.take_for_review()).empty();) {
+  for (std::vector<Job*> jobs; !(jobs = scheduling_queue.take_for_review()).empty();) {
     for (Job* job : jobs) lifecycle_.review(*job);
   }
   if (!std::exchange(context.signals.demand_changed, false) && !new_tree && !new_total) return;
@@ -194,27 +195,28 @@ void Engine::Parts::settle() {
   for (Queue* queue : context.hooks.shares->divide(!new_tree && !new_total)) {
     queue->keys_stale = true;
     context.signals.new_rights.insert(queue);
-    evictor_.forget_failures();
+    preemptor_.forget_failures();
   }
 }
 
-void Engine::Parts::succeed(const Parts& old, Heritage heritage, const std::function<void()>& apply_objects) {
+void Engine::Parts::take_over(const Parts& old, TransferScope scope,
+                              const std::function<void()>& apply_objects) {
   apply(Clock{old.context.now()});
   jobs_.inherit(old.jobs_);
   pods_.predecessor = &old.context.cluster;
   apply_objects();
   pods_.predecessor = nullptr;
-  Succession(tools_, agenda, pods_, old.context).run(heritage);
+  StateTransfer(framework_, scheduling_queue, pods_, old.context).run(scope);
 }
 
-void Engine::Parts::heed_plugins() {
-  if (nodes_.rediscover()) evictor_.forget_failures();
+void Engine::Parts::apply_plugin_requests() {
+  if (nodes_.rediscover()) preemptor_.forget_failures();
   if (!context.hooks.pods_to_sign.empty()) sign_again();
   for (Hooks::Retry& retry : context.hooks.retries) context.wake_all_at(retry.time, std::move(retry.plugin));
   context.hooks.retries.clear();
   if (!std::exchange(context.hooks.invalidate, false)) return;
   shapes.discard_all();
-  agenda.wake_all();
+  scheduling_queue.wake_all();
   context.signals.room_freed = true;
 }
 
@@ -247,7 +249,7 @@ void Engine::Parts::sign_again() {
 void Engine::Parts::update_estimates() {
   if (!shapes.take_new_estimates()) return;
   for (auto& [uid, pod] : context.cluster.pods) {
-    if (pod.state() == PodState::Pending && shapes.of(pod)->likely_charge != pod.holding.charge)
+    if (pod.state() == PodState::Pending && shapes.of(pod)->likely_charge != pod.allocation.charge)
       pods_.reenter(pod);
   }
 }
@@ -271,8 +273,8 @@ void Engine::settle() {
   parts_->settle();
 }
 
-void Engine::succeed(const Engine& old, Heritage heritage, const std::function<void()>& apply_objects) {
-  parts_->succeed(*old.parts_, heritage, apply_objects);
+void Engine::take_over(const Engine& old, TransferScope scope, const std::function<void()>& apply_objects) {
+  parts_->take_over(*old.parts_, scope, apply_objects);
 }
 
 std::optional<Millis> Engine::next_deadline() const {
@@ -280,20 +282,20 @@ std::optional<Millis> Engine::next_deadline() const {
   return deadlines.empty() ? std::nullopt : std::optional(deadlines.begin()->time);
 }
 
-void Engine::refresh_waits() {
-  parts_->agenda.wake_waiting();
+void Engine::refresh_pending_reasons() {
+  parts_->scheduling_queue.wake_waiting();
   parts_->context.signals.room_freed = true;
 }
 
-News Engine::take_news() {
-  return parts_->context.take_news();
+StatusChanges Engine::take_status_changes() {
+  return parts_->context.take_status_changes();
 }
 
-std::optional<Findings> Engine::examine(std::string_view uid) {
+std::optional<Diagnosis> Engine::explain(std::string_view uid) {
   Pod* pod = find_in(parts_->context.cluster.pods, uid);
   if (pod == nullptr || pod->state() > PodState::Pending || parts_->placer.refusal_of(*pod))
     return std::nullopt;
-  return host::examine(cluster(), parts_->assessor, *pod->shape, parts_->placer.domain());
+  return host::explain(cluster(), parts_->evaluator, *pod->shape, parts_->placer.domain());
 }
 
 void Engine::on_choice(std::function<void(const Pod&)> listener) {

@@ -8,15 +8,15 @@
 namespace scoria::host {
 
 /// What has changed for the people who watch, since it was last taken.
-struct News {
+struct StatusChanges {
   std::vector<std::string> pods;  ///< UIDs of pods whose wait or nomination changed. They may be gone.
   std::vector<std::string> jobs;  ///< Keys of jobs whose phase, wait or counts may have. Likewise.
   bool queues = false;            ///< Some queue's sums may have.
-  std::vector<Notice> notices;
+  std::vector<WarningEvent> warnings;
 };
 
 /// What an engine takes from the one that it replaces.
-enum class Heritage : uint8_t {
+enum class TransferScope : uint8_t {
   Facts,      ///< What that one has seen, such as the cards that a pod had when it was bound.
   Decisions,  ///< Also its holds, admissions and time-outs, and the binds and evictions that are under way.
 };
@@ -44,19 +44,19 @@ class Engine {
   void settle();
 
   /// For a new engine. `apply_objects` gives it the objects whose documents the old cluster holds.
-  void succeed(const Engine& old, Heritage heritage, const std::function<void()>& apply_objects);
+  void take_over(const Engine& old, TransferScope scope, const std::function<void()>& apply_objects);
 
   /// When to apply a Clock, if nothing else happens first.
   std::optional<Millis> next_deadline() const;
 
   /// A parked job keeps the reason that it was parked with. This has each one tried again, so that the
   /// numbers in its reason are those of now.
-  void refresh_waits();
+  void refresh_pending_reasons();
 
-  News take_news();
+  StatusChanges take_status_changes();
 
   /// How every node looks to an unplaced pod now. Nothing if there is no such pod, or no node could run it.
-  std::optional<Findings> examine(std::string_view uid);
+  std::optional<Diagnosis> explain(std::string_view uid);
 
   /// The listener is called whenever a node has been chosen for a pod, before even a trial placement.
   void on_choice(std::function<void(const Pod&)> listener);

@@ -47,15 +47,15 @@ NearMiss other_miss(const Shape& shape, const Node& node, const std::string& rea
 }
 
 /// Of the nodes that are refused only for what runs on them.
-std::string nearest_miss(const Cluster& cluster, const Assessor& assessor, const Shape& shape,
-                         const Assessment& assessment) {
+std::string nearest_miss(const Cluster& cluster, const NodeEvaluator& evaluator, const Shape& shape,
+                         const Evaluation& evaluation) {
   NearMiss nearest;
-  for (const auto [index, reason] : assessment.refused) {
-    if (!assessor.eviction_helps(reason)) continue;
+  for (const auto [index, reason] : evaluation.refused) {
+    if (!evaluator.eviction_helps(reason)) continue;
     const Node& node = *cluster.nodes.at(index);
-    const NearMiss miss = Assessor::shortage(shape, reason)
+    const NearMiss miss = NodeEvaluator::shortage(shape, reason)
                               ? resource_miss(cluster, shape, node)
-                              : other_miss(shape, node, assessor.words(shape, reason));
+                              : other_miss(shape, node, evaluator.words(shape, reason));
     if (miss.lack < nearest.lack) nearest = {miss.lack, node.name + miss.words};
   }
   return nearest.words;
@@ -63,36 +63,37 @@ std::string nearest_miss(const Cluster& cluster, const Assessor& assessor, const
 
 }  // namespace
 
-Findings examine(const Cluster& cluster, Assessor& assessor, const Shape& shape, const Domain* domain) {
-  Findings findings{.nodes = cluster.nodes.present_count()};
+Diagnosis explain(const Cluster& cluster, NodeEvaluator& evaluator, const Shape& shape,
+                  const Domain* domain) {
+  Diagnosis diagnosis{.nodes = cluster.nodes.present_count()};
   std::vector<std::vector<int64_t>> scores(cluster.nodes.slots());
-  Assessment assessment;
-  assessment.nodes.resize(cluster.nodes.slots());
-  std::iota(assessment.nodes.begin(), assessment.nodes.end(), 0);
-  if (domain != nullptr) assessment.nodes = domain->nodes;
-  assessor.score_listener = [&](const ShapedHook& hook, std::span<const int32_t> given) {
-    findings.scorers.push_back(hook.name());
-    for (size_t i = 0; i < given.size(); ++i) scores[assessment.nodes[i]].push_back(hook.weight() * given[i]);
+  Evaluation evaluation;
+  evaluation.nodes.resize(cluster.nodes.slots());
+  std::iota(evaluation.nodes.begin(), evaluation.nodes.end(), 0);
+  if (domain != nullptr) evaluation.nodes = domain->nodes;
+  evaluator.score_listener = [&](const ShapedHook& hook, std::span<const int32_t> given) {
+    diagnosis.scorers.push_back(hook.name());
+    for (size_t i = 0; i < given.size(); ++i) scores[evaluation.nodes[i]].push_back(hook.weight() * given[i]);
   };
-  assessor.assess_local(shape, assessment);
-  assessor.assess_volatile(shape, assessment);
-  assessor.score_listener = nullptr;
+  evaluator.evaluate_local(shape, evaluation);
+  evaluator.evaluate_volatile(shape, evaluation);
+  evaluator.score_listener = nullptr;
 
   ReasonCounts refusals;
-  for (const Assessment::Refused refused : assessment.refused) refusals.add(refused.reason, 1);
-  findings.refusals = refusals.in_words(assessor, shape);
+  for (const Evaluation::Refused refused : evaluation.refused) refusals.add(refused.reason, 1);
+  diagnosis.refusals = refusals.in_words(evaluator, shape);
   if (domain != nullptr)
-    findings.refusals.emplace_back(findings.nodes - domain->nodes.size(), concat("outside ", domain->name));
-  findings.fitting = assessment.nodes.size();
-  if (findings.fitting == 0) findings.nearest_miss = nearest_miss(cluster, assessor, shape, assessment);
+    diagnosis.refusals.emplace_back(diagnosis.nodes - domain->nodes.size(), concat("outside ", domain->name));
+  diagnosis.fitting = evaluation.nodes.size();
+  if (diagnosis.fitting == 0) diagnosis.nearest_miss = nearest_miss(cluster, evaluator, shape, evaluation);
 
-  for (size_t i = 0; i < assessment.nodes.size(); ++i) {
-    const NodeIndex node = assessment.nodes[i];
-    findings.best.push_back({cluster.nodes.at(node)->name, assessment.scores[i], std::move(scores[node])});
+  for (size_t i = 0; i < evaluation.nodes.size(); ++i) {
+    const NodeIndex node = evaluation.nodes[i];
+    diagnosis.best.push_back({cluster.nodes.at(node)->name, evaluation.scores[i], std::move(scores[node])});
   }
-  std::ranges::stable_sort(findings.best, std::greater(), &NodeScores::total);
-  findings.best.resize(std::min(findings.best.size(), best_nodes_shown));
-  return findings;
+  std::ranges::stable_sort(diagnosis.best, std::greater(), &NodeScores::total);
+  diagnosis.best.resize(std::min(diagnosis.best.size(), best_nodes_shown));
+  return diagnosis;
 }
 
 }  // namespace scoria::host

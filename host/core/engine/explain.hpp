@@ -5,7 +5,7 @@
 
 namespace scoria::host {
 
-/// Puts the shape to every node through the same Assessor that decides, and keeps the details.
-Findings examine(const Cluster& cluster, Assessor& assessor, const Shape& shape, const Domain* domain);
+/// Puts the shape to every node through the same NodeEvaluator that decides, and keeps the details.
+Diagnosis explain(const Cluster& cluster, NodeEvaluator& evaluator, const Shape& shape, const Domain* domain);
 
 }  // namespace scoria::host

@@ -7,13 +7,14 @@
 namespace scoria::host {
 
 /// One job's turn: admission, then its whole gang or else one more pod, in free room or else by eviction.
-class Attempt {
+class JobAttempt {
  public:
-  Attempt(const Tools& tools, Agenda& agenda, Evictor& evictor, Enqueuer& enqueuer, QueueGate& gate, Job& job)
-      : tools_(tools),
-        context_(tools.context),
-        agenda_(agenda),
-        evictor_(evictor),
+  JobAttempt(const Framework& framework, SchedulingQueue& scheduling_queue, Preemptor& preemptor,
+             Enqueuer& enqueuer, QueueGate& gate, Job& job)
+      : framework_(framework),
+        context_(framework.context),
+        scheduling_queue_(scheduling_queue),
+        preemptor_(preemptor),
         enqueuer_(enqueuer),
         gate_(gate),
         job_(job) {}
@@ -35,16 +36,16 @@ class Attempt {
 
   Outcome place_pod(Pod& pod);
   template <typename Place>
-  bool place_over_holds(const Rights& rights, const Place& place);
+  bool place_over_holds(const EvictionScope& scope, const Place& place);
   Outcome commit(Transaction& transaction);
 
   void stall(const Failure& failure);
   void fail_whole(const Failure& failure);
 
-  Tools tools_;
-  Context& context_;
-  Agenda& agenda_;
-  Evictor& evictor_;
+  Framework framework_;
+  EngineContext& context_;
+  SchedulingQueue& scheduling_queue_;
+  Preemptor& preemptor_;
   Enqueuer& enqueuer_;
   QueueGate& gate_;
   Job& job_;

@@ -28,8 +28,8 @@ void inherit_history(Job& job, const Job& old) {
 
 }  // namespace
 
-void Succession::run(Heritage heritage) {
-  const bool with_decisions = heritage == Heritage::Decisions;
+void StateTransfer::run(TransferScope scope) {
+  const bool with_decisions = scope == TransferScope::Decisions;
   std::vector<Pod*> pods;
   pods.reserve(context_.cluster.pods.size());
   for (auto& [uid, pod] : context_.cluster.pods) pods.push_back(&pod);
@@ -49,7 +49,7 @@ void Succession::run(Heritage heritage) {
   if (with_decisions) context_.deadlines.insert(old_.deadlines.begin(), old_.deadlines.end());
 }
 
-void Succession::inherit_record(Pod& pod, const Pod& old) {
+void StateTransfer::inherit_record(Pod& pod, const Pod& old) {
   if (pod.object.node_name.empty() || !old.device_record.root()) return;
   const bool same =
       same_value(pod.device_record.root(), old.device_record.root()) && pod.record_state >= old.record_state;
@@ -58,7 +58,7 @@ void Succession::inherit_record(Pod& pod, const Pod& old) {
   if (!same) pods_.reenter(pod);
 }
 
-void Succession::inherit_decision(Pod& pod, const Pod& old) {
+void StateTransfer::inherit_decision(Pod& pod, const Pod& old) {
   pod.safe_until = old.safe_until;
   pod.failed_binds = old.failed_binds;
   pod.retry_at = old.retry_at;
@@ -73,50 +73,50 @@ void Succession::inherit_decision(Pod& pod, const Pod& old) {
   if (state == PodState::Terminating && pod.state() == PodState::Bound) evict(pod, old);
   if (state == PodState::Gated && pod.retry_at > context_.now()) {
     pods_.reenter(pod);
-    context_.set_wait(pod, old.wait);
+    context_.set_pending_reason(pod, old.pending_reason);
   }
 }
 
 /// For a pod whose object does not show its node yet.
-void Succession::place(Pod& pod, const Pod& old, PodState state) {
+void StateTransfer::place(Pod& pod, const Pod& old, PodState state) {
   pods_.withdraw(pod);
   pod.device_record = old.device_record;
   pod.record_state = old.record_state;
   pod.view.scheduled = old.view.scheduled;
   pod.shape.reset();
-  pods_.enter(pod, {.state = state, .node = &context_.cluster.nodes.find_or_add(old.holding.node->name)});
+  pods_.enter(pod, {.state = state, .node = &context_.cluster.nodes.find_or_add(old.allocation.node->name)});
 }
 
 /// Through the committer, so that the plugins that count evictions learn of it.
-void Succession::evict(Pod& pod, const Pod& old) {
+void StateTransfer::evict(Pod& pod, const Pod& old) {
   Transaction transaction(context_.ledger);
   transaction.set_state(pod, PodState::Terminating);
   Decision made_before;
-  tools_.committer.commit(transaction, made_before, [](const Pod& /*victim*/) { return ""; });
+  framework_.committer.commit(transaction, made_before, [](const Pod& /*victim*/) { return ""; });
   pod.leaves_by = old.leaves_by;
 }
 
 /// A hold whose node or cards the new configuration sees differently is dropped, and planned afresh.
-void Succession::hold(Pod& pod, const Pod& old) {
-  Node* node = context_.cluster.nodes.find(old.holding.node->name);
+void StateTransfer::hold(Pod& pod, const Pod& old) {
+  Node* node = context_.cluster.nodes.find(old.allocation.node->name);
   if (pod.state() != PodState::Pending || node == nullptr || !node->present || !node->in_pool) return;
   std::optional<std::vector<Grant>> grants = same_grants(old, *node);
   if (!grants) return;
   Transaction transaction(context_.ledger);
-  transaction.set(pod, make_holding(context_.cluster, pod, PodState::Held, *node, std::move(*grants)));
+  transaction.set(pod, make_allocation(context_.cluster, pod, PodState::Held, *node, std::move(*grants)));
   Decision nothing;
-  tools_.committer.commit(transaction, nothing);
+  framework_.committer.commit(transaction, nothing);
   pod.nominated = old.nominated;
   pod.held_until = old.held_until;
-  context_.set_wait(pod, old.wait);
+  context_.set_pending_reason(pod, old.pending_reason);
 }
 
-std::optional<std::vector<Grant>> Succession::same_grants(const Pod& old, const Node& node) const {
+std::optional<std::vector<Grant>> StateTransfer::same_grants(const Pod& old, const Node& node) const {
   std::vector<Grant> grants;
-  for (const Grant& grant : old.holding.grants) {
+  for (const Grant& grant : old.allocation.grants) {
     const std::optional<ChipIndex> chip = same_chip(old_.cluster, grant.chip, context_.cluster);
     const Inventory* inventory = chip ? node.inventory(*chip) : nullptr;
-    if (inventory == nullptr || inventory->specs() != old.holding.node->inventory(grant.chip)->specs()) {
+    if (inventory == nullptr || inventory->specs() != old.allocation.node->inventory(grant.chip)->specs()) {
       return std::nullopt;
     }
     grants.push_back({inventory->chip(), grant.part});
@@ -124,15 +124,15 @@ std::optional<std::vector<Grant>> Succession::same_grants(const Pod& old, const 
   return grants;
 }
 
-void Succession::inherit_progress(Job& job, const Job& old) {
-  agenda_.wake(job);
+void StateTransfer::inherit_progress(Job& job, const Job& old) {
+  scheduling_queue_.wake(job);
   job.admitted = old.admitted;
   job.approved = renumbered(old.approved, old_.cluster.resources, job.unmet, context_.cluster.resources);
   job.denied = renumbered(old.denied, old_.cluster.resources, job.unmet, context_.cluster.resources);
   job.phase = old.phase;
   Progress& progress = job.progress;
   progress.has_run = old.progress.has_run;
-  progress.claims_again_at = old.progress.claims_again_at;
+  progress.preempts_again_at = old.progress.preempts_again_at;
   progress.on_probation = old.progress.on_probation;
   progress.admission_ends = old.progress.admission_ends;
   progress.reservation_ends = old.progress.reservation_ends;
@@ -142,7 +142,7 @@ void Succession::inherit_progress(Job& job, const Job& old) {
     progress.held_whole = old.progress.held_whole;
     if (old.queue->set_aside_for == &old) job.queue->set_aside_for = &job;
   }
-  context_.reckon(job);
+  context_.recompute(job);
 }
 
 std::optional<ChipIndex> same_chip(const Cluster& old, ChipIndex chip, const Cluster& fresh) {

@@ -6,12 +6,17 @@
 namespace scoria::host {
 
 /// Gives a new engine, which has seen the same objects as an old one, what those objects do not say.
-class Succession {
+class StateTransfer {
  public:
-  Succession(const Tools& tools, Agenda& agenda, PodIntake& pods, const Context& old)
-      : tools_(tools), context_(tools.context), agenda_(agenda), pods_(pods), old_(old) {}
+  StateTransfer(const Framework& framework, SchedulingQueue& scheduling_queue, PodHandler& pods,
+                const EngineContext& old)
+      : framework_(framework),
+        context_(framework.context),
+        scheduling_queue_(scheduling_queue),
+        pods_(pods),
+        old_(old) {}
 
-  void run(Heritage heritage);
+  void run(TransferScope scope);
 
  private:
   void inherit_record(Pod& pod, const Pod& old);
@@ -22,11 +27,11 @@ class Succession {
   void hold(Pod& pod, const Pod& old);
   std::optional<std::vector<Grant>> same_grants(const Pod& old, const Node& node) const;
 
-  const Tools& tools_;
-  Context& context_;
-  Agenda& agenda_;
-  PodIntake& pods_;
-  const Context& old_;
+  const Framework& framework_;
+  EngineContext& context_;
+  SchedulingQueue& scheduling_queue_;
+  PodHandler& pods_;
+  const EngineContext& old_;
 };
 
 }  // namespace scoria::host

@@ -1,7 +1,7 @@
 // What the engine asks of plugins. The loader implements these over the C ABI, whose headers have the rules.
 //
 // The engine can trust what comes back. A fault or a malformed answer (an unknown status or reason code, a
-// score, card or container out of range, a negative amount) arrives as Answer::Fault, with the outputs reset.
+// score, card or container out of range, a negative amount) arrives as Status::Fault, with the outputs reset.
 #pragma once
 
 #include <functional>
@@ -13,13 +13,13 @@
 
 namespace scoria::host {
 
-struct Answer {
+struct Status {
   enum Kind : uint8_t { Yes, Skip, No, Fault };
 
   Kind kind = Yes;
   std::string message;  ///< For No, the plugin's words. For Fault, they also name the plugin and the hook.
 
-  bool objects() const { return kind >= No; }
+  bool ok() const { return kind < No; }
 };
 
 class Hook {
@@ -34,7 +34,7 @@ class Hook {
 };
 
 struct Preparation {
-  Answer answer;
+  Status answer;
   PluginData data;  ///< May point to nothing even with Yes.
   bool is_volatile = false;
 };
@@ -42,7 +42,7 @@ struct Preparation {
 class ShapedHook : public Hook {
  public:
   /// Appends to the signature.
-  virtual Answer sign(const Pod& pod, std::string& signature) = 0;
+  virtual Status sign(const Pod& pod, std::string& signature) = 0;
   virtual Preparation prepare(const Pod& pod) = 0;
   /// Multiplies its scores.
   virtual int64_t weight() const = 0;
@@ -51,16 +51,16 @@ class ShapedHook : public Hook {
 class PredicateHook : public ShapedHook {
  public:
   /// The caller zeroes the outputs, here and in score() and fit().
-  virtual Answer filter(const void* prepared, std::span<const NodeIndex> nodes,
+  virtual Status filter(const void* prepared, std::span<const NodeIndex> nodes,
                         std::span<Reason> reasons) = 0;
 };
 
 class ScoreHook : public ShapedHook {
  public:
-  virtual Answer score(const void* prepared, std::span<const NodeIndex> nodes, std::span<int32_t> scores) = 0;
+  virtual Status score(const void* prepared, std::span<const NodeIndex> nodes, std::span<int32_t> scores) = 0;
   /// Whether it has rank().
   virtual bool ranks() const = 0;
-  virtual Answer rank(const void* prepared, std::span<const scoria_offer> offers,
+  virtual Status rank(const void* prepared, std::span<const scoria_offer> offers,
                       std::span<int32_t> scores) = 0;
 };
 
@@ -88,31 +88,31 @@ class ChipHook : public ShapedHook {
  public:
   /// A refusal or a fault becomes the result's problem.
   virtual Discovery discover(const Node& node) = 0;
-  virtual Answer ask(const void* prepared, Ask& ask) = 0;
-  virtual Answer fit(const void* prepared, std::span<const scoria_inventory* const> inventories,
+  virtual Status ask(const void* prepared, Ask& ask) = 0;
+  virtual Status fit(const void* prepared, std::span<const scoria_inventory* const> inventories,
                      std::span<Reason> reasons, std::span<int32_t> scores) = 0;
   /// Replaces `proposals` with at most `limit`.
-  virtual Answer propose(const Pod& pod, const void* prepared, const Inventory& inventory, uint32_t limit,
+  virtual Status propose(const Pod& pod, const void* prepared, const Inventory& inventory, uint32_t limit,
                          std::vector<Proposal>& proposals) = 0;
   /// The same for a shape with so many containers. See scoria_propose_args.for_ranking.
-  virtual Answer propose_for_ranking(size_t containers, const void* prepared, const Inventory& inventory,
+  virtual Status propose_for_ranking(size_t containers, const void* prepared, const Inventory& inventory,
                                      uint32_t limit, std::vector<Proposal>& proposals) = 0;
   /// Adds to the bind's annotations and labels, replacing equal keys, and may set its needs_quiet_node.
-  virtual Answer encode(const Pod& pod, const void* prepared, const Inventory& inventory,
+  virtual Status encode(const Pod& pod, const void* prepared, const Inventory& inventory,
                         const Proposal& grants, Bind& bind) = 0;
   /// Reads pod.device_record. Amounts are as the record has them, so they can be negative or too large. A
   /// grant for a container that the pod lacks counts as its last container's.
   /// `skipped` is told how many entries name cards that the inventory lacks.
-  virtual Answer decode(const Pod& pod, const Inventory& inventory, Proposal& grants,
+  virtual Status decode(const Pod& pod, const Inventory& inventory, Proposal& grants,
                         size_t* skipped = nullptr) = 0;
   /// Counts and logs a proposal that the engine has found wrong.
-  virtual Answer blame_proposal(std::string_view cause) = 0;
+  virtual Status blame_proposal(std::string_view cause) = 0;
   /// Whether the node plugin is done with this bound pod. False after a fault.
   virtual bool handed_over(const Pod& pod) = 0;
   /// Replaces `edits` with what admission should change in this Pod object. No denies it.
-  virtual Answer mutate(Value /*pod*/, std::vector<PodEdit>& edits) {
+  virtual Status mutate(Value /*pod*/, std::vector<PodEdit>& edits) {
     edits.clear();
-    return {Answer::Skip};
+    return {Status::Skip};
   }
 };
 
@@ -132,7 +132,7 @@ enum class Need : uint8_t {
 
 class GangHook : public Hook {
  public:
-  virtual Answer viable(const Job& job) = 0;
+  virtual Status viable(const Job& job) = 0;
   /// False after a fault.
   virtual bool whole(const Job& job) = 0;
   /// ForRole after a fault.
@@ -142,7 +142,7 @@ class GangHook : public Hook {
 class SubgroupHook : public Hook {
  public:
   /// Sets `subgroup` only with Yes. Its name lasts until the next call into the plugin.
-  virtual Answer subgroup(const Pod& pod, std::optional<SubgroupSpec>& subgroup) = 0;
+  virtual Status subgroup(const Pod& pod, std::optional<SubgroupSpec>& subgroup) = 0;
 };
 
 /// Nodes that pods are kept within. Wherever a pointer to one is null, it stands for the whole cluster.
@@ -163,7 +163,7 @@ struct DomainQuery {
 };
 
 struct DomainOffer {
-  Answer answer;
+  Status answer;
   std::vector<Domain> domains;  ///< None is empty.
   std::string limit;
   std::string remark;
@@ -171,11 +171,11 @@ struct DomainOffer {
 
 class DomainHook : public Hook {
  public:
-  virtual Answer confines(const Pod& pod) = 0;
+  virtual Status confines(const Pod& pod) = 0;
   virtual DomainOffer domains(const DomainQuery& query) = 0;
 };
 
-struct QuotaAnswer : Answer {
+struct QuotaStatus : Status {
   const Queue* full_queue = nullptr;
   Resource short_of = 0;
   bool more_nodes_help = false;
@@ -184,28 +184,28 @@ struct QuotaAnswer : Answer {
 /// Each answers Skip if the plugin lacks the function.
 class QuotaHook : public Hook {
  public:
-  virtual QuotaAnswer admit(const Job& job, Amounts amounts, bool wants_message) = 0;
-  virtual QuotaAnswer charge(const Pod& pod, Amounts amounts, bool wants_message) = 0;
+  virtual QuotaStatus admit(const Job& job, Amounts amounts, bool wants_message) = 0;
+  virtual QuotaStatus charge(const Pod& pod, Amounts amounts, bool wants_message) = 0;
 };
 
 class ShareHook : public Hook {
  public:
   /// Sets Queue::share, and returns the queues whose share changed.
   virtual std::vector<Queue*> divide(bool only_demand_changed) = 0;
-  virtual Answer claim(const Job& job, Amounts amounts) = 0;
+  virtual Status claim(const Job& job, Amounts amounts) = 0;
   /// False after a fault.
   virtual bool gives_back(const Job& job, Amounts amounts, const Job& claimant) = 0;
 };
 
 class VictimHook : public Hook {
  public:
-  virtual Answer permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang) = 0;
+  virtual Status permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang) = 0;
 };
 
 class ObjectHook : public Hook {
  public:
   /// Skip for a kind that the plugin did not ask for.
-  virtual Answer observe(const ObservedObject& object) = 0;
+  virtual Status observe(const ObservedObject& object) = 0;
   virtual void observe_access(const KindAccess& access) = 0;
 };
 
@@ -246,17 +246,17 @@ struct ObjectWrite {
 
 /// What a bind, or its undo, still needs from one plugin.
 struct BindStep {
-  Answer answer;
+  Status answer;
   std::vector<ObjectWrite> writes;
   std::string awaited;
 
-  bool done() const { return !answer.objects() && writes.empty() && awaited.empty(); }
+  bool done() const { return answer.ok() && writes.empty() && awaited.empty(); }
 };
 
 /// The engine calls begin(). Whoever carries out the Bind calls the rest, and always end().
 class BindHook : public Hook {
  public:
-  virtual Answer begin(const Pod& pod) = 0;
+  virtual Status begin(const Pod& pod) = 0;
   virtual BindStep advance(std::string_view uid) = 0;
   virtual BindStep undo(std::string_view uid) = 0;
   virtual void end(std::string_view uid) = 0;

@@ -6,9 +6,9 @@ namespace scoria::host {
 namespace {
 
 /// Numbers the resources of one chip, and refuses those that are taken.
-class Claims {
+class ResourceOwners {
  public:
-  Claims(std::string_view chip, Cluster& cluster) : chip_(chip), cluster_(cluster) {}
+  ResourceOwners(std::string_view chip, Cluster& cluster) : chip_(chip), cluster_(cluster) {}
 
   Resource claim(scoria_str name) {
     if (name.size == 0) throw LoadError(concat("its chip ", chip_, " has a resource without a name"));
@@ -54,7 +54,7 @@ void check_protocol(const scoria_chip& raw) {
 void register_chip(const std::string& backend, const scoria_chip& raw, Cluster& cluster) {
   if (raw.name.size == 0) throw LoadError("it has a chip without a name");
   check_protocol(raw);
-  Claims claims(text(raw.name), cluster);
+  ResourceOwners claims(text(raw.name), cluster);
   Chip chip{.backend = backend,
             .name = concat(raw.name),
             .count = claims.claim(raw.count_resource),

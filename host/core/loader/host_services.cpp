@@ -5,98 +5,98 @@
 namespace scoria::host {
 
 /// Makes a C function of a method.
-template <typename Result, typename... Args, Result (Services::*Method)(Args...)>
-struct Services::Service<Method> {
+template <typename Result, typename... Args, Result (HostServices::*Method)(Args...)>
+struct HostServices::Service<Method> {
   static Result call(void* context, Args... args) noexcept {
-    Services& services = *static_cast<Services*>(context);
+    HostServices& services = *static_cast<HostServices*>(context);
     return services.shielded([&] { return (services.*Method)(args...); });
   }
 };
 
-Services::Services(Cluster& cluster, Hooks& hooks, PluginLog& log)
+HostServices::HostServices(Cluster& cluster, Hooks& hooks, PluginLog& log)
     : cluster_(cluster),
       hooks_(hooks),
       log_(log),
       table_{.struct_size = SCORIA_SIZE_THROUGH(scoria_host, sign_again),
              .context = this,
              .cluster = &cluster.view,
-             .log = Service<&Services::log>::call,
-             .explain = Service<&Services::explain>::call,
-             .reason = Service<&Services::reason>::call,
-             .resource = Service<&Services::resource>::call,
-             .resource_name = Service<&Services::resource_name>::call,
-             .resource_flags = Service<&Services::resource_flags>::call,
-             .parse_quantity = Service<&Services::parse_quantity>::call,
-             .format_quantity = Service<&Services::format_quantity>::call,
-             .parse_json = Service<&Services::parse_json>::call,
-             .invalidate = Service<&Services::invalidate>::call,
-             .retry_at = Service<&Services::retry_at>::call,
-             .rediscover = Service<&Services::rediscover>::call,
-             .sign_again = Service<&Services::sign_again>::call} {}
+             .log = Service<&HostServices::log>::call,
+             .explain = Service<&HostServices::explain>::call,
+             .reason = Service<&HostServices::reason>::call,
+             .resource = Service<&HostServices::resource>::call,
+             .resource_name = Service<&HostServices::resource_name>::call,
+             .resource_flags = Service<&HostServices::resource_flags>::call,
+             .parse_quantity = Service<&HostServices::parse_quantity>::call,
+             .format_quantity = Service<&HostServices::format_quantity>::call,
+             .parse_json = Service<&HostServices::parse_json>::call,
+             .invalidate = Service<&HostServices::invalidate>::call,
+             .retry_at = Service<&HostServices::retry_at>::call,
+             .rediscover = Service<&HostServices::rediscover>::call,
+             .sign_again = Service<&HostServices::sign_again>::call} {}
 
-Resource Services::known(scoria_resource id) const {
+Resource HostServices::known(scoria_resource id) const {
   if (id >= cluster_.resources.size()) throw std::out_of_range(concat("no resource has the number ", id));
   return id;
 }
 
-void Services::log(uint32_t level, scoria_str words) {
+void HostServices::log(uint32_t level, scoria_str words) {
   log_.write(level, text(words));
 }
 
-void Services::explain(scoria_str words) {
+void HostServices::explain(scoria_str words) {
   call_.explanation = text(words);
 }
 
-scoria_reason Services::reason(scoria_str words, uint32_t flags) {
+scoria_reason HostServices::reason(scoria_str words, uint32_t flags) {
   if ((flags & SCORIA_REASON_PASSING) != 0) return cluster_.reasons.passing_code(text(words));
   return cluster_.reasons.code(text(words), (flags & SCORIA_REASON_EVICTION_HELPS) != 0,
                                (flags & SCORIA_REASON_ANY_NODE) != 0);
 }
 
-scoria_resource Services::resource(scoria_str name) {
+scoria_resource HostServices::resource(scoria_str name) {
   return cluster_.resource(text(name));
 }
 
-scoria_str Services::resource_name(scoria_resource id) {
+scoria_str HostServices::resource_name(scoria_resource id) {
   return to_abi(cluster_.resources.name(known(id)));
 }
 
-uint32_t Services::resource_flags(scoria_resource id) {
+uint32_t HostServices::resource_flags(scoria_resource id) {
   const ResourceRole role = cluster_.resources.role(known(id));
   return role == ResourceRole::OnCard || role == ResourceRole::Cards ? SCORIA_RESOURCE_ON_CARD : 0;
 }
 
-scoria_status Services::parse_quantity(scoria_resource id, scoria_str spelling, int64_t* value) {
+scoria_status HostServices::parse_quantity(scoria_resource id, scoria_str spelling, int64_t* value) {
   const std::optional<Quantity> quantity = cluster_.resources.parse(known(id), text(spelling));
   if (!quantity) return SCORIA_REFUSE;
   *value = quantity->units();
   return SCORIA_OK;
 }
 
-scoria_str Services::format_quantity(scoria_resource id, int64_t value) {
+scoria_str HostServices::format_quantity(scoria_resource id, int64_t value) {
   return to_abi(call_.texts.emplace_front(cluster_.resources.format(known(id), Quantity(value))));
 }
 
-const scoria_value* Services::parse_json(scoria_str json) {
+const scoria_value* HostServices::parse_json(scoria_str json) {
   std::optional<Document> document = host::parse_json(text(json));
   return document ? call_.documents.emplace_back(std::move(*document)).root().raw() : nullptr;
 }
 
-void Services::invalidate() {
+void HostServices::invalidate() {
   hooks_.invalidate = true;
   hooks_.invalidating_plugins.insert(log_.plugin_name());
 }
 
-void Services::retry_at(int64_t time) {
+void HostServices::retry_at(int64_t time) {
   Hooks::Retry retry{time, log_.plugin_name()};
   if (hooks_.retries.empty() || hooks_.retries.back() != retry) hooks_.retries.push_back(std::move(retry));
 }
 
-void Services::rediscover(scoria_str node_name) {
+void HostServices::rediscover(scoria_str node_name) {
   if (cluster_.nodes.find(text(node_name)) != nullptr) hooks_.stale_nodes.emplace(text(node_name));
 }
 
-void Services::sign_again(const scoria_pod* pod) {
+void HostServices::sign_again(const scoria_pod* pod) {
   if (pod == nullptr) throw std::out_of_range("it asked to sign a NULL pod again");
   hooks_.pods_to_sign.emplace(text(pod->uid));
 }

@@ -8,7 +8,7 @@
 namespace scoria::host {
 
 /// One instance's scoria_host table, and what the running call has left in it.
-class Services {
+class HostServices {
   struct CallState {
     std::string explanation;
     std::string failure;
@@ -20,7 +20,7 @@ class Services {
   /// One lives for each call. If that is within another, the outer call's state is put aside meanwhile.
   class Nesting {
    public:
-    explicit Nesting(Services& services) : services_(services) {
+    explicit Nesting(HostServices& services) : services_(services) {
       if (std::exchange(services.in_call_, true))
         outer_ = std::make_unique<CallState>(std::exchange(services.call_, {}));
     }
@@ -34,13 +34,13 @@ class Services {
     bool within_call() const { return outer_ != nullptr; }
 
    private:
-    Services& services_;
+    HostServices& services_;
     std::unique_ptr<CallState> outer_;
   };
 
-  Services(Cluster& cluster, Hooks& hooks, PluginLog& log);
-  Services(const Services&) = delete;
-  Services& operator=(const Services&) = delete;
+  HostServices(Cluster& cluster, Hooks& hooks, PluginLog& log);
+  HostServices(const HostServices&) = delete;
+  HostServices& operator=(const HostServices&) = delete;
 
   const scoria_host& table() const { return table_; }
 

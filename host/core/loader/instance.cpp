@@ -74,21 +74,21 @@ std::vector<std::string> Instance::offered_hooks() {
   return ids;
 }
 
-Answer Instance::interpret(const char* hook, scoria_status status, Refusal refusal) {
+Status Instance::interpret(const char* hook, scoria_status status, Refusal refusal) {
   if (!services_.failure().empty()) return fault(hook, services_.failure());
-  if (status == SCORIA_SKIP) return {Answer::Skip};
+  if (status == SCORIA_SKIP) return {Status::Skip};
   if (status > SCORIA_FAULT) return fault(hook, concat("it returned the unknown status ", status));
 
   const std::string& words = services_.explanation();
   if (status == SCORIA_FAULT || refusal == Refusal::Fault) return fault(hook, or_unexplained(words));
-  if (refusal == Refusal::Bare) return {Answer::No};
-  return {Answer::No, words.empty() ? concat("refused by plugin ", name_) : words};
+  if (refusal == Refusal::Bare) return {Status::No};
+  return {Status::No, words.empty() ? concat("refused by plugin ", name_) : words};
 }
 
-Answer Instance::fault(const char* hook, std::string_view cause) {
+Status Instance::fault(const char* hook, std::string_view cause) {
   log_.fault(hook, cause);
   if (tap_ != nullptr) tap_->note_fault(hook, cause);
-  return {Answer::Fault, concat("plugin ", name_, " failed in ", hook, ": ", cause)};
+  return {Status::Fault, concat("plugin ", name_, " failed in ", hook, ": ", cause)};
 }
 
 PluginData Instance::own(const char* hook, void* data, void (*release)(void*, void*), void* target) {

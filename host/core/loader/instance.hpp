@@ -29,7 +29,7 @@ class Instance {
   int64_t weight() const { return weight_; }
   const Library& library() const { return *library_; }
   Cluster& cluster() const { return cluster_; }
-  Services& services() { return services_; }
+  HostServices& services() { return services_; }
   void* self() const { return self_; }
   uint64_t fault_count() const { return log_.fault_count(); }
 
@@ -52,9 +52,9 @@ class Instance {
 
   /// `hook` names the function in the message of a fault.
   template <typename Args>
-  Answer call(const char* hook, scoria_status (*function)(void*, Args*), void* target,
+  Status call(const char* hook, scoria_status (*function)(void*, Args*), void* target,
               std::type_identity_t<Args>& args, Refusal refusal = Refusal::Explained) {
-    const Services::Nesting nesting(services_);
+    const HostServices::Nesting nesting(services_);
     services_.begin_call();
     scoria_status status = SCORIA_FAULT;
     const bool timed = timed_ && !nesting.within_call();  // The outer call's time includes it.
@@ -77,7 +77,7 @@ class Instance {
   }
 
   /// Counts and logs it.
-  Answer fault(const char* hook, std::string_view cause);
+  Status fault(const char* hook, std::string_view cause);
 
   /// Has the last copy hand `data` back to `release`, which may be null.
   PluginData own(const char* hook, void* data, void (*release)(void*, void*), void* target);
@@ -106,7 +106,7 @@ class Instance {
   void start_clock();
   void stop_clock();
   const void* extension(std::string_view hook_id);
-  Answer interpret(const char* hook, scoria_status status, Refusal refusal);
+  Status interpret(const char* hook, scoria_status status, Refusal refusal);
 
   std::unique_ptr<Library> library_;
   std::string name_;
@@ -115,7 +115,7 @@ class Instance {
   Cluster& cluster_;
   Document arguments_;
   PluginLog log_;
-  Services services_;
+  HostServices services_;
   void* self_ = nullptr;
   CallTap* tap_ = CallTap::on(library_->file());
 

@@ -64,12 +64,12 @@ void charge_card(Resources& charge, const Chip& chip, const CardSpec& card, cons
 }
 
 /// Without grants, as from a plain device plugin, each card that a pod asks for is a whole one.
-void charge_ungranted_cards(const Cluster& cluster, Amounts request, Holding& holding) {
+void charge_ungranted_cards(const Cluster& cluster, Amounts request, Allocation& allocation) {
   for (const auto [resource, count] : request) {
     if (cluster.resources.role(resource) != ResourceRole::CardCount) continue;
     const ChipIndex chip = *cluster.resources.chip(resource);
-    if (std::ranges::find(holding.grants, chip, &Grant::chip) == holding.grants.end())
-      holding.charge.add(cluster.chips[chip].cards, count * SCORIA_WHOLE_CARD);
+    if (std::ranges::find(allocation.grants, chip, &Grant::chip) == allocation.grants.end())
+      allocation.charge.add(cluster.chips[chip].cards, count * SCORIA_WHOLE_CARD);
   }
 }
 
@@ -101,40 +101,40 @@ Quantity part_of_card(Quantity amount, int32_t size) {
   return Quantity(size > 0 ? (amount * SCORIA_WHOLE_CARD).units() / size : 0);
 }
 
-Holding make_holding(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
-                     std::vector<Grant> grants) {
+Allocation make_allocation(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
+                           std::vector<Grant> grants) {
   const auto place = [](const Grant& grant) { return std::pair(grant.chip, grant.part.container); };
   if (!std::ranges::is_sorted(grants, {}, place)) std::ranges::stable_sort(grants, {}, place);
-  Holding holding{.state = state, .node = &node, .grants = std::move(grants)};
-  charge_without_cards(cluster.resources, pod.object.request, holding.charge);
-  charge_ungranted_cards(cluster, pod.object.request, holding);
-  for (const Grant& grant : holding.grants) {
+  Allocation allocation{.state = state, .node = &node, .grants = std::move(grants)};
+  charge_without_cards(cluster.resources, pod.object.request, allocation.charge);
+  charge_ungranted_cards(cluster, pod.object.request, allocation);
+  for (const Grant& grant : allocation.grants) {
     const auto same_card = [&](const CardHold& hold) { return on_card(grant, hold.chip, hold.card); };
-    if (std::ranges::any_of(holding.cards, same_card)) continue;
+    if (std::ranges::any_of(allocation.cards, same_card)) continue;
 
     const CardSpec& card = node.inventory(grant.chip)->specs()[grant.part.card];
     scoria_tenant tenant{.pod = &pod.view};
-    const Load load = peak_load(pod, holding.grants, grant.chip, grant.part.card, tenant);
+    const Load load = peak_load(pod, allocation.grants, grant.chip, grant.part.card, tenant);
     if (load.slots + load.memory + load.cores == 0 && tenant.partitions == 0) continue;
     tenant.slots = at_most(load.slots, card.slots);
     tenant.memory = at_most(load.memory, card.memory);
     tenant.cores = at_most(load.cores, card.cores);
-    holding.cards.push_back({grant.chip, grant.part.card, tenant});
+    allocation.cards.push_back({grant.chip, grant.part.card, tenant});
 
-    charge_card(holding.charge, cluster.chips[grant.chip], card, tenant);
+    charge_card(allocation.charge, cluster.chips[grant.chip], card, tenant);
   }
-  return holding;
+  return allocation;
 }
 
-std::optional<ChipIndex> overcommitted_chip(const Pod& pod, const Holding& holding) {
-  for (const CardHold& hold : holding.cards) {
+std::optional<ChipIndex> overcommitted_chip(const Pod& pod, const Allocation& allocation) {
+  for (const CardHold& hold : allocation.cards) {
     scoria_tenant unused{};
-    const Load load = peak_load(pod, holding.grants, hold.chip, hold.card, unused);
+    const Load load = peak_load(pod, allocation.grants, hold.chip, hold.card, unused);
     const bool clamped = load.slots != hold.tenant.slots || load.memory != hold.tenant.memory ||
                          load.cores != hold.tenant.cores;
-    if (clamped || !holding.node->inventory(hold.chip)->takes(hold.card, hold.tenant)) return hold.chip;
+    if (clamped || !allocation.node->inventory(hold.chip)->takes(hold.card, hold.tenant)) return hold.chip;
   }
-  return chip_with_colliding_partitions(pod, holding.grants);
+  return chip_with_colliding_partitions(pod, allocation.grants);
 }
 
 }  // namespace scoria::host

@@ -13,10 +13,10 @@ void charge_without_cards(const ResourceTable& resources, Amounts request, Resou
 Quantity part_of_card(Quantity amount, int32_t size);
 
 /// The grants must name cards of the node's inventories. Amounts are clamped to their card's range.
-Holding make_holding(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
-                     std::vector<Grant> grants);
+Allocation make_allocation(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
+                           std::vector<Grant> grants);
 
 /// The chip whose proposal, made into this holding, takes more than a card has free, if any.
-std::optional<ChipIndex> overcommitted_chip(const Pod& pod, const Holding& holding);
+std::optional<ChipIndex> overcommitted_chip(const Pod& pod, const Allocation& allocation);
 
 }  // namespace scoria::host

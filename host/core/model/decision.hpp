@@ -53,7 +53,7 @@ struct Decision {
 };
 
 /// A warning about one object, for the log and for an event.
-struct Notice {
+struct WarningEvent {
   std::string api_version;
   std::string kind;
   ObjectName object;

@@ -9,10 +9,10 @@ namespace scoria::host {
 struct NodeScores {
   std::string node;
   int64_t total = 0;
-  std::vector<int64_t> by_plugin;  ///< Weighted, in the order of Findings::scorers.
+  std::vector<int64_t> by_plugin;  ///< Weighted, in the order of Diagnosis::scorers.
 };
 
-struct Findings {
+struct Diagnosis {
   size_t nodes = 0;
   size_t fitting = 0;
   std::vector<std::pair<int, std::string>> refusals;  ///< Node counts and reasons, the commonest first.

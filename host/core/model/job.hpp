@@ -11,7 +11,7 @@ namespace scoria::host {
 struct Queue;
 
 /// What could cure a job's wait. Each level includes the ones before it.
-enum class Cure : uint8_t {
+enum class WakeOn : uint8_t {
   OwnChange,  ///< Its own objects, a deadline or the queues.
   Room,       ///< Anything that frees nodes or quota.
   Anything,   ///< Even another job's placement, since a greedy search may then go another way.
@@ -28,14 +28,14 @@ struct VictimRank {
 };
 
 /// What a job takes from its first pod, for want of a PodGroup that says it.
-struct Founder {
+struct ImplicitGroupSpec {
   bool implicit = false;
   std::string queue_name;
   int32_t priority = 0;
   Millis created = 0;
   std::string owner_uid;  ///< Only of an owner that can size the gang.
 
-  bool operator==(const Founder&) const = default;
+  bool operator==(const ImplicitGroupSpec&) const = default;
 };
 
 /// Why a job stays in its queue, whatever its objects name. Later is firmer.
@@ -54,10 +54,10 @@ struct Progress {
   // Since it last woke.
   Pod* last_refused = nullptr;  ///< It and the pods before it have been tried.
   bool spent = false;           ///< Nothing is left to try.
-  Cure cure = Cure::OwnChange;
+  WakeOn wake_on = WakeOn::OwnChange;
 
   Millis first_seen = 0;
-  Millis claims_again_at = 0;
+  Millis preempts_again_at = 0;
   bool has_run = false;                    ///< It has been whole and bound, and has had pods on nodes since.
   bool held_whole = false;                 ///< Its held pods are the ones that it needs to start.
   bool on_probation = false;               ///< Its admission expired, so the next comes only with a start.
@@ -118,7 +118,7 @@ struct Job {
                                    : std::max(subgroups[subgroup].minimum - subgroups[subgroup].started, 0);
   }
 
-  /// Call Context::reckon() after either.
+  /// Call Context::recompute() after either.
   void revoke_admission() {
     admitted = false;
     approved.clear();
@@ -139,7 +139,7 @@ struct Job {
   std::string name;
   Namespace* space = nullptr;
   std::unique_ptr<GroupObject> group;
-  Founder founder;
+  ImplicitGroupSpec implicit_spec;
 
   // Derived from the group, or else from the founder.
   Queue* queue = nullptr;
@@ -181,9 +181,9 @@ struct Job {
 
   bool admitted = false;
   GroupPhase phase = GroupPhase::Pending;
-  SharedWait wait;  ///< Why it cannot start. Null once it is whole.
+  SharedPendingReason pending_reason;  ///< Why it cannot start. Null once it is whole.
   Progress progress;
-  bool news = false;
+  bool status_changes = false;
 };
 
 /// The order in which a queue's jobs are tried.

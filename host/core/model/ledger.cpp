@@ -79,7 +79,7 @@ Resources offer_of(const Cluster& cluster, const Node& node) {
   if (!node.usable()) {
     // What the queues hold here must not count against the rest of the cluster.
     for (const Pod* pod : node.pods) {
-      if (pod->job != nullptr) offer.add(pod->holding.charge);
+      if (pod->job != nullptr) offer.add(pod->allocation.charge);
     }
     return offer;
   }
@@ -90,7 +90,7 @@ Resources offer_of(const Cluster& cluster, const Node& node) {
     offer_cards(cluster.chips[inventory->chip()], *inventory, offer);
   for (const Pod* pod : node.pods) {
     if (pod->job != nullptr) continue;
-    for (const auto [resource, quantity] : pod->holding.charge) {
+    for (const auto [resource, quantity] : pod->allocation.charge) {
       offer.add(resource, std::min(quantity, offer[resource]) * -1);
     }
   }
@@ -99,28 +99,28 @@ Resources offer_of(const Cluster& cluster, const Node& node) {
 
 }  // namespace
 
-void Ledger::exchange(Pod& pod, Holding& other) {
+void Ledger::exchange(Pod& pod, Allocation& other) {
   post(pod, Sign::Minus, true);
-  std::swap(pod.holding, other);
+  std::swap(pod.allocation, other);
   post(pod, Sign::Plus, true);
-  if (pod.job != nullptr) reckon(*pod.job);
+  if (pod.job != nullptr) recompute(*pod.job);
 }
 
-Holding Ledger::withdraw(Pod& pod) {
+Allocation Ledger::withdraw(Pod& pod) {
   post(pod, Sign::Minus, false);
   file_as(pod, PodState::Ignored);
-  return std::exchange(pod.holding, {});
+  return std::exchange(pod.allocation, {});
 }
 
-void Ledger::enter(Pod& pod, Holding holding) {
-  pod.holding = std::move(holding);
+void Ledger::enter(Pod& pod, Allocation allocation) {
+  pod.allocation = std::move(allocation);
   post(pod, Sign::Plus, false);
   index(pod);
 }
 
 void Ledger::confirm(Pod& pod) {
   --count_of(*pod.job, pod.state());
-  pod.holding.state = PodState::Bound;
+  pod.allocation.state = PodState::Bound;
   ++count_of(*pod.job, pod.state());
   index(pod);
 }
@@ -143,21 +143,21 @@ void Ledger::post(Pod& pod, Sign sign, bool trial) {
 }
 
 void Ledger::post_to_node(Pod& pod, Sign sign, bool trial) {
-  Node& node = *pod.holding.node;
+  Node& node = *pod.allocation.node;
   if (sign == Sign::Plus) {
     node.add(pod);
     pod.view.node = &node.view;
-    for (const CardHold& hold : pod.holding.cards)
+    for (const CardHold& hold : pod.allocation.cards)
       node.inventory(hold.chip)->add_tenant(hold.card, hold.tenant);
   } else {
     node.remove(pod);
-    for (const CardHold& hold : pod.holding.cards)
+    for (const CardHold& hold : pod.allocation.cards)
       node.inventory(hold.chip)->remove_tenant(hold.card, pod.view);
   }
-  for (const ChipIndex chip : pod.holding.closed_chips)
+  for (const ChipIndex chip : pod.allocation.closed_chips)
     node.inventory(chip)->count_unknown_tenant(static_cast<int>(sign));
   cluster_.nodes.post_usage(node, sign, pod.object.request);
-  if (pod.job == nullptr || !node.usable()) reckon(node);
+  if (pod.job == nullptr || !node.usable()) recompute(node);
   listener_(pod, sign, trial);
   if (sign == Sign::Minus) pod.view.node = nullptr;
 }
@@ -165,7 +165,7 @@ void Ledger::post_to_node(Pod& pod, Sign sign, bool trial) {
 void Ledger::post_to_job(Pod& pod, Sign sign) {
   Job& job = *pod.job;
   const PodState state = pod.state();
-  const Amounts charge = pod.holding.charge;
+  const Amounts charge = pod.allocation.charge;
   const int32_t one = sign == Sign::Plus ? 1 : -1;
   count_of(job, state) += one;
   post_to_subgroup(pod, sign);
@@ -176,7 +176,7 @@ void Ledger::post_to_job(Pod& pod, Sign sign) {
     job.roles[pod.role].started += one;
     job.view.started += one;
   }
-  if (takes_room(state) && pod.holding.node->in_pool) {
+  if (takes_room(state) && pod.allocation.node->in_pool) {
     job.allocated.post(sign, charge);
     post_up(job, &Queue::allocated, sign, charge);
     post_up(job, &Queue::demand, sign, charge);
@@ -191,7 +191,7 @@ void Ledger::post_to_job(Pod& pod, Sign sign) {
   }
 }
 
-bool Ledger::reckon(Job& job) {
+bool Ledger::recompute(Job& job) {
   const bool needs = job.group && !job.group->min_resources.empty() && job.phase != GroupPhase::Completed;
   if (!needs && job.unmet.empty()) return false;
 
@@ -249,7 +249,7 @@ void Ledger::post_sums(const Job& job, Sign sign) {
     post_up(job, &Queue::demand, sign, *part);
   }
   for (const Pod* pod : job.pods) {
-    if (counts_as_ungated(*pod)) post_up(job, &Queue::ungated, sign, pod->holding.charge);
+    if (counts_as_ungated(*pod)) post_up(job, &Queue::ungated, sign, pod->allocation.charge);
   }
 }
 
@@ -265,7 +265,7 @@ void Ledger::post_up(const Job& job, Tally Queue::*sum, Sign sign, Amounts amoun
   }
 }
 
-void Ledger::reckon(Node& node) {
+void Ledger::recompute(Node& node) {
   cluster_.total.post(Sign::Minus, node.offered);
   node.offered = offer_of(cluster_, node);
   cluster_.total.post(Sign::Plus, node.offered);

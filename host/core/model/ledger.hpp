@@ -16,11 +16,11 @@ class Ledger {
   Ledger(Cluster& cluster, Listener listener) : cluster_(cluster), listener_(std::move(listener)) {}
 
   /// Swaps the pod's holding with `other`, as a trial. index() makes the outcome real.
-  void exchange(Pod& pod, Holding& other);
+  void exchange(Pod& pod, Allocation& other);
 
   /// Takes the pod off the books, so that anything about it may change, and returns what it held.
-  Holding withdraw(Pod& pod);
-  void enter(Pod& pod, Holding holding);
+  Allocation withdraw(Pod& pod);
+  void enter(Pod& pod, Allocation allocation);
 
   /// From Binding to Bound, which changes no sum.
   static void confirm(Pod& pod);
@@ -32,13 +32,13 @@ class Ledger {
   static void regroup(Pod& pod, const std::optional<SubgroupSpec>& subgroup);
 
   /// Works out what the job reserves. True if that fell.
-  bool reckon(Job& job);
+  bool recompute(Job& job);
 
   /// Takes the job's sums out of its queue, so that its queue, priority and size may change, or puts them in.
   void post(Job& job, Sign sign);
 
   /// Works out the node's part of the cluster's total.
-  void reckon(Node& node);
+  void recompute(Node& node);
 
   /// Links the queues again after one has changed, and adds up their sums.
   void rebuild_queues();

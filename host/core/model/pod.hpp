@@ -21,7 +21,7 @@ enum class PodState : uint8_t {
   Binding,  ///< Placed, and its Binding is on its way.
   Bound,
   Terminating,
-  Lifted,  ///< Taken off its node for the length of a trial.
+  TentativelyRemoved,  ///< Taken off its node for the length of a trial.
   Succeeded,
   Failed,
 };
@@ -42,7 +42,7 @@ struct CardHold {
 };
 
 /// All that the books have on one pod. It is only ever replaced whole, through the Ledger.
-struct Holding {
+struct Allocation {
   PodState state = PodState::Ignored;
   Node* node = nullptr;
   std::vector<Grant> grants;            ///< By container, as annotations list them.
@@ -67,7 +67,7 @@ struct Pod {
   Pod(const Pod&) = delete;
   Pod& operator=(const Pod&) = delete;
 
-  PodState state() const { return holding.state; }
+  PodState state() const { return allocation.state; }
   std::string full_name() const { return concat(object.meta.namespace_name, "/", object.meta.name); }
 
   bool waits_at_queue_gate() const {
@@ -85,10 +85,10 @@ struct Pod {
   Job* job = nullptr;  ///< Null for another scheduler's pod.
   uint32_t role = 0;
   uint32_t subgroup = no_subgroup;
-  bool confines = false;      ///< It gives cause to keep its job within a domain.
-  SharedWait grouping_fault;  ///< Why those two are not known.
+  bool confines = false;               ///< It gives cause to keep its job within a domain.
+  SharedPendingReason grouping_fault;  ///< Why those two are not known.
 
-  Holding holding;
+  Allocation allocation;
   /// Its annotations when it was bound. Grants are read from these alone, so later edits change nothing.
   Document device_record;
   Millis leaves_by = 0;   ///< While terminating: the end of its grace period.
@@ -104,7 +104,7 @@ struct Pod {
   std::vector<std::string> tried_nodes;
   bool nominated = false;  ///< It is held because pods are being evicted for it.
 
-  SharedWait wait;  ///< Why it is pending or held.
+  SharedPendingReason pending_reason;  ///< Why it is pending or held.
   std::shared_ptr<Shape> shape;
   SortKeys keys;
 
@@ -112,7 +112,7 @@ struct Pod {
   uint32_t job_slot = 0;
   uint32_t node_slot = 0;
   PodState indexed_as = PodState::Ignored;  ///< Its state outside any trial.
-  bool news = false;
+  bool status_changes = false;
 };
 
 /// The order in which a job's pods are placed.

@@ -47,7 +47,7 @@ class ReasonTable {
 };
 
 /// What a wait is counted under.
-enum class WaitKind : uint8_t {
+enum class PendingCause : uint8_t {
   Nodes,     ///< No node fits.
   Quota,     ///< A limit of a queue, a namespace or the cluster.
   Queue,     ///< Its queue is missing, closed or broken.
@@ -60,33 +60,34 @@ enum class WaitKind : uint8_t {
   Other,
 };
 
-/// In the order of WaitKind.
-constexpr auto wait_kind_names = std::to_array<std::string_view>(
+/// In the order of PendingCause.
+constexpr auto pending_cause_names = std::to_array<std::string_view>(
     {"nodes", "quota", "queue", "order", "gang", "eviction", "gated", "bind", "refused", "other"});
 
-struct Wait {
+struct PendingReason {
   std::string message;
   /// Only then may the pod's condition say Unschedulable, because autoscalers buy nodes for that word.
   bool more_nodes_help = false;
-  WaitKind kind = WaitKind::Other;
+  PendingCause kind = PendingCause::Other;
 
-  bool operator==(const Wait&) const = default;
+  bool operator==(const PendingReason&) const = default;
 };
 
 /// Pods that wait for one cause share it.
-using SharedWait = std::shared_ptr<const Wait>;
+using SharedPendingReason = std::shared_ptr<const PendingReason>;
 
-inline SharedWait make_wait(WaitKind kind, std::string message, bool more_nodes_help = false) {
-  return std::make_shared<const Wait>(Wait{std::move(message), more_nodes_help, kind});
+inline SharedPendingReason make_pending_reason(PendingCause kind, std::string message,
+                                               bool more_nodes_help = false) {
+  return std::make_shared<const PendingReason>(PendingReason{std::move(message), more_nodes_help, kind});
 }
 
-inline SharedWait make_wait(std::string message, bool more_nodes_help = false) {
-  return make_wait(WaitKind::Other, std::move(message), more_nodes_help);
+inline SharedPendingReason make_pending_reason(std::string message, bool more_nodes_help = false) {
+  return make_pending_reason(PendingCause::Other, std::move(message), more_nodes_help);
 }
 
 /// The same cause in other words.
-inline SharedWait reworded(const Wait& wait, std::string message) {
-  return make_wait(wait.kind, std::move(message), wait.more_nodes_help);
+inline SharedPendingReason reworded(const PendingReason& pending_reason, std::string message) {
+  return make_pending_reason(pending_reason.kind, std::move(message), pending_reason.more_nodes_help);
 }
 
 }  // namespace scoria::host

@@ -31,9 +31,9 @@ void Pod::publish() {
           .role = role,
           .terminating = state() == PodState::Terminating ? 1U : 0U,
           .request = object.request.raw(),
-          .charge = holding.charge.raw(),
+          .charge = allocation.charge.raw(),
           .scheduled = object.scheduled.value_or(std::max(view.scheduled, object.meta.created)),
-          .node = takes_room(state()) ? &holding.node->view : nullptr,
+          .node = takes_room(state()) ? &allocation.node->view : nullptr,
           .subgroup = subgroup,
           .deletion = object.deletion_time.value_or(0)};
 }

@@ -22,11 +22,11 @@ void end_within(Duration time_left, kube::Request& request) {
 
 }  // namespace
 
-Dispatcher::~Dispatcher() {
+RequestQueue::~RequestQueue() {
   for (const auto& [ticket, id] : outstanding_) client_.cancel(id);
 }
 
-void Dispatcher::submit_after(Duration delay, Task task) {
+void RequestQueue::submit_after(Duration delay, Task task) {
   const uint64_t ticket = ++last_ticket_;
   outstanding_[ticket] = client_.after(delay, [this, ticket, task = std::move(task)]() mutable {
     outstanding_.erase(ticket);
@@ -34,13 +34,13 @@ void Dispatcher::submit_after(Duration delay, Task task) {
   });
 }
 
-void Dispatcher::submit(kube::Request request, kube::Client::Callback callback) {
+void RequestQueue::submit(kube::Request request, kube::Client::Callback callback) {
   submit([this, request = std::move(request), callback = std::move(callback)]() mutable {
     send(std::move(request), std::move(callback));
   });
 }
 
-void Dispatcher::send(kube::Request request, kube::Client::Callback callback) {
+void RequestQueue::send(kube::Request request, kube::Client::Callback callback) {
   ++*senders_count_;
   if (time_left_) {
     const Duration left = time_left_();
@@ -59,12 +59,12 @@ void Dispatcher::send(kube::Request request, kube::Client::Callback callback) {
       });
 }
 
-std::chrono::microseconds Dispatcher::lull() const {
+std::chrono::microseconds RequestQueue::lull() const {
   if (tasks_in_flight_ + writes_in_flight_ < max_in_flight) return {};
   return std::min(std::chrono::floor<std::chrono::microseconds>(usual_answer_time_ / 4), longest_lull);
 }
 
-void Dispatcher::run_tasks() {
+void RequestQueue::run_tasks() {
   senders_count_ = &tasks_in_flight_;
   while (!backlog_.empty() && tasks_in_flight_ < max_in_flight) {
     const Task task = std::move(backlog_.front());
@@ -73,7 +73,7 @@ void Dispatcher::run_tasks() {
   }
 }
 
-void Dispatcher::run_writers() {
+void RequestQueue::run_writers() {
   senders_count_ = &writes_in_flight_;
   while (writes_in_flight_ < (tasks_in_flight_ > 0 ? max_writes_beside_tasks : max_in_flight)) {
     const Moment now = Steady::now();
@@ -83,7 +83,7 @@ void Dispatcher::run_writers() {
   }
 }
 
-bool Dispatcher::run_next_writer() {
+bool RequestQueue::run_next_writer() {
   for (size_t asked = 0; asked < writers_.size(); ++asked) {
     if (writers_[next_writer_++ % writers_.size()]->write_next()) return true;
   }

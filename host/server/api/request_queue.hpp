@@ -10,7 +10,7 @@ namespace scoria::host {
 
 /// Shares the API server between urgent work (binds, locks, evictions) and background writes, which yield to
 /// it. A request is put together only when its turn comes, so it never says what is no longer so.
-class Dispatcher {
+class RequestQueue {
  public:
   /// Calls send() at most once.
   using Task = std::function<void()>;
@@ -30,12 +30,12 @@ class Dispatcher {
   /// How long this instance may still write. Empty where there is no election.
   using TimeLeft = std::function<Duration()>;
 
-  Dispatcher(kube::Client& client, Metrics& metrics, TimeLeft time_left)
+  RequestQueue(kube::Client& client, Metrics& metrics, TimeLeft time_left)
       : client_(client), metrics_(metrics), time_left_(std::move(time_left)) {}
-  Dispatcher(const Dispatcher&) = delete;
-  Dispatcher& operator=(const Dispatcher&) = delete;
+  RequestQueue(const RequestQueue&) = delete;
+  RequestQueue& operator=(const RequestQueue&) = delete;
   /// Drops its requests and delayed tasks without calling back.
-  ~Dispatcher();
+  ~RequestQueue();
 
   void submit(Task task) { backlog_.push_back(std::move(task)); }
   void submit_after(Duration delay, Task task);

@@ -7,7 +7,7 @@
 namespace scoria::host {
 
 /// First in, first out, with each key at most once.
-class KeyQueue {
+class WorkQueue {
  public:
   bool empty() const { return order_.empty(); }
 

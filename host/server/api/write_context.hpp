@@ -8,10 +8,10 @@ namespace scoria::host {
 
 /// What all parts of the live scheduler work with. They run on the client's thread, and are destroyed
 /// together while the client goes on. So they leave callbacks only with the dispatcher or with a Timer.
-struct Services {
+struct WriteContext {
   kube::Client& client;
-  Dispatcher& dispatcher;
-  Feed& feed;
+  RequestQueue& dispatcher;
+  EngineDriver& feed;
   const Cluster& cluster;
   const Settings& settings;
   Metrics& metrics;

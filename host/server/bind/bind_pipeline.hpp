@@ -10,9 +10,9 @@ namespace scoria::host {
 /// The way from a decision to the binder. After any pre-bind steps, pods whose node plugin needs turns go
 /// through their node's lane, and all others straight on. A node has a lane only while a bind waits for it or
 /// it shows a lock.
-class Handover {
+class BindPipeline {
  public:
-  Handover(const Services& services, Hooks& hooks, Binder& binder, EventWriter& events)
+  BindPipeline(const WriteContext& services, Hooks& hooks, Binder& binder, EventWriter& events)
       : services_(services),
         rules_(services.cluster, hooks),
         binder_(binder),
@@ -38,15 +38,15 @@ class Handover {
 
  private:
   void bind(Bind bind);
-  Lane& wake(const std::string& node);
+  NodeBindQueue& wake(const std::string& node);
 
-  const Services& services_;
-  const ChipRules rules_;
+  const WriteContext& services_;
+  const LockProtocols rules_;
   Binder& binder_;
   TurnWriter turns_;
   Prebinder prebinder_;
-  NameMap<Lane> lanes_;
-  KeyQueue woken_;
+  NameMap<NodeBindQueue> lanes_;
+  WorkQueue woken_;
   std::set<std::string> with_foreign_locks_;
 };
 

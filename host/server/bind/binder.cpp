@@ -33,7 +33,7 @@ kube::Request binding_for(const Bind& bind) {
 
 }  // namespace
 
-struct Binder::Errand {
+struct Binder::PendingBind {
   Bind bind;
   std::function<void()> done;
   std::optional<Moment> may_land_until;  ///< Set once an attempt has ended with no clear answer.
@@ -43,9 +43,9 @@ struct Binder::Errand {
 
 void Binder::bind(Bind bind, std::function<void()> done) {
   unfinished_.insert(bind.pod.uid);
-  auto errand = std::make_shared<Errand>(Errand{.bind = std::move(bind), .done = std::move(done)});
-  if (const auto sent = inherited_.extract(errand->bind.pod.uid)) errand->may_land_until = sent.mapped();
-  services_.dispatcher.submit([this, errand = std::move(errand)] { post(errand); });
+  auto pending = std::make_shared<PendingBind>(PendingBind{.bind = std::move(bind), .done = std::move(done)});
+  if (const auto sent = inherited_.extract(pending->bind.pod.uid)) pending->may_land_until = sent.mapped();
+  services_.dispatcher.submit([this, pending = std::move(pending)] { post(pending); });
 }
 
 void Binder::presume_sent(const std::string& uid) {
@@ -54,7 +54,7 @@ void Binder::presume_sent(const std::string& uid) {
 
 bool Binder::wanted(const Bind& bind) const {
   const Pod* pod = services_.find_pod(bind.pod.uid);
-  return pod != nullptr && pod->state() == PodState::Binding && pod->holding.node->name == bind.node;
+  return pod != nullptr && pod->state() == PodState::Binding && pod->allocation.node->name == bind.node;
 }
 
 void Binder::give_up(const Bind& bind, const std::string& cause) {
@@ -65,75 +65,77 @@ void Binder::give_up(const Bind& bind, const std::string& cause) {
   services_.feed.apply(BindFailed{bind.pod.uid, cause});
 }
 
-void Binder::post(const SharedErrand& errand) {
-  if (wanted(errand->bind)) {
-    const std::string lost =
-        errand->may_land_until ? "" : lost_room(services_.cluster, *services_.find_pod(errand->bind.pod.uid));
-    if (!lost.empty()) return fail(*errand, concat(lost, " no longer has room for it"));
+void Binder::post(const SharedBind& pending) {
+  if (wanted(pending->bind)) {
+    const std::string lost = pending->may_land_until
+                                 ? ""
+                                 : lost_room(services_.cluster, *services_.find_pod(pending->bind.pod.uid));
+    if (!lost.empty()) return fail(*pending, concat(lost, " no longer has room for it"));
     return services_.dispatcher.send(
-        binding_for(errand->bind),
-        [this, errand](const kube::Response& response) { on_answer(errand, response); });
+        binding_for(pending->bind),
+        [this, pending](const kube::Response& response) { on_answer(pending, response); });
   }
   // The watch has settled it.
-  const Pod* pod = services_.find_pod(errand->bind.pod.uid);
-  const bool landed = errand->may_land_until && pod != nullptr && pod->object.node_name == errand->bind.node;
-  return landed ? succeed(*errand) : finish(*errand);
+  const Pod* pod = services_.find_pod(pending->bind.pod.uid);
+  const bool landed =
+      pending->may_land_until && pod != nullptr && pod->object.node_name == pending->bind.node;
+  return landed ? succeed(*pending) : finish(*pending);
 }
 
-void Binder::on_answer(const SharedErrand& errand, const kube::Response& response) {
-  if (response.ok()) return succeed(*errand);
+void Binder::on_answer(const SharedBind& pending, const kube::Response& response) {
+  if (response.ok()) return succeed(*pending);
   const bool refused = api::refused(response);
   if (response.outcome_unknown || (!refused && response.status != api::too_many_requests)) {
-    errand->may_land_until = Steady::now() + landing_window;
+    pending->may_land_until = Steady::now() + landing_window;
   }
-  if (refused && !errand->may_land_until) return fail(*errand, response.describe());
-  if (refused || response.status == api::conflict) return read_pod(errand, response);
-  retry(errand, response);
+  if (refused && !pending->may_land_until) return fail(*pending, response.describe());
+  if (refused || response.status == api::conflict) return read_pod(pending, response);
+  retry(pending, response);
 }
 
-void Binder::read_pod(const SharedErrand& errand, const kube::Response& cause) {
+void Binder::read_pod(const SharedBind& pending, const kube::Response& cause) {
   // An unbound pod proves nothing while an earlier attempt can still land.
-  const bool last_word = api::refused(cause) && Steady::now() >= *errand->may_land_until;
-  services_.dispatcher.submit({.path = api::pod_path(errand->bind.pod)},
-                              [this, errand, cause, last_word](const kube::Response& read) {
-                                if (settle_by(*errand, read)) return;
+  const bool last_word = api::refused(cause) && Steady::now() >= *pending->may_land_until;
+  services_.dispatcher.submit({.path = api::pod_path(pending->bind.pod)},
+                              [this, pending, cause, last_word](const kube::Response& read) {
+                                if (settle_by(*pending, read)) return;
                                 if (last_word && api::object_in(read).root()) {
-                                  return fail(*errand, cause.describe());
+                                  return fail(*pending, cause.describe());
                                 }
-                                retry(errand, cause);
+                                retry(pending, cause);
                               });
 }
 
-bool Binder::settle_by(Errand& errand, const kube::Response& read) {
+bool Binder::settle_by(PendingBind& pending, const kube::Response& read) {
   const Document document = api::object_in(read);
   const Value pod = document.root();
   const std::string_view node = pod["spec"]["nodeName"].text();
-  if (api::absent(read) || (pod && pod["metadata"]["uid"].text() != errand.bind.pod.uid)) {
-    fail(errand, "the pod is gone");
-  } else if (node == errand.bind.node) {
-    succeed(errand);
+  if (api::absent(read) || (pod && pod["metadata"]["uid"].text() != pending.bind.pod.uid)) {
+    fail(pending, "the pod is gone");
+  } else if (node == pending.bind.node) {
+    succeed(pending);
   } else if (!node.empty()) {
-    fail(errand, concat("the pod is already bound to ", node));
+    fail(pending, concat("the pod is already bound to ", node));
   } else if (pod["metadata"]["deletionTimestamp"]) {
-    fail(errand, "the pod is being deleted");
+    fail(pending, "the pod is being deleted");
   } else {
     return false;
   }
   return true;
 }
 
-void Binder::retry(const SharedErrand& errand, const kube::Response& cause) {
-  if (!std::exchange(errand->logged, true)) {
-    spdlog::warn("still binding {} to {}: {}", api::full_name(errand->bind.pod), errand->bind.node,
+void Binder::retry(const SharedBind& pending, const kube::Response& cause) {
+  if (!std::exchange(pending->logged, true)) {
+    spdlog::warn("still binding {} to {}: {}", api::full_name(pending->bind.pod), pending->bind.node,
                  cause.describe());
   }
   const Duration pause =
-      std::max<Duration>(errand->backoff.next(), cause.retry_after.value_or(std::chrono::seconds(0)));
-  services_.dispatcher.submit_after(pause, [this, errand] { post(errand); });
+      std::max<Duration>(pending->backoff.next(), cause.retry_after.value_or(std::chrono::seconds(0)));
+  services_.dispatcher.submit_after(pause, [this, pending] { post(pending); });
 }
 
-void Binder::succeed(Errand& errand) {
-  Bind& bind = errand.bind;
+void Binder::succeed(PendingBind& pending) {
+  Bind& bind = pending.bind;
   if (wanted(bind)) services_.feed.apply(BindSucceeded{bind.pod.uid});
   if (const Pod* pod = services_.find_pod(bind.pod.uid)) {
     services_.metrics.count_bind(*pod);
@@ -143,17 +145,17 @@ void Binder::succeed(Errand& errand) {
   events_.record(EventWriter::Type::Normal, bind.pod, "Scheduled",
                  concat("Successfully assigned ", name, " to ", bind.node));
   labels_.add(bind.pod.uid, std::move(bind.labels));
-  finish(errand);
+  finish(pending);
 }
 
-void Binder::fail(Errand& errand, const std::string& cause) {
-  give_up(errand.bind, cause);
-  finish(errand);
+void Binder::fail(PendingBind& pending, const std::string& cause) {
+  give_up(pending.bind, cause);
+  finish(pending);
 }
 
-void Binder::finish(Errand& errand) {
-  unfinished_.erase(unfinished_.find(errand.bind.pod.uid));
-  if (errand.done) errand.done();
+void Binder::finish(PendingBind& pending) {
+  unfinished_.erase(unfinished_.find(pending.bind.pod.uid));
+  if (pending.done) pending.done();
 }
 
 }  // namespace scoria::host

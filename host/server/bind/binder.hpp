@@ -11,7 +11,7 @@ namespace scoria::host {
 /// land, so its pod keeps the room until the answer is definite.
 class Binder {
  public:
-  Binder(const Services& services, EventWriter& events, LabelWriter& labels)
+  Binder(const WriteContext& services, EventWriter& events, LabelWriter& labels)
       : services_(services), events_(events), labels_(labels) {}
 
   /// `done` is called after the engine has been told, and never from within this call.
@@ -33,20 +33,20 @@ class Binder {
   void presume_sent(const std::string& uid);
 
  private:
-  struct Errand;
-  using SharedErrand = std::shared_ptr<Errand>;
+  struct PendingBind;
+  using SharedBind = std::shared_ptr<PendingBind>;
 
-  void post(const SharedErrand& errand);
-  void on_answer(const SharedErrand& errand, const kube::Response& response);
-  void read_pod(const SharedErrand& errand, const kube::Response& cause);
-  bool settle_by(Errand& errand, const kube::Response& read);
-  void retry(const SharedErrand& errand, const kube::Response& cause);
+  void post(const SharedBind& pending);
+  void on_answer(const SharedBind& pending, const kube::Response& response);
+  void read_pod(const SharedBind& pending, const kube::Response& cause);
+  bool settle_by(PendingBind& pending, const kube::Response& read);
+  void retry(const SharedBind& pending, const kube::Response& cause);
 
-  void succeed(Errand& errand);
-  void fail(Errand& errand, const std::string& cause);
-  void finish(Errand& errand);
+  void succeed(PendingBind& pending);
+  void fail(PendingBind& pending, const std::string& cause);
+  void finish(PendingBind& pending);
 
-  const Services& services_;
+  const WriteContext& services_;
   EventWriter& events_;
   LabelWriter& labels_;
   std::multiset<std::string> unfinished_;  ///< UIDs.

@@ -27,63 +27,64 @@ kube::Request delete_for(const ObjectName& pod) {
 
 }  // namespace
 
-struct EvictionSender::Errand {
+struct Evictor::PendingEviction {
   Eviction eviction;
   kube::Backoff backoff = api::urgent_backoff;
 };
 
-void EvictionSender::evict(Eviction eviction) {
+void Evictor::evict(Eviction eviction) {
   spdlog::info("evicting {}: {}", api::full_name(eviction.pod), eviction.reason);
-  auto errand = std::make_shared<Errand>(Errand{.eviction = std::move(eviction)});
-  unfinished_[errand->eviction.pod.uid] = errand;
-  services_.dispatcher.submit([this, errand = std::move(errand)] { start(errand); });
+  auto pending = std::make_shared<PendingEviction>(PendingEviction{.eviction = std::move(eviction)});
+  unfinished_[pending->eviction.pod.uid] = pending;
+  services_.dispatcher.submit([this, pending = std::move(pending)] { start(pending); });
 }
 
-void EvictionSender::take_over(const EvictionSender& old) {
-  for (const auto& [uid, errand] : old.unfinished_) evict(errand->eviction);
+void Evictor::take_over(const Evictor& old) {
+  for (const auto& [uid, pending] : old.unfinished_) evict(pending->eviction);
 }
 
-void EvictionSender::start(const SharedErrand& errand) {
-  const Pod* pod = services_.find_pod(errand->eviction.pod.uid);
-  if (pod == nullptr) return remove(errand);
-  services_.dispatcher.send(mark_for(errand->eviction, pod->object.meta.document.root()),
-                            [this, errand](const kube::Response& response) {
-                              if (response.status == api::conflict) return mark_afresh(errand);
-                              services_.dispatcher.submit([this, errand] { remove(errand); });
+void Evictor::start(const SharedEviction& pending) {
+  const Pod* pod = services_.find_pod(pending->eviction.pod.uid);
+  if (pod == nullptr) return remove(pending);
+  services_.dispatcher.send(mark_for(pending->eviction, pod->object.meta.document.root()),
+                            [this, pending](const kube::Response& response) {
+                              if (response.status == api::conflict) return mark_afresh(pending);
+                              services_.dispatcher.submit([this, pending] { remove(pending); });
                             });
 }
 
 // The watch was behind, so the second and last try starts from a read.
-void EvictionSender::mark_afresh(const SharedErrand& errand) {
-  const auto then_remove = [this, errand](const kube::Response&) {
-    services_.dispatcher.submit([this, errand] { remove(errand); });
+void Evictor::mark_afresh(const SharedEviction& pending) {
+  const auto then_remove = [this, pending](const kube::Response&) {
+    services_.dispatcher.submit([this, pending] { remove(pending); });
   };
-  services_.dispatcher.submit({.path = api::pod_path(errand->eviction.pod), .timeout = mark_timeout},
-                              [this, errand, then_remove](const kube::Response& read) {
+  services_.dispatcher.submit({.path = api::pod_path(pending->eviction.pod), .timeout = mark_timeout},
+                              [this, pending, then_remove](const kube::Response& read) {
                                 const Document pod = api::object_in(read);
-                                if (pod.root()["metadata"]["uid"].text() != errand->eviction.pod.uid) {
+                                if (pod.root()["metadata"]["uid"].text() != pending->eviction.pod.uid) {
                                   return then_remove(read);
                                 }
-                                services_.dispatcher.submit(mark_for(errand->eviction, pod.root()),
+                                services_.dispatcher.submit(mark_for(pending->eviction, pod.root()),
                                                             then_remove);
                               });
 }
 
-void EvictionSender::remove(const SharedErrand& errand) {
-  if (services_.find_pod(errand->eviction.pod.uid) == nullptr) {
-    unfinished_.erase(errand->eviction.pod.uid);
+void Evictor::remove(const SharedEviction& pending) {
+  if (services_.find_pod(pending->eviction.pod.uid) == nullptr) {
+    unfinished_.erase(pending->eviction.pod.uid);
     return;
   }
-  services_.dispatcher.send(delete_for(errand->eviction.pod),
-                            [this, errand](const kube::Response& response) { on_removed(errand, response); });
+  services_.dispatcher.send(
+      delete_for(pending->eviction.pod),
+      [this, pending](const kube::Response& response) { on_removed(pending, response); });
 }
 
-void EvictionSender::on_removed(const SharedErrand& errand, const kube::Response& response) {
-  const Eviction& eviction = errand->eviction;
+void Evictor::on_removed(const SharedEviction& pending, const kube::Response& response) {
+  const Eviction& eviction = pending->eviction;
   // A conflict means that another pod has the name by now.
   if (!response.ok() && !api::absent(response) && response.status != api::conflict) {
     spdlog::warn("still evicting {}: {}", api::full_name(eviction.pod), response.describe());
-    return services_.dispatcher.submit_after(errand->backoff.next(), [this, errand] { remove(errand); });
+    return services_.dispatcher.submit_after(pending->backoff.next(), [this, pending] { remove(pending); });
   }
   services_.metrics.count_eviction();
   events_.record(EventWriter::Type::Normal, eviction.pod, "Preempted", eviction.reason);

@@ -6,29 +6,29 @@
 namespace scoria::host {
 
 /// Marks victims as preempted, so that their controllers know why they end, and deletes them.
-class EvictionSender {
+class Evictor {
  public:
-  EvictionSender(const Services& services, EventWriter& events) : services_(services), events_(events) {}
+  Evictor(const WriteContext& services, EventWriter& events) : services_(services), events_(events) {}
 
   void evict(Eviction eviction);
 
   /// Starts again what `old` has not finished.
-  void take_over(const EvictionSender& old);
+  void take_over(const Evictor& old);
 
   bool busy() const { return !unfinished_.empty(); }
 
  private:
-  struct Errand;
-  using SharedErrand = std::shared_ptr<Errand>;
+  struct PendingEviction;
+  using SharedEviction = std::shared_ptr<PendingEviction>;
 
-  void start(const SharedErrand& errand);
-  void mark_afresh(const SharedErrand& errand);
-  void remove(const SharedErrand& errand);
-  void on_removed(const SharedErrand& errand, const kube::Response& response);
+  void start(const SharedEviction& pending);
+  void mark_afresh(const SharedEviction& pending);
+  void remove(const SharedEviction& pending);
+  void on_removed(const SharedEviction& pending, const kube::Response& response);
 
-  const Services& services_;
+  const WriteContext& services_;
   EventWriter& events_;
-  std::map<std::string, SharedErrand> unfinished_;  ///< By UID.
+  std::map<std::string, SharedEviction> unfinished_;  ///< By UID.
 };
 
 }  // namespace scoria::host

@@ -14,13 +14,13 @@ bool overfull(const Node& node, Resource resource, Quantity allocatable) {
 }
 
 bool card_has_room(const Pod& pod, const CardHold& hold) {
-  const Node& node = *pod.holding.node;
+  const Node& node = *pod.allocation.node;
   const CardSpec& card = node.inventory(hold.chip)->specs()[hold.card];
   int64_t slots = 0;
   int64_t memory = 0;
   int64_t cores = 0;
   for (const Pod* tenant : node.pods) {
-    for (const auto& [chip, index, part] : tenant->holding.cards) {
+    for (const auto& [chip, index, part] : tenant->allocation.cards) {
       if (tenant->state() == PodState::Held || chip != hold.chip || index != hold.card) continue;
       if (tenant != &pod && (part.partitions & hold.tenant.partitions) != 0) return false;
       slots += part.slots;
@@ -35,7 +35,7 @@ bool card_has_room(const Pod& pod, const CardHold& hold) {
 }  // namespace
 
 std::string lost_room(const Cluster& cluster, const Pod& pod) {
-  const Node& node = *pod.holding.node;
+  const Node& node = *pod.allocation.node;
   if (!node.in_pool) return "the pool";
   for (const Amount wanted : pod.object.request) {
     const std::optional<Quantity> allocatable = node.object.allocatable.find(wanted.resource);
@@ -43,7 +43,7 @@ std::string lost_room(const Cluster& cluster, const Pod& pod) {
     if (overfull(node, wanted.resource, allocatable.value_or(Quantity())))
       return cluster.resources.name(wanted.resource);
   }
-  for (const CardHold& hold : pod.holding.cards) {
+  for (const CardHold& hold : pod.allocation.cards) {
     if (!card_has_room(pod, hold)) return concat("card ", node.inventory(hold.chip)->specs()[hold.card].id);
   }
   return "";

@@ -25,7 +25,7 @@ std::string spelled_as_in_go(Value object) {
 
 }  // namespace
 
-ObjectPuts::SharedPut ObjectPuts::start(const ObjectWrite& write, Duration pause) {
+PrebindWriter::SharedPut PrebindWriter::start(const ObjectWrite& write, Duration pause) {
   std::string key = key_of(write);
   SharedPut& latest = latest_[key];
   if (latest && !is_over(*latest)) return nullptr;
@@ -52,8 +52,8 @@ ObjectPuts::SharedPut ObjectPuts::start(const ObjectWrite& write, Duration pause
   return latest;
 }
 
-void ObjectPuts::on_answer(Put& put, const std::string& title, Duration pause,
-                           const kube::Response& response) {
+void PrebindWriter::on_answer(Put& put, const std::string& title, Duration pause,
+                              const kube::Response& response) {
   // The watch shows nothing of a write that the server stores no part of.
   const bool ignored = response.ok() && version_in(api::object_in(response)) == put.version;
   if (response.ok() && !ignored) {
@@ -69,19 +69,19 @@ void ObjectPuts::on_answer(Put& put, const std::string& title, Duration pause,
   wake_(Steady::now());
 }
 
-bool ObjectPuts::is_current(const Put& put) const {
+bool PrebindWriter::is_current(const Put& put) const {
   const Document* observed = find_in(services_.cluster.observed, put.key);
   return observed != nullptr && version_in(*observed) == put.version;
 }
 
 // A PUT lands on its own version or not at all, so any other version has settled it.
-bool ObjectPuts::is_over(const Put& put) const {
+bool PrebindWriter::is_over(const Put& put) const {
   if (put.state == Put::Queued || put.state == Put::Sent) return false;
   if (put.state == Put::Dropped || !is_current(put)) return true;
   return put.state == Put::Failed && Steady::now() >= put.retry_at;
 }
 
-void ObjectPuts::forget_finished() {
+void PrebindWriter::forget_finished() {
   std::erase_if(latest_, [this](const auto& entry) { return is_over(*entry.second); });
 }
 

@@ -8,7 +8,7 @@ namespace scoria::host {
 
 /// Makes plugins' writes, each as a PUT of the last observed object, and one at a time for each object.
 /// Answers never reach the engine: a write is over once the watch has shown it.
-class ObjectPuts {
+class PrebindWriter {
  public:
   struct Put {
     enum State : uint8_t { Queued, Sent, Accepted, Failed, Dropped };
@@ -24,7 +24,7 @@ class ObjectPuts {
   using SharedPut = std::shared_ptr<Put>;
 
   /// `wake` is called with the time at which a put will next be worth a look.
-  ObjectPuts(const Services& services, std::function<void(Moment)> wake)
+  PrebindWriter(const WriteContext& services, std::function<void(Moment)> wake)
       : services_(services), wake_(std::move(wake)) {}
 
   /// Null while an earlier write to the object is not over. `pause` follows a failure that may pass.
@@ -37,7 +37,7 @@ class ObjectPuts {
   bool is_current(const Put& put) const;
   void on_answer(Put& put, const std::string& title, Duration pause, const kube::Response& response);
 
-  const Services& services_;
+  const WriteContext& services_;
   std::function<void(Moment)> wake_;
   NameMap<SharedPut> latest_;
 };

@@ -19,7 +19,7 @@ bool has_landed(const Pod* pod, const Bind& bind) {
 
 }  // namespace
 
-Prebinder::Prebinder(const Services& services, const Hooks& hooks, Binder& binder, EventWriter& events,
+Prebinder::Prebinder(const WriteContext& services, const Hooks& hooks, Binder& binder, EventWriter& events,
                      std::function<void(Bind)> pass_on)
     : services_(services),
       hooks_(hooks),
@@ -163,13 +163,13 @@ std::string Prebinder::prepare(Member& member) {
   if (std::string obstacle = obstacle_to(member.bind); !obstacle.empty()) return obstacle;
   if (!writes_are_over(member)) return "";
   std::string last_problem;
-  for (const ObjectPuts::SharedPut& put : std::exchange(member.puts, {})) {
+  for (const PrebindWriter::SharedPut& put : std::exchange(member.puts, {})) {
     if (put->refused) return put->problem;
-    if (put->state == ObjectPuts::Put::Accepted) member.backoff.reset();
+    if (put->state == PrebindWriter::Put::Accepted) member.backoff.reset();
     if (last_problem.empty()) last_problem = put->problem;
   }
   BindStep step = next_steps(hooks_, member.bind);
-  if (step.answer.objects()) return step.answer.message.empty() ? "a plugin refused" : step.answer.message;
+  if (!step.answer.ok()) return step.answer.message.empty() ? "a plugin refused" : step.answer.message;
   write(member, step);
   if (step.writes.empty()) {
     member.awaited = std::move(step.awaited);
@@ -185,13 +185,13 @@ std::string Prebinder::obstacle_to(const Bind& bind) const {
   if (pod == nullptr) return "the pod is gone";
   if (pod->object.deletion_time) return "the pod is being deleted";
   if (!binder_.wanted(bind)) return "the pod no longer waits for this node";
-  return pod->holding.node->present ? "" : "the node is gone";
+  return pod->allocation.node->present ? "" : "the node is gone";
 }
 
 bool Prebinder::writes_are_over(const Member& member) {
-  return std::ranges::all_of(member.puts, [this](const ObjectPuts::SharedPut& put) {
+  return std::ranges::all_of(member.puts, [this](const PrebindWriter::SharedPut& put) {
     if (puts_.is_over(*put)) return true;
-    if (put->state == ObjectPuts::Put::Failed) look_at(put->retry_at);
+    if (put->state == PrebindWriter::Put::Failed) look_at(put->retry_at);
     return false;
   });
 }
@@ -201,7 +201,7 @@ void Prebinder::write(Member& member, const BindStep& step) {
   kube::Backoff backoff = member.backoff;
   const Duration pause = backoff.next();
   for (const ObjectWrite& each : step.writes) {
-    if (ObjectPuts::SharedPut put = puts_.start(each, pause)) member.puts.push_back(std::move(put));
+    if (PrebindWriter::SharedPut put = puts_.start(each, pause)) member.puts.push_back(std::move(put));
   }
   if (!member.puts.empty()) member.backoff = backoff;
 }
@@ -245,8 +245,8 @@ void Prebinder::fail(Batch& batch, std::string cause) {
   batch.failure = std::move(cause);
   batch.deadline = Steady::now() + longest_undo;
   for (Member& member : batch.members) {
-    std::erase_if(member.puts, [](const ObjectPuts::SharedPut& put) { return put->refused; });
-    for (const ObjectPuts::SharedPut& put : member.puts) put->unwanted = true;
+    std::erase_if(member.puts, [](const PrebindWriter::SharedPut& put) { return put->refused; });
+    for (const PrebindWriter::SharedPut& put : member.puts) put->unwanted = true;
     member.backoff.reset();
   }
 }
@@ -259,7 +259,7 @@ bool Prebinder::undo(Batch& batch) {
       continue;
     }
     const bool refused = std::ranges::any_of(
-        member.puts, [](const ObjectPuts::SharedPut& put) { return put->refused && !put->unwanted; });
+        member.puts, [](const PrebindWriter::SharedPut& put) { return put->refused && !put->unwanted; });
     const bool landed = has_landed(services_.find_pod(member.bind.pod.uid), member.bind);
     if (refused || landed || Steady::now() >= batch.deadline) continue;
     member.puts.clear();

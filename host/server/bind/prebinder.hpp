@@ -10,7 +10,7 @@ namespace scoria::host {
 /// A pod keeps its room until its steps are undone, so the engine never begins it twice at once.
 class Prebinder {
  public:
-  Prebinder(const Services& services, const Hooks& hooks, Binder& binder, EventWriter& events,
+  Prebinder(const WriteContext& services, const Hooks& hooks, Binder& binder, EventWriter& events,
             std::function<void(Bind)> pass_on);
   Prebinder(const Prebinder&) = delete;
   Prebinder& operator=(const Prebinder&) = delete;
@@ -36,7 +36,7 @@ class Prebinder {
  private:
   struct Member {
     Bind bind;
-    std::vector<ObjectPuts::SharedPut> puts;
+    std::vector<PrebindWriter::SharedPut> puts;
     kube::Backoff backoff = api::urgent_backoff;
     std::string awaited;  ///< Empty once it is ready.
     std::string announced;
@@ -76,13 +76,13 @@ class Prebinder {
   void on_binding_failed(const Bind& bind, const std::string& cause);
   void retire_as_founder(const Batch& batch);
 
-  const Services& services_;
+  const WriteContext& services_;
   const Hooks& hooks_;
   Binder& binder_;
   EventWriter& events_;
   std::function<void(Bind)> pass_on_;
 
-  ObjectPuts puts_;
+  PrebindWriter puts_;
   std::vector<SharedBatch> batches_;
   NameMap<SharedBatch> founders_;  ///< By job.
   Timer alarm_;

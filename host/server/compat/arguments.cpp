@@ -46,7 +46,7 @@ std::optional<Document> convert(const ArgumentSpec& spec, Value value) {
   return DocumentBuilder().scalar(SCORIA_BOOLEAN, *truth ? "true" : "false").finish();
 }
 
-void set_argument(DraftEntry& entry, DraftArgument argument, Findings& findings) {
+void set_argument(DraftEntry& entry, DraftArgument argument, ImportNotes& findings) {
   const auto earlier = std::ranges::find(entry.arguments, argument.spec, &DraftArgument::spec);
   if (earlier == entry.arguments.end()) {
     entry.arguments.push_back(std::move(argument));
@@ -59,7 +59,7 @@ void set_argument(DraftEntry& entry, DraftArgument argument, Findings& findings)
   }
 }
 
-void take_plain(DraftEntry& entry, const ArgumentSpec& spec, const Setting& setting, Findings& findings) {
+void take_plain(DraftEntry& entry, const ArgumentSpec& spec, const Setting& setting, ImportNotes& findings) {
   if (setting.value().is_scalar() && setting.value().text().empty()) return;
   if (std::optional<Document> value = convert(spec, setting.value())) {
     return set_argument(entry, {&spec, std::move(*value), setting.key, setting.place}, findings);
@@ -73,7 +73,7 @@ void take_plain(DraftEntry& entry, const ArgumentSpec& spec, const Setting& sett
 }
 
 void take_weights(DraftEntry& entry, const ArgumentSpec& spec, std::string_view key, SettingList& settings,
-                  Findings& findings) {
+                  ImportNotes& findings) {
   std::map<std::string, Document> weights;
   std::optional<Place> place;
   const auto weigh = [&](std::string_view resource, const std::string& weight_key, Document weight) {
@@ -115,7 +115,8 @@ std::vector<std::string_view> keys_of(const InstalledPlugin& plugin, std::string
   return keys;
 }
 
-void take_arguments(DraftEntry& entry, SettingList& settings, Findings& findings, std::string_view dialect) {
+void take_arguments(DraftEntry& entry, SettingList& settings, ImportNotes& findings,
+                    std::string_view dialect) {
   for (const ArgumentSpec& spec : entry.plugin->description.arguments) {
     for (const std::string_view key : keys_in(spec, dialect)) {
       if (spec.type == SCORIA_ARGUMENT_TABLE && key.ends_with(".resources")) {
@@ -127,7 +128,7 @@ void take_arguments(DraftEntry& entry, SettingList& settings, Findings& findings
   }
 }
 
-void take_weight(DraftEntry& entry, const Setting* setting, Findings& findings) {
+void take_weight(DraftEntry& entry, const Setting* setting, ImportNotes& findings) {
   if (setting == nullptr) return;
   const std::optional<int64_t> weight = setting->value().integer();
   if (weight) {

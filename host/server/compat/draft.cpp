@@ -36,7 +36,7 @@ std::string refusal_of(const DraftEntry& entry, Config config) {
   }
 }
 
-void drop_refused_arguments(DraftEntry& entry, const Config& bare, Findings& findings) {
+void drop_refused_arguments(DraftEntry& entry, const Config& bare, ImportNotes& findings) {
   if (refusal_of(entry, bare).empty()) return;
   for (const DraftArgument& argument : std::exchange(entry.arguments, {})) {
     entry.arguments.push_back(argument);

@@ -64,7 +64,7 @@ bool is_own_extender(Value extender) {
          url.find("//localhost") != std::string_view::npos;
 }
 
-void read_profiles(const SourceFile& file, std::vector<std::string_view>& names, Findings& findings) {
+void read_profiles(const SourceFile& file, std::vector<std::string_view>& names, ImportNotes& findings) {
   const Value root = file.manifest.root();
   const Place place = file.place();
   SettingList rest;
@@ -113,7 +113,7 @@ void read_names(Sources& sources, Draft& draft) {
   for (const std::string& name : earlier) draft.add_name(name);
 }
 
-void report_rest(Program& program, std::string_view owner, Findings& findings) {
+void report_rest(Program& program, std::string_view owner, ImportNotes& findings) {
   for (const std::string_view file : {"--device-config-file", "--config", "--policy-config-file"})
     program.flags.take(file);
   findings.leftovers(program.flags, owner, {knowledge()["hami"]["flags"]});

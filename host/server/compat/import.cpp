@@ -10,7 +10,7 @@
 namespace scoria::host::migrate {
 namespace {
 
-std::vector<std::string> notes_or_refusal(const Findings& findings, const ImportOptions& options) {
+std::vector<std::string> notes_or_refusal(const ImportNotes& findings, const ImportOptions& options) {
   std::vector<std::string> notes;
   std::string gaps;
   for (const std::string& gap : findings.gaps()) {
@@ -165,7 +165,7 @@ class Importer {
   Sources sources_;
   const ImportOptions& options_;
   Draft draft_;
-  Findings& findings_;
+  ImportNotes& findings_;
   std::vector<DeviceFile> device_files_;
   std::optional<ConfigMapName> volcanos_map_;
 };

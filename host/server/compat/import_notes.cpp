@@ -47,8 +47,8 @@ bool is_on(Value value) {
   return value.boolean() != false && !value.text().empty() && value.text() != "none";
 }
 
-void Findings::leftovers(const SettingList& settings, std::string_view owner,
-                         std::initializer_list<Value> tables, std::string_view otherwise) {
+void ImportNotes::leftovers(const SettingList& settings, std::string_view owner,
+                            std::initializer_list<Value> tables, std::string_view otherwise) {
   struct Group {
     Verdict verdict;
     Place place;
@@ -81,7 +81,7 @@ void Findings::leftovers(const SettingList& settings, std::string_view owner,
   }
 }
 
-void Findings::add(std::vector<std::string>& list, const Place& place, std::string_view message) {
+void ImportNotes::add(std::vector<std::string>& list, const Place& place, std::string_view message) {
   // Finding a line means reading its file again.
   constexpr size_t most = 500;
   if (++count_ > most) place.fail(concat("over ", most, " things cannot be carried over"));

@@ -6,7 +6,7 @@
 namespace scoria::host::migrate {
 
 /// Messages name the keys of settings that are left behind, but not their values, which may be secrets.
-class Findings {
+class ImportNotes {
  public:
   /// Pods are scheduled as before.
   void remark(const Place& place, std::string_view message) { add(remarks_, place, message); }

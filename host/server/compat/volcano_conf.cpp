@@ -247,7 +247,7 @@ class ConfReader {
   Value guard_ = volcano_["gang_guard"];
   Place place_;
   Draft& draft_;
-  Findings& findings_;
+  ImportNotes& findings_;
   std::optional<ConfigMapName> config_map_;
   bool has_guard_ = false;
   std::set<std::string_view> unguarded_;  ///< The actions for which the guard is switched off.

@@ -94,7 +94,7 @@ ListenAddress ListenAddress::parse(std::string_view text) {
 
 class Endpoints::Server {
  public:
-  Server(const ListenAddress& address, Disclosure disclosure, std::function<void()> wake_loop)
+  Server(const ListenAddress& address, EndpointOptions disclosure, std::function<void()> wake_loop)
       : disclosure_(std::move(disclosure)), desk_(std::move(wake_loop)) {
     if (disclosure_.token_file) read_scrape_token(*disclosure_.token_file);
     configure(http_);
@@ -112,14 +112,14 @@ class Endpoints::Server {
     serving_probes_.emplace(probes_, address.host, address.port);
   }
 
-  void attend(bool ready, const std::function<Reading(Census::Depth)>& read) {
+  void attend(bool ready, const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read) {
     ready_ = ready;
     last_round_ = Steady::now();
     desk_.attend(read);
   }
 
  private:
-  using Writer = std::function<void(const Reading&, const TextSink&)>;
+  using Writer = std::function<void(const MetricsSnapshot&, const TextSink&)>;
 
   void configure(httplib::Server& http) {
     http.new_task_queue = [] { return new httplib::ThreadPool(thread_count); };
@@ -141,7 +141,7 @@ class Endpoints::Server {
     http_.Get("/metrics", [this](const httplib::Request& request, httplib::Response& response) {
       scrape(request, response);
     });
-    if (disclosure_.view == Audience::Nobody) return;
+    if (disclosure_.view == ViewAccess::Nobody) return;
     http_.Get("/", [this](const httplib::Request& request, httplib::Response& response) {
       show_view(request, response);
     });
@@ -158,12 +158,14 @@ class Endpoints::Server {
       choice.pods = true;
     }
     stream(response, "text/plain; version=0.0.4; charset=utf-8",
-           choice.pods ? Census::Depth::WithPods : Census::Depth::WithoutPods,
-           [choice](const Reading& reading, const TextSink& sink) { write_metrics(reading, choice, sink); });
+           choice.pods ? ClusterSnapshot::Depth::WithPods : ClusterSnapshot::Depth::WithoutPods,
+           [choice](const MetricsSnapshot& reading, const TextSink& sink) {
+             write_metrics(reading, choice, sink);
+           });
   }
 
   void show_view(const httplib::Request& request, httplib::Response& response) {
-    if (disclosure_.view == Audience::Loopback && !is_local(request)) {
+    if (disclosure_.view == ViewAccess::Loopback && !is_local(request)) {
       return refuse_request(
           response, 403,
           "the view is only for localhost: use kubectl port-forward, or run with --view anyone");
@@ -173,15 +175,18 @@ class Endpoints::Server {
     response.set_header("Cross-Origin-Resource-Policy", "same-origin");
     response.set_header("X-Content-Type-Options", "nosniff");
     response.set_header("Cache-Control", "no-store");
-    stream(response, "text/html; charset=utf-8", Census::Depth::WithPods,
-           [](const Reading& reading, const TextSink& sink) { write_view(*reading.census, nullptr, sink); });
+    stream(response, "text/html; charset=utf-8", ClusterSnapshot::Depth::WithPods,
+           [](const MetricsSnapshot& reading, const TextSink& sink) {
+             write_view(*reading.census, nullptr, sink);
+           });
   }
 
-  void stream(httplib::Response& response, const char* type, Census::Depth depth, const Writer& write) {
+  void stream(httplib::Response& response, const char* type, ClusterSnapshot::Depth depth,
+              const Writer& write) {
     const int under_way = ++long_answers_;
     const std::shared_ptr<void> place(nullptr, [this](void* /*nothing*/) { --long_answers_; });
     if (under_way > most_long_answers) return refuse_request(response, 503, "too many answers are under way");
-    const std::shared_ptr<const Reading> reading = desk_.ask(depth, reading_timeout);
+    const std::shared_ptr<const MetricsSnapshot> reading = desk_.ask(depth, reading_timeout);
     if (!reading) return refuse_request(response, 503, "the scheduling loop is busy");
     response.set_chunked_content_provider(
         type, [this, place, reading, write](size_t /*offset*/, httplib::DataSink& sink) {
@@ -190,7 +195,7 @@ class Endpoints::Server {
   }
 
   /// False breaks the connection, so that the client does not take a part for the whole.
-  bool send(const Reading& reading, const Writer& write, httplib::DataSink& sink) const {
+  bool send(const MetricsSnapshot& reading, const Writer& write, httplib::DataSink& sink) const {
     const Moment deadline = Steady::now() + longest_answer;
     try {
       write(reading, [&](std::string_view piece) {
@@ -206,19 +211,20 @@ class Endpoints::Server {
     return true;
   }
 
-  const Disclosure disclosure_;
-  ReadingDesk desk_;
+  const EndpointOptions disclosure_;
+  SnapshotExchange desk_;
   std::atomic<bool> ready_ = false;
   std::atomic<bool> stopping_ = false;
   std::atomic<int> long_answers_ = 0;
   std::atomic<Moment> last_round_ = Steady::now();
   httplib::Server probes_;
-  std::optional<kube::Serving> serving_probes_;
+  std::optional<kube::HttpServer> serving_probes_;
   httplib::Server http_;
-  std::optional<kube::Serving> serving_;  ///< Last, so that it stops first.
+  std::optional<kube::HttpServer> serving_;  ///< Last, so that it stops first.
 };
 
-Endpoints::Endpoints(const ListenAddress& address, Disclosure disclosure, std::function<void()> wake_loop)
+Endpoints::Endpoints(const ListenAddress& address, EndpointOptions disclosure,
+                     std::function<void()> wake_loop)
     : server_(std::make_unique<Server>(address, std::move(disclosure), std::move(wake_loop))) {}
 
 Endpoints::~Endpoints() = default;
@@ -227,7 +233,7 @@ void Endpoints::serve_probes_on(const ListenAddress& address) {
   server_->serve_probes_on(address);
 }
 
-void Endpoints::attend(bool ready, const std::function<Reading(Census::Depth)>& read) {
+void Endpoints::attend(bool ready, const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read) {
   server_->attend(ready, read);
 }
 

@@ -18,10 +18,10 @@ struct ListenAddress {
 };
 
 /// Who may see the view.
-enum class Audience : uint8_t { Loopback, Anyone, Nobody };
+enum class ViewAccess : uint8_t { Loopback, Anyone, Nobody };
 
-struct Disclosure {
-  Audience view = Audience::Loopback;
+struct EndpointOptions {
+  ViewAccess view = ViewAccess::Loopback;
   MetricChoice metrics = MetricChoice::parse(MetricChoice::usual);  ///< What anyone may scrape.
   /// A scraper that presents the bearer token in this file also gets the series that name pods.
   std::optional<std::filesystem::path> token_file;
@@ -32,14 +32,14 @@ class Endpoints {
  public:
   /// `wake_loop` is called on those threads. Throws std::runtime_error if it cannot listen, and
   /// kube::ConfigError if the token cannot be read.
-  Endpoints(const ListenAddress& address, Disclosure disclosure, std::function<void()> wake_loop);
+  Endpoints(const ListenAddress& address, EndpointOptions disclosure, std::function<void()> wake_loop);
   ~Endpoints();
 
   /// Serves /healthz and /readyz, and nothing else, on this address too. Throws like the constructor.
   void serve_probes_on(const ListenAddress& address);
 
   /// The loop calls this in each round. It shows that the loop is alive, and takes any reading that is due.
-  void attend(bool ready, const std::function<Reading(Census::Depth)>& read);
+  void attend(bool ready, const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read);
 
  private:
   class Server;

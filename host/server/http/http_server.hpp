@@ -11,10 +11,10 @@
 namespace scoria::kube {
 
 /// Listens, and answers on threads of its own, for as long as it exists.
-class Serving {
+class HttpServer {
  public:
   /// Port 0 picks a free one. Throws std::runtime_error if it cannot listen.
-  Serving(httplib::Server& server, const std::string& host, int port) : server_(server) {
+  HttpServer(httplib::Server& server, const std::string& host, int port) : server_(server) {
     // In place of the library's SO_REUSEPORT, under which a second server would share the port unawares.
     server.set_socket_options([this](int socket) {
       const int yes = 1;
@@ -34,10 +34,10 @@ class Serving {
     accepting_ = std::async(std::launch::async, [&server] { server.listen_after_bind(); });
   }
 
-  Serving(const Serving&) = delete;
-  Serving& operator=(const Serving&) = delete;
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
 
-  ~Serving() {
+  ~HttpServer() {
     // stop() does nothing until the thread has started to accept.
     const std::chrono::milliseconds moment(1);
     while (!server_.is_running() && accepting_.wait_for(moment) == std::future_status::timeout) continue;

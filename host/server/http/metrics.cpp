@@ -147,8 +147,9 @@ void Metrics::set_leader(bool leads) {
   counters_->leader.Set(leads ? 1 : 0);
 }
 
-Reading Metrics::read(const Cluster& cluster, const CountsByPlugin& plugins, Census::Depth depth) const {
-  auto census = std::make_unique<Census>(cluster, depth);
+MetricsSnapshot Metrics::read(const Cluster& cluster, const CountsByPlugin& plugins,
+                              ClusterSnapshot::Depth depth) const {
+  auto census = std::make_unique<ClusterSnapshot>(cluster, depth);
   census->now = wall_now();  // An idle engine's clock stands still.
   census->deciding = counters_->leader.Value() > 0;
   return {.census = std::move(census),
@@ -156,7 +157,7 @@ Reading Metrics::read(const Cluster& cluster, const CountsByPlugin& plugins, Cen
           .volcano_counters = serialized(counters_->volcano)};
 }
 
-void write_metrics(const Reading& reading, const MetricChoice& choice, const TextSink& sink) {
+void write_metrics(const MetricsSnapshot& reading, const MetricChoice& choice, const TextSink& sink) {
   sink(reading.counters);
   if (choice.volcano) sink(reading.volcano_counters);
   Exposition out(sink);

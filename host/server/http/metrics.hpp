@@ -17,15 +17,15 @@ struct PluginCounts {
 using CountsByPlugin = std::map<std::string, PluginCounts>;
 
 /// What the loop hands to another thread, for a scrape or the view.
-struct Reading {
-  std::unique_ptr<const Census> census;
+struct MetricsSnapshot {
+  std::unique_ptr<const ClusterSnapshot> census;
   std::string counters;  ///< These two are in Prometheus's text format.
   std::string volcano_counters;
   std::chrono::nanoseconds pause{};  ///< How long it took the loop.
 };
 
 /// In Prometheus's text format.
-void write_metrics(const Reading& reading, const MetricChoice& choice, const TextSink& sink);
+void write_metrics(const MetricsSnapshot& reading, const MetricChoice& choice, const TextSink& sink);
 
 /// What /metrics shows. Amounts are read from the cluster on demand, so they cost nothing between scrapes.
 class Metrics {
@@ -44,7 +44,8 @@ class Metrics {
   void count_reload(bool succeeded);
   void set_leader(bool leads);
 
-  Reading read(const Cluster& cluster, const CountsByPlugin& plugins, Census::Depth depth) const;
+  MetricsSnapshot read(const Cluster& cluster, const CountsByPlugin& plugins,
+                       ClusterSnapshot::Depth depth) const;
 
  private:
   struct Counters;

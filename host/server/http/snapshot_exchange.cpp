@@ -2,7 +2,8 @@
 
 namespace scoria::host {
 
-std::shared_ptr<const Reading> ReadingDesk::ask(Census::Depth depth, Duration patience) {
+std::shared_ptr<const MetricsSnapshot> SnapshotExchange::ask(ClusterSnapshot::Depth depth,
+                                                             Duration patience) {
   const Moment deadline = Steady::now() + patience;
   std::unique_lock lock(mutex_);
   while (!closed_ && Steady::now() < std::min(next_turn_, deadline))
@@ -10,26 +11,26 @@ std::shared_ptr<const Reading> ReadingDesk::ask(Census::Depth depth, Duration pa
   if (closed_ || Steady::now() < next_turn_) return nullptr;
 
   if (!order_) order_ = std::make_shared<Order>(Order{depth});
-  if (depth == Census::Depth::WithPods) order_->depth = depth;
+  if (depth == ClusterSnapshot::Depth::WithPods) order_->depth = depth;
   const std::shared_ptr<Order> order = order_;
   wake_loop_();
   changed_.wait_until(lock, deadline, [&] { return closed_ || order->reading; });
   return order->reading;
 }
 
-void ReadingDesk::attend(const std::function<Reading(Census::Depth)>& read) {
+void SnapshotExchange::attend(const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read) {
   constexpr int rest_per_pause = 9;
   const std::scoped_lock lock(mutex_);
   if (!order_) return;
   const Moment start = Steady::now();
-  auto reading = std::make_shared<Reading>(read(order_->depth));
+  auto reading = std::make_shared<MetricsSnapshot>(read(order_->depth));
   reading->pause = Steady::now() - start;
   next_turn_ = Steady::now() + rest_per_pause * reading->pause;
   std::exchange(order_, nullptr)->reading = std::move(reading);
   changed_.notify_all();
 }
 
-void ReadingDesk::close() {
+void SnapshotExchange::close() {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
   changed_.notify_all();

@@ -10,23 +10,23 @@
 namespace scoria::host {
 
 /// Where other threads get readings from the loop. However many ask, they get a tenth of its time at most.
-class ReadingDesk {
+class SnapshotExchange {
  public:
-  explicit ReadingDesk(std::function<void()> wake_loop) : wake_loop_(std::move(wake_loop)) {}
+  explicit SnapshotExchange(std::function<void()> wake_loop) : wake_loop_(std::move(wake_loop)) {}
 
   /// One that is taken after this call; those who wait at the same time share it. Null if none comes in time.
-  std::shared_ptr<const Reading> ask(Census::Depth depth, Duration patience);
+  std::shared_ptr<const MetricsSnapshot> ask(ClusterSnapshot::Depth depth, Duration patience);
 
   /// On the loop's thread.
-  void attend(const std::function<Reading(Census::Depth)>& read);
+  void attend(const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read);
 
   /// Sends away all who wait, now or later.
   void close();
 
  private:
   struct Order {
-    Census::Depth depth;
-    std::shared_ptr<const Reading> reading;
+    ClusterSnapshot::Depth depth;
+    std::shared_ptr<const MetricsSnapshot> reading;
   };
 
   std::function<void()> wake_loop_;

@@ -18,9 +18,9 @@ struct LockNeed {
 };
 
 /// What the bind protocols of the configured chips mean for one bind or pod.
-class ChipRules {
+class LockProtocols {
  public:
-  ChipRules(const Cluster& cluster, Hooks& hooks);
+  LockProtocols(const Cluster& cluster, Hooks& hooks);
 
   /// Each annotation once.
   const std::vector<LockKind>& locks() const { return locks_; }

@@ -16,8 +16,8 @@ std::optional<Millis> bind_time_of(const Pod& pod) {
 
 }  // namespace
 
-Lane::Lane(const Services& services, const ChipRules& rules, Binder& binder, TurnWriter& turns,
-           std::string node, const std::function<void()>& wake)
+NodeBindQueue::NodeBindQueue(const WriteContext& services, const LockProtocols& rules, Binder& binder,
+                             TurnWriter& turns, std::string node, const std::function<void()>& wake)
     : services_(services),
       rules_(rules),
       binder_(binder),
@@ -28,7 +28,7 @@ Lane::Lane(const Services& services, const ChipRules& rules, Binder& binder, Tur
       stale_lists_(services),
       alarm_(services.client) {}
 
-bool Lane::advance() {
+bool NodeBindQueue::advance() {
   if (binding_ || locks_.writing() || stale_lists_.busy()) return true;
   const Node* node = services_.cluster.nodes.find(node_);
   if (node == nullptr || !node->present || !node->in_pool) {
@@ -47,7 +47,7 @@ bool Lane::advance() {
 }
 
 // Returns when to try again, unless it is a lock or an answer that is awaited.
-Moment Lane::try_next(const Node& node) {
+Moment NodeBindQueue::try_next(const Node& node) {
   while (!waiting_.empty() && !binder_.wanted(waiting_.front().bind)) take_next();
   if (waiting_.empty()) return Moment::max();
 
@@ -77,7 +77,7 @@ Moment Lane::try_next(const Node& node) {
 }
 
 // Returns when to try again, after an attempt that failed.
-Moment Lane::empty_stale_lists(std::vector<std::string> annotations) {
+Moment NodeBindQueue::empty_stale_lists(std::vector<std::string> annotations) {
   if (Steady::now() < next_listing_) return next_listing_;
   stale_lists_.empty(node_, std::move(annotations), [this](const std::optional<kube::Response>& failure) {
     lists_emptied_ = !failure;
@@ -94,7 +94,7 @@ Moment Lane::empty_stale_lists(std::vector<std::string> annotations) {
 }
 
 // Returns when the next pod will have waited long enough.
-Moment Lane::announce_waits() {
+Moment NodeBindQueue::announce_waits() {
   const Moment now = Steady::now();
   for (const Waiter& waiter : waiting_) {
     if (now < waiter.since + unannounced_wait) return waiter.since + unannounced_wait;
@@ -104,7 +104,7 @@ Moment Lane::announce_waits() {
 }
 
 // Moment::min() if no pod stands in the way.
-Moment Lane::blocked_until(const Node& node, bool needs_quiet) {
+Moment NodeBindQueue::blocked_until(const Node& node, bool needs_quiet) {
   Moment until = Moment::min();
   NameMap<Moment> ends;
   for (const Pod* pod : node.pods) {
@@ -120,13 +120,13 @@ Moment Lane::blocked_until(const Node& node, bool needs_quiet) {
   return until;
 }
 
-void Lane::on_lock_answer(const kube::Response& response) {
+void NodeBindQueue::on_lock_answer(const kube::Response& response) {
   if (response.ok()) return bind_next();
   if (!api::refused(response)) return;
   binder_.give_up(take_next(), "cannot lock the node: " + response.describe());
 }
 
-void Lane::bind_next() {
+void NodeBindQueue::bind_next() {
   binding_ = true;
   binder_.bind(take_next(), [this] {
     binding_ = false;
@@ -134,7 +134,7 @@ void Lane::bind_next() {
   });
 }
 
-Bind Lane::take_next() {
+Bind NodeBindQueue::take_next() {
   Bind bind = std::move(waiting_.front().bind);
   waiting_.pop_front();
   turns_.forget(bind);
@@ -142,7 +142,7 @@ Bind Lane::take_next() {
   return bind;
 }
 
-void Lane::keep_only_gangs() {
+void NodeBindQueue::keep_only_gangs() {
   const auto stands_alone = [this](const Waiter& waiter) {
     const Pod* pod = services_.find_pod(waiter.bind.pod.uid);
     return pod == nullptr || pod->job == nullptr || pod->job->min_member <= 1;

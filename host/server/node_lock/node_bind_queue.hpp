@@ -14,11 +14,11 @@ namespace scoria::host {
 ///
 /// Whether the node is busy is always worked out from the cluster's records, never remembered. So it is the
 /// same after a restart, and for pods that another scheduler bound.
-class Lane {
+class NodeBindQueue {
  public:
   /// `wake` asks for a later call of advance().
-  Lane(const Services& services, const ChipRules& rules, Binder& binder, TurnWriter& turns, std::string node,
-       const std::function<void()>& wake);
+  NodeBindQueue(const WriteContext& services, const LockProtocols& rules, Binder& binder, TurnWriter& turns,
+                std::string node, const std::function<void()>& wake);
 
   void add(Bind bind) { waiting_.push_back({std::move(bind), Steady::now()}); }
 
@@ -45,8 +45,8 @@ class Lane {
   void bind_next();
   Bind take_next();
 
-  const Services& services_;
-  const ChipRules& rules_;
+  const WriteContext& services_;
+  const LockProtocols& rules_;
   Binder& binder_;
   TurnWriter& turns_;
   const std::string node_;

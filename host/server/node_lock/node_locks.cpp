@@ -28,14 +28,15 @@ void NodeLocks::inspect(const Node& node) {
     Entry& entry = found_[kind.annotation];
     if (!entry.lock || entry.lock->text() != value.text()) {
       const std::string* own_pod = find_in(own_, value.text());
-      entry.lock = std::make_shared<FoundLock>(value.text(), kind.expiry, own_pod != nullptr ? *own_pod : "");
+      entry.lock =
+          std::make_shared<ObservedLock>(value.text(), kind.expiry, own_pod != nullptr ? *own_pod : "");
     }
     if (entry.lock->needs_read()) read_holder(entry.lock, node.name);
     entry.stale_at = entry.lock->stale_at(node, services_, rules_);
   }
 }
 
-void NodeLocks::read_holder(const std::shared_ptr<FoundLock>& lock, const std::string& node) {
+void NodeLocks::read_holder(const std::shared_ptr<ObservedLock>& lock, const std::string& node) {
   ++reads_;
   services_.dispatcher.submit({.path = api::pod_path(lock->holder())},
                               [this, lock, node, read = lock->begin_read()](const kube::Response& response) {

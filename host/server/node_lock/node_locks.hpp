@@ -12,7 +12,7 @@ namespace scoria::host {
 class NodeLocks {
  public:
   /// `changed` is called when an answer has come. It must not destroy this.
-  NodeLocks(const Services& services, const ChipRules& rules, std::function<void()> changed)
+  NodeLocks(const WriteContext& services, const LockProtocols& rules, std::function<void()> changed)
       : services_(services), rules_(rules), changed_(std::move(changed)) {}
 
   /// Judges the locks that the node shows, for the calls that follow.
@@ -39,16 +39,16 @@ class NodeLocks {
 
  private:
   struct Entry {
-    std::shared_ptr<FoundLock> lock;
+    std::shared_ptr<ObservedLock> lock;
     Moment stale_at;
   };
 
   bool may_write() const { return !writing_ && inspected_ >= next_write_; }
-  void read_holder(const std::shared_ptr<FoundLock>& lock, const std::string& node);
+  void read_holder(const std::shared_ptr<ObservedLock>& lock, const std::string& node);
   void patch(const Node& node, const JsonObject& annotations, kube::Client::Callback answered);
 
-  const Services& services_;
-  const ChipRules& rules_;
+  const WriteContext& services_;
+  const LockProtocols& rules_;
   std::function<void()> changed_;
 
   std::map<std::string, Entry> found_;  ///< By annotation.

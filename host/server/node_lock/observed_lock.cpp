@@ -22,7 +22,7 @@ std::string lock_text(const LockNeed& need, const ObjectName& pod) {
   return need.names_pod ? concat(time, ",", pod.namespace_name, ",", pod.name) : time;
 }
 
-FoundLock::FoundLock(std::string_view text, Duration expiry, std::string own_pod)
+ObservedLock::ObservedLock(std::string_view text, Duration expiry, std::string own_pod)
     : text_(text), own_pod_(std::move(own_pod)) {
   const std::vector<std::string_view> parts = split(text, ',');
   const bool names_pod = parts.size() == 3 && can_be_a_name(parts[1]) && can_be_a_name(parts[2]);
@@ -32,19 +32,19 @@ FoundLock::FoundLock(std::string_view text, Duration expiry, std::string own_pod
   expires_ = end_of(expiry, time);
 }
 
-bool FoundLock::needs_read() const {
+bool ObservedLock::needs_read() const {
   const Moment now = Steady::now();
   return is_foreign() && now >= next_read() && now < expires_;
 }
 
-uint64_t FoundLock::begin_read() {
-  knowledge_ = Knowledge::Reading;
+uint64_t ObservedLock::begin_read() {
+  knowledge_ = Knowledge::MetricsSnapshot;
   return ++latest_read_;
 }
 
-void FoundLock::end_read(uint64_t read, const kube::Response& response, const Services& services,
-                         std::string_view node) {
-  if (knowledge_ != Knowledge::Reading || read != latest_read_) return;
+void ObservedLock::end_read(uint64_t read, const kube::Response& response, const WriteContext& services,
+                            std::string_view node) {
+  if (knowledge_ != Knowledge::MetricsSnapshot || read != latest_read_) return;
   const Document document = api::object_in(response);
   const Value pod = document.root();
   const std::string_view its_node = pod["spec"]["nodeName"].text();
@@ -62,11 +62,11 @@ void FoundLock::end_read(uint64_t read, const kube::Response& response, const Se
   }
 }
 
-void FoundLock::holder_changed() {
+void ObservedLock::holder_changed() {
   knowledge_ = Knowledge::None;
 }
 
-Moment FoundLock::stale_at(const Node& node, const Services& services, const ChipRules& rules) {
+Moment ObservedLock::stale_at(const Node& node, const WriteContext& services, const LockProtocols& rules) {
   if (!own_pod_.empty()) {
     const Pod* pod = services.find_pod(own_pod_);
     if (pod == nullptr || !is_starting_on(node, *pod)) return Moment::min();
@@ -78,7 +78,7 @@ Moment FoundLock::stale_at(const Node& node, const Services& services, const Chi
   return pod != nullptr && rules.handed_over(*pod) ? after_grace() : expires_;
 }
 
-Moment FoundLock::after_grace() {
+Moment ObservedLock::after_grace() {
   if (!grace_ends_) grace_ends_ = Steady::now() + grace;
   return std::min(*grace_ends_, expires_);
 }

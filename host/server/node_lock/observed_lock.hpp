@@ -9,10 +9,10 @@ namespace scoria::host {
 std::string lock_text(const LockNeed& need, const ObjectName& pod);
 
 /// One lock that was seen on a node, and what is known about its holder.
-class FoundLock {
+class ObservedLock {
  public:
   /// `own_pod` is the UID of the pod that this process took the lock for, or else empty.
-  FoundLock(std::string_view text, Duration expiry, std::string own_pod);
+  ObservedLock(std::string_view text, Duration expiry, std::string own_pod);
 
   const std::string& text() const { return text_; }
 
@@ -25,19 +25,19 @@ class FoundLock {
   bool needs_read() const;
   /// Names the read, so that an answer which a later change has overtaken is ignored.
   uint64_t begin_read();
-  void end_read(uint64_t read, const kube::Response& response, const Services& services,
+  void end_read(uint64_t read, const kube::Response& response, const WriteContext& services,
                 std::string_view node);
   void holder_changed();
 
   /// When it stops blocking the node, unless something changes first. Not while a Binding is under way there.
-  Moment stale_at(const Node& node, const Services& services, const ChipRules& rules);
+  Moment stale_at(const Node& node, const WriteContext& services, const LockProtocols& rules);
   /// When a read that failed is due again.
   Moment next_read() const { return knowledge_ == Knowledge::None ? next_read_ : Moment::max(); }
 
  private:
   enum class Knowledge : uint8_t {
     None,
-    Reading,
+    MetricsSnapshot,
     Done,       ///< Gone, past its start, or on another node.
     Abandoned,  ///< Ours to schedule and unbound, so a crash left the lock.
     Unbound,    ///< Another scheduler is about to bind it.

@@ -15,17 +15,17 @@ std::vector<const Queue*> in_name_order(std::vector<const Queue*> queues) {
   return queues;
 }
 
-const SharedWait& wait_of(const Pod& pod) {
-  static const SharedWait untried = make_wait("it has not had its turn yet");
-  if (pod.wait) return pod.wait;
-  return pod.job->wait ? pod.job->wait : untried;
+const SharedPendingReason& wait_of(const Pod& pod) {
+  static const SharedPendingReason untried = make_pending_reason("it has not had its turn yet");
+  if (pod.pending_reason) return pod.pending_reason;
+  return pod.job->pending_reason ? pod.job->pending_reason : untried;
 }
 
 }  // namespace
 
-class Census::Taker {
+class ClusterSnapshot::Taker {
  public:
-  Taker(const Cluster& cluster, Depth depth, Census& census)
+  Taker(const Cluster& cluster, Depth depth, ClusterSnapshot& census)
       : cluster_(cluster), with_pods_(depth == Depth::WithPods), census_(census) {}
 
   void take() {
@@ -145,7 +145,7 @@ class Census::Taker {
   }
 
   void add_pod(const Pod& pod) {
-    for (const auto& [chip, card, tenant] : pod.holding.cards) {
+    for (const auto& [chip, card, tenant] : pod.allocation.cards) {
       census_.tenants.push_back({next_index(census_.pods), first_cards_[chip] + static_cast<int32_t>(card),
                                  tenant.memory, tenant.cores});
     }
@@ -162,10 +162,12 @@ class Census::Taker {
     std::vector<Cause> causes;
     for (const Pod* pod : job.pods) {
       if (pod->state() < PodState::Gated || pod->state() > PodState::Held) continue;
-      SharedWait wait = wait_of(*pod);
-      const auto is_same = [&](const Cause& cause) { return cause.wait == wait || *cause.wait == *wait; };
+      SharedPendingReason wait = wait_of(*pod);
+      const auto is_same = [&](const Cause& cause) {
+        return cause.pending_reason == wait || *cause.pending_reason == *wait;
+      };
       if (causes.size() >= most_in_full && std::ranges::none_of(causes, is_same))
-        wait = make_wait(wait->kind, "further reasons of this kind");
+        wait = make_pending_reason(wait->kind, "further reasons of this kind");
       if (const auto same = std::ranges::find_if(causes, is_same); same != causes.end()) {
         ++same->pods;
       } else {
@@ -181,8 +183,8 @@ class Census::Taker {
     std::vector<Cause> causes;
     if (pending + job.count(PodState::Gated) > 0) {
       causes = causes_of(job);
-    } else if (job.group && job.wait && job.phase != GroupPhase::Completed) {
-      causes.push_back({job.wait, 0, ""});
+    } else if (job.group && job.pending_reason && job.phase != GroupPhase::Completed) {
+      causes.push_back({job.pending_reason, 0, ""});
     }
     if (causes.empty()) return;
     const int32_t placed = job.count(PodState::Binding) + job.count(PodState::Bound);
@@ -190,7 +192,7 @@ class Census::Taker {
         {.namespace_name = keep(job.namespace_name),
          .name = job.group || !job.founder.implicit ? keep(job.name) : causes[0].first_pod,
          .has_group = job.group != nullptr,
-         .whole = !job.wait && placed >= std::max(job.min_member, 1),
+         .whole = !job.pending_reason && placed >= std::max(job.min_member, 1),
          .queue = index_of(job.queue),
          .placed = placed,
          .min_member = job.min_member,
@@ -209,14 +211,14 @@ class Census::Taker {
 
   const Cluster& cluster_;
   bool with_pods_;
-  Census& census_;
+  ClusterSnapshot& census_;
   std::unordered_map<const Queue*, int32_t> queue_indexes_;
   std::vector<int32_t> first_cards_;  ///< Of the node in hand, by chip.
   std::vector<Use> uses_;
   std::string_view last_model_;
 };
 
-Census::Census(const Cluster& cluster, Depth depth)
+ClusterSnapshot::ClusterSnapshot(const Cluster& cluster, Depth depth)
     : now(cluster.now()), total(cluster.shown(cluster.total.sums())) {
   Taker(cluster, depth, *this).take();
 }

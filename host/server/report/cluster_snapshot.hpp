@@ -8,7 +8,7 @@
 
 namespace scoria::host {
 
-class Census {
+class ClusterSnapshot {
  public:
   /// An index that refers to nothing.
   static constexpr int32_t none = -1;
@@ -82,7 +82,7 @@ class Census {
 
   /// The pods of one job that wait for one reason. A PodGroup may wait without any.
   struct Cause {
-    SharedWait wait;
+    SharedPendingReason wait;
     int32_t pods;
     std::string_view first_pod;
   };
@@ -110,7 +110,7 @@ class Census {
   };
 
   /// Without pods, `pods`, `tenants` and `started` stay empty.
-  explicit Census(const Cluster& cluster, Depth depth = Depth::WithPods);
+  explicit ClusterSnapshot(const Cluster& cluster, Depth depth = Depth::WithPods);
 
   /// Empty unless the queue exists.
   std::string_view queue_name(int32_t queue) const {

@@ -6,7 +6,7 @@
 namespace scoria::host {
 namespace {
 
-using CardEntry = Census::CardEntry;
+using CardEntry = ClusterSnapshot::CardEntry;
 
 struct Spelling {
   std::string_view present;
@@ -15,7 +15,7 @@ struct Spelling {
 
 class HamiWriter {
  public:
-  HamiWriter(const Census& census, bool legacy, Exposition& out)
+  HamiWriter(const ClusterSnapshot& census, bool legacy, Exposition& out)
       : census_(census), legacy_(legacy), out_(out) {}
 
   void write(const MetricChoice& choice) {
@@ -77,10 +77,10 @@ class HamiWriter {
   }
 
   void by_tenant(Spelling name, std::string_view help,
-                 const std::function<double(const Census::Tenant&, const CardEntry&)>& value_of) {
+                 const std::function<double(const ClusterSnapshot::Tenant&, const CardEntry&)>& value_of) {
     out_.gauge(spell(name), help);
-    for (const Census::Tenant& tenant : census_.tenants) {
-      const Census::PodEntry& pod = census_.pods[static_cast<size_t>(tenant.pod)];
+    for (const ClusterSnapshot::Tenant& tenant : census_.tenants) {
+      const ClusterSnapshot::PodEntry& pod = census_.pods[static_cast<size_t>(tenant.pod)];
       const CardEntry& card = census_.cards[static_cast<size_t>(tenant.card)];
       // Like Scoria, HAMi counts a pod's containers on a card as one.
       out_.sample({{spell({"container_index", "containeridx"}), "0"},
@@ -94,22 +94,24 @@ class HamiWriter {
   }
 
   void write_tenants() {
-    by_tenant(
-        {"hami_vgpu_memory_allocated_bytes", "vGPUMemoryAllocated"}, "A pod's memory on a card.",
-        [](const Census::Tenant& tenant, const CardEntry& /*card*/) { return bytes_of_mib(tenant.memory); });
-    by_tenant(
-        {"hami_vgpu_core_allocated_ratio", "vGPUCoreAllocated"}, "A pod's cores on a card.",
-        [this](const Census::Tenant& tenant, const CardEntry& card) { return cores(card, tenant.cores); });
+    by_tenant({"hami_vgpu_memory_allocated_bytes", "vGPUMemoryAllocated"}, "A pod's memory on a card.",
+              [](const ClusterSnapshot::Tenant& tenant, const CardEntry& /*card*/) {
+                return bytes_of_mib(tenant.memory);
+              });
+    by_tenant({"hami_vgpu_core_allocated_ratio", "vGPUCoreAllocated"}, "A pod's cores on a card.",
+              [this](const ClusterSnapshot::Tenant& tenant, const CardEntry& card) {
+                return cores(card, tenant.cores);
+              });
   }
 
-  const Census& census_;
+  const ClusterSnapshot& census_;
   bool legacy_;
   Exposition& out_;
 };
 
 }  // namespace
 
-void write_hami_metrics(const Census& census, const MetricChoice& choice, Exposition& out) {
+void write_hami_metrics(const ClusterSnapshot& census, const MetricChoice& choice, Exposition& out) {
   if (choice.hami) HamiWriter(census, false, out).write(choice);
   if (choice.hami_legacy) HamiWriter(census, true, out).write(choice);
 }

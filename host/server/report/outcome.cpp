@@ -22,11 +22,11 @@ StringPairs spelled(Amounts amounts, const ResourceTable& resources) {
 
 std::vector<DeviceOutcome> devices_of(const Pod& pod, const Cluster& cluster) {
   std::vector<DeviceOutcome> devices;
-  devices.reserve(pod.holding.grants.size());
-  for (const auto& [chip, part] : pod.holding.grants) {
+  devices.reserve(pod.allocation.grants.size());
+  for (const auto& [chip, part] : pod.allocation.grants) {
     devices.push_back({.container = std::string(container_name(pod, part.container)),
                        .backend = cluster.chips[chip].backend,
-                       .id = pod.holding.node->inventory(chip)->specs()[part.card].id,
+                       .id = pod.allocation.node->inventory(chip)->specs()[part.card].id,
                        .memory_mib = part.memory,
                        .cores = part.cores});
   }
@@ -50,7 +50,7 @@ std::vector<GroupOutcome> groups_of(const Cluster& cluster) {
                       .phase = job->phase,
                       .min_member = job->min_member,
                       .placed = job->count(PodState::Binding) + job->count(PodState::Bound),
-                      .reason = job->wait ? job->wait->message : ""});
+                      .reason = job->pending_reason ? job->pending_reason->message : ""});
   }
   return groups;
 }

@@ -5,13 +5,13 @@
 namespace scoria::host {
 namespace {
 
-double in_base_unit(const Census& census, Amount amount) {
+double in_base_unit(const ClusterSnapshot& census, Amount amount) {
   const double scale = census.resources[amount.resource].unit == Unit::Millicores ? 1000 : 1;
   return static_cast<double>(amount.quantity.units()) / scale;
 }
 
-void write_queue_sums(const Census& census, Exposition& out) {
-  using Queue = Census::QueueEntry;
+void write_queue_sums(const ClusterSnapshot& census, Exposition& out) {
+  using Queue = ClusterSnapshot::QueueEntry;
   const auto write = [&](std::string_view name, std::string_view help, Resources Queue::*amounts) {
     out.gauge(name, help);
     for (const Queue& queue : census.queues) {
@@ -30,13 +30,13 @@ void write_queue_sums(const Census& census, Exposition& out) {
   write("scoria_queue_capability", "Its hard limit.", &Queue::capability);
 }
 
-void write_nodes(const Census& census, Exposition& out) {
+void write_nodes(const ClusterSnapshot& census, Exposition& out) {
   out.gauge("scoria_cluster_capacity", "What the usable nodes offer to the queues.");
   for (const Amount amount : census.total)
     out.sample({{"resource", census.resources[amount.resource].name}}, in_base_unit(census, amount));
 
   std::map<std::string_view, double> counts = {{"ready", 0}, {"cordoned", 0}, {"not_ready", 0}};
-  for (const Census::NodeEntry& node : census.nodes) {
+  for (const ClusterSnapshot::NodeEntry& node : census.nodes) {
     const std::string_view if_ready = node.cordoned ? "cordoned" : "ready";
     ++counts[node.ready ? if_ready : "not_ready"];
   }
@@ -44,28 +44,28 @@ void write_nodes(const Census& census, Exposition& out) {
   for (const auto& [state, count] : counts) out.sample({{"state", state}}, count);
 }
 
-void write_waits(const Census& census, Exposition& out) {
+void write_waits(const ClusterSnapshot& census, Exposition& out) {
   struct Waits {
-    std::array<double, wait_kind_names.size()> pods{};
-    std::array<double, wait_kind_names.size()> jobs{};
+    std::array<double, pending_cause_names.size()> pods{};
+    std::array<double, pending_cause_names.size()> jobs{};
     Millis longest = 0;
   };
   // A pod can name any queue, so only those that exist become labels.
   std::map<std::string_view, Waits> by_queue;
-  for (const Census::WaitingJob& job : census.waiting) {
+  for (const ClusterSnapshot::WaitingJob& job : census.waiting) {
     Waits& waits = by_queue[census.queue_name(job.queue)];
-    for (const Census::Cause& cause : job.causes)
-      waits.pods[static_cast<size_t>(cause.wait->kind)] += cause.pods;
+    for (const ClusterSnapshot::Cause& cause : job.causes)
+      waits.pods[static_cast<size_t>(cause.pending_reason->kind)] += cause.pods;
     if (job.whole) continue;
-    ++waits.jobs[static_cast<size_t>(job.causes.front().wait->kind)];
+    ++waits.jobs[static_cast<size_t>(job.causes.front().pending_reason->kind)];
     waits.longest = std::max(waits.longest, census.now - job.created);
   }
   const auto write = [&](std::string_view name, std::string_view help, auto counts) {
     out.gauge(name, help);
     for (const auto& [queue, waits] : by_queue) {
-      for (size_t kind = 0; kind < wait_kind_names.size(); ++kind) {
+      for (size_t kind = 0; kind < pending_cause_names.size(); ++kind) {
         const double count = (waits.*counts)[kind];
-        if (count > 0) out.sample({{"queue", queue}, {"reason", wait_kind_names[kind]}}, count);
+        if (count > 0) out.sample({{"queue", queue}, {"reason", pending_cause_names[kind]}}, count);
       }
     }
   };
@@ -76,10 +76,10 @@ void write_waits(const Census& census, Exposition& out) {
     out.sample({{"queue", queue}}, static_cast<double>(waits.longest) / 1000);
 }
 
-void write_card_counts(const Census& census, Exposition& out) {
+void write_card_counts(const ClusterSnapshot& census, Exposition& out) {
   constexpr auto states = std::to_array<std::string_view>({"idle", "in_use", "unhealthy"});
   std::map<std::pair<ChipIndex, std::string_view>, std::array<double, states.size()>> counts;
-  for (const Census::CardEntry& card : census.cards) {
+  for (const ClusterSnapshot::CardEntry& card : census.cards) {
     const size_t if_healthy = card.state.tenant_count == 0 ? 0 : 1;
     ++counts[{card.chip, card.model}][card.state.healthy != 0 ? if_healthy : 2];
   }
@@ -91,10 +91,10 @@ void write_card_counts(const Census& census, Exposition& out) {
   }
 }
 
-void write_cards(const Census& census, Exposition& out) {
+void write_cards(const ClusterSnapshot& census, Exposition& out) {
   const auto write = [&](std::string_view name, std::string_view help, auto member, double scale = 1) {
     out.gauge(name, help);
-    for (const Census::CardEntry& card : census.cards) {
+    for (const ClusterSnapshot::CardEntry& card : census.cards) {
       out.sample({{"node", census.node_name(card.node)}, {"card", card.id}, {"model", card.model}},
                  card.state.*member * scale);
     }
@@ -132,7 +132,7 @@ MetricChoice MetricChoice::parse(std::string_view list) {
   return choice;
 }
 
-void write_census_metrics(const Census& census, const MetricChoice& choice, Exposition& out) {
+void write_census_metrics(const ClusterSnapshot& census, const MetricChoice& choice, Exposition& out) {
   write_queue_sums(census, out);
   write_nodes(census, out);
   write_card_counts(census, out);

@@ -22,7 +22,7 @@ std::string hash_source(std::string_view contents) {
 
 }  // namespace
 
-void write_view(const Census& census, const Outcome* simulated, const TextSink& sink) {
+void write_view(const ClusterSnapshot& census, const Outcome* simulated, const TextSink& sink) {
   std::string_view rest = view_html;
   // Only the template is searched, so no name can pass for a placeholder.
   const auto fill = [&](std::string_view placeholder, std::string_view contents) {

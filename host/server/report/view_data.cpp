@@ -14,7 +14,7 @@ struct Shared {
 
 class ViewData {
  public:
-  ViewData(const Census& census, const TextSink& sink) : census_(census), sink_(sink) {}
+  ViewData(const ClusterSnapshot& census, const TextSink& sink) : census_(census), sink_(sink) {}
 
   void write(const Outcome* simulated) {
     if (simulated != nullptr) read(*simulated);
@@ -84,30 +84,32 @@ class ViewData {
   }
 
   void put(Amount amount) { row(amount.resource, amount.quantity); }
-  void put(const Census::Use& use) { row(use.resource, use.used, use.allocatable); }
-  void put(const Census::Tenant& tenant) { row(tenant.pod, tenant.card, tenant.memory, tenant.cores); }
+  void put(const ClusterSnapshot::Use& use) { row(use.resource, use.used, use.allocatable); }
+  void put(const ClusterSnapshot::Tenant& tenant) {
+    row(tenant.pod, tenant.card, tenant.memory, tenant.cores);
+  }
 
-  void put(const Census::ResourceEntry& resource) {
+  void put(const ClusterSnapshot::ResourceEntry& resource) {
     const std::string_view other = resource.unit == Unit::Bytes ? "bytes" : "count";
     row(resource.name, resource.unit == Unit::Millicores ? "millicores" : other, resource.counts_cards);
   }
 
-  void put(const Census::QueueEntry& queue) {
+  void put(const ClusterSnapshot::QueueEntry& queue) {
     row(queue.name, queue.parent, queue.weight, queue.fifo, queue.problem, queue.allocated, queue.reserved,
         queue.demand, queue.deserved, queue.guarantee, queue.capability);
   }
 
-  void put(const Census::NodeEntry& node) {
+  void put(const ClusterSnapshot::NodeEntry& node) {
     row(node.name, node.ready, node.cordoned, Shared{node.problem}, node.uses);
   }
 
-  void put(const Census::CardEntry& card) {
+  void put(const ClusterSnapshot::CardEntry& card) {
     const scoria_card& state = card.state;
     row(card.node, census_.chips[card.chip].count, card.index, card.id, Shared{card.model}, state.healthy,
         state.slots, state.used_slots, state.memory, state.used_memory, state.cores, state.used_cores);
   }
 
-  void put(const Census::PodEntry& pod) {
+  void put(const ClusterSnapshot::PodEntry& pod) {
     std::string_view state = newly_bound_.contains({pod.namespace_name, pod.name}) ? "new" : "";
     if (pod.state == PodState::Held) state = "held";
     if (pod.state == PodState::Binding) state = "binding";
@@ -115,12 +117,12 @@ class ViewData {
     row(Shared{pod.namespace_name}, pod.name, pod.node, pod.queue, Shared{state});
   }
 
-  void put(const Census::Cause& cause) {
-    row(Shared{wait_kind_names[static_cast<size_t>(cause.wait->kind)]}, Shared{cause.wait->message},
-        cause.pods, cause.first_pod);
+  void put(const ClusterSnapshot::Cause& cause) {
+    row(Shared{pending_cause_names[static_cast<size_t>(cause.pending_reason->kind)]},
+        Shared{cause.pending_reason->message}, cause.pods, cause.first_pod);
   }
 
-  void put(const Census::WaitingJob& job) {
+  void put(const ClusterSnapshot::WaitingJob& job) {
     row(Shared{job.namespace_name}, job.name, job.has_group, job.queue, job.placed, job.min_member,
         job.priority, job.created, job.causes);
   }
@@ -129,7 +131,7 @@ class ViewData {
     row(Shared{pod->namespace_name}, pod->name, Shared{pod->queue}, pod->node, Shared{pod->reason});
   }
 
-  const Census& census_;
+  const ClusterSnapshot& census_;
   const TextSink& sink_;
   std::set<std::pair<std::string_view, std::string_view>> newly_bound_;
   std::vector<const PodOutcome*> strangers_;  ///< Pending pods that never reached a queue.
@@ -141,7 +143,7 @@ class ViewData {
 
 }  // namespace
 
-void write_view_data(const Census& census, const Outcome* simulated, const TextSink& sink) {
+void write_view_data(const ClusterSnapshot& census, const Outcome* simulated, const TextSink& sink) {
   ViewData(census, sink).write(simulated);
 }
 

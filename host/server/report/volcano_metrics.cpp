@@ -4,17 +4,17 @@
 namespace scoria::host {
 namespace {
 
-using QueueEntry = Census::QueueEntry;
+using QueueEntry = ClusterSnapshot::QueueEntry;
 
 template <typename Read>
-void write_by_queue(const Census& census, Exposition& out, const Read& value_of) {
+void write_by_queue(const ClusterSnapshot& census, Exposition& out, const Read& value_of) {
   for (const QueueEntry& queue : census.queues) {
     if (queue.exists) out.sample({{"queue_name", queue.name}}, static_cast<double>(value_of(queue)));
   }
 }
 
-void write_queue_amounts(const Census& census, Exposition& out, std::string_view word, std::string_view help,
-                         Resources QueueEntry::*amounts) {
+void write_queue_amounts(const ClusterSnapshot& census, Exposition& out, std::string_view word,
+                         std::string_view help, Resources QueueEntry::*amounts) {
   out.gauge(concat("volcano_queue_", word, "_milli_cpu"), help);
   write_by_queue(census, out, [&](const QueueEntry& queue) { return (queue.*amounts)[SCORIA_CPU].units(); });
   out.gauge(concat("volcano_queue_", word, "_memory_bytes"), help);
@@ -45,7 +45,7 @@ bool has_its_share(const QueueEntry& queue) {
   });
 }
 
-void write_volcano_queues(const Census& census, Exposition& out) {
+void write_volcano_queues(const ClusterSnapshot& census, Exposition& out) {
   write_queue_amounts(census, out, "allocated", "What a queue's pods hold.", &QueueEntry::allocated);
   write_queue_amounts(census, out, "request", "What a queue's jobs ask for.", &QueueEntry::demand);
   write_queue_amounts(census, out, "deserved", "A queue's share of the cluster.", &QueueEntry::deserved);
@@ -59,20 +59,21 @@ void write_volcano_queues(const Census& census, Exposition& out) {
   write_by_queue(census, out, [](const QueueEntry& queue) { return queue.weight; });
 }
 
-void write_unscheduled(const Census& census, const MetricChoice& choice, Exposition& out) {
+void write_unscheduled(const ClusterSnapshot& census, const MetricChoice& choice, Exposition& out) {
   out.gauge("volcano_unschedule_job_count", "Jobs that cannot start.");
-  out.sample({}, static_cast<double>(std::ranges::count(census.waiting, false, &Census::WaitingJob::whole)));
+  out.sample({}, static_cast<double>(
+                     std::ranges::count(census.waiting, false, &ClusterSnapshot::WaitingJob::whole)));
   if (!choice.pods) return;
   std::map<std::string_view, double> lacking;  // The label has no namespace.
-  for (const Census::WaitingJob& job : census.waiting) {
+  for (const ClusterSnapshot::WaitingJob& job : census.waiting) {
     if (job.has_group && !job.whole) lacking[job.name] += std::max(job.min_member - job.placed, 0);
   }
   out.gauge("volcano_unschedule_task_count", "The pods that a PodGroup lacks to its minimum.");
   for (const auto& [name, count] : lacking) out.sample({{"job_id", name}}, count);
 }
 
-void write_started(const Census& census, Exposition& out) {
-  using Group = Census::StartedGroup;
+void write_started(const ClusterSnapshot& census, Exposition& out) {
+  using Group = ClusterSnapshot::StartedGroup;
   const auto write = [&](std::string_view name, std::string_view help, Millis (*value_of)(const Group&)) {
     out.gauge(name, help);
     for (const Group& group : census.started) {
@@ -90,10 +91,10 @@ void write_started(const Census& census, Exposition& out) {
         [](const Group& group) { return group.last_scheduled / 1000; });
 }
 
-void write_vgpu_cards(const Census& census, Exposition& out) {
+void write_vgpu_cards(const ClusterSnapshot& census, Exposition& out) {
   const auto write = [&](std::string_view name, std::string_view help, int32_t scoria_card::*member) {
     out.gauge(name, help);
-    for (const Census::CardEntry& card : census.cards) {
+    for (const ClusterSnapshot::CardEntry& card : census.cards) {
       if (census.resources[census.chips[card.chip].count].name.starts_with("volcano.sh/vgpu"))
         out.sample({{"NodeName", census.node_name(card.node)}, {"devID", card.id}}, card.state.*member);
     }
@@ -106,7 +107,7 @@ void write_vgpu_cards(const Census& census, Exposition& out) {
 
 }  // namespace
 
-void write_volcano_metrics(const Census& census, const MetricChoice& choice, Exposition& out) {
+void write_volcano_metrics(const ClusterSnapshot& census, const MetricChoice& choice, Exposition& out) {
   if (!choice.volcano) return;
   write_volcano_queues(census, out);
   write_unscheduled(census, choice, out);

@@ -23,29 +23,29 @@ void cut_between_characters(std::string& utf8, size_t limit) {
 }  // namespace
 
 std::string EventWriter::Event::key() const {
-  return concat(notice.object.uid, "/", notice.object.name, "/", notice.reason, "/",
-                once ? notice.message : "");
+  return concat(warning.object.uid, "/", warning.object.name, "/", warning.reason, "/",
+                once ? warning.message : "");
 }
 
 // An equal event gets an equal name, so the server turns away a repeat.
 std::string EventWriter::Event::name() const {
   const size_t hash = NameHash()(concat(key(), once ? 0 : time));
-  return fmt::format("{}.{:016x}", notice.object.name.substr(0, max_name_prefix), hash);
+  return fmt::format("{}.{:016x}", warning.object.name.substr(0, max_name_prefix), hash);
 }
 
 void EventWriter::record(Type type, ObjectName pod, std::string reason, std::string message) {
   record(type, {"v1", "Pod", std::move(pod), std::move(reason), std::move(message)});
 }
 
-void EventWriter::warn(Notice notice) {
-  spdlog::warn("{} {}: {}", notice.kind, api::full_name(notice.object), notice.message);
-  if (notice.object.uid.empty()) return;  // Such as a queue that has no object.
-  if (services_.settings.trial && !is_own(notice)) return;
-  add({.notice = std::move(notice), .type = Type::Warning, .once = true});
+void EventWriter::warn(WarningEvent warning) {
+  spdlog::warn("{} {}: {}", warning.kind, api::full_name(warning.object), warning.message);
+  if (warning.object.uid.empty()) return;  // Such as a queue that has no object.
+  if (services_.settings.trial && !is_own(warning)) return;
+  add({.warning = std::move(warning), .type = Type::Warning, .once = true});
 }
 
-bool EventWriter::is_own(const Notice& notice) const {
-  const Pod* pod = services_.find_pod(notice.object.uid);
+bool EventWriter::is_own(const WarningEvent& warning) const {
+  const Pod* pod = services_.find_pod(warning.object.uid);
   return pod != nullptr && pod->job != nullptr;
 }
 
@@ -54,7 +54,7 @@ void EventWriter::take_over(EventWriter& old) {
 }
 
 void EventWriter::add(Event event) {
-  cut_between_characters(event.notice.message, max_message_bytes);
+  cut_between_characters(event.warning.message, max_message_bytes);
   std::string key = event.key();
   order_.push(key);
   waiting_.insert_or_assign(std::move(key), std::move(event));
@@ -75,20 +75,20 @@ bool EventWriter::write_next() {
 }
 
 kube::Request EventWriter::request_for(const Event& event) const {
-  const ObjectName& object = event.notice.object;
+  const ObjectName& object = event.warning.object;
   const std::string& component = services_.settings.names.front();
   const std::string time = format_time(event.time);
   JsonObject body;
   body.object("metadata", JsonObject().text("name", event.name()))
       .object("involvedObject", JsonObject()
-                                    .text("apiVersion", event.notice.api_version)
-                                    .text("kind", event.notice.kind)
+                                    .text("apiVersion", event.warning.api_version)
+                                    .text("kind", event.warning.kind)
                                     .text("namespace", object.namespace_name)
                                     .text("name", object.name)
                                     .text("uid", object.uid))
       .text("type", event.type == Type::Normal ? "Normal" : "Warning")
-      .text("reason", event.notice.reason)
-      .text("message", event.notice.message)
+      .text("reason", event.warning.reason)
+      .text("message", event.warning.message)
       .object("source", JsonObject().text("component", component))
       .text("reportingComponent", component)
       .text("firstTimestamp", time)

@@ -7,19 +7,19 @@ namespace scoria::host {
 
 /// Writes core/v1 events, as far as time and a bounded queue allow. Of those that wait for one object with
 /// one reason, only the latest is written.
-class EventWriter : public Dispatcher::Writer {
+class EventWriter : public RequestQueue::Writer {
  public:
   enum class Type : uint8_t { Normal, Warning };
 
-  explicit EventWriter(const Services& services) : services_(services), pause_(services.client) {
+  explicit EventWriter(const WriteContext& services) : services_(services), pause_(services.client) {
     services.dispatcher.add(*this);
   }
 
-  void record(Type type, Notice notice) { add({.notice = std::move(notice), .type = type}); }
+  void record(Type type, WarningEvent warning) { add({.warning = std::move(warning), .type = type}); }
   void record(Type type, ObjectName pod, std::string reason, std::string message);
 
   /// Logs the notice, and writes a warning unless the server has the same one already.
-  void warn(Notice notice);
+  void warn(WarningEvent warning);
 
   /// Takes the events that `old` has not written.
   void take_over(EventWriter& old);
@@ -28,7 +28,7 @@ class EventWriter : public Dispatcher::Writer {
 
  private:
   struct Event {
-    Notice notice;
+    WarningEvent warning;
     Type type;
     bool once = false;
     Millis time = wall_now();
@@ -38,14 +38,14 @@ class EventWriter : public Dispatcher::Writer {
     std::string name() const;
   };
 
-  bool is_own(const Notice& notice) const;
+  bool is_own(const WarningEvent& warning) const;
   void add(Event event);
   kube::Request request_for(const Event& event) const;
   void on_answer(Event event, const kube::Response& response);
 
-  const Services& services_;
+  const WriteContext& services_;
   NameMap<Event> waiting_;
-  KeyQueue order_;
+  WorkQueue order_;
   Timer pause_;
   bool paused_ = false;
   bool complained_ = false;

@@ -10,7 +10,8 @@ constexpr std::string_view unschedulable = "Unschedulable";
 
 /// A group has at most one of the two conditions. The reasons are Volcano's, which tools look for.
 std::optional<api::Condition> condition_of(const Job& job) {
-  if (job.wait) return api::Condition{unschedulable, "True", "NotEnoughResources", job.wait->message};
+  if (job.pending_reason)
+    return api::Condition{unschedulable, "True", "NotEnoughResources", job.pending_reason->message};
   if (job.phase != GroupPhase::Running && job.phase != GroupPhase::Completed) return std::nullopt;
   return api::Condition{scheduled, "True", "tasks in gang are ready to be scheduled", ""};
 }
@@ -73,10 +74,11 @@ std::optional<ObjectWriter::Write> GroupWriter::compose(const std::string& key) 
     write.gist += concat("/", condition->type, "/", cause);
     const Value shown = api::find_condition(old, condition->type);
     if (!shown || cause != api::without_numbers(shown["message"].text())) {
-      Notice notice{api::pod_groups.api_version, "PodGroup", name_of(meta), std::string(condition->type),
-                    job->wait ? job->wait->message : "pod group is ready"};
-      const auto type = job->wait ? EventWriter::Type::Warning : EventWriter::Type::Normal;
-      write.on_success = [this, type, notice = std::move(notice)] { events_.record(type, notice); };
+      WarningEvent warning{api::pod_groups.api_version, "PodGroup", name_of(meta),
+                           std::string(condition->type),
+                           job->pending_reason ? job->pending_reason->message : "pod group is ready"};
+      const auto type = job->pending_reason ? EventWriter::Type::Warning : EventWriter::Type::Normal;
+      write.on_success = [this, type, warning = std::move(warning)] { events_.record(type, warning); };
     }
   } else {
     status.raw("conditions", api::conditions_without(old, scheduled, unschedulable));

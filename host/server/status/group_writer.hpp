@@ -8,7 +8,7 @@ namespace scoria::host {
 /// Writes the phase, counts and conditions of Volcano's PodGroups. Keys are those of jobs.
 class GroupWriter : public ObjectWriter {
  public:
-  GroupWriter(const Services& services, EventWriter& events)
+  GroupWriter(const WriteContext& services, EventWriter& events)
       : ObjectWriter(services, Duration(250)), events_(events) {}
 
   /// Like review(), but passes over the many jobs that have no PodGroup.

@@ -8,7 +8,7 @@ namespace scoria::host {
 
 /// Keeps objects of one kind in line with the cluster's records. It remembers only which ones to look at, and
 /// compares record and object when their turn comes, so changes merge and nothing right is written again.
-class ObjectWriter : public Dispatcher::Writer {
+class ObjectWriter : public RequestQueue::Writer {
  public:
   /// The record or the object may have changed.
   void review(std::string_view key) { to_review_.push(key); }
@@ -26,14 +26,14 @@ class ObjectWriter : public Dispatcher::Writer {
   };
 
   /// `pace` is the least time between two writes to one object.
-  ObjectWriter(const Services& services, Duration pace) : services_(services), pace_(pace) {
+  ObjectWriter(const WriteContext& services, Duration pace) : services_(services), pace_(pace) {
     services.dispatcher.add(*this);
   }
 
   /// Nothing if the object is right as it is, or gone.
   virtual std::optional<Write> compose(const std::string& key) = 0;
 
-  const Services& services() const { return services_; }
+  const WriteContext& services() const { return services_; }
   /// Whether a write is waiting for its first attempt or for an answer.
   bool busy() const { return !to_review_.empty() || in_flight_ > 0; }
 
@@ -58,9 +58,9 @@ class ObjectWriter : public Dispatcher::Writer {
   void on_answer(const std::string& key, const Write& write, const kube::Response& response);
   void review_at(Moment time, const std::string& key, History& history);
 
-  const Services& services_;
+  const WriteContext& services_;
   const Duration pace_;
-  KeyQueue to_review_;
+  WorkQueue to_review_;
   NameMap<History> histories_;
   int in_flight_ = 0;
   Moment next_complaint_;

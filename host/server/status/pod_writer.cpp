@@ -20,15 +20,15 @@ bool writable(const Pod* pod) {
 }
 
 std::optional<api::Condition> waiting_condition(const Pod& pod) {
-  if (pod.state() > PodState::Held || !pod.wait) return std::nullopt;
+  if (pod.state() > PodState::Held || !pod.pending_reason) return std::nullopt;
   return api::Condition{.type = pod_scheduled,
                         .status = "False",
-                        .reason = pod.wait->more_nodes_help ? "Unschedulable" : "Waiting",
-                        .message = pod.wait->message};
+                        .reason = pod.pending_reason->more_nodes_help ? "Unschedulable" : "Waiting",
+                        .message = pod.pending_reason->message};
 }
 
 std::string_view nomination(const Pod& pod) {
-  return pod.nominated && pod.holding.node != nullptr ? std::string_view(pod.holding.node->name) : "";
+  return pod.nominated && pod.allocation.node != nullptr ? std::string_view(pod.allocation.node->name) : "";
 }
 
 bool is_out_of_date(const Pod* pod) {
@@ -63,7 +63,7 @@ std::optional<ObjectWriter::Write> PodWriter::compose(const std::string& uid) {
     const std::string cause = api::without_numbers(condition->message);
     write.gist += concat(condition->reason, "/", cause);
     if (cause != api::without_numbers(api::find_condition(old, pod_scheduled)["message"].text())) {
-      write.on_success = [this, name, wait = pod->wait] {
+      write.on_success = [this, name, wait = pod->pending_reason] {
         events_.record(EventWriter::Type::Warning, name, "FailedScheduling", wait->message);
       };
     }

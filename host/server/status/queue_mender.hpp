@@ -11,9 +11,9 @@ namespace scoria::host {
 /// writing it. Volcano's controller sets that field by server-side apply, and conflicts with any other owner.
 ///
 /// Watched objects are kept without managedFields, so this lists the Queues itself until none needs mending.
-class QueueMender : public Dispatcher::Writer {
+class QueueMender : public RequestQueue::Writer {
  public:
-  explicit QueueMender(const Services& services) : services_(services), timer_(services.client) {
+  explicit QueueMender(const WriteContext& services) : services_(services), timer_(services.client) {
     services.dispatcher.add(*this);
   }
 
@@ -30,7 +30,7 @@ class QueueMender : public Dispatcher::Writer {
   void on_update(const std::string& path, const kube::Response& response);
   void list_later();
 
-  const Services& services_;
+  const WriteContext& services_;
   bool started_ = false;
   bool done_ = false;
   bool list_due_ = false;

@@ -2,21 +2,21 @@
 
 namespace scoria::host {
 
-Reporter::Reporter(const Services& services, EventWriter& events)
+StatusUpdater::StatusUpdater(const WriteContext& services, EventWriter& events)
     : events_(events),
       pods_(services, events),
       groups_(services, events),
       queues_(services),
       queue_mender_(services) {}
 
-void Reporter::pass_on(News news) {
-  for (const std::string& uid : news.pods) pods_.pod_changed(uid);
-  for (const std::string& key : news.jobs) groups_.job_changed(key);
-  if (news.queues) queues_.queues_changed();
-  for (Notice& notice : news.notices) events_.warn(std::move(notice));
+void StatusUpdater::pass_on(StatusChanges status_changes) {
+  for (const std::string& uid : status_changes.pods) pods_.pod_changed(uid);
+  for (const std::string& key : status_changes.jobs) groups_.job_changed(key);
+  if (status_changes.queues) queues_.queues_changed();
+  for (WarningEvent& warning : status_changes.warnings) events_.warn(std::move(warning));
 }
 
-void Reporter::object_changed(const Watches::Subject& subject) {
+void StatusUpdater::object_changed(const Informers::Subject& subject) {
   if (subject.kind == BuiltIn::Pod) pods_.pod_changed(subject.uid);
   if (subject.kind == BuiltIn::Queue) queues_.review(subject.name);
   if (subject.kind == BuiltIn::VolcanoGroup) {
@@ -24,7 +24,7 @@ void Reporter::object_changed(const Watches::Subject& subject) {
   }
 }
 
-void Reporter::watch_changed(BuiltIn kind, kube::WatchState state) {
+void StatusUpdater::watch_changed(BuiltIn kind, kube::WatchState state) {
   if (kind != BuiltIn::Queue) return;
   queues_.set_listed(state == kube::WatchState::Synced);
   if (state == kube::WatchState::Synced) queue_mender_.start();

@@ -9,14 +9,14 @@
 namespace scoria::host {
 
 /// Tells the status writers what to look at: the engine's news, and objects that changed on the server.
-class Reporter {
+class StatusUpdater {
  public:
-  Reporter(const Services& services, EventWriter& events);
+  StatusUpdater(const WriteContext& services, EventWriter& events);
 
-  void pass_on(News news);
-  void object_changed(const Watches::Subject& subject);
+  void pass_on(StatusChanges status_changes);
+  void object_changed(const Informers::Subject& subject);
   void watch_changed(BuiltIn kind, kube::WatchState state);
-  void take_over(const Reporter& old) { queue_mender_.take_over(old.queue_mender_); }
+  void take_over(const StatusUpdater& old) { queue_mender_.take_over(old.queue_mender_); }
 
  private:
   EventWriter& events_;

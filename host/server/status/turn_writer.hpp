@@ -8,7 +8,7 @@ namespace scoria::host {
 /// Shows on a placed pod that it waits for its turn on its node. Keys are UIDs.
 class TurnWriter : public ObjectWriter {
  public:
-  TurnWriter(const Services& services, EventWriter& events)
+  TurnWriter(const WriteContext& services, EventWriter& events)
       : ObjectWriter(services, Duration(100)), events_(events) {}
 
   /// Call it again whenever the pod may have changed, since a write to an older version fails.

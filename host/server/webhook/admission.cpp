@@ -25,27 +25,27 @@ Value find_container(Value pod, const Test& test) {
 }
 
 /// Either would get cards that the scheduler has not booked.
-Answer check_pod_with_cards(Value pod) {
+Status check_pod_with_cards(Value pod) {
   if (const std::string_view node = pod["spec"]["nodeName"].text(); !node.empty()) {
-    return {Answer::No, concat("a pod with cards cannot set nodeName (", node,
+    return {Status::No, concat("a pod with cards cannot set nodeName (", node,
                                "), since only the scheduler assigns them; use a nodeSelector")};
   }
   const Value privileged = find_container(
       pod, [](Value container) { return container["securityContext"]["privileged"].boolean() == true; });
   if (!privileged) return {};
-  return {Answer::No, concat("container ", privileged["name"].text(),
+  return {Status::No, concat("container ", privileged["name"].text(),
                              ": a pod with cards cannot be privileged, since it would see all of them")};
 }
 
 /// Asks until the chip is content, which is what makes admission idempotent.
-Answer settle(ChipHook& chip, PodDraft& draft) {
+Status settle(ChipHook& chip, PodDraft& draft) {
   std::vector<PodEdit> edits;
   for (int round = 0; round < most_rounds; ++round) {
-    Answer answer = chip.mutate(draft.root(), edits);
-    if (answer.objects()) return answer;
+    Status answer = chip.mutate(draft.root(), edits);
+    if (!answer.ok()) return answer;
     if (!draft.apply(edits)) return {};
   }
-  return {Answer::Fault,
+  return {Status::Fault,
           concat("plugin ", chip.name(), " failed in device.mutate: its changes do not settle")};
 }
 
@@ -63,16 +63,15 @@ Admitted Admission::admit(const Document& pod) {
   try {
     PodDraft draft(pod);
     for (const auto& chip : hooks_.chips) {
-      if (Answer answer = settle(*chip, draft); answer.objects()) return {std::move(answer), pod};
+      if (Status answer = settle(*chip, draft); !answer.ok()) return {std::move(answer), pod};
     }
     if (find_container(draft.root(), [this](Value container) { return wants_cards(container); })) {
-      if (Answer answer = check_pod_with_cards(draft.root()); answer.objects())
-        return {std::move(answer), pod};
+      if (Status answer = check_pod_with_cards(draft.root()); !answer.ok()) return {std::move(answer), pod};
       if (names_default_scheduler(draft.root())) draft.set_scheduler(settings_.names.front());
     }
     return {.pod = draft.document(), .patch = draft.patch()};
   } catch (const MalformedPod& error) {
-    return {{Answer::No, error.what()}, pod};
+    return {{Status::No, error.what()}, pod};
   }
 }
 

@@ -32,7 +32,7 @@ std::string title_of(Value request) {
 
 /// The members of the response that follow its uid.
 std::string verdict_of(const Admitted& admitted) {
-  if (admitted.answer.objects()) {
+  if (!admitted.answer.ok()) {
     return concat(R"("allowed":false,"status":{"code":403,"reason":"Forbidden","message":)",
                   json_string(admitted.answer.message), '}');
   }
@@ -56,8 +56,8 @@ Reply answer_review(std::string_view body, const std::function<Admitted(const Do
     if (!request["object"].is_object()) return {400, "request.object is not a pod"};
     admitted = admit(review->part(request["object"]));
   }
-  if (admitted.answer.kind == Answer::Fault) return {500, admitted.answer.message};
-  if (admitted.answer.kind == Answer::No)
+  if (admitted.answer.kind == Status::Fault) return {500, admitted.answer.message};
+  if (admitted.answer.kind == Status::No)
     spdlog::info("denied {}: {}", title_of(request), admitted.answer.message);
   return {200, concat(R"({"apiVersion":")", api_version, R"(","kind":"AdmissionReview","response":{"uid":)",
                       json_string(request["uid"].text()), ',', verdict_of(admitted), "}}")};

@@ -98,7 +98,7 @@ class WebhookServer::Listener {
   std::mutex plugin_mutex_;
   Certificate certificate_;
   httplib::SSLServer https_;
-  std::optional<kube::Serving> serving_;  ///< Last, so that it stops first.
+  std::optional<kube::HttpServer> serving_;  ///< Last, so that it stops first.
 };
 
 WebhookServer::WebhookServer(const Options& options, Admission& admission)

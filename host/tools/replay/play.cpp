@@ -13,7 +13,7 @@ double Measurements::figure(std::string_view key) const {
 
 std::vector<TraceNode> shuffled_nodes(const Trace& trace, uint64_t seed) {
   std::vector<TraceNode> nodes = trace.nodes;
-  Dice(~seed).shuffle(nodes);  // The seed itself orders the pods.
+  Rng(~seed).shuffle(nodes);  // The seed itself orders the pods.
   return nodes;
 }
 

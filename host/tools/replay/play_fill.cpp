@@ -92,7 +92,7 @@ std::vector<const TracePod*> arrivals_of(const Trace& trace, const FillProtocol&
     listed.push_back(&pod);
     demand += pod.demand();
   }
-  Dice dice(seed);
+  Rng dice(seed);
   if (!protocol.keep_order) std::ranges::stable_sort(listed, {}, &TracePod::name);
   std::vector<const TracePod*> pods = listed;
   if (!protocol.keep_order) dice.shuffle(pods);
@@ -121,7 +121,7 @@ std::vector<const TracePod*> arrivals_of(const Trace& trace, const FillProtocol&
 Measurements play(const Trace& trace, const Config& config, const FillProtocol& protocol, uint64_t seed,
                   const ProgressListener& progress) {
   const std::vector<const TracePod*> pods = arrivals_of(trace, protocol, seed);
-  Stage stage(config, shuffled_nodes(trace, seed));
+  ReplayCluster stage(config, shuffled_nodes(trace, seed));
   FillRecord record(trace.capacity(), protocol.arrived);
   for (size_t id = 0; id < pods.size(); ++id) {
     stage.submit(id, *pods[id]);

@@ -82,7 +82,7 @@ class TimedRun {
     }
     for (; arrived_ < pods_.size() && pods_[arrived_].arrival == now_; ++arrived_)
       stage_.submit(arrived_, *pods_[arrived_].pod);
-    for (const Stage::PodId id : stage_.settle()) {
+    for (const ReplayCluster::PodId id : stage_.settle()) {
       const auto& [arrival, pod] = pods_[id];
       allocated_ += pod->demand();
       waits_.push_back(static_cast<double>(now_ - arrival) / millis_per_second);
@@ -108,9 +108,9 @@ class TimedRun {
   }
 
  private:
-  using Departure = std::pair<Millis, Stage::PodId>;
+  using Departure = std::pair<Millis, ReplayCluster::PodId>;
 
-  Stage stage_;
+  ReplayCluster stage_;
   std::vector<TimedPod> pods_;  ///< By arrival.
   double capacity_;
   Millis now_ = 0;

@@ -12,7 +12,7 @@ constexpr size_t pods_per_node = most_trace_pods;
 
 }  // namespace
 
-Stage::Stage(const Config& config, std::span<const TraceNode> nodes)
+ReplayCluster::ReplayCluster(const Config& config, std::span<const TraceNode> nodes)
     : settings_(config.settings), plugins_(config, cluster_) {
   settings_.node_selector.clear();  // A trace's nodes have no labels.
   const auto chip = std::ranges::find(cluster_.chips, "NVIDIA", &Chip::name);
@@ -24,9 +24,9 @@ Stage::Stage(const Config& config, std::span<const TraceNode> nodes)
   for (size_t i = 0; i < nodes.size(); ++i) add_node(i, nodes[i]);
 }
 
-std::optional<std::string> Stage::problem_with(const Config& config) {
+std::optional<std::string> ReplayCluster::problem_with(const Config& config) {
   const TraceNode node{.cpu_milli = 1, .memory_mib = 1, .gpus = 1};
-  Stage stage(config, {&node, 1});
+  ReplayCluster stage(config, {&node, 1});
   // Two halves must fill a card, and leave no thousandth.
   for (PodId id = 0; id < 3; ++id) stage.submit(id, {.gpus = 1, .gpu_milli = id < 2 ? milli_per_gpu / 2 : 1});
   if (stage.settle() == std::vector<PodId>{0, 1}) return std::nullopt;
@@ -34,7 +34,7 @@ std::optional<std::string> Stage::problem_with(const Config& config) {
          "memory_factor = 1, default_cores = 0 and no mutex policy";
 }
 
-void Stage::add_node(size_t index, const TraceNode& node) {
+void ReplayCluster::add_node(size_t index, const TraceNode& node) {
   const std::string name = concat("node-", index);
   builder_.begin_object().key("metadata").begin_object().key("name").string(name);
   if (node.gpus > 0) {
@@ -50,7 +50,7 @@ void Stage::add_node(size_t index, const TraceNode& node) {
 }
 
 /// The cards register no cores, since a trace has one measure of a GPU.
-std::string Stage::card_list(size_t index, const TraceNode& node) {
+std::string ReplayCluster::card_list(size_t index, const TraceNode& node) {
   const std::string model = model_token(node.model);
   std::string list;
   for (int64_t card = 0; card < node.gpus; ++card)
@@ -60,11 +60,11 @@ std::string Stage::card_list(size_t index, const TraceNode& node) {
 }
 
 /// The backend matches parts of names, so that "A10" would select an A100.
-std::string Stage::model_token(const std::string& model) {
+std::string ReplayCluster::model_token(const std::string& model) {
   return concat("<", models_.try_emplace(model, models_.size()).first->second, ">");
 }
 
-void Stage::submit(PodId id, const TracePod& pod) {
+void ReplayCluster::submit(PodId id, const TracePod& pod) {
   builder_.begin_object().key("metadata").begin_object();
   builder_.key("name").string(concat("pod-", id)).key("uid").string(concat(id));
   if (!pod.models.empty()) {
@@ -84,11 +84,11 @@ void Stage::submit(PodId id, const TracePod& pod) {
   apply("Pod");
 }
 
-void Stage::add_amounts(int64_t cpu_milli, int64_t memory_mib) {
+void ReplayCluster::add_amounts(int64_t cpu_milli, int64_t memory_mib) {
   builder_.key("cpu").string(concat(cpu_milli, "m")).key("memory").string(concat(memory_mib, "Mi"));
 }
 
-void Stage::apply(std::string_view kind) {
+void ReplayCluster::apply(std::string_view kind) {
   changes_.clear();
   reader_.read(*reader_.find("v1", kind), builder_.finish(), changes_);
   for (Change& change : changes_) {
@@ -97,15 +97,15 @@ void Stage::apply(std::string_view kind) {
   }
 }
 
-void Stage::remove(PodId id) {
+void ReplayCluster::remove(PodId id) {
   engine_.apply(PodGone{concat(id)});
 }
 
-void Stage::set_time(Millis time) {
+void ReplayCluster::set_time(Millis time) {
   engine_.apply(Clock{start_of_replay + time});
 }
 
-std::vector<Stage::PodId> Stage::settle() {
+std::vector<ReplayCluster::PodId> ReplayCluster::settle() {
   std::vector<PodId> bound;
   // All pods have one queue and one priority, so none is ever evicted.
   while (const std::optional<Decision> decision = engine_.step()) {
@@ -114,7 +114,7 @@ std::vector<Stage::PodId> Stage::settle() {
       bound.push_back(parse_integer<PodId>(bind.pod.uid).value_or(0));
     }
   }
-  engine_.take_news();
+  engine_.take_status_changes();
   return bound;
 }
 

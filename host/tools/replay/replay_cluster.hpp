@@ -9,13 +9,13 @@
 namespace scoria::host {
 
 /// Every GPU is a shared card of the nvidia backend with 1,000 MiB, so a thousandth is exactly one MiB.
-class Stage {
+class ReplayCluster {
  public:
   /// The caller's own number for a pod.
   using PodId = size_t;
 
   /// Of equally good nodes, the first gets the pod. Throws InputError.
-  Stage(const Config& config, std::span<const TraceNode> nodes);
+  ReplayCluster(const Config& config, std::span<const TraceNode> nodes);
 
   /// Why the configuration cannot play traces, if so. Throws InputError if its plugins do not load.
   static std::optional<std::string> problem_with(const Config& config);

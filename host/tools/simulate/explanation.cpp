@@ -17,11 +17,11 @@ std::string points(int64_t score) {
   return fmt::format("{:.2f}", static_cast<double>(score) * 100 / SCORIA_MAX_SCORE);
 }
 
-std::string score_table(const Findings& findings) {
+std::string score_table(const Diagnosis& diagnosis) {
   std::vector<std::string_view> headings = {"BEST NODES", "TOTAL"};
-  headings.insert(headings.end(), findings.scorers.begin(), findings.scorers.end());
+  headings.insert(headings.end(), diagnosis.scorers.begin(), diagnosis.scorers.end());
   Table table(headings);
-  for (const NodeScores& node : findings.best) {
+  for (const NodeScores& node : diagnosis.best) {
     std::vector<std::string> cells = {node.node, points(node.total)};
     for (const int64_t score : node.by_plugin) cells.push_back(points(score));
     table.add(std::vector<std::string_view>(cells.begin(), cells.end()));
@@ -84,11 +84,11 @@ std::string explain_pod(const PodOutcome& pod, size_t others) {
   return out;
 }
 
-std::string explain_nodes(const Findings& findings, std::string_view when) {
-  std::string out = concat("Nodes ", when, ": ", findings.fitting, " of ", findings.nodes, " fit\n");
-  for (const auto& [count, reason] : findings.refusals) out += detail(concat(count, " ", reason));
-  if (!findings.nearest_miss.empty()) out += detail("nearest miss: " + findings.nearest_miss);
-  return findings.best.empty() ? out : concat(out, "\n", score_table(findings));
+std::string explain_nodes(const Diagnosis& diagnosis, std::string_view when) {
+  std::string out = concat("Nodes ", when, ": ", diagnosis.fitting, " of ", diagnosis.nodes, " fit\n");
+  for (const auto& [count, reason] : diagnosis.refusals) out += detail(concat(count, " ", reason));
+  if (!diagnosis.nearest_miss.empty()) out += detail("nearest miss: " + diagnosis.nearest_miss);
+  return diagnosis.best.empty() ? out : concat(out, "\n", score_table(diagnosis));
 }
 
 }  // namespace scoria::host

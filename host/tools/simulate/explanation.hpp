@@ -15,6 +15,6 @@ std::string explain_queues(const Cluster& cluster, const Queue& queue, Amounts r
 std::string explain_pod(const PodOutcome& pod, size_t others);
 
 /// `when` completes "Nodes ...".
-std::string explain_nodes(const Findings& findings, std::string_view when);
+std::string explain_nodes(const Diagnosis& diagnosis, std::string_view when);
 
 }  // namespace scoria::host

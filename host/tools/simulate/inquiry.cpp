@@ -14,7 +14,7 @@ class Inquiry {
   /// Evicted pods and their jobs vanish, so what is needed of them is noted before the run.
   void follow(const Pod& pod) {
     Subject& subject = subjects_[std::string(pod.object.meta.name)];
-    subject.charge = pod.holding.charge;
+    subject.charge = pod.allocation.charge;
     if (pod.job != nullptr) subject.queue = pod.job->queue->name;
   }
 
@@ -23,7 +23,7 @@ class Inquiry {
       Subject* subject = pod.object.meta.namespace_name == namespace_name_
                              ? find_in(subjects_, pod.object.meta.name)
                              : nullptr;
-      if (subject != nullptr) subject->at_choice = simulation_.engine().examine(pod.object.meta.uid);
+      if (subject != nullptr) subject->at_choice = simulation_.engine().explain(pod.object.meta.uid);
     });
     simulation_.run();
     simulation_.engine().on_choice(nullptr);
@@ -56,7 +56,7 @@ class Inquiry {
   struct Subject {
     Resources charge;
     std::string queue;
-    std::optional<Findings> at_choice;
+    std::optional<Diagnosis> at_choice;
   };
 
   void tell_of(const PodOutcome& outcome, const Subject& subject, std::vector<std::string>& sections) {
@@ -64,10 +64,10 @@ class Inquiry {
     const Pod* pod = simulation_.find_pod(namespace_name_, outcome.name);
     if (const Queue* queue = cluster.queues.find(subject.queue)) {
       sections.push_back(
-          explain_queues(cluster, *queue, pod != nullptr ? pod->holding.charge : subject.charge));
+          explain_queues(cluster, *queue, pod != nullptr ? pod->allocation.charge : subject.charge));
     }
     if (outcome.fate == Fate::Pending && pod != nullptr) {
-      const std::optional<Findings> now = simulation_.engine().examine(pod->object.meta.uid);
+      const std::optional<Diagnosis> now = simulation_.engine().explain(pod->object.meta.uid);
       if (now) sections.push_back(explain_nodes(*now, "now, for this pod alone"));
     } else if (outcome.fate == Fate::Bound && pod->safe_until > 0) {
       sections.emplace_back("Its node was chosen for the cheapest pods to evict, not by score.\n");

@@ -11,9 +11,9 @@ std::string key_of(std::string_view namespace_name, std::string_view name) {
 
 std::string why_it_waits(const Pod& pod) {
   if (pod.object.deletion_time) return "it is being deleted";
-  if (pod.wait) return pod.wait->message;
+  if (pod.pending_reason) return pod.pending_reason->message;
   if (pod.object.gated) return "it has scheduling gates";
-  return pod.job != nullptr && pod.job->wait ? pod.job->wait->message : "";
+  return pod.job != nullptr && pod.job->pending_reason ? pod.job->pending_reason->message : "";
 }
 
 }  // namespace
@@ -89,7 +89,7 @@ PodOutcome PodHistory::outcome_of(const Entry& entry, const Pod* pod) const {
     return outcome;
   }
   outcome.fate = entry.placed_here ? Fate::Bound : Fate::Running;
-  outcome.node = pod->holding.node->name;
+  outcome.node = pod->allocation.node->name;
   outcome.devices = devices_of(*pod, cluster_);
   outcome.annotations = entry.annotations;
   return outcome;

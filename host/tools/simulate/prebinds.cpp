@@ -31,7 +31,7 @@ std::vector<const Bind*> Prebinds::prepare(std::span<const Bind> binds) {
     if (!open_.contains(binds[i].pod.uid) || failures.contains(job_of(binds[i]))) continue;
     BindStep last = write_all(binds[i], next_steps);
     complete[i] = last.done();
-    if (last.answer.objects()) failures.emplace(job_of(binds[i]), std::move(last.answer.message));
+    if (!last.answer.ok()) failures.emplace(job_of(binds[i]), std::move(last.answer.message));
   }
 
   std::vector<const Bind*> ready;
@@ -54,7 +54,7 @@ void Prebinds::review(std::string_view uid) {
   const Open* open = find_in(open_, uid);
   if (open == nullptr) return;
   const Pod* pod = find_in(engine_.cluster().pods, uid);
-  if (pod != nullptr && takes_room(pod->state()) && pod->holding.node->name == open->bind.node) return;
+  if (pod != nullptr && takes_room(pod->state()) && pod->allocation.node->name == open->bind.node) return;
   if (!open->prepared) write_all(open->bind, undo_steps);
   end(uid);
 }
@@ -63,15 +63,15 @@ void Prebinds::review(std::string_view uid) {
 BindStep Prebinds::write_all(const Bind& bind, BindStep (*ask)(const Hooks&, const Bind&)) {
   for (int round = 0; round < most_prebind_rounds; ++round) {
     BindStep step = ask(hooks_, bind);
-    if (step.answer.objects() || step.writes.empty()) return step;
+    if (!step.answer.ok() || step.writes.empty()) return step;
     for (const ObjectWrite& write : step.writes) {
       PatchedObject patched(engine_.cluster(), write);
-      if (!patched.problem.empty()) return {{Answer::No, std::move(patched.problem)}};
+      if (!patched.problem.empty()) return {{Status::No, std::move(patched.problem)}};
       engine_.apply(ObservedObject{write.kind.api_version, write.kind.kind, write.namespace_name, write.name,
                                    std::move(patched.document)});
     }
   }
-  return {{Answer::No, "a plugin's writes do not come to an end"}};
+  return {{Status::No, "a plugin's writes do not come to an end"}};
 }
 
 void Prebinds::end(std::string_view uid) {

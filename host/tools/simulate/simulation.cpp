@@ -36,11 +36,11 @@ std::string pod_changed_by(const Change& change) {
   return failed != nullptr ? failed->uid : "";
 }
 
-void log_notice(const Notice& notice) {
-  const ObjectName& object = notice.object;
+void log_warning(const WarningEvent& warning) {
+  const ObjectName& object = warning.object;
   spdlog::warn(
-      "{}", printable(concat(notice.kind, " ", object.namespace_name,
-                             object.namespace_name.empty() ? "" : "/", object.name, ": ", notice.message)));
+      "{}", printable(concat(warning.kind, " ", object.namespace_name,
+                             object.namespace_name.empty() ? "" : "/", object.name, ": ", warning.message)));
 }
 
 }  // namespace
@@ -113,8 +113,8 @@ bool Simulation::read(const InputObject& object, const Document& document) {
 bool Simulation::admit(const InputObject& pod) {
   if (!pod.root()["spec"]["nodeName"].text().empty()) return true;
   const Admitted admitted = admission_->admit(pod.document);
-  if (admitted.answer.kind == Answer::Fault) spdlog::warn("{}", printable(admitted.answer.message));
-  if (admitted.answer.kind != Answer::No) return admitted.patch.empty() || read(pod, admitted.pod);
+  if (admitted.answer.kind == Status::Fault) spdlog::warn("{}", printable(admitted.answer.message));
+  if (admitted.answer.kind != Status::No) return admitted.patch.empty() || read(pod, admitted.pod);
   for (const Change& change : changes_) {
     const auto* denied = std::get_if<PodObject>(&change);
     if (denied == nullptr) continue;
@@ -188,10 +188,10 @@ void Simulation::answer(const Decision& decision) {
 
 void Simulation::run() {
   while (const auto decision = step()) answer(*decision);
-  engine_.refresh_waits();
+  engine_.refresh_pending_reasons();
   while (const auto decision = step()) answer(*decision);
-  const News news = engine_.take_news();
-  std::ranges::for_each(news.notices, log_notice);
+  const StatusChanges status_changes = engine_.take_status_changes();
+  std::ranges::for_each(status_changes.warnings, log_warning);
 }
 
 Outcome Simulation::outcome() const {

@@ -9,7 +9,7 @@
 namespace scoria::host::verify {
 namespace {
 
-std::string why_no_cards(Bench& bench, ChipIndex chip) {
+std::string why_no_cards(VerifyCluster& bench, ChipIndex chip) {
   std::string cause;
   for (const Node* node : bench.nodes()) {
     const Inventory* inventory = node->inventory(chip);
@@ -24,10 +24,10 @@ std::string why_no_cards(Bench& bench, ChipIndex chip) {
 
 }  // namespace
 
-std::unique_ptr<Bench> device_bench(const Subject& subject, const Document& arguments) {
+std::unique_ptr<VerifyCluster> device_bench(const PluginUnderTest& subject, const Document& arguments) {
   constexpr size_t node_count = 8;
   if (!subject.offers(SCORIA_DEVICE)) skip("it has no device hook");
-  auto bench = std::make_unique<Bench>(subject, arguments);
+  auto bench = std::make_unique<VerifyCluster>(subject, arguments);
   bench->populate(node_count, 0);
   // Nothing can be made up for such a backend, so without samples it would pass without a single placement.
   const size_t chips = bench->cluster().chips.size();
@@ -37,7 +37,7 @@ std::unique_ptr<Bench> device_bench(const Subject& subject, const Document& argu
   return bench;
 }
 
-std::vector<const Node*> nodes_with_cards(const Bench& bench, ChipIndex chip) {
+std::vector<const Node*> nodes_with_cards(const VerifyCluster& bench, ChipIndex chip) {
   std::vector<const Node*> nodes = bench.nodes();
   std::erase_if(nodes, [&](const Node* node) {
     return !has_cards(bench.cluster(), *node, chip) ||
@@ -46,27 +46,26 @@ std::vector<const Node*> nodes_with_cards(const Bench& bench, ChipIndex chip) {
   return nodes;
 }
 
-Document bound_with(Bench& bench, const Pod& pod, const Question& question, ChipIndex chip, const Node& node,
-                    const Proposal& grants) {
+Document bound_with(VerifyCluster& bench, const Pod& pod, const HookProbe& question, ChipIndex chip,
+                    const Node& node, const Proposal& grants) {
   Bind bind;
-  const Answer answer =
+  const Status answer =
       bench.hooks().chips[chip]->encode(pod, question.prepared(), *node.inventory(chip), grants, bind);
-  if (answer.objects())
-    fail("device.encode refuses its own proposal ", describe(grants), ": ", answer.message);
+  if (!answer.ok()) fail("device.encode refuses its own proposal ", describe(grants), ": ", answer.message);
   Document bound = with_text(pod.view.object, {"spec", "nodeName"}, node.name);
   for (const auto& [key, value] : bind.annotations)
     bound = with_text(bound.root(), {"metadata", "annotations", key}, value);
   return bound;
 }
 
-Holding holding_of(const Cluster& cluster, const Pod& pod, ChipIndex chip, const Node& node,
-                   const Proposal& grants) {
+Allocation allocation_of(const Cluster& cluster, const Pod& pod, ChipIndex chip, const Node& node,
+                         const Proposal& grants) {
   std::vector<Grant> parts;
   for (const scoria_grant& grant : grants) parts.push_back({chip, grant});
-  return make_holding(cluster, pod, PodState::Binding, *cluster.nodes.at(node.index), std::move(parts));
+  return make_allocation(cluster, pod, PodState::Binding, *cluster.nodes.at(node.index), std::move(parts));
 }
 
-Coverage::Coverage(Bench& bench, std::string_view lack) {
+Coverage::Coverage(VerifyCluster& bench, std::string_view lack) {
   for (ChipIndex chip = 0; chip < bench.cluster().chips.size(); ++chip) {
     chips_.push_back({bench.cluster().chips[chip].name,
                       nodes_with_cards(bench, chip).empty() ? why_no_cards(bench, chip) : std::string(lack)});

@@ -7,23 +7,23 @@ namespace scoria::host::verify {
 
 /// A bench with nodes and samples, but no made pods. Skips the check unless the plugin is a backend, and
 /// fails it if the backend observes objects and finds no card.
-std::unique_ptr<Bench> device_bench(const Subject& subject, const Document& arguments);
+std::unique_ptr<VerifyCluster> device_bench(const PluginUnderTest& subject, const Document& arguments);
 
 /// Those with a healthy one.
-std::vector<const Node*> nodes_with_cards(const Bench& bench, ChipIndex chip);
+std::vector<const Node*> nodes_with_cards(const VerifyCluster& bench, ChipIndex chip);
 
 /// The pod as the API server has it once it is bound with these grants. Fails if `encode` refuses.
-Document bound_with(Bench& bench, const Pod& pod, const Question& question, ChipIndex chip, const Node& node,
-                    const Proposal& grants);
+Document bound_with(VerifyCluster& bench, const Pod& pod, const HookProbe& question, ChipIndex chip,
+                    const Node& node, const Proposal& grants);
 
-Holding holding_of(const Cluster& cluster, const Pod& pod, ChipIndex chip, const Node& node,
-                   const Proposal& grants);
+Allocation allocation_of(const Cluster& cluster, const Pod& pod, ChipIndex chip, const Node& node,
+                         const Proposal& grants);
 
 /// Which chips a check has exercised.
 class Coverage {
  public:
   /// `lack` tells what a chip that has cards was short of, and how to supply it.
-  Coverage(Bench& bench, std::string_view lack);
+  Coverage(VerifyCluster& bench, std::string_view lack);
 
   void count(ChipIndex chip) { ++chips_[chip].cases; }
 

@@ -16,30 +16,30 @@ constexpr std::string_view no_grant = "it granted no pod a card; give pods that 
 
 /// One pod before one node's cards.
 struct Encounter {
-  Bench& bench;
+  VerifyCluster& bench;
   ChipIndex chip;
   const Pod& pod;
-  const Question& question;
+  const HookProbe& question;
   const Node& node;
   std::vector<Proposal> proposals;
 
   const Inventory& inventory() const { return *node.inventory(chip); }
-  Holding holding(const Proposal& grants) const {
-    return holding_of(bench.cluster(), pod, chip, node, grants);
+  Allocation allocation(const Proposal& grants) const {
+    return allocation_of(bench.cluster(), pod, chip, node, grants);
   }
 };
 
 using Inspector = std::function<void(const Encounter&)>;
 
 /// The requests that some node serves now, and one that none does.
-std::vector<Limits> likely_requests(Bench& bench, ChipIndex chip) {
+std::vector<Limits> likely_requests(VerifyCluster& bench, ChipIndex chip) {
   const std::vector<const Node*> nodes = nodes_with_cards(bench, chip);
   std::vector<Limits> served;
   std::vector<Limits> others;
   for (Limits& limits : bench.specimens().requests(chip)) {
-    const Pod* pod = bench.add_pod(Specimens::plain_pod(bench.new_name("pod"), limits));
-    const std::optional<Question> question =
-        pod != nullptr ? Question::for_chip(bench, *pod, chip) : std::nullopt;
+    const Pod* pod = bench.add_pod(ObjectGenerator::plain_pod(bench.new_name("pod"), limits));
+    const std::optional<HookProbe> question =
+        pod != nullptr ? HookProbe::for_chip(bench, *pod, chip) : std::nullopt;
     const auto serves = [&](const Node* node) { return !question->proposals(*node, 1).empty(); };
     (question && std::ranges::any_of(nodes, serves) ? served : others).push_back(std::move(limits));
     if (pod != nullptr) bench.remove(*pod);
@@ -51,7 +51,7 @@ std::vector<Limits> likely_requests(Bench& bench, ChipIndex chip) {
 /// Pods of one chip come and go. Each takes any of its proposals, so that cards fill unevenly.
 class History {
  public:
-  History(Bench& bench, ChipIndex chip)
+  History(VerifyCluster& bench, ChipIndex chip)
       : bench_(bench),
         chip_(chip),
         requests_(likely_requests(bench, chip)),
@@ -59,7 +59,7 @@ class History {
 
   /// Returns the pod if it got cards.
   const Pod* offer_pod(std::span<const Node* const> nodes, const Inspector& inspect) {
-    Specimens& specimens = bench_.specimens();
+    ObjectGenerator& specimens = bench_.specimens();
     const std::string name = bench_.new_name("pod");
     const bool is_sample = !samples_.empty() && specimens.dice().below(2) == 0;
     const Pod* pod = bench_.add_pod(is_sample ? renamed(specimens.one_of(samples_).root(), name)
@@ -87,7 +87,7 @@ class History {
  private:
   std::optional<Document> place(const Pod& pod, std::span<const Node* const> nodes,
                                 const Inspector& inspect) {
-    const std::optional<Question> question = Question::for_chip(bench_, pod, chip_);
+    const std::optional<HookProbe> question = HookProbe::for_chip(bench_, pod, chip_);
     if (!question) return std::nullopt;
     std::optional<Document> bound;
     for (const Node* node : nodes) {
@@ -97,7 +97,7 @@ class History {
       // Mostly the first node with room.
       if (encounter.proposals.empty() || (bound && bench_.specimens().dice().below(8) != 0)) continue;
       const Proposal grants = choose(encounter.proposals);
-      if (!overcommitted_chip(pod, encounter.holding(grants)))
+      if (!overcommitted_chip(pod, encounter.allocation(grants)))
         bound = bound_with(bench_, pod, *question, chip_, *node, grants);
     }
     return bound;
@@ -110,14 +110,14 @@ class History {
                             [](const Proposal& grants) { return grants.empty() ? 0 : grants[0].card; });
   }
 
-  Bench& bench_;
+  VerifyCluster& bench_;
   ChipIndex chip_;
   std::vector<Limits> requests_;
   std::vector<Document> samples_;
 };
 
-std::string inspect_histories(Subject& subject, const Inspector& inspect) {
-  const std::unique_ptr<Bench> bench = device_bench(subject, subject.inputs().entry.arguments);
+std::string inspect_histories(PluginUnderTest& subject, const Inspector& inspect) {
+  const std::unique_ptr<VerifyCluster> bench = device_bench(subject, subject.inputs().entry.arguments);
   Coverage coverage(*bench, no_grant);
   for (ChipIndex chip = 0; chip < bench->cluster().chips.size(); ++chip) {
     History(*bench, chip).run([&](const Encounter& encounter) {
@@ -154,7 +154,7 @@ void expect_fit_to_agree(const Encounter& encounter) {
 
 void expect_room(const Encounter& encounter) {
   for (const Proposal& grants : encounter.proposals) {
-    if (!overcommitted_chip(encounter.pod, encounter.holding(grants))) continue;
+    if (!overcommitted_chip(encounter.pod, encounter.allocation(grants))) continue;
     std::set<std::string> cards;
     for (const scoria_grant& grant : grants) {
       const scoria_card& card = encounter.inventory().cards()[grant.card];
@@ -185,11 +185,11 @@ void expect_round_trip(const Encounter& encounter) {
     restarted.object.containers = pod.object.containers;
     restarted.device_record = bound.part(bound.root()["metadata"]["annotations"]);
     Proposal decoded;
-    const Answer answer = bench.hooks().chips[chip]->decode(restarted, encounter.inventory(), decoded);
+    const Status answer = bench.hooks().chips[chip]->decode(restarted, encounter.inventory(), decoded);
     if (describe(in_fixed_order(decoded)) == describe(in_fixed_order(grants))) continue;
     fail("device.encode wrote ", describe(grants), " as ", to_json(restarted.device_record.root()),
          ", which device.decode ",
-         answer.objects() ? concat("refuses: ", answer.message) : concat("reads as ", describe(decoded)));
+         !answer.ok() ? concat("refuses: ", answer.message) : concat("reads as ", describe(decoded)));
   }
 }
 
@@ -198,11 +198,11 @@ void expect_least_charge(const Encounter& encounter) {
   const Chip& chip = cluster.chips[encounter.chip];
   const Ask& least = encounter.question.least_charge();
   for (const Proposal& grants : encounter.proposals) {
-    const Holding holding = encounter.holding(grants);
+    const Allocation allocation = encounter.allocation(grants);
     const auto expect = [&](std::optional<Resource> resource, Quantity bound) {
-      if (!resource || holding.charge[*resource] >= bound) return;
+      if (!resource || allocation.charge[*resource] >= bound) return;
       fail("device.least_charge comes to ", bound.units(), ' ', cluster.resources.name(*resource), ", but ",
-           describe(grants), " is charged only ", holding.charge[*resource].units());
+           describe(grants), " is charged only ", allocation.charge[*resource].units());
     };
     int32_t smallest = grants.empty() ? 0 : INT32_MAX;
     for (const scoria_grant& grant : grants)
@@ -214,7 +214,7 @@ void expect_least_charge(const Encounter& encounter) {
   }
 }
 
-std::string with_wrong_number(std::string text, Specimens& specimens) {
+std::string with_wrong_number(std::string text, ObjectGenerator& specimens) {
   constexpr const char* digits = "0123456789";
   std::vector<size_t> starts;
   for (size_t at = text.find_first_of(digits); at != std::string::npos;
@@ -228,8 +228,8 @@ std::string with_wrong_number(std::string text, Specimens& specimens) {
 }
 
 /// The text with one mistake of the sort that a broken writer, or a tenant, would make.
-std::string damaged(std::string text, Specimens& specimens) {
-  Dice& dice = specimens.dice();
+std::string damaged(std::string text, ObjectGenerator& specimens) {
+  Rng& dice = specimens.dice();
   const size_t at = dice.below(text.size() + 1);
   switch (dice.below(8)) {
     case 0:
@@ -248,7 +248,7 @@ std::string damaged(std::string text, Specimens& specimens) {
 }
 
 /// The object with one of these fields damaged. The case says which, and how.
-Document with_damage(Bench& bench, Value object, std::string_view section, std::string_view map,
+Document with_damage(VerifyCluster& bench, Value object, std::string_view section, std::string_view map,
                      std::string_view key) {
   const std::string text = damaged(std::string(object[section][map][key].text()), bench.specimens());
   set_case(concat(object["kind"].text(), ' ', map, ' ', key, '=', abridged(text)));
@@ -256,7 +256,7 @@ Document with_damage(Bench& bench, Value object, std::string_view section, std::
 }
 
 /// Half of the time, damages one value of the objects that report a node's cards, if it has any.
-bool damage_one_of(std::span<Manifest> objects, Specimens& specimens) {
+bool damage_one_of(std::span<Manifest> objects, ObjectGenerator& specimens) {
   if (objects.empty() || specimens.dice().below(2) == 0) return false;
   Manifest& object = objects[specimens.dice().below(objects.size())];
   const std::vector<Value> scalars = scalars_of(object);
@@ -269,8 +269,8 @@ bool damage_one_of(std::span<Manifest> objects, Specimens& specimens) {
 }
 
 /// A copy of the node in which something that tells its cards is damaged.
-Document damaged_node(Bench& bench, const Chip& chip, const Node& sound) {
-  Specimens& specimens = bench.specimens();
+Document damaged_node(VerifyCluster& bench, const Chip& chip, const Node& sound) {
+  ObjectGenerator& specimens = bench.specimens();
   Document node = renamed(sound.view.object, "verify-damaged");
   std::vector<Manifest> objects = bench.copy_objects_of(sound.name, "verify-damaged");
   const bool is_damaged = damage_one_of(objects, specimens);
@@ -291,7 +291,8 @@ Document damaged_node(Bench& bench, const Chip& chip, const Node& sound) {
 }
 
 /// Whatever was read must be safe to schedule on.
-void use_node(Subject& subject, Bench& bench, ChipIndex chip, History& history, const Node* node) {
+void use_node(PluginUnderTest& subject, VerifyCluster& bench, ChipIndex chip, History& history,
+              const Node* node) {
   if (has_cards(bench.cluster(), *node, chip)) {
     const Pod* pod = history.offer_pod({&node, 1}, [&](const Encounter& encounter) {
       encounter.question.fit({&node, 1});
@@ -303,24 +304,24 @@ void use_node(Subject& subject, Bench& bench, ChipIndex chip, History& history, 
 
 }  // namespace
 
-std::string check_device_fit(Subject& subject) {
+std::string check_device_fit(PluginUnderTest& subject) {
   return inspect_histories(subject, expect_fit_to_agree);
 }
 
-std::string check_device_capacity(Subject& subject) {
+std::string check_device_capacity(PluginUnderTest& subject) {
   return inspect_histories(subject, expect_room);
 }
 
-std::string check_device_round_trip(Subject& subject) {
+std::string check_device_round_trip(PluginUnderTest& subject) {
   return inspect_histories(subject, expect_round_trip);
 }
 
-std::string check_device_least_charge(Subject& subject) {
+std::string check_device_least_charge(PluginUnderTest& subject) {
   return inspect_histories(subject, expect_least_charge);
 }
 
-std::string check_device_bad_register(Subject& subject) {
-  const std::unique_ptr<Bench> bench = device_bench(subject, subject.inputs().entry.arguments);
+std::string check_device_bad_register(PluginUnderTest& subject) {
+  const std::unique_ptr<VerifyCluster> bench = device_bench(subject, subject.inputs().entry.arguments);
   constexpr size_t damages = 120;
   Coverage coverage(*bench, "no damaged node reached it");
   for (ChipIndex chip = 0; chip < bench->cluster().chips.size(); ++chip) {
@@ -339,8 +340,8 @@ std::string check_device_bad_register(Subject& subject) {
   return coverage.summary("damaged nodes");
 }
 
-std::string check_device_bad_record(Subject& subject) {
-  const std::unique_ptr<Bench> bench = device_bench(subject, subject.inputs().entry.arguments);
+std::string check_device_bad_record(PluginUnderTest& subject) {
+  const std::unique_ptr<VerifyCluster> bench = device_bench(subject, subject.inputs().entry.arguments);
   constexpr size_t records = 16;
   constexpr size_t damages_each = 18;
   Coverage coverage(*bench, no_grant);

@@ -28,61 +28,60 @@ std::string host_signature(const Pod& pod, bool with_containers) {
 
 }  // namespace
 
-std::vector<Question> Question::about(Bench& bench, const Pod& pod) {
+std::vector<HookProbe> HookProbe::about(VerifyCluster& bench, const Pod& pod) {
   std::vector<ChipIndex> chips;
   chips_named(bench.cluster().resources, pod.object.request, chips);
-  std::vector<Question> questions;
+  std::vector<HookProbe> questions;
   if (!bench.hooks().predicates.empty()) questions.push_back({bench, pod, Kind::Filter});
   if (!bench.hooks().scores.empty()) {
-    std::optional<Question> backend =
+    std::optional<HookProbe> backend =
         !chips.empty() && bench.hooks().scores[0]->ranks() ? for_chip(bench, pod, chips[0]) : std::nullopt;
-    Question& score = questions.emplace_back(Question(bench, pod, backend ? Kind::Rank : Kind::Score));
+    HookProbe& score = questions.emplace_back(HookProbe(bench, pod, backend ? Kind::Rank : Kind::Score));
     if (backend && !score.shape_.empty()) {
       score.shape_ += backend->shape_;
-      score.backend_ = std::make_shared<Question>(std::move(*backend));
+      score.backend_ = std::make_shared<HookProbe>(std::move(*backend));
     }
   }
   if (bench.tests_chips()) {
     for (const ChipIndex chip : chips) questions.push_back({bench, pod, Kind::Fit, chip});
   }
-  std::erase_if(questions, [](const Question& question) { return question.shape_.empty(); });
+  std::erase_if(questions, [](const HookProbe& question) { return question.shape_.empty(); });
   return questions;
 }
 
-std::optional<Question> Question::for_chip(Bench& bench, const Pod& pod, ChipIndex chip) {
-  Question question(bench, pod, Kind::Fit, chip);
+std::optional<HookProbe> HookProbe::for_chip(VerifyCluster& bench, const Pod& pod, ChipIndex chip) {
+  HookProbe question(bench, pod, Kind::Fit, chip);
   return question.is_prepared() ? std::optional(std::move(question)) : std::nullopt;
 }
 
-Question::Question(Bench& bench, const Pod& pod, Kind kind, ChipIndex chip)
+HookProbe::HookProbe(VerifyCluster& bench, const Pod& pod, Kind kind, ChipIndex chip)
     : bench_(&bench), kind_(kind), chip_(chip), containers_(pod.object.containers) {
   std::string signature;
   preparation_.answer = shaper().sign(pod, signature);
   // A chip is prepared even if it signs nothing.
-  if (preparation_.answer.objects() || (preparation_.answer.kind == Answer::Skip && kind != Kind::Fit))
-    return;
+  if (!preparation_.answer.ok() || (preparation_.answer.kind == Status::Skip && kind != Kind::Fit)) return;
   shape_ = concat(hook(), ' ', chip, ' ', host_signature(pod, kind == Kind::Fit), ' ', signature);
   preparation_ = shaper().prepare(pod);
   if (kind != Kind::Fit || !is_prepared()) return;
-  if (Answer answer = bench.hooks().chips[chip]->ask(prepared(), least_charge_); answer.objects())
+  if (Status answer = bench.hooks().chips[chip]->ask(prepared(), least_charge_); !answer.ok())
     preparation_.answer = std::move(answer);
 }
 
-ShapedHook& Question::shaper() const {
+ShapedHook& HookProbe::shaper() const {
   Hooks& hooks = bench_->hooks();
   if (kind_ == Kind::Filter) return *hooks.predicates[0];
   if (kind_ == Kind::Fit) return *hooks.chips[chip_];
   return *hooks.scores[0];
 }
 
-std::string_view Question::hook() const {
+std::string_view HookProbe::hook() const {
   constexpr auto names =
       std::to_array<std::string_view>({"predicate.filter", "score.score", "score.rank", "device.fit"});
   return names[static_cast<size_t>(kind_)];
 }
 
-std::string Question::opening() const {
-  if (preparation_.answer.kind == Answer::Skip) return "skipped";
+std::string HookProbe::opening() const {
+  if (preparation_.answer.kind == Status::Skip) return "skipped";
   if (!is_prepared()) return concat("refused: ", preparation_.answer.message);
   if (kind_ != Kind::Fit) return is_volatile() ? "volatile" : "not volatile";
   return concat("a least charge of ", least_charge_.memory.units(), " and ", least_charge_.memory_percent,
@@ -90,7 +89,7 @@ std::string Question::opening() const {
                 least_charge_.whole_cards ? ", as whole cards" : "");
 }
 
-std::vector<const Node*> Question::askable(std::span<const Node* const> nodes) const {
+std::vector<const Node*> HookProbe::askable(std::span<const Node* const> nodes) const {
   if (!is_prepared()) return {};
   std::vector<const Node*> some(backend_ ? backend_->askable(nodes)
                                          : std::vector(nodes.begin(), nodes.end()));
@@ -103,11 +102,11 @@ std::vector<const Node*> Question::askable(std::span<const Node* const> nodes) c
   return some;
 }
 
-std::string Question::refusal(Reason reason) const {
+std::string HookProbe::refusal(Reason reason) const {
   return concat("refused as \"", bench_->cluster().reasons.words(reason), '"');
 }
 
-std::vector<std::string> Question::ask(std::span<const Node* const> nodes) const {
+std::vector<std::string> HookProbe::ask(std::span<const Node* const> nodes) const {
   if (kind_ == Kind::Rank) return ask_to_rank(nodes);
   std::vector<std::string> answers;
   if (kind_ == Kind::Filter) {
@@ -129,7 +128,7 @@ std::vector<std::string> Question::ask(std::span<const Node* const> nodes) const
   return answers;
 }
 
-std::vector<std::string> Question::ask_to_rank(std::span<const Node* const> nodes) const {
+std::vector<std::string> HookProbe::ask_to_rank(std::span<const Node* const> nodes) const {
   constexpr uint32_t most_offers = 4;
   std::forward_list<Proposal> grants;
   std::vector<scoria_offer> offers;
@@ -154,7 +153,7 @@ std::vector<std::string> Question::ask_to_rank(std::span<const Node* const> node
   return answers;
 }
 
-std::vector<Question::Fit> Question::fit(std::span<const Node* const> nodes) const {
+std::vector<HookProbe::Fit> HookProbe::fit(std::span<const Node* const> nodes) const {
   std::vector<const scoria_inventory*> inventories;
   for (const Node* node : nodes) inventories.push_back(&node->inventory(chip_)->view());
   std::vector<Reason> reasons(nodes.size());
@@ -165,7 +164,7 @@ std::vector<Question::Fit> Question::fit(std::span<const Node* const> nodes) con
   return fits;
 }
 
-std::vector<Proposal> Question::proposals(const Node& node, uint32_t limit, bool for_ranking) const {
+std::vector<Proposal> HookProbe::proposals(const Node& node, uint32_t limit, bool for_ranking) const {
   ChipHook& chip = *bench_->hooks().chips[chip_];
   std::vector<Proposal> found;
   if (for_ranking) {

@@ -5,10 +5,10 @@
 namespace scoria::host::verify {
 
 /// One hook's view of one pod, signed and prepared as the engine would. It must not outlive the bench.
-class Question {
+class HookProbe {
  public:
   /// One for each of the plugin's predicate, score and chips that has anything to say about the pod.
-  static std::vector<Question> about(Bench& bench, const Pod& pod);
+  static std::vector<HookProbe> about(VerifyCluster& bench, const Pod& pod);
 
   /// The function that ask() calls.
   std::string_view hook() const;
@@ -17,7 +17,7 @@ class Question {
   const std::string& shape() const { return shape_; }
   bool is_volatile() const { return preparation_.is_volatile; }
   /// Otherwise `prepare` skipped or refused, and no node may be asked about.
-  bool is_prepared() const { return preparation_.answer.kind == Answer::Yes; }
+  bool is_prepared() const { return preparation_.answer.kind == Status::Yes; }
   /// What it said before it saw any node.
   std::string opening() const;
 
@@ -38,25 +38,25 @@ class Question {
   std::vector<Fit> fit(std::span<const Node* const> nodes) const;
 
   /// Nothing if the backend skips or refuses the pod.
-  static std::optional<Question> for_chip(Bench& bench, const Pod& pod, ChipIndex chip);
+  static std::optional<HookProbe> for_chip(VerifyCluster& bench, const Pod& pod, ChipIndex chip);
 
  private:
   enum class Kind : uint8_t { Filter, Score, Rank, Fit };
 
-  Question(Bench& bench, const Pod& pod, Kind kind, ChipIndex chip = 0);
+  HookProbe(VerifyCluster& bench, const Pod& pod, Kind kind, ChipIndex chip = 0);
 
   ShapedHook& shaper() const;
   std::vector<std::string> ask_to_rank(std::span<const Node* const> nodes) const;
   std::string refusal(Reason reason) const;
 
-  Bench* bench_;
+  VerifyCluster* bench_;
   Kind kind_;
   ChipIndex chip_;
   std::vector<ContainerKind> containers_;
   std::string shape_;
   Preparation preparation_;
   Ask least_charge_;
-  std::shared_ptr<const Question> backend_;  ///< It makes the offers that are ranked.
+  std::shared_ptr<const HookProbe> backend_;  ///< It makes the offers that are ranked.
 };
 
 /// Such as "{container 0: card 1, 1 slots, 2048 MiB, 10 cores}".

@@ -34,7 +34,7 @@ class SharedText {
 };
 
 /// Memory that both processes see, so that it outlasts a child which dies.
-struct Postbox {
+struct SharedResult {
   enum class Ending : uint8_t { None, Judged, BadInput };
 
   Ending ending = Ending::None;
@@ -44,16 +44,17 @@ struct Postbox {
   SharedText<128> hook;
 };
 
-Postbox* child_postbox = nullptr;
+SharedResult* child_postbox = nullptr;
 
 struct Unmap {
-  void operator()(Postbox* box) const { munmap(box, sizeof *box); }
+  void operator()(SharedResult* box) const { munmap(box, sizeof *box); }
 };
 
-std::unique_ptr<Postbox, Unmap> make_postbox() {
-  void* memory = mmap(nullptr, sizeof(Postbox), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+std::unique_ptr<SharedResult, Unmap> make_postbox() {
+  void* memory =
+      mmap(nullptr, sizeof(SharedResult), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
-  return std::unique_ptr<Postbox, Unmap>(new (memory) Postbox);
+  return std::unique_ptr<SharedResult, Unmap>(new (memory) SharedResult);
 }
 
 void post_running_hook() {
@@ -82,7 +83,7 @@ void post_hook_at_any_end() {
     sigaction(number, &action, nullptr);
 }
 
-[[noreturn]] void be_child(Postbox& box, const std::function<std::string()>& check) noexcept {
+[[noreturn]] void be_child(SharedResult& box, const std::function<std::string()>& check) noexcept {
   child_postbox = &box;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core_file{};
@@ -90,7 +91,7 @@ void post_hook_at_any_end() {
   dup2(STDERR_FILENO, STDOUT_FILENO);
   post_hook_at_any_end();
 
-  Postbox::Ending ending = Postbox::Ending::Judged;
+  SharedResult::Ending ending = SharedResult::Ending::Judged;
   try {
     box.detail.set(check());
     box.verdict = Verdict::Passed;
@@ -99,7 +100,7 @@ void post_hook_at_any_end() {
     box.verdict = Verdict::Skipped;
   } catch (const InputError& error) {
     box.detail.set(error.what());
-    ending = Postbox::Ending::BadInput;
+    ending = SharedResult::Ending::BadInput;
   } catch (const std::exception& error) {
     box.detail.set(error.what());
   }
@@ -167,8 +168,8 @@ Result run_isolated(std::string name, std::chrono::seconds timeout,
   }
 
   Result result{std::move(name), box->verdict, std::string(box->detail.get())};
-  if (box->ending == Postbox::Ending::BadInput) throw InputError(result.detail);
-  if (box->ending == Postbox::Ending::None) {
+  if (box->ending == SharedResult::Ending::BadInput) throw InputError(result.detail);
+  if (box->ending == SharedResult::Ending::None) {
     const std::string_view hook = box->hook.get();
     result.verdict = Verdict::Failed;
     result.detail =

@@ -17,7 +17,7 @@ struct Ordering {
 
 /// False if the plugin has no such order.
 template <typename Thing, typename View>
-bool compare_keys(Monitor& monitor, Bench& bench, const Ordering<Thing, View>& ordering) {
+bool compare_keys(Monitor& monitor, VerifyCluster& bench, const Ordering<Thing, View>& ordering) {
   const auto key_of = [&](size_t i) {
     return (*bench.hooks().orders[0].*ordering.key_of)(*ordering.things[i]);
   };
@@ -60,12 +60,12 @@ std::string spelled_amounts(const Cluster& cluster, Amounts amounts) {
 
 /// Doubles one resource, or all of them, until it is far beyond any cluster. Returns whether it was refused.
 bool climb(const Cluster& cluster, Resources amounts, std::optional<Resource> only, std::string_view question,
-           const std::function<QuotaAnswer(Amounts, bool)>& ask) {
+           const std::function<QuotaStatus(Amounts, bool)>& ask) {
   constexpr int doublings = 24;
   std::string refused;
   for (int step = 0; step <= doublings; ++step) {
-    const bool refuses = ask(amounts, false).kind == Answer::No;
-    if (refuses != (ask(amounts, true).kind == Answer::No))
+    const bool refuses = ask(amounts, false).kind == Status::No;
+    if (refuses != (ask(amounts, true).kind == Status::No))
       fail(question, " answers otherwise about ", spelled_amounts(cluster, amounts),
            " when a message is wanted");
     if (!refuses && !refused.empty())
@@ -80,9 +80,9 @@ bool climb(const Cluster& cluster, Resources amounts, std::optional<Resource> on
 
 }  // namespace
 
-std::string check_order_keys(Subject& subject) {
+std::string check_order_keys(PluginUnderTest& subject) {
   if (!subject.offers(SCORIA_JOB_ORDER)) skip("it has no job-order hook");
-  Bench bench(subject);
+  VerifyCluster bench(subject);
   bench.populate();
   const std::vector<Queue*>& queues = bench.cluster().queues.ordered();
   const std::vector<Pod*> pods = bench.pods(PodState::Pending);
@@ -105,15 +105,15 @@ std::string check_order_keys(Subject& subject) {
   return listed(hooks);
 }
 
-std::string check_quota_refusals(Subject& subject) {
-  Bench bench(subject);
+std::string check_quota_refusals(PluginUnderTest& subject) {
+  VerifyCluster bench(subject);
   if (bench.hooks().quotas.empty()) skip("it has no quota hook with admit or charge");
   bench.populate();
   QuotaHook& quota = *bench.hooks().quotas[0];
   size_t refusals = 0;
   for (const Pod* pod : bench.pods(PodState::Pending)) {
     if (!is_queued(*pod->job)) continue;
-    const Resources& charge = pod->holding.charge;
+    const Resources& charge = pod->allocation.charge;
     std::vector<std::optional<Resource>> growing{std::nullopt};
     for (const Amount amount : charge) growing.emplace_back(amount.resource);
     for (const std::optional<Resource> only : growing) {

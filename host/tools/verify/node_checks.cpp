@@ -16,7 +16,7 @@ using Nodes = std::vector<const Node*>;
 /// Either side of a word of 64 bits.
 constexpr auto awkward_counts = std::to_array<size_t>({0, 1, 63, 64, 65});
 
-void need_node_hooks(const Subject& subject) {
+void need_node_hooks(const PluginUnderTest& subject) {
   if (!subject.offers(SCORIA_PREDICATE) && !subject.offers(SCORIA_SCORE) && !subject.offers(SCORIA_DEVICE))
     skip("it has no predicate, score or device hook");
 }
@@ -28,7 +28,7 @@ std::string hooks_compared(const std::set<std::string_view>& hooks, size_t count
 }
 
 /// `when` tells how the second answers came about.
-void expect_equal(const Question& question, const Nodes& nodes, std::span<const std::string> first,
+void expect_equal(const HookProbe& question, const Nodes& nodes, std::span<const std::string> first,
                   std::span<const std::string> second, std::string_view when) {
   for (size_t i = 0; i < second.size(); ++i) {
     if (first[i] != second[i])
@@ -36,7 +36,7 @@ void expect_equal(const Question& question, const Nodes& nodes, std::span<const 
   }
 }
 
-void compare_batches(const Question& question, const Nodes& nodes) {
+void compare_batches(const HookProbe& question, const Nodes& nodes) {
   std::vector<std::string> singly;
   for (const Node* const& node : nodes) singly.push_back(question.ask({&node, 1}).front());
   const auto compare = [&](size_t size) {
@@ -50,7 +50,7 @@ void compare_batches(const Question& question, const Nodes& nodes) {
 }
 
 /// The numbers that the host lends to every hook, and goes on using.
-std::vector<int64_t> lent_numbers(const Bench& bench, size_t resources) {
+std::vector<int64_t> lent_numbers(const VerifyCluster& bench, size_t resources) {
   const NodeTable& table = bench.cluster().nodes;
   std::vector<int64_t> numbers;
   for (const Node* node : bench.nodes()) {
@@ -71,7 +71,7 @@ std::vector<int64_t> lent_numbers(const Bench& bench, size_t resources) {
 /// Remembers the answers for each shape, and holds every later pod of that shape to them.
 class ShapeBook {
  public:
-  explicit ShapeBook(Bench& bench) : bench_(bench) {}
+  explicit ShapeBook(VerifyCluster& bench) : bench_(bench) {}
 
   /// `difference` reads well after "a pod with". Returns whether any hook prepared the pod.
   bool enter(const Document& document, std::string_view difference) {
@@ -81,7 +81,7 @@ class ShapeBook {
     bench_.simulation().engine().settle();
     bool is_prepared = false;
     if (pod->state() == PodState::Pending) {
-      for (Question& question : Question::about(bench_, *pod)) {
+      for (HookProbe& question : HookProbe::about(bench_, *pod)) {
         is_prepared |= question.is_prepared();
         compare(std::move(question), difference);
       }
@@ -96,18 +96,18 @@ class ShapeBook {
 
  private:
   struct First {
-    Question question;
+    HookProbe question;
     std::string difference;
   };
 
-  void compare(Question question, std::string_view difference) {
+  void compare(HookProbe question, std::string_view difference) {
     const auto known = firsts_.find(question.shape());
     if (known == firsts_.end()) {
       std::string shape = question.shape();
       firsts_.emplace(std::move(shape), First{std::move(question), std::string(difference)});
       return;
     }
-    const Question& first = known->second.question;
+    const HookProbe& first = known->second.question;
     const std::string when = concat("for a pod with ", difference, ", whose signature is that of one with ",
                                     known->second.difference, "; sign must write all that prepare reads");
     if (first.opening() != question.opening())
@@ -120,7 +120,7 @@ class ShapeBook {
     ++pairs_;
   }
 
-  Bench& bench_;
+  VerifyCluster& bench_;
   std::map<std::string, First> firsts_;
   std::set<std::string_view> hooks_;
   size_t pairs_ = 0;
@@ -145,12 +145,12 @@ void enter_sample(ShapeBook& book, const Document& sample) {
 }
 
 /// One plain pod for each chip and for the other hooks, which the plugin prepares if it does any.
-std::vector<Document> plain_bases(Bench& bench, ShapeBook& book) {
-  std::vector<Document> bases{Specimens::plain_pod("base", R"("cpu":"1","memory":"1Gi")")};
+std::vector<Document> plain_bases(VerifyCluster& bench, ShapeBook& book) {
+  std::vector<Document> bases{ObjectGenerator::plain_pod("base", R"("cpu":"1","memory":"1Gi")")};
   book.enter(bases[0], "nothing special");
   for (ChipIndex chip = 0; chip < bench.cluster().chips.size(); ++chip) {
     for (const Limits& limits : bench.specimens().requests(chip)) {
-      Document base = Specimens::plain_pod("base", limits);
+      Document base = ObjectGenerator::plain_pod("base", limits);
       if (!book.enter(base, "nothing special")) continue;
       bases.push_back(std::move(base));
       break;
@@ -160,14 +160,15 @@ std::vector<Document> plain_bases(Bench& bench, ShapeBook& book) {
 }
 
 /// Changes a node, or the pods on it, and says how.
-std::string disturb(Bench& bench, const Node& node, size_t turn) {
+std::string disturb(VerifyCluster& bench, const Node& node, size_t turn) {
   const std::string name = node.name;
   switch (turn % 4) {
     case 0:
-      bench.add_pod(bench.specimens()
-                        .dressed(Specimens::plain_pod(bench.new_name("pod"), R"("cpu":"3","memory":"5Gi")"))
-                        .root(),
-                    name);
+      bench.add_pod(
+          bench.specimens()
+              .dressed(ObjectGenerator::plain_pod(bench.new_name("pod"), R"("cpu":"3","memory":"5Gi")"))
+              .root(),
+          name);
       return concat("a pod started on node ", name);
     case 1:
       for (const Pod* pod : std::vector(node.pods)) bench.remove(*pod);
@@ -184,16 +185,16 @@ std::string disturb(Bench& bench, const Node& node, size_t turn) {
 }
 
 struct CachedAnswers {
-  Question question;
+  HookProbe question;
   Nodes nodes;
   std::vector<std::string> answers;
 };
 
-std::vector<CachedAnswers> cache_answers(Bench& bench, const Nodes& watched) {
+std::vector<CachedAnswers> cache_answers(VerifyCluster& bench, const Nodes& watched) {
   bench.simulation().engine().settle();
   std::vector<CachedAnswers> cache;
   for (const Pod* pod : bench.pods(PodState::Pending)) {
-    for (Question& question : Question::about(bench, *pod)) {
+    for (HookProbe& question : HookProbe::about(bench, *pod)) {
       Nodes nodes = question.askable(watched);
       if (question.is_volatile() || nodes.empty()) continue;
       std::vector<std::string> answers = question.ask(nodes);
@@ -205,27 +206,27 @@ std::vector<CachedAnswers> cache_answers(Bench& bench, const Nodes& watched) {
 
 }  // namespace
 
-std::string check_node_counts(Subject& subject) {
+std::string check_node_counts(PluginUnderTest& subject) {
   for (const size_t count : awkward_counts) {
     set_case(concat(count, " nodes"));
-    Bench bench(subject);
-    bench.populate(count, Bench::usual_pods / 2);
+    VerifyCluster bench(subject);
+    bench.populate(count, VerifyCluster::usual_pods / 2);
     Transcript().play(bench);
   }
   return hooks_reached(subject);
 }
 
-std::string check_batches(Subject& subject) {
+std::string check_batches(PluginUnderTest& subject) {
   need_node_hooks(subject);
-  Bench bench(subject);
+  VerifyCluster bench(subject);
   // Half may be of a kind that the plugin cannot be asked about.
   bench.add_nodes(subject.inputs().samples.empty() ? 80 : 132);
-  bench.add_work(Bench::usual_pods);
+  bench.add_work(VerifyCluster::usual_pods);
   std::set<std::string_view> hooks;
   size_t count = 0;
   for (const Pod* pod : bench.pods(PodState::Pending)) {
     set_case(describe(*pod));
-    for (const Question& question : Question::about(bench, *pod)) {
+    for (const HookProbe& question : HookProbe::about(bench, *pod)) {
       Nodes nodes = question.askable(bench.nodes());
       if (nodes.empty()) continue;
       if (count++ % 2 == 1) bench.specimens().dice().shuffle(nodes);
@@ -237,8 +238,8 @@ std::string check_batches(Subject& subject) {
   return hooks_compared(hooks, count, "pods", "it judged no node for any pod");
 }
 
-std::string check_own_outputs(Subject& subject) {
-  Bench bench(subject);
+std::string check_own_outputs(PluginUnderTest& subject) {
+  VerifyCluster bench(subject);
   bench.populate();
   const size_t resources = bench.cluster().resources.size();
   const std::vector<int64_t> before = lent_numbers(bench, resources);
@@ -250,12 +251,12 @@ std::string check_own_outputs(Subject& subject) {
   return hooks_reached(subject);
 }
 
-std::string check_repeatable(Subject& subject) {
+std::string check_repeatable(PluginUnderTest& subject) {
   // The first bench stays, so that nothing of the second has the same address.
-  std::array<std::optional<Bench>, 2> benches;
+  std::array<std::optional<VerifyCluster>, 2> benches;
   std::array<Transcript, 2> plays;
   for (size_t i = 0; i < benches.size(); ++i) {
-    Bench& bench = benches[i].emplace(subject);
+    VerifyCluster& bench = benches[i].emplace(subject);
     bench.populate();
     Transcript first;
     Transcript again;
@@ -268,9 +269,9 @@ std::string check_repeatable(Subject& subject) {
   return hooks_reached(subject);
 }
 
-std::string check_signatures(Subject& subject) {
+std::string check_signatures(PluginUnderTest& subject) {
   need_node_hooks(subject);
-  Bench bench(subject);
+  VerifyCluster bench(subject);
   bench.populate();
   // Cards must be unevenly used for a policy to show.
   std::vector<Document> waiting;
@@ -289,10 +290,10 @@ std::string check_signatures(Subject& subject) {
   return book.summary();
 }
 
-std::string check_locality(Subject& subject) {
+std::string check_locality(PluginUnderTest& subject) {
   need_node_hooks(subject);
-  Bench bench(subject);
-  bench.populate(2 * Bench::usual_nodes);
+  VerifyCluster bench(subject);
+  bench.populate(2 * VerifyCluster::usual_nodes);
   Nodes watched;
   Nodes others;
   // In pairs, since every second node may be a copy of one sample.

@@ -103,7 +103,7 @@ const CardSpec* any_card(const Cluster& cluster, ChipIndex chip) {
 
 }  // namespace
 
-std::vector<Document> Specimens::surroundings() {
+std::vector<Document> ObjectGenerator::surroundings() {
   std::vector<Document> objects{
       json(R"({"apiVersion":"scheduling.k8s.io/v1","kind":"PriorityClass",)"
            R"("metadata":{"name":"verify-high"},"value":1000})"),
@@ -124,7 +124,7 @@ std::vector<Document> Specimens::surroundings() {
   return objects;
 }
 
-Document Specimens::node(std::string_view name, size_t number) {
+Document ObjectGenerator::node(std::string_view name, size_t number) {
   const auto sometimes = [&](std::string_view part) {
     return number >= plain_nodes && dice_.below(6) == 0 ? part : "";
   };
@@ -149,7 +149,7 @@ Document Specimens::node(std::string_view name, size_t number) {
   return with_field(node.root(), {"status", "allocatable"}, node.root()["status"]["capacity"]);
 }
 
-Document Specimens::with_cards(Document node, const Chip& chip, size_t number) {
+Document ObjectGenerator::with_cards(Document node, const Chip& chip, size_t number) {
   const auto list = [&](std::optional<Resource> resource, size_t amount) {
     if (!resource) return;
     node = with_text(node.root(), {"status", "capacity", cluster_.resources.name(*resource)}, concat(amount));
@@ -173,7 +173,7 @@ Document Specimens::with_cards(Document node, const Chip& chip, size_t number) {
 }
 
 /// HAMi's common format, which is JSON or a legacy form.
-std::string Specimens::register_text(std::string_view node, size_t number, size_t cards, size_t slots) {
+std::string ObjectGenerator::register_text(std::string_view node, size_t number, size_t cards, size_t slots) {
   const bool is_legacy = number % 4 == 2;
   const bool is_mixed = number >= plain_nodes && number % 2 == 1;
   std::vector<std::string> entries;
@@ -190,7 +190,7 @@ std::string Specimens::register_text(std::string_view node, size_t number, size_
   return is_legacy ? listed(entries, "") : concat('[', listed(entries, ","), ']');
 }
 
-std::vector<Limits> Specimens::requests(ChipIndex index) const {
+std::vector<Limits> ObjectGenerator::requests(ChipIndex index) const {
   const Chip& chip = cluster_.chips[index];
   const CardSpec* card = any_card(cluster_, index);
   const int32_t memory = card != nullptr ? card->memory_worth : 0;
@@ -225,11 +225,11 @@ std::vector<Limits> Specimens::requests(ChipIndex index) const {
   return all;
 }
 
-Document Specimens::plain_pod(std::string_view name, const Limits& limits) {
+Document ObjectGenerator::plain_pod(std::string_view name, const Limits& limits) {
   return pod_of(name, "", container("main", limits));
 }
 
-Document Specimens::pod_asking(std::string_view name, std::span<const Limits> requests) {
+Document ObjectGenerator::pod_asking(std::string_view name, std::span<const Limits> requests) {
   const auto perhaps = [&](std::string_view container_name, std::string_view more = "") {
     return dice_.below(6) == 0 ? container(container_name, dice_.below(4) == 0 ? "" : one_of(requests), more)
                                : "";
@@ -241,12 +241,12 @@ Document Specimens::pod_asking(std::string_view name, std::span<const Limits> re
   return pod_of(name, listed(first, ","), listed(then, ","));
 }
 
-Limits Specimens::cpu_and_memory() {
+Limits ObjectGenerator::cpu_and_memory() {
   return one_of({"", R"("cpu":"500m")", R"("cpu":"1","memory":"1Gi")", R"("cpu":"2","memory":"12Gi")",
                  R"("cpu":"6","memory":"4Gi")"});
 }
 
-std::vector<Trait> Specimens::traits() const {
+std::vector<Trait> ObjectGenerator::traits() const {
   std::vector<Trait> all = usual_traits();
   for (const std::string& key : keys_) {
     all.push_back(key_trait("labels", key, key_values[0]));
@@ -255,7 +255,7 @@ std::vector<Trait> Specimens::traits() const {
   return all;
 }
 
-Document Specimens::dressed(Document pod) {
+Document ObjectGenerator::dressed(Document pod) {
   static const size_t usual = usual_traits().size();
   for (size_t left = dice_.below(3); left > 0; --left) pod = traits_[dice_.below(usual)].add_to(pod.root());
   if (!keys_.empty() && dice_.below(3) == 0) {

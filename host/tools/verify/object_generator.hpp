@@ -17,13 +17,13 @@ struct Trait {
   std::function<Document(Value pod)> add_to;
 };
 
-class Specimens {
+class ObjectGenerator {
  public:
   /// `keys` become labels and annotations.
-  Specimens(const Cluster& cluster, std::span<const std::string> keys, uint64_t seed)
+  ObjectGenerator(const Cluster& cluster, std::span<const std::string> keys, uint64_t seed)
       : cluster_(cluster), keys_(keys), dice_(seed) {}
 
-  Dice& dice() { return dice_; }
+  Rng& dice() { return dice_; }
 
   template <typename Items>
   auto one_of(const Items& items) {
@@ -60,7 +60,7 @@ class Specimens {
 
   const Cluster& cluster_;
   std::span<const std::string> keys_;
-  Dice dice_;
+  Rng dice_;
   std::vector<Trait> traits_ = traits();
 };
 

@@ -47,7 +47,7 @@ std::vector<PluginEntry> any_backend() {
 
 }  // namespace
 
-Subject::Subject(const Inputs& inputs)
+PluginUnderTest::PluginUnderTest(const Inputs& inputs)
     : inputs_(inputs),
       monitor_(inputs.entry.path),
       library_(inputs.entry.path),
@@ -63,13 +63,13 @@ Subject::Subject(const Inputs& inputs)
   }
 }
 
-Config Subject::config(const Document& arguments) const {
+Config PluginUnderTest::config(const Document& arguments) const {
   Config config{.devices = backends_};
   (offers(SCORIA_DEVICE) ? config.devices : config.plugins).emplace_back(inputs_.entry).arguments = arguments;
   return config;
 }
 
-std::string Subject::undergo(const std::function<std::string(Subject&)>& check) {
+std::string PluginUnderTest::undergo(const std::function<std::string(PluginUnderTest&)>& check) {
   std::string exercised;
   try {
     exercised = check(*this);

@@ -25,10 +25,10 @@ struct LoneInstance {
 };
 
 /// The plugin under test, in the process of one check. Its file stays loaded, and so do its statics.
-class Subject {
+class PluginUnderTest {
  public:
   /// Throws InputError if the plugin refuses arguments that the user gave.
-  explicit Subject(const Inputs& inputs);
+  explicit PluginUnderTest(const Inputs& inputs);
 
   const Inputs& inputs() const { return inputs_; }
   const Library& library() const { return library_; }
@@ -44,7 +44,7 @@ class Subject {
   const std::vector<std::string>& keys() const { return keys_; }
 
   /// Runs a check, which any fault fails.
-  std::string undergo(const std::function<std::string(Subject&)>& check);
+  std::string undergo(const std::function<std::string(PluginUnderTest&)>& check);
 
  private:
   const Inputs& inputs_;

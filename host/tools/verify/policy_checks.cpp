@@ -31,7 +31,7 @@ bool has_like_cards(const Inventory& inventory) {
 }
 
 /// Samples lose the annotations by which a pod overrules the policy.
-std::vector<Document> policy_pods(Bench& bench, ChipIndex chip) {
+std::vector<Document> policy_pods(VerifyCluster& bench, ChipIndex chip) {
   std::vector<Document> pods = bench.sample_pods(chip);
   for (Document& pod : pods) {
     for (const Document sample = pod; const Value annotation : sample.root()["metadata"]["annotations"]) {
@@ -43,14 +43,14 @@ std::vector<Document> policy_pods(Bench& bench, ChipIndex chip) {
     }
   }
   for (const Limits& limits : bench.specimens().requests(chip))
-    pods.push_back(Specimens::plain_pod("any", limits));
+    pods.push_back(ObjectGenerator::plain_pod("any", limits));
   return pods;
 }
 
 /// Nothing unless the pod takes one card. Several are chosen by their links too.
-std::optional<Preference> preference_of(Bench& bench, ChipIndex chip, const Pod& pod,
+std::optional<Preference> preference_of(VerifyCluster& bench, ChipIndex chip, const Pod& pod,
                                         const std::array<const Node*, 2>& twins) {
-  const std::optional<Question> question = Question::for_chip(bench, pod, chip);
+  const std::optional<HookProbe> question = HookProbe::for_chip(bench, pod, chip);
   const std::vector<Proposal> first = question ? question->proposals(*twins[0], 1) : std::vector<Proposal>();
   if (first.empty() || first[0].size() != 1) return std::nullopt;
   const Document bound = bound_with(bench, pod, *question, chip, *twins[0], first[0]);
@@ -65,12 +65,12 @@ std::optional<Preference> preference_of(Bench& bench, ChipIndex chip, const Pod&
   Preference preference{std::ranges::any_of(next, shares), !next.empty() && shares(next[0])};
   if (const auto fits = question->fit(twins); fits[0].reason == 0 && fits[1].reason == 0)
     preference.lead = fits[0].score - fits[1].score;
-  const bool is_booked = !tenant->holding.cards.empty();
+  const bool is_booked = !tenant->allocation.cards.empty();
   bench.remove(*tenant);
   return is_booked ? std::optional(preference) : std::nullopt;
 }
 
-void add_preferences(Bench& bench, ChipIndex chip, const Node& model, Preferences& preferences) {
+void add_preferences(VerifyCluster& bench, ChipIndex chip, const Node& model, Preferences& preferences) {
   const std::array twins{bench.add_copy(model.view.object, "verify-used"),
                          bench.add_copy(model.view.object, "verify-idle")};
   const auto is_usable = [&](const Node* twin) { return has_cards(bench.cluster(), *twin, chip); };
@@ -86,9 +86,10 @@ void add_preferences(Bench& bench, ChipIndex chip, const Node& model, Preference
   for (const Node* twin : twins) bench.remove(*twin);
 }
 
-Preferences preferences_under(const Subject& subject, std::string_view argument, std::string_view policy) {
+Preferences preferences_under(const PluginUnderTest& subject, std::string_view argument,
+                              std::string_view policy) {
   constexpr size_t most_nodes = 3;
-  std::unique_ptr<Bench> bench;
+  std::unique_ptr<VerifyCluster> bench;
   try {
     bench = device_bench(subject, with_text(subject.inputs().entry.arguments.root(), {argument}, policy));
   } catch (const Unloadable& error) {
@@ -107,7 +108,7 @@ Preferences preferences_under(const Subject& subject, std::string_view argument,
 /// What is wrong, which is empty if all is well. Nothing if the policy could make no difference.
 using Judge = std::optional<std::string> (*)(const Preference& binpack, const Preference& spread);
 
-std::string compare_policies(Subject& subject, std::string_view argument, std::string_view lack,
+std::string compare_policies(PluginUnderTest& subject, std::string_view argument, std::string_view lack,
                              Judge judge) {
   Coverage coverage(*device_bench(subject, subject.inputs().entry.arguments), lack);
   if (std::ranges::count(subject.library().description().arguments, argument, &ArgumentSpec::name) == 0)
@@ -145,14 +146,14 @@ std::optional<std::string> judge_nodes(const Preference& binpack, const Preferen
 
 }  // namespace
 
-std::string check_device_policy(Subject& subject) {
+std::string check_device_policy(PluginUnderTest& subject) {
   return compare_policies(
       subject, "device_policy",
       "no two pods shared a card; if any can, give one, and a node with several like cards, with --samples",
       judge_cards);
 }
 
-std::string check_node_policy(Subject& subject) {
+std::string check_node_policy(PluginUnderTest& subject) {
   return compare_policies(subject, "node_policy",
                           "it never decided between two nodes for a pod of one card; if it can, give such a "
                           "pod, and a node with several "

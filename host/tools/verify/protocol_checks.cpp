@@ -50,7 +50,7 @@ void expect_hook_sizes(Instance& instance) {
   }
 }
 
-const scoria_plugin* enter_as(const Subject& subject, uint32_t major, uint32_t minor) {
+const scoria_plugin* enter_as(const PluginUnderTest& subject, uint32_t major, uint32_t minor) {
   const std::unique_ptr<void, int (*)(void*)> handle(
       dlopen(subject.library().file().c_str(), RTLD_NOW | RTLD_NOLOAD), dlclose);
   const auto entry =
@@ -103,7 +103,7 @@ std::string other_value(Value now) {
 }
 
 /// The arguments with every change that the plugin accepts, out of one for each.
-Document other_arguments(const Subject& subject) {
+Document other_arguments(const PluginUnderTest& subject) {
   Document arguments = subject.inputs().entry.arguments;
   for (const ArgumentSpec& spec : subject.library().description().arguments) {
     const Value now = arguments.root()[spec.name] ? arguments.root()[spec.name] : spec.default_value.root();
@@ -111,7 +111,7 @@ Document other_arguments(const Subject& subject) {
     if (other.empty()) continue;
     try {
       Document changed = with_field(arguments.root(), {spec.name}, json(other).root());
-      const Bench trial(subject, changed);
+      const VerifyCluster trial(subject, changed);
       arguments = std::move(changed);
     } catch (const Unloadable&) {
       // That argument stays as it is.
@@ -120,8 +120,8 @@ Document other_arguments(const Subject& subject) {
   return arguments;
 }
 
-Transcript usual_play(const Subject& subject) {
-  Bench bench(subject);
+Transcript usual_play(const PluginUnderTest& subject) {
+  VerifyCluster bench(subject);
   bench.populate();
   Transcript transcript;
   transcript.play(bench);
@@ -130,15 +130,15 @@ Transcript usual_play(const Subject& subject) {
 
 }  // namespace
 
-std::string check_load(Subject& subject) {
-  Bench bench(subject);
+std::string check_load(PluginUnderTest& subject) {
+  VerifyCluster bench(subject);
   // A mistake in the samples then comes out before any check depends on them.
   if (!subject.inputs().samples.empty()) bench.simulation().load(subject.inputs().samples);
   const PluginDescription& description = subject.library().description();
   return concat(trim(concat(description.id, ' ', description.version)), " offers ", listed(subject.hooks()));
 }
 
-std::string check_abi_versions(Subject& subject) {
+std::string check_abi_versions(PluginUnderTest& subject) {
   for (const uint32_t major : {0U, SCORIA_ABI_MAJOR + 1U, UINT32_MAX}) {
     if (enter_as(subject, major, 0) != nullptr)
       fail("scoria_plugin_entry must return NULL for ABI major ", major);
@@ -152,7 +152,7 @@ std::string check_abi_versions(Subject& subject) {
   return concat("it serves every minor of major ", SCORIA_ABI_MAJOR, ", and no other major");
 }
 
-std::string check_unknown_extensions(Subject& subject) {
+std::string check_unknown_extensions(PluginUnderTest& subject) {
   LoneInstance lone(subject.inputs().entry);
   const auto expect_none = [&](std::string_view id) {
     if (lone.instance.offers(id)) fail("extension must return NULL for the id \"", id, '"');
@@ -170,7 +170,7 @@ std::string check_unknown_extensions(Subject& subject) {
   return "each gives NULL";
 }
 
-std::string check_struct_sizes(Subject& subject) {
+std::string check_struct_sizes(PluginUnderTest& subject) {
   const scoria_plugin& plugin = subject.library().plugin();
   EXPECT_SIZE(scoria_plugin, &plugin, extension);
   for (const scoria_argument* argument : std::span(plugin.arguments, plugin.argument_count))
@@ -182,7 +182,7 @@ std::string check_struct_sizes(Subject& subject) {
 
 #undef EXPECT_SIZE
 
-std::string check_longer_structs(Subject& subject) {
+std::string check_longer_structs(PluginUnderTest& subject) {
   const Transcript usual = usual_play(subject);
   subject.monitor().plays_later_host = true;
   set_case("the longer structs of a later host");
@@ -190,14 +190,15 @@ std::string check_longer_structs(Subject& subject) {
   return hooks_reached(subject);
 }
 
-std::string check_bad_arguments(Subject& subject) {
+std::string check_bad_arguments(PluginUnderTest& subject) {
   size_t refused = 0;
   size_t accepted = 0;
   for (const ArgumentSpec& spec : subject.library().description().arguments) {
     for (const Document& value : wrong_values(spec)) {
       set_case(concat(spec.name, " = ", abridged(to_json(value.root()))));
       try {
-        Bench bench(subject, with_field(subject.inputs().entry.arguments.root(), {spec.name}, value.root()));
+        VerifyCluster bench(subject,
+                            with_field(subject.inputs().entry.arguments.root(), {spec.name}, value.root()));
         bench.populate(few_nodes, few_pods);
         Transcript().schedule(bench);
         ++accepted;
@@ -211,27 +212,27 @@ std::string check_bad_arguments(Subject& subject) {
   return concat("it refused ", refused, " values, and ran with ", accepted);
 }
 
-std::string check_create_destroy(Subject& subject) {
+std::string check_create_destroy(PluginUnderTest& subject) {
   constexpr uint64_t rounds = 12;
   for (uint64_t round = 0; round < rounds; ++round) {
     set_case(concat("instance ", round + 1, " of ", rounds));
-    Bench bench(subject, subject.inputs().entry.arguments, round);
+    VerifyCluster bench(subject, subject.inputs().entry.arguments, round);
     if (round % 3 > 0) bench.populate(few_nodes, few_pods);
     if (round % 3 > 1) Transcript().schedule(bench);
   }
   return concat(rounds, " instances: unused, with waiting pods, and after scheduling");
 }
 
-std::string check_two_instances(Subject& subject) {
+std::string check_two_instances(PluginUnderTest& subject) {
   const Transcript alone = usual_play(subject);
   const Document arguments = other_arguments(subject);
   set_case("a second instance, as during a reload");
   for (const bool other_stays : {true, false}) {
-    Bench bench(subject);
-    auto other = std::make_unique<Bench>(subject, arguments, 1);
-    bench.add_nodes(Bench::usual_nodes);
+    VerifyCluster bench(subject);
+    auto other = std::make_unique<VerifyCluster>(subject, arguments, 1);
+    bench.add_nodes(VerifyCluster::usual_nodes);
     other->populate();
-    bench.add_work(Bench::usual_pods);
+    bench.add_work(VerifyCluster::usual_pods);
     Transcript().schedule(*other);
     if (!other_stays) other.reset();
     Transcript beside;

@@ -5,7 +5,7 @@
 
 namespace scoria::host::verify {
 
-std::string check_scenario(Subject& subject, const std::filesystem::path& folder) {
+std::string check_scenario(PluginUnderTest& subject, const std::filesystem::path& folder) {
   const PluginEntry& entry = subject.inputs().entry;
   try {
     const std::vector<std::string> unmet = run_scenario(folder, {entry.path.parent_path()});

@@ -7,8 +7,8 @@
 namespace scoria::host::verify {
 namespace {
 
-std::string spelled(const Answer& answer) {
-  return answer.objects() ? concat("no (", answer.message, ")") : "yes";
+std::string spelled(const Status& answer) {
+  return !answer.ok() ? concat("no (", answer.message, ")") : "yes";
 }
 
 std::string spelled(std::optional<int64_t> key) {
@@ -21,7 +21,7 @@ void Transcript::note(std::string question, std::string answer) {
   lines_.push_back({std::move(question), std::move(answer)});
 }
 
-void Transcript::survey(Bench& bench) {
+void Transcript::survey(VerifyCluster& bench) {
   bench.simulation().engine().settle();
   for (const Pod* pod : bench.pods(PodState::Pending)) {
     survey_nodes(bench, *pod);
@@ -37,8 +37,8 @@ void Transcript::survey(Bench& bench) {
   }
 }
 
-void Transcript::survey_nodes(Bench& bench, const Pod& pod) {
-  for (const Question& question : Question::about(bench, pod)) {
+void Transcript::survey_nodes(VerifyCluster& bench, const Pod& pod) {
+  for (const HookProbe& question : HookProbe::about(bench, pod)) {
     const std::string lead = concat(question.hook(), " for pod ", pod.full_name());
     note(lead, question.opening());
     const std::vector<const Node*> nodes = question.askable(bench.nodes());
@@ -49,7 +49,7 @@ void Transcript::survey_nodes(Bench& bench, const Pod& pod) {
   }
 }
 
-void Transcript::survey_policies(Bench& bench, const Pod& pod) {
+void Transcript::survey_policies(VerifyCluster& bench, const Pod& pod) {
   const auto ask = [&](std::string_view hook, std::string answer) {
     note(concat(hook, " for pod ", pod.full_name()), std::move(answer));
   };
@@ -60,14 +60,14 @@ void Transcript::survey_policies(Bench& bench, const Pod& pod) {
     ask("job-order.pod_keys", spelled(order->pod_key(pod)));
   }
   for (const auto& quota : hooks.quotas) {
-    ask("quota.admit", spelled(quota->admit(job, pod.holding.charge, true)));
-    ask("quota.charge", spelled(quota->charge(pod, pod.holding.charge, true)));
+    ask("quota.admit", spelled(quota->admit(job, pod.allocation.charge, true)));
+    ask("quota.charge", spelled(quota->charge(pod, pod.allocation.charge, true)));
   }
   for (const auto& gang : hooks.gangs) {
     ask("gang.viable", spelled(gang->viable(job)));
     ask("gang.need", concat(static_cast<int>(gang->need(pod, false))));
   }
-  if (hooks.shares) ask("quota.claim", spelled(hooks.shares->claim(job, pod.holding.charge)));
+  if (hooks.shares) ask("quota.claim", spelled(hooks.shares->claim(job, pod.allocation.charge)));
   if (hooks.victims.empty() && !hooks.shares) return;
   for (Pod* victim : bench.pods(PodState::Bound)) {
     if (victim->job == &job || !is_queued(*victim->job)) continue;
@@ -75,11 +75,11 @@ void Transcript::survey_policies(Bench& bench, const Pod& pod) {
       ask("victim.permit", spelled(guard->permit(job, {&victim, 1}, victim->job->placed() == 1)));
     if (hooks.shares && victim->job->queue != job.queue && victim->job->queue->share.empty())
       ask("quota.give_back",
-          hooks.shares->gives_back(*victim->job, victim->holding.charge, job) ? "yes" : "no");
+          hooks.shares->gives_back(*victim->job, victim->allocation.charge, job) ? "yes" : "no");
   }
 }
 
-void Transcript::schedule(Bench& bench) {
+void Transcript::schedule(VerifyCluster& bench) {
   Simulation& simulation = bench.simulation();
   while (const std::optional<Decision> decision = simulation.step()) {
     for (const Bind& bind : decision->binds) {
@@ -92,16 +92,16 @@ void Transcript::schedule(Bench& bench) {
   }
 }
 
-void Transcript::play(Bench& bench) {
+void Transcript::play(VerifyCluster& bench) {
   survey(bench);
   schedule(bench);
   // Few nodes have room for this.
-  const Document large = Specimens::plain_pod(bench.new_name("large"), R"("cpu":"63")");
+  const Document large = ObjectGenerator::plain_pod(bench.new_name("large"), R"("cpu":"63")");
   bench.add_pod(with_text(large.root(), {"spec", "priorityClassName"}, "verify-high"));
   survey(bench);
   schedule(bench);
   for (const Pod* pod : bench.pods(PodState::Bound)) {
-    for (const Grant& grant : pod->holding.grants) bench.hooks().chips[grant.chip]->handed_over(*pod);
+    for (const Grant& grant : pod->allocation.grants) bench.hooks().chips[grant.chip]->handed_over(*pod);
     if (pod->arrival % 2 == 0) bench.remove(*pod);
   }
   schedule(bench);
@@ -117,7 +117,7 @@ void Transcript::expect_same(const Transcript& other, std::string_view when) con
        second.question != first.question ? concat(second.question, " was ") : "", second.answer);
 }
 
-std::string hooks_reached(Subject& subject) {
+std::string hooks_reached(PluginUnderTest& subject) {
   std::set<std::string_view> tables;
   size_t count = 0;
   for (const std::string_view hook : subject.monitor().answering_hooks()) {

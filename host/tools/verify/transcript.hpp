@@ -8,11 +8,11 @@ namespace scoria::host::verify {
 class Transcript {
  public:
   /// Asks each hook about the cluster as it stands.
-  void survey(Bench& bench);
+  void survey(VerifyCluster& bench);
   /// Lets the engine schedule until it rests.
-  void schedule(Bench& bench);
+  void schedule(VerifyCluster& bench);
   /// Both, and then a survey of what is left and of one pod that wants room made.
-  void play(Bench& bench);
+  void play(VerifyCluster& bench);
 
   /// Fails at the first difference. `when` tells how the other came about, such as "the second time".
   void expect_same(const Transcript& other, std::string_view when) const;
@@ -26,13 +26,13 @@ class Transcript {
   };
 
   void note(std::string question, std::string answer);
-  void survey_nodes(Bench& bench, const Pod& pod);
-  void survey_policies(Bench& bench, const Pod& pod);
+  void survey_nodes(VerifyCluster& bench, const Pod& pod);
+  void survey_policies(VerifyCluster& bench, const Pod& pod);
 
   std::vector<Line> lines_;
 };
 
 /// Which hooks the check reached. Skips it if there were none.
-std::string hooks_reached(Subject& subject);
+std::string hooks_reached(PluginUnderTest& subject);
 
 }  // namespace scoria::host::verify

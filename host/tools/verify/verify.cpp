@@ -30,12 +30,12 @@ Check reading(std::string name, std::string (*check)(const fs::path&), std::stri
           [check](const Inputs& inputs) { return check(inputs.entry.path); }};
 }
 
-Check loading(std::string name, const std::function<std::string(Subject&)>& check,
+Check loading(std::string name, const std::function<std::string(PluginUnderTest&)>& check,
               std::string rests_on = "load") {
   return {std::move(name), std::move(rests_on), [check](const Inputs& inputs) {
             // The checks provoke warnings by the hundred.
             if (!spdlog::should_log(spdlog::level::debug)) spdlog::set_level(spdlog::level::off);
-            return Subject(inputs).undergo(check);
+            return PluginUnderTest(inputs).undergo(check);
           }};
 }
 
@@ -77,7 +77,7 @@ void add_scenarios(const std::string& path, std::vector<Check>& checks) {
   if (folders.empty()) throw InputError(concat("there is no scenario in ", path));
   for (const fs::path& folder : folders) {
     checks.push_back(loading(concat("scenario:", folder.string()),
-                             [folder](Subject& subject) { return check_scenario(subject, folder); }));
+                             [folder](PluginUnderTest& subject) { return check_scenario(subject, folder); }));
   }
 }
 

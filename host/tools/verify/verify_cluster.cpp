@@ -25,7 +25,7 @@ bool is_node(const Manifest& manifest) {
 
 }  // namespace
 
-Bench::Bench(const Subject& subject, const Document& arguments, uint64_t variant)
+VerifyCluster::VerifyCluster(const PluginUnderTest& subject, const Document& arguments, uint64_t variant)
     : subject_(subject),
       simulation_(start(subject.config(arguments))),
       specimens_(cluster(), subject.keys(), subject.inputs().seed + variant) {
@@ -37,7 +37,7 @@ Bench::Bench(const Subject& subject, const Document& arguments, uint64_t variant
                        });
 }
 
-void Bench::add_nodes(size_t count) {
+void VerifyCluster::add_nodes(size_t count) {
   std::vector<Manifest> samples;
   std::ranges::copy_if(subject_.inputs().samples, std::back_inserter(samples), is_node);
   // Half are made, and samples beyond the other half count extra unless the cluster is to be tiny.
@@ -49,7 +49,7 @@ void Bench::add_nodes(size_t count) {
   for (size_t i = 0; i < count - from_samples; ++i) add_node(specimens_.node(new_name("node"), i));
 }
 
-void Bench::add_work(size_t pod_count) {
+void VerifyCluster::add_work(size_t pod_count) {
   std::vector<Manifest> samples;
   std::ranges::remove_copy_if(subject_.inputs().samples, std::back_inserter(samples), is_node);
   simulation_->load(samples);
@@ -67,37 +67,37 @@ void Bench::add_work(size_t pod_count) {
     const bool wants_cards = !requests.empty() && i % 4 != 0 && (tests_chips() || i % 2 == 1);
     const Document pod =
         specimens_.dressed(wants_cards ? specimens_.pod_asking(name, specimens_.one_of(requests))
-                                       : Specimens::plain_pod(name, specimens_.cpu_and_memory()));
+                                       : ObjectGenerator::plain_pod(name, specimens_.cpu_and_memory()));
     add_pod(pod.root(), runs ? specimens_.one_of(homes)->name : "");
   }
   simulation_->engine().settle();
 }
 
-void Bench::populate(size_t node_count, size_t pod_count) {
+void VerifyCluster::populate(size_t node_count, size_t pod_count) {
   add_nodes(node_count);
   add_work(pod_count);
 }
 
 /// Without a file, an object that cannot be read is skipped as a live cluster's is.
-void Bench::load(const Document& object, std::string_view api_version, std::string_view kind) {
+void VerifyCluster::load(const Document& object, std::string_view api_version, std::string_view kind) {
   const Manifest manifest{.document = object, .api_version = api_version, .kind = kind};
   simulation_->load({&manifest, 1});
 }
 
-const Node* Bench::add_node(const Document& node) {
+const Node* VerifyCluster::add_node(const Document& node) {
   load(node, "v1", "Node");
   const Node* added = cluster().nodes.find(node.root()["metadata"]["name"].text());
   return added != nullptr && added->present ? added : nullptr;
 }
 
-const Node* Bench::add_copy(Value node, std::string_view name) {
+const Node* VerifyCluster::add_copy(Value node, std::string_view name) {
   const std::vector<Manifest> objects = copy_objects_of(node["metadata"]["name"].text(), name);
   simulation_->load(objects);
   copied_.insert_or_assign(std::string(name), objects);
   return add_node(renamed(node, name));
 }
 
-std::vector<Manifest> Bench::copy_objects_of(std::string_view node, std::string_view copy) const {
+std::vector<Manifest> VerifyCluster::copy_objects_of(std::string_view node, std::string_view copy) const {
   const std::vector<Manifest>* copied = find_in(copied_, node);
   std::vector<Manifest> objects;
   for (const Manifest& object : copied != nullptr ? *copied : observed_) {
@@ -106,25 +106,25 @@ std::vector<Manifest> Bench::copy_objects_of(std::string_view node, std::string_
   return objects;
 }
 
-const Pod* Bench::add_pod(const Document& pod) {
+const Pod* VerifyCluster::add_pod(const Document& pod) {
   load(pod, "v1", "Pod");
   return simulation_->find_pod(namespace_of(pod.root(), Scope::Namespace),
                                pod.root()["metadata"]["name"].text());
 }
 
-const Pod* Bench::add_pod(Value pod, std::string_view node) {
+const Pod* VerifyCluster::add_pod(Value pod, std::string_view node) {
   return add_pod(node.empty() ? Document::copy_of(pod) : with_text(pod, {"spec", "nodeName"}, node));
 }
 
-void Bench::remove(const Pod& pod) {
+void VerifyCluster::remove(const Pod& pod) {
   simulation_->apply(PodGone{pod.object.meta.uid});
 }
 
-void Bench::remove(const Node& node) {
+void VerifyCluster::remove(const Node& node) {
   simulation_->apply(NodeGone{node.name});
 }
 
-std::vector<const Node*> Bench::nodes() const {
+std::vector<const Node*> VerifyCluster::nodes() const {
   std::vector<const Node*> present;
   for (NodeIndex index = 0; index < cluster().nodes.slots(); ++index) {
     if (const Node* node = cluster().nodes.at(index)) present.push_back(node);
@@ -132,7 +132,7 @@ std::vector<const Node*> Bench::nodes() const {
   return present;
 }
 
-std::vector<Pod*> Bench::pods(PodState state) const {
+std::vector<Pod*> VerifyCluster::pods(PodState state) const {
   std::vector<Pod*> found;
   for (const Job* job : jobs()) {
     std::ranges::copy_if(job->pods, std::back_inserter(found),
@@ -142,14 +142,14 @@ std::vector<Pod*> Bench::pods(PodState state) const {
   return found;
 }
 
-std::vector<const Job*> Bench::jobs() const {
+std::vector<const Job*> VerifyCluster::jobs() const {
   std::vector<const Job*> all;
   for (const auto& [key, job] : cluster().jobs) all.push_back(&job);
   std::ranges::sort(all, {}, &Job::id);
   return all;
 }
 
-std::vector<Document> Bench::sample_pods(ChipIndex chip) const {
+std::vector<Document> VerifyCluster::sample_pods(ChipIndex chip) const {
   std::vector<Document> asking;
   for (const Document& sample : sample_pods_) {
     const Pod* pod = simulation_->find_pod(namespace_of(sample.root(), Scope::Namespace),

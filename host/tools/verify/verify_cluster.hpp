@@ -13,14 +13,15 @@ class Unloadable : public std::runtime_error {
 };
 
 /// The real loader and engine around one instance of the plugin. Equal calls give equal clusters.
-class Bench {
+class VerifyCluster {
  public:
   static constexpr size_t usual_nodes = 10;
   static constexpr size_t usual_pods = 24;
 
-  explicit Bench(const Subject& subject) : Bench(subject, subject.inputs().entry.arguments) {}
+  explicit VerifyCluster(const PluginUnderTest& subject)
+      : VerifyCluster(subject, subject.inputs().entry.arguments) {}
   /// Another `variant` gives another cluster. Throws Unloadable.
-  Bench(const Subject& subject, const Document& arguments, uint64_t variant = 0);
+  VerifyCluster(const PluginUnderTest& subject, const Document& arguments, uint64_t variant = 0);
 
   /// The samples' nodes and copies of them, and made ones.
   void add_nodes(size_t count);
@@ -59,14 +60,14 @@ class Bench {
   const Cluster& cluster() const { return simulation_->cluster(); }
   Hooks& hooks() { return simulation_->hooks(); }
   Simulation& simulation() { return *simulation_; }
-  Specimens& specimens() { return specimens_; }
+  ObjectGenerator& specimens() { return specimens_; }
 
  private:
   void load(const Document& object, std::string_view api_version, std::string_view kind);
 
-  const Subject& subject_;
+  const PluginUnderTest& subject_;
   std::unique_ptr<Simulation> simulation_;
-  Specimens specimens_;
+  ObjectGenerator specimens_;
   std::vector<Document> sample_pods_;
   std::vector<Manifest> observed_;         ///< The samples of the kinds that a backend asks for.
   NameMap<std::vector<Manifest>> copied_;  ///< Their copies, by the name of a copied node.

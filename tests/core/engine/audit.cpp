@@ -25,13 +25,13 @@ void post(const Cluster& cluster, const Pod& pod, Accounts& accounts) {
   const auto add = [&](const std::string& key, int64_t amount, int64_t limit) {
     if (amount > 0) accounts[key] = {accounts[key].used + amount, limit};
   };
-  const Node& node = *pod.holding.node;
+  const Node& node = *pod.allocation.node;
   for (const auto [resource, quantity] : pod.object.request) {
     if (cluster.resources.may_be_unlisted(resource)) continue;
     add(key_of(cluster, "node", node.name, resource), quantity.units(),
         node.object.allocatable[resource].units());
   }
-  for (const auto& [chip, index, tenant] : pod.holding.cards) {
+  for (const auto& [chip, index, tenant] : pod.allocation.cards) {
     const CardSpec& card = node.inventory(chip)->specs()[index];
     add(concat("card ", card.id, " slots"), tenant.slots, card.slots);
     add(concat("card ", card.id, " memory"), tenant.memory, card.memory);
@@ -39,7 +39,7 @@ void post(const Cluster& cluster, const Pod& pod, Accounts& accounts) {
   }
   for (const Queue* queue = pod.job != nullptr ? pod.job->queue : nullptr; queue != nullptr;
        queue = queue->in_tree ? queue->parent : &cluster.queues.root()) {
-    for (const auto [resource, quantity] : pod.holding.charge) {
+    for (const auto [resource, quantity] : pod.allocation.charge) {
       add(key_of(cluster, "queue", queue->name, resource), quantity.units(),
           queue->object.capability.find(resource).value_or(Quantity::unlimited()).units());
     }
@@ -115,7 +115,7 @@ bool names(const Items& items, const Pod& pod) {
 /// Bind by bind, since one decision can settle several claims.
 Lines guarantees_lent(const Cluster& cluster, const Decision& decision, const Bind& bind) {
   // A pod that tolerates its way onto an unusable node adds to the total, so it takes from no guarantee.
-  if (!cluster.pods.at(bind.pod.uid).holding.node->usable()) return {};
+  if (!cluster.pods.at(bind.pod.uid).allocation.node->usable()) return {};
   const std::span later(&bind + 1, decision.binds.data() + decision.binds.size());
   const auto lent = [&](const Counts& counts) {
     const auto after = [&](const Pod& pod) { return counts(pod) && !names(later, pod); };
@@ -180,8 +180,8 @@ Lines audit(const Cluster& cluster, const Decision& decision) {
                          accounts_of(cluster, is_real));
   for (const Bind& bind : decision.binds) {
     std::ranges::copy(guarantees_lent(cluster, decision, bind), std::back_inserter(lines));
-    const Holding& holding = cluster.pods.at(bind.pod.uid).holding;
-    if (!holding.cards.empty() && holding.node->inventories.front()->closed())
+    const Allocation& allocation = cluster.pods.at(bind.pod.uid).allocation;
+    if (!allocation.cards.empty() && allocation.node->inventories.front()->closed())
       lines.push_back(bind.pod.name + ": its cards may be another pod's");
     if (!meets_minimums(*cluster.pods.at(bind.pod.uid).job, is_real))
       lines.push_back(bind.pod.name + ": its gang is not whole");

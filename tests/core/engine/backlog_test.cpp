@@ -40,10 +40,10 @@ TEST(Backlog, AllGetTheNewReasonWhenAnotherThingIsInTheWay) {
   given(cluster,
         node_yaml("a", "cpu: 4") + node_yaml("b", "cpu: 4") + queue_yaml("q", "capability: {cpu: 6}") +
             pod_yaml("old", "cpu: 4", in_queue("q"), on_a) + pods_yaml("p", 5, "cpu: 5", in_queue("q")));
-  EXPECT_FALSE(cluster.pod("p-4").wait->more_nodes_help);
+  EXPECT_FALSE(cluster.pod("p-4").pending_reason->more_nodes_help);
   cluster.remove_pod("old");
   cluster.settle();
-  EXPECT_TRUE(cluster.pod("p-4").wait->more_nodes_help);
+  EXPECT_TRUE(cluster.pod("p-4").pending_reason->more_nodes_help);
 }
 
 }  // namespace

@@ -68,7 +68,7 @@ std::vector<std::string> disagreements(const Cluster& fast, const Cluster& slow)
   const auto standing = [](const Job& job) {
     return concat(name_of(job.phase), " with ", job.held.size(), " held");
   };
-  const auto reason = [](const Job& job) { return job.wait ? job.wait->message : ""; };
+  const auto reason = [](const Job& job) { return job.pending_reason ? job.pending_reason->message : ""; };
   std::vector<std::string> lines;
   for (const auto& [key, job] : fast.jobs) {
     const Job& twin = slow.jobs.at(key);
@@ -202,7 +202,7 @@ TEST_F(History, ARestartRebuildsTheSameLedger) {
 
 TEST_F(History, AHostileTenantGainsNothingAcrossRestarts) {
   Coverage coverage;
-  std::map<std::string, int> notices;
+  std::map<std::string, int> warnings;
   for (const uint32_t seed : seeds()) {
     const std::string toml = configuration(seed, "starvation_timeout = '2m'\nadmission_timeout = '3m'");
     std::deque<TestCluster> runs;
@@ -228,11 +228,12 @@ TEST_F(History, AHostileTenantGainsNothingAcrossRestarts) {
       }
       ASSERT_THAT(excess_reservations(cluster), IsEmpty());
       ASSERT_THAT(wrong_sums(cluster), IsEmpty());
-      for (const Notice& notice : twins[0]->simulation().engine().take_news().notices)
-        ++notices[notice.reason];
+      for (const WarningEvent& warning : twins[0]->simulation().engine().take_status_changes().warnings)
+        ++warnings[warning.reason];
     }
   }
-  EXPECT_GT(std::min({notices["UnreadableDevices"], notices["UnderstatedDevices"], notices["QueueKept"]}), 0);
+  EXPECT_GT(std::min({warnings["UnreadableDevices"], warnings["UnderstatedDevices"], warnings["QueueKept"]}),
+            0);
   EXPECT_GT(coverage.gangs, 5);
 }
 

@@ -53,14 +53,14 @@ std::vector<std::string> World::understated() const {
     int64_t memory = 0;
     for (const auto& [card, granted] : made.cards) {
       memory += granted;
-      const Inventory& inventory = *pod->holding.node->inventories.front();
+      const Inventory& inventory = *pod->allocation.node->inventories.front();
       const auto holds_it = [&, &id = card, least = granted](const CardHold& hold) {
         return inventory.specs()[hold.card].id == id && hold.tenant.memory >= least;
       };
-      if (!inventory.closed() && std::ranges::none_of(pod->holding.cards, holds_it))
+      if (!inventory.closed() && std::ranges::none_of(pod->allocation.cards, holds_it))
         lines.push_back(concat(name, " no longer holds ", granted, " MiB of ", card));
     }
-    if (const std::string charged = clusters_.front()->amount(pod->holding.charge, "nvidia.com/gpumem");
+    if (const std::string charged = clusters_.front()->amount(pod->allocation.charge, "nvidia.com/gpumem");
         parse_integer<int64_t>(charged).value() < memory) {
       lines.push_back(concat(name, " is charged ", charged, " MiB, and has ", memory));
     }

@@ -10,7 +10,7 @@ TEST(Gang, StartsWholeOrHoldsNothing) {
               IsEmpty());
   EXPECT_EQ(cluster.result("g-3").reason,
             "gang of 3 has room for 2: 0 of 1 nodes fit: 1 with less than 1 cpu free");
-  EXPECT_TRUE(cluster.pod("g-0").wait->more_nodes_help);
+  EXPECT_TRUE(cluster.pod("g-0").pending_reason->more_nodes_help);
   EXPECT_TRUE(cluster.node("a").used.sums().empty());
 
   cluster.apply(node_yaml("b", "cpu: 2"));

@@ -69,7 +69,7 @@ std::string Network::annotations() {
 bool Network::within(int64_t tier, const std::vector<const Pod*>& pods) const {
   return std::ranges::any_of(hypernodes_, [&](const auto& entry) {
     return entry.second.first <= tier && std::ranges::all_of(pods, [&](const Pod* pod) {
-             const Node* node = pod->holding.node;
+             const Node* node = pod->allocation.node;
              return node == nullptr || !node->present || entry.second.second.contains(node->name);
            });
   });

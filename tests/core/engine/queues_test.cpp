@@ -41,7 +41,7 @@ TEST(Proportion, P2AFullResourceRefusesWithOrWithoutAdmission) {
     given(cluster, p1_cluster() + gang_yaml("new", 1, "cpu: 1, memory: 1G",
                                             "queue: q1, minMember: 1, minResources: {cpu: 1, memory: 1G}"));
     EXPECT_EQ(cluster.result("new-0").reason, "queue q1: memory needs 1G, has 0 left of capability 2G");
-    EXPECT_FALSE(cluster.pod("new-0").wait->more_nodes_help);
+    EXPECT_FALSE(cluster.pod("new-0").pending_reason->more_nodes_help);
   }
 }
 
@@ -225,7 +225,8 @@ TEST(Capacity, C8AParentsCapabilityLimitsAdmissionOfGroupsWithoutPods) {
                      group_yaml("second", "queue: 'y', minMember: 1, minResources: {cpu: 2}"));
   EXPECT_EQ(cluster.job("first").phase, GroupPhase::Inqueue);
   EXPECT_EQ(cluster.job("second").phase, GroupPhase::Pending);
-  EXPECT_EQ(cluster.job("second").wait->message, "queue p: cpu needs 2, has 0 left of capability 2");
+  EXPECT_EQ(cluster.job("second").pending_reason->message,
+            "queue p: cpu needs 2, has 0 left of capability 2");
 }
 
 TEST(Capacity, BorrowersShareTheRestByWeight) {
@@ -304,8 +305,8 @@ TEST(Admission, WithAutoscalingOnlyCapabilitiesRefuse) {
                      gang_yaml("a", 2, "cpu: 1", "queue: q, minMember: 2, minResources: {cpu: 2}") +
                      gang_yaml("b", 2, "cpu: 1", "queue: q, minMember: 2, minResources: {cpu: 2}"));
   EXPECT_EQ(cluster.job("a").phase, GroupPhase::Inqueue);
-  EXPECT_TRUE(cluster.pod("a-1").wait->more_nodes_help);
-  EXPECT_FALSE(cluster.pod("b-0").wait->more_nodes_help);
+  EXPECT_TRUE(cluster.pod("a-1").pending_reason->more_nodes_help);
+  EXPECT_FALSE(cluster.pod("b-0").pending_reason->more_nodes_help);
   EXPECT_THAT(Effect(cluster, node_yaml("n", "cpu: 4")).bound, ElementsAre("a-0", "a-1"));
 }
 
@@ -363,8 +364,8 @@ TEST(Queues, FifoKeepsLaterJobsBehindTheFirst) {
 TEST(Queues, AFieldThatNoPluginUsesIsWarnedOf) {
   TestCluster cluster(config_with({"proportion"}));
   given(cluster, queue_yaml("q", "weight: 2, deserved: {cpu: 1}"));
-  ASSERT_EQ(cluster.notices.size(), 1);
-  EXPECT_EQ(cluster.notices[0].message, "spec.deserved is set, but no loaded plugin uses it");
+  ASSERT_EQ(cluster.warnings.size(), 1);
+  EXPECT_EQ(cluster.warnings[0].message, "spec.deserved is set, but no loaded plugin uses it");
 }
 
 TEST(Queues, OneAbsurdPodLeavesTheSumsRight) {

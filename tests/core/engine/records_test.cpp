@@ -25,9 +25,10 @@ std::string allocated(TestCluster& cluster, std::string_view queue, std::string_
   return cluster.amount(cluster.queue(queue).allocated.sums(), resource);
 }
 
-std::vector<std::string> notice_reasons(const TestCluster& cluster) {
+std::vector<std::string> warning_reasons(const TestCluster& cluster) {
   std::vector<std::string> reasons;
-  for (const Notice& notice : cluster.notices) reasons.push_back(notice.object.name + " " + notice.reason);
+  for (const WarningEvent& warning : cluster.warnings)
+    reasons.push_back(warning.object.name + " " + warning.reason);
   return reasons;
 }
 
@@ -42,7 +43,7 @@ TEST(Records, APodWhoseCardsAreNotKnownClosesTheChipUntilItEnds) {
     EXPECT_THAT(effect.bound, ElementsAre("plain"));
     EXPECT_THAT(cluster.result("new").reason, HasSubstr("1 with a pod whose NVIDIA cards are not known"));
     EXPECT_EQ(allocated(cluster, "default", "nvidia.com/gpumem"), "12000");
-    EXPECT_THAT(notice_reasons(cluster), ElementsAre("holder UnreadableDevices"));
+    EXPECT_THAT(warning_reasons(cluster), ElementsAre("holder UnreadableDevices"));
 
     cluster.remove_pod("holder");
     EXPECT_THAT(Effect(cluster).bound, ElementsAre("new"));
@@ -92,7 +93,7 @@ TEST(Records, APodPastTheLimitsForPlacementStillHoldsWhatItAsks) {
 TEST(Records, AWholeCardThatIsRecordedWithoutCoresIsSound) {
   TestCluster cluster(config_with({}));
   given(cluster, sharing_node_yaml("a", 1) + pod_yaml("p", one_card, recorded("a-0,NVIDIA,16000,0:;"), on_a));
-  EXPECT_THAT(cluster.notices, IsEmpty());
+  EXPECT_THAT(cluster.warnings, IsEmpty());
 }
 
 TEST(Records, AnotherSchedulersPodClosesTheChipToo) {
@@ -114,7 +115,7 @@ TEST(Records, AnUnderstatedGrantHoldsWhatTheLimitsAskAndLeavesOtherCardsOpen) {
                                      pods_yaml("new", 2, large_slice));
     EXPECT_THAT(effect.bound, ElementsAre("new-0"));
     EXPECT_EQ(cluster.result("new-0").devices.at(0).id, "a-1");
-    EXPECT_THAT(notice_reasons(cluster), ElementsAre("holder UnderstatedDevices"));
+    EXPECT_THAT(warning_reasons(cluster), ElementsAre("holder UnderstatedDevices"));
   }
 }
 
@@ -165,7 +166,7 @@ TEST(ChargedQueue, AGroupMovesOnlyOnceItsPodsHaveLeftTheNodes) {
   TestCluster cluster(config_with({"capacity"}));
   given(cluster, small_queue() + gang_yaml("g", 2, "cpu: 2", "queue: small"));
   EXPECT_THAT(Effect(cluster, group_yaml("g", "queue: other")).bound, IsEmpty());
-  EXPECT_THAT(notice_reasons(cluster), ElementsAre("g QueueKept"));
+  EXPECT_THAT(warning_reasons(cluster), ElementsAre("g QueueKept"));
 
   cluster.remove(group_yaml("g", ""));
   EXPECT_THAT(Effect(cluster, group_yaml("g", "queue: other")).bound, IsEmpty());

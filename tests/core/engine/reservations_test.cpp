@@ -174,7 +174,7 @@ class Gates : public testing::Test {
 TEST_F(Gates, OnlyPodsWithinTheQuotaGetToAskForNodes) {
   EXPECT_THAT(ungated(pods_yaml("p", 3, "cpu: 4", in_queue("q"), queue_gate)), ElementsAre("p-0", "p-1"));
   EXPECT_EQ(cluster.result("p-0").node, "a");
-  EXPECT_TRUE(cluster.pod("p-1").wait->more_nodes_help);
+  EXPECT_TRUE(cluster.pod("p-1").pending_reason->more_nodes_help);
   EXPECT_EQ(cluster.result("p-2").reason,
             "queue q: cpu needs 8, has 4 left of capability 8, with the pods that have passed its gate");
 

@@ -273,9 +273,9 @@ void World::answer_bind() {
   MadePod& pod = pods_.at(bind.pod.name);
   pod.node = bind.node;
   pod.queue = bind.queue;
-  const Holding& holding = clusters_.front()->pod(bind.pod.name).holding;
-  for (const CardHold& hold : holding.cards)
-    pod.cards[holding.node->inventory(hold.chip)->specs()[hold.card].id] = hold.tenant.memory;
+  const Allocation& allocation = clusters_.front()->pod(bind.pod.name).allocation;
+  for (const CardHold& hold : allocation.cards)
+    pod.cards[allocation.node->inventory(hold.chip)->specs()[hold.card].id] = hold.tenant.memory;
   for (const auto& [key, value] : bind.annotations) pod.grants += concat(", ", key, ": '", value, "'");
   put_pod(bind.pod.name);
 }

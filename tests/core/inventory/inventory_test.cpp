@@ -43,8 +43,8 @@ std::string card_for(TestCluster& cluster, std::string_view pod) {
 std::vector<std::string> events_of(TestCluster& cluster) {
   cluster.settle();
   std::vector<std::string> lines;
-  for (const Notice& notice : std::exchange(cluster.notices, {}))
-    lines.push_back(concat(notice.object.name, ' ', notice.reason, ": ", notice.message));
+  for (const WarningEvent& warning : std::exchange(cluster.warnings, {}))
+    lines.push_back(concat(warning.object.name, ' ', warning.reason, ": ", warning.message));
   return lines;
 }
 

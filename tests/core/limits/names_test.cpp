@@ -40,7 +40,7 @@ TEST_F(MadeUpNames, TheTableOfResourcesStopsGrowing) {
 TEST_F(MadeUpNames, APodWaitsForAResourceThatNoNodeHasYetAndThenGetsIt) {
   given(cluster, pods_yaml("p", 2, "cpu: 1, b.io/fpga: 1"));
   EXPECT_EQ(cluster.result("p-0").reason, "no node has the resource b.io/fpga");
-  EXPECT_TRUE(cluster.pod("p-0").wait->more_nodes_help);
+  EXPECT_TRUE(cluster.pod("p-0").pending_reason->more_nodes_help);
   EXPECT_THAT(Effect(cluster, node_yaml("b", "cpu: 4, b.io/fpga: 1")).bound, ElementsAre("p-0"));
   EXPECT_THAT(cluster.result("p-1").reason, HasSubstr("less than 1 b.io/fpga free"));
 }

@@ -67,7 +67,7 @@ struct World {
     job.priority = 3;
     pod.object.meta.name = "worker";
     pod.object.containers = {ContainerKind::Main, ContainerKind::Main};
-    pod.holding.node = &node;
+    pod.allocation.node = &node;
     job.add(pod);
     job.publish();
     pod.publish();
@@ -89,7 +89,7 @@ struct World {
 struct CardWorld : World {
   explicit CardWorld(std::string_view flaw) : World(device("cards", concat("flaw = '", flaw, "'"))) {}
 
-  Answer propose(uint32_t limit) { return chip.propose(pod, nullptr, inventory, limit, proposals); }
+  Status propose(uint32_t limit) { return chip.propose(pod, nullptr, inventory, limit, proposals); }
 
   ChipHook& chip = *hooks.chips.at(0);
   Inventory inventory{0, {.cards = {{"card-0"}, {"card-1"}}}, node.view};
@@ -105,7 +105,7 @@ std::string load_error(std::string_view toml) {
   return "no error";
 }
 
-std::string said(const Answer& answer) {
+std::string said(const Status& answer) {
   constexpr auto kinds = std::to_array<std::string_view>({"yes", "skip", "no: ", "fault: "});
   return concat(kinds.at(answer.kind), answer.message);
 }
@@ -258,7 +258,7 @@ TEST(Hooks, AnswerForGangsAndVictims) {
 TEST(Hooks, AnswerForQuota) {
   World world(plugin("policy"));
   QuotaHook& quota = *world.hooks.quotas.at(0);
-  const QuotaAnswer refusal = quota.admit(world.job, world.nothing, true);
+  const QuotaStatus refusal = quota.admit(world.job, world.nothing, true);
   EXPECT_EQ(said(refusal), "no: full");
   EXPECT_EQ(refusal.full_queue, world.job.queue);
   EXPECT_EQ(refusal.short_of, SCORIA_MEMORY);
@@ -345,7 +345,7 @@ TEST(Faults, AnExceptionResetsTheOutputs) {
             "fault: plugin policy failed in predicate.sign: boom");
   EXPECT_EQ(signature, "before");
   EXPECT_EQ(predicate.filter(predicate.prepare(world.pod).data.get(), world.nodes, world.reasons).kind,
-            Answer::Fault);
+            Status::Fault);
   EXPECT_THAT(world.reasons, ElementsAre(0, 0));
   EXPECT_EQ(world.hooks.orders.at(0)->job_key(world.job), 0);
   EXPECT_FALSE(world.hooks.gangs.at(0)->whole(world.job));
@@ -457,7 +457,7 @@ TEST(Devices, ARefusalLeavesNothingBehind) {
   EXPECT_TRUE(found.cards.empty());
   EXPECT_EQ(found.problem, "refused by plugin cards");
   Bind bind;
-  EXPECT_EQ(world.chip.encode(world.pod, nullptr, world.inventory, {{}}, bind).kind, Answer::No);
+  EXPECT_EQ(world.chip.encode(world.pod, nullptr, world.inventory, {{}}, bind).kind, Status::No);
   EXPECT_EQ(bind, Bind());
 }
 
@@ -479,7 +479,7 @@ TEST(Devices, ARecordMayNameAnyContainerButNotAnyCard) {
   EXPECT_EQ(said(lenient.chip.decode(lenient.pod, lenient.inventory, grants)), "yes");
   EXPECT_EQ(grants.at(0).container, 1);
   CardWorld strict("card");
-  EXPECT_EQ(strict.chip.decode(strict.pod, strict.inventory, grants).kind, Answer::Fault);
+  EXPECT_EQ(strict.chip.decode(strict.pod, strict.inventory, grants).kind, Status::Fault);
   EXPECT_TRUE(grants.empty());
 }
 
@@ -497,7 +497,7 @@ TEST(Devices, OtherMalformedAnswersAreFaults) {
   EXPECT_THAT(said(status.chip.ask(nullptr, least)), EndsWith("it returned the unknown status 9"));
   EXPECT_FALSE(status.chip.handed_over(status.pod));
   CardWorld unsteady("volatile");
-  EXPECT_EQ(unsteady.chip.prepare(unsteady.pod).answer.kind, Answer::Fault);
+  EXPECT_EQ(unsteady.chip.prepare(unsteady.pod).answer.kind, Status::Fault);
 }
 
 TEST(Catalog, ListsEachFileByItself) {
@@ -517,7 +517,7 @@ TEST(Mutate, IsOptionalCheckedAndBounded) {
     const Settings settings;
     const Admitted admitted =
         Admission(world.cluster, world.hooks, settings).admit(*parse_json(R"({"spec":{"containers":[{}]}})"));
-    return admitted.answer.kind == Answer::Fault ? admitted.answer.message : admitted.patch;
+    return admitted.answer.kind == Status::Fault ? admitted.answer.message : admitted.patch;
   };
   EXPECT_THAT(admit(""), HasSubstr(R"({"limits":{"a/b":"1"},"requests":{"a/b":"1"}})"));
   EXPECT_EQ(admit("old"), "");

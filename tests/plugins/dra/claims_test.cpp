@@ -79,7 +79,7 @@ TEST_F(Claims, APodSaysWhatItWaitsForAndKeepsItsShapeUntilItStarts) {
   };
   EXPECT_THAT(reason_after(pod_yaml("p", "cpu: 1", "", claiming({"c"}))),
               EndsWith("resource claim c, which does not exist"));
-  EXPECT_FALSE(cluster.pod("p").wait->more_nodes_help);
+  EXPECT_FALSE(cluster.pod("p").pending_reason->more_nodes_help);
   const std::shared_ptr<Shape> shape = cluster.pod("p").shape;
   EXPECT_THAT(
       reason_after(resource_yaml("ResourceClaim", "c", "", "", "deletionTimestamp: '2026-01-01T00:00:00Z'")),
@@ -89,7 +89,7 @@ TEST_F(Claims, APodSaysWhatItWaitsForAndKeepsItsShapeUntilItStarts) {
   EXPECT_EQ(
       reason_after(device_class_yaml("fpga") + slice_yaml("b", "fpga", plain_devices(1))),
       "0 of 2 nodes fit: 1 without devices for its claims, 1 without enough free devices for its claims");
-  EXPECT_TRUE(cluster.pod("p").wait->more_nodes_help);
+  EXPECT_TRUE(cluster.pod("p").pending_reason->more_nodes_help);
   EXPECT_EQ(cluster.pod("p").shape, shape);
 
   given(cluster, slice_yaml("b", "fpga", plain_devices(2)));
@@ -238,7 +238,7 @@ TEST_F(Claims, AnUnreadableSliceIsReportedAndOffersNothing) {
   cluster.apply(slice_yaml("a", "gpu", plain_devices(1)));
   cluster.apply(slice_yaml("a", "gpu", devices({"capacity: {memory: {value: lots}}"})));
   EXPECT_THAT(ask("p", exactly("r", "gpu")), HasSubstr("2 without devices"));
-  EXPECT_THAT(cluster.notices.at(0).message, HasSubstr("device d0: the value of memory cannot be read"));
+  EXPECT_THAT(cluster.warnings.at(0).message, HasSubstr("device d0: the value of memory cannot be read"));
 }
 
 TEST_F(Claims, AnUnreadableSliceStillOutdatesAnEarlierGeneration) {

@@ -103,11 +103,11 @@ void show(TestCluster& cluster, int count, std::string_view limits, std::string_
 std::string choice_for(TestCluster& cluster, std::string_view limits, std::string_view metadata = "") {
   cluster.apply(pod_yaml("probe", limits, metadata));
   cluster.settle();
-  const Holding& holding = cluster.pod("probe").holding;
-  if (holding.node == nullptr) return "nothing";
-  std::string choice = holding.node->name;
-  if (!holding.cards.empty())
-    choice = holding.node->inventory(holding.cards[0].chip)->specs()[holding.cards[0].card].id;
+  const Allocation& allocation = cluster.pod("probe").allocation;
+  if (allocation.node == nullptr) return "nothing";
+  std::string choice = allocation.node->name;
+  if (!allocation.cards.empty())
+    choice = allocation.node->inventory(allocation.cards[0].chip)->specs()[allocation.cards[0].card].id;
   cluster.remove_pod("probe");
   return choice;
 }

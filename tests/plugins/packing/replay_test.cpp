@@ -101,8 +101,8 @@ TEST(Replay, ResizesTheListEitherWay) {
 
 TEST(Replay, CountsThousandthsAndModelsExactly) {
   const std::vector<TraceNode> nodes{{8000, 64, 1, "A100"}, {8000, 64, 1, "A10"}};
-  Stage stage(load_config(std::nullopt), nodes);
-  Stage::PodId id = 0;
+  ReplayCluster stage(load_config(std::nullopt), nodes);
+  ReplayCluster::PodId id = 0;
   for (const int64_t milli : {333, 333, 335, 334, 1})
     stage.submit(id++, pod_type(0, 0, 1, milli, {"A10", "T4"}));
   EXPECT_THAT(stage.settle(), ElementsAre(0, 1, 3));
@@ -142,7 +142,7 @@ TEST(Replay, MeasuresWaitsAndUseByTheTracesTimes) {
 
 TEST(Replay, RefusesAConfigurationThatWouldMiscount) {
   const auto problem = [](const std::string& toml) {
-    return Stage::problem_with(parse_config(toml, "c.toml"));
+    return ReplayCluster::problem_with(parse_config(toml, "c.toml"));
   };
   EXPECT_FALSE(problem("[[device]]\nname = 'nvidia'\nargs = { count_resource = 'acme.com/gpu' }"));
   EXPECT_TRUE(problem("[[device]]\nname = 'nvidia'\nargs = { memory_factor = 2 }"));

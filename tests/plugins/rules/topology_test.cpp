@@ -77,7 +77,7 @@ class Racks : public testing::Test {
     std::string letters;
     for (int i = 0; cluster.has_pod(concat(prefix, i)); ++i) {
       const Pod& pod = cluster.pod(concat(prefix, i));
-      letters += pod.state() == PodState::Bound ? pod.holding.node->name[0] : '-';
+      letters += pod.state() == PodState::Bound ? pod.allocation.node->name[0] : '-';
     }
     return letters;
   }
@@ -109,7 +109,7 @@ TEST_F(Racks, AGangGoesUpATierOnlyWithinItsLimit) {
   EXPECT_EQ(reason(),
             "no HyperNode up to tier 1 has room for the gang of 5: the best, rack-a, has room for 3: "
             "0 of 2 nodes fit: 2 with less than 1 cpu free");
-  EXPECT_TRUE(cluster.job("g").wait->more_nodes_help);
+  EXPECT_TRUE(cluster.job("g").pending_reason->more_nodes_help);
   EXPECT_EQ(sorted_racks_after(gang(5, "networkTopology: {highestTierName: tier-2}")), "aaabb");
 }
 
@@ -205,8 +205,8 @@ TEST_F(Racks, ABrokenPartOfTheTreeAffectsOnlyWhatNeedsIt) {
     given(cluster, rack_yaml("a", "^a"));
     EXPECT_THAT(reason(), EndsWith("cpu free"));
   }
-  ASSERT_THAT(cluster.notices, SizeIs(1));
-  EXPECT_THAT(cluster.notices[0].message, HasSubstr("its pattern cannot be read"));
+  ASSERT_THAT(cluster.warnings, SizeIs(1));
+  EXPECT_THAT(cluster.warnings[0].message, HasSubstr("its pattern cannot be read"));
 }
 
 TEST_F(Racks, EachSubgroupKeepsItsOwnLimitInsideTheJobs) {
@@ -319,7 +319,7 @@ TEST_F(Racks, RoomIsSetAsideWithinOneDomain) {
   cluster.advance(Millis{6} * 60'000);
   cluster.settle();
   ASSERT_THAT(cluster.job("g").held, SizeIs(4));
-  for (const Pod* pod : cluster.job("g").held) EXPECT_THAT(pod->holding.node->name, StartsWith("c"));
+  for (const Pod* pod : cluster.job("g").held) EXPECT_THAT(pod->allocation.node->name, StartsWith("c"));
   cluster.remove_pod("on-c1-0");
   EXPECT_THAT(Effect(cluster).bound, IsEmpty());
   cluster.remove_pod("on-c2-0");

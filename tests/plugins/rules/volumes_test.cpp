@@ -75,7 +75,7 @@ TEST_F(Volumes, APodSaysWhatIsWrongWithItsClaimAndStartsOnceItIsBound) {
               HasSubstr("volume claim default/c, which does not exist"));
   const std::shared_ptr<Shape> shape = cluster.pod("p").shape;
   EXPECT_THAT(reason_after(claim("c", "storageClassName: late")), HasSubstr("is not bound yet"));
-  EXPECT_FALSE(cluster.pod("p").wait->more_nodes_help);
+  EXPECT_FALSE(cluster.pod("p").pending_reason->more_nodes_help);
   EXPECT_THAT(reason_after(late_class("late")), HasSubstr("4 without an available volume for a claim"));
   EXPECT_THAT(reason_after(claim("c", "storageClassName: late, volumeName: c")),
               HasSubstr("is not bound yet"));
@@ -311,7 +311,7 @@ TEST_F(LateVolumes, PodsThatShareAClaimShareItsNode) {
   EXPECT_EQ(selected_for("c"), "a1");
   EXPECT_EQ(cluster.result("g-1").node, "a1");
   EXPECT_THAT(cluster.result("g-2").reason, HasSubstr("3 other than the node selected for a claim"));
-  EXPECT_FALSE(cluster.pod("g-2").wait->more_nodes_help);
+  EXPECT_FALSE(cluster.pod("g-2").pending_reason->more_nodes_help);
 }
 
 TEST_F(LateVolumes, ARemovedAnnotationGivesTheBindUp) {

@@ -65,7 +65,7 @@ std::vector<std::string> metrics_of(TestCluster& cluster, std::string_view choic
   cluster.settle();
   std::string text;
   Exposition out([&](std::string_view piece) { text += piece; });
-  write_census_metrics(Census(cluster.simulation().cluster()), MetricChoice::parse(choice), out);
+  write_census_metrics(ClusterSnapshot(cluster.simulation().cluster()), MetricChoice::parse(choice), out);
   out.flush();
   std::vector<std::string> lines;
   std::istringstream stream(text);

@@ -10,18 +10,18 @@ bool seeks_peers(const Pod& pod) {
               .empty();
 }
 
-void FirstNodes::rule_out(std::span<Pod* const> pods, const Pod& first, const Pod& misfit) {
-  last_tried_ = first.holding.node->index;
-  Assessment near{.nodes = left_.nodes, .scores = std::vector<int64_t>(left_.nodes.size())};
-  tools_.assessor.assess_volatile(*misfit.shape, near, false);
+void AffinitySeeds::rule_out(std::span<Pod* const> pods, const Pod& first, const Pod& misfit) {
+  last_tried_ = first.allocation.node->index;
+  Evaluation near{.nodes = left_.nodes, .scores = std::vector<int64_t>(left_.nodes.size())};
+  framework_.evaluator.evaluate_volatile(*misfit.shape, near, false);
   for (const Pod* pod : pods) {
-    if (pod->holding.node != nullptr) near.nodes.push_back(pod->holding.node->index);
+    if (pod->allocation.node != nullptr) near.nodes.push_back(pod->allocation.node->index);
   }
   std::ranges::sort(near.nodes);
   std::erase_if(left_.nodes, [&](NodeIndex node) { return std::ranges::binary_search(near.nodes, node); });
 }
 
-Domain FirstNodes::roomier(const Pod& pod) const {
+Domain AffinitySeeds::roomier(const Pod& pod) const {
   Domain domain = left_;
   const double too_little = room_for(pod, last_tried_);
   std::erase_if(domain.nodes, [&](NodeIndex node) { return room_for(pod, node) <= too_little; });
@@ -29,8 +29,8 @@ Domain FirstNodes::roomier(const Pod& pod) const {
 }
 
 /// In copies of the pod, by sums alone.
-double FirstNodes::room_for(const Pod& pod, NodeIndex node) const {
-  const Cluster& cluster = tools_.context.cluster;
+double AffinitySeeds::room_for(const Pod& pod, NodeIndex node) const {
+  const Cluster& cluster = framework_.context.cluster;
   double copies = std::numeric_limits<double>::max();
   for (const auto [resource, wanted] : pod.object.request) {
     if (cluster.resources.may_be_unlisted(resource)) continue;

@@ -9,10 +9,10 @@ bool seeks_peers(const Pod& pod);
 
 /// A gang whose members seek each other goes wherever the first one does. These are the nodes left for that
 /// one, after tries that failed.
-class FirstNodes {
+class AffinitySeeds {
  public:
-  FirstNodes(const Tools& tools, const Domain* domain)
-      : tools_(tools), left_{tools.context.nodes_of(domain), "the nodes left to try"} {}
+  AffinitySeeds(const Framework& framework, const Domain* domain)
+      : framework_(framework), left_{framework.context.nodes_of(domain), "the nodes left to try"} {}
 
   /// Call before a failed try is undone. Rules out the nodes that it used, and all others that are near
   /// enough for the pod that failed.
@@ -27,7 +27,7 @@ class FirstNodes {
  private:
   double room_for(const Pod& pod, NodeIndex node) const;
 
-  const Tools& tools_;
+  const Framework& framework_;
   Domain left_;
   NodeIndex last_tried_ = 0;
 };

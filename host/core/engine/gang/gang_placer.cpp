@@ -8,9 +8,9 @@ namespace {
 /// How many other places are tried for a gang whose members seek each other.
 constexpr int most_fresh_starts = 32;
 
-FillResult place_in(Trial& trial, Pod& pod, const Domain* domain) {
-  const Placer::Scope scope(trial.tools().placer, domain);
-  return trial.place(pod) ? FillResult() : Shortfall{trial.account_for_miss(pod)};
+FillResult place_in(PlacementRun& run, Pod& pod, const Domain* domain) {
+  const Placer::Scope scope(run.framework().placer, domain);
+  return run.place(pod) ? FillResult() : Shortfall{run.account_for_miss(pod)};
 }
 
 template <typename Pods>
@@ -23,35 +23,36 @@ std::vector<Pod*> pending_mates(const Pods& pods, const Pod& pod) {
 }
 
 /// Why the party's subgroup cannot take more pods now, whatever room there is. Null if it can.
-SharedWait subgroup_blocker(const Party& party) {
-  const scoria_subgroup& subgroup = party.job.subgroups[party.subgroup];
-  const auto held = std::ranges::count_if(party.job.held, [&](const Pod* pod) {
-    return pod->subgroup == party.subgroup && pod->state() == PodState::Held;
+SharedPendingReason subgroup_blocker(const PodSet& pod_set) {
+  const scoria_subgroup& subgroup = pod_set.job.subgroups[pod_set.subgroup];
+  const auto held = std::ranges::count_if(pod_set.job.held, [&](const Pod* pod) {
+    return pod->subgroup == pod_set.subgroup && pod->state() == PodState::Held;
   });
   if (held > 0 && subgroup.started - held < subgroup.minimum) {
-    return make_wait(
-        WaitKind::Eviction,
+    return make_pending_reason(
+        PendingCause::Eviction,
         concat("subgroup ", subgroup.name, " starts once the pods that are being evicted for it have gone"));
   }
-  if (std::ssize(party.pods) >= party.count) return nullptr;
-  return make_wait(WaitKind::Gang,
-                   concat("subgroup ", subgroup.name, " of ", subgroup.minimum, " has only ",
-                          subgroup.started + std::ssize(party.pods), " of its pods ready to place"));
+  if (std::ssize(pod_set.pods) >= pod_set.count) return nullptr;
+  return make_pending_reason(
+      PendingCause::Gang, concat("subgroup ", subgroup.name, " of ", subgroup.minimum, " has only ",
+                                 subgroup.started + std::ssize(pod_set.pods), " of its pods ready to place"));
 }
 
 /// Places one party within one domain.
-class DomainFiller {
+class GangPlacer {
  public:
-  DomainFiller(Trial& trial, const Party& party, const Domain* domain)
-      : trial_(trial), party_(party), job_(party.job), domain_(domain) {}
+  GangPlacer(PlacementRun& run, const PodSet& pod_set, const Domain* domain)
+      : run_(run), pod_set_(pod_set), job_(pod_set.job), domain_(domain) {}
 
   FillResult run() {
     FillResult shortfall = try_once(nullptr);
     if (!shortfall || misfit_ == nullptr) return shortfall;
     Pod& misfit = *misfit_;
-    const bool mixed = !std::ranges::all_of(party_.pods, [&](Pod* pod) { return same_shape(*pod, misfit); });
+    const bool mixed =
+        !std::ranges::all_of(pod_set_.pods, [&](Pod* pod) { return same_shape(*pod, misfit); });
     // Then another job's placement could make this greedy search go another way.
-    if (mixed || order_matters_) trial_.note(Cure::Anything);
+    if (mixed || order_matters_) run_.note(WakeOn::Anything);
     // Smaller pods may have taken the only nodes that the misfit can use.
     if (mixed && shortfall->placed > 0 && !try_once(&misfit)) return std::nullopt;
     for (int starts = 0; starts < most_fresh_starts && std::exchange(ruled_out_more_, false); ++starts) {
@@ -68,16 +69,16 @@ class DomainFiller {
 
   int32_t placed() const { return job_.view.started - started_before_; }
   bool enough() const {
-    return party_.until_whole ? trial_.tools().context.whole(job_) : placed() >= party_.count;
+    return pod_set_.until_whole ? run_.framework().context.whole(job_) : placed() >= pod_set_.count;
   }
   bool same_shape(Pod& a, Pod& b) const {
-    Shapes& shapes = trial_.tools().shapes;
+    Shapes& shapes = run_.framework().shapes;
     return shapes.of(a)->signature == shapes.of(b)->signature;
   }
 
   /// Pods like `goes_first` are tried before the others that are needed as much.
   FillResult try_once(Pod* goes_first) {
-    first_wait_.reset();
+    first_reason_.reset();
     misfit_ = first_placed_ = last_failed_ = nullptr;
     Filled filled = Filled::NotYet;
     do {
@@ -88,21 +89,21 @@ class DomainFiller {
     if (filled == Filled::Enough) return std::nullopt;
 
     if (seeker_ != nullptr && first_placed_ != nullptr) {
-      if (!first_nodes_) first_nodes_.emplace(trial_.tools(), domain_);
-      first_nodes_->rule_out(party_.pods, *first_placed_, *seeker_);
-      ruled_out_more_ = !first_nodes_->left().nodes.empty();
+      if (!seeds_) seeds_.emplace(run_.framework(), domain_);
+      seeds_->rule_out(pod_set_.pods, *first_placed_, *seeker_);
+      ruled_out_more_ = !seeds_->left().nodes.empty();
     }
-    Shortfall shortfall{first_wait_, placed()};
-    trial_.undo_to(start_);
-    if (first_wait_) return shortfall;
-    return Shortfall{
-        .wait = make_wait(WaitKind::Gang, "its gang would not be whole even with all its pods placed"),
-        .tried = false};
+    Shortfall shortfall{first_reason_, placed()};
+    run_.undo_to(start_);
+    if (first_reason_) return shortfall;
+    return Shortfall{.pending_reason = make_pending_reason(
+                         PendingCause::Gang, "its gang would not be whole even with all its pods placed"),
+                     .tried = false};
   }
 
   Filled go_round(Pod* goes_first) {
     Filled filled = Filled::NotYet;
-    for (const Need least : {Need::ForRole, party_.until_whole ? Need::ForJob : Need::Surplus}) {
+    for (const Need least : {Need::ForRole, pod_set_.until_whole ? Need::ForJob : Need::Surplus}) {
       if (filled == Filled::NotYet && goes_first != nullptr) filled = pass(least, goes_first);
       if (filled == Filled::NotYet) filled = pass(least, nullptr);
     }
@@ -111,11 +112,11 @@ class DomainFiller {
 
   /// Over the pods that the job needs at least this much, and that are like `only` if there is one.
   Filled pass(Need least, Pod* only) {
-    auto spare = std::ssize(party_.pods) - party_.count;
+    auto spare = std::ssize(pod_set_.pods) - pod_set_.count;
     std::set<uint32_t> failed_subgroups;
-    for (Pod* pod : party_.pods) {
+    for (Pod* pod : pod_set_.pods) {
       if (pod->state() != PodState::Pending || (only != nullptr && !same_shape(*pod, *only))) continue;
-      if (trial_.tools().context.need(*pod) < least) continue;
+      if (run_.framework().context.need(*pod) < least) continue;
       if (!failed_subgroups.contains(pod->subgroup) && place_member(*pod)) {
         if (enough()) return Filled::Enough;
         continue;
@@ -131,7 +132,7 @@ class DomainFiller {
   }
 
   bool starts_subgroup(const Pod& pod) const {
-    return party_.subgroup == no_subgroup && job_.lack_of(pod.subgroup) > 0;
+    return pod_set_.subgroup == no_subgroup && job_.lack_of(pod.subgroup) > 0;
   }
 
   bool place_member(Pod& pod) {
@@ -142,80 +143,83 @@ class DomainFiller {
     FillResult shortfall = fresh_start_ && placed() == 0 ? place_first(pod) : place_with_mates(pod, domain_);
     if (shortfall) {
       last_failed_ = &pod;
-      if (!first_wait_) first_wait_ = std::move(shortfall->wait);
+      if (!first_reason_) first_reason_ = std::move(shortfall->pending_reason);
       if (misfit_ == nullptr) misfit_ = &pod;
       return false;
     }
     last_failed_ = nullptr;
     peer_came_ |= seeker_ != nullptr;
-    order_matters_ |= !pod.holding.grants.empty() || pod.subgroup != party_.subgroup;
-    if (first_placed_ == nullptr && pod.holding.node != nullptr) first_placed_ = &pod;
+    order_matters_ |= !pod.allocation.grants.empty() || pod.subgroup != pod_set_.subgroup;
+    if (first_placed_ == nullptr && pod.allocation.node != nullptr) first_placed_ = &pod;
     return true;
   }
 
   FillResult place_first(Pod& pod) {
-    const Domain roomier = first_nodes_->roomier(pod);
-    return place_with_mates(pod, &roomier) ? place_with_mates(pod, &first_nodes_->left()) : std::nullopt;
+    const Domain roomier = seeds_->roomier(pod);
+    return place_with_mates(pod, &roomier) ? place_with_mates(pod, &seeds_->left()) : std::nullopt;
   }
 
   FillResult place_with_mates(Pod& pod, const Domain* domain) {
-    if (pod.subgroup == party_.subgroup) return place_in(trial_, pod, domain);
-    const bool needs_all = std::ssize(party_.pods) == party_.count;
+    if (pod.subgroup == pod_set_.subgroup) return place_in(run_, pod, domain);
+    const bool needs_all = std::ssize(pod_set_.pods) == pod_set_.count;
     const int32_t lack = job_.lack_of(pod.subgroup);
-    Party mates{job_, needs_all || lack > 0 ? pending_mates(party_.pods, pod) : std::vector{&pod}};
+    PodSet mates{job_, needs_all || lack > 0 ? pending_mates(pod_set_.pods, pod) : std::vector{&pod}};
     mates.count = std::max(needs_all ? static_cast<int32_t>(mates.pods.size()) : 1, lack);
     mates.subgroup = pod.subgroup;
-    if (SharedWait wait = subgroup_blocker(mates)) return Shortfall{std::move(wait)};
-    return fill(trial_, mates, domain);
+    if (SharedPendingReason pending_reason = subgroup_blocker(mates))
+      return Shortfall{std::move(pending_reason)};
+    return fill(run_, mates, domain);
   }
 
-  Trial& trial_;
-  const Party& party_;
+  PlacementRun& run_;
+  const PodSet& pod_set_;
   const Job& job_;
   const Domain* domain_;
-  const Transaction::Mark start_ = trial_.mark();
+  const Transaction::Mark start_ = run_.mark();
   const int32_t started_before_ = job_.view.started;
   bool order_matters_ = false;
 
   // Of the present try.
-  SharedWait first_wait_;
+  SharedPendingReason first_reason_;
   Pod* misfit_ = nullptr;  ///< The first that failed.
   Pod* first_placed_ = nullptr;
   Pod* last_failed_ = nullptr;  ///< If nothing was placed since.
   Pod* seeker_ = nullptr;       ///< One that failed in this round, and seeks peers.
   bool peer_came_ = false;      ///< Another was placed after that.
 
-  std::optional<FirstNodes> first_nodes_;
+  std::optional<AffinitySeeds> seeds_;
   bool ruled_out_more_ = false;
   bool fresh_start_ = false;
 };
 
-std::optional<Failure> failure_of(const Trial& trial, FillResult shortfall) {
-  return shortfall ? std::optional(Failure{std::move(shortfall->wait), trial.cure()}) : std::nullopt;
+std::optional<Failure> failure_of(const PlacementRun& run, FillResult shortfall) {
+  return shortfall ? std::optional(Failure{std::move(shortfall->pending_reason), run.wake_on()})
+                   : std::nullopt;
 }
 
 }  // namespace
 
-FillResult fill(Trial& trial, const Party& party, const Domain* within) {
-  return search_domains(trial, party, within,
-                        [&](const Domain* domain) { return DomainFiller(trial, party, domain).run(); });
+FillResult fill(PlacementRun& run, const PodSet& pod_set, const Domain* within) {
+  return search_domains(run, pod_set, within,
+                        [&](const Domain* domain) { return GangPlacer(run, pod_set, domain).run(); });
 }
 
-FillResult fill_with_pod(Trial& trial, Pod& pod) {
-  if (stands_alone(pod)) return place_in(trial, pod, nullptr);
+FillResult fill_with_pod(PlacementRun& run, Pod& pod) {
+  if (stands_alone(pod)) return place_in(run, pod, nullptr);
   const Job& job = *pod.job;
   const int32_t lack = job.lack_of(pod.subgroup);
-  return fill(trial, lack > 0 ? Party{job, pending_mates(job.pending, pod), lack} : Party{job, {&pod}});
+  return fill(run, lack > 0 ? PodSet{job, pending_mates(job.pending, pod), lack} : PodSet{job, {&pod}});
 }
 
-std::optional<Failure> place_in_free_room(const Tools& tools, const Party& party, Transaction& transaction) {
-  Trial trial(tools, transaction);
-  return failure_of(trial, fill(trial, party));
+std::optional<Failure> place_in_free_room(const Framework& framework, const PodSet& pod_set,
+                                          Transaction& transaction) {
+  PlacementRun run(framework, transaction);
+  return failure_of(run, fill(run, pod_set));
 }
 
-std::optional<Failure> place_in_free_room(const Tools& tools, Pod& pod, Transaction& transaction) {
-  Trial trial(tools, transaction);
-  return failure_of(trial, fill_with_pod(trial, pod));
+std::optional<Failure> place_in_free_room(const Framework& framework, Pod& pod, Transaction& transaction) {
+  PlacementRun run(framework, transaction);
+  return failure_of(run, fill_with_pod(run, pod));
 }
 
 }  // namespace scoria::host

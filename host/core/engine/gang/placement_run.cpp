@@ -2,18 +2,18 @@
 
 namespace scoria::host {
 
-SharedWait Trial::account_for_miss(Pod& pod) {
-  const Miss& miss = tools_.placer.miss();
+SharedPendingReason PlacementRun::account_for_miss(Pod& pod) {
+  const Miss& miss = framework_.placer.miss();
   const Shape& shape = *pod.shape;
   if (miss.kind == Miss::Hopeless) {
-    note(tools_.placer.refusal_of(pod) ? Cure::OwnChange : Cure::Anything);
+    note(framework_.placer.refusal_of(pod) ? WakeOn::OwnChange : WakeOn::Anything);
   } else if (miss.kind == Miss::Quota) {
     // Other cards can be charged less, and a guarantee stops being in the way once it is in use.
-    note(miss.charge != shape.least_charge || miss.quota.more_nodes_help ? Cure::Anything : Cure::Room);
+    note(miss.charge != shape.least_charge || miss.quota.more_nodes_help ? WakeOn::Anything : WakeOn::Room);
   } else {
-    note(shape.is_volatile || shape.erratic ? Cure::Anything : Cure::Room);
+    note(shape.is_volatile || shape.erratic ? WakeOn::Anything : WakeOn::Room);
   }
-  return tools_.placer.explain_miss(pod);
+  return framework_.placer.explain_miss(pod);
 }
 
 }  // namespace scoria::host

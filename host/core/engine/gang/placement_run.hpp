@@ -7,51 +7,52 @@
 namespace scoria::host {
 
 /// The parts of the engine that place pods, for those that need them all.
-struct Tools {
-  Context& context;
+struct Framework {
+  EngineContext& context;
   Shapes& shapes;
-  Assessor& assessor;
+  NodeEvaluator& evaluator;
   Placer& placer;
   Committer& committer;
 };
 
 /// Why a pod or a gang was not placed, and what could change that.
 struct Failure {
-  SharedWait wait;
-  Cure cure = Cure::OwnChange;
+  SharedPendingReason pending_reason;
+  WakeOn wake_on = WakeOn::OwnChange;
 };
 
-/// Where a search puts pods, one at a time: in free room. A Plan also makes room.
-class Trial {
+/// Where a search puts pods, one at a time: in free room. A PreemptionPlan also makes room.
+class PlacementRun {
  public:
-  Trial(const Tools& tools, Transaction& transaction) : tools_(tools), log_(transaction) {}
-  Trial(const Trial&) = delete;
-  Trial& operator=(const Trial&) = delete;
-  virtual ~Trial() = default;
+  PlacementRun(const Framework& framework, Transaction& transaction)
+      : framework_(framework), log_(transaction) {}
+  PlacementRun(const PlacementRun&) = delete;
+  PlacementRun& operator=(const PlacementRun&) = delete;
+  virtual ~PlacementRun() = default;
 
-  const Tools& tools() const { return tools_; }
+  const Framework& framework() const { return framework_; }
   Transaction::Mark mark() const { return log_.mark(); }
 
   /// A failure changes nothing.
-  virtual bool place(Pod& pod) { return tools_.placer.place(pod, log_); }
+  virtual bool place(Pod& pod) { return framework_.placer.place(pod, log_); }
   /// Call when place() has just failed. Notes the cure, and returns the reason.
-  virtual SharedWait account_for_miss(Pod& pod);
+  virtual SharedPendingReason account_for_miss(Pod& pod);
   virtual void undo_to(Transaction::Mark mark) { log_.undo_to(mark); }
   /// Of the victims that were taken since.
   virtual Cost cost_since(Transaction::Mark /*mark*/) const { return {}; }
 
-  void note(Cure cure) { cure_ = std::max(cure_, cure); }
+  void note(WakeOn wake_on) { wake_on_ = std::max(wake_on_, wake_on); }
   /// What could cure any of the failures so far.
-  Cure cure() const { return cure_; }
+  WakeOn wake_on() const { return wake_on_; }
 
   bool may_evict = false;
 
  protected:
-  Tools tools_;
+  Framework framework_;
 
  private:
   Transaction& log_;
-  Cure cure_ = Cure::OwnChange;
+  WakeOn wake_on_ = WakeOn::OwnChange;
 };
 
 }  // namespace scoria::host

@@ -5,13 +5,13 @@
 namespace scoria::host {
 
 /// Pending pods of one job, of which enough are placed together, or none.
-struct Party {
+struct PodSet {
   /// Those that would make the job whole.
-  static Party gang_of(const Job& job) {
+  static PodSet gang_of(const Job& job) {
     return {
         job, {job.pending.begin(), job.pending.end()}, std::max(job.min_member - job.view.started, 1), true};
   }
-  static Party all_of(const std::vector<Pod*>& pods) {
+  static PodSet all_of(const std::vector<Pod*>& pods) {
     return {*pods.front()->job, pods, static_cast<int32_t>(pods.size())};
   }
 
@@ -24,7 +24,7 @@ struct Party {
 
 /// How near a party came to being placed.
 struct Shortfall {
-  SharedWait wait;
+  SharedPendingReason pending_reason;
   int32_t placed = 0;
   bool tried = true;  ///< Otherwise the wait is not about a pod, and says it all.
 };

@@ -9,27 +9,27 @@ namespace {
 constexpr int most_domains_compared = 8;
 
 /// Of each resource, the sum of the smallest requests among as many pods as must be placed.
-Resources least_request(const Party& party) {
+Resources least_request(const PodSet& pod_set) {
   Resources named;
-  for (const Pod* pod : party.pods) named.raise_to(pod->object.request);
+  for (const Pod* pod : pod_set.pods) named.raise_to(pod->object.request);
   Resources least;
   std::vector<Quantity> requests;
   for (const Amount amount : named) {
     requests.clear();
-    for (const Pod* pod : party.pods) requests.push_back(pod->object.request[amount.resource]);
-    const auto end = requests.begin() + std::min<ptrdiff_t>(party.count, std::ssize(requests));
+    for (const Pod* pod : pod_set.pods) requests.push_back(pod->object.request[amount.resource]);
+    const auto end = requests.begin() + std::min<ptrdiff_t>(pod_set.count, std::ssize(requests));
     std::ranges::nth_element(requests, end);
     least.add(amount.resource, std::accumulate(requests.begin(), end, Quantity()));
   }
   return least;
 }
 
-DomainQuery query_for(const Context& context, const Party& party, const Domain* within) {
-  DomainQuery query{party.job, party.subgroup, within, false, least_request(party)};
-  if (party.subgroup == no_subgroup) {
-    query.all = party.job.wanted.sums();
+DomainQuery query_for(const EngineContext& context, const PodSet& pod_set, const Domain* within) {
+  DomainQuery query{pod_set.job, pod_set.subgroup, within, false, least_request(pod_set)};
+  if (pod_set.subgroup == no_subgroup) {
+    query.all = pod_set.job.wanted.sums();
   } else {
-    for (const Pod* pod : party.pods) query.all.add(pod->object.request);
+    for (const Pod* pod : pod_set.pods) query.all.add(pod->object.request);
   }
   query.all.raise_to(query.least);
   // Nodes do not list card memory, so their sums say nothing of it.
@@ -47,44 +47,47 @@ struct Headcount {
   int32_t room = 0;
 };
 
-Headcount headcount(const Party& party, int32_t placed) {
-  const Job& job = party.job;
-  if (party.until_whole) {
+Headcount headcount(const PodSet& pod_set, int32_t placed) {
+  const Job& job = pod_set.job;
+  if (pod_set.until_whole) {
     const int32_t room = job.view.started + placed;
     return {concat("gang of ", std::max(job.min_member, room + 1)), room};
   }
-  if (job.lack_of(party.subgroup) == 0) return {};
-  const scoria_subgroup& subgroup = job.subgroups[party.subgroup];
-  return {concat("subgroup ", subgroup.name, " of ", subgroup.started + party.count),
+  if (job.lack_of(pod_set.subgroup) == 0) return {};
+  const scoria_subgroup& subgroup = job.subgroups[pod_set.subgroup];
+  return {concat("subgroup ", subgroup.name, " of ", subgroup.started + pod_set.count),
           subgroup.started + placed};
 }
 
-FillResult without_limit(const Party& party, FillResult shortfall) {
+FillResult without_limit(const PodSet& pod_set, FillResult shortfall) {
   if (!shortfall || !shortfall->tried) return shortfall;
-  const auto [subject, room] = headcount(party, shortfall->placed);
+  const auto [subject, room] = headcount(pod_set, shortfall->placed);
   if (subject.empty()) return shortfall;
-  shortfall->wait =
-      reworded(*shortfall->wait, concat(subject, " has room for ", room, ": ", shortfall->wait->message));
+  shortfall->pending_reason =
+      reworded(*shortfall->pending_reason,
+               concat(subject, " has room for ", room, ": ", shortfall->pending_reason->message));
   return shortfall;
 }
 
-FillResult under_limit(const Party& party, const DomainOffer& offer, const Domain& best,
+FillResult under_limit(const PodSet& pod_set, const DomainOffer& offer, const Domain& best,
                        Shortfall shortfall) {
-  if (offer.limit.empty() || shortfall.wait->kind != WaitKind::Nodes)
-    return without_limit(party, std::move(shortfall));
-  const auto [subject, room] = headcount(party, shortfall.placed);
+  if (offer.limit.empty() || shortfall.pending_reason->kind != PendingCause::Nodes)
+    return without_limit(pod_set, std::move(shortfall));
+  const auto [subject, room] = headcount(pod_set, shortfall.placed);
   const std::string nearest = subject.empty()
                                   ? concat(": in ", best.name, ", ")
-                                  : concat(" for ", party.until_whole ? "the " : "", subject, ": the best, ",
-                                           best.name, ", has room for ", room, ": ");
-  shortfall.wait =
-      reworded(*shortfall.wait, concat("no ", offer.limit, " has room", nearest, shortfall.wait->message,
-                                       offer.remark.empty() ? "" : "; ", offer.remark));
+                                  : concat(" for ", pod_set.until_whole ? "the " : "", subject,
+                                           ": the best, ", best.name, ", has room for ", room, ": ");
+  shortfall.pending_reason =
+      reworded(*shortfall.pending_reason,
+               concat("no ", offer.limit, " has room", nearest, shortfall.pending_reason->message,
+                      offer.remark.empty() ? "" : "; ", offer.remark));
   return shortfall;
 }
 
-FillResult try_offer(Trial& trial, const Party& party, const DomainOffer& offer, const DomainFill& fill) {
-  const Transaction::Mark start = trial.mark();
+FillResult try_offer(PlacementRun& run, const PodSet& pod_set, const DomainOffer& offer,
+                     const DomainFill& fill) {
+  const Transaction::Mark start = run.mark();
   FillResult nearest;
   const Domain* nearest_in = nullptr;
   const Domain* cheapest = nullptr;
@@ -101,44 +104,45 @@ FillResult try_offer(Trial& trial, const Party& party, const DomainOffer& offer,
       nearest_in = &domain;
       continue;
     }
-    const Cost cost = trial.cost_since(start);
+    const Cost cost = run.cost_since(start);
     if (cost.pods == 0) return std::nullopt;
-    trial.undo_to(start);
+    run.undo_to(start);
     if (compared++ > 0 && cost >= least_cost) continue;
     cheapest = &domain;
     least_cost = cost;
   }
-  return cheapest != nullptr ? fill(cheapest) : under_limit(party, offer, *nearest_in, std::move(*nearest));
+  return cheapest != nullptr ? fill(cheapest) : under_limit(pod_set, offer, *nearest_in, std::move(*nearest));
 }
 
-FillResult ask_and_try(Trial& trial, const Party& party, DomainQuery& query, const DomainFill& fill) {
-  DomainHook& hook = *trial.tools().context.hooks.domains;
-  query.evicting = trial.may_evict;
+FillResult ask_and_try(PlacementRun& run, const PodSet& pod_set, DomainQuery& query, const DomainFill& fill) {
+  DomainHook& hook = *run.framework().context.hooks.domains;
+  query.evicting = run.may_evict;
   const DomainOffer offer = hook.domains(query);
-  if (offer.answer.kind == Answer::Skip) return without_limit(party, fill(query.within));
-  if (!offer.domains.empty()) return try_offer(trial, party, offer, fill);
+  if (offer.answer.kind == Status::Skip) return without_limit(pod_set, fill(query.within));
+  if (!offer.domains.empty()) return try_offer(run, pod_set, offer, fill);
   // New nodes and observed objects count as room. After a fault, anything may help.
-  trial.note(offer.answer.kind == Answer::Fault ? Cure::Anything : Cure::Room);
+  run.note(offer.answer.kind == Status::Fault ? WakeOn::Anything : WakeOn::Room);
   return Shortfall{
-      .wait = make_wait(WaitKind::Refused, offer.answer.objects()
-                                               ? offer.answer.message
-                                               : concat("plugin ", hook.name(), " offers it no nodes")),
+      .pending_reason = make_pending_reason(
+          PendingCause::Refused,
+          !offer.answer.ok() ? offer.answer.message : concat("plugin ", hook.name(), " offers it no nodes")),
       .tried = false};
 }
 
 }  // namespace
 
-FillResult search_domains(Trial& trial, const Party& party, const Domain* within, const DomainFill& fill) {
-  if (!party.job.confined()) return without_limit(party, fill(within));
-  DomainQuery query = query_for(trial.tools().context, party, within);
-  if (trial.may_evict) {
+FillResult search_domains(PlacementRun& run, const PodSet& pod_set, const Domain* within,
+                          const DomainFill& fill) {
+  if (!pod_set.job.confined()) return without_limit(pod_set, fill(within));
+  DomainQuery query = query_for(run.framework().context, pod_set, within);
+  if (run.may_evict) {
     // Nobody is evicted from a tight domain while a wider one within the limit has room.
-    trial.may_evict = false;
-    const bool placed = !ask_and_try(trial, party, query, fill);
-    trial.may_evict = true;
+    run.may_evict = false;
+    const bool placed = !ask_and_try(run, pod_set, query, fill);
+    run.may_evict = true;
     if (placed) return std::nullopt;
   }
-  return ask_and_try(trial, party, query, fill);
+  return ask_and_try(run, pod_set, query, fill);
 }
 
 }  // namespace scoria::host

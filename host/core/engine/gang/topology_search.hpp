@@ -10,6 +10,7 @@ using DomainFill = std::function<FillResult(const Domain*)>;
 
 /// Tries the domains that the plugin offers for a party, and takes the first that holds it. If that takes
 /// victims, it takes the cheapest among a few of that tier. A shortfall names the limit and the nearest miss.
-FillResult search_domains(Trial& trial, const Party& party, const Domain* within, const DomainFill& fill);
+FillResult search_domains(PlacementRun& run, const PodSet& pod_set, const Domain* within,
+                          const DomainFill& fill);
 
 }  // namespace scoria::host

@@ -2,7 +2,7 @@
 
 namespace scoria::host {
 
-void Herald::announce(Pod& pod) {
+void PodArrivalNotifier::announce(Pod& pod) {
   if (context_.hooks.arrivals.empty()) return;
   const std::shared_ptr<Shape> shape = shapes_.of(pod);
   if (pod.state() != PodState::Pending) pod.shape.reset();  // Only a waiting pod keeps its shape alive.
@@ -18,7 +18,7 @@ void Herald::announce(Pod& pod) {
   }
   const uint64_t hash = std::hash<std::string>()(shape->signature);
   const ArrivalHook::NodeFinder find_nodes = [&](std::span<uint8_t> suitable) {
-    assessor_.find_suitable(*shape, suitable);
+    evaluator_.find_suitable(*shape, suitable);
   };
   for (const auto& observer : context_.hooks.arrivals) observer->observe(pod, hash, asks_, find_nodes);
 }

@@ -5,16 +5,17 @@
 namespace scoria::host {
 
 /// Tells the plugins that learn from the workload of each new pod.
-class Herald {
+class PodArrivalNotifier {
  public:
-  Herald(Context& context, Shapes& shapes) : context_(context), shapes_(shapes), assessor_(context) {}
+  PodArrivalNotifier(EngineContext& context, Shapes& shapes)
+      : context_(context), shapes_(shapes), evaluator_(context) {}
 
   void announce(Pod& pod);
 
  private:
-  Context& context_;
+  EngineContext& context_;
   Shapes& shapes_;
-  Assessor assessor_;
+  NodeEvaluator evaluator_;
   std::vector<scoria_chip_ask> asks_;
 };
 

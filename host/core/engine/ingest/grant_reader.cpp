@@ -108,7 +108,7 @@ void add_requested(const Chip& chip, Amounts request, Resources& charge) {
 
 }  // namespace
 
-Holding GrantReader::holding_of(Pod& pod, PodState state, Node& node, bool cards_changed) {
+Allocation GrantReader::allocation_of(Pod& pod, PodState state, Node& node, bool cards_changed) {
   const Cluster& cluster = context_.cluster;
   std::vector<Grant> grants;
   std::vector<Grant> charged;  // In place of an incomplete record, it has what the limits ask.
@@ -122,8 +122,8 @@ Holding GrantReader::holding_of(Pod& pod, PodState state, Node& node, bool cards
     const Inventory* inventory = node.inventory(chip);
     if (inventory == nullptr || inventory->specs().empty()) continue;
     size_t skipped = 0;
-    const Answer decoded = context_.hooks.chips[chip]->decode(pod, *inventory, recorded_, &skipped);
-    const bool trusted = pod.record_state == RecordState::Sound && !cards_changed && !decoded.objects() &&
+    const Status decoded = context_.hooks.chips[chip]->decode(pod, *inventory, recorded_, &skipped);
+    const bool trusted = pod.record_state == RecordState::Sound && !cards_changed && decoded.ok() &&
                          !inventory->follows_pods();
     RecordState found = trusted ? RecordState::Sound : check(pod, *inventory);
     const bool incomplete = found == RecordState::CardsUnknown;
@@ -132,7 +132,7 @@ Holding GrantReader::holding_of(Pod& pod, PodState state, Node& node, bool cards
     if (incomplete && asked_.empty()) add_requested(cluster.chips[chip], pod.object.request, requested);
     complete &= !incomplete;
 
-    if (incomplete && !decoded.objects() && has_only_lost_cards(pod, *inventory, skipped)) {
+    if (incomplete && decoded.ok() && has_only_lost_cards(pod, *inventory, skipped)) {
       found = RecordState::CardsKnown;
     } else if (found != RecordState::Sound && found != pod.record_state) {
       warn(pod, *inventory, found, decoded);
@@ -142,12 +142,12 @@ Holding GrantReader::holding_of(Pod& pod, PodState state, Node& node, bool cards
   }
   pod.record_state = worst.value_or(pod.record_state);
 
-  Holding holding = make_holding(cluster, pod, state, node, std::move(grants));
-  if (complete) return holding;
-  holding.charge = make_holding(cluster, pod, state, node, std::move(charged)).charge;
-  holding.charge.raise_to(requested);
-  holding.closed_chips = std::move(closed);
-  return holding;
+  Allocation allocation = make_allocation(cluster, pod, state, node, std::move(grants));
+  if (complete) return allocation;
+  allocation.charge = make_allocation(cluster, pod, state, node, std::move(charged)).charge;
+  allocation.charge.raise_to(requested);
+  allocation.closed_chips = std::move(closed);
+  return allocation;
 }
 
 /// Raises the recorded grants to what the limits ask.
@@ -193,13 +193,13 @@ void GrantReader::propose_on_idle_cards(const Pod& pod, const Inventory& invento
   const auto propose = [&](const void* prepared, const Proposal* only) {
     const Inventory idle(inventory.chip(), idle_cards(inventory, only), *inventory.view().node,
                          inventory.view().count_resource);
-    return !hook.propose(probe.pod(), prepared, idle, 1, proposals).objects() && !proposals.empty();
+    return hook.propose(probe.pod(), prepared, idle, 1, proposals).ok() && !proposals.empty();
   };
   // An annotation that rules out every card must not hide what the limits ask.
   for (const bool hidden : {false, true}) {
     if (hidden) probe.hide_annotations();
     const Preparation preparation = hook.prepare(probe.pod());
-    if (preparation.answer.kind != Answer::Yes) continue;
+    if (preparation.answer.kind != Status::Yes) continue;
     const void* prepared = preparation.data.get();
     if (!propose(prepared, &recorded_) && !propose(prepared, nullptr)) continue;
     asked_ = std::move(proposals.front());
@@ -207,7 +207,7 @@ void GrantReader::propose_on_idle_cards(const Pod& pod, const Inventory& invento
   }
 }
 
-void GrantReader::warn(const Pod& pod, const Inventory& inventory, RecordState found, const Answer& decoded) {
+void GrantReader::warn(const Pod& pod, const Inventory& inventory, RecordState found, const Status& decoded) {
   const std::string& chip = context_.cluster.chips[inventory.chip()].name;
   if (found == RecordState::CardsKnown) {
     context_.warn("v1", "Pod", pod.object.meta, "UnderstatedDevices",
@@ -218,7 +218,7 @@ void GrantReader::warn(const Pod& pod, const Inventory& inventory, RecordState f
   context_.warn("v1", "Pod", pod.object.meta, "UnreadableDevices",
                 concat("its annotations do not say which ", chip, " cards it has, so node ",
                        inventory.view().node->name, " gives out none until the pod ends",
-                       decoded.objects() ? ": " : "", decoded.message));
+                       !decoded.ok() ? ": " : "", decoded.message));
 }
 
 }  // namespace scoria::host

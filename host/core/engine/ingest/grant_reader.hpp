@@ -8,19 +8,19 @@ namespace scoria::host {
 
 class GrantReader {
  public:
-  explicit GrantReader(Context& context) : context_(context) {}
+  explicit GrantReader(EngineContext& context) : context_(context) {}
 
   /// The pod holds at least what its limits ask. If its record does not say on which cards, the holding
   /// closes that chip on the node. A record that was found sound is checked again only if `cards_changed`.
-  Holding holding_of(Pod& pod, PodState state, Node& node, bool cards_changed);
+  Allocation allocation_of(Pod& pod, PodState state, Node& node, bool cards_changed);
 
  private:
   RecordState check(const Pod& pod, const Inventory& inventory);
   bool has_only_lost_cards(const Pod& pod, const Inventory& inventory, size_t skipped) const;
   void propose_on_idle_cards(const Pod& pod, const Inventory& inventory);
-  void warn(const Pod& pod, const Inventory& inventory, RecordState found, const Answer& decoded);
+  void warn(const Pod& pod, const Inventory& inventory, RecordState found, const Status& decoded);
 
-  Context& context_;
+  EngineContext& context_;
   std::vector<ChipIndex> chips_;
   Proposal recorded_;
   Proposal asked_;      ///< What the backend would grant the pod on idle cards. Empty if it would not.

@@ -20,14 +20,14 @@ std::string_view declared_queue(const Job& job) {
   const GroupObject* group = job.group.get();
   const bool group_names_queue =
       group != nullptr && (group->api == GroupApi::Volcano || !group->queue_name.empty());
-  return group_names_queue ? group->queue_name : job.founder.queue_name;
+  return group_names_queue ? group->queue_name : job.implicit_spec.queue_name;
 }
 
 /// Volcano's webhook gives a new PodGroup its namespace's queue in place of "default". Pods are placed before
 /// the controller has made their group, so the same goes for every job that has no such group of its
 /// author's.
 bool takes_namespace_queue(const Job& job) {
-  const bool authored = job.group && job.group->api == GroupApi::Volcano && !job.founder.implicit;
+  const bool authored = job.group && job.group->api == GroupApi::Volcano && !job.implicit_spec.implicit;
   return !authored && (declared_queue(job).empty() || declared_queue(job) == "default");
 }
 
@@ -58,7 +58,7 @@ void announce_placements(const Hooks& hooks, const Job& job, PlacementEvent even
 
 }  // namespace
 
-Job& JobIntake::find_or_add(GroupApi api, std::string_view namespace_name, std::string_view name) {
+Job& JobHandler::find_or_add(GroupApi api, std::string_view namespace_name, std::string_view name) {
   const std::string key = Job::key_of(api, namespace_name, name);
   const auto [entry, added] = context_.cluster.jobs.try_emplace(key, key, job_arrivals_ + 1);
   Job& job = entry->second;
@@ -74,7 +74,7 @@ Job& JobIntake::find_or_add(GroupApi api, std::string_view namespace_name, std::
 }
 
 /// The queue that the job would be in if it had no pods on nodes.
-std::string_view JobIntake::named_queue(const Job& job) const {
+std::string_view JobHandler::named_queue(const Job& job) const {
   const std::string* inherited =
       takes_namespace_queue(job) ? find_in(namespace_queues_, job.namespace_name) : nullptr;
   const std::string_view name =
@@ -82,8 +82,8 @@ std::string_view JobIntake::named_queue(const Job& job) const {
   return name.empty() ? context_.settings.default_queue : name;
 }
 
-void JobIntake::define(Job& job, Queue* charged) {
-  agenda_.wake(job);
+void JobHandler::define(Job& job, Queue* charged) {
+  scheduling_queue_.wake(job);
   const GroupObject* group = job.group.get();
   const bool volcano = group != nullptr && group->api == GroupApi::Volcano;
   if (charged == nullptr && job.tie != QueueTie::None) charged = job.queue;
@@ -99,16 +99,16 @@ void JobIntake::define(Job& job, Queue* charged) {
   job.progress.tried_on_idle_nodes = false;
 
   job.queue = &queue;
-  job.priority = job.founder.priority;
+  job.priority = job.implicit_spec.priority;
   if (volcano) {
     const PriorityClassObject* named = priority_class(group->priority_class);
     job.priority = named != nullptr ? named->value : 0;
     job.may_preempt = named == nullptr || !named->never_preempts;
   }
   const int32_t* owner_size =
-      job.founder.owner_uid.empty() ? nullptr : find_in(owner_sizes_, job.founder.owner_uid);
+      job.implicit_spec.owner_uid.empty() ? nullptr : find_in(owner_sizes_, job.implicit_spec.owner_uid);
   job.min_member = group != nullptr ? group->min_member : owner_size != nullptr ? *owner_size : 1;
-  job.created = group != nullptr ? group->meta.created : job.founder.created;
+  job.created = group != nullptr ? group->meta.created : job.implicit_spec.created;
   set_role_minimums(job);
   job.publish();
   // The others in its queue may gain the right to preempt.
@@ -116,7 +116,7 @@ void JobIntake::define(Job& job, Queue* charged) {
   if (!others.empty() && job.priority < others.begin()->first) context_.signals.new_rights.insert(&queue);
   context_.ledger.post(job, Sign::Plus);
   if (old_queue != &queue) announce_placements(context_.hooks, job, PlacementEvent::Placed);
-  context_.reckon(job);
+  context_.recompute(job);
 
   // Plugins may sign what they see of a pod's job.
   for (Pod* pod : job.pods) {
@@ -132,7 +132,7 @@ void JobIntake::define(Job& job, Queue* charged) {
   context_.cluster.queues.drop_if_unused(*old_queue);
 }
 
-bool JobIntake::review_queue(Job& job) {
+bool JobHandler::review_queue(Job& job) {
   const bool on_nodes =
       job.count(PodState::Binding) + job.count(PodState::Bound) + job.count(PodState::Terminating) > 0;
   const bool barred = job.queue->refusing(job.namespace_name) != nullptr;
@@ -141,7 +141,7 @@ bool JobIntake::review_queue(Job& job) {
     define(job);
     return true;
   }
-  const bool knows_queue = job.tie != QueueTie::None || job.group || job.founder.implicit;
+  const bool knows_queue = job.tie != QueueTie::None || job.group || job.implicit_spec.implicit;
   if (on_nodes && job.tie != QueueTie::Charged && knows_queue) {
     job.tie = job.queue->in_tree && !barred ? QueueTie::Charged : QueueTie::Recorded;
     // A record that names no usable queue must not free its pods from the one that their objects name.
@@ -161,35 +161,36 @@ bool JobIntake::review_queue(Job& job) {
   return true;
 }
 
-SharedWait JobIntake::queue_refusal(const Job& job) const {
+SharedPendingReason JobHandler::queue_refusal(const Job& job) const {
   const Queue* queue = job.queue->missing() ? context_.cluster.queues.find(named_queue(job)) : job.queue;
   const Queue* refusing = queue != nullptr ? queue->refusing(job.namespace_name) : nullptr;
   if (refusing == nullptr) return nullptr;
-  return make_wait(WaitKind::Queue, concat("queue ", queue->name, " takes no jobs of namespace ",
-                                           job.namespace_name, ", which is not in the scoria/namespaces of ",
-                                           refusing == queue ? "the queue" : "queue " + refusing->name));
+  return make_pending_reason(PendingCause::Queue,
+                             concat("queue ", queue->name, " takes no jobs of namespace ", job.namespace_name,
+                                    ", which is not in the scoria/namespaces of ",
+                                    refusing == queue ? "the queue" : "queue " + refusing->name));
 }
 
-void JobIntake::classify_again() {
+void JobHandler::classify_again() {
   for (auto& [uid, pod] : context_.cluster.pods) {
     if (!pod.grouping_fault) continue;
-    agenda_.wake(*pod.job);
+    scheduling_queue_.wake(*pod.job);
     classify(pod);
   }
 }
 
-void JobIntake::classify(Pod& pod) const {
+void JobHandler::classify(Pod& pod) const {
   const Hooks& hooks = context_.hooks;
   std::optional<SubgroupSpec> subgroup;
-  const Answer grouped = hooks.subgroups ? hooks.subgroups->subgroup(pod, subgroup) : Answer{Answer::Skip};
+  const Status grouped = hooks.subgroups ? hooks.subgroups->subgroup(pod, subgroup) : Status{Status::Skip};
   Ledger::regroup(pod, subgroup);
-  const Answer confines = hooks.domains ? hooks.domains->confines(pod) : Answer{Answer::Skip};
-  pod.job->set_confines(pod, confines.kind != Answer::Skip);
-  const Answer& worst = grouped.objects() ? grouped : confines;
-  pod.grouping_fault = worst.objects() ? make_wait(WaitKind::Refused, worst.message) : nullptr;
+  const Status confines = hooks.domains ? hooks.domains->confines(pod) : Status{Status::Skip};
+  pod.job->set_confines(pod, confines.kind != Status::Skip);
+  const Status& worst = !grouped.ok() ? grouped : confines;
+  pod.grouping_fault = !worst.ok() ? make_pending_reason(PendingCause::Refused, worst.message) : nullptr;
 }
 
-void JobIntake::join(Pod& pod, std::string_view charged_queue) {
+void JobHandler::join(Pod& pod, std::string_view charged_queue) {
   PodObject& object = pod.object;
   Job& job = find_or_add(object.group_api, object.meta.namespace_name, object.group_name);
   if (!charged_queue.empty() && job.tie != QueueTie::None && job.queue->name != charged_queue) {
@@ -199,42 +200,43 @@ void JobIntake::join(Pod& pod, std::string_view charged_queue) {
     object.group_is_implicit = true;
     return join(pod, charged_queue);
   }
-  const bool founds = job.pods.empty();
+  const bool is_first_pod = job.pods.empty();
   job.add(pod);
   job.progress.tried_on_idle_nodes = false;
   pod.publish();
 
   bool changed = job.queue == nullptr;
-  if (founds) {
-    Founder founder{.implicit = object.group_is_implicit,
-                    .queue_name = std::string(object.queue_name),
-                    .priority = pod.priority,
-                    .created = object.meta.created,
-                    .owner_uid = std::string(object.owner_sizes_gang ? object.owner_uid : "")};
+  if (is_first_pod) {
+    ImplicitGroupSpec implicit_spec{
+        .implicit = object.group_is_implicit,
+        .queue_name = std::string(object.queue_name),
+        .priority = pod.priority,
+        .created = object.meta.created,
+        .owner_uid = std::string(object.owner_sizes_gang ? object.owner_uid : "")};
     // Only a Volcano PodGroup records whether a gang that is found running was ever whole.
     const bool has_record = !object.group_is_implicit && object.group_api == GroupApi::Volcano;
     job.progress.has_run |= !has_record && job.queue == nullptr && !object.node_name.empty();
-    changed |= founder != job.founder;
-    job.founder = std::move(founder);
+    changed |= implicit_spec != job.implicit_spec;
+    job.implicit_spec = std::move(implicit_spec);
   }
   if (!charged_queue.empty() && job.tie == QueueTie::None) {
     job.tie = QueueTie::Recorded;
     return define(job, &context_.cluster.queues.find_or_add(charged_queue));
   }
   if (changed) return define(job);
-  agenda_.wake(job);
+  scheduling_queue_.wake(job);
   classify(pod);
 }
 
-void JobIntake::leave(Pod& pod) {
+void JobHandler::leave(Pod& pod) {
   Job& job = *pod.job;
-  agenda_.wake(job);
+  scheduling_queue_.wake(job);
   job.progress.tried_on_idle_nodes = false;
   job.remove(pod);
 }
 
-void JobIntake::drop(Job& job) {
-  agenda_.forget(job);
+void JobHandler::drop(Job& job) {
+  scheduling_queue_.forget(job);
   context_.reservers.erase(&job);
   context_.unapproved.erase(&job);
   context_.ledger.post(job, Sign::Minus);
@@ -243,7 +245,7 @@ void JobIntake::drop(Job& job) {
   erase_from(context_.cluster.jobs, job.key);
 }
 
-void JobIntake::apply(GroupObject group) {
+void JobHandler::apply(GroupObject group) {
   Job& job = find_or_add(group.api, group.meta.namespace_name, group.meta.name);
   const bool same = job.group && same_intent(job.group->meta, group.meta) &&
                     job.group->min_resources == group.min_resources;
@@ -265,7 +267,7 @@ void JobIntake::apply(GroupObject group) {
 }
 
 /// A group is admitted before it has pods, so only the backend can say whether its count means whole cards.
-void JobIntake::size_cards(const GroupObject& group) {
+void JobHandler::size_cards(const GroupObject& group) {
   Cluster& cluster = context_.cluster;
   for (const Amount minimum : group.min_resources) {
     if (cluster.resources.role(minimum.resource) != ResourceRole::CardCount) continue;
@@ -275,14 +277,14 @@ void JobIntake::size_cards(const GroupObject& group) {
   }
 }
 
-void JobIntake::apply(const GroupGone& gone) {
+void JobHandler::apply(const GroupGone& gone) {
   Job* job = find_in(context_.cluster.jobs, Job::key_of(gone.api, gone.namespace_name, gone.name));
   if (job == nullptr || !job->group) return;
   job->group.reset();
   define(*job);
 }
 
-void JobIntake::apply(QueueObject queue) {
+void JobHandler::apply(QueueObject queue) {
   QueueTree& queues = context_.cluster.queues;
   Queue* known = queues.find(queue.meta.name);
   if (known != nullptr && same_intent(known->object.meta, queue.meta) && known->object.open == queue.open) {
@@ -294,11 +296,11 @@ void JobIntake::apply(QueueObject queue) {
   queues.set_object(std::move(queue));
 }
 
-void JobIntake::apply(const QueueGone& gone) {
+void JobHandler::apply(const QueueGone& gone) {
   context_.cluster.queues.clear_object(gone.name);
 }
 
-void JobIntake::warn_of_unused_fields(const QueueObject& queue) {
+void JobHandler::warn_of_unused_fields(const QueueObject& queue) {
   const std::array<std::pair<std::string_view, bool>, 5> fields = {{
       {SCORIA_QUEUE_WEIGHT, queue.weight != 1},
       {SCORIA_QUEUE_PRIORITY, queue.priority != 0},
@@ -313,7 +315,7 @@ void JobIntake::warn_of_unused_fields(const QueueObject& queue) {
   }
 }
 
-void JobIntake::apply(const OwnerObject& owner) {
+void JobHandler::apply(const OwnerObject& owner) {
   const auto [entry, added] = owner_sizes_.try_emplace(owner.uid, owner.min_member);
   if (!added && std::exchange(entry->second, owner.min_member) == owner.min_member) return;
   const std::string key =
@@ -321,15 +323,16 @@ void JobIntake::apply(const OwnerObject& owner) {
   if (Job* job = find_in(context_.cluster.jobs, key)) define(*job);
 }
 
-void JobIntake::apply(const OwnerGone& gone) {
+void JobHandler::apply(const OwnerGone& gone) {
   erase_from(owner_sizes_, gone.uid);
 }
 
-bool JobIntake::awaits_owner(const Job& job) const {
-  return !job.group && !job.founder.owner_uid.empty() && !owner_sizes_.contains(job.founder.owner_uid);
+bool JobHandler::awaits_owner(const Job& job) const {
+  return !job.group && !job.implicit_spec.owner_uid.empty() &&
+         !owner_sizes_.contains(job.implicit_spec.owner_uid);
 }
 
-void JobIntake::apply_namespace(const std::string& name, Value object) {
+void JobHandler::apply_namespace(const std::string& name, Value object) {
   const std::string_view queue = object["metadata"]["annotations"][namespace_queue_key].text();
   const bool changed = std::exchange(namespace_queues_[name], queue) != queue;
   if (!object) namespace_queues_.erase(name);
@@ -341,29 +344,29 @@ void JobIntake::apply_namespace(const std::string& name, Value object) {
 }
 
 /// Every cluster has namespaces, so with none at all, the role does not let them be listed.
-bool JobIntake::awaits_namespace(const Job& job) const {
+bool JobHandler::awaits_namespace(const Job& job) const {
   return !namespace_queues_.empty() && !namespace_queues_.contains(job.namespace_name) &&
          takes_namespace_queue(job);
 }
 
-void JobIntake::apply(const PriorityClassObject& priority_class) {
+void JobHandler::apply(const PriorityClassObject& priority_class) {
   priority_classes_.insert_or_assign(priority_class.name, priority_class);
   redefine_groups();
 }
 
-void JobIntake::apply(const PriorityClassGone& gone) {
+void JobHandler::apply(const PriorityClassGone& gone) {
   priority_classes_.erase(gone.name);
   redefine_groups();
 }
 
 // Pods keep their priority, as they do on the API server.
-void JobIntake::redefine_groups() {
+void JobHandler::redefine_groups() {
   for (auto& [key, job] : context_.cluster.jobs) {
     if (job.group) define(job);
   }
 }
 
-const PriorityClassObject* JobIntake::priority_class(std::string_view name) const {
+const PriorityClassObject* JobHandler::priority_class(std::string_view name) const {
   if (const PriorityClassObject* named = find_in(priority_classes_, name)) return named;
   const PriorityClassObject* fallback = nullptr;
   for (const auto& [other_name, other] : priority_classes_) {

@@ -5,9 +5,10 @@
 namespace scoria::host {
 
 /// Makes jobs and queues out of PodGroups, owners, priority classes and Queue objects.
-class JobIntake {
+class JobHandler {
  public:
-  JobIntake(Context& context, Agenda& agenda) : context_(context), agenda_(agenda) {}
+  JobHandler(EngineContext& context, SchedulingQueue& scheduling_queue)
+      : context_(context), scheduling_queue_(scheduling_queue) {}
 
   void apply(GroupObject group);
   void apply(const GroupGone& gone);
@@ -22,7 +23,7 @@ class JobIntake {
   void apply_namespace(const std::string& name, Value object);
 
   /// Takes over the objects that have no document in the cluster.
-  void inherit(const JobIntake& old) {
+  void inherit(const JobHandler& old) {
     owner_sizes_ = old.owner_sizes_;
     priority_classes_ = old.priority_classes_;
   }
@@ -47,7 +48,7 @@ class JobIntake {
   /// if the job has changed, and so is up for review again.
   bool review_queue(Job& job);
   /// Why the job's namespace may not use its queue. Null if it may.
-  SharedWait queue_refusal(const Job& job) const;
+  SharedPendingReason queue_refusal(const Job& job) const;
 
   /// Asks the plugins again about the subgroups and domains that they refused to give.
   void classify_again();
@@ -61,8 +62,8 @@ class JobIntake {
   void redefine_groups();
   void warn_of_unused_fields(const QueueObject& queue);
 
-  Context& context_;
-  Agenda& agenda_;
+  EngineContext& context_;
+  SchedulingQueue& scheduling_queue_;
   NameMap<std::string> namespace_queues_;  ///< Of every namespace that has been seen. Empty if it names none.
   NameMap<int32_t> owner_sizes_;           ///< By UID.
   std::map<std::string, PriorityClassObject, std::less<>> priority_classes_;

@@ -24,20 +24,21 @@ bool has_lost_its_pods(const Job& job) {
   return job.progress.has_run && job.count(PodState::Terminating) == 0 && !enough_scheduled(job);
 }
 
-bool lacks_pods(const Context& context, const Job& job) {
-  return job.view.waiting == 0 || context.viability(job).objects();
+bool lacks_pods(const EngineContext& context, const Job& job) {
+  return job.view.waiting == 0 || !context.viability(job).ok();
 }
 
 GroupPhase phase_of(const Job& job) {
   if (completed(job)) return GroupPhase::Completed;
-  if (job.wait && job.running > 0 && job.count(PodState::Terminating) == 0) return GroupPhase::Unknown;
+  if (job.pending_reason && job.running > 0 && job.count(PodState::Terminating) == 0)
+    return GroupPhase::Unknown;
   if (enough_scheduled(job)) return GroupPhase::Running;
   return job.admitted ? GroupPhase::Inqueue : GroupPhase::Pending;
 }
 
 }  // namespace
 
-void begin_probation(Context& context, Job& job) {
+void begin_probation(EngineContext& context, Job& job) {
   job.revoke_admission();
   job.progress.on_probation = true;
   // One that never got its pods lets the others have their turn first.
@@ -45,21 +46,21 @@ void begin_probation(Context& context, Job& job) {
       lacks_pods(context, job) ? context.wake_after(context.settings.admission_timeout, job) : context.now();
 }
 
-bool must_roll_back(const Context& context, const Job& job) {
+bool must_roll_back(const EngineContext& context, const Job& job) {
   const std::optional<Millis>& due = job.progress.rolls_back_at;
   return due && *due <= context.now() && !job.bound.empty() && !context.whole(job);
 }
 
-void make_all_wait(Context& context, Job& job, const SharedWait& wait) {
-  job.wait = context.has_started(job) ? nullptr : wait;
-  for (Pod* pod : job.pending) context.set_wait(*pod, wait);
+void make_all_wait(EngineContext& context, Job& job, const SharedPendingReason& pending_reason) {
+  job.pending_reason = context.has_started(job) ? nullptr : pending_reason;
+  for (Pod* pod : job.pending) context.set_pending_reason(*pod, pending_reason);
   for (Pod* pod : job.at_queue_gate > 0 ? std::span(job.pods) : std::span<Pod*>()) {
-    if (pod->waits_at_queue_gate()) context.set_wait(*pod, wait);
+    if (pod->waits_at_queue_gate()) context.set_pending_reason(*pod, pending_reason);
   }
   job.progress.spent = true;
 }
 
-void Lifecycle::review(Job& job) {
+void JobLifecycle::review(Job& job) {
   context_.report(job);
   if (job.pods.empty() && !job.group) {
     jobs_.drop(job);
@@ -73,21 +74,21 @@ void Lifecycle::review(Job& job) {
   const bool whole = context_.has_started(job);
   const bool done = completed(job);
   if (done || whole) {
-    job.wait.reset();
+    job.pending_reason.reset();
     job.progress.starves_at.reset();
   }
   update_admission(job, whole);
   update_rollback(job, whole);
   job.phase = phase_of(job);
-  context_.reckon(job);
+  context_.recompute(job);
   update_reservation(job);
 
-  if (must_roll_back(context_, job)) return agenda_.offer(job);
+  if (must_roll_back(context_, job)) return scheduling_queue_.offer(job);
   if (job.progress.spent || done || (whole && job.pending.empty() && job.at_queue_gate == 0)) return;
-  const SharedWait wait = blocker(job);
-  if (!wait) return agenda_.offer(job);
+  const SharedPendingReason pending_reason = blocker(job);
+  if (!pending_reason) return scheduling_queue_.offer(job);
 
-  make_all_wait(context_, job, wait);
+  make_all_wait(context_, job, pending_reason);
   job.phase = phase_of(job);
   if (job.queue->set_aside_for == &job) {
     job.queue->set_aside_for = nullptr;  // Its holds are now a claim that has expired.
@@ -95,7 +96,7 @@ void Lifecycle::review(Job& job) {
   }
 }
 
-void Lifecycle::update_admission(Job& job, bool whole) {
+void JobLifecycle::update_admission(Job& job, bool whole) {
   Progress& progress = job.progress;
   if (job.placed() > 0) {
     job.admitted = true;
@@ -122,7 +123,7 @@ void Lifecycle::update_admission(Job& job, bool whole) {
 }
 
 /// A job that has started could otherwise keep others out for good with minResources that it never uses.
-void Lifecycle::update_reservation(Job& job) {
+void JobLifecycle::update_reservation(Job& job) {
   std::optional<Millis>& ends = job.progress.reservation_ends;
   if (context_.settings.admission_timeout == 0 || job.placed() == 0 || job.reserved.empty()) {
     ends.reset();
@@ -131,11 +132,11 @@ void Lifecycle::update_reservation(Job& job) {
   } else if (*ends <= context_.now()) {
     ends.reset();
     job.forfeit_reservation();
-    context_.reckon(job);
+    context_.recompute(job);
   }
 }
 
-void Lifecycle::update_rollback(Job& job, bool whole) {
+void JobLifecycle::update_rollback(Job& job, bool whole) {
   std::optional<Millis>& due = job.progress.rolls_back_at;
   if (job.progress.has_run || job.count(PodState::Binding) + job.count(PodState::Bound) == 0) {
     due.reset();
@@ -144,40 +145,42 @@ void Lifecycle::update_rollback(Job& job, bool whole) {
   }
 }
 
-SharedWait Lifecycle::blocker(Job& job) {
-  if (!job.group && !job.founder.implicit)
-    return make_wait(WaitKind::Gang, concat("PodGroup ", job.full_name(), " does not exist"));
+SharedPendingReason JobLifecycle::blocker(Job& job) {
+  if (!job.group && !job.implicit_spec.implicit)
+    return make_pending_reason(PendingCause::Gang, concat("PodGroup ", job.full_name(), " does not exist"));
   if (job.group && !job.group->problem.empty()) {
-    return make_wait(WaitKind::Gang,
-                     concat("PodGroup ", job.full_name(), " cannot be read: ", job.group->problem));
+    return make_pending_reason(PendingCause::Gang,
+                               concat("PodGroup ", job.full_name(), " cannot be read: ", job.group->problem));
   }
   const Queue& queue = *job.queue;
-  if (SharedWait wait = jobs_.queue_refusal(job)) return wait;
-  if (!queue.problem.empty()) return make_wait(WaitKind::Queue, queue.problem);
+  if (SharedPendingReason pending_reason = jobs_.queue_refusal(job)) return pending_reason;
+  if (!queue.problem.empty()) return make_pending_reason(PendingCause::Queue, queue.problem);
   if (!queue.children.empty()) {
-    return make_wait(WaitKind::Queue,
-                     concat("queue ", queue.name, " has child queues, so it takes no jobs of its own"));
+    return make_pending_reason(
+        PendingCause::Queue,
+        concat("queue ", queue.name, " has child queues, so it takes no jobs of its own"));
   }
 
   RuleSet rules = queue.object.rules;
   if (job.group) rules.add(job.group->rules);
   rules.add(Rule::Gang, job.min_member > 1);
-  if (SharedWait wait = context_.unimplemented(rules, "the job")) return wait;
+  if (SharedPendingReason pending_reason = context_.unimplemented(rules, "the job")) return pending_reason;
 
   const Millis owner_due = job.progress.first_seen + context_.settings.owner_wait;
   if (owner_due > context_.now() && jobs_.awaits_owner(job)) {
     context_.wake_after(owner_due - context_.now(), job);
-    return make_wait(WaitKind::Gang,
-                     "the pod's owner, which may make it part of a gang, has not been seen yet");
+    return make_pending_reason(PendingCause::Gang,
+                               "the pod's owner, which may make it part of a gang, has not been seen yet");
   }
   if (owner_due > context_.now() && jobs_.awaits_namespace(job)) {
     context_.wake_after(owner_due - context_.now(), job);
     job.space->awaited = true;
-    return make_wait(WaitKind::Queue, "its namespace, which may name its queue, has not been seen yet");
+    return make_pending_reason(PendingCause::Queue,
+                               "its namespace, which may name its queue, has not been seen yet");
   }
   if (job.progress.held_whole && job.queue->set_aside_for != &job) {
-    return make_wait(WaitKind::Eviction,
-                     "its gang starts once the pods that are being evicted for it have gone");
+    return make_pending_reason(PendingCause::Eviction,
+                               "its gang starts once the pods that are being evicted for it have gone");
   }
   return nullptr;
 }

@@ -25,7 +25,7 @@ Resources implied_counts_of(const Cluster& cluster, const Node& node) {
 
 }  // namespace
 
-NodeIntake::NodeIntake(Context& context, Shapes& shapes, PodIntake& pods)
+NodeHandler::NodeHandler(EngineContext& context, Shapes& shapes, PodHandler& pods)
     : context_(context), shapes_(shapes), pods_(pods), noise_{"resourceVersion", "lastHeartbeatTime"} {
   for (const Chip& chip : context.cluster.chips) {
     const std::string& lock = chip.lock_annotation;
@@ -33,7 +33,7 @@ NodeIntake::NodeIntake(Context& context, Shapes& shapes, PodIntake& pods)
   }
 }
 
-void NodeIntake::apply(NodeObject object) {
+void NodeHandler::apply(NodeObject object) {
   NodeTable& nodes = context_.cluster.nodes;
   Node& node = nodes.find_or_add(object.meta.name);
   if (node.present && same_value(node.view.object, object.meta.document.root(), noise_)) {
@@ -48,9 +48,9 @@ void NodeIntake::apply(NodeObject object) {
 }
 
 /// Its pods stay in their gangs, but start or stop counting for their queues.
-void NodeIntake::set_in_pool(Node& node, bool in_pool) {
+void NodeHandler::set_in_pool(Node& node, bool in_pool) {
   if (node.in_pool == in_pool) return;
-  std::vector<std::pair<Pod*, Holding>> tenants;
+  std::vector<std::pair<Pod*, Allocation>> tenants;
   for (Pod* pod : std::vector(node.pods)) tenants.emplace_back(pod, pods_.withdraw(*pod));
   node.in_pool = in_pool;
   node.publish();
@@ -60,17 +60,17 @@ void NodeIntake::set_in_pool(Node& node, bool in_pool) {
   }
 }
 
-void NodeIntake::apply(const NodeGone& gone) {
+void NodeHandler::apply(const NodeGone& gone) {
   NodeTable& nodes = context_.cluster.nodes;
   Node* node = nodes.find(gone.name);
   if (node == nullptr || !node->present) return;
   replace_inventories(*node, {});
   nodes.clear_object(*node);
-  context_.ledger.reckon(*node);
+  context_.ledger.recompute(*node);
   nodes.drop_if_unused(*node);
 }
 
-void NodeIntake::foresee(const PodObject& object) {
+void NodeHandler::foresee(const PodObject& object) {
   if (!any_follows_pods_ || object.node_name.empty()) return;
   const Cluster& cluster = context_.cluster;
   const Node* node = cluster.nodes.find(object.node_name);
@@ -85,7 +85,7 @@ void NodeIntake::foresee(const PodObject& object) {
   }
 }
 
-bool NodeIntake::rediscover() {
+bool NodeHandler::rediscover() {
   Hooks& hooks = context_.hooks;
   if (hooks.stale_nodes.empty() && hooks.invalidating_plugins.empty()) return false;
   NodeTable& nodes = context_.cluster.nodes;
@@ -113,7 +113,7 @@ bool NodeIntake::rediscover() {
   return !stale.empty();
 }
 
-NodeIntake::Inventories NodeIntake::discover(const Node& node) const {
+NodeHandler::Inventories NodeHandler::discover(const Node& node) const {
   Inventories inventories;
   for (const Amount listed : node.object.allocatable) {
     const std::optional<ChipIndex> index = context_.cluster.resources.chip(listed.resource);
@@ -129,7 +129,7 @@ NodeIntake::Inventories NodeIntake::discover(const Node& node) const {
   return inventories;
 }
 
-bool NodeIntake::replace_inventories(Node& node, Inventories inventories) {
+bool NodeHandler::replace_inventories(Node& node, Inventories inventories) {
   const bool same_cards = std::ranges::equal(node.inventories, inventories, [](const auto& a, const auto& b) {
     return a->chip() == b->chip() && a->specs() == b->specs();
   });
@@ -139,13 +139,13 @@ bool NodeIntake::replace_inventories(Node& node, Inventories inventories) {
 
   // Grants name cards by position, so they are read again from each pod's record.
   // A pod with no record at all is read again too, since it may be on any of the new cards.
-  std::vector<std::pair<Pod*, Holding>> tenants;
+  std::vector<std::pair<Pod*, Allocation>> tenants;
   for (Pod* pod : std::vector(node.pods)) {
     const auto asks_for = [pod](const auto& inventory) {
       return !inventory->specs().empty() && pod->object.request[inventory->view().count_resource].positive();
     };
-    if (pod->device_record.root() || !pod->holding.grants.empty() || !pod->holding.closed_chips.empty() ||
-        std::ranges::any_of(inventories, asks_for)) {
+    if (pod->device_record.root() || !pod->allocation.grants.empty() ||
+        !pod->allocation.closed_chips.empty() || std::ranges::any_of(inventories, asks_for)) {
       tenants.emplace_back(pod, pods_.withdraw(*pod));
     }
   }
@@ -158,19 +158,19 @@ bool NodeIntake::replace_inventories(Node& node, Inventories inventories) {
     if (before.state == PodState::Held && !same_cards) before.state = PodState::Pending;
     pods_.enter(*pod, std::move(before), !same_cards);
   }
-  context_.ledger.reckon(node);
+  context_.ledger.recompute(node);
   context_.signals.room_freed = true;
   return !same_cards;
 }
 
-void NodeIntake::note_problems(const Node& node, const Inventories& inventories) {
+void NodeHandler::note_problems(const Node& node, const Inventories& inventories) {
   if (std::ranges::all_of(inventories, &std::string::empty, &Inventory::problem)) return;
   const auto [entry, added] = earlier_problems_.try_emplace(node.name);
   if (!added) return;
   for (const auto& old : node.inventories) entry->second[old->chip()] = old->problem();
 }
 
-void NodeIntake::warn_of_new_problems() {
+void NodeHandler::warn_of_new_problems() {
   for (auto& [name, earlier] : earlier_problems_) {
     const Node* node = context_.cluster.nodes.find(name);
     if (node == nullptr) continue;
@@ -184,10 +184,10 @@ void NodeIntake::warn_of_new_problems() {
   earlier_problems_.clear();
 }
 
-void NodeIntake::warn_of_failed_cards(const Node& node, const Inventories& inventories) {
+void NodeHandler::warn_of_failed_cards(const Node& node, const Inventories& inventories) {
   for (const Pod* pod : node.pods) {
     if (pod->state() != PodState::Bound) continue;
-    for (const CardHold& hold : pod->holding.cards) {
+    for (const CardHold& hold : pod->allocation.cards) {
       const CardSpec& before = node.inventory(hold.chip)->specs()[hold.card];
       const auto inventory = std::ranges::find(inventories, hold.chip, &Inventory::chip);
       // An inventory without cards says nothing of any one card.

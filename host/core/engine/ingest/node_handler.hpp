@@ -5,9 +5,9 @@
 namespace scoria::host {
 
 /// Keeps nodes and their inventories in step with their objects.
-class NodeIntake {
+class NodeHandler {
  public:
-  NodeIntake(Context& context, Shapes& shapes, PodIntake& pods);
+  NodeHandler(EngineContext& context, Shapes& shapes, PodHandler& pods);
 
   void apply(NodeObject object);
   void apply(const NodeGone& gone);
@@ -31,9 +31,9 @@ class NodeIntake {
   void note_problems(const Node& node, const Inventories& inventories);
   void warn_of_failed_cards(const Node& node, const Inventories& inventories);
 
-  Context& context_;
+  EngineContext& context_;
   Shapes& shapes_;
-  PodIntake& pods_;
+  PodHandler& pods_;
   std::vector<std::string> noise_;  ///< Keys that change often, and mean nothing for placement.
   bool any_follows_pods_ = false;
   /// For each node that has had a problem since the last warnings: its problems by chip before that.

@@ -38,7 +38,7 @@ bool carries(Value annotations, Value record) {
 
 }  // namespace
 
-void PodIntake::apply(PodObject object) {
+void PodHandler::apply(PodObject object) {
   const bool ours = std::ranges::count(context_.settings.names, object.scheduler_name) > 0;
   if (!ours && (object.node_name.empty() || finished(object))) {
     apply(PodGone{object.meta.uid});
@@ -62,7 +62,7 @@ void PodIntake::apply(PodObject object) {
 
   const bool newly_bound = pod.object.node_name.empty() && !object.node_name.empty();
   Job* const old_job = pod.job;
-  Holding before = withdraw(pod);
+  Allocation before = withdraw(pod);
   if (before.state == PodState::Held) before.state = PodState::Pending;  // Its plan was for another pod.
   disown(pod);
   adopt(pod, std::move(object), ours, charged_queue);
@@ -73,11 +73,11 @@ void PodIntake::apply(PodObject object) {
     pod.record_state = RecordState::Unchecked;
   }
   enter(pod, std::move(before));
-  if (added && ours && !finished(pod.object)) herald_.announce(pod);
-  if (old_job != nullptr && old_job != pod.job) context_.reckon(*old_job);
+  if (added && ours && !finished(pod.object)) arrival_notifier_.announce(pod);
+  if (old_job != nullptr && old_job != pod.job) context_.recompute(*old_job);
 }
 
-void PodIntake::apply(const PodGone& gone) {
+void PodHandler::apply(const PodGone& gone) {
   Pod* pod = find_in(context_.cluster.pods, gone.uid);
   if (pod == nullptr) return;
   Job* job = pod->job;
@@ -85,31 +85,32 @@ void PodIntake::apply(const PodGone& gone) {
   for (const auto& observer : context_.hooks.departures) observer->observe(*pod);
   disown(*pod);
   erase_from(context_.cluster.pods, gone.uid);
-  if (job != nullptr) context_.reckon(*job);
+  if (job != nullptr) context_.recompute(*job);
   if (node != nullptr) context_.cluster.nodes.drop_if_unused(*node);
 }
 
-void PodIntake::apply(const BindSucceeded& result) {
+void PodHandler::apply(const BindSucceeded& result) {
   Pod* pod = find_in(context_.cluster.pods, result.uid);
   if (pod == nullptr || pod->state() != PodState::Binding) return;
   Ledger::confirm(*pod);
-  agenda_.touch(*pod->job);
+  scheduling_queue_.touch(*pod->job);
   context_.signals.changed = true;  // It can be a victim now.
 }
 
-void PodIntake::apply(const BindFailed& result) {
+void PodHandler::apply(const BindFailed& result) {
   Pod* pod = find_in(context_.cluster.pods, result.uid);
   if (pod == nullptr || pod->state() != PodState::Binding) return;
   pod->retry_at = context_.now() + (first_retry << std::min(pod->failed_binds++, most_retry_doublings));
   context_.deadlines.insert({pod->retry_at, Deadline::OnePod, result.uid});
-  Holding before = withdraw(*pod);
-  context_.set_wait(*pod, make_wait(WaitKind::Bind, concat("binding to node ", before.node->name,
-                                                           " failed: ", result.message)));
+  Allocation before = withdraw(*pod);
+  context_.set_pending_reason(
+      *pod, make_pending_reason(PendingCause::Bind,
+                                concat("binding to node ", before.node->name, " failed: ", result.message)));
   before.state = PodState::Pending;
   enter(*pod, std::move(before));
 }
 
-bool PodIntake::only_status_changed(const Pod& pod, const PodObject& object) const {
+bool PodHandler::only_status_changed(const Pod& pod, const PodObject& object) const {
   const PodObject& old = pod.object;
   const Value root = object.meta.document.root();
   const bool same_pod = old.request == object.request && old.group_name == object.group_name &&
@@ -124,17 +125,17 @@ bool PodIntake::only_status_changed(const Pod& pod, const PodObject& object) con
            same_value(claim_names_of(pod.view.object), claim_names_of(root));
   }
   if (object.node_name.empty()) return true;
-  if (object.node_name != pod.holding.node->name) return false;
-  if (old.initialized != object.initialized && !pod.holding.grants.empty()) return false;
+  if (object.node_name != pod.allocation.node->name) return false;
+  if (old.initialized != object.initialized && !pod.allocation.grants.empty()) return false;
   // The Binding that landed may be an earlier process's, with other cards.
   return !old.node_name.empty() || carries(annotations_of(object), pod.device_record.root());
 }
 
-void PodIntake::refresh(Pod& pod, PodObject object) {
+void PodHandler::refresh(Pod& pod, PodObject object) {
   if (pod.job != nullptr && pod.state() != PodState::Ignored && pod.object.phase != object.phase) {
     pod.job->running +=
         (object.phase == PodPhase::Running ? 1 : 0) - (pod.object.phase == PodPhase::Running ? 1 : 0);
-    agenda_.touch(*pod.job);
+    scheduling_queue_.touch(*pod.job);
     context_.signals.changed = true;
   }
   if (pod.state() == PodState::Bound) {
@@ -148,7 +149,7 @@ void PodIntake::refresh(Pod& pod, PodObject object) {
     apply(BindSucceeded{pod.object.meta.uid});
 }
 
-void PodIntake::adopt(Pod& pod, PodObject object, bool ours, std::string_view charged_queue) {
+void PodHandler::adopt(Pod& pod, PodObject object, bool ours, std::string_view charged_queue) {
   pod.object = std::move(object);
   const PriorityClassObject* named =
       pod.object.priority ? nullptr : jobs_.priority_class(pod.object.priority_class);
@@ -169,7 +170,7 @@ void PodIntake::adopt(Pod& pod, PodObject object, bool ours, std::string_view ch
   }
 }
 
-void PodIntake::disown(Pod& pod) {
+void PodHandler::disown(Pod& pod) {
   context_.track(pod);
   count_as_others(pod, -1);
   if (pod.job != nullptr) jobs_.leave(pod);
@@ -178,56 +179,56 @@ void PodIntake::disown(Pod& pod) {
   if (--*find_in(owned, pod.object.owner_uid) == 0) erase_from(owned, pod.object.owner_uid);
 }
 
-void PodIntake::count_as_others(const Pod& pod, int change) {
+void PodHandler::count_as_others(const Pod& pod, int change) {
   const PodObject& object = pod.object;
   if (pod.job != nullptr || object.node_name.empty() || context_.settings.node_selector.empty()) return;
   const std::string key = Job::key_of(object.group_api, object.meta.namespace_name, object.group_name);
   int& count = context_.others_pods[key];
   count += change;
   if (count == 0) context_.others_pods.erase(key);
-  if (Job* job = find_in(context_.cluster.jobs, key)) agenda_.wake(*job);
+  if (Job* job = find_in(context_.cluster.jobs, key)) scheduling_queue_.wake(*job);
 }
 
-void PodIntake::pass_queue_gate(Pod& pod) {
+void PodHandler::pass_queue_gate(Pod& pod) {
   begin_gate_pass(pod);
-  Holding before = context_.ledger.withdraw(pod);
-  agenda_.wake(*pod.job);
+  Allocation before = context_.ledger.withdraw(pod);
+  scheduling_queue_.wake(*pod.job);
   enter(pod, std::move(before));
 }
 
-void PodIntake::begin_gate_pass(Pod& pod) {
+void PodHandler::begin_gate_pass(Pod& pod) {
   const Millis timeout = context_.settings.admission_timeout;
   pod.gate_pass_ends = timeout > 0 ? context_.now() + timeout : std::numeric_limits<Millis>::max();
   if (timeout > 0) context_.deadlines.insert({pod.gate_pass_ends, Deadline::OnePod, pod.object.meta.uid});
 }
 
-Holding PodIntake::withdraw(Pod& pod) {
-  if (pod.job != nullptr) agenda_.wake(*pod.job);
-  Holding before = context_.ledger.withdraw(pod);
+Allocation PodHandler::withdraw(Pod& pod) {
+  if (pod.job != nullptr) scheduling_queue_.wake(*pod.job);
+  Allocation before = context_.ledger.withdraw(pod);
   context_.signals.room_freed |= takes_room(before.state) || pod.past_queue_gate;
   context_.signals.demand_changed = true;
   return before;
 }
 
-void PodIntake::enter(Pod& pod, Holding before, bool cards_changed) {
+void PodHandler::enter(Pod& pod, Allocation before, bool cards_changed) {
   Node* const old_node = before.node;
   pod.past_queue_gate = pod.gate_pass_ends > context_.now();
-  context_.ledger.enter(pod, holding_of(pod, std::move(before), cards_changed));
+  context_.ledger.enter(pod, allocation_of(pod, std::move(before), cards_changed));
   context_.track(pod);
   context_.signals.changed |= takes_room(pod.state());
-  if (pod.state() > PodState::Held) pod.wait.reset();
-  if (pod.job != nullptr) context_.reckon(*pod.job);
+  if (pod.state() > PodState::Held) pod.pending_reason.reset();
+  if (pod.job != nullptr) context_.recompute(*pod.job);
   if (old_node != nullptr) context_.cluster.nodes.drop_if_unused(*old_node);
 }
 
-Holding PodIntake::holding_of(Pod& pod, Holding before, bool cards_changed) {
+Allocation PodHandler::allocation_of(Pod& pod, Allocation before, bool cards_changed) {
   const PodObject& object = pod.object;
   if (finished(object)) {
     const PodState state = object.phase == PodPhase::Succeeded ? PodState::Succeeded : PodState::Failed;
     return {.state = state, .charge = object.request};
   }
   if (before.state == PodState::Held) return before;
-  if (object.node_name.empty() && !committed(before.state)) return unplaced_holding(pod);
+  if (object.node_name.empty() && !committed(before.state)) return unplaced_allocation(pod);
 
   PodState state = before.state;
   Node* node = before.node;
@@ -238,22 +239,25 @@ Holding PodIntake::holding_of(Pod& pod, Holding before, bool cards_changed) {
       state = object.deletion_time ? PodState::Terminating : PodState::Bound;
     pod.leaves_by = object.deletion_time.value_or(pod.leaves_by);
   }
-  return grants_.holding_of(pod, state, *node, cards_changed);
+  return grants_.allocation_of(pod, state, *node, cards_changed);
 }
 
-Holding PodIntake::unplaced_holding(Pod& pod) {
+Allocation PodHandler::unplaced_allocation(Pod& pod) {
   pod.device_record = {};
   if (pod.object.deletion_time) {
-    pod.wait.reset();
+    pod.pending_reason.reset();
     return {};
   }
   if (pod.object.queue_gated) {
-    context_.set_wait(pod, make_wait(WaitKind::Gated,
-                                     pod.past_queue_gate ? "its queue has room, and its gate is being removed"
-                                                         : "the pod waits at its queue's gate"));
+    context_.set_pending_reason(
+        pod, make_pending_reason(PendingCause::Gated,
+                                 pod.past_queue_gate ? "its queue has room, and its gate is being removed"
+                                                     : "the pod waits at its queue's gate"));
     return {.state = PodState::Gated, .charge = shapes_.of(pod)->least_charge};
   }
-  if (pod.object.gated) context_.set_wait(pod, make_wait(WaitKind::Gated, "the pod has scheduling gates"));
+  if (pod.object.gated)
+    context_.set_pending_reason(pod,
+                                make_pending_reason(PendingCause::Gated, "the pod has scheduling gates"));
   if (pod.object.gated || pod.retry_at > context_.now())
     return {.state = PodState::Gated, .charge = pod.object.request};
   return shapes_.pending(pod);

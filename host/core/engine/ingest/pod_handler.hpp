@@ -8,10 +8,10 @@
 namespace scoria::host {
 
 /// Keeps each pod's holding in step with its object.
-class PodIntake {
+class PodHandler {
  public:
-  PodIntake(Context& context, Agenda& agenda, Shapes& shapes, JobIntake& jobs)
-      : context_(context), agenda_(agenda), shapes_(shapes), jobs_(jobs) {}
+  PodHandler(EngineContext& context, SchedulingQueue& scheduling_queue, Shapes& shapes, JobHandler& jobs)
+      : context_(context), scheduling_queue_(scheduling_queue), shapes_(shapes), jobs_(jobs) {}
 
   void apply(PodObject object);
   void apply(const PodGone& gone);
@@ -19,10 +19,10 @@ class PodIntake {
   void apply(const BindFailed& result);
 
   /// Takes a pod off the books, so that it or its node's cards may change, and returns what it held.
-  Holding withdraw(Pod& pod);
+  Allocation withdraw(Pod& pod);
 
   /// Enters it again, as its object and what it held before now imply.
-  void enter(Pod& pod, Holding before, bool cards_changed = false);
+  void enter(Pod& pod, Allocation before, bool cards_changed = false);
 
   /// Both at once.
   void reenter(Pod& pod) { enter(pod, withdraw(pod)); }
@@ -40,14 +40,14 @@ class PodIntake {
   void begin_gate_pass(Pod& pod);
   void disown(Pod& pod);
   void count_as_others(const Pod& pod, int change);
-  Holding holding_of(Pod& pod, Holding before, bool cards_changed);
-  Holding unplaced_holding(Pod& pod);
+  Allocation allocation_of(Pod& pod, Allocation before, bool cards_changed);
+  Allocation unplaced_allocation(Pod& pod);
 
-  Context& context_;
-  Agenda& agenda_;
+  EngineContext& context_;
+  SchedulingQueue& scheduling_queue_;
   Shapes& shapes_;
-  JobIntake& jobs_;
-  Herald herald_{context_, shapes_};
+  JobHandler& jobs_;
+  PodArrivalNotifier arrival_notifier_{context_, shapes_};
   GrantReader grants_{context_};
   uint64_t arrivals_ = 0;
   std::vector<ChipIndex> chips_;

@@ -16,13 +16,14 @@ std::vector<Pod*> changed_pods(const Transaction& transaction) {
 
 }  // namespace
 
-SharedWait Committer::commit(Transaction& transaction, Decision& decision, const EvictionReason& reason) {
+SharedPendingReason Committer::commit(Transaction& transaction, Decision& decision,
+                                      const EvictionReason& reason) {
   const std::vector<Pod*> pods = changed_pods(transaction);
   const size_t binds_before = decision.binds.size();
   for (Pod* pod : pods) {
     if (pod->state() != PodState::Binding) continue;
     Bind& bind = decision.binds.emplace_back();
-    SharedWait fault = encode(*pod, bind);
+    SharedPendingReason fault = encode(*pod, bind);
     if (!fault) fault = begin_preparing(*pod, bind);
     if (fault) {
       for (; decision.binds.size() > binds_before; decision.binds.pop_back()) {
@@ -34,7 +35,7 @@ SharedWait Committer::commit(Transaction& transaction, Decision& decision, const
     }
   }
   for (const Transaction::Entry& entry : transaction.keep()) {
-    context_.signals.demand_changed |= entry.before.charge != entry.pod->holding.charge;
+    context_.signals.demand_changed |= entry.before.charge != entry.pod->allocation.charge;
   }
   for (Pod* pod : pods) conclude(*pod, decision, reason);
   context_.signals.changed = true;
@@ -42,27 +43,27 @@ SharedWait Committer::commit(Transaction& transaction, Decision& decision, const
   return nullptr;
 }
 
-SharedWait Committer::encode(Pod& pod, Bind& bind) {
-  const Node& node = *pod.holding.node;
+SharedPendingReason Committer::encode(Pod& pod, Bind& bind) {
+  const Node& node = *pod.allocation.node;
   bind.pod = name_of(pod.object.meta);
   bind.node = node.name;
   bind.queue = pod.job->queue->name;
   pod.device_record = {};
-  pod.record_state = pod.holding.grants.empty() ? RecordState::Unchecked : RecordState::Sound;
-  if (pod.holding.grants.empty()) return nullptr;
+  pod.record_state = pod.allocation.grants.empty() ? RecordState::Unchecked : RecordState::Sound;
+  if (pod.allocation.grants.empty()) return nullptr;
 
   last_stamp_ = std::max(last_stamp_ + Quantity(1), Quantity(context_.now()) * 1'000'000);
   bind.stamp = last_stamp_.units();
   int chips_in_turn = 0;
   for (const Shape::ChipUse& use : pod.shape->chips) {
     parts_.clear();
-    for (const Grant& grant : pod.holding.grants) {
+    for (const Grant& grant : pod.allocation.grants) {
       if (grant.chip == use.chip) parts_.push_back(grant.part);
     }
     if (parts_.empty()) continue;
-    const Answer answer = context_.hooks.chips[use.chip]->encode(pod, use.prepared.get(),
+    const Status answer = context_.hooks.chips[use.chip]->encode(pod, use.prepared.get(),
                                                                  *node.inventory(use.chip), parts_, bind);
-    if (answer.objects()) return make_wait(WaitKind::Refused, answer.message);
+    if (!answer.ok()) return make_pending_reason(PendingCause::Refused, answer.message);
     bind.chips.push_back(use.chip);
     chips_in_turn += context_.cluster.chips[use.chip].protocol != BindProtocol::Freely ? 1 : 0;
   }
@@ -80,11 +81,11 @@ SharedWait Committer::encode(Pod& pod, Bind& bind) {
   return nullptr;
 }
 
-SharedWait Committer::begin_preparing(const Pod& pod, Bind& bind) const {
+SharedPendingReason Committer::begin_preparing(const Pod& pod, Bind& bind) const {
   for (uint32_t hook = 0; hook < context_.hooks.binds.size(); ++hook) {
-    Answer answer = context_.hooks.binds[hook]->begin(pod);
-    if (answer.objects()) return make_wait(WaitKind::Refused, std::move(answer.message));
-    if (answer.kind == Answer::Yes) bind.preparers.push_back(hook);
+    Status answer = context_.hooks.binds[hook]->begin(pod);
+    if (!answer.ok()) return make_pending_reason(PendingCause::Refused, std::move(answer.message));
+    if (answer.kind == Status::Yes) bind.preparers.push_back(hook);
   }
   return nullptr;
 }
@@ -94,9 +95,9 @@ void Committer::conclude(Pod& pod, Decision& decision, const EvictionReason& rea
   Job& job = *pod.job;
   // The cursor of the job's attempts must stay among its pending pods.
   if (before == PodState::Pending && job.progress.last_refused != &pod) {
-    agenda_.touch(job);
+    scheduling_queue_.touch(job);
   } else {
-    agenda_.wake(job);
+    scheduling_queue_.wake(job);
     context_.signals.room_freed |= before != PodState::Pending;
   }
   Ledger::index(pod);
@@ -104,7 +105,7 @@ void Committer::conclude(Pod& pod, Decision& decision, const EvictionReason& rea
   if (pod.state() == PodState::Binding) {
     job.tie = QueueTie::Charged;
     pod.view.scheduled = context_.now();
-    pod.wait.reset();
+    pod.pending_reason.reset();
     pod.shape.reset();
   } else if (pod.state() == PodState::Terminating) {
     pod.leaves_by = (Quantity(context_.now()) + Quantity(pod.object.grace_period)).units();

@@ -11,21 +11,22 @@ class Committer {
  public:
   using EvictionReason = std::function<std::string(const Pod& victim)>;
 
-  Committer(Context& context, Agenda& agenda) : context_(context), agenda_(agenda) {}
+  Committer(EngineContext& context, SchedulingQueue& scheduling_queue)
+      : context_(context), scheduling_queue_(scheduling_queue) {}
 
   /// If a plugin fails to make a bind ready, undoes the transaction and returns why. Otherwise null.
-  SharedWait commit(Transaction& transaction, Decision& decision, const EvictionReason& reason = {});
+  SharedPendingReason commit(Transaction& transaction, Decision& decision, const EvictionReason& reason = {});
 
   /// Rises with each commit.
   uint64_t commits() const { return commits_; }
 
  private:
-  SharedWait encode(Pod& pod, Bind& bind);
-  SharedWait begin_preparing(const Pod& pod, Bind& bind) const;
+  SharedPendingReason encode(Pod& pod, Bind& bind);
+  SharedPendingReason begin_preparing(const Pod& pod, Bind& bind) const;
   void conclude(Pod& pod, Decision& decision, const EvictionReason& reason);
 
-  Context& context_;
-  Agenda& agenda_;
+  EngineContext& context_;
+  SchedulingQueue& scheduling_queue_;
   DocumentBuilder builder_;
   Proposal parts_;
   uint64_t commits_ = 0;

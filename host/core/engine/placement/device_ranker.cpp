@@ -10,8 +10,8 @@ constexpr uint32_t most_candidates = 32;
 
 }  // namespace
 
-const std::vector<std::vector<int32_t>>& CardRanker::score_nodes(const Shape& shape,
-                                                                 std::span<const NodeIndex> nodes) {
+const std::vector<std::vector<int32_t>>& DeviceRanker::score_nodes(const Shape& shape,
+                                                                   std::span<const NodeIndex> nodes) {
   node_scores_.resize(shape.rankers.size());
   for (std::vector<int32_t>& scores : node_scores_) scores.assign(nodes.size(), 0);
   const auto chips = static_cast<int32_t>(shape.chips.size());
@@ -38,11 +38,11 @@ const std::vector<std::vector<int32_t>>& CardRanker::score_nodes(const Shape& sh
   return node_scores_;
 }
 
-Answer CardRanker::propose(const Pod& pod, const Shape::ChipUse& use, const Inventory& inventory,
-                           uint32_t limit, std::vector<Proposal>& proposals) {
+Status DeviceRanker::propose(const Pod& pod, const Shape::ChipUse& use, const Inventory& inventory,
+                             uint32_t limit, std::vector<Proposal>& proposals) {
   const Shape& shape = *pod.shape;
   // The first choice must be the one that gave the node its score. Whoever wants more wants alike cards too.
-  Answer answer =
+  Status answer =
       limit == 1 && !shape.rankers.empty()
           ? candidates(shape, use, inventory, proposals)
           : context_.hooks.chips[use.chip]->propose(pod, use.prepared.get(), inventory, limit, proposals);
@@ -60,20 +60,20 @@ Answer CardRanker::propose(const Pod& pod, const Shape::ChipUse& use, const Inve
   return answer;
 }
 
-Answer CardRanker::candidates(const Shape& shape, const Shape::ChipUse& use, const Inventory& inventory,
-                              std::vector<Proposal>& proposals) const {
+Status DeviceRanker::candidates(const Shape& shape, const Shape::ChipUse& use, const Inventory& inventory,
+                                std::vector<Proposal>& proposals) const {
   return context_.hooks.chips[use.chip]->propose_for_ranking(shape.containers.size(), use.prepared.get(),
                                                              inventory, most_candidates, proposals);
 }
 
-void CardRanker::clear_offers() {
+void DeviceRanker::clear_offers() {
   offers_.clear();
   grants_.clear();
   starts_.assign(1, 0);
 }
 
-void CardRanker::add_offers(const Shape& shape, const Inventory& inventory,
-                            std::span<const Proposal> proposals) {
+void DeviceRanker::add_offers(const Shape& shape, const Inventory& inventory,
+                              std::span<const Proposal> proposals) {
   for (const Proposal& proposal : proposals) {
     const size_t before = grants_.size();
     for (const scoria_grant& grant : proposal) {
@@ -84,7 +84,7 @@ void CardRanker::add_offers(const Shape& shape, const Inventory& inventory,
   starts_.push_back(offers_.size());
 }
 
-void CardRanker::rank_offers(const Shape& shape) {
+void DeviceRanker::rank_offers(const Shape& shape) {
   const scoria_grant* next = grants_.data();  // They have stopped moving by now.
   for (scoria_offer& offer : offers_) offer.grants = std::exchange(next, next + offer.grant_count);
 

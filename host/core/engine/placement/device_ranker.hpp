@@ -5,25 +5,25 @@
 namespace scoria::host {
 
 /// Puts a backend's proposals to the score plugins that choose cards. It remembers nothing.
-class CardRanker {
+class DeviceRanker {
  public:
-  explicit CardRanker(Context& context) : context_(context) {}
+  explicit DeviceRanker(EngineContext& context) : context_(context) {}
 
   /// For each of the shape's rankers, and each of these nodes that fit: its score for the node's best cards.
   const std::vector<std::vector<int32_t>>& score_nodes(const Shape& shape, std::span<const NodeIndex> nodes);
 
   /// As ChipHook::propose, but in the rankers' order if the pod's shape has any.
-  Answer propose(const Pod& pod, const Shape::ChipUse& use, const Inventory& inventory, uint32_t limit,
+  Status propose(const Pod& pod, const Shape::ChipUse& use, const Inventory& inventory, uint32_t limit,
                  std::vector<Proposal>& proposals);
 
  private:
-  Answer candidates(const Shape& shape, const Shape::ChipUse& use, const Inventory& inventory,
+  Status candidates(const Shape& shape, const Shape::ChipUse& use, const Inventory& inventory,
                     std::vector<Proposal>& proposals) const;
   void clear_offers();
   void add_offers(const Shape& shape, const Inventory& inventory, std::span<const Proposal> proposals);
   void rank_offers(const Shape& shape);
 
-  Context& context_;
+  EngineContext& context_;
   std::vector<Proposal> proposals_;
   std::vector<scoria_offer> offers_;
   std::vector<scoria_grant> grants_;         ///< Those of all offers, in order.

@@ -36,10 +36,10 @@ class MaxTree {
     top_ = key;
   }
 
-  /// Cheaper than set() when most keys change. Call mend() afterwards.
+  /// Cheaper than set() when most keys change. Call rebuild() afterwards.
   void overwrite(size_t index, int64_t key) { levels_.front()[index] = key; }
 
-  void mend() {
+  void rebuild() {
     for (size_t depth = 0; depth + 1 < levels_.size(); ++depth) {
       for (size_t block = 0; block < levels_[depth].size() / fan_out; ++block) {
         levels_[depth + 1][block] = largest(levels_[depth], block);

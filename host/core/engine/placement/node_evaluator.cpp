@@ -7,11 +7,12 @@ namespace {
 
 /// Shortages are coded by their place in the shape's request, so that pods' own names stay out of the table.
 constexpr Reason first_shortage = ReasonTable::limit;
-constexpr size_t shortage_codes = Assessor::no_node - first_shortage;
+constexpr size_t shortage_codes = NodeEvaluator::no_node - first_shortage;
 
 }  // namespace
 
-Assessor::Assessor(Context& context) : context_(context), checked_inventories_(context.cluster.chips.size()) {
+NodeEvaluator::NodeEvaluator(EngineContext& context)
+    : context_(context), checked_inventories_(context.cluster.chips.size()) {
   ReasonTable& reasons = context.cluster.reasons;
   for (const Chip& chip : context.cluster.chips) {
     const std::string& resource = context.cluster.resources.name(chip.count);
@@ -23,31 +24,31 @@ Assessor::Assessor(Context& context) : context_(context), checked_inventories_(c
   }
 }
 
-void Assessor::assess_local(const Shape& shape, Assessment& assessment, bool with_scores) {
-  assessment.scores.assign(assessment.nodes.size(), 0);
-  check_nodes(assessment);
-  for (const Shape::ChipUse& use : shape.chips) check_inventories(use, assessment);
-  check_predicates(shape, assessment, false);
-  check_resources(shape, assessment);
-  for (const Shape::ChipUse& use : shape.chips) fit_cards(use, assessment);
-  if (with_scores) add_scores(shape, assessment, false);
+void NodeEvaluator::evaluate_local(const Shape& shape, Evaluation& evaluation, bool with_scores) {
+  evaluation.scores.assign(evaluation.nodes.size(), 0);
+  check_nodes(evaluation);
+  for (const Shape::ChipUse& use : shape.chips) check_inventories(use, evaluation);
+  check_predicates(shape, evaluation, false);
+  check_resources(shape, evaluation);
+  for (const Shape::ChipUse& use : shape.chips) fit_cards(use, evaluation);
+  if (with_scores) add_scores(shape, evaluation, false);
 }
 
-void Assessor::assess_volatile(const Shape& shape, Assessment& assessment, bool with_scores) {
-  check_predicates(shape, assessment, true);
-  if (with_scores) add_scores(shape, assessment, true);
+void NodeEvaluator::evaluate_volatile(const Shape& shape, Evaluation& evaluation, bool with_scores) {
+  check_predicates(shape, evaluation, true);
+  if (with_scores) add_scores(shape, evaluation, true);
 }
 
-Reason Assessor::verdict(const Shape& shape, NodeIndex node) {
+Reason NodeEvaluator::verdict(const Shape& shape, NodeIndex node) {
   single_.clear();
   single_.nodes.push_back(node);
-  assess_local(shape, single_, false);
-  assess_volatile(shape, single_, false);
+  evaluate_local(shape, single_, false);
+  evaluate_volatile(shape, single_, false);
   return single_.refused.empty() ? 0 : single_.refused.front().reason;
 }
 
-void Assessor::find_suitable(const Shape& shape, std::span<uint8_t> suitable) {
-  Assessment all;
+void NodeEvaluator::find_suitable(const Shape& shape, std::span<uint8_t> suitable) {
+  Evaluation all;
   all.nodes.resize(suitable.size());
   all.scores.resize(suitable.size());
   std::iota(all.nodes.begin(), all.nodes.end(), 0);
@@ -61,12 +62,12 @@ void Assessor::find_suitable(const Shape& shape, std::span<uint8_t> suitable) {
   for (const NodeIndex node : all.nodes) suitable[node] = 1;
 }
 
-void Assessor::check_nodes(Assessment& assessment) {
+void NodeEvaluator::check_nodes(Evaluation& evaluation) {
   const bool all_implemented =
       context_.implemented.has(Rule::Cordon) && context_.implemented.has(Rule::Taints);
-  reasons_.assign(assessment.nodes.size(), 0);
-  for (size_t i = 0; i < assessment.nodes.size(); ++i) {
-    const Node* node = context_.cluster.nodes.at(assessment.nodes[i]);
+  reasons_.assign(evaluation.nodes.size(), 0);
+  for (size_t i = 0; i < evaluation.nodes.size(); ++i) {
+    const Node* node = context_.cluster.nodes.at(evaluation.nodes[i]);
     if (node == nullptr) {
       reasons_[i] = no_node;
     } else if (!node->in_pool) {
@@ -78,18 +79,18 @@ void Assessor::check_nodes(Assessment& assessment) {
           concat("under the rule \"", rule, "\", which no loaded plugin implements"), false);
     }
   }
-  sift(assessment);
+  compact(evaluation);
 }
 
-void Assessor::check_inventories(const Shape::ChipUse& use, Assessment& assessment) {
+void NodeEvaluator::check_inventories(const Shape::ChipUse& use, Evaluation& evaluation) {
   const NodeTable& nodes = context_.cluster.nodes;
   const int64_t* allocatable = nodes.allocatable()[context_.cluster.chips[use.chip].count];
   const ChipReasons& codes = chip_reasons_[use.chip];
   std::vector<const scoria_inventory*>& views = checked_inventories_[use.chip];
   views.resize(nodes.slots());
-  reasons_.assign(assessment.nodes.size(), 0);
-  for (size_t i = 0; i < assessment.nodes.size(); ++i) {
-    const NodeIndex node = assessment.nodes[i];
+  reasons_.assign(evaluation.nodes.size(), 0);
+  for (size_t i = 0; i < evaluation.nodes.size(); ++i) {
+    const NodeIndex node = evaluation.nodes[i];
     const Inventory* inventory = allocatable[node] > 0 ? nodes.at(node)->inventory(use.chip) : nullptr;
     if (inventory == nullptr) {
       reasons_[i] = codes.none;
@@ -104,21 +105,21 @@ void Assessor::check_inventories(const Shape::ChipUse& use, Assessment& assessme
       reasons_[i] = codes.plain;
     }
   }
-  sift(assessment);
+  compact(evaluation);
 }
 
-void Assessor::check_predicates(const Shape& shape, Assessment& assessment, bool volatile_ones) {
+void NodeEvaluator::check_predicates(const Shape& shape, Evaluation& evaluation, bool volatile_ones) {
   for (const auto& use : shape.predicates) {
-    if (use.is_volatile != volatile_ones || assessment.nodes.empty()) continue;
-    reasons_.assign(assessment.nodes.size(), 0);
-    blame(use.hook->filter(use.prepared.get(), assessment.nodes, reasons_), *use.hook);
-    sift(assessment);
+    if (use.is_volatile != volatile_ones || evaluation.nodes.empty()) continue;
+    reasons_.assign(evaluation.nodes.size(), 0);
+    blame(use.hook->filter(use.prepared.get(), evaluation.nodes, reasons_), *use.hook);
+    compact(evaluation);
   }
 }
 
-void Assessor::check_resources(const Shape& shape, Assessment& assessment) {
+void NodeEvaluator::check_resources(const Shape& shape, Evaluation& evaluation) {
   const NodeTable& nodes = context_.cluster.nodes;
-  reasons_.assign(assessment.nodes.size(), 0);
+  reasons_.assign(evaluation.nodes.size(), 0);
   size_t position = 0;
   for (const auto [resource, wanted] : shape.request) {
     const auto reason = static_cast<Reason>(first_shortage + std::min(position++, shortage_codes - 1));
@@ -126,63 +127,63 @@ void Assessor::check_resources(const Shape& shape, Assessment& assessment) {
     if (may_be_unlisted && !nodes.allocatable().ever_set(resource)) continue;
     const int64_t* allocatable = nodes.allocatable()[resource];
     const int64_t* used = nodes.used()[resource];
-    for (size_t i = 0; i < assessment.nodes.size(); ++i) {
-      const NodeIndex node = assessment.nodes[i];
+    for (size_t i = 0; i < evaluation.nodes.size(); ++i) {
+      const NodeIndex node = evaluation.nodes[i];
       if (wanted.units() <= allocatable[node] - used[node]) continue;
       if (may_be_unlisted && !nodes.at(node)->object.allocatable.find(resource)) continue;
       // The last shortage wins, so an accelerator is named before cpu or memory.
       reasons_[i] = reason;
     }
   }
-  sift(assessment);
+  compact(evaluation);
 }
 
-void Assessor::fit_cards(const Shape::ChipUse& use, Assessment& assessment) {
-  if (assessment.nodes.empty()) return;
+void NodeEvaluator::fit_cards(const Shape::ChipUse& use, Evaluation& evaluation) {
+  if (evaluation.nodes.empty()) return;
   inventories_.clear();
-  for (const NodeIndex node : assessment.nodes) inventories_.push_back(checked_inventories_[use.chip][node]);
-  reasons_.assign(assessment.nodes.size(), 0);
-  scores_.assign(assessment.nodes.size(), 0);
+  for (const NodeIndex node : evaluation.nodes) inventories_.push_back(checked_inventories_[use.chip][node]);
+  reasons_.assign(evaluation.nodes.size(), 0);
+  scores_.assign(evaluation.nodes.size(), 0);
   ChipHook& hook = *context_.hooks.chips[use.chip];
   blame(hook.fit(use.prepared.get(), inventories_, reasons_, scores_), hook);
-  add_weighted(hook, assessment);
-  sift(assessment);
+  add_weighted(hook, evaluation);
+  compact(evaluation);
 }
 
-void Assessor::add_scores(const Shape& shape, Assessment& assessment, bool volatile_ones) {
+void NodeEvaluator::add_scores(const Shape& shape, Evaluation& evaluation, bool volatile_ones) {
   for (const auto& use : shape.scores) {
-    if (use.is_volatile != volatile_ones || assessment.nodes.empty()) continue;
-    scores_.assign(assessment.nodes.size(), 0);
-    use.hook->score(use.prepared.get(), assessment.nodes, scores_);
-    add_weighted(*use.hook, assessment);
+    if (use.is_volatile != volatile_ones || evaluation.nodes.empty()) continue;
+    scores_.assign(evaluation.nodes.size(), 0);
+    use.hook->score(use.prepared.get(), evaluation.nodes, scores_);
+    add_weighted(*use.hook, evaluation);
   }
-  add_ranks(shape, assessment, volatile_ones);
+  add_ranks(shape, evaluation, volatile_ones);
 }
 
-void Assessor::add_ranks(const Shape& shape, Assessment& assessment, bool volatile_ones) {
-  if (shape.rankers.empty() || assessment.nodes.empty()) return;
+void NodeEvaluator::add_ranks(const Shape& shape, Evaluation& evaluation, bool volatile_ones) {
+  if (shape.rankers.empty() || evaluation.nodes.empty()) return;
   // They choose the cards together, so one that is volatile makes them all so.
   if (std::ranges::any_of(shape.rankers, &Shape::Use<ScoreHook>::is_volatile) != volatile_ones) return;
-  const std::vector<std::vector<int32_t>>& given = ranker_.score_nodes(shape, assessment.nodes);
+  const std::vector<std::vector<int32_t>>& given = ranker_.score_nodes(shape, evaluation.nodes);
   for (size_t i = 0; i < shape.rankers.size(); ++i) {
     scores_ = given[i];
-    add_weighted(*shape.rankers[i].hook, assessment);
+    add_weighted(*shape.rankers[i].hook, evaluation);
   }
 }
 
-void Assessor::add_weighted(const ShapedHook& hook, Assessment& assessment) {
+void NodeEvaluator::add_weighted(const ShapedHook& hook, Evaluation& evaluation) {
   const int64_t weight = hook.weight();
-  for (size_t i = 0; i < scores_.size(); ++i) assessment.scores[i] += weight * scores_[i];
+  for (size_t i = 0; i < scores_.size(); ++i) evaluation.scores[i] += weight * scores_[i];
   if (score_listener) score_listener(hook, scores_);
 }
 
-void Assessor::blame(const Answer& answer, const Hook& hook) {
-  if (!answer.objects()) return;
+void NodeEvaluator::blame(const Status& answer, const Hook& hook) {
+  if (answer.ok()) return;
   std::ranges::fill(reasons_,
                     context_.cluster.reasons.code(concat("on which plugin ", hook.name(), " failed"), false));
 }
 
-void Assessor::sift(Assessment& assessment) {
+void NodeEvaluator::compact(Evaluation& evaluation) {
   if (as_if_empty_) {
     std::ranges::replace_if(
         reasons_, [this](Reason reason) { return reason != 0 && eviction_helps(reason); }, Reason{0});
@@ -191,26 +192,26 @@ void Assessor::sift(Assessment& assessment) {
       std::ranges::find_if(reasons_, [](Reason reason) { return reason != 0; }) - reasons_.begin());
   for (size_t i = kept; i < reasons_.size(); ++i) {
     if (reasons_[i] != 0) {
-      assessment.refused.push_back({assessment.nodes[i], reasons_[i]});
+      evaluation.refused.push_back({evaluation.nodes[i], reasons_[i]});
       continue;
     }
-    assessment.nodes[kept] = assessment.nodes[i];
-    assessment.scores[kept++] = assessment.scores[i];
+    evaluation.nodes[kept] = evaluation.nodes[i];
+    evaluation.scores[kept++] = evaluation.scores[i];
   }
-  assessment.nodes.resize(kept);
-  assessment.scores.resize(kept);
+  evaluation.nodes.resize(kept);
+  evaluation.scores.resize(kept);
 }
 
-bool Assessor::eviction_helps(Reason reason) const {
+bool NodeEvaluator::eviction_helps(Reason reason) const {
   return reason < first_shortage ? context_.cluster.reasons.eviction_helps(reason) : reason != no_node;
 }
 
-std::optional<Amount> Assessor::shortage(const Shape& shape, Reason reason) {
+std::optional<Amount> NodeEvaluator::shortage(const Shape& shape, Reason reason) {
   if (reason < first_shortage || reason == no_node) return std::nullopt;
   return *std::next(shape.request.begin(), reason - first_shortage);
 }
 
-std::string Assessor::words(const Shape& shape, Reason reason) const {
+std::string NodeEvaluator::words(const Shape& shape, Reason reason) const {
   const std::optional<Amount> wanted = shortage(shape, reason);
   if (!wanted) return context_.cluster.reasons.words(reason);
   if (wanted->resource == SCORIA_PODS) return "with no room for more pods";

@@ -5,7 +5,7 @@
 namespace scoria::host {
 
 /// Nodes on their way through one shape's rules.
-struct Assessment {
+struct Evaluation {
   struct Refused {
     NodeIndex node;
     Reason reason;
@@ -23,7 +23,7 @@ struct Assessment {
 };
 
 /// Puts every rule and score to a batch of nodes. It remembers nothing.
-class Assessor {
+class NodeEvaluator {
  public:
   /// The reason for a slot that has no node.
   static constexpr Reason no_node = 0xFFFF;
@@ -31,12 +31,12 @@ class Assessor {
   /// Told each plugin's scores, for the nodes that are then in the assessment.
   using ScoreListener = std::function<void(const ShapedHook&, std::span<const int32_t>)>;
 
-  explicit Assessor(Context& context);
+  explicit NodeEvaluator(EngineContext& context);
 
   /// What depends on each node alone. Rules that no eviction can satisfy come first.
-  void assess_local(const Shape& shape, Assessment& assessment, bool with_scores = true);
+  void evaluate_local(const Shape& shape, Evaluation& evaluation, bool with_scores = true);
   /// The rest, which follows it.
-  void assess_volatile(const Shape& shape, Assessment& assessment, bool with_scores = true);
+  void evaluate_volatile(const Shape& shape, Evaluation& evaluation, bool with_scores = true);
 
   /// 0 if the node would take such a pod now.
   Reason verdict(const Shape& shape, NodeIndex node);
@@ -44,7 +44,7 @@ class Assessor {
   /// For each node index, whether its rules and cards would suit such a pod if it were empty.
   void find_suitable(const Shape& shape, std::span<uint8_t> suitable);
 
-  CardRanker& ranker() { return ranker_; }
+  DeviceRanker& ranker() { return ranker_; }
 
   bool eviction_helps(Reason reason) const;
   std::string words(const Shape& shape, Reason reason) const;
@@ -55,16 +55,16 @@ class Assessor {
   ScoreListener score_listener;
 
  private:
-  void check_nodes(Assessment& assessment);
-  void check_predicates(const Shape& shape, Assessment& assessment, bool volatile_ones);
-  void check_inventories(const Shape::ChipUse& use, Assessment& assessment);
-  void check_resources(const Shape& shape, Assessment& assessment);
-  void fit_cards(const Shape::ChipUse& use, Assessment& assessment);
-  void add_scores(const Shape& shape, Assessment& assessment, bool volatile_ones);
-  void add_ranks(const Shape& shape, Assessment& assessment, bool volatile_ones);
-  void add_weighted(const ShapedHook& hook, Assessment& assessment);
-  void blame(const Answer& answer, const Hook& hook);
-  void sift(Assessment& assessment);
+  void check_nodes(Evaluation& evaluation);
+  void check_predicates(const Shape& shape, Evaluation& evaluation, bool volatile_ones);
+  void check_inventories(const Shape::ChipUse& use, Evaluation& evaluation);
+  void check_resources(const Shape& shape, Evaluation& evaluation);
+  void fit_cards(const Shape::ChipUse& use, Evaluation& evaluation);
+  void add_scores(const Shape& shape, Evaluation& evaluation, bool volatile_ones);
+  void add_ranks(const Shape& shape, Evaluation& evaluation, bool volatile_ones);
+  void add_weighted(const ShapedHook& hook, Evaluation& evaluation);
+  void blame(const Status& answer, const Hook& hook);
+  void compact(Evaluation& evaluation);
 
   /// The host's own reasons about one chip.
   struct ChipReasons {
@@ -74,8 +74,8 @@ class Assessor {
     Reason closed;
   };
 
-  Context& context_;
-  CardRanker ranker_{context_};
+  EngineContext& context_;
+  DeviceRanker ranker_{context_};
   bool as_if_empty_ = false;  ///< While set, what an eviction could cure refuses no node.
   std::vector<ChipReasons> chip_reasons_;
   /// By chip and node: what check_inventories() has just found, for fit_cards().
@@ -83,7 +83,7 @@ class Assessor {
   std::vector<Reason> reasons_;
   std::vector<int32_t> scores_;
   std::vector<const scoria_inventory*> inventories_;
-  Assessment single_;
+  Evaluation single_;
 };
 
 }  // namespace scoria::host

@@ -26,18 +26,18 @@ constexpr size_t reasons_named = 6;
 }  // namespace
 
 void ReasonCounts::add(Reason reason, int change) {
-  if (reason == 0 || reason == Assessor::no_node) return;
+  if (reason == 0 || reason == NodeEvaluator::no_node) return;
   auto entry = std::ranges::find(counts_, reason, &std::pair<Reason, int>::first);
   if (entry == counts_.end()) entry = counts_.insert(entry, {reason, 0});
   entry->second += change;
   if (entry->second == 0) counts_.erase(entry);
 }
 
-std::vector<std::pair<int, std::string>> ReasonCounts::in_words(const Assessor& assessor,
+std::vector<std::pair<int, std::string>> ReasonCounts::in_words(const NodeEvaluator& evaluator,
                                                                 const Shape& shape) const {
   std::vector<std::pair<int, std::string>> parts;
   parts.reserve(counts_.size());
-  for (const auto& [reason, count] : counts_) parts.emplace_back(count, assessor.words(shape, reason));
+  for (const auto& [reason, count] : counts_) parts.emplace_back(count, evaluator.words(shape, reason));
   std::ranges::sort(parts, [](const auto& a, const auto& b) {
     return std::tie(b.first, a.second) < std::tie(a.first, b.second);
   });
@@ -70,7 +70,7 @@ std::vector<Node*> NodeSearch::ranked(const std::shared_ptr<Shape>& shape, const
   return nodes;
 }
 
-SharedWait NodeSearch::summary(const std::shared_ptr<Shape>& shape, const Domain* domain) {
+SharedPendingReason NodeSearch::summary(const std::shared_ptr<Shape>& shape, const Domain* domain) {
   const size_t nodes = domain != nullptr ? domain->nodes.size() : context_.cluster.nodes.present_count();
   if (cached_in_full(*shape) && domain == nullptr) {
     NodeCache& cache = fresh_cache(shape);
@@ -79,7 +79,7 @@ SharedWait NodeSearch::summary(const std::shared_ptr<Shape>& shape, const Domain
   }
   survey(shape, domain);
   ReasonCounts refusals;
-  for (const Assessment::Refused refused : batch_.refused) refusals.add(refused.reason, 1);
+  for (const Evaluation::Refused refused : batch_.refused) refusals.add(refused.reason, 1);
   return describe(*shape, refusals, nodes);
 }
 
@@ -88,7 +88,7 @@ void NodeSearch::survey(const std::shared_ptr<Shape>& shape, const Domain* domai
   if (context_.settings.slow) {
     list_all_nodes();
     if (domain != nullptr) batch_.nodes = domain->nodes;
-    assessor_.assess_local(*shape, batch_);
+    evaluator_.evaluate_local(*shape, batch_);
   } else {
     const NodeCache& cache = fresh_cache(shape);
     batch_.clear();
@@ -103,7 +103,7 @@ void NodeSearch::survey(const std::shared_ptr<Shape>& shape, const Domain* domai
       batch_.scores.push_back(cache.ranks[node] >> index_bits);
     }
   }
-  assessor_.assess_volatile(*shape, batch_);
+  evaluator_.evaluate_volatile(*shape, batch_);
 }
 
 void NodeSearch::list_all_nodes() {
@@ -127,8 +127,8 @@ NodeCache& NodeSearch::fresh_cache(const std::shared_ptr<Shape>& shape) {
     cache.refusals = {};
     cache.ranks.reset(nodes.slots() + nodes.slots() / 8);  // With room for the cluster to grow.
   }
-  cache.verdicts.resize(nodes.slots(), Assessor::no_node);
-  assessor_.assess_local(*shape, batch_);
+  cache.verdicts.resize(nodes.slots(), NodeEvaluator::no_node);
+  evaluator_.evaluate_local(*shape, batch_);
   store(cache, wholesale);
   return cache;
 }
@@ -147,9 +147,9 @@ void NodeSearch::store(NodeCache& cache, bool wholesale) {
   };
   for (size_t i = 0; i < batch_.nodes.size(); ++i)
     record(batch_.nodes[i], 0, rank_of(batch_.nodes[i], batch_.scores[i]));
-  for (const Assessment::Refused refused : batch_.refused)
+  for (const Evaluation::Refused refused : batch_.refused)
     record(refused.node, refused.reason, MaxTree::none);
-  if (wholesale) cache.ranks.mend();
+  if (wholesale) cache.ranks.rebuild();
   cache.summary.reset();
 }
 
@@ -176,10 +176,11 @@ NodeCache& NodeSearch::claim_cache(const std::shared_ptr<Shape>& shape) {
   return cache;
 }
 
-SharedWait NodeSearch::describe(const Shape& shape, const ReasonCounts& refusals, size_t nodes) const {
-  if (nodes == 0) return make_wait(WaitKind::Nodes, "the cluster has no nodes", true);
+SharedPendingReason NodeSearch::describe(const Shape& shape, const ReasonCounts& refusals,
+                                         size_t nodes) const {
+  if (nodes == 0) return make_pending_reason(PendingCause::Nodes, "the cluster has no nodes", true);
 
-  const std::vector<std::pair<int, std::string>> parts = refusals.in_words(assessor_, shape);
+  const std::vector<std::pair<int, std::string>> parts = refusals.in_words(evaluator_, shape);
   std::string message = concat("0 of ", nodes, " nodes fit");
   int others = 0;
   for (size_t i = 0; i < parts.size(); ++i) {
@@ -190,7 +191,8 @@ SharedWait NodeSearch::describe(const Shape& shape, const ReasonCounts& refusals
     }
   }
   if (others > 0) message += concat(", ", others, " for other reasons");
-  return make_wait(WaitKind::Nodes, std::move(message), refusals.more_nodes_help(context_.cluster.reasons));
+  return make_pending_reason(PendingCause::Nodes, std::move(message),
+                             refusals.more_nodes_help(context_.cluster.reasons));
 }
 
 }  // namespace scoria::host

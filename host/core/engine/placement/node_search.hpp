@@ -13,7 +13,7 @@ class ReasonCounts {
   void add(Reason reason, int change);
 
   /// The commonest first.
-  std::vector<std::pair<int, std::string>> in_words(const Assessor& assessor, const Shape& shape) const;
+  std::vector<std::pair<int, std::string>> in_words(const NodeEvaluator& evaluator, const Shape& shape) const;
 
   bool more_nodes_help(const ReasonTable& reasons) const {
     return std::ranges::none_of(counts_, [&](auto entry) { return reasons.holds_for_any_node(entry.first); });
@@ -31,13 +31,13 @@ struct NodeCache {
   std::vector<Reason> verdicts;
   MaxTree ranks;
   ReasonCounts refusals;
-  SharedWait summary;
+  SharedPendingReason summary;
 };
 
 /// Finds the best of all nodes for a shape, while looking only at those that changed since it last did.
 class NodeSearch {
  public:
-  NodeSearch(Context& context, Assessor& assessor) : context_(context), assessor_(assessor) {}
+  NodeSearch(EngineContext& context, NodeEvaluator& evaluator) : context_(context), evaluator_(evaluator) {}
 
   /// Of equal nodes, the one with the lowest index.
   Node* best(const std::shared_ptr<Shape>& shape, const Domain* domain);
@@ -46,7 +46,7 @@ class NodeSearch {
   std::vector<Node*> ranked(const std::shared_ptr<Shape>& shape, const Domain* domain);
 
   /// Why no node fits.
-  SharedWait summary(const std::shared_ptr<Shape>& shape, const Domain* domain);
+  SharedPendingReason summary(const std::shared_ptr<Shape>& shape, const Domain* domain);
 
  private:
   bool cached_in_full(const Shape& shape) const { return !context_.settings.slow && !shape.is_volatile; }
@@ -55,12 +55,12 @@ class NodeSearch {
   void store(NodeCache& cache, bool wholesale);
   void survey(const std::shared_ptr<Shape>& shape, const Domain* domain);
   void list_all_nodes();
-  SharedWait describe(const Shape& shape, const ReasonCounts& refusals, size_t nodes) const;
+  SharedPendingReason describe(const Shape& shape, const ReasonCounts& refusals, size_t nodes) const;
 
-  Context& context_;
-  Assessor& assessor_;
+  EngineContext& context_;
+  NodeEvaluator& evaluator_;
   std::list<NodeCache> caches_;  ///< The most recently used first.
-  Assessment batch_;
+  Evaluation batch_;
 };
 
 }  // namespace scoria::host

@@ -10,16 +10,16 @@ struct Miss {
   enum Kind : uint8_t { Hopeless, Quota, Nodes };
 
   Kind kind = Nodes;
-  SharedWait wait;    ///< For Hopeless.
-  QuotaAnswer quota;  ///< For Quota, with the charge that was refused.
+  SharedPendingReason pending_reason;  ///< For Hopeless.
+  QuotaStatus quota;                   ///< For Quota, with the charge that was refused.
   Resources charge;
 };
 
 /// Places one pod, as a trial: on the best node and cards whose charge is within the limits.
 class Placer {
  public:
-  Placer(Context& context, Shapes& shapes, Assessor& assessor, NodeSearch& search)
-      : context_(context), shapes_(shapes), assessor_(assessor), search_(search) {}
+  Placer(EngineContext& context, Shapes& shapes, NodeEvaluator& evaluator, NodeSearch& search)
+      : context_(context), shapes_(shapes), evaluator_(evaluator), search_(search) {}
 
   /// While it lives, pods go only to this domain, which the caller has found to keep their limits. Outside
   /// any scope, the plugin is asked about each node that a confined job's pod is about to take.
@@ -41,19 +41,19 @@ class Placer {
   bool place(Pod& pod, Transaction& transaction);
 
   /// The same on one node. It takes the cards of `preferred` if the backend offers them.
-  bool place_on(Pod& pod, Node& node, Transaction& transaction, const Holding* preferred = nullptr);
+  bool place_on(Pod& pod, Node& node, Transaction& transaction, const Allocation* preferred = nullptr);
 
   /// After a failure, until the next call.
   const Miss& miss() const { return miss_; }
   /// The same in words. Ask before the books change.
-  SharedWait explain_miss(Pod& pod);
+  SharedPendingReason explain_miss(Pod& pod);
 
   /// Why no change in the cluster could place this pod. Null if one could.
-  SharedWait refusal_of(Pod& pod);
+  SharedPendingReason refusal_of(Pod& pod);
 
   /// The first objection of the quota plugins, if any.
-  QuotaAnswer charge(const Pod& pod, Amounts amounts, bool wants_message = false) const;
-  QuotaAnswer admit(const Job& job, bool wants_message = false) const;
+  QuotaStatus charge(const Pod& pod, Amounts amounts, bool wants_message = false) const;
+  QuotaStatus admit(const Job& job, bool wants_message = false) const;
 
   /// While set, every charge is within the limits.
   bool ignores_quota = false;
@@ -64,13 +64,13 @@ class Placer {
  private:
   bool keeps_limits(const Pod& pod, const Node& node) const;
   bool within_quota(const Pod& pod, Amounts amounts);
-  std::optional<Holding> choose_cards(Pod& pod, Node& node, const Holding* preferred);
+  std::optional<Allocation> choose_cards(Pod& pod, Node& node, const Allocation* preferred);
   bool gather_proposals(const Pod& pod, const Node& node, uint32_t limit);
-  std::optional<Holding> try_proposals(Pod& pod, Node& node, size_t choice);
+  std::optional<Allocation> try_proposals(Pod& pod, Node& node, size_t choice);
 
-  Context& context_;
+  EngineContext& context_;
   Shapes& shapes_;
-  Assessor& assessor_;
+  NodeEvaluator& evaluator_;
   NodeSearch& search_;
   std::optional<const Domain*> scope_;
   Miss miss_;

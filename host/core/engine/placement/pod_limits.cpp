@@ -49,8 +49,9 @@ size_t count_volume_claims(Value spec) {
 
 }  // namespace
 
-SharedWait refusal_by_limits(const PodObject& pod) {
-  if (!pod.problem.empty()) return make_wait(WaitKind::Refused, "the pod cannot be read: " + pod.problem);
+SharedPendingReason refusal_by_limits(const PodObject& pod) {
+  if (!pod.problem.empty())
+    return make_pending_reason(PendingCause::Refused, "the pod cannot be read: " + pod.problem);
   struct Limit {
     size_t count;
     size_t most;
@@ -71,11 +72,12 @@ SharedWait refusal_by_limits(const PodObject& pod) {
            Limit{spec["resourceClaims"].size(), 64, "resource claims"},
        }) {
     if (count > most)
-      return make_wait(WaitKind::Refused,
-                       concat("the pod has ", count, " ", what, ", and the limit is ", most));
+      return make_pending_reason(PendingCause::Refused,
+                                 concat("the pod has ", count, " ", what, ", and the limit is ", most));
   }
   if (pod.unnumbered.empty()) return nullptr;
-  return make_wait(WaitKind::Nodes, concat("no node has the resource ", pod.unnumbered.front().name), true);
+  return make_pending_reason(PendingCause::Nodes,
+                             concat("no node has the resource ", pod.unnumbered.front().name), true);
 }
 
 }  // namespace scoria::host

@@ -9,6 +9,6 @@ constexpr size_t most_containers = 256;
 
 /// Why the pod waits without being shown to the plugins that choose nodes, or null. The limits do not apply
 /// to a pod that has a node.
-SharedWait refusal_by_limits(const PodObject& pod);
+SharedPendingReason refusal_by_limits(const PodObject& pod);
 
 }  // namespace scoria::host

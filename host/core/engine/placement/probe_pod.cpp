@@ -40,13 +40,13 @@ bool takes_whole_cards(const Ask& ask, Quantity count) {
   return ask.memory_percent > 0 ? Quantity(ask.memory_percent) >= count * 100 : ask.whole_cards;
 }
 
-bool whole_by_default(Context& context, ChipIndex chip) {
+bool whole_by_default(EngineContext& context, ChipIndex chip) {
   const Cluster& cluster = context.cluster;
   const ProbePod probe(cluster, pod_with_one_card(cluster.resources, cluster.chips[chip].count), nullptr);
   ChipHook& hook = *context.hooks.chips[chip];
   const Preparation preparation = hook.prepare(probe.pod());
   Ask ask;
-  return preparation.answer.kind == Answer::Yes && !hook.ask(preparation.data.get(), ask).objects() &&
+  return preparation.answer.kind == Status::Yes && hook.ask(preparation.data.get(), ask).ok() &&
          takes_whole_cards(ask, Quantity(1));
 }
 

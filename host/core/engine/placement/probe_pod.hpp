@@ -28,6 +28,6 @@ class ProbePod {
 bool takes_whole_cards(const Ask& ask, Quantity count);
 
 /// Whether a container that names only this chip's count gets whole cards, and not slices of a default size.
-bool whole_by_default(Context& context, ChipIndex chip);
+bool whole_by_default(EngineContext& context, ChipIndex chip);
 
 }  // namespace scoria::host

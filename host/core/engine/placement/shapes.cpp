@@ -47,10 +47,10 @@ const std::shared_ptr<Shape>& Shapes::of(Pod& pod) {
 }
 
 std::shared_ptr<Shape> Shapes::find_or_make(const Pod& pod) {
-  SharedWait refusal = refusal_by_limits(pod.object);
+  SharedPendingReason refusal = refusal_by_limits(pod.object);
   if (!refusal) {
-    if (const Answer answer = sign(pod); answer.objects())
-      refusal = make_wait(WaitKind::Refused, answer.message);
+    if (const Status answer = sign(pod); !answer.ok())
+      refusal = make_pending_reason(PendingCause::Refused, answer.message);
   }
   if (refusal)
     return std::make_shared<Shape>(Shape{.request = pod.object.request, .refusal = std::move(refusal)});
@@ -65,7 +65,7 @@ std::shared_ptr<Shape> Shapes::find_or_make(const Pod& pod) {
   return by_signature_.emplace(signature_, make(pod)).first->second;
 }
 
-Answer Shapes::sign(const Pod& pod) {
+Status Shapes::sign(const Pod& pod) {
   const scoria_amounts& request = *pod.object.request.raw();
   signature_.clear();
   append_signature(signature_,
@@ -73,25 +73,25 @@ Answer Shapes::sign(const Pod& pod) {
   append_signature(signature_, pod.object.rules.first_beyond(context_.implemented));
 
   const auto ask = [&](ShapedHook& hook) {
-    Answer answer = hook.sign(pod, signature_);
-    signature_ += answer.kind == Answer::Yes ? signed_mark : skipped_mark;
+    Status answer = hook.sign(pod, signature_);
+    signature_ += answer.kind == Status::Yes ? signed_mark : skipped_mark;
     return answer;
   };
   predicates_.clear();
   for (const auto& hook : context_.hooks.predicates) {
-    Answer answer = ask(*hook);
-    if (answer.objects()) return answer;
-    if (answer.kind == Answer::Yes) predicates_.push_back(hook.get());
+    Status answer = ask(*hook);
+    if (!answer.ok()) return answer;
+    if (answer.kind == Status::Yes) predicates_.push_back(hook.get());
   }
   scores_.clear();
   for (const auto& hook : context_.hooks.scores) {
-    if (hook->weight() > 0 && ask(*hook).kind == Answer::Yes) scores_.push_back(hook.get());
+    if (hook->weight() > 0 && ask(*hook).kind == Status::Yes) scores_.push_back(hook.get());
   }
   chips_named(context_.cluster.resources, pod.object.request, chips_);
   if (!chips_.empty()) sign_containers(pod, signature_);
   for (const ChipIndex chip : chips_) {
-    Answer answer = ask(*context_.hooks.chips[chip]);
-    if (answer.objects()) return answer;
+    Status answer = ask(*context_.hooks.chips[chip]);
+    if (!answer.ok()) return answer;
   }
   return {};
 }
@@ -99,19 +99,20 @@ Answer Shapes::sign(const Pod& pod) {
 std::shared_ptr<Shape> Shapes::make(const Pod& pod) {
   auto shape = std::make_shared<Shape>(Shape{.signature = signature_, .request = pod.object.request});
   shape->refusal = context_.unimplemented(pod.object.rules, "the pod");
-  const auto heed = [&](const Answer& answer) {
-    if (answer.objects() && !shape->refusal) shape->refusal = make_wait(WaitKind::Refused, answer.message);
+  const auto note_refusal = [&](const Status& answer) {
+    if (!answer.ok() && !shape->refusal)
+      shape->refusal = make_pending_reason(PendingCause::Refused, answer.message);
   };
   const auto prepare = [&](auto* hook, auto& uses) {
     Preparation preparation = hook->prepare(pod);
-    if (preparation.answer.kind == Answer::Yes) {
+    if (preparation.answer.kind == Status::Yes) {
       uses.push_back({hook, std::move(preparation.data), preparation.is_volatile});
       shape->is_volatile |= preparation.is_volatile;
     }
     return preparation.answer;
   };
-  for (PredicateHook* hook : predicates_) heed(prepare(hook, shape->predicates));
-  heed(prepare_chips(pod, *shape));
+  for (PredicateHook* hook : predicates_) note_refusal(prepare(hook, shape->predicates));
+  note_refusal(prepare_chips(pod, *shape));
   const bool has_cards = !shape->chips.empty();
   for (ScoreHook* hook : scores_) prepare(hook, has_cards && hook->ranks() ? shape->rankers : shape->scores);
   if (has_cards) shape->containers = pod.object.containers;
@@ -119,14 +120,14 @@ std::shared_ptr<Shape> Shapes::make(const Pod& pod) {
   return shape;
 }
 
-Answer Shapes::prepare_chips(const Pod& pod, Shape& shape) {
+Status Shapes::prepare_chips(const Pod& pod, Shape& shape) {
   for (const ChipIndex chip : chips_) {
     ChipHook& hook = *context_.hooks.chips[chip];
     Preparation preparation = hook.prepare(pod);
-    if (preparation.answer.kind == Answer::Skip) continue;
+    if (preparation.answer.kind == Status::Skip) continue;
     Shape::ChipUse use{.chip = chip, .prepared = std::move(preparation.data)};
-    Answer answer = preparation.answer.objects() ? preparation.answer : hook.ask(use.prepared.get(), use.ask);
-    if (answer.objects()) return answer;
+    Status answer = !preparation.answer.ok() ? preparation.answer : hook.ask(use.prepared.get(), use.ask);
+    if (!answer.ok()) return answer;
     shape.chips.push_back(std::move(use));
   }
   return {};

@@ -23,7 +23,7 @@ struct Shape {
 
   std::string signature;
   Resources request;
-  SharedWait refusal;  ///< If set, no node could run such a pod.
+  SharedPendingReason refusal;  ///< If set, no node could run such a pod.
   std::vector<Use<PredicateHook>> predicates;
   std::vector<Use<ScoreHook>> scores;
   std::vector<ChipUse> chips;
@@ -44,13 +44,13 @@ struct Shape {
 /// Finds each pod's shape, and estimates what it will be charged.
 class Shapes {
  public:
-  explicit Shapes(Context& context) : context_(context), sizes_(context.cluster.chips.size()) {}
+  explicit Shapes(EngineContext& context) : context_(context), sizes_(context.cluster.chips.size()) {}
 
   /// Also kept in pod.shape. Reset that when the pod or its job changes.
   const std::shared_ptr<Shape>& of(Pod& pod);
 
   /// The pod's holding while it is pending.
-  Holding pending(Pod& pod) { return {.state = PodState::Pending, .charge = of(pod)->likely_charge}; }
+  Allocation pending(Pod& pod) { return {.state = PodState::Pending, .charge = of(pod)->likely_charge}; }
 
   void discard_all();
 
@@ -62,9 +62,9 @@ class Shapes {
 
  private:
   std::shared_ptr<Shape> find_or_make(const Pod& pod);
-  Answer sign(const Pod& pod);
+  Status sign(const Pod& pod);
   std::shared_ptr<Shape> make(const Pod& pod);
-  Answer prepare_chips(const Pod& pod, Shape& shape);
+  Status prepare_chips(const Pod& pod, Shape& shape);
   void estimate(Shape& shape) const;
   void estimate_cards(Shape& shape, const Shape::ChipUse& use) const;
 
@@ -75,7 +75,7 @@ class Shapes {
     auto operator<=>(const CardSize&) const = default;
   };
 
-  Context& context_;
+  EngineContext& context_;
   NameMap<std::shared_ptr<Shape>> by_signature_;
   size_t sweep_at_ = 0;
 

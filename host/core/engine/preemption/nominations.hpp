@@ -5,29 +5,30 @@
 namespace scoria::host {
 
 /// Sees nominated pods through: binds them once they really fit, or gives their room up.
-class Claims {
+class Nominations {
  public:
-  explicit Claims(const Tools& tools) : tools_(tools) {}
+  explicit Nominations(const Framework& framework) : framework_(framework) {}
 
   /// Call whenever room has been freed or a deadline has passed.
   void review(Decision& decision);
 
  private:
   /// Pods that are bound together: a gang that is starting, or one more pod or subgroup of a job.
-  using Claim = std::vector<Pod*>;
+  using Nomination = std::vector<Pod*>;
 
-  std::vector<Claim> open_claims() const;
+  std::vector<Nomination> open_nominations() const;
   void bind_as_planned(Decision& decision);
-  bool place_as_planned(const Claim& claim, std::span<const Holding> planned, Transaction& transaction);
-  bool bind_elsewhere(const Claim& claim, Decision& decision);
-  bool intact(const Claim& claim) const;
-  void give_up(const Claim& claim);
+  bool place_as_planned(const Nomination& nomination, std::span<const Allocation> planned,
+                        Transaction& transaction);
+  bool bind_elsewhere(const Nomination& nomination, Decision& decision);
+  bool intact(const Nomination& nomination) const;
+  void give_up(const Nomination& nomination);
   void commit_bound(const std::vector<Pod*>& pods, Transaction& transaction, Decision& decision);
 
-  Tools tools_;
+  Framework framework_;
 };
 
 /// Makes held pods pending again.
-void release_holds(const Tools& tools, std::span<Pod* const> pods);
+void release_holds(const Framework& framework, std::span<Pod* const> pods);
 
 }  // namespace scoria::host

@@ -4,76 +4,77 @@
 
 namespace scoria::host {
 
-bool expected_to_leave(const Context& context, const Pod& pod) {
+bool expected_to_leave(const EngineContext& context, const Pod& pod) {
   return context.now() - context.settings.hold_timeout < pod.leaves_by;
 }
 
-bool lift_outranked_holds(const Context& context, const Rights& rights, Transaction& transaction) {
+bool remove_outranked_reservations(const EngineContext& context, const EvictionScope& scope,
+                                   Transaction& transaction) {
   const Transaction::Mark start = transaction.mark();
-  const Job& claimant = *rights.claimant;
+  const Job& claimant = *scope.claimant;
   for (const Job* holder : context.holders) {
     if (holder->queue->set_aside_for != holder) continue;
     const bool outranked = holder->queue == claimant.queue ? holder->priority < claimant.priority
-                                                           : rights.reclaim && borrows(*holder->queue);
+                                                           : scope.reclaim && borrows(*holder->queue);
     if (!outranked) continue;
-    for (Pod* pod : holder->held) transaction.lift(*pod);
+    for (Pod* pod : holder->held) transaction.remove_tentatively(*pod);
   }
   return transaction.mark() > start;
 }
 
-Plan::Plan(const Tools& tools, Job& job, const Rights& rights)
-    : Trial(tools, transaction_),
+PreemptionPlan::PreemptionPlan(const Framework& framework, Job& job, const EvictionScope& scope)
+    : PlacementRun(framework, transaction_),
       job_(job),
-      transaction_(tools.context.ledger),
-      victims_(tools.context, rights, transaction_),
-      search_(tools.context, tools.placer, tools.assessor, victims_) {
+      transaction_(framework.context.ledger),
+      victims_(framework.context, scope, transaction_),
+      search_(framework.context, framework.placer, framework.evaluator, victims_) {
   may_evict = true;
-  lift_leaving_pods();
+  remove_leaving_pods();
 }
 
-void Plan::lift_leaving_pods() {
-  for (Pod* pod : tools_.context.terminating) {
-    if (expected_to_leave(tools_.context, *pod)) transaction_.lift(*pod);
+void PreemptionPlan::remove_leaving_pods() {
+  for (Pod* pod : framework_.context.terminating) {
+    if (expected_to_leave(framework_.context, *pod)) transaction_.remove_tentatively(*pod);
   }
-  lift_outranked_holds(tools_.context, victims_.rights(), transaction_);
+  remove_outranked_reservations(framework_.context, victims_.scope(), transaction_);
   leaving_end_ = transaction_.mark();
 }
 
-bool Plan::passes(const std::function<QuotaAnswer()>& ask) {
+bool PreemptionPlan::passes(const std::function<QuotaStatus()>& ask) {
   const VictimSet::Mark start = victims_.mark();
   const bool passed = search_.relieve_quota(ask);
   victims_.undo_to(start);
   return passed;
 }
 
-bool Plan::might_fit_idle_nodes(const Tools& tools, Job& job) {
-  Plan plan(tools, job, {.claimant = &job, .outwait = true, .idle_nodes = true});
-  tools.placer.ignores_quota = true;
-  const bool placed = !fill(plan, Party::gang_of(job));
-  tools.placer.ignores_quota = false;
+bool PreemptionPlan::might_fit_idle_nodes(const Framework& framework, Job& job) {
+  PreemptionPlan plan(framework, job, {.claimant = &job, .reserve_only = true, .idle_nodes = true});
+  framework.placer.ignores_quota = true;
+  const bool placed = !fill(plan, PodSet::gang_of(job));
+  framework.placer.ignores_quota = false;
   return placed || plan.search_.out_of_budget();
 }
 
-bool Plan::place_gang() {
-  return !fill(*this, Party::gang_of(job_)) && finish();
+bool PreemptionPlan::place_gang() {
+  return !fill(*this, PodSet::gang_of(job_)) && finish();
 }
 
-bool Plan::place_one(Pod& pod) {
+bool PreemptionPlan::place_one(Pod& pod) {
   return !fill_with_pod(*this, pod) && finish();
 }
 
-bool Plan::place(Pod& pod) {
-  if (!Trial::place(pod) && !make_room(pod)) return false;
+bool PreemptionPlan::place(Pod& pod) {
+  if (!PlacementRun::place(pod) && !make_room(pod)) return false;
   claimants_.push_back(&pod);
   // It may be the peer that such a pod lacked.
   std::erase_if(hopeless_, [](const Shape* shape) { return shape->is_volatile; });
   return true;
 }
 
-bool Plan::make_room(Pod& pod) {
-  const bool may_take = may_evict && (pod.may_preempt || victims_.rights().outwait);
-  if (!may_take || tools_.placer.miss().kind == Miss::Hopeless) return false;
-  const Domain* domain = tools_.placer.domain();
+bool PreemptionPlan::make_room(Pod& pod) {
+  const bool may_take = may_evict && (pod.may_preempt || victims_.scope().reserve_only);
+  if (!may_take || framework_.placer.miss().kind == Miss::Hopeless) return false;
+  const Domain* domain = framework_.placer.domain();
   if (domain != nullptr && domain->nodes.empty()) return false;
   if (domain != nullptr ? domain->nodes != searched_ : !searched_.empty()) {
     forget_searches();
@@ -85,32 +86,32 @@ bool Plan::make_room(Pod& pod) {
   return false;
 }
 
-void Plan::forget_searches() {
+void PreemptionPlan::forget_searches() {
   hopeless_.clear();
   search_.forget_nodes();
 }
 
 /// Nobody reads why a plan failed: the job keeps the reason why it found no free room.
-SharedWait Plan::account_for_miss(Pod& /*pod*/) {
-  static const SharedWait unread = make_wait(WaitKind::Nodes, "");
+SharedPendingReason PreemptionPlan::account_for_miss(Pod& /*pod*/) {
+  static const SharedPendingReason unread = make_pending_reason(PendingCause::Nodes, "");
   return unread;
 }
 
-void Plan::undo_to(Transaction::Mark mark) {
+void PreemptionPlan::undo_to(Transaction::Mark mark) {
   if (mark == transaction_.mark()) return;
   victims_.undo_to(victims_.mark_at(mark));
   while (!claimants_.empty() && claimants_.back()->state() == PodState::Pending) claimants_.pop_back();
   forget_searches();
 }
 
-bool Plan::finish() {
+bool PreemptionPlan::finish() {
   spare_victims();
   exceeded_share_ = !within_share();
   return !exceeded_share_;
 }
 
 /// Victims were taken pod by pod and limit by limit, so later ones may have made earlier ones needless.
-void Plan::spare_victims() {
+void PreemptionPlan::spare_victims() {
   std::vector<VictimSet::Unit*> units;
   for (VictimSet::Unit& unit : victims_.units()) units.push_back(&unit);
   if (units.size() == 1 && claimants_.size() == 1) return;  // The pod did not fit without it.
@@ -131,52 +132,53 @@ void Plan::spare_victims() {
 }
 
 /// Those on the unit's nodes, and one of each charge, for the limits. All, if a rule looks beyond one node.
-std::vector<Pod*> Plan::claimants_affected_by(const VictimSet::Unit& unit) const {
+std::vector<Pod*> PreemptionPlan::claimants_affected_by(const VictimSet::Unit& unit) const {
   std::unordered_set<const Node*> nodes;
   for (Transaction::Mark entry = unit.first; entry < unit.last; ++entry)
     nodes.insert(transaction_.log()[entry].before.node);
   std::vector<Pod*> affected;
   std::vector<const Resources*> charges;
   for (Pod* pod : claimants_) {
-    const Resources& charge = pod->holding.charge;
+    const Resources& charge = pod->allocation.charge;
     const bool new_charge =
         std::ranges::none_of(charges, [&](const Resources* seen) { return *seen == charge; });
     if (new_charge) charges.push_back(&charge);
-    if (new_charge || pod->shape->is_volatile || nodes.contains(pod->holding.node)) affected.push_back(pod);
+    if (new_charge || pod->shape->is_volatile || nodes.contains(pod->allocation.node))
+      affected.push_back(pod);
   }
   return affected;
 }
 
-bool Plan::place_again(std::span<Pod* const> pods) {
+bool PreemptionPlan::place_again(std::span<Pod* const> pods) {
   const Transaction::Mark start = transaction_.mark();
   for (Pod* pod : pods) transaction_.unplace(*pod);
   for (size_t i = 0; i < pods.size(); ++i) {
-    const Holding planned = transaction_.log()[start + i].before;
-    if (!tools_.placer.place_on(*pods[i], *planned.node, transaction_, &planned)) return false;
+    const Allocation planned = transaction_.log()[start + i].before;
+    if (!framework_.placer.place_on(*pods[i], *planned.node, transaction_, &planned)) return false;
   }
   return true;
 }
 
 /// The right to reclaim was judged on estimates. Now the charges are known.
-bool Plan::within_share() {
+bool PreemptionPlan::within_share() {
   const bool reclaims = std::ranges::any_of(victims_.units(), [this](const VictimSet::Unit& unit) {
     return !unit.spared && unit.job->queue != job_.queue;
   });
-  if (!reclaims || victims_.rights().outwait) return true;
+  if (!reclaims || victims_.scope().reserve_only) return true;
   const Transaction::Mark start = transaction_.mark();
   Resources claim;
   for (Pod* pod : claimants_) {
-    claim.add(pod->holding.charge);
+    claim.add(pod->allocation.charge);
     transaction_.unplace(*pod);
   }
-  const bool within = !tools_.context.hooks.shares->claim(job_, claim).objects();
+  const bool within = framework_.context.hooks.shares->claim(job_, claim).ok();
   transaction_.undo_to(start);
   return within;
 }
 
-void Plan::commit(Decision& decision) {
-  Context& context = tools_.context;
-  const bool evicts = !victims_.rights().outwait;
+void PreemptionPlan::commit(Decision& decision) {
+  EngineContext& context = framework_.context;
+  const bool evicts = !victims_.scope().reserve_only;
   Millis last_leaves = context.now();
   for (Transaction::Mark entry = 0; entry < leaving_end_; ++entry) {
     transaction_.put_back(entry);
@@ -191,8 +193,8 @@ void Plan::commit(Decision& decision) {
   }
   for (Pod* victim : evicted) transaction_.set_state(*victim, PodState::Terminating);
   for (Pod* pod : claimants_) transaction_.set_state(*pod, PodState::Held);
-  tools_.committer.commit(transaction_, decision,
-                          [this](const Pod& victim) { return eviction_reason(victim); });
+  framework_.committer.commit(transaction_, decision,
+                              [this](const Pod& victim) { return eviction_reason(victim); });
   if (!evicts) return;
 
   for (const Pod* victim : evicted) last_leaves = std::max(last_leaves, victim->leaves_by);
@@ -202,14 +204,15 @@ void Plan::commit(Decision& decision) {
     pod->nominated = true;
     pod->held_until = until;
     context.report(*pod);
-    context.set_wait(*pod,
-                     make_wait(WaitKind::Eviction, concat("room is held on node ", pod->holding.node->name,
+    context.set_pending_reason(*pod,
+                               make_pending_reason(PendingCause::Eviction,
+                                                   concat("room is held on node ", pod->allocation.node->name,
                                                           " until the pods in its way have gone")));
   }
   context.signals.room_freed = true;  // It may need no victim to leave at all.
 }
 
-std::string Plan::eviction_reason(const Pod& victim) const {
+std::string PreemptionPlan::eviction_reason(const Pod& victim) const {
   const std::string claimant =
       job_.group ? concat("PodGroup ", job_.full_name()) : concat("pod ", claimants_.front()->full_name());
   const Job& job = *victim.job;
@@ -221,7 +224,7 @@ std::string Plan::eviction_reason(const Pod& victim) const {
                 job.queue->name, job.queue->missing() ? " has none" : " was above its own");
 }
 
-std::string_view Plan::remark() const {
+std::string_view PreemptionPlan::remark() const {
   if (search_.out_of_budget()) return "the search for victims ran out of budget";
   return search_.saw_candidates() ? "no permitted eviction would make room" : "";
 }

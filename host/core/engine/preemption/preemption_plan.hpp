@@ -7,15 +7,15 @@ namespace scoria::host {
 
 /// Fixes a claimant's nodes and cards and all its victims, before anyone is evicted. It is all a trial until
 /// commit().
-class Plan final : Trial {
+class PreemptionPlan final : PlacementRun {
  public:
-  Plan(const Tools& tools, Job& job, const Rights& rights);
+  PreemptionPlan(const Framework& framework, Job& job, const EvictionScope& scope);
 
   /// Whether the limits would have no objection if the job took what it has the right to.
-  bool passes(const std::function<QuotaAnswer()>& ask);
+  bool passes(const std::function<QuotaStatus()>& ask);
 
   /// False if the job's gang could not be placed even once all other pods of this scheduler had ended.
-  static bool might_fit_idle_nodes(const Tools& tools, Job& job);
+  static bool might_fit_idle_nodes(const Framework& framework, Job& job);
 
   /// Places the pods that would make the job whole.
   bool place_gang();
@@ -32,13 +32,13 @@ class Plan final : Trial {
 
  private:
   bool place(Pod& pod) override;
-  SharedWait account_for_miss(Pod& pod) override;
+  SharedPendingReason account_for_miss(Pod& pod) override;
   void undo_to(Transaction::Mark mark) override;
   Cost cost_since(Transaction::Mark mark) const override {
     return victims_.cost_since(victims_.mark_at(mark));
   }
 
-  void lift_leaving_pods();
+  void remove_leaving_pods();
   bool make_room(Pod& pod);
   void forget_searches();
   bool finish();
@@ -51,7 +51,7 @@ class Plan final : Trial {
   Job& job_;
   Transaction transaction_;
   VictimSet victims_;
-  RoomSearch search_;
+  VictimSearch search_;
   Transaction::Mark leaving_end_ = 0;  ///< The log opens with the pods that are in the way for now only.
   std::vector<Pod*> claimants_;
   bool exceeded_share_ = false;
@@ -60,9 +60,10 @@ class Plan final : Trial {
 };
 
 /// Whether a terminating pod is still expected to leave.
-bool expected_to_leave(const Context& context, const Pod& pod);
+bool expected_to_leave(const EngineContext& context, const Pod& pod);
 
 /// Lifts the room that is set aside for starving jobs which this one outranks. False if there is none.
-bool lift_outranked_holds(const Context& context, const Rights& rights, Transaction& transaction);
+bool remove_outranked_reservations(const EngineContext& context, const EvictionScope& scope,
+                                   Transaction& transaction);
 
 }  // namespace scoria::host

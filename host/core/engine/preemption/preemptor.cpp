@@ -5,71 +5,74 @@
 
 namespace scoria::host {
 
-Rights Evictor::rights_for(const Job& job, Amounts claim) const {
+EvictionScope Preemptor::scope_for(const Job& job, Amounts claim) const {
   if (!job.may_preempt) return {&job};
   const Actions& actions = context_.settings.actions;
   ShareHook* shares = context_.hooks.shares.get();
   return {.claimant = &job,
           .preempt = actions.preempt && job.queue->jobs_by_priority.begin()->first < job.priority,
-          .reclaim = actions.reclaim && shares != nullptr && !shares->claim(job, claim).objects()};
+          .reclaim = actions.reclaim && shares != nullptr && shares->claim(job, claim).ok()};
 }
 
-Rights Evictor::rights_to_admission(const Job& job) const {
+EvictionScope Preemptor::scope_for_admission(const Job& job) const {
   const bool may = job.pending.empty() || std::ranges::any_of(job.pending, &Pod::may_preempt);
-  return may ? rights_for(job, job.unmet) : Rights{&job};
+  return may ? scope_for(job, job.unmet) : EvictionScope{&job};
 }
 
-Rights Evictor::rights_of_pod(Pod& pod) const {
-  return pod.may_preempt ? rights_for(*pod.job, tools_.shapes.of(pod)->least_charge) : Rights{pod.job};
+EvictionScope Preemptor::scope_for_pod(Pod& pod) const {
+  return pod.may_preempt ? scope_for(*pod.job, framework_.shapes.of(pod)->least_charge)
+                         : EvictionScope{pod.job};
 }
 
 /// Which pods the gang will start with is not known yet, so the plan checks its share again when it is.
-Rights Evictor::rights_of_gang(const Job& job) const {
+EvictionScope Preemptor::scope_for_gang(const Job& job) const {
   std::vector<const Shape*> shapes;
   for (Pod* pod : job.pending) {
-    const Shape* shape = tools_.shapes.of(*pod).get();
+    const Shape* shape = framework_.shapes.of(*pod).get();
     const auto alike = [shape](const Shape* other) {
       return other == shape || other->least_charge == shape->least_charge;
     };
     if (pod->may_preempt && std::ranges::none_of(shapes, alike)) shapes.push_back(shape);
   }
   const int32_t copies = shapes.size() == 1 ? std::max(job.min_member - job.view.started, 1) : 1;
-  Rights rights{&job};
+  EvictionScope scope{&job};
   for (const Shape* shape : shapes) {
     Resources claim;
     for (const auto [resource, quantity] : shape->least_charge) claim.add(resource, quantity * copies);
-    rights = rights_for(job, claim);
-    if (rights.reclaim) break;
+    scope = scope_for(job, claim);
+    if (scope.reclaim) break;
   }
-  return rights;
+  return scope;
 }
 
-bool Evictor::evict(Job& job, Pod* pod, const Rights& rights, Failure& failure, Decision& decision) {
-  if (!rights.any() || failure.cure == Cure::OwnChange) return false;
-  failure.cure = Cure::Anything;
+bool Preemptor::evict(Job& job, Pod* pod, const EvictionScope& scope, Failure& failure, Decision& decision) {
+  if (!scope.any() || failure.wake_on == WakeOn::OwnChange) return false;
+  failure.wake_on = WakeOn::Anything;
   std::string_view remark;
-  if (job.progress.claims_again_at > context_.now()) return false;
-  if (plan_and_commit(job, pod, rights, remark, decision)) return true;
-  if (!remark.empty()) failure.wait = reworded(*failure.wait, concat(failure.wait->message, "; ", remark));
+  if (job.progress.preempts_again_at > context_.now()) return false;
+  if (plan_and_commit(job, pod, scope, remark, decision)) return true;
+  if (!remark.empty())
+    failure.pending_reason =
+        reworded(*failure.pending_reason, concat(failure.pending_reason->message, "; ", remark));
   return false;
 }
 
-bool Evictor::plan_and_commit(Job& job, Pod* pod, const Rights& rights, std::string_view& remark,
-                              Decision& decision) {
-  if (std::exchange(commits_seen_, tools_.committer.commits()) != tools_.committer.commits())
+bool Preemptor::plan_and_commit(Job& job, Pod* pod, const EvictionScope& scope, std::string_view& remark,
+                                Decision& decision) {
+  if (std::exchange(commits_seen_, framework_.committer.commits()) != framework_.committer.commits())
     forget_failures();
   std::optional<Search> search;
   if (pod != nullptr && stands_alone(*pod) && job.admitted && !context_.settings.slow) {
-    search.emplace(tools_.shapes.of(*pod), job.queue, job.priority, job.namespace_name,
-                   pod->object.priority_class, rights.outwait);
+    search.emplace(framework_.shapes.of(*pod), job.queue, job.priority, job.namespace_name,
+                   pod->object.priority_class, scope.reserve_only);
     if (const auto known = failures_.find(*search); known != failures_.end()) {
       remark = known->second;
       return false;
     }
   }
   const bool starts = !context_.whole(job);
-  for (Rights tried = rights; tried.any(); tried.reclaim = false) {
-    Plan plan(tools_, job, tried);
+  for (EvictionScope tried = scope; tried.any(); tried.reclaim = false) {
+    PreemptionPlan plan(framework_, job, tried);
     if (pod != nullptr ? plan.place_one(*pod) : plan.place_gang()) {
       plan.commit(decision);
       job.progress.held_whole = starts;
@@ -82,7 +85,7 @@ bool Evictor::plan_and_commit(Job& job, Pod* pod, const Rights& rights, std::str
   return false;
 }
 
-bool Evictor::relieve_starvation(Job& job) {
+bool Preemptor::relieve_starvation(Job& job) {
   const Millis timeout = context_.settings.starvation_timeout;
   std::optional<Millis>& starves_at = job.progress.starves_at;
   if (timeout == 0) return false;
@@ -91,9 +94,10 @@ bool Evictor::relieve_starvation(Job& job) {
   if (*starves_at > context_.now() || (rival != nullptr && rival->priority >= job.priority)) return false;
   starves_at = context_.wake_after(timeout, job);
 
-  const Rights rights{.claimant = &job, .outwait = true};
+  const EvictionScope scope{.claimant = &job, .reserve_only = true};
   if (!job.admitted) {
-    if (!Plan(tools_, job, rights).passes([&] { return tools_.placer.admit(job); })) return false;
+    if (!PreemptionPlan(framework_, job, scope).passes([&] { return framework_.placer.admit(job); }))
+      return false;
     job.approved = job.unmet;
   }
   if (job.pods.empty()) {
@@ -104,8 +108,8 @@ bool Evictor::relieve_starvation(Job& job) {
   Decision nothing;
   std::string_view remark;
   Pod* only_pod = job.pending.size() == 1 && job.min_member <= 1 ? *job.pending.begin() : nullptr;
-  if (!plan_and_commit(job, only_pod, rights, remark, nothing)) return false;
-  if (rival != nullptr) release_holds(tools_, std::vector(rival->held.begin(), rival->held.end()));
+  if (!plan_and_commit(job, only_pod, scope, remark, nothing)) return false;
+  if (rival != nullptr) release_holds(framework_, std::vector(rival->held.begin(), rival->held.end()));
   job.queue->set_aside_for = &job;
   return true;
 }

@@ -6,17 +6,17 @@ namespace scoria::host {
 
 /// Gets room for jobs that found none free: by eviction where they have the right, and else, once they have
 /// starved, by setting it aside as it frees.
-class Evictor {
+class Preemptor {
  public:
-  explicit Evictor(const Tools& tools) : tools_(tools), context_(tools.context) {}
+  explicit Preemptor(const Framework& framework) : framework_(framework), context_(framework.context) {}
 
-  Rights rights_for(const Job& job, Amounts claim) const;
-  Rights rights_to_admission(const Job& job) const;
-  Rights rights_of_pod(Pod& pod) const;
-  Rights rights_of_gang(const Job& job) const;
+  EvictionScope scope_for(const Job& job, Amounts claim) const;
+  EvictionScope scope_for_admission(const Job& job) const;
+  EvictionScope scope_for_pod(Pod& pod) const;
+  EvictionScope scope_for_gang(const Job& job) const;
 
   /// For one pod, or with none for the pods that make the job whole. Otherwise adds to the failure.
-  bool evict(Job& job, Pod* pod, const Rights& rights, Failure& failure, Decision& decision);
+  bool evict(Job& job, Pod* pod, const EvictionScope& scope, Failure& failure, Decision& decision);
 
   /// Call each time that the job fails to start. True if it now has room set aside, or its admission.
   bool relieve_starvation(Job& job);
@@ -28,11 +28,11 @@ class Evictor {
   /// All that a search for one pod depends on, besides the cluster.
   using Search = std::tuple<std::shared_ptr<Shape>, const Queue*, int32_t, std::string, std::string, bool>;
 
-  bool plan_and_commit(Job& job, Pod* pod, const Rights& rights, std::string_view& remark,
+  bool plan_and_commit(Job& job, Pod* pod, const EvictionScope& scope, std::string_view& remark,
                        Decision& decision);
 
-  Tools tools_;
-  Context& context_;
+  Framework framework_;
+  EngineContext& context_;
   std::map<Search, std::string_view> failures_;  ///< With the plan's remark.
   uint64_t commits_seen_ = 0;
 };

@@ -6,19 +6,19 @@ namespace {
 /// Once some node has room to offer, how many more are searched for cheaper victims.
 constexpr int patience = 16;
 
-bool relieves(const Pod& pod, const QuotaAnswer& objection, const Job& claimant) {
-  if (objection.kind == Answer::Fault) return false;
+bool relieves(const Pod& pod, const QuotaStatus& objection, const Job& claimant) {
+  if (objection.kind == Status::Fault) return false;
   const bool same_limit = objection.full_queue != nullptr
                               ? pod.job->queue->within(*objection.full_queue)
                               : pod.job->namespace_name == claimant.namespace_name;
-  return same_limit && pod.holding.charge[objection.short_of].positive();
+  return same_limit && pod.allocation.charge[objection.short_of].positive();
 }
 
 /// How much of what the shape asks for this pod would free.
 double relief(const Shape& shape, const Pod& pod) {
   double sum = 0;
   for (const auto [resource, wanted] : shape.likely_charge) {
-    sum += std::min(pod.holding.charge[resource].fraction_of(wanted), 1.0);
+    sum += std::min(pod.allocation.charge[resource].fraction_of(wanted), 1.0);
   }
   return sum;
 }
@@ -27,8 +27,8 @@ double relief(const Shape& shape, const Pod& pod) {
 /// of it comes after other jobs' surplus.
 class CheapestNow {
  public:
-  CheapestNow(const Context& context, const VictimSet& victims)
-      : victims_(victims), candidates_(context, victims.rights()) {}
+  CheapestNow(const EngineContext& context, const VictimSet& victims)
+      : victims_(victims), candidates_(context, victims.scope()) {}
 
   /// Null at the end.
   Pod* next() {
@@ -56,23 +56,23 @@ class CheapestNow {
 
 }  // namespace
 
-bool RoomSearch::spend(size_t steps) {
+bool VictimSearch::spend(size_t steps) {
   steps_left_ -= static_cast<int64_t>(steps);
   out_of_budget_ |= steps_left_ < 0;
   return steps_left_ >= 0;
 }
 
-bool RoomSearch::place(Pod& pod) {
+bool VictimSearch::place(Pod& pod) {
   steps_left_ = context_.settings.eviction_budget;
   std::optional<Option> best;
   if (placer_.miss().kind == Miss::Quota) search_anywhere(pod, best);
-  if (victims_.rights().outwait) {
+  if (victims_.scope().reserve_only) {
     search_emptiest_nodes(pod, best);
   } else if (placer_.domain() == nullptr) {
-    Candidates candidates(context_, victims_.rights());
+    Candidates candidates(context_, victims_.scope());
     search_victims_nodes(pod, candidates, best);
   } else {
-    if (!local_) local_.emplace(context_, victims_.rights(), *placer_.domain());
+    if (!local_) local_.emplace(context_, victims_.scope(), *placer_.domain());
     local_->rewind();
     search_victims_nodes(pod, *local_, best);
   }
@@ -82,7 +82,7 @@ bool RoomSearch::place(Pod& pod) {
 }
 
 /// If only a limit is in the way, the victims can be on any node.
-void RoomSearch::search_anywhere(Pod& pod, std::optional<Option>& best) {
+void VictimSearch::search_anywhere(Pod& pod, std::optional<Option>& best) {
   if (!consider(pod, {}, best)) return;
   // One large victim may do for several small ones.
   CheapestNow candidates(context_, victims_);
@@ -96,7 +96,7 @@ void RoomSearch::search_anywhere(Pod& pod, std::optional<Option>& best) {
 /// Goes to each node through its cheapest victim, so the search can stop as soon as no later one could do
 /// better.
 template <typename Source>
-void RoomSearch::search_victims_nodes(Pod& pod, Source& candidates, std::optional<Option>& best) {
+void VictimSearch::search_victims_nodes(Pod& pod, Source& candidates, std::optional<Option>& best) {
   std::unordered_set<const Node*> searched;
   int nodes_left = patience;
   while (Pod* candidate = candidates.next()) {
@@ -105,7 +105,7 @@ void RoomSearch::search_victims_nodes(Pod& pod, Source& candidates, std::optiona
     if (!spend(1)) return;
     if (!victims_.covers(*candidate)) continue;
     saw_candidates_ = true;
-    Node& node = *candidate->holding.node;
+    Node& node = *candidate->allocation.node;
     if (!node.present || !searched.insert(&node).second) continue;
     if (best) --nodes_left;
     // Most often one victim is enough, and then it is the cheapest on its node.
@@ -116,7 +116,7 @@ void RoomSearch::search_victims_nodes(Pod& pod, Source& candidates, std::optiona
   }
 }
 
-void RoomSearch::search_emptiest_nodes(Pod& pod, std::optional<Option>& best) {
+void VictimSearch::search_emptiest_nodes(Pod& pod, std::optional<Option>& best) {
   if (emptiest_first_.empty()) {
     for (const NodeIndex index : context_.nodes_of(placer_.domain()))
       emptiest_first_.push_back(context_.cluster.nodes.at(index));
@@ -129,9 +129,9 @@ void RoomSearch::search_emptiest_nodes(Pod& pod, std::optional<Option>& best) {
   }
 }
 
-void RoomSearch::search_node(Pod& pod, Node& node, std::optional<Option>& best) {
+void VictimSearch::search_node(Pod& pod, Node& node, std::optional<Option>& best) {
   const Shape& shape = *pod.shape;
-  if (!assessor_.eviction_helps(assessor_.verdict(shape, node.index))) return;
+  if (!evaluator_.eviction_helps(evaluator_.verdict(shape, node.index))) return;
   std::vector<Pod*> pods = covered_pods(node);
 
   // Shares, guards and gangs judge victims only once these are known to be needed. A forbidden one is left
@@ -159,7 +159,7 @@ void RoomSearch::search_node(Pod& pod, Node& node, std::optional<Option>& best) 
 }
 
 /// Cheapest first.
-std::vector<Pod*> RoomSearch::covered_pods(const Node& node) {
+std::vector<Pod*> VictimSearch::covered_pods(const Node& node) {
   std::vector<std::pair<Cost, Pod*>> ranked;
   for (Pod* pod : node.pods) {
     if (victims_.covers(*pod)) ranked.emplace_back(victims_.cost_of(*pod), pod);
@@ -174,7 +174,7 @@ std::vector<Pod*> RoomSearch::covered_pods(const Node& node) {
 }
 
 /// A quick test by sums alone, which spares most nodes the trials.
-bool RoomSearch::could_hold(const Shape& shape, const Node& node, std::span<Pod* const> leaving) const {
+bool VictimSearch::could_hold(const Shape& shape, const Node& node, std::span<Pod* const> leaving) const {
   return std::all_of(shape.request.begin(), shape.request.end(), [&](Amount wanted) {
     if (context_.cluster.resources.may_be_unlisted(wanted.resource)) return true;
     Quantity free = node.object.allocatable[wanted.resource] - node.used[wanted.resource];
@@ -184,17 +184,17 @@ bool RoomSearch::could_hold(const Shape& shape, const Node& node, std::span<Pod*
 }
 
 /// Lifts them all, then puts back, dearest first, each one that the shape has room beside.
-std::optional<std::vector<Pod*>> RoomSearch::fewest_leaving(const Shape& shape, const Node& node,
-                                                            std::span<Pod* const> pods) {
+std::optional<std::vector<Pod*>> VictimSearch::fewest_leaving(const Shape& shape, const Node& node,
+                                                              std::span<Pod* const> pods) {
   if (!spend(2 * pods.size() + 1)) return std::nullopt;
   const Transaction::Mark start = transaction_.mark();
-  for (Pod* pod : pods) transaction_.lift(*pod);
+  for (Pod* pod : pods) transaction_.remove_tentatively(*pod);
   std::optional<std::vector<Pod*>> leaving;
-  if (assessor_.verdict(shape, node.index) == 0) leaving.emplace();
+  if (evaluator_.verdict(shape, node.index) == 0) leaving.emplace();
   for (size_t i = pods.size(); leaving && i-- > 0;) {
     const Transaction::Mark without = transaction_.mark();
     transaction_.put_back(start + i);
-    if (assessor_.verdict(shape, node.index) == 0) continue;
+    if (evaluator_.verdict(shape, node.index) == 0) continue;
     transaction_.undo_to(without);
     leaving->insert(leaving->begin(), pods[i]);
   }
@@ -202,7 +202,7 @@ std::optional<std::vector<Pod*>> RoomSearch::fewest_leaving(const Shape& shape, 
   return leaving;
 }
 
-bool RoomSearch::consider(Pod& pod, Option option, std::optional<Option>& best) {
+bool VictimSearch::consider(Pod& pod, Option option, std::optional<Option>& best) {
   const VictimSet::Mark start = victims_.mark();
   if (!carry_out(pod, option)) return false;
   option.cost = victims_.cost_since(start);
@@ -211,12 +211,12 @@ bool RoomSearch::consider(Pod& pod, Option option, std::optional<Option>& best) 
   return true;
 }
 
-bool RoomSearch::carry_out(Pod& pod, const Option& option) {
+bool VictimSearch::carry_out(Pod& pod, const Option& option) {
   const VictimSet::Mark start = victims_.mark();
   forbidden_ = needed_in_gang_ = nullptr;
   spend(option.pods.size());
   for (Pod* victim : option.pods) {
-    if (victim->state() == PodState::Lifted) continue;  // It went with its gang.
+    if (victim->state() == PodState::TentativelyRemoved) continue;  // It went with its gang.
     if (!victims_.take(*victim)) {
       forbidden_ = victim;
       victims_.undo_to(start);
@@ -227,30 +227,30 @@ bool RoomSearch::carry_out(Pod& pod, const Option& option) {
   const bool placed = relieve_quota([&] {
     if (option.node != nullptr ? placer_.place_on(pod, *option.node, transaction_)
                                : placer_.place(pod, transaction_)) {
-      return QuotaAnswer();
+      return QuotaStatus();
     }
-    return placer_.miss().kind == Miss::Quota ? placer_.miss().quota : QuotaAnswer{{Answer::Fault}};
+    return placer_.miss().kind == Miss::Quota ? placer_.miss().quota : QuotaStatus{{Status::Fault}};
   });
   if (!placed) victims_.undo_to(start);
   return placed;
 }
 
-bool RoomSearch::relieve_quota(const std::function<QuotaAnswer()>& attempt) {
+bool VictimSearch::relieve_quota(const std::function<QuotaStatus()>& attempt) {
   std::optional<CheapestNow> candidates;
-  QuotaAnswer objection = attempt();
-  while (objection.kind == Answer::No) {
+  QuotaStatus objection = attempt();
+  while (objection.kind == Status::No) {
     if (!candidates) candidates.emplace(context_, victims_);
     Pod* victim = candidates->next();
     if (victim == nullptr || !spend(1)) return false;
     saw_candidates_ |= victims_.covers(*victim);
-    if (!relieves(*victim, objection, *victims_.rights().claimant) || !victims_.take(*victim)) continue;
+    if (!relieves(*victim, objection, *victims_.scope().claimant) || !victims_.take(*victim)) continue;
 
-    const QuotaAnswer previous = std::exchange(objection, attempt());
+    const QuotaStatus previous = std::exchange(objection, attempt());
     // The pods that were passed over may relieve another limit.
     if (objection.short_of != previous.short_of || objection.full_queue != previous.full_queue)
       candidates.reset();
   }
-  return !objection.objects();
+  return objection.ok();
 }
 
 }  // namespace scoria::host

@@ -6,12 +6,12 @@
 namespace scoria::host {
 
 /// Finds the cheapest victims that let one pod be placed, within a budget of steps.
-class RoomSearch {
+class VictimSearch {
  public:
-  RoomSearch(Context& context, Placer& placer, Assessor& assessor, VictimSet& victims)
+  VictimSearch(EngineContext& context, Placer& placer, NodeEvaluator& evaluator, VictimSet& victims)
       : context_(context),
         placer_(placer),
-        assessor_(assessor),
+        evaluator_(evaluator),
         victims_(victims),
         transaction_(victims.transaction()) {}
 
@@ -19,7 +19,7 @@ class RoomSearch {
   bool place(Pod& pod);
 
   /// Takes victims until `attempt` has no objection. Only those that relieve its last one are taken.
-  bool relieve_quota(const std::function<QuotaAnswer()>& attempt);
+  bool relieve_quota(const std::function<QuotaStatus()>& attempt);
 
   /// Call when the placer's domain changes, and when victims have been put back.
   void forget_nodes() {
@@ -52,9 +52,9 @@ class RoomSearch {
   bool carry_out(Pod& pod, const Option& option);
   bool spend(size_t steps);
 
-  Context& context_;
+  EngineContext& context_;
   Placer& placer_;
-  Assessor& assessor_;
+  NodeEvaluator& evaluator_;
   VictimSet& victims_;
   Transaction& transaction_;
   int64_t steps_left_ = context_.settings.eviction_budget;

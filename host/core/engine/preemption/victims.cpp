@@ -33,10 +33,10 @@ Cost floor_of(const QueueRank& queue, const Job& job) {
 }
 
 /// Whether the right to preempt or reclaim reaches this job.
-bool reaches(const Rights& rights, const Job& job) {
-  const Job& claimant = *rights.claimant;
-  if (job.queue == claimant.queue) return rights.preempt && job.priority < claimant.priority;
-  return rights.reclaim && yields_to(*job.queue, claimant);
+bool reaches(const EvictionScope& scope, const Job& job) {
+  const Job& claimant = *scope.claimant;
+  if (job.queue == claimant.queue) return scope.preempt && job.priority < claimant.priority;
+  return scope.reclaim && yields_to(*job.queue, claimant);
 }
 
 }  // namespace
@@ -57,15 +57,15 @@ void Cost::add(const Cost& other) {
   age = std::max(age, other.age);
 }
 
-Candidates::Candidates(const Context& context, const Rights& rights) : rights_(rights) {
-  const Job& claimant = *rights.claimant;
-  if (rights.preempt || rights.outwait)
+Candidates::Candidates(const EngineContext& context, const EvictionScope& scope) : scope_(scope) {
+  const Job& claimant = *scope.claimant;
+  if (scope.preempt || scope.reserve_only)
     offer({{.own = true}, claimant.queue, claimant.queue->victims.begin()});
-  if (!rights.reclaim && !rights.outwait) return;
+  if (!scope.reclaim && !scope.reserve_only) return;
   // No two jobs rank alike, so the order of the queues does not reach the heap's.
   for (const auto& [name, queue] : context.cluster.queues.all()) {
     if (&queue == claimant.queue || queue.victims.empty()) continue;
-    if (rights.outwait || yields_to(queue, claimant))
+    if (scope.reserve_only || yields_to(queue, claimant))
       offer({rank_of(queue, claimant), &queue, queue.victims.begin()});
   }
 }
@@ -76,7 +76,7 @@ bool Candidates::comes_later(const Source& a, const Source& b) {
 
 void Candidates::offer(const Source& source) {
   if (source.job == source.queue->victims.end()) return;
-  if (source.rank.own && !rights_.outwait && (*source.job)->priority >= rights_.claimant->priority) return;
+  if (source.rank.own && !scope_.reserve_only && (*source.job)->priority >= scope_.claimant->priority) return;
   heap_.push_back(source);
   std::ranges::push_heap(heap_, comes_later);
 }
@@ -95,11 +95,12 @@ Pod* Candidates::next() {
   return *pod_++;
 }
 
-LocalCandidates::LocalCandidates(const Context& context, const Rights& rights, const Domain& domain) {
+LocalCandidates::LocalCandidates(const EngineContext& context, const EvictionScope& scope,
+                                 const Domain& domain) {
   for (const NodeIndex node : domain.nodes) {
     for (Pod* pod : context.cluster.nodes.at(node)->pods) {
-      if (pod->state() != PodState::Bound || pod->job == nullptr || !reaches(rights, *pod->job)) continue;
-      ranked_.emplace_back(floor_of(rank_of(*pod->job->queue, *rights.claimant), *pod->job), pod);
+      if (pod->state() != PodState::Bound || pod->job == nullptr || !reaches(scope, *pod->job)) continue;
+      ranked_.emplace_back(floor_of(rank_of(*pod->job->queue, *scope.claimant), *pod->job), pod);
     }
   }
   std::ranges::sort(ranked_, [](const auto& a, const auto& b) {
@@ -111,16 +112,15 @@ LocalCandidates::LocalCandidates(const Context& context, const Rights& rights, c
 
 bool VictimSet::covers(const Pod& pod) const {
   const Job* job = pod.job;
-  const bool placed = rights_.idle_nodes ? takes_room(pod.state()) : pod.state() == PodState::Bound;
-  if (!placed || job == nullptr || job == rights_.claimant) return false;
-  if (rights_.outwait) return true;
+  const bool placed = scope_.idle_nodes ? takes_room(pod.state()) : pod.state() == PodState::Bound;
+  if (!placed || job == nullptr || job == scope_.claimant) return false;
+  if (scope_.reserve_only) return true;
   if (!pod.object.preemptable || (job->group && !job->group->preemptable)) return false;
-  return (job->queue == rights_.claimant->queue || pod.safe_until <= context_.now()) &&
-         reaches(rights_, *job);
+  return (job->queue == scope_.claimant->queue || pod.safe_until <= context_.now()) && reaches(scope_, *job);
 }
 
 bool VictimSet::is_surplus(const Pod& pod) const {
-  if (rights_.outwait) return true;
+  if (scope_.reserve_only) return true;
   // Pods that are not bound yet may never be, so they cannot make another one surplus.
   const Job& job = *pod.job;
   const int32_t unbound = job.count(PodState::Held) + job.count(PodState::Binding);
@@ -130,10 +130,10 @@ bool VictimSet::is_surplus(const Pod& pod) const {
 }
 
 Cost VictimSet::cost_of(const Pod& pod) const {
-  if (rights_.outwait) return {.pods = 1};
+  if (scope_.reserve_only) return {.pods = 1};
   const Job& job = *pod.job;
   const bool whole = !is_surplus(pod);
-  return {rank_of(*job.queue, *rights_.claimant), job.priority, whole, whole ? job.count(PodState::Bound) : 1,
+  return {rank_of(*job.queue, *scope_.claimant), job.priority, whole, whole ? job.count(PodState::Bound) : 1,
           -pod.object.meta.created};
 }
 
@@ -151,23 +151,22 @@ bool VictimSet::take(Pod& pod) {
       cost.age = std::max(cost.age, -member->object.meta.created);
     }
   }
-  if (!rights_.outwait && !permitted(job, pods, cost.breaks_gang)) return false;
+  if (!scope_.reserve_only && !permitted(job, pods, cost.breaks_gang)) return false;
   const Transaction::Mark first = transaction_.mark();
-  for (Pod* member : pods) transaction_.lift(*member);
+  for (Pod* member : pods) transaction_.remove_tentatively(*member);
   units_.push_back({&job, first, transaction_.mark(), cost});
   return true;
 }
 
 bool VictimSet::permitted(const Job& job, std::span<Pod* const> pods, bool whole) const {
-  const Job& claimant = *rights_.claimant;
+  const Job& claimant = *scope_.claimant;
   if (job.queue != claimant.queue && !has_no_share_against(*job.queue, claimant)) {
     Resources charges;
-    for (const Pod* pod : pods) charges.add(pod->holding.charge);
+    for (const Pod* pod : pods) charges.add(pod->allocation.charge);
     if (!context_.hooks.shares->gives_back(job, charges, claimant)) return false;
   }
-  return std::ranges::none_of(context_.hooks.victims, [&](const auto& guard) {
-    return guard->permit(claimant, pods, whole).objects();
-  });
+  return std::ranges::none_of(context_.hooks.victims,
+                              [&](const auto& guard) { return !guard->permit(claimant, pods, whole).ok(); });
 }
 
 void VictimSet::undo_to(Mark mark) {

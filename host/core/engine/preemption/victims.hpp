@@ -6,15 +6,15 @@
 
 namespace scoria::host {
 
-struct Rights {
+struct EvictionScope {
   const Job* claimant = nullptr;
   bool preempt = false;
   bool reclaim = false;
   /// Instead of those: it may count on any queue's pods to end some day, and evicts none.
-  bool outwait = false;
+  bool reserve_only = false;
   bool idle_nodes = false;  ///< With that: it may even count on the pods that are not bound yet.
 
-  bool any() const { return preempt || reclaim || outwait; }
+  bool any() const { return preempt || reclaim || reserve_only; }
 };
 
 /// Lower goes first: borrowers before the claimant's own queue, and of those the nearest in the tree.
@@ -41,7 +41,7 @@ struct Cost {
 /// The pods that a job has the right to evict, cheapest first. Trials do not disturb it.
 class Candidates {
  public:
-  Candidates(const Context& context, const Rights& rights);
+  Candidates(const EngineContext& context, const EvictionScope& scope);
 
   /// Null at the end. The pod may be lifted or protected.
   Pod* next();
@@ -59,7 +59,7 @@ class Candidates {
   static bool comes_later(const Source& a, const Source& b);
   void offer(const Source& source);
 
-  Rights rights_;
+  EvictionScope scope_;
   std::vector<Source> heap_;
   const Job* job_ = nullptr;
   std::set<Pod*, EvictedFirst>::const_iterator pod_;
@@ -69,7 +69,7 @@ class Candidates {
 /// The same for the pods on a domain's nodes, as they are when it is made. It looks at no others.
 class LocalCandidates {
  public:
-  LocalCandidates(const Context& context, const Rights& rights, const Domain& domain);
+  LocalCandidates(const EngineContext& context, const EvictionScope& scope, const Domain& domain);
 
   void rewind() { next_ = 0; }
   Pod* next() { return next_ < ranked_.size() ? ranked_[next_++].second : nullptr; }
@@ -97,10 +97,10 @@ class VictimSet {
     size_t units;
   };
 
-  VictimSet(const Context& context, const Rights& rights, Transaction& transaction)
-      : context_(context), rights_(rights), transaction_(transaction) {}
+  VictimSet(const EngineContext& context, const EvictionScope& scope, Transaction& transaction)
+      : context_(context), scope_(scope), transaction_(transaction) {}
 
-  const Rights& rights() const { return rights_; }
+  const EvictionScope& scope() const { return scope_; }
   Transaction& transaction() const { return transaction_; }
   std::vector<Unit>& units() { return units_; }
 
@@ -123,8 +123,8 @@ class VictimSet {
   bool is_surplus(const Pod& pod) const;
   bool permitted(const Job& job, std::span<Pod* const> pods, bool whole) const;
 
-  const Context& context_;
-  Rights rights_;
+  const EngineContext& context_;
+  EvictionScope scope_;
   Transaction& transaction_;
   std::vector<Unit> units_;
 };

@@ -8,8 +8,11 @@ namespace scoria::host {
 
 class Enqueuer {
  public:
-  Enqueuer(const Tools& tools, Agenda& agenda, Evictor& evictor)
-      : tools_(tools), context_(tools.context), agenda_(agenda), evictor_(evictor) {}
+  Enqueuer(const Framework& framework, SchedulingQueue& scheduling_queue, Preemptor& preemptor)
+      : framework_(framework),
+        context_(framework.context),
+        scheduling_queue_(scheduling_queue),
+        preemptor_(preemptor) {}
 
   /// In the turn of a job that is not admitted. Nothing for success.
   std::optional<Failure> admit(Job& job);
@@ -25,18 +28,18 @@ class Enqueuer {
   bool review();
 
  private:
-  bool fits(Job& job, const Rights& rights);
-  bool fits_anew(Job& job, const Rights& rights);
+  bool fits(Job& job, const EvictionScope& scope);
+  bool fits_anew(Job& job, const EvictionScope& scope);
   bool within_share(const Job& job, Amounts more) const;
   bool yields(const Job& other, const Job& job, Resource contested) const;
-  bool fits_without_borrowers(Job& job, const Rights& rights);
+  bool fits_without_borrowers(Job& job, const EvictionScope& scope);
   void swap_approved(Job& job, Resources& approved);
   void deny(Job& job);
 
-  Tools tools_;
-  Context& context_;
-  Agenda& agenda_;
-  Evictor& evictor_;
+  Framework framework_;
+  EngineContext& context_;
+  SchedulingQueue& scheduling_queue_;
+  Preemptor& preemptor_;
   bool limits_changed_ = false;
 };
 

@@ -7,14 +7,14 @@ namespace scoria::host {
 /// Jobs that wait for room and would fail alike. When room is freed only the first of a cohort is woken, as
 /// its scout, and the next follows unless the scout fails just as before. So a backlog costs one try for each
 /// cohort, however long it is.
-class Cohorts {
+class EquivalentJobs {
  public:
-  struct Scout {
+  struct Probe {
     Job* job;
-    std::string likeness;
+    std::string key;
   };
 
-  explicit Cohorts(const Context& context) : context_(context) {}
+  explicit EquivalentJobs(const EngineContext& context) : context_(context) {}
 
   /// False if the job is like no other.
   bool enrol(Job& job);
@@ -22,25 +22,25 @@ class Cohorts {
   std::vector<Job*> members() const;
 
   /// The first of every cohort, or of those in the given queues. Wake each, then send() it.
-  std::vector<Scout> scouts(const std::unordered_set<const Queue*>* queues) const;
-  void send(const Scout& scout);
+  std::vector<Probe> probes(const std::unordered_set<const Queue*>* queues) const;
+  void send(const Probe& probe);
 
   /// The job has had its turn, or is about to change.
   void note_return(Job& job);
   /// The scouts that follow those which have returned.
-  std::vector<Scout> followers();
+  std::vector<Probe> followers();
 
  private:
   using Members = std::set<Job*, TriedFirst>;
   using Table = std::map<std::string, Members, std::less<>>;
 
-  std::string likeness_of(const Job& job) const;
+  std::string key_of(const Job& job) const;
 
-  const Context& context_;
-  Table by_likeness_;
+  const EngineContext& context_;
+  Table by_key_;
   std::unordered_map<const Job*, Table::iterator> homes_;
   std::unordered_map<const Job*, std::string> away_;
-  std::vector<Scout> returned_;
+  std::vector<Probe> returned_;
 };
 
 }  // namespace scoria::host

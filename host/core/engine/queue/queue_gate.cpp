@@ -10,8 +10,8 @@ void QueueGate::open(Job& job, Decision& decision) {
   std::ranges::sort(gated, PlacedFirst());
 
   size_t count = 0;
-  if (Answer answer = choose_gang(job, gated, count); answer.objects())
-    return refuse(job, gated, {make_wait(WaitKind::Gang, std::move(answer.message))});
+  if (Status answer = choose_gang(job, gated, count); !answer.ok())
+    return refuse(job, gated, {make_pending_reason(PendingCause::Gang, std::move(answer.message))});
 
   for (std::span rest(gated); !rest.empty(); rest = rest.subspan(std::exchange(count, 1))) {
     if (const std::optional<Failure> failure = check_quota(job, rest.first(count)))
@@ -24,17 +24,17 @@ void QueueGate::open(Job& job, Decision& decision) {
 }
 
 /// Moves the pods that the job needs to start to the front, and counts them: at least one.
-Answer QueueGate::choose_gang(Job& job, std::vector<Pod*>& gated, size_t& count) {
+Status QueueGate::choose_gang(Job& job, std::vector<Pod*>& gated, size_t& count) {
   Transaction trial(context_.ledger);
-  const auto ungate = [&](Pod& pod) { trial.set(pod, tools_.shapes.pending(pod)); };
+  const auto ungate = [&](Pod& pod) { trial.set(pod, framework_.shapes.pending(pod)); };
   for (Pod* pod : job.pods) {
     if (pod->state() == PodState::Gated && pod->object.queue_gated && pod->past_queue_gate) ungate(*pod);
   }
-  Answer answer = context_.viability(job);
+  Status answer = context_.viability(job);
   for (const bool for_roles : {true, false}) {
     for (Pod* pod : gated) {
       const scoria_role& role = job.roles[pod->role];
-      if (!answer.objects() || pod->state() != PodState::Gated) continue;
+      if (answer.ok() || pod->state() != PodState::Gated) continue;
       if (for_roles && role.started + role.waiting >= role.minimum) continue;
       ungate(*pod);
       answer = context_.viability(job);
@@ -48,27 +48,27 @@ Answer QueueGate::choose_gang(Job& job, std::vector<Pod*>& gated, size_t& count)
 
 std::optional<Failure> QueueGate::check_quota(Job& job, std::span<Pod* const> pods) {
   Resources charges;
-  for (const Pod* pod : pods) charges.add(pod->holding.charge);
+  for (const Pod* pod : pods) charges.add(pod->allocation.charge);
   const auto ask = [&] { return objection_to(*pods.front(), charges, false); };
-  if (!ask().objects()) return std::nullopt;
+  if (ask().ok()) return std::nullopt;
 
-  const Rights rights =
-      std::ranges::any_of(pods, &Pod::may_preempt) ? evictor_.rights_for(job, charges) : Rights{&job};
-  if (rights.any() && Plan(tools_, job, rights).passes(ask)) return std::nullopt;
-  return Failure{make_wait(WaitKind::Quota, objection_to(*pods.front(), charges, true).message),
-                 Cure::Anything};
+  const EvictionScope scope =
+      std::ranges::any_of(pods, &Pod::may_preempt) ? preemptor_.scope_for(job, charges) : EvictionScope{&job};
+  if (scope.any() && PreemptionPlan(framework_, job, scope).passes(ask)) return std::nullopt;
+  return Failure{make_pending_reason(PendingCause::Quota, objection_to(*pods.front(), charges, true).message),
+                 WakeOn::Anything};
 }
 
 /// A limit that more nodes would lift is no objection, since the pod is let through to ask for those.
-QuotaAnswer QueueGate::objection_to(const Pod& pod, Amounts charges, bool wants_message) const {
+QuotaStatus QueueGate::objection_to(const Pod& pod, Amounts charges, bool wants_message) const {
   for (const auto [resource, quantity] : charges) {
     Resources need;
     need.add(resource, quantity);
-    QuotaAnswer answer = tools_.placer.charge(pod, need, wants_message);
-    if (answer.objects() && !answer.more_nodes_help) return answer;
+    QuotaStatus answer = framework_.placer.charge(pod, need, wants_message);
+    if (!answer.ok() && !answer.more_nodes_help) return answer;
 
     need.add(resource, pod.job->queue->ungated[resource]);
-    answer = tools_.placer.charge(pod, need, wants_message);
+    answer = framework_.placer.charge(pod, need, wants_message);
     if (answer.full_queue == nullptr || answer.more_nodes_help) continue;
     answer.message += ", with the pods that have passed its gate";
     return answer;
@@ -77,9 +77,9 @@ QuotaAnswer QueueGate::objection_to(const Pod& pod, Amounts charges, bool wants_
 }
 
 void QueueGate::refuse(Job& job, std::span<Pod* const> pods, const Failure& failure) {
-  for (Pod* pod : pods) context_.set_wait(*pod, failure.wait);
-  if (job.pending.empty() && !context_.has_started(job)) job.wait = failure.wait;
-  agenda_.park(job, failure.cure);
+  for (Pod* pod : pods) context_.set_pending_reason(*pod, failure.pending_reason);
+  if (job.pending.empty() && !context_.has_started(job)) job.pending_reason = failure.pending_reason;
+  scheduling_queue_.park(job, failure.wake_on);
 }
 
 }  // namespace scoria::host

@@ -2,39 +2,39 @@
 
 namespace scoria::host {
 
-void Agenda::wake(Job& job) {
+void SchedulingQueue::wake(Job& job) {
   touch(job);
   forget(job);
   job.progress.last_refused = nullptr;
   job.progress.spent = false;
 }
 
-void Agenda::touch(Job& job) {
-  cohorts_.note_return(job);
+void SchedulingQueue::touch(Job& job) {
+  equivalent_jobs_.note_return(job);
   withdraw(job);
   if (!std::exchange(job.progress.to_review, true)) to_review_.push_back(&job);
 }
 
-void Agenda::forget(Job& job) {
-  const Cure cure = std::exchange(job.progress.cure, Cure::OwnChange);
-  if (cure == Cure::Room && wants_room_.erase(&job) == 0) cohorts_.remove(job);
-  if (cure == Cure::Anything) wants_anything_.erase(&job);
+void SchedulingQueue::forget(Job& job) {
+  const WakeOn wake_on = std::exchange(job.progress.wake_on, WakeOn::OwnChange);
+  if (wake_on == WakeOn::Room && wants_room_.erase(&job) == 0) equivalent_jobs_.remove(job);
+  if (wake_on == WakeOn::Anything) wants_anything_.erase(&job);
   if (job.queue != nullptr && job.queue->stalled_head == &job) {
     job.queue->stalled_head = nullptr;
     context_.signals.room_freed = true;  // For the jobs that wait behind it.
   }
 }
 
-void Agenda::wake_all() {
+void SchedulingQueue::wake_all() {
   for (auto& [key, job] : context_.cluster.jobs) wake(job);
 }
 
-void Agenda::wake_waiting() {
-  for (Job* job : cohorts_.members()) wake(*job);
+void SchedulingQueue::wake_waiting() {
+  for (Job* job : equivalent_jobs_.members()) wake(*job);
   for (Job* job : std::exchange(wants_room_, {})) wake(*job);
 }
 
-void Agenda::wake_parked() {
+void SchedulingQueue::wake_parked() {
   Signals& signals = context_.signals;
   if (context_.settings.slow) wake_all();
   if (!wants_anything_.empty()) {
@@ -48,41 +48,41 @@ void Agenda::wake_parked() {
 }
 
 /// Null stands for all queues.
-void Agenda::wake_for_room(const std::unordered_set<const Queue*>* queues) {
+void SchedulingQueue::wake_for_room(const std::unordered_set<const Queue*>* queues) {
   for (Job* job : std::vector(wants_room_.begin(), wants_room_.end())) {
     if (queues != nullptr && !queues->contains(job->queue)) continue;
-    if (cohorts_.enrol(*job)) {
+    if (equivalent_jobs_.enrol(*job)) {
       wants_room_.erase(job);
     } else {
       wake(*job);
     }
   }
-  send(cohorts_.scouts(queues));
+  send(equivalent_jobs_.probes(queues));
 }
 
-void Agenda::send(std::span<const Cohorts::Scout> scouts) {
-  for (const Cohorts::Scout& scout : scouts) {
-    wake(*scout.job);
-    cohorts_.send(scout);
+void SchedulingQueue::send(std::span<const EquivalentJobs::Probe> probes) {
+  for (const EquivalentJobs::Probe& probe : probes) {
+    wake(*probe.job);
+    equivalent_jobs_.send(probe);
   }
 }
 
-void Agenda::park(Job& job, Cure cure) {
-  if (cure <= job.progress.cure) return;
-  if (job.progress.cure == Cure::Room) wants_room_.erase(&job);
-  job.progress.cure = cure;
-  (cure == Cure::Room ? wants_room_ : wants_anything_).insert(&job);
+void SchedulingQueue::park(Job& job, WakeOn wake_on) {
+  if (wake_on <= job.progress.wake_on) return;
+  if (job.progress.wake_on == WakeOn::Room) wants_room_.erase(&job);
+  job.progress.wake_on = wake_on;
+  (wake_on == WakeOn::Room ? wants_room_ : wants_anything_).insert(&job);
 }
 
-std::vector<Job*> Agenda::take_for_review() {
-  send(cohorts_.followers());
+std::vector<Job*> SchedulingQueue::take_for_review() {
+  send(equivalent_jobs_.followers());
   for (Job* job : to_review_) job->progress.to_review = false;
   // Reviews are independent, but what they report should not come in hash order.
   std::ranges::sort(to_review_, ByArrival());
   return std::exchange(to_review_, {});
 }
 
-void Agenda::offer(Job& job) {
+void SchedulingQueue::offer(Job& job) {
   job.progress.keys.clear();
   for (const auto& order : context_.hooks.orders) {
     if (const std::optional<int64_t> key = order->job_key(job)) job.progress.keys.push_back(*key);
@@ -94,7 +94,7 @@ void Agenda::offer(Job& job) {
   for (Queue* queue = home; queue != nullptr; queue = queue->parent) ++queue->ready_below;
 }
 
-void Agenda::withdraw(Job& job) {
+void SchedulingQueue::withdraw(Job& job) {
   Queue* home = std::exchange(job.progress.ready_in, nullptr);
   if (home == nullptr) return;
   // Mostly it has just had its turn, and a search would read a job at each level of the tree.
@@ -106,7 +106,7 @@ void Agenda::withdraw(Job& job) {
   for (Queue* queue = home; queue != nullptr; queue = queue->parent) --queue->ready_below;
 }
 
-void Agenda::refresh_keys(Queue& queue) const {
+void SchedulingQueue::refresh_keys(Queue& queue) const {
   if (!std::exchange(queue.keys_stale, false)) return;
   queue.keys.clear();
   for (const auto& order : context_.hooks.orders) {
@@ -114,7 +114,7 @@ void Agenda::refresh_keys(Queue& queue) const {
   }
 }
 
-Job& Agenda::next() {
+Job& SchedulingQueue::next() {
   Queue* queue = &context_.cluster.queues.root();
   while (queue->ready.empty()) {
     Queue* first = nullptr;

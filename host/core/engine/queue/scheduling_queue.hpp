@@ -5,9 +5,9 @@
 namespace scoria::host {
 
 /// Knows which job is next, and keeps the others parked until something could cure them.
-class Agenda {
+class SchedulingQueue {
  public:
-  explicit Agenda(Context& context) : context_(context) {}
+  explicit SchedulingQueue(EngineContext& context) : context_(context) {}
 
   /// The job has changed, so all that failed for it is worth another try. Call this before changing it.
   void wake(Job& job);
@@ -29,21 +29,21 @@ class Agenda {
   Job& next();
 
   /// Something failed for the job, and this could cure it.
-  void park(Job& job, Cure cure);
+  void park(Job& job, WakeOn wake_on);
 
   /// The job is about to be destroyed.
   void forget(Job& job);
 
  private:
   void wake_for_room(const std::unordered_set<const Queue*>* queues);
-  void send(std::span<const Cohorts::Scout> scouts);
+  void send(std::span<const EquivalentJobs::Probe> probes);
   void withdraw(Job& job);
   void refresh_keys(Queue& queue) const;
 
-  Context& context_;
+  EngineContext& context_;
   std::vector<Job*> to_review_;
   std::unordered_set<Job*> wants_room_;  ///< Less those that have been put in cohorts.
-  Cohorts cohorts_{context_};
+  EquivalentJobs equivalent_jobs_{context_};
   std::unordered_set<Job*> wants_anything_;
 };
 

@@ -2,7 +2,7 @@
 
 namespace scoria::host {
 
-Context::Context(Cluster& records, Hooks& plugin_hooks, const Settings& configured)
+EngineContext::EngineContext(Cluster& records, Hooks& plugin_hooks, const Settings& configured)
     : cluster(records),
       hooks(plugin_hooks),
       settings(configured),
@@ -15,12 +15,12 @@ Context::Context(Cluster& records, Hooks& plugin_hooks, const Settings& configur
   }
 }
 
-Millis Context::wake_after(Millis delay, const Job& job) {
+Millis EngineContext::wake_after(Millis delay, const Job& job) {
   deadlines.insert({now() + delay, Deadline::OneJob, job.key});
   return now() + delay;
 }
 
-Millis Context::wake_all_at(Millis time, std::string plugin) {
+Millis EngineContext::wake_all_at(Millis time, std::string plugin) {
   // Whole seconds, so that a burst of deadlines wakes everything once.
   constexpr Millis second = 1000;
   time = (Quantity(time) + Quantity(second - 1)).units() / second * second;
@@ -29,38 +29,38 @@ Millis Context::wake_all_at(Millis time, std::string plugin) {
   return time;
 }
 
-void Context::set_wait(Pod& pod, SharedWait wait) {
-  if (pod.wait == wait) return;
-  if (wait && !(pod.wait && *pod.wait == *wait)) report(pod);
-  pod.wait = std::move(wait);
+void EngineContext::set_pending_reason(Pod& pod, SharedPendingReason pending_reason) {
+  if (pod.pending_reason == pending_reason) return;
+  if (pending_reason && !(pod.pending_reason && *pod.pending_reason == *pending_reason)) report(pod);
+  pod.pending_reason = std::move(pending_reason);
 }
 
-void Context::report(Pod& pod) {
-  if (!std::exchange(pod.news, true)) news_.pods.push_back(pod.object.meta.uid);
+void EngineContext::report(Pod& pod) {
+  if (!std::exchange(pod.status_changes, true)) status_changes_.pods.push_back(pod.object.meta.uid);
 }
 
-void Context::report(Job& job) {
-  news_.queues = true;
-  if (job.group && !std::exchange(job.news, true)) news_.jobs.push_back(job.key);
+void EngineContext::report(Job& job) {
+  status_changes_.queues = true;
+  if (job.group && !std::exchange(job.status_changes, true)) status_changes_.jobs.push_back(job.key);
 }
 
-void Context::warn(std::string api_version, std::string kind, const Meta& meta, std::string reason,
-                   std::string message) {
-  news_.notices.push_back(
+void EngineContext::warn(std::string api_version, std::string kind, const Meta& meta, std::string reason,
+                         std::string message) {
+  status_changes_.warnings.push_back(
       {std::move(api_version), std::move(kind), name_of(meta), std::move(reason), std::move(message)});
 }
 
-News Context::take_news() {
-  for (const std::string& uid : news_.pods) {
-    if (Pod* pod = find_in(cluster.pods, uid)) pod->news = false;
+StatusChanges EngineContext::take_status_changes() {
+  for (const std::string& uid : status_changes_.pods) {
+    if (Pod* pod = find_in(cluster.pods, uid)) pod->status_changes = false;
   }
-  for (const std::string& key : news_.jobs) {
-    if (Job* job = find_in(cluster.jobs, key)) job->news = false;
+  for (const std::string& key : status_changes_.jobs) {
+    if (Job* job = find_in(cluster.jobs, key)) job->status_changes = false;
   }
-  return std::exchange(news_, {});
+  return std::exchange(status_changes_, {});
 }
 
-void Context::track(Pod& pod) {
+void EngineContext::track(Pod& pod) {
   if (pod.state() == PodState::Terminating) {
     terminating.insert(&pod);
   } else {
@@ -77,8 +77,8 @@ void Context::track(Pod& pod) {
   }
 }
 
-void Context::reckon(Job& job) {
-  signals.room_freed |= ledger.reckon(job);
+void EngineContext::recompute(Job& job) {
+  signals.room_freed |= ledger.recompute(job);
   signals.demand_changed |= job.group != nullptr;
   const auto file = [&job](std::set<Job*, ByArrival>& jobs, bool belongs) {
     if (belongs) {
@@ -95,31 +95,31 @@ void Context::reckon(Job& job) {
   file(unapproved, job.admitted && job.reserved != job.unmet && job.denied != job.unmet);
 }
 
-SharedWait Context::unimplemented(RuleSet rules, std::string_view subject) const {
+SharedPendingReason EngineContext::unimplemented(RuleSet rules, std::string_view subject) const {
   const std::string_view rule = rules.first_beyond(implemented);
   if (rule.empty()) return nullptr;
-  return make_wait(WaitKind::Refused,
-                   concat(subject, " needs the rule \"", rule, "\", which no loaded plugin implements"));
+  return make_pending_reason(PendingCause::Refused, concat(subject, " needs the rule \"", rule,
+                                                           "\", which no loaded plugin implements"));
 }
 
-bool Context::gangs_agree(const Job& job) const {
+bool EngineContext::gangs_agree(const Job& job) const {
   return std::ranges::all_of(hooks.gangs, [&job](const auto& gang) { return gang->whole(job); });
 }
 
-Answer Context::viability(const Job& job) const {
+Status EngineContext::viability(const Job& job) const {
   for (const auto& gang : hooks.gangs) {
-    if (Answer answer = gang->viable(job); answer.objects()) return answer;
+    if (Status answer = gang->viable(job); !answer.ok()) return answer;
   }
   return {};
 }
 
-bool Context::may_run(std::span<Pod* const> pods) const {
+bool EngineContext::may_run(std::span<Pod* const> pods) const {
   const Job& job = *pods.front()->job;
   return whole(job) &&
          std::ranges::all_of(pods, [&](const Pod* pod) { return job.lack_of(pod->subgroup) == 0; });
 }
 
-std::vector<NodeIndex> Context::nodes_of(const Domain* domain) const {
+std::vector<NodeIndex> EngineContext::nodes_of(const Domain* domain) const {
   if (domain != nullptr) return domain->nodes;
   std::vector<NodeIndex> present;
   for (NodeIndex node = 0; node < cluster.nodes.slots(); ++node) {
@@ -128,7 +128,7 @@ std::vector<NodeIndex> Context::nodes_of(const Domain* domain) const {
   return present;
 }
 
-Need Context::need(const Pod& pod) const {
+Need EngineContext::need(const Pod& pod) const {
   const bool started = pod.state() != PodState::Pending;
   Need most = pod.job->view.started == 0 ? Need::ForJob : Need::Surplus;
   for (const auto& gang : hooks.gangs) most = std::max(most, gang->need(pod, started));

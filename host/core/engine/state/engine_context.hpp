@@ -33,9 +33,9 @@ struct ByArrival {
 };
 
 /// What all parts of the engine share.
-class Context {
+class EngineContext {
  public:
-  Context(Cluster& records, Hooks& plugin_hooks, const Settings& configured);
+  EngineContext(Cluster& records, Hooks& plugin_hooks, const Settings& configured);
 
   Millis now() const { return cluster.now(); }
 
@@ -45,26 +45,26 @@ class Context {
   /// With a plugin's name, what that one has refused outright is asked again too.
   Millis wake_all_at(Millis time, std::string plugin = "");
 
-  void set_wait(Pod& pod, SharedWait wait);
+  void set_pending_reason(Pod& pod, SharedPendingReason pending_reason);
   void report(Pod& pod);
   void report(Job& job);
   void warn(std::string api_version, std::string kind, const Meta& meta, std::string reason,
             std::string message);
-  News take_news();
+  StatusChanges take_status_changes();
 
   /// Keeps `terminating` and `holders` up to date, once a pod's state has really changed.
   void track(Pod& pod);
 
   /// Works out what the job reserves, outside any trial.
-  void reckon(Job& job);
+  void recompute(Job& job);
 
   /// Why nothing with these rules can be scheduled. Null if all are implemented.
-  SharedWait unimplemented(RuleSet rules, std::string_view subject) const;
+  SharedPendingReason unimplemented(RuleSet rules, std::string_view subject) const;
 
   // The gang hooks' answers, combined. Whatever they say, a job needs one pod to be whole.
   bool gangs_agree(const Job& job) const;
   /// Why the job would not be whole even with all its waiting pods started, if so.
-  Answer viability(const Job& job) const;
+  Status viability(const Job& job) const;
   bool whole(const Job& job) const { return job.view.started > 0 && gangs_agree(job); }
   Need need(const Pod& pod) const;
 
@@ -91,7 +91,7 @@ class Context {
   std::set<Job*, ByArrival> unapproved;  ///< The admitted jobs that would reserve more, and have yet to ask.
 
  private:
-  News news_;
+  StatusChanges status_changes_;
 };
 
 }  // namespace scoria::host

@@ -11,7 +11,7 @@ class Transaction {
 
   struct Entry {
     Pod* pod;
-    Holding before;
+    Allocation before;
   };
 
   explicit Transaction(Ledger& ledger) : ledger_(ledger) {}
@@ -19,27 +19,27 @@ class Transaction {
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction() { undo_to(0); }
 
-  void set(Pod& pod, Holding holding) {
-    log_.push_back({&pod, std::move(holding)});
+  void set(Pod& pod, Allocation allocation) {
+    log_.push_back({&pod, std::move(allocation)});
     ledger_.exchange(pod, log_.back().before);
   }
 
   /// Keeps what the pod holds, under another state.
   void set_state(Pod& pod, PodState state) {
-    Holding holding = pod.holding;
-    holding.state = state;
-    set(pod, std::move(holding));
+    Allocation allocation = pod.allocation;
+    allocation.state = state;
+    set(pod, std::move(allocation));
   }
 
   /// Takes the pod off its node. Returns where in the log its holding is, for put_back().
-  Mark lift(Pod& pod) {
-    set(pod, {.state = PodState::Lifted, .charge = pod.holding.charge});
+  Mark remove_tentatively(Pod& pod) {
+    set(pod, {.state = PodState::TentativelyRemoved, .charge = pod.allocation.charge});
     return mark() - 1;
   }
-  void put_back(Mark lifted) { set(*log_[lifted].pod, log_[lifted].before); }
+  void put_back(Mark removed) { set(*log_[removed].pod, log_[removed].before); }
 
   /// Makes a placed pod pending again.
-  void unplace(Pod& pod) { set(pod, {.state = PodState::Pending, .charge = pod.holding.charge}); }
+  void unplace(Pod& pod) { set(pod, {.state = PodState::Pending, .charge = pod.allocation.charge}); }
 
   Mark mark() const { return log_.size(); }
   const std::vector<Entry>& log() const { return log_; }

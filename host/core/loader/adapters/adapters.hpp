@@ -32,7 +32,7 @@ class Adapter : public Interface {
   void* self() const { return self_; }
 
   template <typename Args>
-  Answer call(const char* hook, scoria_status (*function)(void*, Args*), std::type_identity_t<Args>& args,
+  Status call(const char* hook, scoria_status (*function)(void*, Args*), std::type_identity_t<Args>& args,
               Refusal refusal = Refusal::Explained) {
     return instance_.call(hook, function, self_, args, refusal);
   }

@@ -36,11 +36,11 @@ class BindAdapter final : public Adapter<BindHook> {
     require(table.end, "bind", "end");
   }
 
-  Answer begin(const Pod& pod) override {
+  Status begin(const Pod& pod) override {
     return call("bind.begin", table_.begin,
                 {.struct_size = SCORIA_SIZE_THROUGH(scoria_bind_begin_args, node),
                  .pod = &pod.view,
-                 .node = &pod.holding.node->view});
+                 .node = &pod.allocation.node->view});
   }
 
   BindStep advance(std::string_view uid) override { return step("bind.advance", table_.advance, uid); }
@@ -58,13 +58,13 @@ class BindAdapter final : public Adapter<BindHook> {
     BindStep result;
     StepSink target{kinds_, result};
     Sink<StepSink> sink{instance(), target};
-    Answer answer = call(hook, function,
+    Status answer = call(hook, function,
                          {.struct_size = SCORIA_SIZE_THROUGH(scoria_bind_step_args, wait_for),
                           .uid = to_abi(uid),
                           .sink = &sink,
                           .write = Sink<StepSink>::callback<add_write>,
                           .wait_for = Sink<StepSink>::callback<add_awaited>});
-    return answer.kind == Answer::Yes ? result : BindStep{std::move(answer)};
+    return answer.kind == Status::Yes ? result : BindStep{std::move(answer)};
   }
 
   scoria_bind table_;

@@ -160,21 +160,21 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
                               .node = &node.view,
                               .sink = &sink,
                               .add_card = Cards::callback<add_card>};
-    Answer answer = call("device.discover", table_.discover, args);
+    Status answer = call("device.discover", table_.discover, args);
     found.detail = instance().own("device.release_detail", args.detail, table_.release_detail, self());
-    if (answer.kind != Answer::Yes) return {.problem = std::move(answer.message)};
+    if (answer.kind != Status::Yes) return {.problem = std::move(answer.message)};
     found.follows_pods = args.follows_pods != 0;
     found.has_no_lock = args.has_no_lock != 0;
     return found;
   }
 
-  Answer ask(const void* prepared, Ask& least) override {
+  Status ask(const void* prepared, Ask& least) override {
     constexpr const char* hook = "device.least_charge";
     least = {};
     scoria_least_charge_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_least_charge_args, cores),
                                   .prepared = prepared};
-    Answer answer = call(hook, table_.least_charge, args);
-    if (answer.kind != Answer::Yes) return answer;
+    Status answer = call(hook, table_.least_charge, args);
+    if (answer.kind != Status::Yes) return answer;
     if (std::min({args.memory, args.memory_percent, args.cores}) < 0) {
       return instance().fault(hook, "it asked for a negative amount");
     }
@@ -182,7 +182,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
     return answer;
   }
 
-  Answer fit(const void* prepared, std::span<const scoria_inventory* const> inventories,
+  Status fit(const void* prepared, std::span<const scoria_inventory* const> inventories,
              std::span<Reason> reasons, std::span<int32_t> scores) override {
     constexpr const char* hook = "device.fit";
     const scoria_fit_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_fit_args, scores),
@@ -194,17 +194,17 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
     return checked(hook, call(hook, table_.fit, args), reasons.first(args.count), scores.first(args.count));
   }
 
-  Answer propose(const Pod& pod, const void* prepared, const Inventory& inventory, uint32_t limit,
+  Status propose(const Pod& pod, const void* prepared, const Inventory& inventory, uint32_t limit,
                  std::vector<Proposal>& proposals) override {
     return gather({pod.object.containers.size(), inventory, limit, proposals}, prepared, false);
   }
 
-  Answer propose_for_ranking(size_t containers, const void* prepared, const Inventory& inventory,
+  Status propose_for_ranking(size_t containers, const void* prepared, const Inventory& inventory,
                              uint32_t limit, std::vector<Proposal>& proposals) override {
     return gather({containers, inventory, limit, proposals}, prepared, true);
   }
 
-  Answer encode(const Pod& pod, const void* prepared, const Inventory& inventory, const Proposal& grants,
+  Status encode(const Pod& pod, const void* prepared, const Inventory& inventory, const Proposal& grants,
                 Bind& bind) override {
     encoding_.annotations.clear();
     encoding_.labels.clear();
@@ -219,19 +219,19 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
                             .annotate = Sink<Encoding>::callback<add_pair<&Encoding::annotations>>,
                             .label = Sink<Encoding>::callback<add_pair<&Encoding::labels>>,
                             .stamp = bind.stamp};
-    Answer answer = call("device.encode", table_.encode, args);
-    if (answer.kind != Answer::Yes) return answer;
+    Status answer = call("device.encode", table_.encode, args);
+    if (answer.kind != Status::Yes) return answer;
     move_pairs(encoding_.annotations, bind.annotations);
     move_pairs(encoding_.labels, bind.labels);
     bind.needs_quiet_node |= args.needs_quiet_node != 0;
     return answer;
   }
 
-  Answer decode(const Pod& pod, const Inventory& inventory, Proposal& grants, size_t* skipped) override {
+  Status decode(const Pod& pod, const Inventory& inventory, Proposal& grants, size_t* skipped) override {
     grants.clear();
     Record record{pod, inventory, grants};
     Sink<Record> sink{instance(), record};
-    Answer answer = call("device.decode", table_.decode,
+    Status answer = call("device.decode", table_.decode,
                          {.struct_size = SCORIA_SIZE_THROUGH(scoria_decode_args, skip_card),
                           .pod = &pod.view,
                           .annotations = pod.device_record.root().raw(),
@@ -240,26 +240,26 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
                           .add_grant = Sink<Record>::callback<add_grant>,
                           .skip_card = Sink<Record>::callback<skip_card>});
     if (skipped != nullptr) *skipped = record.skipped;
-    if (answer.kind != Answer::Yes) grants.clear();
+    if (answer.kind != Status::Yes) grants.clear();
     return answer;
   }
 
-  Answer blame_proposal(std::string_view cause) override { return instance().fault("device.propose", cause); }
+  Status blame_proposal(std::string_view cause) override { return instance().fault("device.propose", cause); }
 
   bool handed_over(const Pod& pod) override {
     scoria_handover_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_handover_args, pod),
                               .pod = &pod.view};
-    const Answer::Kind kind = call("device.handover", table_.handover, args, Refusal::Fault).kind;
-    return kind == Answer::Skip || (kind == Answer::Yes && args.finished != 0);
+    const Status::Kind kind = call("device.handover", table_.handover, args, Refusal::Fault).kind;
+    return kind == Status::Skip || (kind == Status::Yes && args.finished != 0);
   }
 
-  Answer mutate(Value pod, std::vector<PodEdit>& list) override {
+  Status mutate(Value pod, std::vector<PodEdit>& list) override {
     list.clear();
-    if (table_.mutate == nullptr) return {Answer::Skip};
+    if (table_.mutate == nullptr) return {Status::Skip};
     const scoria_pod view = view_of_new_pod(pod);
     Edits edits{pod["spec"]["initContainers"].size() + pod["spec"]["containers"].size(), list};
     Sink<Edits> sink{instance(), edits};
-    Answer answer = call("device.mutate", table_.mutate,
+    Status answer = call("device.mutate", table_.mutate,
                          {.struct_size = SCORIA_SIZE_THROUGH(scoria_mutate_args, annotate),
                           .pod = &view,
                           .sink = &sink,
@@ -267,14 +267,14 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
                           .set_env = Sink<Edits>::callback<set_env>,
                           .set_runtime_class = Sink<Edits>::callback<set_runtime_class>,
                           .annotate = Sink<Edits>::callback<set_annotation>});
-    if (answer.kind != Answer::Yes) list.clear();
+    if (answer.kind != Status::Yes) list.clear();
     return answer;
   }
 
  private:
-  Answer gather(Offers offers, const void* prepared, bool for_ranking) {
+  Status gather(Offers offers, const void* prepared, bool for_ranking) {
     Sink<Offers> sink{instance(), offers};
-    Answer answer = call("device.propose", table_.propose,
+    Status answer = call("device.propose", table_.propose,
                          {.struct_size = SCORIA_SIZE_THROUGH(scoria_propose_args, for_ranking),
                           .limit = offers.limit,
                           .prepared = prepared,
@@ -282,7 +282,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
                           .sink = &sink,
                           .add_proposal = Sink<Offers>::callback<add_proposal>,
                           .for_ranking = for_ranking ? 1U : 0U});
-    offers.proposals.resize(answer.kind == Answer::Yes ? offers.count : 0);
+    offers.proposals.resize(answer.kind == Status::Yes ? offers.count : 0);
     return answer;
   }
 

@@ -29,7 +29,7 @@ class OrderAdapter final : public Adapter<OrderHook> {
     args.struct_size = SCORIA_SIZE_THROUGH(scoria_order_args, keys);
     args.count = 1;
     args.keys = &result;
-    return call(hook, function, args, Refusal::Fault).kind == Answer::Yes ? result : 0;
+    return call(hook, function, args, Refusal::Fault).kind == Status::Yes ? result : 0;
   }
 
   scoria_job_order table_;
@@ -47,14 +47,14 @@ class GangAdapter final : public Adapter<GangHook> {
     require(table.need, "gang", "need");
   }
 
-  Answer viable(const Job& job) override {
+  Status viable(const Job& job) override {
     scoria_gang_args args = about(job);
     return call("gang.viable", table_.viable, args);
   }
 
   bool whole(const Job& job) override {
     scoria_gang_args args = about(job);
-    return !call("gang.whole", table_.whole, args, Refusal::Bare).objects();
+    return call("gang.whole", table_.whole, args, Refusal::Bare).ok();
   }
 
   Need need(const Pod& pod, bool started) override {
@@ -62,8 +62,8 @@ class GangAdapter final : public Adapter<GangHook> {
     scoria_gang_args args = about(*pod.job);
     args.pod = &pod.view;
     args.pod_started = started ? 1 : 0;
-    const Answer::Kind kind = call(hook, table_.need, args, Refusal::Fault).kind;
-    if (kind != Answer::Yes) return kind == Answer::Skip ? Need::Surplus : Need::ForRole;
+    const Status::Kind kind = call(hook, table_.need, args, Refusal::Fault).kind;
+    if (kind != Status::Yes) return kind == Status::Skip ? Need::Surplus : Need::ForRole;
     if (args.need <= SCORIA_NEED_FOR_ROLE) return static_cast<Need>(args.need);
     instance().fault(hook, concat("it gave the unknown need ", args.need));
     return Need::ForRole;
@@ -77,12 +77,12 @@ class SubgroupAdapter final : public Adapter<SubgroupHook> {
  public:
   SubgroupAdapter(Instance& instance, const scoria_gang& table) : Adapter(instance), table_(table) {}
 
-  Answer subgroup(const Pod& pod, std::optional<SubgroupSpec>& subgroup) override {
+  Status subgroup(const Pod& pod, std::optional<SubgroupSpec>& subgroup) override {
     constexpr const char* hook = "gang.subgroup";
     scoria_subgroup_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_subgroup_args, minimum),
                               .pod = &pod.view};
-    Answer answer = call(hook, table_.subgroup, args);
-    if (answer.kind != Answer::Yes) return answer;
+    Status answer = call(hook, table_.subgroup, args);
+    if (answer.kind != Status::Yes) return answer;
     if (args.minimum < 1) return instance().fault(hook, concat("it gave the minimum ", args.minimum));
     subgroup = {text(args.name), args.policy, args.minimum};
     return answer;
@@ -120,7 +120,7 @@ class DomainAdapter final : public Adapter<DomainHook> {
     require(table.domains, "gang", "domains");
   }
 
-  Answer confines(const Pod& pod) override {
+  Status confines(const Pod& pod) override {
     scoria_gang_args args = about(*pod.job);
     args.pod = &pod.view;
     return call("gang.confines", table_.confines, args);
@@ -143,8 +143,8 @@ class DomainAdapter final : public Adapter<DomainHook> {
         .all = query.all.raw(),
         .sink = &sink,
         .offer = Sink<DomainSink>::callback<add_domain>};
-    Answer answer = call("gang.domains", table_.domains, args);
-    if (answer.kind != Answer::Yes) return {std::move(answer)};
+    Status answer = call("gang.domains", table_.domains, args);
+    if (answer.kind != Status::Yes) return {std::move(answer)};
     return {{}, std::move(domains), concat(args.limit), concat(args.remark)};
   }
 
@@ -177,7 +177,7 @@ class VictimAdapter final : public Adapter<VictimHook> {
     require(table.permit, "victim", "permit");
   }
 
-  Answer permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang) override {
+  Status permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang) override {
     views_.clear();
     for (const Pod* pod : pods) views_.push_back(&pod->view);
     return call("victim.permit", table_.permit,

@@ -11,7 +11,7 @@ class PredicateAdapter final : public ShapedAdapter<PredicateHook> {
     require(table.filter, "predicate", "filter");
   }
 
-  Answer filter(const void* prepared, std::span<const NodeIndex> nodes, std::span<Reason> reasons) override {
+  Status filter(const void* prepared, std::span<const NodeIndex> nodes, std::span<Reason> reasons) override {
     constexpr const char* hook = "predicate.filter";
     const scoria_filter_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_filter_args, reasons),
                                   .count = static_cast<uint32_t>(nodes.size()),
@@ -32,7 +32,7 @@ class ScoreAdapter final : public ShapedAdapter<ScoreHook> {
     require(table.score, "score", "score");
   }
 
-  Answer score(const void* prepared, std::span<const NodeIndex> nodes, std::span<int32_t> scores) override {
+  Status score(const void* prepared, std::span<const NodeIndex> nodes, std::span<int32_t> scores) override {
     constexpr const char* hook = "score.score";
     const scoria_score_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_score_args, scores),
                                  .count = static_cast<uint32_t>(nodes.size()),
@@ -44,7 +44,7 @@ class ScoreAdapter final : public ShapedAdapter<ScoreHook> {
 
   bool ranks() const override { return table_.rank != nullptr; }
 
-  Answer rank(const void* prepared, std::span<const scoria_offer> offers,
+  Status rank(const void* prepared, std::span<const scoria_offer> offers,
               std::span<int32_t> scores) override {
     constexpr const char* hook = "score.rank";
     const scoria_rank_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_rank_args, scores),

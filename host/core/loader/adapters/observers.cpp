@@ -9,8 +9,8 @@ class ObjectAdapter final : public Adapter<ObjectHook> {
   ObjectAdapter(Instance& instance, const scoria_observe& table, std::vector<ApiKind> kinds)
       : Adapter(instance), table_(table), kinds_(std::move(kinds)) {}
 
-  Answer observe(const ObservedObject& object) override {
-    Answer answer{Answer::Skip};
+  Status observe(const ObservedObject& object) override {
+    Status answer{Status::Skip};
     Value rest = object.document.root();
     for (uint32_t index = 0; index < kinds_.size(); ++index) {
       const ApiKind& kind = kinds_[index];
@@ -41,7 +41,7 @@ class ObjectAdapter final : public Adapter<ObjectHook> {
   }
 
  private:
-  Answer show(uint32_t kind, const ObservedObject& object, Value content) {
+  Status show(uint32_t kind, const ObservedObject& object, Value content) {
     return call("observe.object", table_.object,
                 {.struct_size = SCORIA_SIZE_THROUGH(scoria_object_args, object),
                  .kind = kind,
@@ -64,7 +64,7 @@ class PlacementAdapter final : public Adapter<PlacementHook> {
          {.struct_size = SCORIA_SIZE_THROUGH(scoria_placement_args, trial),
           .event = static_cast<uint32_t>(event),
           .pod = &pod.view,
-          .node = &pod.holding.node->view,
+          .node = &pod.allocation.node->view,
           .trial = trial ? 1U : 0U},
          Refusal::Fault);
   }

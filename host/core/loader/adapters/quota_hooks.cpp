@@ -22,21 +22,21 @@ class QuotaAdapter final : public Adapter<QuotaHook> {
  public:
   QuotaAdapter(Instance& instance, const scoria_quota& table) : Adapter(instance), table_(table) {}
 
-  QuotaAnswer admit(const Job& job, Amounts amounts, bool wants_message) override {
+  QuotaStatus admit(const Job& job, Amounts amounts, bool wants_message) override {
     return ask("quota.admit", table_.admit, question(job, amounts, wants_message));
   }
 
-  QuotaAnswer charge(const Pod& pod, Amounts amounts, bool wants_message) override {
+  QuotaStatus charge(const Pod& pod, Amounts amounts, bool wants_message) override {
     scoria_quota_args args = question(*pod.job, amounts, wants_message);
     args.pod = &pod.view;
     return ask("quota.charge", table_.charge, args);
   }
 
  private:
-  QuotaAnswer ask(const char* hook, decltype(scoria_quota::admit) function, scoria_quota_args args) {
-    if (function == nullptr) return {{Answer::Skip}};
-    Answer answer = call(hook, function, args, args.wants_message != 0 ? Refusal::Explained : Refusal::Bare);
-    if (answer.kind != Answer::No) return {std::move(answer)};
+  QuotaStatus ask(const char* hook, decltype(scoria_quota::admit) function, scoria_quota_args args) {
+    if (function == nullptr) return {{Status::Skip}};
+    Status answer = call(hook, function, args, args.wants_message != 0 ? Refusal::Explained : Refusal::Bare);
+    if (answer.kind != Status::No) return {std::move(answer)};
 
     const Queue* full_queue = queue_behind(args.full_queue, cluster());
     if (args.full_queue != nullptr && full_queue == nullptr) {
@@ -121,12 +121,12 @@ class ShareAdapter final : public Adapter<ShareHook> {
                                   .only_demand_changed = only_demand_changed && !failed_ ? 1U : 0U,
                                   .sink = &sink,
                                   .set_share = Sink<Division>::callback<Division::set_share>};
-    const Answer::Kind kind = call("quota.divide", table_.divide, args, Refusal::Fault).kind;
-    failed_ = kind == Answer::Fault;
-    return kind == Answer::Yes ? division_.apply() : std::vector<Queue*>();
+    const Status::Kind kind = call("quota.divide", table_.divide, args, Refusal::Fault).kind;
+    failed_ = kind == Status::Fault;
+    return kind == Status::Yes ? division_.apply() : std::vector<Queue*>();
   }
 
-  Answer claim(const Job& job, Amounts amounts) override {
+  Status claim(const Job& job, Amounts amounts) override {
     scoria_quota_args args = question(job, amounts, true);
     return call("quota.claim", table_.claim, args);
   }
@@ -134,7 +134,7 @@ class ShareAdapter final : public Adapter<ShareHook> {
   bool gives_back(const Job& job, Amounts amounts, const Job& claimant) override {
     scoria_quota_args args = question(job, amounts, false);
     args.claimant = &claimant.view;
-    return call("quota.give_back", table_.give_back, args, Refusal::Bare).kind == Answer::Yes;
+    return call("quota.give_back", table_.give_back, args, Refusal::Bare).kind == Status::Yes;
   }
 
  private:

@@ -20,33 +20,33 @@ class ShapedAdapter : public Adapter<Interface> {
 
   int64_t weight() const final { return this->instance().weight(); }
 
-  Answer sign(const Pod& pod, std::string& signature) final {
+  Status sign(const Pod& pod, std::string& signature) final {
     using Signature = Sink<std::string>;
     Signature sink{this->instance(), signature};
     const size_t start = signature.size();
-    Answer answer = this->call(sign_name_, shaper_.sign,
+    Status answer = this->call(sign_name_, shaper_.sign,
                                {.struct_size = SCORIA_SIZE_THROUGH(scoria_sign_args, write_value),
                                 .pod = &pod.view,
                                 .sink = &sink,
                                 .write_text = Signature::callback<write_text>,
                                 .write_value = Signature::callback<write_value>});
-    if (answer.kind != Answer::Yes) signature.resize(start);
+    if (answer.kind != Status::Yes) signature.resize(start);
     return answer;
   }
 
   Preparation prepare(const Pod& pod) override {
     scoria_prepare_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_prepare_args, prepared),
                              .pod = &pod.view};
-    Answer answer = this->call(prepare_name_, shaper_.prepare, args);
+    Status answer = this->call(prepare_name_, shaper_.prepare, args);
     PluginData data = this->instance().own(release_name_, args.prepared, shaper_.release, this->self());
-    if (answer.kind != Answer::Yes) return {std::move(answer)};
+    if (answer.kind != Status::Yes) return {std::move(answer)};
     return {std::move(answer), std::move(data), args.is_volatile != 0};
   }
 
  protected:
   /// Checks the outputs of a batch, and zeroes them unless the answer is yes.
-  Answer checked(const char* hook, Answer answer, std::span<Reason> reasons, std::span<int32_t> scores) {
-    if (answer.kind == Answer::Yes) {
+  Status checked(const char* hook, Status answer, std::span<Reason> reasons, std::span<int32_t> scores) {
+    if (answer.kind == Status::Yes) {
       Reason last_reason = 0;
       for (const Reason reason : reasons) last_reason = std::max(last_reason, reason);
       uint32_t top_score = 0;  // Unsigned, so that a negative one is the highest.
@@ -59,7 +59,7 @@ class ShapedAdapter : public Adapter<Interface> {
                                                      " is outside 0 to ", SCORIA_MAX_SCORE));
       }
     }
-    if (answer.kind != Answer::Yes) {
+    if (answer.kind != Status::Yes) {
       std::ranges::fill(reasons, Reason{0});
       std::ranges::fill(scores, 0);
     }

@@ -6,9 +6,9 @@
 namespace scoria::host {
 
 /// The options of `run` that say what its endpoints show, and to whom.
-class DisclosureFlags {
+class EndpointFlags {
  public:
-  explicit DisclosureFlags(CommandLine& line) {
+  explicit EndpointFlags(CommandLine& line) {
     line.choice("view", {"loopback", "anyone", "nobody"}, "Who gets the HTML view at /", view_);
     line.option(
         "metrics", "LIST",
@@ -19,9 +19,9 @@ class DisclosureFlags {
   }
 
   /// Throws InputError.
-  Disclosure read() const {
-    const Audience other = view_ == "anyone" ? Audience::Anyone : Audience::Nobody;
-    return {.view = view_ == "loopback" ? Audience::Loopback : other,
+  EndpointOptions read() const {
+    const ViewAccess other = view_ == "anyone" ? ViewAccess::Anyone : ViewAccess::Nobody;
+    return {.view = view_ == "loopback" ? ViewAccess::Loopback : other,
             .metrics = MetricChoice::parse(metrics_),
             .token_file = token_file_};
   }

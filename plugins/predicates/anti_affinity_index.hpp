@@ -32,9 +32,9 @@ struct Aversion {
 /// A running pod may have any number of terms, so those of one topology are counted together. A key that no
 /// owner's node has costs nothing for the other nodes.
 inline std::unordered_map<const Topology*, DomainCounts> count_owners(
-    std::span<const std::shared_ptr<Aversion>> aversions, const Cluster& cluster) {
+    std::span<const std::shared_ptr<Aversion>> anti_affinities, const Cluster& cluster) {
   std::unordered_map<const Topology*, DomainCounts> by_topology;
-  for (const auto& aversion : aversions) {
+  for (const auto& aversion : anti_affinities) {
     Topology& topology = *aversion->topology;
     const auto labelled = [&](const auto& owners) {
       const Node* node = cluster.nodes[owners.first];
@@ -89,11 +89,11 @@ class SignedPods {
   std::bitset<size> bits_;
 };
 
-class Aversions {
+class AntiAffinityIndex {
  public:
   using List = std::vector<std::shared_ptr<Aversion>>;
 
-  Aversions(Host host, Surroundings& surroundings) : host_(host), surroundings_(surroundings) {}
+  AntiAffinityIndex(Host host, Surroundings& surroundings) : host_(host), surroundings_(surroundings) {}
 
   /// For a pod that is being signed. Throws Refusal for a malformed term.
   void expect(const Pod& pod) {
