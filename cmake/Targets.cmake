@@ -2,7 +2,7 @@
 
 # scoria_host_library(NAME [PUBLIC libraries...] [PRIVATE libraries...])
 # Makes the static library scoria_NAME from every source file in and below the current folder, except in folders
-# that have a CMakeLists.txt of their own.
+# that have a CMakeLists.txt of their own. It does not build if it includes a layer above its own.
 function(scoria_host_library name)
   cmake_parse_arguments(PARSE_ARGV 1 link "" "" "PUBLIC;PRIVATE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -16,6 +16,14 @@ function(scoria_host_library name)
   add_library(scoria_${name} STATIC ${sources})
   target_include_directories(scoria_${name} PUBLIC ${PROJECT_SOURCE_DIR}/host)
   target_link_libraries(scoria_${name} PUBLIC ${link_PUBLIC} PRIVATE ${link_PRIVATE})
+
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp)
+  set(check ${PROJECT_SOURCE_DIR}/cmake/CheckLayer.cmake)
+  set(stamp ${CMAKE_CURRENT_BINARY_DIR}/layer-checked)
+  add_custom_command(OUTPUT ${stamp} DEPENDS ${sources} ${headers} ${check}
+                     COMMAND ${CMAKE_COMMAND} -DHOST=${PROJECT_SOURCE_DIR}/host -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}
+                             -DSTAMP=${stamp} -P ${check} VERBATIM)
+  target_sources(scoria_${name} PRIVATE ${stamp})
 endfunction()
 
 # Adds every folder below the current one that has a CMakeLists.txt.
