@@ -7,20 +7,12 @@
 #include <functional>
 #include <set>
 
+#include "base/status.hpp"
 #include "core/model/cluster.hpp"
 #include "core/model/decision.hpp"
 #include "scoria/abi.h"
 
 namespace scoria::host {
-
-struct Status {
-  enum Kind : uint8_t { Yes, Skip, No, Fault };
-
-  Kind kind = Yes;
-  std::string message;  ///< For No, the plugin's words. For Fault, they also name the plugin and the hook.
-
-  bool ok() const { return kind < No; }
-};
 
 class Hook {
  public:
