@@ -56,6 +56,8 @@ void Informers::serve(EngineInstance& core) {
     const bool newly_observed = kind.observed && !watch->kind.observed;
     const bool newly_selected = kind.api.selection != watch->kind.api.selection;
     watch->kind = kind;
+    watch->told_forbidden = false;
+    tell_access(*watch);
     if (newly_observed || newly_selected || (lacks_pods && kind.built_in == BuiltIn::Pod)) {
       watch->watcher->replay(options_for(kind));
     }
@@ -122,11 +124,8 @@ WatchState Informers::state_of(BuiltIn kind) const {
 void Informers::on_update(const ReadKind& kind, Value object) {
   const Document document = pool_.copy(object);
   changes_.clear();
-  try {
-    core_->reader.read_leniently(kind, document, changes_);
-  } catch (const ObjectError& error) {
-    return spdlog::warn("skipping {}", error.what());
-  }
+  if (const auto error = core_->reader.read_leniently(kind, document, changes_))
+    spdlog::warn("cannot read {}", error->what());
   const Value metadata = document.root()["metadata"];
   deliver({kind.built_in, metadata["namespace"].text(), metadata["name"].text(), metadata["uid"].text()});
 }
@@ -143,7 +142,14 @@ void Informers::deliver(const Subject& subject) {
   listener_.changed(subject);
 }
 
+void Informers::tell_access(Watch& watch) {
+  const bool forbidden = watch.kind.observed && watch.watcher->state() == WatchState::Forbidden;
+  if (std::exchange(watch.told_forbidden, forbidden) != forbidden)
+    core_->feed.apply(KindAccess{watch.kind.api.api_version, watch.kind.api.kind, forbidden});
+}
+
 void Informers::on_state(Watch& watch) {
+  tell_access(watch);
   const WatchState state = watch.watcher->state();
   if (state == WatchState::Failing) metrics_.count_watch_failure();
   // At the start, what is unavailable is held back, so that a fatal error stands alone.

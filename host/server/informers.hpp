@@ -47,6 +47,7 @@ class Informers {
   struct Watch {
     ReadKind kind;
     std::unique_ptr<kube::Watcher> watcher;
+    bool told_forbidden = false;  ///< What the core has heard last.
   };
 
   void start(const ReadKind& kind);
@@ -54,6 +55,7 @@ class Informers {
   void on_update(const ReadKind& kind, Value object);
   void on_removal(const ReadKind& kind, const Subject& subject);
   void on_state(Watch& watch);
+  void tell_access(Watch& watch);
   void deliver(const Subject& subject);
   static bool is_current(const Watch& watch);
   static void report(const Watch& watch);

@@ -2,7 +2,7 @@
 
 import math
 
-from lab import LiveCase, Scheduler, objects, wait_until
+from lab import LiveCase, Scheduler, dra, objects, wait_until
 from lab.proxy import Proxy, expire, refuse
 
 ALLOCATED = 'scoria_queue_allocated{queue="default",resource="cpu"}'
@@ -61,6 +61,46 @@ class StaleView(LiveCase):
         self.start_scoria(kubeconfig=proxy.kubeconfig)
         self.wait_waiting("large", "capability 1")
         self.assertEqual(self.node_of("large"), "")
+
+    def test_a_forbidden_kind_holds_up_only_what_it_could_limit(self) -> None:
+        volumes = [{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}]
+        self.api.create_all(
+            objects.node("a", {"cpu": 1, "example.com/card": 1}),
+            objects.priority_class("high", 9),
+            objects.pod("low", {"cpu": 1}, nodeName="a"),
+            objects.pod("urgent", {"cpu": 1}, priorityClassName="high"),
+            objects.pod("card", {"example.com/card": 1}),
+            objects.pod("claim", resourceClaims=dra.claiming("device")),
+            objects.pod("volume", volumes=volumes),
+            objects.pod("plain", {"memory": "1Gi"}),
+        )
+        proxy = self.start_proxy()
+        hidden = "resourcequotas|poddisruptionbudgets|resourceclaims|csinodes"
+        proxy.inject(rf"GET .*/({hidden})\?", refuse(403), times=math.inf)
+        scoria = self.start_scoria(kubeconfig=proxy.kubeconfig)
+        scoria.reload()
+        self.wait_bound("plain")
+        for pod, plural in (("card", "resourcequotas"), ("claim", "resourceclaims"), ("volume", "csinodes")):
+            self.wait_waiting(pod, f"not allowed to list {plural}")
+        self.wait_waiting("urgent")
+        self.catch_up()
+        self.assertEqual((self.node_of("card"), proxy.matching("DELETE ")), ("", []))
+
+        proxy.heal()
+        self.wait_bound("card")
+        self.wait_waiting("volume", "does not exist")
+        wait_until("it evicts", lambda: proxy.matching("DELETE .*/pods/low"))
+
+    def test_nothing_is_placed_while_the_queues_are_forbidden(self) -> None:
+        limited = objects.queue("default", capability={"cpu": "1"})
+        self.api.create_all(objects.node("a"), limited, objects.pod("large", {"cpu": 2}))
+        proxy = self.start_proxy()
+        proxy.inject(r"GET .*/queues\?", refuse(403), times=math.inf)
+        scoria = self.enterContext(Scheduler(self.plane, kubeconfig=proxy.kubeconfig))
+        wait_until("it says so", lambda: "not allowed to watch queues" in scoria.log())
+        self.assertEqual(scoria.get("/readyz")[0], 503)
+        proxy.heal()
+        self.wait_waiting("large", "capability 1")
 
     def test_it_goes_on_once_discovery_shows_that_a_crd_is_gone(self) -> None:
         self.api.create_all(objects.node("a"), objects.queue("default", capability={"cpu": "1"}))

@@ -61,7 +61,8 @@ TEST(Snapshot, EveryScenarioFaresAlike) {
   EXPECT_GT(compared, 20);
 }
 
-std::vector<std::string> metrics_of(TestCluster& cluster, std::string_view choice = MetricChoice::usual) {
+std::vector<std::string> metrics_of(TestCluster& cluster,
+                                    std::string_view choice = "cards,pods,volcano,hami") {
   cluster.settle();
   std::string text;
   Exposition out([&](std::string_view piece) { text += piece; });
