@@ -14,8 +14,10 @@ bool is_unavailable(WatchState state) {
 }
 
 /// Any pod may be under a limit that one of these sets, so none can be placed while they are hidden.
+/// A namespace can name the queue of its pods.
 bool sets_limits(const ReadKind& kind) {
-  return kind.built_in == BuiltIn::Queue || kind.built_in == BuiltIn::VolcanoGroup;
+  return kind.built_in == BuiltIn::Queue || kind.built_in == BuiltIn::VolcanoGroup ||
+         (kind.api.api_version == "v1" && kind.api.kind == "Namespace");
 }
 
 std::string title_of(const ReadKind& kind) {

@@ -137,7 +137,11 @@ class Volumes : public Predicate, public ObjectObserver, public PlacementObserve
       choices_.note_if_shown(choices_.of_volume(concat(change.name)), storage_);
   }
 
-  void observe_access(const scoria_access_args& access) override { forbidden_.observe(*this, access); }
+  void observe_access(const scoria_access_args& access) override {
+    // Older roles of Volcano lack attachments, which add only the disks that no pod uses any more.
+    if (static_cast<Storage::Kind>(access.kind) != Storage::Kind::Attachment)
+      forbidden_.observe(*this, access);
+  }
 
   void observe_placement(const scoria_placement_args& placement) override {
     usage_.observe(placement);

@@ -91,15 +91,28 @@ class StaleView(LiveCase):
         self.wait_waiting("volume", "does not exist")
         wait_until("it evicts", lambda: proxy.matching("DELETE .*/pods/low"))
 
-    def test_nothing_is_placed_while_the_queues_are_forbidden(self) -> None:
+    def test_pods_with_volumes_do_not_wait_for_the_right_to_list_attachments(self) -> None:
+        volumes = [{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}]
+        self.api.create_all(objects.node("a"), objects.pod("volume", volumes=volumes))
+        proxy = self.start_proxy()
+        proxy.inject(r"GET .*/volumeattachments\?", refuse(403), times=math.inf)
+        self.start_scoria(kubeconfig=proxy.kubeconfig)
+        self.wait_waiting("volume", "does not exist")
+
+    def test_nothing_is_placed_while_queues_or_namespaces_are_forbidden(self) -> None:
         limited = objects.queue("default", capability={"cpu": "1"})
         self.api.create_all(objects.node("a"), limited, objects.pod("large", {"cpu": 2}))
-        proxy = self.start_proxy()
-        proxy.inject(r"GET .*/queues\?", refuse(403), times=math.inf)
-        scoria = self.enterContext(Scheduler(self.plane, kubeconfig=proxy.kubeconfig))
-        wait_until("it says so", lambda: "not allowed to watch queues" in scoria.log())
-        self.assertEqual(scoria.get("/readyz")[0], 503)
-        proxy.heal()
+
+        def start_without(plural: str) -> Proxy:
+            proxy = self.start_proxy()
+            proxy.inject(rf"GET .*/{plural}\?", refuse(403), times=math.inf)
+            scoria = self.enterContext(Scheduler(self.plane, kubeconfig=proxy.kubeconfig))
+            wait_until("it says so", lambda: f"not allowed to watch {plural}" in scoria.log())
+            self.assertEqual((scoria.get("/readyz")[0], proxy.writes()), (503, []))
+            return proxy
+
+        start_without("namespaces")
+        start_without("queues").heal()
         self.wait_waiting("large", "capability 1")
 
     def test_it_goes_on_once_discovery_shows_that_a_crd_is_gone(self) -> None:

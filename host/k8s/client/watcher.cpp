@@ -21,6 +21,7 @@ using Json = simdjson::simdjson_result<element>;
 constexpr size_t max_line = size_t{64} << 20;  // far above the server's limit for an object
 constexpr auto shortest_healthy_watch = 1s;
 constexpr int max_list_once_restarts = 3;
+constexpr int max_failed_rechecks = 2;
 
 std::string_view text_of(const Json& value) {
   std::string_view text;
@@ -83,6 +84,8 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
   }
 
   void replay(WatchOptions options) {
+    // The role may never have covered the new selection.
+    has_listed_ &= options.ns == options_.ns && options.label_selector == options_.label_selector;
     options_ = std::move(options);
     known_.forget_versions();
     relist();
@@ -298,6 +301,11 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
 
   // Until the next list.
   void give_up(WatchState state, const Response& response) {
+    // A recheck that fails is no news. When several do, the kind may have come, and be hidden by the errors.
+    const bool rechecking = state_ == WatchState::Missing || state_ == WatchState::Forbidden;
+    failed_rechecks_ =
+        rechecking && state == WatchState::Failing && !response.ok() ? failed_rechecks_ + 1 : 0;
+    if (failed_rechecks_ > 0 && failed_rechecks_ <= max_failed_rechecks) state = state_;
     if (!options_.list_once) {
       const auto delay = state == WatchState::Failing ? options_.backoff.next() : options_.recheck_after;
       resume_after(std::max<std::chrono::milliseconds>(delay, response.retry_after.value_or(0s)));
@@ -326,6 +334,7 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
   Client::Id pending_ = 0;  // the one request or timer under way
   std::string version_;     // where to watch from; empty when a list is needed
   int restarts_ = 0;
+  int failed_rechecks_ = 0;
   bool has_listed_ = false;  // since the kind was last missing
   bool stopped_ = false;
 

@@ -216,6 +216,13 @@ TEST_F(WatcherTest, TellsAForbiddenKindFromOneThatIsAlsoMissing) {
   EXPECT_EQ(watcher->last_error(), "HTTP 403: no role");
 }
 
+TEST_F(WatcherTest, StaysMissingThroughAFewFailedRechecks) {
+  play({{404}, resources("others"), {500}, {500}, {404}, {500}, {500}});
+  EXPECT_THAT(heard, ElementsAre("missing"));
+  play({{500}});
+  EXPECT_THAT(heard, ElementsAre("missing", "failing"));
+}
+
 TEST_F(WatcherTest, NeverTakesAStrangeAnswerForAnEmptyList) {
   const std::string whole = page(9, {pod("b", 1)}).body;
   play({page(5, {pod("a", 1)}),
