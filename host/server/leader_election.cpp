@@ -65,7 +65,7 @@ bool LeaderElection::just_lapsed() const {
 void LeaderElection::attempt() {
   conflicted_ = false;
   attempted_at_ = uptime();
-  return term() != 0 ? claim() : read();
+  return term() != 0 ? acquire_or_renew() : read();
 }
 
 void LeaderElection::read() {
@@ -83,7 +83,7 @@ void LeaderElection::on_read(const kube::Response& response) {
                      .number("leaseDurationSeconds", 1)
                      .text("renewTime", micro_time_now()));
   }
-  return just_lapsed() || uptime() < others_until_ ? rest() : claim();
+  return just_lapsed() || uptime() < others_until_ ? schedule_attempt() : acquire_or_renew();
 }
 
 // Others' clocks may be wrong, so a record ages from when it was first seen here.
@@ -107,7 +107,7 @@ void LeaderElection::observe(Document lease) {
   }
 }
 
-void LeaderElection::claim() {
+void LeaderElection::acquire_or_renew() {
   const std::string now = micro_time_now();
   JsonObject fresh(spec());
   fresh.text("holderIdentity", identity_)
@@ -148,14 +148,14 @@ void LeaderElection::on_written(const kube::Response& response) {
   lease_ = std::move(lease);
   has_seen_lease_ = true;
   last_failure_ = -1;
-  if (just_lapsed()) return rest();
+  if (just_lapsed()) return schedule_attempt();
   if (term() == 0) {
     ++terms_;
     spdlog::info("leading: acquired {}", title_);
   }
   // From when it was sent, since the others may have seen it long before the answer came.
   leads_until_ = written_at_ + settings_.renew_deadline;
-  rest();
+  schedule_attempt();
 }
 
 void LeaderElection::send(kube::Request request, Handler handler) {
@@ -173,10 +173,10 @@ void LeaderElection::fail(const kube::Response& response) {
   const std::string complaint = concat("cannot use ", title_, ": ", response.describe());
   if (!has_seen_lease_ && !releasing_ && api::refused(response)) throw std::runtime_error(complaint);
   if (std::exchange(last_failure_, response.status) != response.status) spdlog::warn("{}", complaint);
-  if (!releasing_) rest();
+  if (!releasing_) schedule_attempt();
 }
 
-void LeaderElection::rest() {
+void LeaderElection::schedule_attempt() {
   has_tried_ = true;
   const Duration now = uptime();
   Duration next = attempted_at_ + settings_.retry_period;

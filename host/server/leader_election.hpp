@@ -37,12 +37,12 @@ class LeaderElection {
   void read();
   void on_read(const kube::Response& response);
   void observe(Document lease);
-  void claim();
+  void acquire_or_renew();
   void write(const JsonObject& spec);
   void on_written(const kube::Response& response);
   void send(kube::Request request, Handler handler);
   void fail(const kube::Response& response);
-  void rest();
+  void schedule_attempt();
   bool just_lapsed() const;
 
   Value spec() const { return lease_.root()["spec"]; }

@@ -13,55 +13,55 @@ constexpr const char* reloading = "the scheduler is reloading its configuration"
 
 }  // namespace
 
-LeaderSession::LeaderSession(kube::Client& client, Metrics& metrics, EngineInstance& core,
+LeaderSession::LeaderSession(kube::Client& client, Metrics& metrics, EngineInstance& instance,
                              RequestQueue::TimeLeft time_left)
-    : core_(core),
-      dispatcher_(client, metrics, std::move(time_left)),
-      services_{client, dispatcher_, core.feed, core.cluster, core.config.settings, metrics} {
+    : instance_(instance),
+      requests_(client, metrics, std::move(time_left)),
+      context_{client, requests_, instance.feed, instance.cluster, instance.config.settings, metrics} {
   // The last leader may have left locks and nominations.
-  const Cluster& cluster = core.cluster;
+  const Cluster& cluster = instance.cluster;
   for (NodeIndex index = 0; index < cluster.nodes.slots(); ++index) {
-    if (const Node* node = cluster.nodes.at(index)) handover_.node_changed(node->name);
+    if (const Node* node = cluster.nodes.at(index)) pipeline_.node_changed(node->name);
   }
-  for (const auto& [uid, pod] : cluster.pods) reporter_.object_changed({.kind = BuiltIn::Pod, .uid = uid});
+  for (const auto& [uid, pod] : cluster.pods) status_.object_changed({.kind = BuiltIn::Pod, .uid = uid});
 }
 
-void LeaderSession::object_changing(const Informers::Subject& subject) {
-  if (subject.kind == BuiltIn::Pod) handover_.pod_changing(subject.namespace_name, subject.name, subject.uid);
+void LeaderSession::object_changing(const Informers::Subject& object) {
+  if (object.kind == BuiltIn::Pod) pipeline_.pod_changing(object.namespace_name, object.name, object.uid);
 }
 
-void LeaderSession::object_changed(const Informers::Subject& subject) {
-  if (subject.kind == BuiltIn::Node) handover_.node_changed(subject.name);
-  handover_.prebinder().object_changed();
-  if (const Bind* bind = find_in(binds_, subject.uid); bind != nullptr && !binder_.wanted(*bind)) {
-    erase_from(binds_, subject.uid);
+void LeaderSession::object_changed(const Informers::Subject& object) {
+  if (object.kind == BuiltIn::Node) pipeline_.node_changed(object.name);
+  pipeline_.prebinder().object_changed();
+  if (const Bind* bind = find_in(binds_, object.uid); bind != nullptr && !binder_.wanted(*bind)) {
+    erase_from(binds_, object.uid);
   }
-  if (const Pod* pod = services_.find_pod(subject.uid); pod != nullptr && pod->object.queue_gated)
-    gates_.review(subject.uid);
-  reporter_.object_changed(subject);
+  if (const Pod* pod = context_.find_pod(object.uid); pod != nullptr && pod->object.queue_gated)
+    gates_.review(object.uid);
+  status_.object_changed(object);
 }
 
 Duration LeaderSession::work(bool may_decide) {
   if (may_decide) decide();
   carry_out();
   if (may_decide) report();
-  return may_decide && has_capacity() ? core_.feed.time_to_work() : Duration::max();
+  return may_decide && has_capacity() ? instance_.feed.time_to_work() : Duration::max();
 }
 
 bool LeaderSession::has_capacity() const {
-  return dispatcher_.backlog() < max_backlog;
+  return requests_.backlog() < max_backlog;
 }
 
 void LeaderSession::decide() {
   const Moment end = Steady::now() + time_slice;
-  while (has_capacity() && core_.feed.time_to_work() == Duration::zero() && Steady::now() < end) {
+  while (has_capacity() && instance_.feed.time_to_work() == Duration::zero() && Steady::now() < end) {
     const Moment began = Steady::now();
-    std::optional<Decision> decision = core_.feed.step();
+    std::optional<Decision> decision = instance_.feed.step();
     if (!decision) {
       last_rest_ = Steady::now();
       return;
     }
-    services_.metrics.count_step(Steady::now() - began);
+    context_.metrics.count_step(Steady::now() - began);
     for (Eviction& eviction : decision->evictions) evictions_.evict(std::move(eviction));
     for (const ObjectName& pod : decision->ungated) gates_.review(pod.uid);
     start(std::move(decision->binds));
@@ -70,36 +70,36 @@ void LeaderSession::decide() {
 
 void LeaderSession::start(std::vector<Bind> binds) {
   for (const Bind& bind : binds) binds_.insert_or_assign(bind.pod.uid, bind);
-  handover_.start(std::move(binds));
+  pipeline_.start(std::move(binds));
 }
 
 void LeaderSession::carry_out() {
   // A bind that is dropped when its turn comes wakes its lane again.
   do {
-    handover_.advance();
-    dispatcher_.run_tasks();
-  } while (handover_.has_work());
+    pipeline_.advance();
+    requests_.run_tasks();
+  } while (pipeline_.has_work());
 }
 
 // Between rests a reason may be missing for a moment, and before the first, all are.
 void LeaderSession::report() {
   if (!last_rest_) return;
-  if (!core_.feed.at_rest() && Steady::now() < *last_rest_ + longest_silence) return;
-  reporter_.pass_on(core_.engine.take_status_changes());
-  dispatcher_.run_writers();
+  if (!instance_.feed.at_rest() && Steady::now() < *last_rest_ + longest_silence) return;
+  status_.pass_on(instance_.engine.take_status_changes());
+  requests_.run_writers();
 }
 
 void LeaderSession::pause() {
-  handover_.prebinder().abandon(reloading);
+  pipeline_.prebinder().abandon(reloading);
 }
 
 bool LeaderSession::settle() {
-  dispatcher_.run_tasks();
-  return dispatcher_.idle() && !binder_.busy() && !handover_.prebinder().busy();
+  requests_.run_tasks();
+  return requests_.idle() && !binder_.busy() && !pipeline_.prebinder().busy();
 }
 
 void LeaderSession::take_over(LeaderSession& old) {
-  reporter_.take_over(old.reporter_);
+  status_.take_over(old.status_);
   events_.take_over(old.events_);
   labels_.take_over(old.labels_);
   evictions_.take_over(old.evictions_);
@@ -110,16 +110,16 @@ void LeaderSession::take_over(LeaderSession& old) {
   }
   // One that has been sent keeps its turn on the node.
   std::ranges::sort(binds, {}, [&](const Bind* bind) {
-    return std::pair(!old.binder_.is_sending(bind->pod.uid), services_.find_pod(bind->pod.uid)->arrival);
+    return std::pair(!old.binder_.is_sending(bind->pod.uid), context_.find_pod(bind->pod.uid)->arrival);
   });
   for (const Bind* bind : binds) resume(*bind, old);
 }
 
 void LeaderSession::resume(Bind bind, LeaderSession& old) {
   bind.preparers.clear();
-  if (old.handover_.prebinder().holds(bind.pod)) return binder_.give_up(bind, reloading);
+  if (old.pipeline_.prebinder().holds(bind.pod)) return binder_.give_up(bind, reloading);
   for (ChipIndex& chip : bind.chips) {
-    const std::optional<ChipIndex> same = same_chip(old.core_.cluster, chip, core_.cluster);
+    const std::optional<ChipIndex> same = same_chip(old.instance_.cluster, chip, instance_.cluster);
     if (!same) return binder_.give_up(bind, "the backend of its cards is no longer loaded");
     chip = *same;
   }
@@ -129,8 +129,8 @@ void LeaderSession::resume(Bind bind, LeaderSession& old) {
 
 bool LeaderSession::finish() {
   carry_out();
-  dispatcher_.run_writers();
-  return !binder_.busy() && !handover_.busy() && !evictions_.busy() && !labels_.busy();
+  requests_.run_writers();
+  return !binder_.busy() && !pipeline_.busy() && !evictions_.busy() && !labels_.busy();
 }
 
 }  // namespace scoria::host

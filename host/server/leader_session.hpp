@@ -13,16 +13,16 @@ namespace scoria::host {
 class LeaderSession {
  public:
   /// The core has seen complete lists.
-  LeaderSession(kube::Client& client, Metrics& metrics, EngineInstance& core,
+  LeaderSession(kube::Client& client, Metrics& metrics, EngineInstance& instance,
                 RequestQueue::TimeLeft time_left);
 
   /// Decides, if it may, and starts what can be written. Returns how long it can wait, unless news comes.
   Duration work(bool may_decide);
-  std::chrono::microseconds lull() const { return dispatcher_.lull(); }
+  std::chrono::microseconds lull() const { return requests_.lull(); }
 
-  void object_changing(const Informers::Subject& subject);
-  void object_changed(const Informers::Subject& subject);
-  void watch_changed(BuiltIn kind, kube::WatchState state) { reporter_.watch_changed(kind, state); }
+  void object_changing(const Informers::Subject& object);
+  void object_changed(const Informers::Subject& object);
+  void watch_changed(BuiltIn kind, kube::WatchState state) { status_.watch_changed(kind, state); }
 
   /// Before a reload: gives up the pre-bind steps, whose plugins are about to go.
   void pause();
@@ -32,7 +32,7 @@ class LeaderSession {
   void take_over(LeaderSession& old);
 
   /// Before an exit: drops what the next scheduler can do as well.
-  void wind_down() { handover_.wind_down(); }
+  void wind_down() { pipeline_.wind_down(); }
   /// After that, in place of work(). True once nothing is left.
   bool finish();
 
@@ -44,17 +44,17 @@ class LeaderSession {
   void carry_out();
   void report();
 
-  EngineInstance& core_;
-  RequestQueue dispatcher_;
-  const WriteContext services_;
+  EngineInstance& instance_;
+  RequestQueue requests_;
+  const WriteContext context_;
 
-  EventWriter events_{services_};
-  LabelWriter labels_{services_};
-  GateWriter gates_{services_};
-  StatusUpdater reporter_{services_, events_};
-  Binder binder_{services_, events_, labels_};
-  BindPipeline handover_{services_, core_.plugins.hooks(), binder_, events_};
-  Evictor evictions_{services_, events_};
+  EventWriter events_{context_};
+  LabelWriter labels_{context_};
+  GateWriter gates_{context_};
+  StatusUpdater status_{context_, events_};
+  Binder binder_{context_, events_, labels_};
+  BindPipeline pipeline_{context_, instance_.plugins.hooks(), binder_, events_};
+  Evictor evictions_{context_, events_};
 
   NameMap<Bind> binds_;  ///< By UID, until the watch shows how they ended.
   std::optional<Moment> last_rest_;

@@ -10,8 +10,8 @@ namespace scoria::host {
 /// together while the client goes on. So they leave callbacks only with the dispatcher or with a Timer.
 struct WriteContext {
   kube::Client& client;
-  RequestQueue& dispatcher;
-  EngineDriver& feed;
+  RequestQueue& requests;
+  EngineDriver& driver;
   const Cluster& cluster;
   const Settings& settings;
   Metrics& metrics;

@@ -12,12 +12,12 @@ namespace scoria::host {
 /// it shows a lock.
 class BindPipeline {
  public:
-  BindPipeline(const WriteContext& services, Hooks& hooks, Binder& binder, EventWriter& events)
-      : services_(services),
-        rules_(services.cluster, hooks),
+  BindPipeline(const WriteContext& context, Hooks& hooks, Binder& binder, EventWriter& events)
+      : context_(context),
+        protocols_(context.cluster, hooks),
         binder_(binder),
-        turns_(services, events),
-        prebinder_(services, hooks, binder, events, [this](Bind ready) { bind(std::move(ready)); }) {}
+        turns_(context, events),
+        prebinder_(context, hooks, binder, events, [this](Bind ready) { bind(std::move(ready)); }) {}
 
   /// The binds of one decision.
   void start(std::vector<Bind> binds) { prebinder_.take(std::move(binds)); }
@@ -40,12 +40,12 @@ class BindPipeline {
   void bind(Bind bind);
   NodeBindQueue& wake(const std::string& node);
 
-  const WriteContext& services_;
-  const LockProtocols rules_;
+  const WriteContext& context_;
+  const LockProtocols protocols_;
   Binder& binder_;
   TurnWriter turns_;
   Prebinder prebinder_;
-  NameMap<NodeBindQueue> lanes_;
+  NameMap<NodeBindQueue> node_queues_;
   WorkQueue woken_;
   std::set<std::string> with_foreign_locks_;
 };

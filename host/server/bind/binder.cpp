@@ -45,7 +45,7 @@ void Binder::bind(Bind bind, std::function<void()> done) {
   unfinished_.insert(bind.pod.uid);
   auto pending = std::make_shared<PendingBind>(PendingBind{.bind = std::move(bind), .done = std::move(done)});
   if (const auto sent = inherited_.extract(pending->bind.pod.uid)) pending->may_land_until = sent.mapped();
-  services_.dispatcher.submit([this, pending = std::move(pending)] { post(pending); });
+  context_.requests.submit([this, pending = std::move(pending)] { post(pending); });
 }
 
 void Binder::presume_sent(const std::string& uid) {
@@ -53,7 +53,7 @@ void Binder::presume_sent(const std::string& uid) {
 }
 
 bool Binder::wanted(const Bind& bind) const {
-  const Pod* pod = services_.find_pod(bind.pod.uid);
+  const Pod* pod = context_.find_pod(bind.pod.uid);
   return pod != nullptr && pod->state() == PodState::Binding && pod->allocation.node->name == bind.node;
 }
 
@@ -61,22 +61,21 @@ void Binder::give_up(const Bind& bind, const std::string& cause) {
   if (!wanted(bind)) return;
   if (!bind.preparers.empty()) return undo_first(bind, cause);
   spdlog::warn("cannot bind {} to {}: {}", api::full_name(bind.pod), bind.node, cause);
-  services_.metrics.count_bind_failure();
-  services_.feed.apply(BindFailed{bind.pod.uid, cause});
+  context_.metrics.count_bind_failure();
+  context_.driver.apply(BindFailed{bind.pod.uid, cause});
 }
 
 void Binder::post(const SharedBind& pending) {
   if (wanted(pending->bind)) {
-    const std::string lost = pending->may_land_until
-                                 ? ""
-                                 : lost_room(services_.cluster, *services_.find_pod(pending->bind.pod.uid));
+    const std::string lost =
+        pending->may_land_until ? "" : lost_room(context_.cluster, *context_.find_pod(pending->bind.pod.uid));
     if (!lost.empty()) return fail(*pending, concat(lost, " no longer has room for it"));
-    return services_.dispatcher.send(
+    return context_.requests.send(
         binding_for(pending->bind),
         [this, pending](const kube::Response& response) { on_answer(pending, response); });
   }
   // The watch has settled it.
-  const Pod* pod = services_.find_pod(pending->bind.pod.uid);
+  const Pod* pod = context_.find_pod(pending->bind.pod.uid);
   const bool landed =
       pending->may_land_until && pod != nullptr && pod->object.node_name == pending->bind.node;
   return landed ? succeed(*pending) : finish(*pending);
@@ -96,14 +95,14 @@ void Binder::on_answer(const SharedBind& pending, const kube::Response& response
 void Binder::read_pod(const SharedBind& pending, const kube::Response& cause) {
   // An unbound pod proves nothing while an earlier attempt can still land.
   const bool last_word = api::refused(cause) && Steady::now() >= *pending->may_land_until;
-  services_.dispatcher.submit({.path = api::pod_path(pending->bind.pod)},
-                              [this, pending, cause, last_word](const kube::Response& read) {
-                                if (settle_by(*pending, read)) return;
-                                if (last_word && api::object_in(read).root()) {
-                                  return fail(*pending, cause.describe());
-                                }
-                                retry(pending, cause);
-                              });
+  context_.requests.submit({.path = api::pod_path(pending->bind.pod)},
+                           [this, pending, cause, last_word](const kube::Response& read) {
+                             if (settle_by(*pending, read)) return;
+                             if (last_word && api::object_in(read).root()) {
+                               return fail(*pending, cause.describe());
+                             }
+                             retry(pending, cause);
+                           });
 }
 
 bool Binder::settle_by(PendingBind& pending, const kube::Response& read) {
@@ -131,14 +130,14 @@ void Binder::retry(const SharedBind& pending, const kube::Response& cause) {
   }
   const Duration pause =
       std::max<Duration>(pending->backoff.next(), cause.retry_after.value_or(std::chrono::seconds(0)));
-  services_.dispatcher.submit_after(pause, [this, pending] { post(pending); });
+  context_.requests.submit_after(pause, [this, pending] { post(pending); });
 }
 
 void Binder::succeed(PendingBind& pending) {
   Bind& bind = pending.bind;
-  if (wanted(bind)) services_.feed.apply(BindSucceeded{bind.pod.uid});
-  if (const Pod* pod = services_.find_pod(bind.pod.uid)) {
-    services_.metrics.count_bind(*pod);
+  if (wanted(bind)) context_.driver.apply(BindSucceeded{bind.pod.uid});
+  if (const Pod* pod = context_.find_pod(bind.pod.uid)) {
+    context_.metrics.count_bind(*pod);
   }
   const std::string name = api::full_name(bind.pod);
   spdlog::debug("bound {} to {}", name, bind.node);

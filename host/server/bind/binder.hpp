@@ -11,8 +11,8 @@ namespace scoria::host {
 /// land, so its pod keeps the room until the answer is definite.
 class Binder {
  public:
-  Binder(const WriteContext& services, EventWriter& events, LabelWriter& labels)
-      : services_(services), events_(events), labels_(labels) {}
+  Binder(const WriteContext& context, EventWriter& events, LabelWriter& labels)
+      : context_(context), events_(events), labels_(labels) {}
 
   /// `done` is called after the engine has been told, and never from within this call.
   void bind(Bind bind, std::function<void()> done = {});
@@ -46,7 +46,7 @@ class Binder {
   void fail(PendingBind& pending, const std::string& cause);
   void finish(PendingBind& pending);
 
-  const WriteContext& services_;
+  const WriteContext& context_;
   EventWriter& events_;
   LabelWriter& labels_;
   std::multiset<std::string> unfinished_;  ///< UIDs.

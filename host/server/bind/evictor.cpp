@@ -36,7 +36,7 @@ void Evictor::evict(Eviction eviction) {
   spdlog::info("evicting {}: {}", api::full_name(eviction.pod), eviction.reason);
   auto pending = std::make_shared<PendingEviction>(PendingEviction{.eviction = std::move(eviction)});
   unfinished_[pending->eviction.pod.uid] = pending;
-  services_.dispatcher.submit([this, pending = std::move(pending)] { start(pending); });
+  context_.requests.submit([this, pending = std::move(pending)] { start(pending); });
 }
 
 void Evictor::take_over(const Evictor& old) {
@@ -44,39 +44,37 @@ void Evictor::take_over(const Evictor& old) {
 }
 
 void Evictor::start(const SharedEviction& pending) {
-  const Pod* pod = services_.find_pod(pending->eviction.pod.uid);
+  const Pod* pod = context_.find_pod(pending->eviction.pod.uid);
   if (pod == nullptr) return remove(pending);
-  services_.dispatcher.send(mark_for(pending->eviction, pod->object.meta.document.root()),
-                            [this, pending](const kube::Response& response) {
-                              if (response.status == api::conflict) return mark_afresh(pending);
-                              services_.dispatcher.submit([this, pending] { remove(pending); });
-                            });
+  context_.requests.send(mark_for(pending->eviction, pod->object.meta.document.root()),
+                         [this, pending](const kube::Response& response) {
+                           if (response.status == api::conflict) return mark_afresh(pending);
+                           context_.requests.submit([this, pending] { remove(pending); });
+                         });
 }
 
 // The watch was behind, so the second and last try starts from a read.
 void Evictor::mark_afresh(const SharedEviction& pending) {
   const auto then_remove = [this, pending](const kube::Response&) {
-    services_.dispatcher.submit([this, pending] { remove(pending); });
+    context_.requests.submit([this, pending] { remove(pending); });
   };
-  services_.dispatcher.submit({.path = api::pod_path(pending->eviction.pod), .timeout = mark_timeout},
-                              [this, pending, then_remove](const kube::Response& read) {
-                                const Document pod = api::object_in(read);
-                                if (pod.root()["metadata"]["uid"].text() != pending->eviction.pod.uid) {
-                                  return then_remove(read);
-                                }
-                                services_.dispatcher.submit(mark_for(pending->eviction, pod.root()),
-                                                            then_remove);
-                              });
+  context_.requests.submit({.path = api::pod_path(pending->eviction.pod), .timeout = mark_timeout},
+                           [this, pending, then_remove](const kube::Response& read) {
+                             const Document pod = api::object_in(read);
+                             if (pod.root()["metadata"]["uid"].text() != pending->eviction.pod.uid) {
+                               return then_remove(read);
+                             }
+                             context_.requests.submit(mark_for(pending->eviction, pod.root()), then_remove);
+                           });
 }
 
 void Evictor::remove(const SharedEviction& pending) {
-  if (services_.find_pod(pending->eviction.pod.uid) == nullptr) {
+  if (context_.find_pod(pending->eviction.pod.uid) == nullptr) {
     unfinished_.erase(pending->eviction.pod.uid);
     return;
   }
-  services_.dispatcher.send(
-      delete_for(pending->eviction.pod),
-      [this, pending](const kube::Response& response) { on_removed(pending, response); });
+  context_.requests.send(delete_for(pending->eviction.pod),
+                         [this, pending](const kube::Response& response) { on_removed(pending, response); });
 }
 
 void Evictor::on_removed(const SharedEviction& pending, const kube::Response& response) {
@@ -84,9 +82,9 @@ void Evictor::on_removed(const SharedEviction& pending, const kube::Response& re
   // A conflict means that another pod has the name by now.
   if (!response.ok() && !api::absent(response) && response.status != api::conflict) {
     spdlog::warn("still evicting {}: {}", api::full_name(eviction.pod), response.describe());
-    return services_.dispatcher.submit_after(pending->backoff.next(), [this, pending] { remove(pending); });
+    return context_.requests.submit_after(pending->backoff.next(), [this, pending] { remove(pending); });
   }
-  services_.metrics.count_eviction();
+  context_.metrics.count_eviction();
   events_.record(EventWriter::Type::Normal, eviction.pod, "Preempted", eviction.reason);
   unfinished_.erase(eviction.pod.uid);
 }

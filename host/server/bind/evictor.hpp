@@ -8,7 +8,7 @@ namespace scoria::host {
 /// Marks victims as preempted, so that their controllers know why they end, and deletes them.
 class Evictor {
  public:
-  Evictor(const WriteContext& services, EventWriter& events) : services_(services), events_(events) {}
+  Evictor(const WriteContext& context, EventWriter& events) : context_(context), events_(events) {}
 
   void evict(Eviction eviction);
 
@@ -26,7 +26,7 @@ class Evictor {
   void remove(const SharedEviction& pending);
   void on_removed(const SharedEviction& pending, const kube::Response& response);
 
-  const WriteContext& services_;
+  const WriteContext& context_;
   EventWriter& events_;
   std::map<std::string, SharedEviction> unfinished_;  ///< By UID.
 };

@@ -31,21 +31,21 @@ PrebindWriter::SharedPut PrebindWriter::start(const ObjectWrite& write, Duration
   if (latest && !is_over(*latest)) return nullptr;
   latest = std::make_shared<Put>(Put{.key = std::move(key)});
 
-  PatchedObject patched(services_.cluster, write);
+  PatchedObject patched(context_.cluster, write);
   if (!patched.problem.empty()) {
     *latest = {.state = Put::Dropped, .problem = std::move(patched.problem), .refused = true};
     wake_(Steady::now());
     return latest;
   }
-  latest->version = version_in(services_.cluster.observed.at(latest->key));
+  latest->version = version_in(context_.cluster.observed.at(latest->key));
   kube::Request request{.method = kube::Method::Put,
                         .path = kube::object_path({write.kind.api_version, write.kind.plural},
                                                   write.namespace_name, write.name, write.subresource),
                         .body = spelled_as_in_go(patched.document.root())};
-  services_.dispatcher.submit([this, put = latest, request, title = title_of(write), pause] {
+  context_.requests.submit([this, put = latest, request, title = title_of(write), pause] {
     put->state = put->unwanted || !is_current(*put) ? Put::Dropped : Put::Sent;
     if (put->state == Put::Dropped) return wake_(Steady::now());
-    services_.dispatcher.send(request, [this, put, title, pause](const kube::Response& response) {
+    context_.requests.send(request, [this, put, title, pause](const kube::Response& response) {
       on_answer(*put, title, pause, response);
     });
   });
@@ -70,7 +70,7 @@ void PrebindWriter::on_answer(Put& put, const std::string& title, Duration pause
 }
 
 bool PrebindWriter::is_current(const Put& put) const {
-  const Document* observed = find_in(services_.cluster.observed, put.key);
+  const Document* observed = find_in(context_.cluster.observed, put.key);
   return observed != nullptr && version_in(*observed) == put.version;
 }
 

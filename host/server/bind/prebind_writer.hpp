@@ -24,8 +24,8 @@ class PrebindWriter {
   using SharedPut = std::shared_ptr<Put>;
 
   /// `wake` is called with the time at which a put will next be worth a look.
-  PrebindWriter(const WriteContext& services, std::function<void(Moment)> wake)
-      : services_(services), wake_(std::move(wake)) {}
+  PrebindWriter(const WriteContext& context, std::function<void(Moment)> wake)
+      : context_(context), wake_(std::move(wake)) {}
 
   /// Null while an earlier write to the object is not over. `pause` follows a failure that may pass.
   SharedPut start(const ObjectWrite& write, Duration pause);
@@ -37,7 +37,7 @@ class PrebindWriter {
   bool is_current(const Put& put) const;
   void on_answer(Put& put, const std::string& title, Duration pause, const kube::Response& response);
 
-  const WriteContext& services_;
+  const WriteContext& context_;
   std::function<void(Moment)> wake_;
   NameMap<SharedPut> latest_;
 };

@@ -19,15 +19,15 @@ bool has_landed(const Pod* pod, const Bind& bind) {
 
 }  // namespace
 
-Prebinder::Prebinder(const WriteContext& services, const Hooks& hooks, Binder& binder, EventWriter& events,
+Prebinder::Prebinder(const WriteContext& context, const Hooks& hooks, Binder& binder, EventWriter& events,
                      std::function<void(Bind)> pass_on)
-    : services_(services),
+    : context_(context),
       hooks_(hooks),
       binder_(binder),
       events_(events),
       pass_on_(std::move(pass_on)),
-      puts_(services, [this](Moment time) { look_at(time); }),
-      alarm_(services.client) {
+      puts_(context, [this](Moment time) { look_at(time); }),
+      timer_(context.client) {
   binder.undo_first = [this](const Bind& bind, const std::string& cause) { on_binding_failed(bind, cause); };
 }
 
@@ -39,8 +39,8 @@ Prebinder::~Prebinder() {
 }
 
 void Prebinder::take(std::vector<Bind> binds) {
-  const auto job_of = [this](const Bind& bind) { return services_.find_pod(bind.pod.uid)->job; };
-  if (founders_.empty() && pass_on_if_ready(binds)) return;
+  const auto job_of = [this](const Bind& bind) { return context_.find_pod(bind.pod.uid)->job; };
+  if (first_batches_.empty() && pass_on_if_ready(binds)) return;
   // Held room can come free for several jobs at once.
   for (auto first = binds.begin(); first != binds.end();) {
     const Job* job = job_of(*first);
@@ -58,15 +58,15 @@ bool Prebinder::pass_on_if_ready(std::vector<Bind>& binds) {
 }
 
 void Prebinder::take_job(const Job& job, std::vector<Bind> binds) {
-  const SharedBatch* founder = find_in(founders_, job.key);
-  if (founder == nullptr && pass_on_if_ready(binds)) return;
+  const SharedBatch* first_batch = find_in(first_batches_, job.key);
+  if (first_batch == nullptr && pass_on_if_ready(binds)) return;
   const SharedBatch& batch = batches_.emplace_back(std::make_shared<Batch>(Batch{.job = job.key}));
-  const Duration timeout(services_.settings.prebind_timeout);
+  const Duration timeout(context_.settings.prebind_timeout);
   batch->deadline = timeout > Duration::zero() ? batch->start + timeout : Moment::max();
-  if (founder != nullptr) {
-    batch->founder = *founder;
+  if (first_batch != nullptr) {
+    batch->first_batch = *first_batch;
   } else if (job.min_member > 1 && job.view.started - std::ssize(binds) < job.min_member) {
-    founders_.emplace(job.key, batch);
+    first_batches_.emplace(job.key, batch);
   }
   for (Bind& bind : binds) batch->members.push_back({.bind = std::move(bind)});
   look_at(Steady::now());
@@ -97,7 +97,7 @@ void Prebinder::look_at(Moment time) {
   time = std::max(time, rests_until_);
   if (time >= next_sweep_) return;
   next_sweep_ = time;
-  alarm_.set(time, [this] { sweep(); });
+  timer_.set(time, [this] { sweep(); });
 }
 
 void Prebinder::sweep() {
@@ -117,7 +117,7 @@ bool Prebinder::advance(Batch& batch) {
   if (batch.phase == Batch::PassedOn) {
     Bind& bind = batch.members.front().bind;
     if (binder_.wanted(bind)) return false;
-    if (has_landed(services_.find_pod(bind.pod.uid), bind)) {
+    if (has_landed(context_.find_pod(bind.pod.uid), bind)) {
       end_steps(hooks_, bind);
       return true;
     }
@@ -135,8 +135,8 @@ bool Prebinder::prepare(Batch& batch) {
                     : concat("its gang's pod ", api::full_name(member.bind.pod), " was not ready: ", cause));
     return false;
   };
-  if (batch.founder && batch.founder->phase == Batch::Undoing) {
-    fail(batch, batch.founder->failure);
+  if (batch.first_batch && batch.first_batch->phase == Batch::Undoing) {
+    fail(batch, batch.first_batch->failure);
     return false;
   }
   const Member* slowest = nullptr;
@@ -147,11 +147,11 @@ bool Prebinder::prepare(Batch& batch) {
   if (slowest != nullptr && Steady::now() >= batch.deadline)
     return fail_for(*slowest, concat("prebind_timeout passed while waiting for ", slowest->awaited));
   if (slowest != nullptr) announce(batch, *slowest);
-  if (slowest != nullptr || (batch.founder && batch.founder->phase == Batch::Preparing)) return false;
+  if (slowest != nullptr || (batch.first_batch && batch.first_batch->phase == Batch::Preparing)) return false;
 
   // Other schedulers have had time to take the room, and no Binding can be undone.
   for (const Member& member : batch.members) {
-    const std::string lost = lost_room(services_.cluster, *services_.find_pod(member.bind.pod.uid));
+    const std::string lost = lost_room(context_.cluster, *context_.find_pod(member.bind.pod.uid));
     if (!lost.empty()) return fail_for(member, concat(lost, " no longer has room for it"));
   }
   pass_on(batch);
@@ -181,7 +181,7 @@ std::string Prebinder::prepare(Member& member) {
 }
 
 std::string Prebinder::obstacle_to(const Bind& bind) const {
-  const Pod* pod = services_.find_pod(bind.pod.uid);
+  const Pod* pod = context_.find_pod(bind.pod.uid);
   if (pod == nullptr) return "the pod is gone";
   if (pod->object.deletion_time) return "the pod is being deleted";
   if (!binder_.wanted(bind)) return "the pod no longer waits for this node";
@@ -222,7 +222,7 @@ void Prebinder::announce(Batch& batch, const Member& slowest) {
 // From here on, each member has a fate of its own.
 void Prebinder::pass_on(Batch& batch) {
   batch.phase = Batch::PassedOn;
-  retire_as_founder(batch);
+  forget_first_batch(batch);
   for (Member& member : std::exchange(batch.members, {})) {
     Bind bind = member.bind;
     if (!bind.preparers.empty()) {
@@ -260,7 +260,7 @@ bool Prebinder::undo(Batch& batch) {
     }
     const bool refused = std::ranges::any_of(
         member.puts, [](const PrebindWriter::SharedPut& put) { return put->refused && !put->unwanted; });
-    const bool landed = has_landed(services_.find_pod(member.bind.pod.uid), member.bind);
+    const bool landed = has_landed(context_.find_pod(member.bind.pod.uid), member.bind);
     if (refused || landed || Steady::now() >= batch.deadline) continue;
     member.puts.clear();
     const BindStep step = undo_steps(hooks_, member.bind);
@@ -269,7 +269,7 @@ bool Prebinder::undo(Batch& batch) {
   }
   if (!finished) return false;
 
-  retire_as_founder(batch);
+  forget_first_batch(batch);
   for (Member& member : batch.members) {
     binder_.give_up({.pod = member.bind.pod, .node = member.bind.node}, batch.failure);
     end_steps(hooks_, member.bind);
@@ -277,9 +277,9 @@ bool Prebinder::undo(Batch& batch) {
   return true;
 }
 
-void Prebinder::retire_as_founder(const Batch& batch) {
-  const SharedBatch* founder = find_in(founders_, batch.job);
-  if (founder != nullptr && founder->get() == &batch) erase_from(founders_, batch.job);
+void Prebinder::forget_first_batch(const Batch& batch) {
+  const SharedBatch* first_batch = find_in(first_batches_, batch.job);
+  if (first_batch != nullptr && first_batch->get() == &batch) erase_from(first_batches_, batch.job);
 }
 
 }  // namespace scoria::host

@@ -10,7 +10,7 @@ namespace scoria::host {
 /// A pod keeps its room until its steps are undone, so the engine never begins it twice at once.
 class Prebinder {
  public:
-  Prebinder(const WriteContext& services, const Hooks& hooks, Binder& binder, EventWriter& events,
+  Prebinder(const WriteContext& context, const Hooks& hooks, Binder& binder, EventWriter& events,
             std::function<void(Bind)> pass_on);
   Prebinder(const Prebinder&) = delete;
   Prebinder& operator=(const Prebinder&) = delete;
@@ -48,7 +48,7 @@ class Prebinder {
 
     std::vector<Member> members;
     std::string job;
-    std::shared_ptr<const Batch> founder;  ///< The earlier batch without which its gang is not whole.
+    std::shared_ptr<const Batch> first_batch;  ///< The earlier batch without which its gang is not whole.
     Moment start = Steady::now();
     Moment deadline;  ///< Of its phase.
     Phase phase = Preparing;
@@ -74,9 +74,9 @@ class Prebinder {
   void pass_on(Batch& batch);
   void fail(Batch& batch, std::string cause);
   void on_binding_failed(const Bind& bind, const std::string& cause);
-  void retire_as_founder(const Batch& batch);
+  void forget_first_batch(const Batch& batch);
 
-  const WriteContext& services_;
+  const WriteContext& context_;
   const Hooks& hooks_;
   Binder& binder_;
   EventWriter& events_;
@@ -84,8 +84,8 @@ class Prebinder {
 
   PrebindWriter puts_;
   std::vector<SharedBatch> batches_;
-  NameMap<SharedBatch> founders_;  ///< By job.
-  Timer alarm_;
+  NameMap<SharedBatch> first_batches_;  ///< By job.
+  Timer timer_;
   Moment next_sweep_ = Moment::max();
   Moment rests_until_;
 };

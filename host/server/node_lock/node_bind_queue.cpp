@@ -16,21 +16,21 @@ std::optional<Millis> bind_time_of(const Pod& pod) {
 
 }  // namespace
 
-NodeBindQueue::NodeBindQueue(const WriteContext& services, const LockProtocols& rules, Binder& binder,
+NodeBindQueue::NodeBindQueue(const WriteContext& context, const LockProtocols& protocols, Binder& binder,
                              TurnWriter& turns, std::string node, const std::function<void()>& wake)
-    : services_(services),
-      rules_(rules),
+    : context_(context),
+      protocols_(protocols),
       binder_(binder),
       turns_(turns),
       node_(std::move(node)),
       wake_(wake),
-      locks_(services, rules, wake),
-      stale_lists_(services),
-      alarm_(services.client) {}
+      locks_(context, protocols, wake),
+      stale_lists_(context),
+      timer_(context.client) {}
 
 bool NodeBindQueue::advance() {
   if (binding_ || locks_.writing() || stale_lists_.busy()) return true;
-  const Node* node = services_.cluster.nodes.find(node_);
+  const Node* node = context_.cluster.nodes.find(node_);
   if (node == nullptr || !node->present || !node->in_pool) {
     const char* cause = node != nullptr && node->present ? "the node has left the pool" : "the node is gone";
     while (!waiting_.empty()) binder_.give_up(take_next(), cause);
@@ -42,7 +42,7 @@ bool NodeBindQueue::advance() {
   locks_.clear_stale(*node);
 
   const Moment next = std::min({next_try, locks_.next_look(), announce_waits()});
-  if (next != Moment::max()) alarm_.set(next, wake_);
+  if (next != Moment::max()) timer_.set(next, wake_);
   return next != Moment::max() || busy() || locks_.awaits_answer();
 }
 
@@ -63,10 +63,10 @@ Moment NodeBindQueue::try_next(const Node& node) {
     return Steady::now();
   }
 
-  const std::vector<LockNeed> needs = rules_.locks_for(next);
+  const std::vector<LockNeed> needs = protocols_.locks_for(next);
   if (!needs.empty() && !locks_.available(needs)) return Moment::max();
   // This comes before the lock, so that a crash in between leaves none behind.
-  if (std::vector<std::string> lists = rules_.stale_lists_for(next); !lists.empty() && !lists_emptied)
+  if (std::vector<std::string> lists = protocols_.stale_lists_for(next); !lists.empty() && !lists_emptied)
     return empty_stale_lists(std::move(lists));
   if (needs.empty()) {
     bind_next();
@@ -108,13 +108,13 @@ Moment NodeBindQueue::blocked_until(const Node& node, bool needs_quiet) {
   Moment until = Moment::min();
   NameMap<Moment> ends;
   for (const Pod* pod : node.pods) {
-    const bool is_new = is_starting_on(node, *pod) || rules_.is_yet_to_be_reported(node, *pod);
-    const std::optional<Duration> patience = is_new ? rules_.patience_with(*pod) : std::nullopt;
+    const bool is_new = is_starting_on(node, *pod) || protocols_.is_yet_to_be_reported(node, *pod);
+    const std::optional<Duration> patience = is_new ? protocols_.patience_with(*pod) : std::nullopt;
     if (!patience) continue;
     const std::string& uid = pod->object.meta.uid;
     const Moment* known = find_in(patience_ends_, uid);
     const Moment end = ends[uid] = known != nullptr ? *known : end_of(*patience, bind_time_of(*pod));
-    if (needs_quiet || !rules_.handed_over(*pod)) until = std::max(until, end);
+    if (needs_quiet || !protocols_.handed_over(*pod)) until = std::max(until, end);
   }
   patience_ends_ = std::move(ends);
   return until;
@@ -144,7 +144,7 @@ Bind NodeBindQueue::take_next() {
 
 void NodeBindQueue::keep_only_gangs() {
   const auto stands_alone = [this](const Waiter& waiter) {
-    const Pod* pod = services_.find_pod(waiter.bind.pod.uid);
+    const Pod* pod = context_.find_pod(waiter.bind.pod.uid);
     return pod == nullptr || pod->job == nullptr || pod->job->min_member <= 1;
   };
   // A write that is under way may be for the first.

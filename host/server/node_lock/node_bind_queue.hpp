@@ -17,8 +17,8 @@ namespace scoria::host {
 class NodeBindQueue {
  public:
   /// `wake` asks for a later call of advance().
-  NodeBindQueue(const WriteContext& services, const LockProtocols& rules, Binder& binder, TurnWriter& turns,
-                std::string node, const std::function<void()>& wake);
+  NodeBindQueue(const WriteContext& context, const LockProtocols& protocols, Binder& binder,
+                TurnWriter& turns, std::string node, const std::function<void()>& wake);
 
   void add(Bind bind) { waiting_.push_back({std::move(bind), Steady::now()}); }
 
@@ -45,8 +45,8 @@ class NodeBindQueue {
   void bind_next();
   Bind take_next();
 
-  const WriteContext& services_;
-  const LockProtocols& rules_;
+  const WriteContext& context_;
+  const LockProtocols& protocols_;
   Binder& binder_;
   TurnWriter& turns_;
   const std::string node_;
@@ -60,7 +60,7 @@ class NodeBindQueue {
   Moment next_listing_;
   kube::Backoff listing_backoff_ = api::urgent_backoff;
   NameMap<Moment> patience_ends_;  ///< For each device pod that is starting, by UID.
-  Timer alarm_;
+  Timer timer_;
 };
 
 }  // namespace scoria::host

@@ -19,7 +19,7 @@ void NodeLocks::inspect(const Node& node) {
     next_write_ = {};
   }
   const Value annotations = annotations_of(node);
-  for (const LockKind& kind : rules_.locks()) {
+  for (const LockKind& kind : protocols_.locks()) {
     const Value value = annotations[kind.annotation];
     if (!value) {
       found_.erase(kind.annotation);
@@ -32,18 +32,18 @@ void NodeLocks::inspect(const Node& node) {
           std::make_shared<ObservedLock>(value.text(), kind.expiry, own_pod != nullptr ? *own_pod : "");
     }
     if (entry.lock->needs_read()) read_holder(entry.lock, node.name);
-    entry.stale_at = entry.lock->stale_at(node, services_, rules_);
+    entry.stale_at = entry.lock->stale_at(node, context_, protocols_);
   }
 }
 
 void NodeLocks::read_holder(const std::shared_ptr<ObservedLock>& lock, const std::string& node) {
   ++reads_;
-  services_.dispatcher.submit({.path = api::pod_path(lock->holder())},
-                              [this, lock, node, read = lock->begin_read()](const kube::Response& response) {
-                                --reads_;
-                                lock->end_read(read, response, services_, node);
-                                changed_();
-                              });
+  context_.requests.submit({.path = api::pod_path(lock->holder())},
+                           [this, lock, node, read = lock->begin_read()](const kube::Response& response) {
+                             --reads_;
+                             lock->end_read(read, response, context_, node);
+                             changed_();
+                           });
 }
 
 bool NodeLocks::available(const std::vector<LockNeed>& needs) const {
@@ -95,20 +95,19 @@ void NodeLocks::patch(const Node& node, const JsonObject& annotations, kube::Cli
   JsonObject metadata;
   metadata.text("resourceVersion", version).object("annotations", annotations);
   writing_ = true;
-  services_.dispatcher.submit(
-      api::merge_patch(kube::object_path(api::nodes, "", node.name), metadata),
-      [this, version, answered = std::move(answered)](const kube::Response& response) {
-        writing_ = false;
-        if (response.ok() || response.status == api::conflict) {
-          spent_version_ = version;
-          next_write_ = Steady::now() + longest_wait_for_watch;
-          backoff_.reset();
-        } else {
-          next_write_ = Steady::now() + backoff_.next();
-        }
-        answered(response);
-        changed_();
-      });
+  context_.requests.submit(api::merge_patch(kube::object_path(api::nodes, "", node.name), metadata),
+                           [this, version, answered = std::move(answered)](const kube::Response& response) {
+                             writing_ = false;
+                             if (response.ok() || response.status == api::conflict) {
+                               spent_version_ = version;
+                               next_write_ = Steady::now() + longest_wait_for_watch;
+                               backoff_.reset();
+                             } else {
+                               next_write_ = Steady::now() + backoff_.next();
+                             }
+                             answered(response);
+                             changed_();
+                           });
 }
 
 Moment NodeLocks::next_look() const {

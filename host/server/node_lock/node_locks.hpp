@@ -12,8 +12,8 @@ namespace scoria::host {
 class NodeLocks {
  public:
   /// `changed` is called when an answer has come. It must not destroy this.
-  NodeLocks(const WriteContext& services, const LockProtocols& rules, std::function<void()> changed)
-      : services_(services), rules_(rules), changed_(std::move(changed)) {}
+  NodeLocks(const WriteContext& context, const LockProtocols& protocols, std::function<void()> changed)
+      : context_(context), protocols_(protocols), changed_(std::move(changed)) {}
 
   /// Judges the locks that the node shows, for the calls that follow.
   void inspect(const Node& node);
@@ -47,8 +47,8 @@ class NodeLocks {
   void read_holder(const std::shared_ptr<ObservedLock>& lock, const std::string& node);
   void patch(const Node& node, const JsonObject& annotations, kube::Client::Callback answered);
 
-  const WriteContext& services_;
-  const LockProtocols& rules_;
+  const WriteContext& context_;
+  const LockProtocols& protocols_;
   std::function<void()> changed_;
 
   std::map<std::string, Entry> found_;  ///< By annotation.

@@ -38,13 +38,13 @@ bool ObservedLock::needs_read() const {
 }
 
 uint64_t ObservedLock::begin_read() {
-  knowledge_ = Knowledge::MetricsSnapshot;
+  knowledge_ = Knowledge::Reading;
   return ++latest_read_;
 }
 
-void ObservedLock::end_read(uint64_t read, const kube::Response& response, const WriteContext& services,
+void ObservedLock::end_read(uint64_t read, const kube::Response& response, const WriteContext& context,
                             std::string_view node) {
-  if (knowledge_ != Knowledge::MetricsSnapshot || read != latest_read_) return;
+  if (knowledge_ != Knowledge::Reading || read != latest_read_) return;
   const Document document = api::object_in(response);
   const Value pod = document.root();
   const std::string_view its_node = pod["spec"]["nodeName"].text();
@@ -55,7 +55,7 @@ void ObservedLock::end_read(uint64_t read, const kube::Response& response, const
     knowledge_ = Knowledge::Done;
   } else if (its_node.empty()) {
     knowledge_ =
-        services.serves(pod["spec"]["schedulerName"].text()) ? Knowledge::Abandoned : Knowledge::Unbound;
+        context.serves(pod["spec"]["schedulerName"].text()) ? Knowledge::Abandoned : Knowledge::Unbound;
   } else {
     knowledge_ = Knowledge::Starting;
     holder_.uid = pod["metadata"]["uid"].text();
@@ -66,16 +66,16 @@ void ObservedLock::holder_changed() {
   knowledge_ = Knowledge::None;
 }
 
-Moment ObservedLock::stale_at(const Node& node, const WriteContext& services, const LockProtocols& rules) {
+Moment ObservedLock::stale_at(const Node& node, const WriteContext& context, const LockProtocols& protocols) {
   if (!own_pod_.empty()) {
-    const Pod* pod = services.find_pod(own_pod_);
+    const Pod* pod = context.find_pod(own_pod_);
     if (pod == nullptr || !is_starting_on(node, *pod)) return Moment::min();
-    return rules.handed_over(*pod) ? after_grace() : expires_;
+    return protocols.handed_over(*pod) ? after_grace() : expires_;
   }
   if (knowledge_ == Knowledge::Done) return Moment::min();
   if (knowledge_ == Knowledge::Abandoned) return after_grace();
-  const Pod* pod = knowledge_ == Knowledge::Starting ? services.find_pod(holder_.uid) : nullptr;
-  return pod != nullptr && rules.handed_over(*pod) ? after_grace() : expires_;
+  const Pod* pod = knowledge_ == Knowledge::Starting ? context.find_pod(holder_.uid) : nullptr;
+  return pod != nullptr && protocols.handed_over(*pod) ? after_grace() : expires_;
 }
 
 Moment ObservedLock::after_grace() {

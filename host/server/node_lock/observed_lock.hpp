@@ -25,19 +25,19 @@ class ObservedLock {
   bool needs_read() const;
   /// Names the read, so that an answer which a later change has overtaken is ignored.
   uint64_t begin_read();
-  void end_read(uint64_t read, const kube::Response& response, const WriteContext& services,
+  void end_read(uint64_t read, const kube::Response& response, const WriteContext& context,
                 std::string_view node);
   void holder_changed();
 
   /// When it stops blocking the node, unless something changes first. Not while a Binding is under way there.
-  Moment stale_at(const Node& node, const WriteContext& services, const LockProtocols& rules);
+  Moment stale_at(const Node& node, const WriteContext& context, const LockProtocols& protocols);
   /// When a read that failed is due again.
   Moment next_read() const { return knowledge_ == Knowledge::None ? next_read_ : Moment::max(); }
 
  private:
   enum class Knowledge : uint8_t {
     None,
-    MetricsSnapshot,
+    Reading,
     Done,       ///< Gone, past its start, or on another node.
     Abandoned,  ///< Ours to schedule and unbound, so a crash left the lock.
     Unbound,    ///< Another scheduler is about to bind it.

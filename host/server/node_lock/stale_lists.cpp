@@ -20,7 +20,7 @@ void StaleLists::empty(const std::string& node, std::vector<std::string> annotat
   unanswered_ = 1;
   kube::Request request{.path = kube::collection_path(api::pods)};
   kube::add_query(request.path, "fieldSelector", "spec.nodeName=" + node);
-  services_.dispatcher.submit(
+  context_.requests.submit(
       std::move(request), [this, annotations = std::move(annotations)](const kube::Response& response) {
         const Document list = response.ok() ? parse_json(response.body).value_or(Document()) : Document();
         const Value pods = list.root()["items"];
@@ -42,12 +42,12 @@ void StaleLists::empty_in(Value pod, const std::vector<std::string>& annotations
     JsonObject patch;
     patch.text("uid", metadata["uid"].text()).object("annotations", JsonObject().text(key, ""));
     ++unanswered_;
-    services_.dispatcher.submit(api::merge_patch(api::pod_path(name), patch),
-                                [this, name, key](const kube::Response& response) {
-                                  if (response.ok())
-                                    spdlog::info("pod {}: emptied the stale {}", api::full_name(name), key);
-                                  on_answer(response, response.ok() || api::absent(response));
-                                });
+    context_.requests.submit(api::merge_patch(api::pod_path(name), patch),
+                             [this, name, key](const kube::Response& response) {
+                               if (response.ok())
+                                 spdlog::info("pod {}: emptied the stale {}", api::full_name(name), key);
+                               on_answer(response, response.ok() || api::absent(response));
+                             });
   }
 }
 

@@ -14,7 +14,7 @@ class StaleLists {
   /// Gets the first answer that was a failure, or nothing if no such list is left.
   using Done = std::function<void(const std::optional<kube::Response>& failure)>;
 
-  explicit StaleLists(const WriteContext& services) : services_(services) {}
+  explicit StaleLists(const WriteContext& context) : context_(context) {}
 
   /// This must last until `done` is called, which is never from within this call.
   void empty(const std::string& node, std::vector<std::string> annotations, Done done);
@@ -24,7 +24,7 @@ class StaleLists {
   void empty_in(Value pod, const std::vector<std::string>& annotations);
   void on_answer(const kube::Response& response, bool succeeded);
 
-  const WriteContext& services_;
+  const WriteContext& context_;
   Done done_;
   std::optional<kube::Response> failure_;
   int unanswered_ = 0;

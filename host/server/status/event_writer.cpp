@@ -40,12 +40,12 @@ void EventWriter::record(Type type, ObjectName pod, std::string reason, std::str
 void EventWriter::warn(WarningEvent warning) {
   spdlog::warn("{} {}: {}", warning.kind, api::full_name(warning.object), warning.message);
   if (warning.object.uid.empty()) return;  // Such as a queue that has no object.
-  if (services_.settings.trial && !is_own(warning)) return;
+  if (context_.settings.trial && !is_own(warning)) return;
   add({.warning = std::move(warning), .type = Type::Warning, .once = true});
 }
 
 bool EventWriter::is_own(const WarningEvent& warning) const {
-  const Pod* pod = services_.find_pod(warning.object.uid);
+  const Pod* pod = context_.find_pod(warning.object.uid);
   return pod != nullptr && pod->job != nullptr;
 }
 
@@ -60,23 +60,23 @@ void EventWriter::add(Event event) {
   waiting_.insert_or_assign(std::move(key), std::move(event));
   if (waiting_.size() <= max_waiting) return;
   waiting_.erase(order_.pop());
-  services_.metrics.count_dropped_event();
+  context_.metrics.count_dropped_event();
 }
 
 bool EventWriter::write_next() {
   if (paused_ || order_.empty()) return false;
   Event event = std::move(waiting_.extract(order_.pop()).mapped());
   kube::Request request = request_for(event);
-  services_.dispatcher.send(std::move(request),
-                            [this, event = std::move(event)](const kube::Response& response) mutable {
-                              on_answer(std::move(event), response);
-                            });
+  context_.requests.send(std::move(request),
+                         [this, event = std::move(event)](const kube::Response& response) mutable {
+                           on_answer(std::move(event), response);
+                         });
   return true;
 }
 
 kube::Request EventWriter::request_for(const Event& event) const {
   const ObjectName& object = event.warning.object;
-  const std::string& component = services_.settings.names.front();
+  const std::string& component = context_.settings.names.front();
   const std::string time = format_time(event.time);
   JsonObject body;
   body.object("metadata", JsonObject().text("name", event.name()))
@@ -106,7 +106,7 @@ void EventWriter::on_answer(Event event, const kube::Response& response) {
     spdlog::warn("cannot write an event (later ones are only counted): {}", response.describe());
   }
   if (api::refused(response) || ++event.attempts == max_attempts) {
-    return services_.metrics.count_dropped_event();
+    return context_.metrics.count_dropped_event();
   }
   paused_ = true;
   pause_.set(Steady::now() + pause_after_failure, [this] { paused_ = false; });

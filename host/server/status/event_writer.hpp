@@ -11,8 +11,8 @@ class EventWriter : public RequestQueue::Writer {
  public:
   enum class Type : uint8_t { Normal, Warning };
 
-  explicit EventWriter(const WriteContext& services) : services_(services), pause_(services.client) {
-    services.dispatcher.add(*this);
+  explicit EventWriter(const WriteContext& context) : context_(context), pause_(context.client) {
+    context.requests.add(*this);
   }
 
   void record(Type type, WarningEvent warning) { add({.warning = std::move(warning), .type = type}); }
@@ -43,7 +43,7 @@ class EventWriter : public RequestQueue::Writer {
   kube::Request request_for(const Event& event) const;
   void on_answer(Event event, const kube::Response& response);
 
-  const WriteContext& services_;
+  const WriteContext& context_;
   NameMap<Event> waiting_;
   WorkQueue order_;
   Timer pause_;

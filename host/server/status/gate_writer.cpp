@@ -6,7 +6,7 @@
 namespace scoria::host {
 
 std::optional<ObjectWriter::Write> GateWriter::compose(const std::string& uid) {
-  const Pod* pod = services().find_pod(uid);
+  const Pod* pod = context().find_pod(uid);
   if (pod == nullptr || !pod->object.queue_gated || !pod->past_queue_gate) return std::nullopt;
   // It is the pod's only gate, and none can be added. The UID keeps the patch off a later pod of this name.
   JsonObject patch;

@@ -7,7 +7,7 @@ namespace scoria::host {
 /// Removes the queue-allocation gate from the pods that have passed it. Keys are UIDs.
 class GateWriter : public ObjectWriter {
  public:
-  explicit GateWriter(const WriteContext& services) : ObjectWriter(services, Duration::zero()) {}
+  explicit GateWriter(const WriteContext& context) : ObjectWriter(context, Duration::zero()) {}
 
  private:
   std::optional<Write> compose(const std::string& uid) override;

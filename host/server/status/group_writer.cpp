@@ -51,12 +51,12 @@ bool is_out_of_date(const Job* job, const Settings& settings) {
 }  // namespace
 
 void GroupWriter::job_changed(std::string_view key) {
-  if (is_out_of_date(find_in(services().cluster.jobs, key), services().settings)) review(key);
+  if (is_out_of_date(find_in(context().cluster.jobs, key), context().settings)) review(key);
 }
 
 std::optional<ObjectWriter::Write> GroupWriter::compose(const std::string& key) {
-  const Job* job = find_in(services().cluster.jobs, key);
-  if (!is_out_of_date(job, services().settings)) return std::nullopt;
+  const Job* job = find_in(context().cluster.jobs, key);
+  if (!is_out_of_date(job, context().settings)) return std::nullopt;
   const Meta& meta = job->group->meta;
   const Value old = meta.document.root()["status"];
 

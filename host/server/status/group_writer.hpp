@@ -8,8 +8,8 @@ namespace scoria::host {
 /// Writes the phase, counts and conditions of Volcano's PodGroups. Keys are those of jobs.
 class GroupWriter : public ObjectWriter {
  public:
-  GroupWriter(const WriteContext& services, EventWriter& events)
-      : ObjectWriter(services, Duration(250)), events_(events) {}
+  GroupWriter(const WriteContext& context, EventWriter& events)
+      : ObjectWriter(context, Duration(250)), events_(events) {}
 
   /// Like review(), but passes over the many jobs that have no PodGroup.
   void job_changed(std::string_view key);

@@ -11,7 +11,7 @@ void LabelWriter::add(const std::string& uid, StringPairs labels) {
 }
 
 std::optional<ObjectWriter::Write> LabelWriter::compose(const std::string& uid) {
-  const Pod* pod = services().find_pod(uid);
+  const Pod* pod = context().find_pod(uid);
   if (pod == nullptr) wanted_.erase(uid);
   const StringPairs* labels = find_in(wanted_, uid);
   if (labels == nullptr) return std::nullopt;

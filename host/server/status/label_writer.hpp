@@ -7,7 +7,7 @@ namespace scoria::host {
 /// Gives bound pods the labels that their Bindings could not carry. Keys are UIDs.
 class LabelWriter : public ObjectWriter {
  public:
-  explicit LabelWriter(const WriteContext& services) : ObjectWriter(services, Duration::zero()) {}
+  explicit LabelWriter(const WriteContext& context) : ObjectWriter(context, Duration::zero()) {}
 
   void add(const std::string& uid, StringPairs labels);
   /// Takes the labels that `old` has not written.

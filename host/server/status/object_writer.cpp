@@ -43,13 +43,13 @@ bool ObjectWriter::try_write(const std::string& key) {
 }
 
 void ObjectWriter::send(const std::string& key, Write write) {
-  histories_.try_emplace(key, services_.client).first->second.in_flight = true;
+  histories_.try_emplace(key, context_.client).first->second.in_flight = true;
   ++in_flight_;
   kube::Request request = std::exchange(write.request, {.path = write.request.path});
-  services_.dispatcher.send(std::move(request),
-                            [this, key, write = std::move(write)](const kube::Response& response) {
-                              on_answer(key, write, response);
-                            });
+  context_.requests.send(std::move(request),
+                         [this, key, write = std::move(write)](const kube::Response& response) {
+                           on_answer(key, write, response);
+                         });
 }
 
 void ObjectWriter::on_answer(const std::string& key, const Write& write, const kube::Response& response) {

@@ -26,14 +26,14 @@ class ObjectWriter : public RequestQueue::Writer {
   };
 
   /// `pace` is the least time between two writes to one object.
-  ObjectWriter(const WriteContext& services, Duration pace) : services_(services), pace_(pace) {
-    services.dispatcher.add(*this);
+  ObjectWriter(const WriteContext& context, Duration pace) : context_(context), pace_(pace) {
+    context.requests.add(*this);
   }
 
   /// Nothing if the object is right as it is, or gone.
   virtual std::optional<Write> compose(const std::string& key) = 0;
 
-  const WriteContext& services() const { return services_; }
+  const WriteContext& context() const { return context_; }
   /// Whether a write is waiting for its first attempt or for an answer.
   bool busy() const { return !to_review_.empty() || in_flight_ > 0; }
 
@@ -58,7 +58,7 @@ class ObjectWriter : public RequestQueue::Writer {
   void on_answer(const std::string& key, const Write& write, const kube::Response& response);
   void review_at(Moment time, const std::string& key, History& history);
 
-  const WriteContext& services_;
+  const WriteContext& context_;
   const Duration pace_;
   WorkQueue to_review_;
   NameMap<History> histories_;

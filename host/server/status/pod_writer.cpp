@@ -41,11 +41,11 @@ bool is_out_of_date(const Pod* pod) {
 }  // namespace
 
 void PodWriter::pod_changed(std::string_view uid) {
-  if (is_out_of_date(services().find_pod(uid))) review(uid);
+  if (is_out_of_date(context().find_pod(uid))) review(uid);
 }
 
 std::optional<ObjectWriter::Write> PodWriter::compose(const std::string& uid) {
-  const Pod* pod = services().find_pod(uid);
+  const Pod* pod = context().find_pod(uid);
   if (!is_out_of_date(pod)) return std::nullopt;
   const Meta& meta = pod->object.meta;
   const ObjectName name = name_of(meta);

@@ -8,8 +8,8 @@ namespace scoria::host {
 /// Shows on a pod why it waits, and which node it is nominated for. Keys are UIDs.
 class PodWriter : public ObjectWriter {
  public:
-  PodWriter(const WriteContext& services, EventWriter& events)
-      : ObjectWriter(services, Duration(100)), events_(events) {}
+  PodWriter(const WriteContext& context, EventWriter& events)
+      : ObjectWriter(context, Duration(100)), events_(events) {}
 
   /// Like review(), but passes over the many pods that have nothing to show.
   void pod_changed(std::string_view uid);

@@ -41,20 +41,20 @@ kube::Request update_without_state(Value queue, Value managed_fields) {
 }  // namespace
 
 void QueueMender::start() {
-  if (!services_.settings.trial && !std::exchange(started_, true)) list_due_ = true;
+  if (!context_.settings.trial && !std::exchange(started_, true)) list_due_ = true;
 }
 
 bool QueueMender::write_next() {
   if (!done_ && std::exchange(list_due_, false)) {
-    services_.dispatcher.send({.path = kube::collection_path(api::queues)},
-                              [this](const kube::Response& response) { on_list(response); });
+    context_.requests.send({.path = kube::collection_path(api::queues)},
+                           [this](const kube::Response& response) { on_list(response); });
     return true;
   }
   if (updates_.empty()) return false;
   kube::Request update = std::move(updates_.front());
   updates_.pop_front();
   auto on_answer = [this, path = update.path](const kube::Response& response) { on_update(path, response); };
-  services_.dispatcher.send(std::move(update), std::move(on_answer));
+  context_.requests.send(std::move(update), std::move(on_answer));
   return true;
 }
 

@@ -13,8 +13,8 @@ namespace scoria::host {
 /// Watched objects are kept without managedFields, so this lists the Queues itself until none needs mending.
 class QueueMender : public RequestQueue::Writer {
  public:
-  explicit QueueMender(const WriteContext& services) : services_(services), timer_(services.client) {
-    services.dispatcher.add(*this);
+  explicit QueueMender(const WriteContext& context) : context_(context), timer_(context.client) {
+    context.requests.add(*this);
   }
 
   /// The server has the Queue kind. Only the first call counts.
@@ -30,7 +30,7 @@ class QueueMender : public RequestQueue::Writer {
   void on_update(const std::string& path, const kube::Response& response);
   void list_later();
 
-  const WriteContext& services_;
+  const WriteContext& context_;
   bool started_ = false;
   bool done_ = false;
   bool list_due_ = false;

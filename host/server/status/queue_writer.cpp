@@ -32,7 +32,7 @@ void QueueWriter::queues_changed() {
     review_planned_ = false;
     next_review_ = Steady::now() + between_reviews;
     review(QueueTree::root_name);  // First, since Volcano's webhook refuses a queue whose parent is missing.
-    for (const auto& [name, queue] : services().cluster.queues.all()) review(name);
+    for (const auto& [name, queue] : context().cluster.queues.all()) review(name);
   });
 }
 
@@ -42,14 +42,14 @@ void QueueWriter::set_listed(bool listed) {
 }
 
 std::optional<ObjectWriter::Write> QueueWriter::compose(const std::string& name) {
-  const Queue* queue = services().cluster.queues.find(name);
-  if (queue == nullptr || services().settings.trial) return std::nullopt;
+  const Queue* queue = context().cluster.queues.find(name);
+  if (queue == nullptr || context().settings.trial) return std::nullopt;
   if (!queue->has_object()) return creation(name);
 
   const Meta& meta = queue->object.meta;
   const Value old = meta.document.root()["status"];
   const AmountTexts allocated =
-      spell(services().cluster.shown(queue->allocated.sums()), services().cluster.resources);
+      spell(context().cluster.shown(queue->allocated.sums()), context().cluster.resources);
   if (read_amounts(old["allocated"]) == allocated) return std::nullopt;
 
   // The state stays as it is, even if there is none. Writing it would take it from Volcano's controller.
@@ -63,7 +63,7 @@ std::optional<ObjectWriter::Write> QueueWriter::compose(const std::string& name)
 
 std::optional<ObjectWriter::Write> QueueWriter::creation(const std::string& name) const {
   const bool is_root = name == QueueTree::root_name;
-  if (!listed_ || (!is_root && name != services().settings.default_queue)) return std::nullopt;
+  if (!listed_ || (!is_root && name != context().settings.default_queue)) return std::nullopt;
   JsonObject body;
   body.text("apiVersion", api::queues.api_version)
       .text("kind", "Queue")

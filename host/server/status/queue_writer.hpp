@@ -7,8 +7,8 @@ namespace scoria::host {
 /// Writes what queues hold to their status, and creates `root` and the default queue. Keys are names.
 class QueueWriter : public ObjectWriter {
  public:
-  explicit QueueWriter(const WriteContext& services)
-      : ObjectWriter(services, std::chrono::seconds(2)), timer_(services.client) {}
+  explicit QueueWriter(const WriteContext& context)
+      : ObjectWriter(context, std::chrono::seconds(2)), timer_(context.client) {}
 
   /// Reviews every queue soon. Sums change with each bind, so many calls share one review.
   void queues_changed();

@@ -2,12 +2,12 @@
 
 namespace scoria::host {
 
-StatusUpdater::StatusUpdater(const WriteContext& services, EventWriter& events)
+StatusUpdater::StatusUpdater(const WriteContext& context, EventWriter& events)
     : events_(events),
-      pods_(services, events),
-      groups_(services, events),
-      queues_(services),
-      queue_mender_(services) {}
+      pods_(context, events),
+      groups_(context, events),
+      queues_(context),
+      queue_mender_(context) {}
 
 void StatusUpdater::pass_on(StatusChanges status_changes) {
   for (const std::string& uid : status_changes.pods) pods_.pod_changed(uid);
@@ -16,11 +16,11 @@ void StatusUpdater::pass_on(StatusChanges status_changes) {
   for (WarningEvent& warning : status_changes.warnings) events_.warn(std::move(warning));
 }
 
-void StatusUpdater::object_changed(const Informers::Subject& subject) {
-  if (subject.kind == BuiltIn::Pod) pods_.pod_changed(subject.uid);
-  if (subject.kind == BuiltIn::Queue) queues_.review(subject.name);
-  if (subject.kind == BuiltIn::VolcanoGroup) {
-    groups_.job_changed(Job::key_of(GroupApi::Volcano, subject.namespace_name, subject.name));
+void StatusUpdater::object_changed(const Informers::Subject& object) {
+  if (object.kind == BuiltIn::Pod) pods_.pod_changed(object.uid);
+  if (object.kind == BuiltIn::Queue) queues_.review(object.name);
+  if (object.kind == BuiltIn::VolcanoGroup) {
+    groups_.job_changed(Job::key_of(GroupApi::Volcano, object.namespace_name, object.name));
   }
 }
 

@@ -11,10 +11,10 @@ namespace scoria::host {
 /// Tells the status writers what to look at: the engine's news, and objects that changed on the server.
 class StatusUpdater {
  public:
-  StatusUpdater(const WriteContext& services, EventWriter& events);
+  StatusUpdater(const WriteContext& context, EventWriter& events);
 
   void pass_on(StatusChanges status_changes);
-  void object_changed(const Informers::Subject& subject);
+  void object_changed(const Informers::Subject& object);
   void watch_changed(BuiltIn kind, kube::WatchState state);
   void take_over(const StatusUpdater& old) { queue_mender_.take_over(old.queue_mender_); }
 

@@ -17,7 +17,7 @@ void TurnWriter::waits(const Bind& bind) {
 // A Binding changes the pod's version, so this write cannot land after it.
 std::optional<ObjectWriter::Write> TurnWriter::compose(const std::string& uid) {
   const std::string* message = find_in(messages_, uid);
-  const Pod* pod = services().find_pod(uid);
+  const Pod* pod = context().find_pod(uid);
   if (message == nullptr || pod == nullptr || pod->state() != PodState::Binding) return std::nullopt;
   const Meta& meta = pod->object.meta;
   const Value object = meta.document.root();

@@ -8,8 +8,8 @@ namespace scoria::host {
 /// Shows on a placed pod that it waits for its turn on its node. Keys are UIDs.
 class TurnWriter : public ObjectWriter {
  public:
-  TurnWriter(const WriteContext& services, EventWriter& events)
-      : ObjectWriter(services, Duration(100)), events_(events) {}
+  TurnWriter(const WriteContext& context, EventWriter& events)
+      : ObjectWriter(context, Duration(100)), events_(events) {}
 
   /// Call it again whenever the pod may have changed, since a write to an older version fails.
   void waits(const Bind& bind);
