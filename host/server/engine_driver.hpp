@@ -1,14 +1,14 @@
 #pragma once
 
 #include "core/engine/engine.hpp"
-#include "server/timing.hpp"
+#include "server/env.hpp"
 
 namespace scoria::host {
 
 /// Drives the engine in real time: tells it the time before anything else, and knows when it is at rest.
 class EngineDriver {
  public:
-  explicit EngineDriver(Engine& engine) : engine_(engine) {}
+  EngineDriver(const Env& env, Engine& engine) : env_(env), engine_(engine) {}
 
   void apply(Change change) {
     tell_time();
@@ -23,7 +23,7 @@ class EngineDriver {
     return decision;
   }
 
-  /// In place of step(), while another instance decides.
+  /// A standby calls this in place of step(), while another instance decides.
   void stand_by() {
     if (!std::exchange(changed_, false)) return;
     engine_.settle();
@@ -37,14 +37,15 @@ class EngineDriver {
   Duration time_to_work() const {
     if (changed_) return Duration::zero();
     const std::optional<Millis> deadline = engine_.next_deadline();
-    return deadline ? Duration(std::max<Millis>(*deadline - wall_now(), 0)) : Duration::max();
+    return deadline ? Duration(std::max<Millis>(*deadline - env_.wall_time(), 0)) : Duration::max();
   }
 
  private:
   void tell_time() {
-    if (const Millis now = wall_now(); now > engine_.cluster().now()) engine_.apply(Clock{now});
+    if (const Millis now = env_.wall_time(); now > engine_.cluster().now()) engine_.apply(Clock{now});
   }
 
+  const Env& env_;
   Engine& engine_;
   bool changed_ = true;
 };

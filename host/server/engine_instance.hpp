@@ -10,8 +10,8 @@ namespace scoria::host {
 struct EngineInstance {
   /// With the plugins that another core has `loaded` for the same configuration, it opens no file. Throws
   /// InputError.
-  explicit EngineInstance(Config configuration, const LoadedPlugins* loaded = nullptr)
-      : config(std::move(configuration)), plugins(config, cluster, loaded) {
+  EngineInstance(const Env& env, Config configuration, const LoadedPlugins* loaded = nullptr)
+      : config(std::move(configuration)), plugins(config, cluster, loaded), feed(env, engine) {
     plugins.time_calls();
   }
 
@@ -22,7 +22,7 @@ struct EngineInstance {
   Cluster cluster{config.settings};
   LoadedPlugins plugins;
   Engine engine{cluster, plugins.hooks(), config.settings};
-  EngineDriver feed{engine};
+  EngineDriver feed;
   ObjectReader reader{cluster.resources, plugins.hooks().kinds};
 };
 

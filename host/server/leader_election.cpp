@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include <ctime>
 #include <random>
 
 #include "base/json/reader.hpp"
@@ -15,14 +14,6 @@ namespace {
 
 const kube::Resource leases{"coordination.k8s.io/v1", "leases"};
 
-/// Unlike the steady clock, it also counts while the machine is suspended.
-Duration uptime() {
-  timespec time{};
-  clock_gettime(CLOCK_BOOTTIME, &time);
-  return std::chrono::seconds(time.tv_sec) +
-         std::chrono::floor<Duration>(std::chrono::nanoseconds(time.tv_nsec));
-}
-
 /// A restarted container has the same host name, and must not pass for its forerunner.
 std::string make_identity() {
   std::array<char, 256> host{};
@@ -32,44 +23,42 @@ std::string make_identity() {
 }
 
 /// The server wants exactly six decimals.
-std::string micro_time_now() {
-  const Millis now = wall_now();
+std::string micro_time(Millis now) {
   std::string time = format_time(now);
   return time.insert(time.size() - 1, fmt::format(".{:03}000", now % 1000));
 }
 
 }  // namespace
 
-LeaderElection::LeaderElection(kube::Client& client, Metrics& metrics, ElectionSettings settings)
-    : client_(client),
+LeaderElection::LeaderElection(Env& env, Metrics& metrics, ElectionSettings settings)
+    : env_(env),
       metrics_(metrics),
       settings_(std::move(settings)),
-      namespace_(settings_.lease_namespace.empty() ? client.settings().default_namespace
-                                                   : settings_.lease_namespace),
-      title_(concat("the Lease ", namespace_, "/", settings_.lease_name)),
+      title_(concat("the Lease ", settings_.lease_namespace, "/", settings_.lease_name)),
       identity_(make_identity()) {
   spdlog::info("competing for {} as {}", title_, identity_);
   attempt();
 }
 
 Duration LeaderElection::time_left() const {
-  return leads_until_ - uptime();
+  return leads_until_ - env_.uptime();
 }
 
-// Our own last writes then get as long to end as another leader would give them.
+// After a lapse, our own last writes get as long to end as another leader would give them.
 bool LeaderElection::just_lapsed() const {
   const Duration margin = settings_.lease_duration - settings_.renew_deadline;
-  return terms_ > 0 && term() == 0 && uptime() < leads_until_ + margin;
+  return terms_ > 0 && term() == 0 && env_.uptime() < leads_until_ + margin;
 }
 
 void LeaderElection::attempt() {
   conflicted_ = false;
-  attempted_at_ = uptime();
+  attempted_at_ = env_.uptime();
   return term() != 0 ? acquire_or_renew() : read();
 }
 
 void LeaderElection::read() {
-  send({.path = kube::object_path(leases, namespace_, settings_.lease_name)}, &LeaderElection::on_read);
+  send({.path = kube::object_path(leases, settings_.lease_namespace, settings_.lease_name)},
+       &LeaderElection::on_read);
 }
 
 void LeaderElection::on_read(const kube::Response& response) {
@@ -81,16 +70,16 @@ void LeaderElection::on_read(const kube::Response& response) {
     return write(JsonObject(spec())
                      .text("holderIdentity", "")
                      .number("leaseDurationSeconds", 1)
-                     .text("renewTime", micro_time_now()));
+                     .text("renewTime", micro_time(env_.wall_time())));
   }
-  return just_lapsed() || uptime() < others_until_ ? schedule_attempt() : acquire_or_renew();
+  return just_lapsed() || env_.uptime() < others_until_ ? schedule_attempt() : acquire_or_renew();
 }
 
 // Others' clocks may be wrong, so a record ages from when it was first seen here.
 void LeaderElection::observe(Document lease) {
   const Document before = std::exchange(lease_, std::move(lease));
   const Value old_spec = before.root()["spec"];
-  if (holder() != identity_) leads_until_ = std::min(leads_until_, uptime());
+  if (holder() != identity_) leads_until_ = std::min(leads_until_, env_.uptime());
   // The holder of a deleted Lease does not know yet, so its time runs on.
   if (!lease_.root()) return;
   has_seen_lease_ = true;
@@ -101,14 +90,14 @@ void LeaderElection::observe(Document lease) {
   may_hold_ = false;
   last_failure_ = -1;
   if (same_value(old_spec, spec())) return;
-  others_until_ = uptime() + std::chrono::seconds(spec()["leaseDurationSeconds"].integer().value_or(0));
+  others_until_ = env_.uptime() + std::chrono::seconds(spec()["leaseDurationSeconds"].integer().value_or(0));
   if (old_spec["holderIdentity"].text() != holder()) {
     spdlog::info("standing by: {} is held by {}", title_, json_string(holder()));
   }
 }
 
 void LeaderElection::acquire_or_renew() {
-  const std::string now = micro_time_now();
+  const std::string now = micro_time(env_.wall_time());
   JsonObject fresh(spec());
   fresh.text("holderIdentity", identity_)
       .number("leaseDurationSeconds",
@@ -123,19 +112,21 @@ void LeaderElection::acquire_or_renew() {
 }
 
 void LeaderElection::write(const JsonObject& spec) {
-  written_at_ = uptime();
+  written_at_ = env_.uptime();
   JsonObject body(lease_.root());
   body.object("spec", spec);
   if (lease_.root()) {
     return send({.method = kube::Method::Put,
-                 .path = kube::object_path(leases, namespace_, settings_.lease_name),
+                 .path = kube::object_path(leases, settings_.lease_namespace, settings_.lease_name),
                  .body = body.json()},
                 &LeaderElection::on_written);
   }
   body.text("apiVersion", leases.api_version)
       .text("kind", "Lease")
       .object("metadata", JsonObject().text("name", settings_.lease_name));
-  send({.method = kube::Method::Post, .path = kube::collection_path(leases, namespace_), .body = body.json()},
+  send({.method = kube::Method::Post,
+        .path = kube::collection_path(leases, settings_.lease_namespace),
+        .body = body.json()},
        &LeaderElection::on_written);
 }
 
@@ -162,7 +153,7 @@ void LeaderElection::send(kube::Request request, Handler handler) {
   // One request that hangs must leave time for another.
   request.timeout = settings_.renew_deadline / 2;
   request.max_retries = 0;
-  request_ = client_.send(std::move(request), [this, handler](const kube::Response& response) {
+  request_ = env_.send(std::move(request), [this, handler](const kube::Response& response) {
     request_ = 0;
     metrics_.count_answer(response.status);
     (this->*handler)(response);
@@ -178,10 +169,10 @@ void LeaderElection::fail(const kube::Response& response) {
 
 void LeaderElection::schedule_attempt() {
   has_tried_ = true;
-  const Duration now = uptime();
+  const Duration now = env_.uptime();
   Duration next = attempted_at_ + settings_.retry_period;
   if (others_until_ > now) next = std::min(next, others_until_);
-  timer_.set(Steady::now() + (next - now), [this] { attempt(); });
+  timer_.set(env_.now() + (next - now), [this] { attempt(); });
 }
 
 void LeaderElection::release() {
@@ -189,7 +180,7 @@ void LeaderElection::release() {
   conflicted_ = false;
   leads_until_ = {};
   timer_.cancel();
-  client_.cancel(std::exchange(request_, 0));
+  env_.cancel(std::exchange(request_, 0));
   if (may_hold_) read();
 }
 

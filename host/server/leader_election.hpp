@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/json/json_object.hpp"
+#include "server/env.hpp"
 #include "server/http/metrics.hpp"
 #include "server/run_options.hpp"
-#include "server/timing.hpp"
 
 namespace scoria::host {
 
@@ -11,11 +11,12 @@ namespace scoria::host {
 /// wait behind binds.
 class LeaderElection {
  public:
-  /// If the server refuses the Lease from the start, the client's poll() throws std::runtime_error.
-  LeaderElection(kube::Client& client, Metrics& metrics, ElectionSettings settings);
+  /// The settings must name a namespace. If the server refuses the Lease from the start, the client's poll()
+  /// throws std::runtime_error.
+  LeaderElection(Env& env, Metrics& metrics, ElectionSettings settings);
   LeaderElection(const LeaderElection&) = delete;
   LeaderElection& operator=(const LeaderElection&) = delete;
-  ~LeaderElection() { client_.cancel(request_); }
+  ~LeaderElection() { env_.cancel(request_); }
 
   /// Whether the first attempt has ended, one way or the other.
   bool has_tried() const { return has_tried_; }
@@ -48,10 +49,9 @@ class LeaderElection {
   Value spec() const { return lease_.root()["spec"]; }
   std::string_view holder() const { return spec()["holderIdentity"].text(); }
 
-  kube::Client& client_;
+  Env& env_;
   Metrics& metrics_;
   const ElectionSettings settings_;
-  const std::string namespace_;
   const std::string title_;
   const std::string identity_;
 
@@ -59,9 +59,9 @@ class LeaderElection {
   uint64_t terms_ = 0;
   bool has_tried_ = false;
   bool has_seen_lease_ = false;
-  bool may_hold_ = false;  ///< A claim has been sent since another holder was last seen.
+  bool may_hold_ = false;  ///< A write that names us has been sent since another holder was last seen.
   bool releasing_ = false;
-  bool conflicted_ = false;  ///< In this attempt.
+  bool conflicted_ = false;  ///< A write of this attempt has met a conflict.
   int last_failure_ = -1;
 
   // These are times since the machine started.
@@ -70,8 +70,8 @@ class LeaderElection {
   Duration leads_until_{};
   Duration others_until_{};  ///< When the holder that was last seen loses the Lease.
 
-  kube::Client::Id request_ = 0;
-  Timer timer_{client_};
+  Env::Id request_ = 0;
+  Timer timer_{env_};
 };
 
 }  // namespace scoria::host

@@ -13,11 +13,11 @@ constexpr const char* reloading = "the scheduler is reloading its configuration"
 
 }  // namespace
 
-LeaderSession::LeaderSession(kube::Client& client, Metrics& metrics, EngineInstance& instance,
+LeaderSession::LeaderSession(Env& env, Metrics& metrics, EngineInstance& instance,
                              RequestQueue::TimeLeft time_left)
     : instance_(instance),
-      requests_(client, metrics, std::move(time_left)),
-      context_{client, requests_, instance.feed, instance.cluster, instance.config.settings, metrics} {
+      requests_(env, metrics, std::move(time_left)),
+      context_{env, requests_, instance.feed, instance.cluster, instance.config.settings, metrics} {
   // The last leader may have left locks and nominations.
   const Cluster& cluster = instance.cluster;
   for (NodeIndex index = 0; index < cluster.nodes.slots(); ++index) {
@@ -32,8 +32,8 @@ void LeaderSession::object_changing(const Informers::Subject& object) {
 
 void LeaderSession::object_changed(const Informers::Subject& object) {
   if (object.kind == BuiltIn::Node) pipeline_.node_changed(object.name);
-  pipeline_.prebinder().object_changed();
-  if (const Bind* bind = find_in(binds_, object.uid); bind != nullptr && !binder_.wanted(*bind)) {
+  pipeline_.object_changed();
+  if (const Bind* bind = find_in(binds_, object.uid); bind != nullptr && !context_.awaits(*bind)) {
     erase_from(binds_, object.uid);
   }
   if (const Pod* pod = context_.find_pod(object.uid); pod != nullptr && pod->object.queue_gated)
@@ -53,15 +53,15 @@ bool LeaderSession::has_capacity() const {
 }
 
 void LeaderSession::decide() {
-  const Moment end = Steady::now() + time_slice;
-  while (has_capacity() && instance_.feed.time_to_work() == Duration::zero() && Steady::now() < end) {
-    const Moment began = Steady::now();
+  const Moment end = context_.env.now() + time_slice;
+  while (has_capacity() && instance_.feed.time_to_work() == Duration::zero() && context_.env.now() < end) {
+    const Moment began = context_.env.now();
     std::optional<Decision> decision = instance_.feed.step();
     if (!decision) {
-      last_rest_ = Steady::now();
+      last_rest_ = context_.env.now();
       return;
     }
-    context_.metrics.count_step(Steady::now() - began);
+    context_.metrics.count_step(context_.env.now() - began);
     for (Eviction& eviction : decision->evictions) evictions_.evict(std::move(eviction));
     for (const ObjectName& pod : decision->ungated) gates_.review(pod.uid);
     start(std::move(decision->binds));
@@ -74,7 +74,7 @@ void LeaderSession::start(std::vector<Bind> binds) {
 }
 
 void LeaderSession::carry_out() {
-  // A bind that is dropped when its turn comes wakes its lane again.
+  // A bind that is dropped when its turn comes wakes its node queue again.
   do {
     pipeline_.advance();
     requests_.run_tasks();
@@ -84,18 +84,18 @@ void LeaderSession::carry_out() {
 // Between rests a reason may be missing for a moment, and before the first, all are.
 void LeaderSession::report() {
   if (!last_rest_) return;
-  if (!instance_.feed.at_rest() && Steady::now() < *last_rest_ + longest_silence) return;
+  if (!instance_.feed.at_rest() && context_.env.now() < *last_rest_ + longest_silence) return;
   status_.pass_on(instance_.engine.take_status_changes());
   requests_.run_writers();
 }
 
 void LeaderSession::pause() {
-  pipeline_.prebinder().abandon(reloading);
+  pipeline_.abandon_prebinds(reloading);
 }
 
 bool LeaderSession::settle() {
   requests_.run_tasks();
-  return requests_.idle() && !binder_.busy() && !pipeline_.prebinder().busy();
+  return requests_.idle() && !pipeline_.writing();
 }
 
 void LeaderSession::take_over(LeaderSession& old) {
@@ -106,31 +106,31 @@ void LeaderSession::take_over(LeaderSession& old) {
 
   std::vector<const Bind*> binds;
   for (const auto& [uid, bind] : old.binds_) {
-    if (binder_.wanted(bind)) binds.push_back(&bind);
+    if (context_.awaits(bind)) binds.push_back(&bind);
   }
   // One that has been sent keeps its turn on the node.
   std::ranges::sort(binds, {}, [&](const Bind* bind) {
-    return std::pair(!old.binder_.is_sending(bind->pod.uid), context_.find_pod(bind->pod.uid)->arrival);
+    return std::pair(!old.pipeline_.is_sending(bind->pod.uid), context_.find_pod(bind->pod.uid)->arrival);
   });
   for (const Bind* bind : binds) resume(*bind, old);
 }
 
 void LeaderSession::resume(Bind bind, LeaderSession& old) {
   bind.preparers.clear();
-  if (old.pipeline_.prebinder().holds(bind.pod)) return binder_.give_up(bind, reloading);
+  if (old.pipeline_.is_prebinding(bind.pod)) return pipeline_.give_up(bind, reloading);
   for (ChipIndex& chip : bind.chips) {
     const std::optional<ChipIndex> same = same_chip(old.instance_.cluster, chip, instance_.cluster);
-    if (!same) return binder_.give_up(bind, "the backend of its cards is no longer loaded");
+    if (!same) return pipeline_.give_up(bind, "the backend of its cards is no longer loaded");
     chip = *same;
   }
-  if (old.binder_.is_sending(bind.pod.uid)) binder_.presume_sent(bind.pod.uid);
+  if (old.pipeline_.is_sending(bind.pod.uid)) pipeline_.presume_sent(bind.pod.uid);
   start({std::move(bind)});
 }
 
 bool LeaderSession::finish() {
   carry_out();
   requests_.run_writers();
-  return !binder_.busy() && !pipeline_.busy() && !evictions_.busy() && !labels_.busy();
+  return !pipeline_.busy() && !evictions_.busy() && !labels_.busy();
 }
 
 }  // namespace scoria::host

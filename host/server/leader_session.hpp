@@ -8,13 +8,12 @@
 
 namespace scoria::host {
 
-/// One core's time in charge: it has the engine decide, and holds all that writes to the API server. A
-/// standby has none. Destroying it drops its requests, so nothing more is written.
+/// One engine instance's time as leader: it has the engine decide, and holds all that writes to the API
+/// server. A standby has none. Destroying it drops its requests, so nothing more is written.
 class LeaderSession {
  public:
-  /// The core has seen complete lists.
-  LeaderSession(kube::Client& client, Metrics& metrics, EngineInstance& instance,
-                RequestQueue::TimeLeft time_left);
+  /// The instance must have seen complete lists.
+  LeaderSession(Env& env, Metrics& metrics, EngineInstance& instance, RequestQueue::TimeLeft time_left);
 
   /// Decides, if it may, and starts what can be written. Returns how long it can wait, unless news comes.
   Duration work(bool may_decide);
@@ -26,14 +25,14 @@ class LeaderSession {
 
   /// Before a reload: gives up the pre-bind steps, whose plugins are about to go.
   void pause();
-  /// After that, in place of work(): starts nothing new. True once no write awaits its answer.
+  /// Replaces work() after pause(), and starts nothing new. True once no write awaits its answer.
   bool settle();
-  /// Goes on with what `old` left unfinished. This term's core has inherited the decisions of that one's.
+  /// Goes on with what `old` left unfinished. This session's engine must have inherited its decisions.
   void take_over(LeaderSession& old);
 
   /// Before an exit: drops what the next scheduler can do as well.
   void wind_down() { pipeline_.wind_down(); }
-  /// After that, in place of work(). True once nothing is left.
+  /// Replaces work() after wind_down(). True once nothing is left.
   bool finish();
 
  private:
@@ -52,8 +51,7 @@ class LeaderSession {
   LabelWriter labels_{context_};
   GateWriter gates_{context_};
   StatusUpdater status_{context_, events_};
-  Binder binder_{context_, events_, labels_};
-  BindPipeline pipeline_{context_, instance_.plugins.hooks(), binder_, events_};
+  BindPipeline pipeline_{context_, instance_.plugins.hooks(), events_, labels_};
   Evictor evictions_{context_, events_};
 
   NameMap<Bind> binds_;  ///< By UID, until the watch shows how they ended.

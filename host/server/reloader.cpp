@@ -10,7 +10,7 @@ namespace {
 constexpr Duration between_looks(1000);
 // A file that is being written may be valid when it is only half there.
 constexpr Duration time_to_settle(250);
-// The cure may lie in a file that is not watched, such as a plugin that is still being delivered.
+// The fix may lie in a file that is not watched, such as a plugin that is still being delivered.
 constexpr std::chrono::seconds between_retries(10);
 constexpr size_t max_hashed_bytes = size_t{4} << 20;
 
@@ -36,35 +36,35 @@ Reloader::Contents Reloader::read_files() const {
 std::unique_ptr<EngineInstance> Reloader::load() {
   // Before the load, so that a change during it brings another.
   loaded_ = read_files();
-  auto core = std::make_unique<EngineInstance>(source_.load());
+  auto instance = std::make_unique<EngineInstance>(env_, source_.load());
   Contents used;
-  for (const auto* files : {&source_.files, &core->config.files}) {
+  for (const auto* files : {&source_.files, &instance->config.files}) {
     for (const std::filesystem::path& file : *files) {
       used[file] = loaded_.contains(file) ? loaded_[file] : hash_of_file(file);
     }
   }
   loaded_ = std::move(used);
-  return core;
+  return instance;
 }
 
 bool Reloader::has_changed() {
-  if (Steady::now() < next_look_) return false;
+  if (env_.now() < next_look_) return false;
   const Contents before = std::exchange(seen_, read_files());
-  next_look_ = Steady::now() + (seen_ == loaded_ ? between_looks : time_to_settle);
+  next_look_ = env_.now() + (seen_ == loaded_ ? between_looks : time_to_settle);
   return seen_ != loaded_ && seen_ == before;
 }
 
 std::unique_ptr<EngineInstance> Reloader::look(bool asked) {
-  const bool status_changes = asked || has_changed();
-  if (!status_changes && Steady::now() < next_retry_) return nullptr;
+  const bool wanted = asked || has_changed();
+  if (!wanted && env_.now() < next_retry_) return nullptr;
   try {
-    std::unique_ptr<EngineInstance> core = load();
+    std::unique_ptr<EngineInstance> instance = load();
     next_retry_ = Moment::max();
-    return core;
+    return instance;
   } catch (const std::exception& error) {
-    next_retry_ = Steady::now() + between_retries;
+    next_retry_ = env_.now() + between_retries;
     const bool same_error = std::exchange(error_, error.what()) == error.what();
-    if (status_changes || !same_error) {
+    if (wanted || !same_error) {
       spdlog::error("keeping the running configuration: {}", error_);
       metrics_.count_reload(false);
     }

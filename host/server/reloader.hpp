@@ -10,12 +10,13 @@ namespace scoria::host {
 /// matter how they were replaced.
 class Reloader {
  public:
-  Reloader(const ConfigSource& source, Metrics& metrics) : source_(source), metrics_(metrics) {}
+  Reloader(const Env& env, const ConfigSource& source, Metrics& metrics)
+      : env_(env), source_(source), metrics_(metrics) {}
 
-  /// An empty core with the present configuration. Throws InputError.
+  /// An empty engine instance with the present configuration. Throws InputError.
   std::unique_ptr<EngineInstance> load();
 
-  /// The same, if a reload is `asked` for or due. Otherwise, or if it fails, null.
+  /// Loads if a reload is `asked` for or due. Returns null otherwise, or if loading fails.
   std::unique_ptr<EngineInstance> look(bool asked);
   Moment next_look() const { return next_look_; }
 
@@ -26,6 +27,7 @@ class Reloader {
   Contents read_files() const;
   bool has_changed();
 
+  const Env& env_;
   const ConfigSource& source_;
   Metrics& metrics_;
   Contents loaded_;  ///< As of the last attempt.

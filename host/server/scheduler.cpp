@@ -3,6 +3,8 @@
 #include <malloc.h>
 #include <spdlog/spdlog.h>
 
+#include <ctime>
+
 #include "k8s/client/connection_check.hpp"
 #include "server/leader_election.hpp"
 #include "server/leader_session.hpp"
@@ -18,7 +20,33 @@ constexpr std::chrono::seconds longest_pause(5);
 constexpr std::chrono::seconds longest_wind_down(10);
 constexpr std::chrono::seconds longest_release(3);
 
-/// What lives as long as the process. It replaces the core, and starts and ends terms.
+/// The machine's clocks and the real client.
+class SystemEnv final : public Env {
+ public:
+  explicit SystemEnv(kube::Client& client) : client_(client) {}
+
+  Id send(kube::Request request, kube::Client::Callback callback) override {
+    return client_.send(std::move(request), std::move(callback));
+  }
+  Id after(Steady::duration delay, std::function<void()> callback) override {
+    return client_.after(delay, std::move(callback));
+  }
+  void cancel(Id id) override { client_.cancel(id); }
+
+  Moment now() const override { return Steady::now(); }
+  Millis wall_time() const override { return wall_now(); }
+  Duration uptime() const override {
+    timespec time{};
+    clock_gettime(CLOCK_BOOTTIME, &time);
+    return std::chrono::seconds(time.tv_sec) +
+           std::chrono::floor<Duration>(std::chrono::nanoseconds(time.tv_nsec));
+  }
+
+ private:
+  kube::Client& client_;
+};
+
+/// What lives as long as the process. It replaces the engine instance, and starts and ends leader sessions.
 class Scheduler {
  public:
   explicit Scheduler(const RunOptions& options)
@@ -32,7 +60,10 @@ class Scheduler {
     kube::make_first_contact(client_, stop);
     if (stop) return;
     // The first leader then needs no second list.
-    if (options_.election) election_.emplace(client_, metrics_, *options_.election);
+    if (std::optional<ElectionSettings> settings = options_.election) {
+      if (settings->lease_namespace.empty()) settings->lease_namespace = client_.settings().default_namespace;
+      election_.emplace(env_, metrics_, std::move(*settings));
+    }
     while (!stop && election_ && !election_->has_tried()) listen(Moment::max());
     term_number_ = elected_term();
     informers_.serve(*instance_);
@@ -107,7 +138,7 @@ class Scheduler {
       spdlog::warn("standing by: the Lease was not renewed in time, or has been taken");
       session_.reset();
       metrics_.set_leader(false);
-      replace_instance(std::make_unique<EngineInstance>(instance_->config, &instance_->plugins),
+      replace_instance(std::make_unique<EngineInstance>(env_, instance_->config, &instance_->plugins),
                        TransferScope::Facts);
     }
     // The watches may lag behind the last leader's writes.
@@ -118,7 +149,7 @@ class Scheduler {
   void take_charge() {
     // Phases and admissions are read when a group is first seen, and the last leader has changed them since.
     if (has_stood_by_)
-      replace_instance(std::make_unique<EngineInstance>(instance_->config, &instance_->plugins),
+      replace_instance(std::make_unique<EngineInstance>(env_, instance_->config, &instance_->plugins),
                        TransferScope::Facts);
     session_ = make_session();
     metrics_.set_leader(true);
@@ -129,7 +160,7 @@ class Scheduler {
   std::unique_ptr<LeaderSession> make_session() {
     RequestQueue::TimeLeft time_left;
     if (election_) time_left = [this] { return election_->time_left(); };
-    auto session = std::make_unique<LeaderSession>(client_, metrics_, *instance_, std::move(time_left));
+    auto session = std::make_unique<LeaderSession>(env_, metrics_, *instance_, std::move(time_left));
     session->watch_changed(BuiltIn::Queue, informers_.state_of(BuiltIn::Queue));
     return session;
   }
@@ -184,7 +215,8 @@ class Scheduler {
 
   const RunOptions& options_;
   Metrics metrics_;
-  Reloader reloader_{options_.config, metrics_};
+  SystemEnv env_{client_};  ///< The client comes later, since it is made only for a good configuration.
+  Reloader reloader_{env_, options_.config, metrics_};
   std::unique_ptr<EngineInstance> instance_ = reloader_.load();
   kube::Client client_;
   const ProcessSignals signals_{client_};
@@ -195,7 +227,7 @@ class Scheduler {
 
   std::unique_ptr<EngineInstance> next_instance_;  ///< Waits for the writes in flight to end.
   Moment pause_ends_;
-  CountsByPlugin earlier_counts_;  ///< Those of the cores before this one.
+  CountsByPlugin earlier_counts_;  ///< The counts of earlier engine instances.
   uint64_t term_number_ = 0;
   bool has_stood_by_ = false;
   bool ready_ = false;

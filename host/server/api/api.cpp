@@ -1,7 +1,6 @@
 #include "server/api/api.hpp"
 
 #include "base/json/reader.hpp"
-#include "server/timing.hpp"
 
 namespace scoria::host::api {
 
@@ -59,11 +58,11 @@ bool Condition::is_in(Value object_status) const {
   return old["status"].text() == status && old["reason"].text() == reason && old["message"].text() == message;
 }
 
-std::string Condition::added_to(Value object_status, std::string_view opposite) const {
+std::string Condition::added_to(Value object_status, Millis now, std::string_view opposite) const {
   const Value old = find_condition(object_status, type);
   JsonObject fresh(old);
   fresh.text("type", type).text("status", status).text("reason", reason).text("message", message);
-  if (old["status"].text() != status) fresh.text("lastTransitionTime", format_time(wall_now()));
+  if (old["status"].text() != status) fresh.text("lastTransitionTime", format_time(now));
 
   std::string list = conditions_without(object_status, type, opposite);
   list.pop_back();

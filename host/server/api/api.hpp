@@ -53,7 +53,7 @@ struct Condition {
   bool is_in(Value object_status) const;
 
   /// The JSON of the status's conditions, with this one in the place of its own type and of `opposite`.
-  std::string added_to(Value object_status, std::string_view opposite = {}) const;
+  std::string added_to(Value object_status, Millis now, std::string_view opposite = {}) const;
 };
 
 /// The JSON of the status's conditions, less those of the two types.

@@ -23,12 +23,12 @@ void end_within(Duration time_left, kube::Request& request) {
 }  // namespace
 
 RequestQueue::~RequestQueue() {
-  for (const auto& [ticket, id] : outstanding_) client_.cancel(id);
+  for (const auto& [ticket, id] : outstanding_) env_.cancel(id);
 }
 
 void RequestQueue::submit_after(Duration delay, Task task) {
   const uint64_t ticket = ++last_ticket_;
-  outstanding_[ticket] = client_.after(delay, [this, ticket, task = std::move(task)]() mutable {
+  outstanding_[ticket] = env_.after(delay, [this, ticket, task = std::move(task)]() mutable {
     outstanding_.erase(ticket);
     submit(std::move(task));
   });
@@ -40,8 +40,8 @@ void RequestQueue::submit(kube::Request request, kube::Client::Callback callback
   });
 }
 
-void RequestQueue::send(kube::Request request, kube::Client::Callback callback) {
-  ++*senders_count_;
+void RequestQueue::start(int& in_flight, kube::Request request, kube::Client::Callback callback) {
+  ++in_flight;
   if (time_left_) {
     const Duration left = time_left_();
     if (left <= Duration::zero()) return;
@@ -49,11 +49,11 @@ void RequestQueue::send(kube::Request request, kube::Client::Callback callback) 
   }
   const uint64_t ticket = ++last_ticket_;
   outstanding_[ticket] =
-      client_.send(std::move(request), [this, ticket, in_flight = senders_count_, sent = Steady::now(),
-                                        callback = std::move(callback)](const kube::Response& response) {
+      env_.send(std::move(request), [this, ticket, &in_flight, sent = env_.now(),
+                                     callback = std::move(callback)](const kube::Response& response) {
         outstanding_.erase(ticket);
-        --*in_flight;
-        usual_answer_time_ += (Steady::now() - sent - usual_answer_time_) / max_in_flight;
+        --in_flight;
+        usual_answer_time_ += (env_.now() - sent - usual_answer_time_) / max_in_flight;
         metrics_.count_answer(response.status);
         callback(response);
       });
@@ -65,7 +65,6 @@ std::chrono::microseconds RequestQueue::lull() const {
 }
 
 void RequestQueue::run_tasks() {
-  senders_count_ = &tasks_in_flight_;
   while (!backlog_.empty() && tasks_in_flight_ < max_in_flight) {
     const Task task = std::move(backlog_.front());
     backlog_.pop_front();
@@ -74,9 +73,8 @@ void RequestQueue::run_tasks() {
 }
 
 void RequestQueue::run_writers() {
-  senders_count_ = &writes_in_flight_;
   while (writes_in_flight_ < (tasks_in_flight_ > 0 ? max_writes_beside_tasks : max_in_flight)) {
-    const Moment now = Steady::now();
+    const Moment now = env_.now();
     if (!backlog_.empty() && now < next_trickle_) return;
     if (!run_next_writer()) return;
     next_trickle_ = now + trickle_interval;

@@ -3,8 +3,8 @@
 #include <deque>
 #include <unordered_map>
 
+#include "server/env.hpp"
 #include "server/http/metrics.hpp"
-#include "server/timing.hpp"
 
 namespace scoria::host {
 
@@ -23,15 +23,15 @@ class RequestQueue {
     Writer& operator=(const Writer&) = delete;
     virtual ~Writer() = default;
 
-    /// Calls send() once, or returns false because there is nothing to write.
+    /// Calls write() once, or returns false because there is nothing to write.
     virtual bool write_next() = 0;
   };
 
   /// How long this instance may still write. Empty where there is no election.
   using TimeLeft = std::function<Duration()>;
 
-  RequestQueue(kube::Client& client, Metrics& metrics, TimeLeft time_left)
-      : client_(client), metrics_(metrics), time_left_(std::move(time_left)) {}
+  RequestQueue(Env& env, Metrics& metrics, TimeLeft time_left)
+      : env_(env), metrics_(metrics), time_left_(std::move(time_left)) {}
   RequestQueue(const RequestQueue&) = delete;
   RequestQueue& operator=(const RequestQueue&) = delete;
   /// Drops its requests and delayed tasks without calling back.
@@ -39,15 +39,20 @@ class RequestQueue {
 
   void submit(Task task) { backlog_.push_back(std::move(task)); }
   void submit_after(Duration delay, Task task);
-  /// For a request that cannot go out of date.
+  /// Queues a finished request, which must be one that cannot go out of date.
   void submit(kube::Request request, kube::Client::Callback callback);
 
   /// Writers take turns.
   void add(Writer& writer) { writers_.push_back(&writer); }
 
-  /// For tasks and writers alone. The request ends when the time to write does. After that, nothing is sent
-  /// and no answer comes.
-  void send(kube::Request request, kube::Client::Callback callback);
+  /// Only tasks call send(), and only writers call write(). The request ends when the time to write does.
+  /// After that, nothing is sent and no answer comes.
+  void send(kube::Request request, kube::Client::Callback callback) {
+    start(tasks_in_flight_, std::move(request), std::move(callback));
+  }
+  void write(kube::Request request, kube::Client::Callback callback) {
+    start(writes_in_flight_, std::move(request), std::move(callback));
+  }
 
   /// Starts as much as may be in flight.
   void run_tasks();
@@ -61,12 +66,13 @@ class RequestQueue {
   bool idle() const { return backlog_.empty() && tasks_in_flight_ + writes_in_flight_ == 0; }
 
  private:
+  void start(int& in_flight, kube::Request request, kube::Client::Callback callback);
   bool run_next_writer();
 
-  kube::Client& client_;
+  Env& env_;
   Metrics& metrics_;
   TimeLeft time_left_;
-  std::unordered_map<uint64_t, kube::Client::Id> outstanding_;  ///< Requests and timers, by ticket.
+  std::unordered_map<uint64_t, Env::Id> outstanding_;  ///< Requests and timers, by ticket.
   uint64_t last_ticket_ = 0;
   std::deque<Task> backlog_;
   std::vector<Writer*> writers_;
@@ -75,7 +81,6 @@ class RequestQueue {
   Steady::duration usual_answer_time_{};
   int tasks_in_flight_ = 0;
   int writes_in_flight_ = 0;
-  int* senders_count_ = &tasks_in_flight_;  ///< Which of the two the caller of send() adds to.
 };
 
 }  // namespace scoria::host

@@ -1,5 +1,7 @@
 #include "server/bind/bind_pipeline.hpp"
 
+#include <spdlog/spdlog.h>
+
 namespace scoria::host {
 
 void BindPipeline::bind(Bind bind) {
@@ -8,11 +10,23 @@ void BindPipeline::bind(Bind bind) {
   queue.add(std::move(bind));
 }
 
+void BindPipeline::give_up(const Bind& bind, const std::string& cause) {
+  if (bind.preparers.empty()) return report_failure(bind, cause);
+  if (context_.awaits(bind)) prebinder_.roll_back(bind, cause);
+}
+
+void BindPipeline::report_failure(const Bind& bind, const std::string& cause) {
+  if (!context_.awaits(bind)) return;
+  spdlog::warn("cannot bind {} to {}: {}", api::full_name(bind.pod), bind.node, cause);
+  context_.metrics.count_bind_failure();
+  context_.driver.apply(BindFailed{bind.pod.uid, cause});
+}
+
 NodeBindQueue& BindPipeline::wake(const std::string& node) {
   woken_.push(node);
-  if (NodeBindQueue* queue = find_in(node_queues_, node)) return *lane;
+  if (NodeBindQueue* queue = find_in(node_queues_, node)) return *queue;
   const std::function<void()> wake_later = [this, node] { woken_.push(node); };
-  return node_queues_.try_emplace(node, context_, protocols_, binder_, turns_, node, wake_later)
+  return node_queues_.try_emplace(node, context_, protocols_, binder_, give_up_, turns_, node, wake_later)
       .first->second;
 }
 
@@ -52,7 +66,7 @@ void BindPipeline::wind_down() {
 }
 
 bool BindPipeline::busy() const {
-  return prebinder_.busy() ||
+  return writing() ||
          std::ranges::any_of(node_queues_, [](const auto& entry) { return entry.second.busy(); });
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 // The server is told to give up on a Binding after this long.
 constexpr std::chrono::seconds server_timeout(10);
-// So after this long, which leaves room for a slow network and a slow store, it can no longer land.
+// A Binding can no longer land after this long, which leaves room for a slow network and a slow store.
 constexpr auto landing_window = 3 * server_timeout;
 
 kube::Request binding_for(const Bind& bind) {
@@ -49,27 +49,15 @@ void Binder::bind(Bind bind, std::function<void()> done) {
 }
 
 void Binder::presume_sent(const std::string& uid) {
-  inherited_[uid] = Steady::now() + landing_window;
-}
-
-bool Binder::wanted(const Bind& bind) const {
-  const Pod* pod = context_.find_pod(bind.pod.uid);
-  return pod != nullptr && pod->state() == PodState::Binding && pod->allocation.node->name == bind.node;
-}
-
-void Binder::give_up(const Bind& bind, const std::string& cause) {
-  if (!wanted(bind)) return;
-  if (!bind.preparers.empty()) return undo_first(bind, cause);
-  spdlog::warn("cannot bind {} to {}: {}", api::full_name(bind.pod), bind.node, cause);
-  context_.metrics.count_bind_failure();
-  context_.driver.apply(BindFailed{bind.pod.uid, cause});
+  inherited_[uid] = context_.env.now() + landing_window;
 }
 
 void Binder::post(const SharedBind& pending) {
-  if (wanted(pending->bind)) {
-    const std::string lost =
-        pending->may_land_until ? "" : lost_room(context_.cluster, *context_.find_pod(pending->bind.pod.uid));
-    if (!lost.empty()) return fail(*pending, concat(lost, " no longer has room for it"));
+  if (context_.awaits(pending->bind)) {
+    if (!pending->may_land_until) {
+      const Status fit = recheck_fit(context_.cluster, *context_.find_pod(pending->bind.pod.uid));
+      if (!fit.ok()) return fail(*pending, fit.message);
+    }
     return context_.requests.send(
         binding_for(pending->bind),
         [this, pending](const kube::Response& response) { on_answer(pending, response); });
@@ -85,7 +73,7 @@ void Binder::on_answer(const SharedBind& pending, const kube::Response& response
   if (response.ok()) return succeed(*pending);
   const bool refused = api::refused(response);
   if (response.outcome_unknown || (!refused && response.status != api::too_many_requests)) {
-    pending->may_land_until = Steady::now() + landing_window;
+    pending->may_land_until = context_.env.now() + landing_window;
   }
   if (refused && !pending->may_land_until) return fail(*pending, response.describe());
   if (refused || response.status == api::conflict) return read_pod(pending, response);
@@ -94,7 +82,7 @@ void Binder::on_answer(const SharedBind& pending, const kube::Response& response
 
 void Binder::read_pod(const SharedBind& pending, const kube::Response& cause) {
   // An unbound pod proves nothing while an earlier attempt can still land.
-  const bool last_word = api::refused(cause) && Steady::now() >= *pending->may_land_until;
+  const bool last_word = api::refused(cause) && context_.env.now() >= *pending->may_land_until;
   context_.requests.submit({.path = api::pod_path(pending->bind.pod)},
                            [this, pending, cause, last_word](const kube::Response& read) {
                              if (settle_by(*pending, read)) return;
@@ -135,7 +123,7 @@ void Binder::retry(const SharedBind& pending, const kube::Response& cause) {
 
 void Binder::succeed(PendingBind& pending) {
   Bind& bind = pending.bind;
-  if (wanted(bind)) context_.driver.apply(BindSucceeded{bind.pod.uid});
+  if (context_.awaits(bind)) context_.driver.apply(BindSucceeded{bind.pod.uid});
   if (const Pod* pod = context_.find_pod(bind.pod.uid)) {
     context_.metrics.count_bind(*pod);
   }
@@ -148,7 +136,7 @@ void Binder::succeed(PendingBind& pending) {
 }
 
 void Binder::fail(PendingBind& pending, const std::string& cause) {
-  give_up(pending.bind, cause);
+  give_up_(pending.bind, cause);
   finish(pending);
 }
 

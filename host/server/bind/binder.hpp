@@ -1,3 +1,4 @@
+// Sends Bindings until their outcome is certain.
 #pragma once
 
 #include <set>
@@ -7,24 +8,17 @@
 
 namespace scoria::host {
 
-/// Sends Bindings, and tells the engine how each one ended. A Binding that got no clear answer may still
-/// land, so its pod keeps the room until the answer is definite.
+/// Takes a bind that is certain not to land.
+using BindFailure = std::function<void(const Bind& bind, const std::string& cause)>;
+
+/// A Binding that got no clear answer may still land, so its pod keeps the room until the answer is definite.
 class Binder {
  public:
-  Binder(const WriteContext& context, EventWriter& events, LabelWriter& labels)
-      : context_(context), events_(events), labels_(labels) {}
+  Binder(const WriteContext& context, EventWriter& events, LabelWriter& labels, const BindFailure& give_up)
+      : context_(context), events_(events), labels_(labels), give_up_(give_up) {}
 
-  /// `done` is called after the engine has been told, and never from within this call.
+  /// `done` is called once the bind has succeeded or been given up, and never from within this call.
   void bind(Bind bind, std::function<void()> done = {});
-
-  /// Whether the engine still waits for this bind.
-  bool wanted(const Bind& bind) const;
-
-  /// For a bind that is certain not to land.
-  void give_up(const Bind& bind, const std::string& cause);
-
-  /// Gets a failed bind that has preparers in place of the engine. It gives the bind up again without them.
-  std::function<void(const Bind& bind, const std::string& cause)> undo_first;
 
   bool busy() const { return !unfinished_.empty(); }
   bool is_sending(const std::string& uid) const { return unfinished_.contains(uid); }
@@ -49,6 +43,7 @@ class Binder {
   const WriteContext& context_;
   EventWriter& events_;
   LabelWriter& labels_;
+  const BindFailure& give_up_;
   std::multiset<std::string> unfinished_;  ///< UIDs.
   NameMap<Moment> inherited_;              ///< Until when the last binder's Bindings may land.
 };

@@ -10,11 +10,12 @@ namespace {
 // The mark is a courtesy, which must not hold up the delete for long.
 constexpr std::chrono::seconds mark_timeout(5);
 
-kube::Request mark_for(const Eviction& eviction, Value pod) {
+kube::Request mark_for(const Eviction& eviction, Value pod, Millis now) {
   const api::Condition condition{"DisruptionTarget", "True", "PreemptionByScheduler", eviction.reason};
   const Value status = pod["status"];
-  kube::Request request = api::put_status(api::pod_path(eviction.pod, "status"), pod,
-                                          JsonObject(status).raw("conditions", condition.added_to(status)));
+  kube::Request request =
+      api::put_status(api::pod_path(eviction.pod, "status"), pod,
+                      JsonObject(status).raw("conditions", condition.added_to(status, now)));
   request.timeout = mark_timeout;
   return request;
 }
@@ -46,11 +47,12 @@ void Evictor::take_over(const Evictor& old) {
 void Evictor::start(const SharedEviction& pending) {
   const Pod* pod = context_.find_pod(pending->eviction.pod.uid);
   if (pod == nullptr) return remove(pending);
-  context_.requests.send(mark_for(pending->eviction, pod->object.meta.document.root()),
-                         [this, pending](const kube::Response& response) {
-                           if (response.status == api::conflict) return mark_afresh(pending);
-                           context_.requests.submit([this, pending] { remove(pending); });
-                         });
+  context_.requests.send(
+      mark_for(pending->eviction, pod->object.meta.document.root(), context_.env.wall_time()),
+      [this, pending](const kube::Response& response) {
+        if (response.status == api::conflict) return mark_afresh(pending);
+        context_.requests.submit([this, pending] { remove(pending); });
+      });
 }
 
 // The watch was behind, so the second and last try starts from a read.
@@ -64,7 +66,9 @@ void Evictor::mark_afresh(const SharedEviction& pending) {
                              if (pod.root()["metadata"]["uid"].text() != pending->eviction.pod.uid) {
                                return then_remove(read);
                              }
-                             context_.requests.submit(mark_for(pending->eviction, pod.root()), then_remove);
+                             context_.requests.submit(
+                                 mark_for(pending->eviction, pod.root(), context_.env.wall_time()),
+                                 then_remove);
                            });
 }
 

@@ -34,19 +34,23 @@ bool card_has_room(const Pod& pod, const CardHold& hold) {
 
 }  // namespace
 
-std::string lost_room(const Cluster& cluster, const Pod& pod) {
+Status recheck_fit(const Cluster& cluster, const Pod& pod) {
+  const auto full = [](std::string_view what) {
+    return Status::no(concat(what, " no longer has room for it"));
+  };
   const Node& node = *pod.allocation.node;
-  if (!node.in_pool) return "the pool";
+  if (!node.in_pool) return full("the pool");
   for (const Amount wanted : pod.object.request) {
     const std::optional<Quantity> allocatable = node.object.allocatable.find(wanted.resource);
     if (!allocatable && cluster.resources.may_be_unlisted(wanted.resource)) continue;
     if (overfull(node, wanted.resource, allocatable.value_or(Quantity())))
-      return cluster.resources.name(wanted.resource);
+      return full(cluster.resources.name(wanted.resource));
   }
   for (const CardHold& hold : pod.allocation.cards) {
-    if (!card_has_room(pod, hold)) return concat("card ", node.inventory(hold.chip)->specs()[hold.card].id);
+    if (!card_has_room(pod, hold))
+      return full(concat("card ", node.inventory(hold.chip)->specs()[hold.card].id));
   }
-  return "";
+  return {};
 }
 
 }  // namespace scoria::host

@@ -1,13 +1,13 @@
+// Checks again that a placed pod fits, just before its Binding is sent.
 #pragma once
 
+#include "base/status.hpp"
 #include "core/model/cluster.hpp"
 
 namespace scoria::host {
 
-/// The resource or card that no longer has room for a placed pod. Empty if all still do.
-///
 /// A bind can wait long for its turn. Meanwhile another scheduler may fill the node, a card may fail, or a
 /// Binding that a killed instance had sent may land.
-std::string lost_room(const Cluster& cluster, const Pod& pod);
+Status recheck_fit(const Cluster& cluster, const Pod& pod);
 
 }  // namespace scoria::host

@@ -34,7 +34,7 @@ PrebindWriter::SharedPut PrebindWriter::start(const ObjectWrite& write, Duration
   PatchedObject patched(context_.cluster, write);
   if (!patched.problem.empty()) {
     *latest = {.state = Put::Dropped, .problem = std::move(patched.problem), .refused = true};
-    wake_(Steady::now());
+    wake_(context_.env.now());
     return latest;
   }
   latest->version = version_in(context_.cluster.observed.at(latest->key));
@@ -44,7 +44,7 @@ PrebindWriter::SharedPut PrebindWriter::start(const ObjectWrite& write, Duration
                         .body = spelled_as_in_go(patched.document.root())};
   context_.requests.submit([this, put = latest, request, title = title_of(write), pause] {
     put->state = put->unwanted || !is_current(*put) ? Put::Dropped : Put::Sent;
-    if (put->state == Put::Dropped) return wake_(Steady::now());
+    if (put->state == Put::Dropped) return wake_(context_.env.now());
     context_.requests.send(request, [this, put, title, pause](const kube::Response& response) {
       on_answer(*put, title, pause, response);
     });
@@ -63,10 +63,10 @@ void PrebindWriter::on_answer(Put& put, const std::string& title, Duration pause
     put.state = put.refused ? Put::Dropped : Put::Failed;
     put.problem = concat("cannot update ", title, ": ",
                          ignored ? "the server ignored the change" : response.describe());
-    put.retry_at =
-        Steady::now() + std::max<Duration>(pause, response.retry_after.value_or(std::chrono::seconds(0)));
+    put.retry_at = context_.env.now() +
+                   std::max<Duration>(pause, response.retry_after.value_or(std::chrono::seconds(0)));
   }
-  wake_(Steady::now());
+  wake_(context_.env.now());
 }
 
 bool PrebindWriter::is_current(const Put& put) const {
@@ -78,7 +78,7 @@ bool PrebindWriter::is_current(const Put& put) const {
 bool PrebindWriter::is_over(const Put& put) const {
   if (put.state == Put::Queued || put.state == Put::Sent) return false;
   if (put.state == Put::Dropped || !is_current(put)) return true;
-  return put.state == Put::Failed && Steady::now() >= put.retry_at;
+  return put.state == Put::Failed && context_.env.now() >= put.retry_at;
 }
 
 void PrebindWriter::forget_finished() {

@@ -19,20 +19,17 @@ bool has_landed(const Pod* pod, const Bind& bind) {
 
 }  // namespace
 
-Prebinder::Prebinder(const WriteContext& context, const Hooks& hooks, Binder& binder, EventWriter& events,
-                     std::function<void(Bind)> pass_on)
+Prebinder::Prebinder(const WriteContext& context, const Hooks& hooks, EventWriter& events,
+                     std::function<void(Bind)> pass_on, BindFailure undone)
     : context_(context),
       hooks_(hooks),
-      binder_(binder),
       events_(events),
       pass_on_(std::move(pass_on)),
+      undone_(std::move(undone)),
       puts_(context, [this](Moment time) { look_at(time); }),
-      timer_(context.client) {
-  binder.undo_first = [this](const Bind& bind, const std::string& cause) { on_binding_failed(bind, cause); };
-}
+      timer_(context.env) {}
 
 Prebinder::~Prebinder() {
-  binder_.undo_first = nullptr;
   for (const SharedBatch& batch : batches_) {
     for (Member& member : batch->members) end_steps(hooks_, member.bind);
   }
@@ -60,7 +57,8 @@ bool Prebinder::pass_on_if_ready(std::vector<Bind>& binds) {
 void Prebinder::take_job(const Job& job, std::vector<Bind> binds) {
   const SharedBatch* first_batch = find_in(first_batches_, job.key);
   if (first_batch == nullptr && pass_on_if_ready(binds)) return;
-  const SharedBatch& batch = batches_.emplace_back(std::make_shared<Batch>(Batch{.job = job.key}));
+  const SharedBatch& batch =
+      batches_.emplace_back(std::make_shared<Batch>(Batch{.job = job.key, .start = context_.env.now()}));
   const Duration timeout(context_.settings.prebind_timeout);
   batch->deadline = timeout > Duration::zero() ? batch->start + timeout : Moment::max();
   if (first_batch != nullptr) {
@@ -69,13 +67,13 @@ void Prebinder::take_job(const Job& job, std::vector<Bind> binds) {
     first_batches_.emplace(job.key, batch);
   }
   for (Bind& bind : binds) batch->members.push_back({.bind = std::move(bind)});
-  look_at(Steady::now());
+  look_at(context_.env.now());
 }
 
 void Prebinder::abandon(const std::string& cause) {
   for (const SharedBatch& batch : batches_) {
     if (batch->phase == Batch::Preparing) fail(*batch, cause);
-    batch->deadline = Steady::now();
+    batch->deadline = context_.env.now();
   }
   object_changed();
 }
@@ -101,13 +99,13 @@ void Prebinder::look_at(Moment time) {
 }
 
 void Prebinder::sweep() {
-  const Moment start = Steady::now();
+  const Moment start = context_.env.now();
   next_sweep_ = Moment::max();
   for (SharedBatch& batch : std::exchange(batches_, {})) {
     if (!advance(*batch)) batches_.push_back(std::move(batch));
   }
   puts_.forget_finished();
-  const Moment end = Steady::now();
+  const Moment end = context_.env.now();
   rests_until_ = end + rest_per_sweep * (end - start);
   look_at(std::exchange(next_sweep_, Moment::max()));
 }
@@ -116,7 +114,7 @@ bool Prebinder::advance(Batch& batch) {
   if (batch.phase == Batch::Preparing && prepare(batch)) return true;
   if (batch.phase == Batch::PassedOn) {
     Bind& bind = batch.members.front().bind;
-    if (binder_.wanted(bind)) return false;
+    if (context_.awaits(bind)) return false;
     if (has_landed(context_.find_pod(bind.pod.uid), bind)) {
       end_steps(hooks_, bind);
       return true;
@@ -124,7 +122,7 @@ bool Prebinder::advance(Batch& batch) {
     fail(batch, "the pod is gone");
   }
   const bool finished = batch.phase == Batch::Undoing && undo(batch);
-  if (!finished && batch.deadline > Steady::now()) look_at(batch.deadline);
+  if (!finished && batch.deadline > context_.env.now()) look_at(batch.deadline);
   return finished;
 }
 
@@ -141,35 +139,35 @@ bool Prebinder::prepare(Batch& batch) {
   }
   const Member* slowest = nullptr;
   for (Member& member : batch.members) {
-    if (const std::string cause = prepare(member); !cause.empty()) return fail_for(member, cause);
+    if (const Status status = prepare(member); !status.ok()) return fail_for(member, status.message);
     if (slowest == nullptr && !member.awaited.empty()) slowest = &member;
   }
-  if (slowest != nullptr && Steady::now() >= batch.deadline)
+  if (slowest != nullptr && context_.env.now() >= batch.deadline)
     return fail_for(*slowest, concat("prebind_timeout passed while waiting for ", slowest->awaited));
   if (slowest != nullptr) announce(batch, *slowest);
   if (slowest != nullptr || (batch.first_batch && batch.first_batch->phase == Batch::Preparing)) return false;
 
   // Other schedulers have had time to take the room, and no Binding can be undone.
   for (const Member& member : batch.members) {
-    const std::string lost = lost_room(context_.cluster, *context_.find_pod(member.bind.pod.uid));
-    if (!lost.empty()) return fail_for(member, concat(lost, " no longer has room for it"));
+    const Status fit = recheck_fit(context_.cluster, *context_.find_pod(member.bind.pod.uid));
+    if (!fit.ok()) return fail_for(member, fit.message);
   }
   pass_on(batch);
   return true;
 }
 
-// Returns why it will never be ready, if that is so.
-std::string Prebinder::prepare(Member& member) {
-  if (std::string obstacle = obstacle_to(member.bind); !obstacle.empty()) return obstacle;
-  if (!writes_are_over(member)) return "";
+Status Prebinder::prepare(Member& member) {
+  if (Status status = check_pod(member.bind); !status.ok()) return status;
+  if (!writes_are_over(member)) return {};
   std::string last_problem;
   for (const PrebindWriter::SharedPut& put : std::exchange(member.puts, {})) {
-    if (put->refused) return put->problem;
+    if (put->refused) return Status::no(put->problem);
     if (put->state == PrebindWriter::Put::Accepted) member.backoff.reset();
     if (last_problem.empty()) last_problem = put->problem;
   }
   BindStep step = next_steps(hooks_, member.bind);
-  if (!step.answer.ok()) return step.answer.message.empty() ? "a plugin refused" : step.answer.message;
+  if (!step.answer.ok())
+    return Status::no(step.answer.message.empty() ? "a plugin refused" : step.answer.message);
   write(member, step);
   if (step.writes.empty()) {
     member.awaited = std::move(step.awaited);
@@ -177,15 +175,16 @@ std::string Prebinder::prepare(Member& member) {
     member.awaited = last_problem.empty() ? concat("an update of ", title_of(step.writes.front()))
                                           : concat("another try (", last_problem, ")");
   }
-  return "";
+  return {};
 }
 
-std::string Prebinder::obstacle_to(const Bind& bind) const {
+Status Prebinder::check_pod(const Bind& bind) const {
   const Pod* pod = context_.find_pod(bind.pod.uid);
-  if (pod == nullptr) return "the pod is gone";
-  if (pod->object.deletion_time) return "the pod is being deleted";
-  if (!binder_.wanted(bind)) return "the pod no longer waits for this node";
-  return pod->allocation.node->present ? "" : "the node is gone";
+  if (pod == nullptr) return Status::no("the pod is gone");
+  if (pod->object.deletion_time) return Status::no("the pod is being deleted");
+  if (!context_.awaits(bind)) return Status::no("the pod no longer waits for this node");
+  if (!pod->allocation.node->present) return Status::no("the node is gone");
+  return {};
 }
 
 bool Prebinder::writes_are_over(const Member& member) {
@@ -207,7 +206,7 @@ void Prebinder::write(Member& member, const BindStep& step) {
 }
 
 void Prebinder::announce(Batch& batch, const Member& slowest) {
-  if (Steady::now() < batch.start + announce_after) return look_at(batch.start + announce_after);
+  if (context_.env.now() < batch.start + announce_after) return look_at(batch.start + announce_after);
   for (Member& member : batch.members) {
     const bool ready = member.awaited.empty();
     const std::string_view awaited = ready ? std::string_view("the rest of its gang") : member.awaited;
@@ -233,7 +232,7 @@ void Prebinder::pass_on(Batch& batch) {
   }
 }
 
-void Prebinder::on_binding_failed(const Bind& bind, const std::string& cause) {
+void Prebinder::roll_back(const Bind& bind, const std::string& cause) {
   for (const SharedBatch& batch : batches_) {
     if (batch->phase == Batch::PassedOn && batch->members.front().bind.pod == bind.pod) fail(*batch, cause);
   }
@@ -243,7 +242,7 @@ void Prebinder::on_binding_failed(const Bind& bind, const std::string& cause) {
 void Prebinder::fail(Batch& batch, std::string cause) {
   batch.phase = Batch::Undoing;
   batch.failure = std::move(cause);
-  batch.deadline = Steady::now() + longest_undo;
+  batch.deadline = context_.env.now() + longest_undo;
   for (Member& member : batch.members) {
     std::erase_if(member.puts, [](const PrebindWriter::SharedPut& put) { return put->refused; });
     for (const PrebindWriter::SharedPut& put : member.puts) put->unwanted = true;
@@ -261,7 +260,7 @@ bool Prebinder::undo(Batch& batch) {
     const bool refused = std::ranges::any_of(
         member.puts, [](const PrebindWriter::SharedPut& put) { return put->refused && !put->unwanted; });
     const bool landed = has_landed(context_.find_pod(member.bind.pod.uid), member.bind);
-    if (refused || landed || Steady::now() >= batch.deadline) continue;
+    if (refused || landed || context_.env.now() >= batch.deadline) continue;
     member.puts.clear();
     const BindStep step = undo_steps(hooks_, member.bind);
     write(member, step);
@@ -271,7 +270,7 @@ bool Prebinder::undo(Batch& batch) {
 
   forget_first_batch(batch);
   for (Member& member : batch.members) {
-    binder_.give_up({.pod = member.bind.pod, .node = member.bind.node}, batch.failure);
+    undone_(member.bind, batch.failure);
     end_steps(hooks_, member.bind);
   }
   return true;

@@ -1,3 +1,4 @@
+// Runs plugins' pre-bind steps, and undoes them when a bind fails.
 #pragma once
 
 #include "server/api/api.hpp"
@@ -10,8 +11,10 @@ namespace scoria::host {
 /// A pod keeps its room until its steps are undone, so the engine never begins it twice at once.
 class Prebinder {
  public:
-  Prebinder(const WriteContext& context, const Hooks& hooks, Binder& binder, EventWriter& events,
-            std::function<void(Bind)> pass_on);
+  /// Each bind goes to `pass_on` once it is ready, and to `undone` once it has failed and its steps are
+  /// undone.
+  Prebinder(const WriteContext& context, const Hooks& hooks, EventWriter& events,
+            std::function<void(Bind)> pass_on, BindFailure undone);
   Prebinder(const Prebinder&) = delete;
   Prebinder& operator=(const Prebinder&) = delete;
   ~Prebinder();
@@ -19,9 +22,12 @@ class Prebinder {
   /// The binds of one decision, straight after it was made.
   void take(std::vector<Bind> binds);
 
+  /// Undoes the steps of a bind that failed after it was passed on.
+  void roll_back(const Bind& bind, const std::string& cause);
+
   /// Call it for whatever a watch shows.
   void object_changed() {
-    if (!batches_.empty()) look_at(Steady::now());
+    if (!batches_.empty()) look_at(context_.env.now());
   }
 
   /// Fails the binds that still wait, as soon as the watch has shown their writes. Those are not undone:
@@ -30,7 +36,7 @@ class Prebinder {
 
   /// Whether any bind has been neither passed on nor failed.
   bool busy() const;
-  /// The same for one pod.
+  /// Whether this pod's bind has been neither passed on nor failed.
   bool holds(const ObjectName& pod) const;
 
  private:
@@ -49,8 +55,8 @@ class Prebinder {
     std::vector<Member> members;
     std::string job;
     std::shared_ptr<const Batch> first_batch;  ///< The earlier batch without which its gang is not whole.
-    Moment start = Steady::now();
-    Moment deadline;  ///< Of its phase.
+    Moment start;
+    Moment deadline;  ///< When its phase times out.
     Phase phase = Preparing;
     std::string failure;
   };
@@ -66,21 +72,21 @@ class Prebinder {
   bool prepare(Batch& batch);
   bool undo(Batch& batch);
 
-  std::string prepare(Member& member);
-  std::string obstacle_to(const Bind& bind) const;
+  /// Fails if the member will never be ready.
+  Status prepare(Member& member);
+  Status check_pod(const Bind& bind) const;
   bool writes_are_over(const Member& member);
   void write(Member& member, const BindStep& step);
   void announce(Batch& batch, const Member& slowest);
   void pass_on(Batch& batch);
   void fail(Batch& batch, std::string cause);
-  void on_binding_failed(const Bind& bind, const std::string& cause);
   void forget_first_batch(const Batch& batch);
 
   const WriteContext& context_;
   const Hooks& hooks_;
-  Binder& binder_;
   EventWriter& events_;
   std::function<void(Bind)> pass_on_;
+  BindFailure undone_;
 
   PrebindWriter puts_;
   std::vector<SharedBatch> batches_;

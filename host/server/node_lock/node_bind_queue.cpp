@@ -17,23 +17,25 @@ std::optional<Millis> bind_time_of(const Pod& pod) {
 }  // namespace
 
 NodeBindQueue::NodeBindQueue(const WriteContext& context, const LockProtocols& protocols, Binder& binder,
-                             TurnWriter& turns, std::string node, const std::function<void()>& wake)
+                             const BindFailure& give_up, TurnWriter& turns, std::string node,
+                             const std::function<void()>& wake)
     : context_(context),
       protocols_(protocols),
       binder_(binder),
+      give_up_(give_up),
       turns_(turns),
       node_(std::move(node)),
       wake_(wake),
       locks_(context, protocols, wake),
       stale_lists_(context),
-      timer_(context.client) {}
+      timer_(context.env) {}
 
 bool NodeBindQueue::advance() {
   if (binding_ || locks_.writing() || stale_lists_.busy()) return true;
   const Node* node = context_.cluster.nodes.find(node_);
   if (node == nullptr || !node->present || !node->in_pool) {
     const char* cause = node != nullptr && node->present ? "the node has left the pool" : "the node is gone";
-    while (!waiting_.empty()) binder_.give_up(take_next(), cause);
+    while (!waiting_.empty()) give_up_(take_next(), cause);
     return locks_.awaits_answer();
   }
 
@@ -48,19 +50,18 @@ bool NodeBindQueue::advance() {
 
 // Returns when to try again, unless it is a lock or an answer that is awaited.
 Moment NodeBindQueue::try_next(const Node& node) {
-  while (!waiting_.empty() && !binder_.wanted(waiting_.front().bind)) take_next();
+  while (!waiting_.empty() && !context_.awaits(waiting_.front().bind)) take_next();
   if (waiting_.empty()) return Moment::max();
 
   const Bind& next = waiting_.front().bind;
   const bool lists_emptied = std::exchange(lists_emptied_, false);
   const Moment blocked = blocked_until(node, next.needs_quiet_node);
-  if (Steady::now() < blocked) return blocked;
+  if (context_.env.now() < blocked) return blocked;
   if (next.needs_quiet_node && blocked != Moment::min()) {
     // The node plugin would take the other pod for this one, and both would fail.
-    binder_.give_up(
-        take_next(),
-        "another device pod is still starting there, and the device plugin could not tell them apart");
-    return Steady::now();
+    give_up_(take_next(),
+             "another device pod is still starting there, and the device plugin could not tell them apart");
+    return context_.env.now();
   }
 
   const std::vector<LockNeed> needs = protocols_.locks_for(next);
@@ -78,15 +79,15 @@ Moment NodeBindQueue::try_next(const Node& node) {
 
 // Returns when to try again, after an attempt that failed.
 Moment NodeBindQueue::empty_stale_lists(std::vector<std::string> annotations) {
-  if (Steady::now() < next_listing_) return next_listing_;
+  if (context_.env.now() < next_listing_) return next_listing_;
   stale_lists_.empty(node_, std::move(annotations), [this](const std::optional<kube::Response>& failure) {
     lists_emptied_ = !failure;
     if (!failure) {
       listing_backoff_.reset();
     } else if (api::refused(*failure)) {
-      binder_.give_up(take_next(), "cannot empty an earlier pod's device list: " + failure->describe());
+      give_up_(take_next(), "cannot empty an earlier pod's device list: " + failure->describe());
     } else {
-      next_listing_ = Steady::now() + listing_backoff_.next();
+      next_listing_ = context_.env.now() + listing_backoff_.next();
     }
     wake_();
   });
@@ -95,10 +96,10 @@ Moment NodeBindQueue::empty_stale_lists(std::vector<std::string> annotations) {
 
 // Returns when the next pod will have waited long enough.
 Moment NodeBindQueue::announce_waits() {
-  const Moment now = Steady::now();
+  const Moment now = context_.env.now();
   for (const Waiter& waiter : waiting_) {
     if (now < waiter.since + unannounced_wait) return waiter.since + unannounced_wait;
-    if (binder_.wanted(waiter.bind)) turns_.waits(waiter.bind);
+    if (context_.awaits(waiter.bind)) turns_.waits(waiter.bind);
   }
   return Moment::max();
 }
@@ -113,7 +114,8 @@ Moment NodeBindQueue::blocked_until(const Node& node, bool needs_quiet) {
     if (!patience) continue;
     const std::string& uid = pod->object.meta.uid;
     const Moment* known = find_in(patience_ends_, uid);
-    const Moment end = ends[uid] = known != nullptr ? *known : end_of(*patience, bind_time_of(*pod));
+    const Moment end = ends[uid] =
+        known != nullptr ? *known : context_.env.end_of(*patience, bind_time_of(*pod));
     if (needs_quiet || !protocols_.handed_over(*pod)) until = std::max(until, end);
   }
   patience_ends_ = std::move(ends);
@@ -123,7 +125,7 @@ Moment NodeBindQueue::blocked_until(const Node& node, bool needs_quiet) {
 void NodeBindQueue::on_lock_answer(const kube::Response& response) {
   if (response.ok()) return bind_next();
   if (!api::refused(response)) return;
-  binder_.give_up(take_next(), "cannot lock the node: " + response.describe());
+  give_up_(take_next(), "cannot lock the node: " + response.describe());
 }
 
 void NodeBindQueue::bind_next() {

@@ -18,11 +18,12 @@ class NodeBindQueue {
  public:
   /// `wake` asks for a later call of advance().
   NodeBindQueue(const WriteContext& context, const LockProtocols& protocols, Binder& binder,
-                TurnWriter& turns, std::string node, const std::function<void()>& wake);
+                const BindFailure& give_up, TurnWriter& turns, std::string node,
+                const std::function<void()>& wake);
 
-  void add(Bind bind) { waiting_.push_back({std::move(bind), Steady::now()}); }
+  void add(Bind bind) { waiting_.push_back({std::move(bind), context_.env.now()}); }
 
-  /// Does whatever can be done now. False once the lane has nothing left to look after.
+  /// Does whatever can be done now. False once the queue has nothing left to look after.
   bool advance();
 
   /// Forgets the waiting binds that no other pod depends on.
@@ -48,6 +49,7 @@ class NodeBindQueue {
   const WriteContext& context_;
   const LockProtocols& protocols_;
   Binder& binder_;
+  const BindFailure& give_up_;
   TurnWriter& turns_;
   const std::string node_;
   std::function<void()> wake_;

@@ -13,7 +13,7 @@ constexpr std::chrono::seconds longest_wait_for_watch(5);
 }  // namespace
 
 void NodeLocks::inspect(const Node& node) {
-  inspected_ = Steady::now();
+  inspected_ = context_.env.now();
   if (!spent_version_.empty() && spent_version_ != api::version_of(node.object.meta)) {
     spent_version_.clear();
     next_write_ = {};
@@ -28,8 +28,8 @@ void NodeLocks::inspect(const Node& node) {
     Entry& entry = found_[kind.annotation];
     if (!entry.lock || entry.lock->text() != value.text()) {
       const std::string* own_pod = find_in(own_, value.text());
-      entry.lock =
-          std::make_shared<ObservedLock>(value.text(), kind.expiry, own_pod != nullptr ? *own_pod : "");
+      entry.lock = std::make_shared<ObservedLock>(context_.env, value.text(), kind.expiry,
+                                                  own_pod != nullptr ? *own_pod : "");
     }
     if (entry.lock->needs_read()) read_holder(entry.lock, node.name);
     entry.stale_at = entry.lock->stale_at(node, context_, protocols_);
@@ -58,7 +58,7 @@ void NodeLocks::take(const Node& node, const std::vector<LockNeed>& needs, const
   JsonObject annotations;
   NameMap<std::string> taken;
   for (const LockNeed& need : needs) {
-    const std::string text = lock_text(need, pod);
+    const std::string text = lock_text(need, pod, context_.env.wall_time());
     annotations.text(need.annotation, text);
     taken[text] = own_[text] = pod.uid;
   }
@@ -100,10 +100,10 @@ void NodeLocks::patch(const Node& node, const JsonObject& annotations, kube::Cli
                              writing_ = false;
                              if (response.ok() || response.status == api::conflict) {
                                spent_version_ = version;
-                               next_write_ = Steady::now() + longest_wait_for_watch;
+                               next_write_ = context_.env.now() + longest_wait_for_watch;
                                backoff_.reset();
                              } else {
-                               next_write_ = Steady::now() + backoff_.next();
+                               next_write_ = context_.env.now() + backoff_.next();
                              }
                              answered(response);
                              changed_();

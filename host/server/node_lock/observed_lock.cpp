@@ -17,23 +17,23 @@ bool can_be_a_name(std::string_view name) {
 
 }  // namespace
 
-std::string lock_text(const LockNeed& need, const ObjectName& pod) {
-  const std::string time = format_time(wall_now());
+std::string lock_text(const LockNeed& need, const ObjectName& pod, Millis now) {
+  const std::string time = format_time(now);
   return need.names_pod ? concat(time, ",", pod.namespace_name, ",", pod.name) : time;
 }
 
-ObservedLock::ObservedLock(std::string_view text, Duration expiry, std::string own_pod)
-    : text_(text), own_pod_(std::move(own_pod)) {
+ObservedLock::ObservedLock(const Env& env, std::string_view text, Duration expiry, std::string own_pod)
+    : env_(env), text_(text), own_pod_(std::move(own_pod)) {
   const std::vector<std::string_view> parts = split(text, ',');
   const bool names_pod = parts.size() == 3 && can_be_a_name(parts[1]) && can_be_a_name(parts[2]);
   const bool ownerless = parts.size() == 1 || (parts.size() == 3 && parts[1].empty() && parts[2].empty());
   const std::optional<Millis> time = ownerless || names_pod ? parse_time(parts[0]) : std::nullopt;
   if (time && names_pod) holder_ = {.namespace_name = std::string(parts[1]), .name = std::string(parts[2])};
-  expires_ = end_of(expiry, time);
+  expires_ = env.end_of(expiry, time);
 }
 
 bool ObservedLock::needs_read() const {
-  const Moment now = Steady::now();
+  const Moment now = env_.now();
   return is_foreign() && now >= next_read() && now < expires_;
 }
 
@@ -50,7 +50,7 @@ void ObservedLock::end_read(uint64_t read, const kube::Response& response, const
   const std::string_view its_node = pod["spec"]["nodeName"].text();
   if (!pod && !api::absent(response)) {
     knowledge_ = Knowledge::None;
-    next_read_ = Steady::now() + pause_after_failed_read;
+    next_read_ = env_.now() + pause_after_failed_read;
   } else if (pod["status"]["phase"].text() != "Pending" || (!its_node.empty() && its_node != node)) {
     knowledge_ = Knowledge::Done;
   } else if (its_node.empty()) {
@@ -79,7 +79,7 @@ Moment ObservedLock::stale_at(const Node& node, const WriteContext& context, con
 }
 
 Moment ObservedLock::after_grace() {
-  if (!grace_ends_) grace_ends_ = Steady::now() + grace;
+  if (!grace_ends_) grace_ends_ = env_.now() + grace;
   return std::min(*grace_ends_, expires_);
 }
 

@@ -6,13 +6,13 @@
 namespace scoria::host {
 
 /// The text of a new lock: an RFC 3339 time, and for some chips ",<namespace>,<pod>" after it.
-std::string lock_text(const LockNeed& need, const ObjectName& pod);
+std::string lock_text(const LockNeed& need, const ObjectName& pod, Millis now);
 
 /// One lock that was seen on a node, and what is known about its holder.
 class ObservedLock {
  public:
   /// `own_pod` is the UID of the pod that this process took the lock for, or else empty.
-  ObservedLock(std::string_view text, Duration expiry, std::string own_pod);
+  ObservedLock(const Env& env, std::string_view text, Duration expiry, std::string own_pod);
 
   const std::string& text() const { return text_; }
 
@@ -46,6 +46,7 @@ class ObservedLock {
 
   Moment after_grace();
 
+  const Env& env_;
   std::string text_;
   std::string own_pod_;
   ObjectName holder_;

@@ -41,7 +41,7 @@ void EventWriter::warn(WarningEvent warning) {
   spdlog::warn("{} {}: {}", warning.kind, api::full_name(warning.object), warning.message);
   if (warning.object.uid.empty()) return;  // Such as a queue that has no object.
   if (context_.settings.trial && !is_own(warning)) return;
-  add({.warning = std::move(warning), .type = Type::Warning, .once = true});
+  add({.warning = std::move(warning), .type = Type::Warning, .once = true, .time = context_.env.wall_time()});
 }
 
 bool EventWriter::is_own(const WarningEvent& warning) const {
@@ -67,10 +67,10 @@ bool EventWriter::write_next() {
   if (paused_ || order_.empty()) return false;
   Event event = std::move(waiting_.extract(order_.pop()).mapped());
   kube::Request request = request_for(event);
-  context_.requests.send(std::move(request),
-                         [this, event = std::move(event)](const kube::Response& response) mutable {
-                           on_answer(std::move(event), response);
-                         });
+  context_.requests.write(std::move(request),
+                          [this, event = std::move(event)](const kube::Response& response) mutable {
+                            on_answer(std::move(event), response);
+                          });
   return true;
 }
 
@@ -109,7 +109,7 @@ void EventWriter::on_answer(Event event, const kube::Response& response) {
     return context_.metrics.count_dropped_event();
   }
   paused_ = true;
-  pause_.set(Steady::now() + pause_after_failure, [this] { paused_ = false; });
+  pause_.set(context_.env.now() + pause_after_failure, [this] { paused_ = false; });
   if (!waiting_.contains(event.key())) add(std::move(event));
 }
 

@@ -11,11 +11,13 @@ class EventWriter : public RequestQueue::Writer {
  public:
   enum class Type : uint8_t { Normal, Warning };
 
-  explicit EventWriter(const WriteContext& context) : context_(context), pause_(context.client) {
+  explicit EventWriter(const WriteContext& context) : context_(context), pause_(context.env) {
     context.requests.add(*this);
   }
 
-  void record(Type type, WarningEvent warning) { add({.warning = std::move(warning), .type = type}); }
+  void record(Type type, WarningEvent warning) {
+    add({.warning = std::move(warning), .type = type, .time = context_.env.wall_time()});
+  }
   void record(Type type, ObjectName pod, std::string reason, std::string message);
 
   /// Logs the notice, and writes a warning unless the server has the same one already.
@@ -31,7 +33,7 @@ class EventWriter : public RequestQueue::Writer {
     WarningEvent warning;
     Type type;
     bool once = false;
-    Millis time = wall_now();
+    Millis time = 0;
     int attempts = 0;
 
     std::string key() const;

@@ -69,7 +69,7 @@ std::optional<ObjectWriter::Write> GroupWriter::compose(const std::string& key) 
   }
 
   if (const std::optional<api::Condition> condition = condition_of(*job)) {
-    status.raw("conditions", condition->added_to(old, opposite_of(*condition)));
+    status.raw("conditions", condition->added_to(old, context().env.wall_time(), opposite_of(*condition)));
     const std::string cause = api::without_numbers(condition->message);
     write.gist += concat("/", condition->type, "/", cause);
     const Value shown = api::find_condition(old, condition->type);

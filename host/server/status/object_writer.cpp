@@ -31,7 +31,7 @@ bool ObjectWriter::try_write(const std::string& key) {
   std::optional<Write> write = compose(key);
   if (history != nullptr) {
     const Moment due = write ? history->earliest_time_for(*write) : history->forget_at;
-    if (Steady::now() < due) {
+    if (context_.env.now() < due) {
       review_at(due, key, *history);
       return false;
     }
@@ -43,17 +43,17 @@ bool ObjectWriter::try_write(const std::string& key) {
 }
 
 void ObjectWriter::send(const std::string& key, Write write) {
-  histories_.try_emplace(key, context_.client).first->second.in_flight = true;
+  histories_.try_emplace(key, context_.env).first->second.in_flight = true;
   ++in_flight_;
   kube::Request request = std::exchange(write.request, {.path = write.request.path});
-  context_.requests.send(std::move(request),
-                         [this, key, write = std::move(write)](const kube::Response& response) {
-                           on_answer(key, write, response);
-                         });
+  context_.requests.write(std::move(request),
+                          [this, key, write = std::move(write)](const kube::Response& response) {
+                            on_answer(key, write, response);
+                          });
 }
 
 void ObjectWriter::on_answer(const std::string& key, const Write& write, const kube::Response& response) {
-  const Moment now = Steady::now();
+  const Moment now = context_.env.now();
   History& history = histories_.at(key);
   history.in_flight = false;
   --in_flight_;

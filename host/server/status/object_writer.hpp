@@ -40,7 +40,7 @@ class ObjectWriter : public RequestQueue::Writer {
  private:
   /// Kept from a write until it no longer restrains the next one.
   struct History {
-    explicit History(kube::Client& client) : timer(client) {}
+    explicit History(Env& env) : timer(env) {}
 
     Moment earliest_time_for(const Write& write) const;
 

@@ -59,7 +59,7 @@ std::optional<ObjectWriter::Write> PodWriter::compose(const std::string& uid) {
     status.text(nominated_node, nomination(*pod));
   }
   if (const std::optional<api::Condition> condition = waiting_condition(*pod)) {
-    status.raw("conditions", condition->added_to(old));
+    status.raw("conditions", condition->added_to(old, context().env.wall_time()));
     const std::string cause = api::without_numbers(condition->message);
     write.gist += concat(condition->reason, "/", cause);
     if (cause != api::without_numbers(api::find_condition(old, pod_scheduled)["message"].text())) {

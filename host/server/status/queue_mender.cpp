@@ -46,15 +46,15 @@ void QueueMender::start() {
 
 bool QueueMender::write_next() {
   if (!done_ && std::exchange(list_due_, false)) {
-    context_.requests.send({.path = kube::collection_path(api::queues)},
-                           [this](const kube::Response& response) { on_list(response); });
+    context_.requests.write({.path = kube::collection_path(api::queues)},
+                            [this](const kube::Response& response) { on_list(response); });
     return true;
   }
   if (updates_.empty()) return false;
   kube::Request update = std::move(updates_.front());
   updates_.pop_front();
   auto on_answer = [this, path = update.path](const kube::Response& response) { on_update(path, response); };
-  context_.requests.send(std::move(update), std::move(on_answer));
+  context_.requests.write(std::move(update), std::move(on_answer));
   return true;
 }
 
@@ -84,7 +84,7 @@ void QueueMender::on_update(const std::string& path, const kube::Response& respo
 }
 
 void QueueMender::list_later() {
-  timer_.set(Steady::now() + backoff_.next(), [this] { list_due_ = true; });
+  timer_.set(context_.env.now() + backoff_.next(), [this] { list_due_ = true; });
 }
 
 }  // namespace scoria::host

@@ -13,7 +13,7 @@ namespace scoria::host {
 /// Watched objects are kept without managedFields, so this lists the Queues itself until none needs mending.
 class QueueMender : public RequestQueue::Writer {
  public:
-  explicit QueueMender(const WriteContext& context) : context_(context), timer_(context.client) {
+  explicit QueueMender(const WriteContext& context) : context_(context), timer_(context.env) {
     context.requests.add(*this);
   }
 

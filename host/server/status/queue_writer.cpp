@@ -30,7 +30,7 @@ void QueueWriter::queues_changed() {
   if (std::exchange(review_planned_, true)) return;
   timer_.set(next_review_, [this] {
     review_planned_ = false;
-    next_review_ = Steady::now() + between_reviews;
+    next_review_ = context().env.now() + between_reviews;
     review(QueueTree::root_name);  // First, since Volcano's webhook refuses a queue whose parent is missing.
     for (const auto& [name, queue] : context().cluster.queues.all()) review(name);
   });

@@ -8,7 +8,7 @@ namespace scoria::host {
 class QueueWriter : public ObjectWriter {
  public:
   explicit QueueWriter(const WriteContext& context)
-      : ObjectWriter(context, std::chrono::seconds(2)), timer_(context.client) {}
+      : ObjectWriter(context, std::chrono::seconds(2)), timer_(context.env) {}
 
   /// Reviews every queue soon. Sums change with each bind, so many calls share one review.
   void queues_changed();

@@ -26,7 +26,7 @@ std::optional<ObjectWriter::Write> TurnWriter::compose(const std::string& uid) {
   if (condition.is_in(object["status"])) return std::nullopt;
 
   JsonObject status(object["status"]);
-  status.raw("conditions", condition.added_to(object["status"]));
+  status.raw("conditions", condition.added_to(object["status"], context().env.wall_time()));
   return Write{.request = api::put_status(api::pod_path(name_of(meta), "status"), object, status),
                .version = std::string(api::version_of(meta)),
                .gist = *message,
