@@ -7,7 +7,7 @@ std::shared_ptr<const Selector> SelectorTable::read(Value entry) {
   if (const auto known = by_source_.find(source); known != by_source_.end()) return known->second;
   if (by_source_.size() >= sweep_at_) {
     constexpr size_t spare = 64;
-    std::erase_if(by_source_, [](const auto& entry) { return entry.second.use_count() == 1; });
+    std::erase_if(by_source_, [](const auto& each) { return each.second.use_count() == 1; });
     sweep_at_ = 2 * by_source_.size() + spare;
   }
   Selector selector{.id = ++made_};
