@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from bench import drain, idle, latency, simulated
+from bench import drain, idle, latency, oversized, simulated
 from bench.backlog import GPUS_PER_NODE, REPLICAS, ZONES, Backlog, averse_pod, spread_pod
 from bench.contenders import BARE_BINDER, CONTENDERS, KUBE_SCHEDULER, Contender
 from bench.tables import comparison
@@ -19,7 +19,7 @@ Run = TypeVar("Run")
 class Bench:
     """Each case is a method."""
 
-    CASES = ("drain", "rules", "latency", "idle", "simulate", "eviction")
+    CASES = ("drain", "rules", "latency", "idle", "simulate", "eviction", "oversized")
 
     def __init__(self, options: argparse.Namespace) -> None:
         self._nodes: int = options.nodes
@@ -78,6 +78,9 @@ class Bench:
 
     def eviction(self) -> None:
         subprocess.run([programs.ROOT / "build/test-bin/eviction_bench"], check=True)
+
+    def oversized(self) -> None:
+        _show("simulate, with objects that are very large or very hard", oversized.report(self._rounds))
 
 
 def _show(title: str, table: str) -> None:
