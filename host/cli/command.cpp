@@ -8,7 +8,7 @@
 
 #include "base/input_error.hpp"
 #include "base/nearest_name.hpp"
-#include "cli/logging.hpp"
+#include "cli/support/logging.hpp"
 #include "scoria/text.hpp"
 
 namespace scoria::host {

@@ -17,7 +17,7 @@ void config_import(CommandLine& line) {
 
   for (const std::string& folder : plugin_dirs)
     options.plugin_dirs.push_back(std::filesystem::absolute(folder));
-  migrate::Sources sources;
+  migrate::ImportSources sources;
   for (const std::string& file : files) sources.read(file);
   const migrate::Imported imported = migrate::import_configuration(std::move(sources), options);
   for (const std::string& note : imported.notes) std::cerr << concat("note: ", note, "\n");

@@ -1,7 +1,7 @@
-#include "cli/batch_heap.hpp"
 #include "cli/commands.hpp"
-#include "cli/simulation_options.hpp"
-#include "tools/simulate/inquiry.hpp"
+#include "cli/flags/simulation_options.hpp"
+#include "cli/support/batch_heap.hpp"
+#include "tools/simulate/explain_run.hpp"
 
 namespace scoria::host {
 

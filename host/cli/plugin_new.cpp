@@ -2,7 +2,7 @@
 
 #include "base/input_error.hpp"
 #include "cli/command.hpp"
-#include "cli/shell_word.hpp"
+#include "cli/support/shell_word.hpp"
 #include "core/loader/search_path.hpp"
 #include "scoria/text.hpp"
 #include "tools/scaffold/project.hpp"

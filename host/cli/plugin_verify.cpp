@@ -2,7 +2,7 @@
 #include "base/json/writer.hpp"
 #include "base/table.hpp"
 #include "cli/commands.hpp"
-#include "cli/shell_word.hpp"
+#include "cli/support/shell_word.hpp"
 #include "tools/verify/verify.hpp"
 
 namespace scoria::host {

@@ -135,7 +135,7 @@ std::vector<std::pair<std::string, Config>> load_configs(const ReplayOptions& op
   for (const std::string& file : options.configs) configs.emplace_back(file, load_config(file));
   if (configs.empty()) configs.emplace_back("default", load_config(std::nullopt));
   for (const auto& [name, config] : configs) {
-    if (const std::optional<std::string> problem = Stage::problem_with(config))
+    if (const std::optional<std::string> problem = ReplayCluster::problem_with(config))
       throw InputError(concat(printable(name), ": ", *problem));
   }
   return configs;
@@ -152,9 +152,9 @@ Comparison compare(const ReplayOptions& options) {
   const auto runs = static_cast<double>(configs.size() * comparison.seeds.size());
   const ProgressListener progress = [&](double fraction) { bar.show((done + fraction) / runs); };
   for (const auto& [name, config] : configs) {
-    Contender& contender = comparison.contenders.emplace_back(Contender{.name = name});
+    Candidate& candidate = comparison.candidates.emplace_back(Candidate{.name = name});
     for (const uint64_t seed : comparison.seeds) {
-      contender.runs.push_back(options.is_timed() ? play(trace, config, options.timed, seed, progress)
+      candidate.runs.push_back(options.is_timed() ? play(trace, config, options.timed, seed, progress)
                                                   : play(trace, config, options.fill, seed, progress));
       ++done;
     }

@@ -1,7 +1,7 @@
 #include "base/input_error.hpp"
 #include "cli/commands.hpp"
-#include "cli/endpoint_flags.hpp"
-#include "cli/volcano_flags.hpp"
+#include "cli/flags/endpoint_flags.hpp"
+#include "cli/flags/volcano_flags.hpp"
 #include "scoria/duration.hpp"
 #include "server/scheduler.hpp"
 

@@ -1,6 +1,6 @@
-#include "cli/batch_heap.hpp"
 #include "cli/commands.hpp"
-#include "cli/simulation_options.hpp"
+#include "cli/flags/simulation_options.hpp"
+#include "cli/support/batch_heap.hpp"
 #include "server/report/view.hpp"
 #include "tools/simulate/outcome_json.hpp"
 #include "tools/simulate/outcome_table.hpp"

@@ -5,7 +5,7 @@
 #include "base/input_error.hpp"
 #include "cli/commands.hpp"
 #include "core/loader/loaded_plugins.hpp"
-#include "tools/simulate/sources.hpp"
+#include "tools/simulate/manifest_sources.hpp"
 
 namespace scoria::host {
 

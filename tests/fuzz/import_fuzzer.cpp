@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   spdlog::set_level(spdlog::level::off);
   std::string toml;
   try {
-    migrate::Sources sources;
+    migrate::ImportSources sources;
     sources.parse("f", std::string(data, data + size));
     toml = migrate::import_configuration(std::move(sources), {.allow_missing = true}).toml;
   } catch (const InputError&) {

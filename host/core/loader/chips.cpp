@@ -54,12 +54,12 @@ void check_protocol(const scoria_chip& raw) {
 void register_chip(const std::string& backend, const scoria_chip& raw, Cluster& cluster) {
   if (raw.name.size == 0) throw LoadError("it has a chip without a name");
   check_protocol(raw);
-  ResourceOwners claims(text(raw.name), cluster);
+  ResourceOwners owners(text(raw.name), cluster);
   Chip chip{.backend = backend,
             .name = concat(raw.name),
-            .count = claims.claim(raw.count_resource),
-            .memory = claims.claim_if_named(raw.memory_resource),
-            .cores = claims.claim_if_named(raw.cores_resource),
+            .count = owners.claim(raw.count_resource),
+            .memory = owners.claim_if_named(raw.memory_resource),
+            .cores = owners.claim_if_named(raw.cores_resource),
             .protocol = static_cast<BindProtocol>(raw.handover_protocol),
             .lock_annotation = concat(raw.lock_annotation),
             .lock_expiry = raw.lock_seconds * 1'000,
@@ -73,7 +73,7 @@ void register_chip(const std::string& backend, const scoria_chip& raw, Cluster& 
     }
   }
   for (const scoria_str option : items_of(raw.option_resources, raw.option_count, "option resources")) {
-    chip.options.push_back(claims.claim(option));
+    chip.options.push_back(owners.claim(option));
   }
   cluster.add_chip(std::move(chip));
 }

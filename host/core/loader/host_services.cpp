@@ -9,7 +9,7 @@ template <typename Result, typename... Args, Result (HostServices::*Method)(Args
 struct HostServices::Service<Method> {
   static Result call(void* context, Args... args) noexcept {
     HostServices& services = *static_cast<HostServices*>(context);
-    return services.shielded([&] { return (services.*Method)(args...); });
+    return services.catching([&] { return (services.*Method)(args...); });
   }
 };
 

@@ -66,7 +66,7 @@ class HostServices {
 
   /// Runs host code that a plugin called. No exception may cross back, so one becomes the call's failure.
   template <typename Work>
-  auto shielded(const Work& work) noexcept -> decltype(work()) {
+  auto catching(const Work& work) noexcept -> decltype(work()) {
     try {
       return work();
     } catch (const std::exception& error) {

@@ -46,34 +46,34 @@ std::optional<Document> convert(const ArgumentSpec& spec, Value value) {
   return DocumentBuilder().scalar(SCORIA_BOOLEAN, *truth ? "true" : "false").finish();
 }
 
-void set_argument(DraftEntry& entry, DraftArgument argument, ImportNotes& findings) {
+void set_argument(DraftEntry& entry, DraftArgument argument, ImportNotes& notes) {
   const auto earlier = std::ranges::find(entry.arguments, argument.spec, &DraftArgument::spec);
   if (earlier == entry.arguments.end()) {
     entry.arguments.push_back(std::move(argument));
   } else if (earlier->origin.empty()) {
     *earlier = std::move(argument);
   } else if (!same_value(earlier->value.root(), argument.value.root())) {
-    findings.note(argument.place,
-                  concat(argument.origin, ": ", argument.spec->name, " of ", entry.name(),
-                         " already has another value, from ", earlier->place.lead(), earlier->origin));
+    notes.note(argument.place,
+               concat(argument.origin, ": ", argument.spec->name, " of ", entry.name(),
+                      " already has another value, from ", earlier->place.lead(), earlier->origin));
   }
 }
 
-void take_plain(DraftEntry& entry, const ArgumentSpec& spec, const Setting& setting, ImportNotes& findings) {
+void take_plain(DraftEntry& entry, const ArgumentSpec& spec, const Setting& setting, ImportNotes& notes) {
   if (setting.value().is_scalar() && setting.value().text().empty()) return;
   if (std::optional<Document> value = convert(spec, setting.value())) {
-    return set_argument(entry, {&spec, std::move(*value), setting.key, setting.place}, findings);
+    return set_argument(entry, {&spec, std::move(*value), setting.key, setting.place}, notes);
   }
   const std::string message = concat(setting.key, " is not a valid ", spec.type_name());
   if (entry.plugin->is_device()) {
-    findings.gap(setting.place, message);
+    notes.gap(setting.place, message);
   } else {
-    findings.note(setting.place, message + ", so the default applies");
+    notes.note(setting.place, message + ", so the default applies");
   }
 }
 
 void take_weights(DraftEntry& entry, const ArgumentSpec& spec, std::string_view key, SettingList& settings,
-                  ImportNotes& findings) {
+                  ImportNotes& notes) {
   std::map<std::string, Document> weights;
   std::optional<Place> place;
   const auto weigh = [&](std::string_view resource, const std::string& weight_key, Document weight) {
@@ -82,7 +82,7 @@ void take_weights(DraftEntry& entry, const ArgumentSpec& spec, std::string_view 
       if (const auto number = to_number(setting->value()); number && number->root().number() >= 0) {
         weight = *number;
       } else {
-        findings.note(setting->place, concat(weight_key, " is not a valid weight, so the default applies"));
+        notes.note(setting->place, concat(weight_key, " is not a valid weight, so the default applies"));
       }
     }
     weights[std::string(resource)] = std::move(weight);
@@ -102,7 +102,7 @@ void take_weights(DraftEntry& entry, const ArgumentSpec& spec, std::string_view 
   DocumentBuilder builder;
   builder.begin_object();
   for (const auto& [resource, weight] : weights) builder.key(resource).copy(weight.root());
-  set_argument(entry, {&spec, builder.end().finish(), concat(stem, "*"), *place}, findings);
+  set_argument(entry, {&spec, builder.end().finish(), concat(stem, "*"), *place}, notes);
 }
 
 }  // namespace
@@ -115,20 +115,19 @@ std::vector<std::string_view> keys_of(const InstalledPlugin& plugin, std::string
   return keys;
 }
 
-void take_arguments(DraftEntry& entry, SettingList& settings, ImportNotes& findings,
-                    std::string_view dialect) {
+void take_arguments(DraftEntry& entry, SettingList& settings, ImportNotes& notes, std::string_view dialect) {
   for (const ArgumentSpec& spec : entry.plugin->description.arguments) {
     for (const std::string_view key : keys_in(spec, dialect)) {
       if (spec.type == SCORIA_ARGUMENT_TABLE && key.ends_with(".resources")) {
-        take_weights(entry, spec, key, settings, findings);
+        take_weights(entry, spec, key, settings, notes);
       } else if (const Setting* setting = settings.take(key)) {
-        take_plain(entry, spec, *setting, findings);
+        take_plain(entry, spec, *setting, notes);
       }
     }
   }
 }
 
-void take_weight(DraftEntry& entry, const Setting* setting, ImportNotes& findings) {
+void take_weight(DraftEntry& entry, const Setting* setting, ImportNotes& notes) {
   if (setting == nullptr) return;
   const std::optional<int64_t> weight = setting->value().integer();
   if (weight) {
@@ -136,8 +135,8 @@ void take_weight(DraftEntry& entry, const Setting* setting, ImportNotes& finding
     entry.weight_origin = setting->key;
   }
   if (weight != entry.weight) {
-    findings.note(setting->place, concat(setting->key, " is not a whole number from 0 to ", max_plugin_weight,
-                                         ", so ", entry.name(), " has the weight ", entry.weight));
+    notes.note(setting->place, concat(setting->key, " is not a whole number from 0 to ", max_plugin_weight,
+                                      ", so ", entry.name(), " has the weight ", entry.weight));
   }
 }
 

@@ -12,10 +12,10 @@ namespace scoria::host::migrate {
 /// The keys that the plugin's arguments come from, in this dialect or in any.
 std::vector<std::string_view> keys_of(const InstalledPlugin& plugin, std::string_view dialect);
 
-void take_arguments(DraftEntry& entry, SettingList& settings, ImportNotes& findings,
+void take_arguments(DraftEntry& entry, SettingList& settings, ImportNotes& notes,
                     std::string_view dialect = "");
 
 /// Does nothing without a setting.
-void take_weight(DraftEntry& entry, const Setting* setting, ImportNotes& findings);
+void take_weight(DraftEntry& entry, const Setting* setting, ImportNotes& notes);
 
 }  // namespace scoria::host::migrate

@@ -2,7 +2,7 @@
 
 #include "base/json/writer.hpp"
 #include "server/compat/arguments.hpp"
-#include "server/compat/knowledge.hpp"
+#include "server/compat/import_rules.hpp"
 
 namespace scoria::host::migrate {
 namespace {
@@ -19,7 +19,7 @@ bool reads_section(const InstalledPlugin& plugin, std::string_view dialect, std:
 std::string_view dialect_of(const SourceFile& file) {
   const std::string all = concat(file.config_map, " ", file.name, " ", to_json(file.manifest.root()));
   const auto is_there = [&all](Value mark) { return all.find(mark.text()) != std::string::npos; };
-  return std::ranges::any_of(knowledge()["volcano"]["device_file_marks"], is_there) ? "volcano" : "hami";
+  return std::ranges::any_of(import_rules()["volcano"]["device_file_marks"], is_there) ? "volcano" : "hami";
 }
 
 bool is_as_shipped(Value section, Value shipped) {
@@ -47,10 +47,10 @@ bool DeviceFile::configures(const InstalledPlugin& plugin) const {
 
 void DeviceFile::apply(Draft& draft) {
   for (DraftEntry& entry : draft.entries) {
-    if (entry.plugin->is_device()) take_arguments(entry, settings_, draft.findings, dialect_);
+    if (entry.plugin->is_device()) take_arguments(entry, settings_, draft.notes, dialect_);
   }
   for (const Value section : file_.manifest.root()) report_section(section, draft);
-  draft.findings.leftovers(settings_, "", {knowledge()["device_file"]});
+  draft.notes.leftovers(settings_, "", {import_rules()["device_file"]});
 }
 
 /// Reports it as a whole, unless a loaded backend reads it.
@@ -67,20 +67,20 @@ void DeviceFile::report_section(Value section, Draft& draft) {
   const Place place = file_.place().at(section);
   if (const auto backend = std::ranges::find_if(draft.installed, reads_it);
       backend != draft.installed.end()) {
-    draft.findings.remark(place,
-                          concat(section.key(), ": the old scheduler does not turn this on, so the backend ",
-                                 backend->name, " is not loaded"));
-  } else if (const Value retired = knowledge()["device_file"]["retired"][section.key()]) {
+    draft.notes.remark(place,
+                       concat(section.key(), ": the old scheduler does not turn this on, so the backend ",
+                              backend->name, " is not loaded"));
+  } else if (const Value retired = import_rules()["device_file"]["retired"][section.key()]) {
     const std::string message = concat(section.key(), ": ", retired["note"].text());
     if (is_as_shipped(section, retired["shipped"])) {
-      draft.findings.note(place, message);
+      draft.notes.note(place, message);
     } else {
-      draft.findings.gap(place, message);
+      draft.notes.gap(place, message);
     }
   } else if (to_json(section).find("\"resource") != std::string::npos && !is_volcanos()) {
-    draft.findings.gap(place, concat("Scoria has no device backend for ", excerpt_of(section.key())));
+    draft.notes.gap(place, concat("Scoria has no device backend for ", excerpt_of(section.key())));
   } else {
-    draft.findings.note(place, concat(section.key(), ": Scoria has no such setting"));
+    draft.notes.note(place, concat(section.key(), ": Scoria has no such setting"));
   }
 }
 

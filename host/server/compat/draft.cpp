@@ -2,7 +2,7 @@
 
 #include "base/input_error.hpp"
 #include "core/loader/loaded_plugins.hpp"
-#include "server/compat/knowledge.hpp"
+#include "server/compat/import_rules.hpp"
 
 namespace scoria::host::migrate {
 namespace {
@@ -36,7 +36,7 @@ std::string refusal_of(const DraftEntry& entry, Config config) {
   }
 }
 
-void drop_refused_arguments(DraftEntry& entry, const Config& bare, ImportNotes& findings) {
+void drop_refused_arguments(DraftEntry& entry, const Config& bare, ImportNotes& notes) {
   if (refusal_of(entry, bare).empty()) return;
   for (const DraftArgument& argument : std::exchange(entry.arguments, {})) {
     entry.arguments.push_back(argument);
@@ -45,9 +45,9 @@ void drop_refused_arguments(DraftEntry& entry, const Config& bare, ImportNotes& 
     entry.arguments.pop_back();
     const std::string message = concat(argument.origin, " is refused: ", refusal);
     if (entry.plugin->is_device()) {
-      findings.gap(argument.place, message);
+      notes.gap(argument.place, message);
     } else {
-      findings.note(argument.place, message + "; the default applies");
+      notes.note(argument.place, message + "; the default applies");
     }
   }
 }
@@ -75,7 +75,7 @@ DraftEntry* Draft::load(std::string_view name, const Place& place) {
   if (plugin == nullptr) return nullptr;
   DraftEntry& fresh = entries.emplace_back(DraftEntry{.plugin = plugin, .place = place});
   for (const ArgumentSpec& spec : plugin->description.arguments) {
-    if (const Value preset = knowledge()["presets"][name][spec.name]) {
+    if (const Value preset = import_rules()["presets"][name][spec.name]) {
       fresh.arguments.push_back({.spec = &spec, .value = Document::copy_of(preset)});
     }
   }
@@ -94,12 +94,12 @@ void Draft::drop_refused() {
   const Config bare{.plugin_dirs = plugin_dirs};
   Config kept = bare;
   entries.remove_if([&](DraftEntry& candidate) {
-    drop_refused_arguments(candidate, bare, findings);
+    drop_refused_arguments(candidate, bare, notes);
     const std::string refusal = refusal_of(candidate, kept);
     if (refusal.empty()) {
       add_entry(candidate, kept);
     } else {
-      findings.gap(candidate.place, refusal);
+      notes.gap(candidate.place, refusal);
     }
     return !refusal.empty();
   });

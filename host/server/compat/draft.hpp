@@ -51,7 +51,7 @@ struct Draft {
   std::string default_queue;
   std::vector<std::pair<std::string, std::string>> node_selector;
   std::list<DraftEntry> entries;
-  ImportNotes findings;
+  ImportNotes notes;
 };
 
 /// Throws an InputError unless `scoria config check` would pass it.

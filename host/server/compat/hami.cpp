@@ -1,13 +1,13 @@
 #include "server/compat/hami.hpp"
 
 #include "server/compat/arguments.hpp"
-#include "server/compat/knowledge.hpp"
+#include "server/compat/import_rules.hpp"
 
 namespace scoria::host::migrate {
 namespace {
 
 bool is_switched_off(const InstalledPlugin& backend, SettingList& flags) {
-  const Value switches = knowledge()["hami"]["switches"];
+  const Value switches = import_rules()["hami"]["switches"];
   const auto flag = std::ranges::find(switches, backend.name, &Value::text);
   if (flag == switches.end()) return false;
   const Setting* setting = flags.take((*flag).key());
@@ -30,10 +30,10 @@ void load_backends(std::optional<Program>& program, const std::vector<const Devi
     const bool from_volcano = draft.entry(plugin.name) != nullptr;
     DraftEntry& entry = *draft.load(plugin.name, files.empty() ? Place() : (*file)->source().place());
     if (!from_volcano) {
-      entry.weight = knowledge()["hami"]["device_weight"].integer().value_or(1);
+      entry.weight = import_rules()["hami"]["device_weight"].integer().value_or(1);
       entry.weight_origin = "in HAMi the node policy alone decides";
     }
-    if (program) take_arguments(entry, program->flags, draft.findings);
+    if (program) take_arguments(entry, program->flags, draft.notes);
   }
 }
 
@@ -46,13 +46,13 @@ void read_label_selector(SettingList& flags, bool beside_volcano, Draft& draft) 
   const size_t equals = label.find('=');
   if (equals == std::string_view::npos) flag.place.fail(concat(flag.key, " must be key=value"));
   if (given.size() > 1 || label.find(',') != std::string_view::npos) {
-    draft.findings.gap(
+    draft.notes.gap(
         flag.place,
         concat(flag.key,
                ": node_selector cannot ask for several labels at once; give those nodes one label"));
   } else if (beside_volcano) {
-    draft.findings.gap(flag.place,
-                       concat(flag.key, ": node_selector would hold Volcano's pods to these nodes too"));
+    draft.notes.gap(flag.place,
+                    concat(flag.key, ": node_selector would hold Volcano's pods to these nodes too"));
   } else {
     draft.node_selector.emplace_back(label.substr(0, equals), label.substr(equals + 1));
   }
@@ -64,7 +64,7 @@ bool is_own_extender(Value extender) {
          url.find("//localhost") != std::string_view::npos;
 }
 
-void read_profiles(const SourceFile& file, std::vector<std::string_view>& names, ImportNotes& findings) {
+void read_profiles(const SourceFile& file, std::vector<std::string_view>& names, ImportNotes& notes) {
   const Value root = file.manifest.root();
   const Place place = file.place();
   SettingList rest;
@@ -75,20 +75,20 @@ void read_profiles(const SourceFile& file, std::vector<std::string_view>& names,
     rest.add_members(profile, place, "profiles.");
   }
   rest.take("profiles.schedulerName");
-  findings.leftovers(rest, "kube-scheduler", {knowledge()["hami"]["flags"]});
+  notes.leftovers(rest, "kube-scheduler", {import_rules()["hami"]["flags"]});
 
   bool own_seen = false;
   for (const Value extender : as_object_list(root["extenders"])) {
     if (is_own_extender(extender) && !std::exchange(own_seen, true)) continue;
     if (extender["filterVerb"] || extender["bindVerb"]) {
-      findings.gap(place.at(extender), "Scoria calls no extenders, and this one filters or binds");
+      notes.gap(place.at(extender), "Scoria calls no extenders, and this one filters or binds");
     } else {
-      findings.note(place.at(extender), "Scoria calls no extenders");
+      notes.note(place.at(extender), "Scoria calls no extenders");
     }
   }
 }
 
-void read_names(Sources& sources, Draft& draft) {
+void read_names(ImportSources& sources, Draft& draft) {
   std::vector<std::string_view> names;
   for (std::optional<Program>* program : {&sources.hami, &sources.kube_scheduler}) {
     if (!*program) continue;
@@ -97,13 +97,13 @@ void read_names(Sources& sources, Draft& draft) {
   }
   for (const SourceFile& file : sources.profiles) {
     try {
-      read_profiles(file, names, draft.findings);
+      read_profiles(file, names, draft.notes);
     } catch (const FieldError& error) {
       file.manifest.fail(error, Scope::AsWritten);
     }
   }
   if (std::erase(names, "default-scheduler") != 0) {
-    draft.findings.note({}, "the name default-scheduler is left out, or Scoria would place every pod");
+    draft.notes.note({}, "the name default-scheduler is left out, or Scoria would place every pod");
   }
   std::erase(names, "");
   if (names.empty()) names.emplace_back("hami-scheduler");
@@ -113,56 +113,56 @@ void read_names(Sources& sources, Draft& draft) {
   for (const std::string& name : earlier) draft.add_name(name);
 }
 
-void report_rest(Program& program, std::string_view owner, ImportNotes& findings) {
+void report_rest(Program& program, std::string_view owner, ImportNotes& notes) {
   for (const std::string_view file : {"--device-config-file", "--config", "--policy-config-file"})
     program.flags.take(file);
-  findings.leftovers(program.flags, owner, {knowledge()["hami"]["flags"]});
-  findings.leftovers(program.environment, owner, {}, "Scoria reads no such variable");
+  notes.leftovers(program.flags, owner, {import_rules()["hami"]["flags"]});
+  notes.leftovers(program.environment, owner, {}, "Scoria reads no such variable");
 }
 
 bool load_policy(std::string_view name, Draft& draft) {
   if (draft.load(name, {}) != nullptr) return true;
   const std::string message = concat(name, " is not installed, so Scoria does without it");
-  if (knowledge()["hami"]["limits"][name]) {
-    draft.findings.gap({}, message);
+  if (import_rules()["hami"]["limits"][name]) {
+    draft.notes.gap({}, message);
   } else {
-    draft.findings.note({}, message);
+    draft.notes.note({}, message);
   }
   return false;
 }
 
 }  // namespace
 
-void import_hami(Sources& sources, const std::vector<const DeviceFile*>& files, Draft& draft) {
+void import_hami(ImportSources& sources, const std::vector<const DeviceFile*>& files, Draft& draft) {
   const bool beside_volcano = !draft.names.empty();
-  draft.findings.note({}, knowledge()["hami"]["note"].text());
+  draft.notes.note({}, import_rules()["hami"]["note"].text());
   if (files.empty())
-    draft.findings.note(
-        {}, "HAMi's device-config.yaml is not among the files, so the backends have their defaults");
+    draft.notes.note({},
+                     "HAMi's device-config.yaml is not among the files, so the backends have their defaults");
   if (!sources.hami)
-    draft.findings.note({}, "HAMi's Deployment is not among the files, so its flags have their defaults");
+    draft.notes.note({}, "HAMi's Deployment is not among the files, so its flags have their defaults");
   read_names(sources, draft);
   load_backends(sources.hami, files, draft);
   if (sources.hami) {
     read_label_selector(sources.hami->flags, beside_volcano, draft);
-    report_rest(*sources.hami, "", draft.findings);
+    report_rest(*sources.hami, "", draft.notes);
   }
-  if (sources.kube_scheduler) report_rest(*sources.kube_scheduler, "kube-scheduler", draft.findings);
+  if (sources.kube_scheduler) report_rest(*sources.kube_scheduler, "kube-scheduler", draft.notes);
 }
 
 void add_hami_policy(Draft& draft) {
-  const Value hami = knowledge()["hami"];
+  const Value hami = import_rules()["hami"];
   for (const Value action : hami["actions"]) draft.add_action(action.text());
   for (const Value name : hami["plugins"]) load_policy(name.text(), draft);
 }
 
 void join_hami_policy(Draft& draft) {
-  const Value hami = knowledge()["hami"];
-  draft.findings.note({}, "the actions and plugins are Volcano's, and apply to HAMi's pods too");
+  const Value hami = import_rules()["hami"];
+  draft.notes.note({}, "the actions and plugins are Volcano's, and apply to HAMi's pods too");
   for (const Value reason : hami["limits"]) {
     if (draft.entry(reason.key()) != nullptr || !load_policy(reason.key(), draft)) continue;
-    draft.findings.note(
-        {}, concat(reason.key(), " is added, and applies to Volcano's pods too: ", reason.text()));
+    draft.notes.note({},
+                     concat(reason.key(), " is added, and applies to Volcano's pods too: ", reason.text()));
   }
   std::vector<std::string> lost;
   for (const Value action : hami["actions"]) {
@@ -173,7 +173,7 @@ void join_hami_policy(Draft& draft) {
     if (draft.entry(name.text()) == nullptr) lost.push_back(concat("the plugin ", name.text()));
   }
   if (!lost.empty()) {
-    draft.findings.note(
+    draft.notes.note(
         {}, concat("HAMi's pods lose what its kube-scheduler does and Volcano's configuration lacks: ",
                    comma_list(lost)));
   }

@@ -6,7 +6,7 @@
 namespace scoria::host::migrate {
 
 /// Loads the backends that the files configure, or without files all that HAMi has. Throws InputError.
-void import_hami(Sources& sources, const std::vector<const DeviceFile*>& files, Draft& draft);
+void import_hami(ImportSources& sources, const std::vector<const DeviceFile*>& files, Draft& draft);
 
 /// The actions and plugins that do the work of its kube-scheduler.
 void add_hami_policy(Draft& draft);

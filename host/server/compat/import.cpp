@@ -3,39 +3,36 @@
 #include "base/input_error.hpp"
 #include "base/json/writer.hpp"
 #include "server/compat/hami.hpp"
-#include "server/compat/knowledge.hpp"
+#include "server/compat/import_rules.hpp"
 #include "server/compat/toml_text.hpp"
 #include "server/compat/volcano.hpp"
 
 namespace scoria::host::migrate {
 namespace {
 
-std::vector<std::string> notes_or_refusal(const ImportNotes& findings, const ImportOptions& options) {
-  std::vector<std::string> notes;
+std::vector<std::string> notes_or_refusal(const ImportNotes& notes, const ImportOptions& options) {
+  std::vector<std::string> lines;
   std::string gaps;
-  for (const std::string& gap : findings.gaps()) {
+  for (const std::string& gap : notes.gaps()) {
     gaps += gap + ". ";
-    notes.push_back("missing: " + gap);
+    lines.push_back("missing: " + gap);
   }
   if (!gaps.empty() && !options.allow_missing)
     throw InputError(gaps + "To go on without, give --allow-missing");
-  std::ranges::copy(findings.notes(), std::back_inserter(notes));
-  for (const std::string& remark : findings.remarks()) notes.push_back("no effect: " + remark);
-  return notes;
+  std::ranges::copy(notes.notes(), std::back_inserter(lines));
+  for (const std::string& remark : notes.remarks()) lines.push_back("no effect: " + remark);
+  return lines;
 }
 
 class Importer {
  public:
-  Importer(Sources sources, const ImportOptions& options)
-      : sources_(std::move(sources)),
-        options_(options),
-        draft_(options.plugin_dirs),
-        findings_(draft_.findings) {}
+  Importer(ImportSources sources, const ImportOptions& options)
+      : sources_(std::move(sources)), options_(options), draft_(options.plugin_dirs), notes_(draft_.notes) {}
 
   Imported run() {
-    for (const Value timeout : knowledge()["timeouts"]) {
-      findings_.note({}, concat(timeout.key(), " = ", to_json(timeout["default"]),
-                                " is Scoria's own: ", timeout["note"].text()));
+    for (const Value timeout : import_rules()["timeouts"]) {
+      notes_.note({}, concat(timeout.key(), " = ", to_json(timeout["default"]),
+                             " is Scoria's own: ", timeout["note"].text()));
     }
     read_device_files(0);
     report_skipped();
@@ -75,7 +72,7 @@ class Importer {
     counts.reserve(sources_.skipped.size());
     for (const auto& [kind, count] : sources_.skipped) counts.push_back(concat(count, " ", kind));
     if (!counts.empty())
-      findings_.remark({}, "objects without settings of either scheduler: " + comma_list(counts));
+      notes_.remark({}, "objects without settings of either scheduler: " + comma_list(counts));
   }
 
   /// Volcano's chart can have a second file, for another scheduler.
@@ -89,8 +86,7 @@ class Importer {
                                    confs[0].place().lead(), "import one at a time"));
     }
     for (const SourceFile& other : confs) {
-      if (other.name != wanted)
-        findings_.remark(other.place(), concat("this file is passed over for ", wanted));
+      if (other.name != wanted) notes_.remark(other.place(), concat("this file is passed over for ", wanted));
     }
     return &*std::ranges::find(confs, wanted, &SourceFile::name);
   }
@@ -101,9 +97,9 @@ class Importer {
     if (const SourceFile* conf = choose_conf(flag)) {
       volcanos_map_ = import_volcano_conf(conf->manifest.root(), conf->place(), draft_);
     } else {
-      findings_.note(flag != nullptr ? flag->place : Place(),
-                     "no volcano-scheduler.conf is given, so Volcano's built-in one applies");
-      import_volcano_conf(knowledge()["volcano"]["default_conf"], {}, draft_);
+      notes_.note(flag != nullptr ? flag->place : Place(),
+                  "no volcano-scheduler.conf is given, so Volcano's built-in one applies");
+      import_volcano_conf(import_rules()["volcano"]["default_conf"], {}, draft_);
     }
     import_volcano_program(program, draft_);
     if (volcanos_map_ && std::ranges::none_of(device_files_, [this](const DeviceFile& file) {
@@ -127,8 +123,8 @@ class Importer {
     }
     read_device_files(known);
     if (sources_.device_files.size() > known) return;
-    findings_.note({}, concat("Volcano reads device-config.yaml from ", title,
-                              "; without it the backends have their defaults"));
+    notes_.note({}, concat("Volcano reads device-config.yaml from ", title,
+                           "; without it the backends have their defaults"));
   }
 
   /// Whether Volcano reads it for the backends that its own switches turn on, and for no others.
@@ -157,22 +153,22 @@ class Importer {
   }
 
   Imported finish() const {
-    Imported imported{.toml = to_toml(draft_), .notes = notes_or_refusal(findings_, options_)};
+    Imported imported{.toml = to_toml(draft_), .notes = notes_or_refusal(notes_, options_)};
     check_loads(parse_config(imported.toml, "the imported configuration"));
     return imported;
   }
 
-  Sources sources_;
+  ImportSources sources_;
   const ImportOptions& options_;
   Draft draft_;
-  ImportNotes& findings_;
+  ImportNotes& notes_;
   std::vector<DeviceFile> device_files_;
   std::optional<ConfigMapName> volcanos_map_;
 };
 
 }  // namespace
 
-Imported import_configuration(Sources sources, const ImportOptions& options) {
+Imported import_configuration(ImportSources sources, const ImportOptions& options) {
   if (sources.empty()) {
     throw InputError(
         "found no volcano-scheduler.conf, no device-config.yaml and no Deployment of Volcano's or HAMi's "
@@ -184,7 +180,7 @@ Imported import_configuration(Sources sources, const ImportOptions& options) {
 std::vector<std::string> review_volcano_flags(Program program, const ImportOptions& options) {
   Draft draft(options.plugin_dirs);
   import_volcano_program(program, draft);
-  return notes_or_refusal(draft.findings, options);
+  return notes_or_refusal(draft.notes, options);
 }
 
 }  // namespace scoria::host::migrate

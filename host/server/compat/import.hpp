@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "server/compat/sources.hpp"
+#include "server/compat/import_sources.hpp"
 
 namespace scoria::host::migrate {
 
@@ -24,7 +24,7 @@ struct Imported {
 };
 
 /// Throws InputError.
-Imported import_configuration(Sources sources, const ImportOptions& options);
+Imported import_configuration(ImportSources sources, const ImportOptions& options);
 
 /// The notes on vc-scheduler's flags alone. Throws InputError.
 std::vector<std::string> review_volcano_flags(Program program, const ImportOptions& options);

@@ -1,7 +1,7 @@
 #include "server/compat/import_notes.hpp"
 
 #include "base/json/writer.hpp"
-#include "server/compat/knowledge.hpp"
+#include "server/compat/import_rules.hpp"
 
 namespace scoria::host::migrate {
 namespace {

@@ -1,6 +1,6 @@
 #include "server/compat/program.hpp"
 
-#include "server/compat/knowledge.hpp"
+#include "server/compat/import_rules.hpp"
 
 namespace scoria::host::migrate {
 namespace {
@@ -19,7 +19,7 @@ bool is_litter(std::string_view word) {
 
 /// Of a flag that is not known, only the next word can tell.
 bool takes_next_word(const std::string& name, const Word* next) {
-  if (lists(knowledge()["volcano"]["booleans"], name)) return false;
+  if (lists(import_rules()["volcano"]["booleans"], name)) return false;
   return is_volcano_flag(name) || (next != nullptr && !next->text.starts_with('-') && next->text != "2>&1");
 }
 
@@ -34,7 +34,7 @@ std::string flag_name(std::string_view word) {
 }
 
 bool is_volcano_flag(std::string_view name) {
-  const Value flags = knowledge()["volcano"]["flags"];
+  const Value flags = import_rules()["volcano"]["flags"];
   const auto has_it = [name](Value list) { return lists(list, name); };
   return has_it(flags["imported"]) || has_it(flags["operating"]) || flags["fixed"][name] ||
          std::ranges::any_of(flags["unused"], has_it) || std::ranges::any_of(flags["differs"], has_it) ||

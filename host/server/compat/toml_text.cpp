@@ -128,9 +128,9 @@ std::string to_toml(const Draft& draft) {
   std::string toml = comment(
       "Made by `scoria config import`. It loads only what it lists. Scoria has no tiers: for order the first "
       "plugin with a preference decides, scores add up, and every plugin's veto is final.");
-  toml += comment_list("MISSING, and left out because of --allow-missing:", draft.findings.gaps());
-  toml += comment_list("Different in Scoria:", draft.findings.notes());
-  toml += comment_list("Not carried over, with no effect on scheduling:", draft.findings.remarks());
+  toml += comment_list("MISSING, and left out because of --allow-missing:", draft.notes.gaps());
+  toml += comment_list("Different in Scoria:", draft.notes.notes());
+  toml += comment_list("Not carried over, with no effect on scheduling:", draft.notes.remarks());
   toml += scheduler_text(draft);
   for (const bool devices : {false, true}) {
     for (const DraftEntry& entry : draft.entries) {

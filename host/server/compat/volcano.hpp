@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/compat/draft.hpp"
-#include "server/compat/sources.hpp"
+#include "server/compat/import_sources.hpp"
 
 namespace scoria::host::migrate {
 

@@ -3,7 +3,7 @@
 #include "base/nearest_name.hpp"
 #include "scoria/abi/nodes.h"
 #include "server/compat/arguments.hpp"
-#include "server/compat/knowledge.hpp"
+#include "server/compat/import_rules.hpp"
 #include "server/compat/volcano.hpp"
 
 namespace scoria::host::migrate {
@@ -37,8 +37,7 @@ Value facts_of(Value plugins, std::string_view name) {
 
 class ConfReader {
  public:
-  ConfReader(Place place, Draft& draft)
-      : place_(std::move(place)), draft_(draft), findings_(draft.findings) {}
+  ConfReader(Place place, Draft& draft) : place_(std::move(place)), draft_(draft), notes_(draft.notes) {}
 
   std::optional<ConfigMapName> read(Value conf) {
     report_other_keys(conf, "", {"actions", "tiers", "configurations"});
@@ -59,7 +58,7 @@ class ConfReader {
     SettingList keys;
     keys.add_members(object, place_);
     for (const std::string_view key : known) keys.take(key);
-    findings_.leftovers(keys, owner, {});
+    notes_.leftovers(keys, owner, {});
   }
 
   void read_plugin(Value plugin) {
@@ -80,15 +79,15 @@ class ConfReader {
     } else if (!facts["only_switches"]) {
       DraftEntry* entry = draft_.load(name, place);
       if (entry == nullptr) return report_missing(name, filters_nothing(facts, settings), place);
-      take_arguments(*entry, settings, findings_);
+      take_arguments(*entry, settings, notes_);
       if (offers(*entry, SCORIA_SCORE)) read_weight(*entry, settings);
     }
     if (name == guard_["plugin"].text()) read_gang_guard(settings);
     load_companions(facts, settings, place);
     read_switches(facts, settings);
-    if (facts["note"]) findings_.note(place, concat(name, ": ", facts["note"].text()));
-    for (const Value note : facts["notes"]) findings_.note(place, concat(name, ": ", note.text()));
-    findings_.leftovers(settings, name, {facts, volcano_["plugin_flags"]});
+    if (facts["note"]) notes_.note(place, concat(name, ": ", facts["note"].text()));
+    for (const Value note : facts["notes"]) notes_.note(place, concat(name, ": ", note.text()));
+    notes_.leftovers(settings, name, {facts, volcano_["plugin_flags"]});
   }
 
   void read_gang_guard(SettingList& settings) {
@@ -114,26 +113,26 @@ class ConfReader {
     const auto is_it = [name](const DraftArgument& argument) { return argument.spec->name == name; };
     const bool evicts = !breaking_.empty() || !sparing_.empty();
     if (evicts ? breaking_.empty() : has_guard_ && unguarded_.empty()) {
-      if (evicts) findings_.note(place_, concat(name, " = false: ", guard_["spared_note"].text()));
+      if (evicts) notes_.note(place_, concat(name, " = false: ", guard_["spared_note"].text()));
       return;
     }
     std::erase_if(entry->arguments, is_it);
     if (!evicts) return;
-    findings_.note(place_, concat("Volcano may evict a gang's needed pods in ", comma_list(breaking_),
-                                  ", so ", name, " stays true: Scoria then evicts that gang whole",
-                                  sparing_.empty() ? "" : ", also in ", comma_list(sparing_)));
+    notes_.note(place_, concat("Volcano may evict a gang's needed pods in ", comma_list(breaking_), ", so ",
+                               name, " stays true: Scoria then evicts that gang whole",
+                               sparing_.empty() ? "" : ", also in ", comma_list(sparing_)));
   }
 
   void report_missing(std::string_view name, bool harmless, const Place& place) {
     const std::string lead = concat("Scoria has no plugin ", excerpt_of(name));
-    if (harmless) return findings_.note(place, lead + "; as configured it keeps no pod off any node");
-    findings_.gap(place, lead + ", which may keep pods off nodes or give them devices");
+    if (harmless) return notes_.note(place, lead + "; as configured it keeps no pod off any node");
+    notes_.gap(place, lead + ", which may keep pods off nodes or give them devices");
   }
 
   void read_weight(DraftEntry& entry, SettingList& settings) {
     for (const std::string& key : {std::string("weight"), entry.name() + ".weight"}) {
       const Setting* setting = settings.find(key);
-      if (setting != nullptr && !setting->taken) take_weight(entry, settings.take(key), findings_);
+      if (setting != nullptr && !setting->taken) take_weight(entry, settings.take(key), notes_);
     }
     if (is_off(settings.find("enableNodeOrder"))) {
       entry.weight = 0;
@@ -144,9 +143,9 @@ class ConfReader {
   void load_companions(Value facts, SettingList& settings, const Place& place) {
     for (const Value name : facts["with"]) {
       if (DraftEntry* entry = draft_.load(name.text(), place)) {
-        take_arguments(*entry, settings, findings_);
+        take_arguments(*entry, settings, notes_);
       } else {
-        findings_.note(place, concat(name.text(), " is not installed, so the pods that need it wait"));
+        notes_.note(place, concat(name.text(), " is not installed, so the pods that need it wait"));
       }
     }
   }
@@ -157,13 +156,13 @@ class ConfReader {
       if (setting == nullptr || !setting->boolean()) continue;
       DraftEntry* entry = draft_.load(backend.text(), setting->place);
       if (entry == nullptr) {
-        findings_.gap(setting->place,
-                      concat(setting->key, ": Scoria has no device backend ", excerpt_of(backend.text())));
+        notes_.gap(setting->place,
+                   concat(setting->key, ": Scoria has no device backend ", excerpt_of(backend.text())));
         continue;
       }
-      take_arguments(*entry, settings, findings_);
+      take_arguments(*entry, settings, notes_);
       entry->weight = 0;
-      take_weight(*entry, settings.take(facts["weight"].text()), findings_);
+      take_weight(*entry, settings.take(facts["weight"].text()), notes_);
       if (const Value map = facts["config_map"]) {
         config_map_ = {text_or_default(map["namespace"], settings), text_or_default(map["name"], settings)};
       }
@@ -179,8 +178,8 @@ class ConfReader {
   void add_required_plugins() {
     for (const Value name : volcano_["always"]) {
       if (draft_.entry(name.text()) != nullptr || draft_.load(name.text(), place_) == nullptr) continue;
-      findings_.note(
-          place_, concat(name.text(),
+      notes_.note(place_,
+                  concat(name.text(),
                          " is added: Volcano ignores its rules without it, but Scoria would make pods wait"));
       SettingList none;
       load_companions(volcano_["plugins"][name.text()], none, place_);
@@ -193,8 +192,8 @@ class ConfReader {
       std::vector<std::string> rules = plugin.description.implements;
       std::erase_if(rules, [](const std::string& rule) { return rule.starts_with("spec."); });
       if (rules.empty() || draft_.entry(plugin.name) != nullptr) continue;
-      findings_.note(place_, concat("without the plugin ", plugin.name, ", pods that depend on ",
-                                    comma_list(rules), " wait; Volcano ignores that"));
+      notes_.note(place_, concat("without the plugin ", plugin.name, ", pods that depend on ",
+                                 comma_list(rules), " wait; Volcano ignores that"));
     }
   }
 
@@ -213,10 +212,10 @@ class ConfReader {
       } else if (const Value facts = volcano_["configurations"][name]) {
         SettingList settings;
         settings.add_members(as_object(configuration["arguments"]), place_.at(configuration));
-        findings_.leftovers(settings, name, {facts});
+        notes_.leftovers(settings, name, {facts});
       } else {
-        findings_.remark(place_.at(configuration),
-                         concat(excerpt_of(name), " has arguments, but is not among the actions"));
+        notes_.remark(place_.at(configuration),
+                      concat(excerpt_of(name), " has arguments, but is not among the actions"));
       }
     }
   }
@@ -227,7 +226,7 @@ class ConfReader {
       place.fail(concat("unknown action ", excerpt_of(name),
                         suggestion_from(name, volcano_["actions"], &Value::key)));
     }
-    if (!facts["as"]) return findings_.note(place, concat("the action ", name, ": ", facts["note"].text()));
+    if (!facts["as"]) return notes_.note(place, concat("the action ", name, ": ", facts["note"].text()));
     draft_.add_action(facts["as"].text());
 
     const std::string prefix = concat(name, ".");
@@ -239,15 +238,15 @@ class ConfReader {
     }
     if (const std::optional<bool> breaks = breaks_gangs(name, settings))
       (*breaks ? breaking_ : sparing_).emplace_back(name);
-    for (DraftEntry& entry : draft_.entries) take_arguments(entry, settings, findings_);
-    findings_.leftovers(settings, "", {volcano_["action_arguments"]});
+    for (DraftEntry& entry : draft_.entries) take_arguments(entry, settings, notes_);
+    notes_.leftovers(settings, "", {volcano_["action_arguments"]});
   }
 
-  Value volcano_ = knowledge()["volcano"];
+  Value volcano_ = import_rules()["volcano"];
   Value guard_ = volcano_["gang_guard"];
   Place place_;
   Draft& draft_;
-  ImportNotes& findings_;
+  ImportNotes& notes_;
   std::optional<ConfigMapName> config_map_;
   bool has_guard_ = false;
   std::set<std::string_view> unguarded_;  ///< The actions for which the guard is switched off.

@@ -1,4 +1,4 @@
-#include "server/compat/knowledge.hpp"
+#include "server/compat/import_rules.hpp"
 #include "server/compat/volcano.hpp"
 
 namespace scoria::host::migrate {
@@ -10,8 +10,8 @@ void read_node_selector(const Setting& flag, Draft& draft) {
     const size_t colon = label.find(':');
     if (colon == std::string_view::npos || trim(label.substr(0, colon)).empty() ||
         trim(label.substr(colon + 1)).empty()) {
-      draft.findings.note(flag.place, concat(flag.key, ": ", excerpt_of(label),
-                                             " is not key:value, so Volcano ignores it too"));
+      draft.notes.note(flag.place, concat(flag.key, ": ", excerpt_of(label),
+                                          " is not key:value, so Volcano ignores it too"));
     } else {
       draft.node_selector.emplace_back(trim(label.substr(0, colon)), trim(label.substr(colon + 1)));
     }
@@ -21,7 +21,7 @@ void read_node_selector(const Setting& flag, Draft& draft) {
 }  // namespace
 
 void import_volcano_program(Program& program, Draft& draft) {
-  const Value volcano = knowledge()["volcano"];
+  const Value volcano = import_rules()["volcano"];
   SettingList& flags = program.flags;
   for (const Setting& flag : flags) {
     if (lists(volcano["booleans"], flag.key)) flag.boolean();
@@ -43,19 +43,19 @@ void import_volcano_program(Program& program, Draft& draft) {
     flags.take(flag.key);
   }
   if (!operating.empty()) {
-    draft.findings.remark(
+    draft.notes.remark(
         place, comma_list(operating) + ": this stays on the command line, where `scoria run` takes it too");
   }
-  draft.findings.leftovers(flags, "", {volcano["flags"]});
+  draft.notes.leftovers(flags, "", {volcano["flags"]});
 
   for (const Value reason : volcano["environment"]) {
     const Setting* variable = program.environment.take(reason.key());
     if (variable != nullptr && is_on(variable->value())) {
-      draft.findings.gap(variable->place, concat(reason.key(), ": ", reason.text()));
+      draft.notes.gap(variable->place, concat(reason.key(), ": ", reason.text()));
     }
   }
-  draft.findings.leftovers(program.environment, "", {volcano["other_variables"]},
-                           "Scoria reads no such variable");
+  draft.notes.leftovers(program.environment, "", {volcano["other_variables"]},
+                        "Scoria reads no such variable");
 }
 
 }  // namespace scoria::host::migrate

@@ -167,7 +167,7 @@ void write_metrics(const MetricsSnapshot& reading, const MetricChoice& choice, c
     out.gauge("hami_scheduler_is_leader", "1 while this instance schedules.");
     out.sample({{"zone", "vGPU"}}, reading.census->deciding ? 1 : 0);
   }
-  write_census_metrics(*reading.census, choice, out);
+  write_snapshot_metrics(*reading.census, choice, out);
   out.flush();
 }
 

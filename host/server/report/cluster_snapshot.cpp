@@ -23,17 +23,18 @@ const SharedPendingReason& wait_of(const Pod& pod) {
 
 }  // namespace
 
-class ClusterSnapshot::Taker {
+class ClusterSnapshot::Builder {
  public:
-  Taker(const Cluster& cluster, Depth depth, ClusterSnapshot& census)
-      : cluster_(cluster), with_pods_(depth == Depth::WithPods), census_(census) {}
+  Builder(const Cluster& cluster, Depth depth, ClusterSnapshot& snapshot)
+      : cluster_(cluster), with_pods_(depth == Depth::WithPods), snapshot_(snapshot) {}
 
   void take() {
     for (Resource resource = 0; resource < cluster_.resources.size(); ++resource) {
-      census_.resources.push_back({keep(cluster_.resources.name(resource)), cluster_.resources.unit(resource),
-                                   cluster_.resources.role(resource) == ResourceRole::CardCount});
+      snapshot_.resources.push_back({keep(cluster_.resources.name(resource)),
+                                     cluster_.resources.unit(resource),
+                                     cluster_.resources.role(resource) == ResourceRole::CardCount});
     }
-    for (const Chip& chip : cluster_.chips) census_.chips.push_back({keep(chip.name), chip.count});
+    for (const Chip& chip : cluster_.chips) snapshot_.chips.push_back({keep(chip.name), chip.count});
     add_queues();
     reserve();
     for (NodeIndex index = 0; index < cluster_.nodes.slots(); ++index) {
@@ -49,7 +50,7 @@ class ClusterSnapshot::Taker {
  private:
   template <typename Item>
   std::span<const Item> keep(std::span<const Item> items) {
-    Item* copy = std::pmr::polymorphic_allocator<Item>(&census_.memory_).allocate(items.size());
+    Item* copy = std::pmr::polymorphic_allocator<Item>(&snapshot_.memory_).allocate(items.size());
     std::uninitialized_copy(items.begin(), items.end(), copy);
     return {copy, items.size()};
   }
@@ -63,9 +64,9 @@ class ClusterSnapshot::Taker {
       if (node == nullptr) continue;
       for (const auto& inventory : node->inventories) card_count += inventory->cards().size();
     }
-    census_.cards.reserve(card_count);
-    census_.nodes.reserve(cluster_.nodes.present_count());
-    if (with_pods_) census_.pods.reserve(cluster_.pods.size());
+    snapshot_.cards.reserve(card_count);
+    snapshot_.nodes.reserve(cluster_.nodes.present_count());
+    if (with_pods_) snapshot_.pods.reserve(cluster_.pods.size());
     first_cards_.resize(cluster_.chips.size());
   }
 
@@ -87,19 +88,19 @@ class ClusterSnapshot::Taker {
   }
 
   void add_queue(const Queue& queue) {
-    queue_indexes_[&queue] = next_index(census_.queues);
-    census_.queues.push_back({.name = keep(queue.name),
-                              .parent = linked(queue) ? index_of(queue.parent) : none,
-                              .exists = queue.in_tree || queue.has_object(),
-                              .fifo = queue.object.fifo,
-                              .weight = queue.object.weight,
-                              .problem = keep(queue.problem),
-                              .allocated = cluster_.shown(queue.allocated.sums()),
-                              .reserved = cluster_.shown(queue.reserved.sums()),
-                              .demand = cluster_.shown(queue.demand.sums()),
-                              .deserved = cluster_.shown_share(queue.share),
-                              .guarantee = queue.object.guarantee,
-                              .capability = queue.object.capability});
+    queue_indexes_[&queue] = next_index(snapshot_.queues);
+    snapshot_.queues.push_back({.name = keep(queue.name),
+                                .parent = linked(queue) ? index_of(queue.parent) : none,
+                                .exists = queue.in_tree || queue.has_object(),
+                                .fifo = queue.object.fifo,
+                                .weight = queue.object.weight,
+                                .problem = keep(queue.problem),
+                                .allocated = cluster_.shown(queue.allocated.sums()),
+                                .reserved = cluster_.shown(queue.reserved.sums()),
+                                .demand = cluster_.shown(queue.demand.sums()),
+                                .deserved = cluster_.shown_share(queue.share),
+                                .guarantee = queue.object.guarantee,
+                                .capability = queue.object.capability});
     if (!linked(queue)) return;
     for (const Queue* child : in_name_order({queue.children.begin(), queue.children.end()}))
       add_queue(*child);
@@ -122,38 +123,39 @@ class ClusterSnapshot::Taker {
     if (with_pods_) {
       for (const Pod* pod : node.pods) add_pod(*pod);
     }
-    census_.nodes.push_back(entry);
+    snapshot_.nodes.push_back(entry);
   }
 
   void add_cards(const Inventory& inventory) {
-    first_cards_[inventory.chip()] = next_index(census_.cards);
+    first_cards_[inventory.chip()] = next_index(snapshot_.cards);
     const std::vector<CardSpec>& specs = inventory.specs();
     // Some nodes number no cards.
     const bool numbered = std::ranges::any_of(specs, [](const CardSpec& spec) { return spec.index != 0; });
     for (size_t i = 0; i < specs.size(); ++i) {
       const std::string_view model =
-          specs[i].model.empty() ? census_.chips[inventory.chip()].name : specs[i].model;
+          specs[i].model.empty() ? snapshot_.chips[inventory.chip()].name : specs[i].model;
       if (model != last_model_) last_model_ = keep(model);
-      census_.cards.push_back({.node = next_index(census_.nodes),
-                               .chip = inventory.chip(),
-                               .index = numbered ? specs[i].index : static_cast<int32_t>(i),
-                               .id = keep(specs[i].id),
-                               .model = last_model_,
-                               .state = inventory.cards()[i]});
-      census_.cards.back().state.tenants = nullptr;
+      snapshot_.cards.push_back({.node = next_index(snapshot_.nodes),
+                                 .chip = inventory.chip(),
+                                 .index = numbered ? specs[i].index : static_cast<int32_t>(i),
+                                 .id = keep(specs[i].id),
+                                 .model = last_model_,
+                                 .state = inventory.cards()[i]});
+      snapshot_.cards.back().state.tenants = nullptr;
     }
   }
 
   void add_pod(const Pod& pod) {
     for (const auto& [chip, card, tenant] : pod.allocation.cards) {
-      census_.tenants.push_back({next_index(census_.pods), first_cards_[chip] + static_cast<int32_t>(card),
-                                 tenant.memory, tenant.cores});
+      snapshot_.tenants.push_back({next_index(snapshot_.pods),
+                                   first_cards_[chip] + static_cast<int32_t>(card), tenant.memory,
+                                   tenant.cores});
     }
-    census_.pods.push_back({.namespace_name = keep(pod.object.meta.namespace_name),
-                            .name = keep(pod.object.meta.name),
-                            .node = next_index(census_.nodes),
-                            .queue = pod.job != nullptr ? index_of(pod.job->queue) : none,
-                            .state = pod.state()});
+    snapshot_.pods.push_back({.namespace_name = keep(pod.object.meta.namespace_name),
+                              .name = keep(pod.object.meta.name),
+                              .node = next_index(snapshot_.nodes),
+                              .queue = pod.job != nullptr ? index_of(pod.job->queue) : none,
+                              .state = pod.state()});
   }
 
   std::vector<Cause> causes_of(const Job& job) {
@@ -179,7 +181,7 @@ class ClusterSnapshot::Taker {
 
   void add_waiting(const Job& job) {
     const int32_t pending = job.count(PodState::Pending) + job.count(PodState::Held);
-    census_.pending_pods += pending;
+    snapshot_.pending_pods += pending;
     std::vector<Cause> causes;
     if (pending + job.count(PodState::Gated) > 0) {
       causes = causes_of(job);
@@ -188,7 +190,7 @@ class ClusterSnapshot::Taker {
     }
     if (causes.empty()) return;
     const int32_t placed = job.count(PodState::Binding) + job.count(PodState::Bound);
-    census_.waiting.push_back(
+    snapshot_.waiting.push_back(
         {.namespace_name = keep(job.namespace_name),
          .name = job.group || !job.founder.implicit ? keep(job.name) : causes[0].first_pod,
          .has_group = job.group != nullptr,
@@ -205,13 +207,13 @@ class ClusterSnapshot::Taker {
     std::optional<Millis> last;
     for (const Pod* pod : job.pods) last = std::max(last, pod->object.scheduled);
     if (!last) return;
-    census_.started.push_back(
+    snapshot_.started.push_back(
         {keep(job.namespace_name), keep(job.name), index_of(job.queue), job.created, *last});
   }
 
   const Cluster& cluster_;
   bool with_pods_;
-  ClusterSnapshot& census_;
+  ClusterSnapshot& snapshot_;
   std::unordered_map<const Queue*, int32_t> queue_indexes_;
   std::vector<int32_t> first_cards_;  ///< Of the node in hand, by chip.
   std::vector<Use> uses_;
@@ -220,7 +222,7 @@ class ClusterSnapshot::Taker {
 
 ClusterSnapshot::ClusterSnapshot(const Cluster& cluster, Depth depth)
     : now(cluster.now()), total(cluster.shown(cluster.total.sums())) {
-  Taker(cluster, depth, *this).take();
+  Builder(cluster, depth, *this).take();
 }
 
 }  // namespace scoria::host

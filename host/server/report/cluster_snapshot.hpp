@@ -135,7 +135,7 @@ class ClusterSnapshot {
   int64_t pending_pods = 0;  ///< Without the gated ones.
 
  private:
-  class Taker;
+  class Builder;
 
   std::pmr::monotonic_buffer_resource memory_;  ///< Behind every view and span.
 };

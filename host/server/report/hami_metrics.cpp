@@ -15,8 +15,8 @@ struct Spelling {
 
 class HamiWriter {
  public:
-  HamiWriter(const ClusterSnapshot& census, bool legacy, Exposition& out)
-      : census_(census), legacy_(legacy), out_(out) {}
+  HamiWriter(const ClusterSnapshot& snapshot, bool legacy, Exposition& out)
+      : snapshot_(snapshot), legacy_(legacy), out_(out) {}
 
   void write(const MetricChoice& choice) {
     if (choice.cards) write_cards();
@@ -38,7 +38,7 @@ class HamiWriter {
   void by_card(Spelling name, std::string_view help, Extra extra,
                const std::function<std::optional<double>(const CardEntry&)>& value_of) {
     out_.gauge(spell(name), help);
-    for (const CardEntry& card : census_.cards) {
+    for (const CardEntry& card : snapshot_.cards) {
       const std::optional<double> value = value_of(card);
       if (!value) continue;
       out_.sample({{extra >= Extra::Cores ? spell({"device_cores", "devicecores"}) : "",
@@ -48,7 +48,7 @@ class HamiWriter {
                     std::to_string(card.state.memory)},
                    {spell({"device_type", "devicetype"}), card.model},
                    {spell({"device_uuid", "deviceuuid"}), card.id},
-                   {spell({"node", "nodeid"}), census_.node_name(card.node)},
+                   {spell({"node", "nodeid"}), snapshot_.node_name(card.node)},
                    {"zone", "vGPU"}},
                   *value);
     }
@@ -79,14 +79,14 @@ class HamiWriter {
   void by_tenant(Spelling name, std::string_view help,
                  const std::function<double(const ClusterSnapshot::Tenant&, const CardEntry&)>& value_of) {
     out_.gauge(spell(name), help);
-    for (const ClusterSnapshot::Tenant& tenant : census_.tenants) {
-      const ClusterSnapshot::PodEntry& pod = census_.pods[static_cast<size_t>(tenant.pod)];
-      const CardEntry& card = census_.cards[static_cast<size_t>(tenant.card)];
+    for (const ClusterSnapshot::Tenant& tenant : snapshot_.tenants) {
+      const ClusterSnapshot::PodEntry& pod = snapshot_.pods[static_cast<size_t>(tenant.pod)];
+      const CardEntry& card = snapshot_.cards[static_cast<size_t>(tenant.card)];
       // Like Scoria, HAMi counts a pod's containers on a card as one.
       out_.sample({{spell({"container_index", "containeridx"}), "0"},
                    {spell({"device_uuid", "deviceuuid"}), card.id},
                    {spell({"namespace", "podnamespace"}), pod.namespace_name},
-                   {spell({"node", "nodename"}), census_.node_name(pod.node)},
+                   {spell({"node", "nodename"}), snapshot_.node_name(pod.node)},
                    {spell({"pod", "podname"}), pod.name},
                    {"zone", "vGPU"}},
                   value_of(tenant, card));
@@ -104,16 +104,16 @@ class HamiWriter {
               });
   }
 
-  const ClusterSnapshot& census_;
+  const ClusterSnapshot& snapshot_;
   bool legacy_;
   Exposition& out_;
 };
 
 }  // namespace
 
-void write_hami_metrics(const ClusterSnapshot& census, const MetricChoice& choice, Exposition& out) {
-  if (choice.hami) HamiWriter(census, false, out).write(choice);
-  if (choice.hami_legacy) HamiWriter(census, true, out).write(choice);
+void write_hami_metrics(const ClusterSnapshot& snapshot, const MetricChoice& choice, Exposition& out) {
+  if (choice.hami) HamiWriter(snapshot, false, out).write(choice);
+  if (choice.hami_legacy) HamiWriter(snapshot, true, out).write(choice);
 }
 
 }  // namespace scoria::host

@@ -5,20 +5,20 @@
 namespace scoria::host {
 namespace {
 
-double in_base_unit(const ClusterSnapshot& census, Amount amount) {
-  const double scale = census.resources[amount.resource].unit == Unit::Millicores ? 1000 : 1;
+double in_base_unit(const ClusterSnapshot& snapshot, Amount amount) {
+  const double scale = snapshot.resources[amount.resource].unit == Unit::Millicores ? 1000 : 1;
   return static_cast<double>(amount.quantity.units()) / scale;
 }
 
-void write_queue_sums(const ClusterSnapshot& census, Exposition& out) {
+void write_queue_sums(const ClusterSnapshot& snapshot, Exposition& out) {
   using Queue = ClusterSnapshot::QueueEntry;
   const auto write = [&](std::string_view name, std::string_view help, Resources Queue::*amounts) {
     out.gauge(name, help);
-    for (const Queue& queue : census.queues) {
+    for (const Queue& queue : snapshot.queues) {
       if (!queue.exists) continue;
       for (const Amount amount : queue.*amounts) {
-        out.sample({{"queue", queue.name}, {"resource", census.resources[amount.resource].name}},
-                   in_base_unit(census, amount));
+        out.sample({{"queue", queue.name}, {"resource", snapshot.resources[amount.resource].name}},
+                   in_base_unit(snapshot, amount));
       }
     }
   };
@@ -30,13 +30,13 @@ void write_queue_sums(const ClusterSnapshot& census, Exposition& out) {
   write("scoria_queue_capability", "Its hard limit.", &Queue::capability);
 }
 
-void write_nodes(const ClusterSnapshot& census, Exposition& out) {
+void write_nodes(const ClusterSnapshot& snapshot, Exposition& out) {
   out.gauge("scoria_cluster_capacity", "What the usable nodes offer to the queues.");
-  for (const Amount amount : census.total)
-    out.sample({{"resource", census.resources[amount.resource].name}}, in_base_unit(census, amount));
+  for (const Amount amount : snapshot.total)
+    out.sample({{"resource", snapshot.resources[amount.resource].name}}, in_base_unit(snapshot, amount));
 
   std::map<std::string_view, double> counts = {{"ready", 0}, {"cordoned", 0}, {"not_ready", 0}};
-  for (const ClusterSnapshot::NodeEntry& node : census.nodes) {
+  for (const ClusterSnapshot::NodeEntry& node : snapshot.nodes) {
     const std::string_view if_ready = node.cordoned ? "cordoned" : "ready";
     ++counts[node.ready ? if_ready : "not_ready"];
   }
@@ -44,7 +44,7 @@ void write_nodes(const ClusterSnapshot& census, Exposition& out) {
   for (const auto& [state, count] : counts) out.sample({{"state", state}}, count);
 }
 
-void write_waits(const ClusterSnapshot& census, Exposition& out) {
+void write_waits(const ClusterSnapshot& snapshot, Exposition& out) {
   struct Waits {
     std::array<double, pending_cause_names.size()> pods{};
     std::array<double, pending_cause_names.size()> jobs{};
@@ -52,13 +52,13 @@ void write_waits(const ClusterSnapshot& census, Exposition& out) {
   };
   // A pod can name any queue, so only those that exist become labels.
   std::map<std::string_view, Waits> by_queue;
-  for (const ClusterSnapshot::WaitingJob& job : census.waiting) {
-    Waits& waits = by_queue[census.queue_name(job.queue)];
+  for (const ClusterSnapshot::WaitingJob& job : snapshot.waiting) {
+    Waits& waits = by_queue[snapshot.queue_name(job.queue)];
     for (const ClusterSnapshot::Cause& cause : job.causes)
       waits.pods[static_cast<size_t>(cause.pending_reason->kind)] += cause.pods;
     if (job.whole) continue;
     ++waits.jobs[static_cast<size_t>(job.causes.front().pending_reason->kind)];
-    waits.longest = std::max(waits.longest, census.now - job.created);
+    waits.longest = std::max(waits.longest, snapshot.now - job.created);
   }
   const auto write = [&](std::string_view name, std::string_view help, auto counts) {
     out.gauge(name, help);
@@ -76,26 +76,26 @@ void write_waits(const ClusterSnapshot& census, Exposition& out) {
     out.sample({{"queue", queue}}, static_cast<double>(waits.longest) / 1000);
 }
 
-void write_card_counts(const ClusterSnapshot& census, Exposition& out) {
+void write_card_counts(const ClusterSnapshot& snapshot, Exposition& out) {
   constexpr auto states = std::to_array<std::string_view>({"idle", "in_use", "unhealthy"});
   std::map<std::pair<ChipIndex, std::string_view>, std::array<double, states.size()>> counts;
-  for (const ClusterSnapshot::CardEntry& card : census.cards) {
+  for (const ClusterSnapshot::CardEntry& card : snapshot.cards) {
     const size_t if_healthy = card.state.tenant_count == 0 ? 0 : 1;
     ++counts[{card.chip, card.model}][card.state.healthy != 0 ? if_healthy : 2];
   }
   out.gauge("scoria_cards", "The cards that nodes register, by state.");
   for (const auto& [sort, by_state] : counts) {
-    const std::string_view resource = census.resources[census.chips[sort.first].count].name;
+    const std::string_view resource = snapshot.resources[snapshot.chips[sort.first].count].name;
     for (size_t state = 0; state < states.size(); ++state)
       out.sample({{"resource", resource}, {"model", sort.second}, {"state", states[state]}}, by_state[state]);
   }
 }
 
-void write_cards(const ClusterSnapshot& census, Exposition& out) {
+void write_cards(const ClusterSnapshot& snapshot, Exposition& out) {
   const auto write = [&](std::string_view name, std::string_view help, auto member, double scale = 1) {
     out.gauge(name, help);
-    for (const ClusterSnapshot::CardEntry& card : census.cards) {
-      out.sample({{"node", census.node_name(card.node)}, {"card", card.id}, {"model", card.model}},
+    for (const ClusterSnapshot::CardEntry& card : snapshot.cards) {
+      out.sample({{"node", snapshot.node_name(card.node)}, {"card", card.id}, {"model", card.model}},
                  card.state.*member * scale);
     }
   };
@@ -132,18 +132,18 @@ MetricChoice MetricChoice::parse(std::string_view list) {
   return choice;
 }
 
-void write_census_metrics(const ClusterSnapshot& census, const MetricChoice& choice, Exposition& out) {
-  write_queue_sums(census, out);
-  write_nodes(census, out);
-  write_card_counts(census, out);
+void write_snapshot_metrics(const ClusterSnapshot& snapshot, const MetricChoice& choice, Exposition& out) {
+  write_queue_sums(snapshot, out);
+  write_nodes(snapshot, out);
+  write_card_counts(snapshot, out);
   out.gauge("scoria_pending_pods", "Pods that wait for a node, without the gated ones.");
-  out.sample({}, static_cast<double>(census.pending_pods));
+  out.sample({}, static_cast<double>(snapshot.pending_pods));
   // A standby knows no reasons, and Volcano's and HAMi's dashboards expect figures from the leader alone.
-  if (!census.deciding) return;
-  write_waits(census, out);
-  if (choice.cards) write_cards(census, out);
-  write_volcano_metrics(census, choice, out);
-  write_hami_metrics(census, choice, out);
+  if (!snapshot.deciding) return;
+  write_waits(snapshot, out);
+  if (choice.cards) write_cards(snapshot, out);
+  write_volcano_metrics(snapshot, choice, out);
+  write_hami_metrics(snapshot, choice, out);
 }
 
 }  // namespace scoria::host

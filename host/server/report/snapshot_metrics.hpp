@@ -21,11 +21,11 @@ struct MetricChoice {
 };
 
 /// All that are chosen.
-void write_census_metrics(const ClusterSnapshot& census, const MetricChoice& choice, Exposition& out);
+void write_snapshot_metrics(const ClusterSnapshot& snapshot, const MetricChoice& choice, Exposition& out);
 
 // Its parts. Each writes nothing unless it is chosen.
-void write_volcano_metrics(const ClusterSnapshot& census, const MetricChoice& choice, Exposition& out);
-void write_hami_metrics(const ClusterSnapshot& census, const MetricChoice& choice, Exposition& out);
+void write_volcano_metrics(const ClusterSnapshot& snapshot, const MetricChoice& choice, Exposition& out);
+void write_hami_metrics(const ClusterSnapshot& snapshot, const MetricChoice& choice, Exposition& out);
 
 constexpr double bytes_of_mib(int32_t mib) {
   return mib * 1024.0 * 1024.0;

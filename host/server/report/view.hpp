@@ -8,6 +8,6 @@ namespace scoria::host {
 
 /// One HTML page that needs nothing else. `simulated` adds what a simulation did; it is null for a live
 /// cluster.
-void write_view(const ClusterSnapshot& census, const Outcome* simulated, const TextSink& sink);
+void write_view(const ClusterSnapshot& snapshot, const Outcome* simulated, const TextSink& sink);
 
 }  // namespace scoria::host

@@ -14,21 +14,21 @@ struct Shared {
 
 class ViewData {
  public:
-  ViewData(const ClusterSnapshot& census, const TextSink& sink) : census_(census), sink_(sink) {}
+  ViewData(const ClusterSnapshot& snapshot, const TextSink& sink) : snapshot_(snapshot), sink_(sink) {}
 
   void write(const Outcome* simulated) {
     if (simulated != nullptr) read(*simulated);
-    json_ = concat(R"({"now":)", census_.now);
+    json_ = concat(R"({"now":)", snapshot_.now);
     member("live", simulated == nullptr);
-    member("deciding", census_.deciding);
-    member("total", Amounts(census_.total));
-    member("resources", census_.resources);
-    member("queues", census_.queues);
-    member("nodes", census_.nodes);
-    member("cards", census_.cards);
-    member("pods", census_.pods);
-    member("tenants", census_.tenants);
-    member("waiting", census_.waiting);
+    member("deciding", snapshot_.deciding);
+    member("total", Amounts(snapshot_.total));
+    member("resources", snapshot_.resources);
+    member("queues", snapshot_.queues);
+    member("nodes", snapshot_.nodes);
+    member("cards", snapshot_.cards);
+    member("pods", snapshot_.pods);
+    member("tenants", snapshot_.tenants);
+    member("waiting", snapshot_.waiting);
     member("strangers", strangers_);
     member("evicted", evicted_);
     member("texts", texts_);
@@ -105,7 +105,7 @@ class ViewData {
 
   void put(const ClusterSnapshot::CardEntry& card) {
     const scoria_card& state = card.state;
-    row(card.node, census_.chips[card.chip].count, card.index, card.id, Shared{card.model}, state.healthy,
+    row(card.node, snapshot_.chips[card.chip].count, card.index, card.id, Shared{card.model}, state.healthy,
         state.slots, state.used_slots, state.memory, state.used_memory, state.cores, state.used_cores);
   }
 
@@ -131,7 +131,7 @@ class ViewData {
     row(Shared{pod->namespace_name}, pod->name, Shared{pod->queue}, pod->node, Shared{pod->reason});
   }
 
-  const ClusterSnapshot& census_;
+  const ClusterSnapshot& snapshot_;
   const TextSink& sink_;
   std::set<std::pair<std::string_view, std::string_view>> newly_bound_;
   std::vector<const PodOutcome*> strangers_;  ///< Pending pods that never reached a queue.
@@ -143,8 +143,8 @@ class ViewData {
 
 }  // namespace
 
-void write_view_data(const ClusterSnapshot& census, const Outcome* simulated, const TextSink& sink) {
-  ViewData(census, sink).write(simulated);
+void write_view_data(const ClusterSnapshot& snapshot, const Outcome* simulated, const TextSink& sink) {
+  ViewData(snapshot, sink).write(simulated);
 }
 
 }  // namespace scoria::host

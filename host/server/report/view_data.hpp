@@ -7,6 +7,6 @@
 namespace scoria::host {
 
 /// The JSON that view/view.js reads: tables whose rows are arrays, and refer to other rows by position.
-void write_view_data(const ClusterSnapshot& census, const Outcome* simulated, const TextSink& sink);
+void write_view_data(const ClusterSnapshot& snapshot, const Outcome* simulated, const TextSink& sink);
 
 }  // namespace scoria::host

@@ -6,7 +6,7 @@
 namespace scoria::host {
 
 /// One configuration's runs, by seed. There is at least one.
-struct Contender {
+struct Candidate {
   std::string name;
   std::vector<Measurements> runs;
 
@@ -22,10 +22,10 @@ struct Comparison {
   std::string protocol;     ///< "fill" or "timed".
   std::string description;  ///< Of the trace and protocol, for people.
   std::vector<uint64_t> seeds;
-  std::vector<Contender> contenders;  ///< At least one.
+  std::vector<Candidate> candidates;  ///< At least one.
 
   /// For the names of the figures and curves.
-  const Measurements& layout() const { return contenders.front().runs.front(); }
+  const Measurements& layout() const { return candidates.front().runs.front(); }
 };
 
 std::string comparison_table(const Comparison& comparison);

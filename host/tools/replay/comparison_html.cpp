@@ -39,11 +39,11 @@ constexpr double plot_top = 14;
 constexpr double plot_bottom = 290;
 
 /// Okabe and Ito's colours, with dashes so that colour is not all that tells lines apart.
-std::string stroke_of(size_t contender) {
+std::string stroke_of(size_t candidate) {
   constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"};
   constexpr std::array dashes{"none", "7 3", "2 3", "9 3 2 3", "13 4"};
   return fmt::format(R"(class="series" stroke="{}" stroke-dasharray="{}")",
-                     colours[contender % colours.size()], dashes[contender % dashes.size()]);
+                     colours[candidate % colours.size()], dashes[candidate % dashes.size()]);
 }
 
 /// From 0 to a round number.
@@ -86,8 +86,8 @@ std::string grid_of(const Axis& across, const Axis& up) {
 std::string chart_of(const Comparison& comparison, size_t index) {
   std::vector<Curve> curves;
   double highest = 0;
-  for (const Contender& contender : comparison.contenders)
-    highest = std::max(highest, std::ranges::max(curves.emplace_back(contender.mean_curve(index)).values));
+  for (const Candidate& candidate : comparison.candidates)
+    highest = std::max(highest, std::ranges::max(curves.emplace_back(candidate.mean_curve(index)).values));
   const Curve& first = curves.front();
   const Axis across(first.x_step * static_cast<double>(first.values.size() - 1));
   const Axis up(highest);
@@ -104,29 +104,29 @@ std::string chart_of(const Comparison& comparison, size_t index) {
                             up.place(curves[i].values[at], plot_bottom, plot_top));
     }
     html += fmt::format("\n<polyline {} points=\"{}\"><title>{}</title></polyline>", stroke_of(i), points,
-                        html_text(comparison.contenders[i].name));
+                        html_text(comparison.candidates[i].name));
   }
   return html + "</svg></section>\n";
 }
 
 std::string figures_of(const Comparison& comparison) {
   std::string html = "<table><tr><th></th>";
-  for (const Contender& contender : comparison.contenders)
-    html += concat("<th>", html_text(contender.name), "</th>");
+  for (const Candidate& candidate : comparison.candidates)
+    html += concat("<th>", html_text(candidate.name), "</th>");
   const std::vector<Figure>& figures = comparison.layout().figures;
   for (size_t i = 0; i < figures.size(); ++i) {
     html += concat("</tr>\n<tr><th>", html_text(figures[i].label), "</th>");
-    for (const Contender& contender : comparison.contenders)
-      html += concat("<td>", contender.summary(i), "</td>");
+    for (const Candidate& candidate : comparison.candidates)
+      html += concat("<td>", candidate.summary(i), "</td>");
   }
   return html + "</tr></table>\n";
 }
 
 std::string legend_of(const Comparison& comparison) {
   std::string html = "<ul>";
-  for (size_t i = 0; i < comparison.contenders.size(); ++i) {
+  for (size_t i = 0; i < comparison.candidates.size(); ++i) {
     html += fmt::format(R"(<li><svg width="34" height="10"><path {} d="M0 5H34"/></svg> {}</li>)",
-                        stroke_of(i), html_text(comparison.contenders[i].name));
+                        stroke_of(i), html_text(comparison.candidates[i].name));
   }
   return html + "</ul>\n";
 }

@@ -92,23 +92,23 @@ std::vector<const TracePod*> arrivals_of(const Trace& trace, const FillProtocol&
     listed.push_back(&pod);
     demand += pod.demand();
   }
-  Rng dice(seed);
+  Rng rng(seed);
   if (!protocol.keep_order) std::ranges::stable_sort(listed, {}, &TracePod::name);
   std::vector<const TracePod*> pods = listed;
-  if (!protocol.keep_order) dice.shuffle(pods);
+  if (!protocol.keep_order) rng.shuffle(pods);
 
   const int64_t wanted = trace.capacity() * protocol.arrived / 100;
   if (demand > wanted) {
-    std::vector<size_t> doomed(pods.size());
-    std::iota(doomed.begin(), doomed.end(), 0);
-    dice.shuffle(doomed);
-    for (; demand > wanted; doomed.pop_back())
-      demand -= std::exchange(pods[doomed.back()], nullptr)->demand();
+    std::vector<size_t> to_drop(pods.size());
+    std::iota(to_drop.begin(), to_drop.end(), 0);
+    rng.shuffle(to_drop);
+    for (; demand > wanted; to_drop.pop_back())
+      demand -= std::exchange(pods[to_drop.back()], nullptr)->demand();
     std::erase(pods, nullptr);
     return pods;
   }
   while (pods.size() <= most_trace_pods) {
-    const TracePod* drawn = listed[dice.below(listed.size())];
+    const TracePod* drawn = listed[rng.below(listed.size())];
     // The paper's simulator tests one GPU's worth, and then adds them all.
     if (demand + drawn->gpu_milli > wanted) return pods;
     demand += drawn->demand();
@@ -121,12 +121,12 @@ std::vector<const TracePod*> arrivals_of(const Trace& trace, const FillProtocol&
 Measurements play(const Trace& trace, const Config& config, const FillProtocol& protocol, uint64_t seed,
                   const ProgressListener& progress) {
   const std::vector<const TracePod*> pods = arrivals_of(trace, protocol, seed);
-  ReplayCluster stage(config, shuffled_nodes(trace, seed));
+  ReplayCluster cluster(config, shuffled_nodes(trace, seed));
   FillRecord record(trace.capacity(), protocol.arrived);
   for (size_t id = 0; id < pods.size(); ++id) {
-    stage.submit(id, *pods[id]);
-    const bool placed = !stage.settle().empty();
-    if (!placed) stage.remove(id);
+    cluster.submit(id, *pods[id]);
+    const bool placed = !cluster.settle().empty();
+    if (!placed) cluster.remove(id);
     record.note(*pods[id], placed);
     progress(static_cast<double>(id + 1) / static_cast<double>(pods.size()));
   }

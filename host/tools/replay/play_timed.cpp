@@ -56,7 +56,7 @@ std::vector<TimedPod> timetable_of(const Trace& trace, int64_t speedup) {
 class TimedRun {
  public:
   TimedRun(const Trace& trace, const Config& config, int64_t speedup, uint64_t seed)
-      : stage_(config, shuffled_nodes(trace, seed)),
+      : cluster_(config, shuffled_nodes(trace, seed)),
         pods_(timetable_of(trace, speedup)),
         capacity_(static_cast<double>(trace.capacity())) {}
 
@@ -74,15 +74,15 @@ class TimedRun {
     waiting_.hold(static_cast<double>(arrived_ - waits_.size()), now_, next);
     peak_ = std::max(peak_, used);
     now_ = next;
-    stage_.set_time(now_);
+    cluster_.set_time(now_);
 
     for (; !departures_.empty() && departures_.top().first == now_; departures_.pop()) {
-      stage_.remove(departures_.top().second);
+      cluster_.remove(departures_.top().second);
       allocated_ -= pods_[departures_.top().second].pod->demand();
     }
     for (; arrived_ < pods_.size() && pods_[arrived_].arrival == now_; ++arrived_)
-      stage_.submit(arrived_, *pods_[arrived_].pod);
-    for (const ReplayCluster::PodId id : stage_.settle()) {
+      cluster_.submit(arrived_, *pods_[arrived_].pod);
+    for (const ReplayCluster::PodId id : cluster_.settle()) {
       const auto& [arrival, pod] = pods_[id];
       allocated_ += pod->demand();
       waits_.push_back(static_cast<double>(now_ - arrival) / millis_per_second);
@@ -110,7 +110,7 @@ class TimedRun {
  private:
   using Departure = std::pair<Millis, ReplayCluster::PodId>;
 
-  ReplayCluster stage_;
+  ReplayCluster cluster_;
   std::vector<TimedPod> pods_;  ///< By arrival.
   double capacity_;
   Millis now_ = 0;

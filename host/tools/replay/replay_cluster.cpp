@@ -26,10 +26,11 @@ ReplayCluster::ReplayCluster(const Config& config, std::span<const TraceNode> no
 
 std::optional<std::string> ReplayCluster::problem_with(const Config& config) {
   const TraceNode node{.cpu_milli = 1, .memory_mib = 1, .gpus = 1};
-  ReplayCluster stage(config, {&node, 1});
+  ReplayCluster cluster(config, {&node, 1});
   // Two halves must fill a card, and leave no thousandth.
-  for (PodId id = 0; id < 3; ++id) stage.submit(id, {.gpus = 1, .gpu_milli = id < 2 ? milli_per_gpu / 2 : 1});
-  if (stage.settle() == std::vector<PodId>{0, 1}) return std::nullopt;
+  for (PodId id = 0; id < 3; ++id)
+    cluster.submit(id, {.gpus = 1, .gpu_milli = id < 2 ? milli_per_gpu / 2 : 1});
+  if (cluster.settle() == std::vector<PodId>{0, 1}) return std::nullopt;
   return "it cannot share a trace's GPUs, which takes the allocate action, and the nvidia backend with "
          "memory_factor = 1, default_cores = 0 and no mutex policy";
 }

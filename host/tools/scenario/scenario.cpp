@@ -1,9 +1,9 @@
 #include "tools/scenario/scenario.hpp"
 
 #include "base/input_error.hpp"
-#include "tools/scenario/judge.hpp"
+#include "tools/scenario/unmet.hpp"
+#include "tools/simulate/manifest_sources.hpp"
 #include "tools/simulate/simulation.hpp"
-#include "tools/simulate/sources.hpp"
 
 namespace scoria::host {
 namespace {

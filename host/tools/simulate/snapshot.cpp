@@ -10,19 +10,19 @@ namespace {
 constexpr std::string_view snapshot_mark = "scoria-snapshot";
 
 /// A simulation's warnings are for whoever runs it on purpose.
-class HushedLog {
+class SilencedLog {
  public:
-  HushedLog() { spdlog::set_level(spdlog::level::off); }
-  HushedLog(const HushedLog&) = delete;
-  HushedLog& operator=(const HushedLog&) = delete;
-  ~HushedLog() { spdlog::set_level(level_); }
+  SilencedLog() { spdlog::set_level(spdlog::level::off); }
+  SilencedLog(const SilencedLog&) = delete;
+  SilencedLog& operator=(const SilencedLog&) = delete;
+  ~SilencedLog() { spdlog::set_level(level_); }
 
  private:
   spdlog::level::level_enum level_ = spdlog::get_level();
 };
 
 std::vector<PodOutcome> simulated_pods(const Config& config, std::span<const Manifest> manifests) {
-  const HushedLog hushed;
+  const SilencedLog silenced;
   Simulation simulation(config);
   simulation.load(manifests);
   simulation.run();

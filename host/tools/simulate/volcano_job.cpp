@@ -25,8 +25,8 @@ bool is_over(Value job) {
 
 class VolcanoJob {
  public:
-  VolcanoJob(const InputObject& job, FamilyIndex& family, ObjectMaker& maker)
-      : job_(job), family_(family), maker_(maker), spec_(as_object(job.root()["spec"])) {}
+  VolcanoJob(const InputObject& job, OwnerIndex& owners, ObjectMaker& maker)
+      : job_(job), owners_(owners), maker_(maker), spec_(as_object(job.root()["spec"])) {}
 
   void expand() {
     if (as_object_list(spec_["tasks"]).empty()) throw FieldError(job_.root(), "spec.tasks is missing");
@@ -37,9 +37,9 @@ class VolcanoJob {
         job_.source->api_version, job_.source->kind, job_.name(),
         uid.empty() ? made_up_uid("VolcanoJob", job_.namespace_name(), job_.name()) : std::string(uid)};
     std::string group = concat(job_.name(), uid.empty() ? "" : "-", uid);
-    if (const auto groups = family_.children(job_, BuiltIn::VolcanoGroup); !groups.empty()) {
+    if (const auto groups = owners_.children(job_, BuiltIn::VolcanoGroup); !groups.empty()) {
       group = groups.back()["metadata"]["name"].text();
-    } else if (!family_.has_group(job_.namespace_name(), group)) {
+    } else if (!owners_.has_group(job_.namespace_name(), group)) {
       maker_.add_group(job_, group, owner, group_spec().root());
     }
     for (const Task& task : tasks_) add_pods(task, group, owner);
@@ -55,7 +55,7 @@ class VolcanoJob {
       throw FieldError(field, "an earlier task has the same name");
     }
     task.pod_template = maker_.allow_pods(field, task.replicas, field["replicas"]);
-    task.priority = family_.priority_of(task.pod_template["spec"]["priorityClassName"].text());
+    task.priority = owners_.priority_of(task.pod_template["spec"]["priorityClassName"].text());
     task.partition_size = as_count(task.partitions["partitionSize"]).value_or(0);
     const int64_t partitioned = task.partition_size * as_count(task.partitions["minPartitions"]).value_or(0);
     task.minimum = partitioned > 0 ? partitioned : task.replicas;
@@ -145,7 +145,7 @@ class VolcanoJob {
 
     for (int64_t i = 0; i < task.replicas; ++i) {
       const std::string name = concat(job_.name(), "-", task.name, "-", i);
-      if (!family_.claim_pod_name(job_.namespace_name(), name)) continue;
+      if (!owners_.claim_pod_name(job_.namespace_name(), name)) continue;
       PodExtras extras = common;
       extras.labels.emplace_back("volcano.sh/task-index", concat(i));
       if (task.partition_size > 0)
@@ -155,7 +155,7 @@ class VolcanoJob {
   }
 
   const InputObject& job_;
-  FamilyIndex& family_;
+  OwnerIndex& owners_;
   ObjectMaker& maker_;
   Value spec_;
   std::vector<Task> tasks_;
@@ -164,8 +164,8 @@ class VolcanoJob {
 
 }  // namespace
 
-void expand_volcano_job(const InputObject& job, FamilyIndex& family, ObjectMaker& maker) {
-  if (!is_over(job.root())) VolcanoJob(job, family, maker).expand();
+void expand_volcano_job(const InputObject& job, OwnerIndex& owners, ObjectMaker& maker) {
+  if (!is_over(job.root())) VolcanoJob(job, owners, maker).expand();
 }
 
 }  // namespace scoria::host

@@ -1,7 +1,7 @@
 #include "tools/simulate/workloads.hpp"
 
-#include "tools/simulate/family_index.hpp"
 #include "tools/simulate/object_maker.hpp"
+#include "tools/simulate/owner_index.hpp"
 #include "tools/simulate/volcano_job.hpp"
 
 namespace scoria::host {
@@ -23,12 +23,12 @@ int64_t revision_of(Value replica_set) {
 /// A Deployment, ReplicaSet, StatefulSet or Job.
 class Expansion {
  public:
-  Expansion(const InputObject& workload, FamilyIndex& family, ObjectMaker& maker)
+  Expansion(const InputObject& workload, OwnerIndex& owners, ObjectMaker& maker)
       : workload_(workload),
-        family_(family),
+        owners_(owners),
         maker_(maker),
         spec_(as_object(workload.root()["spec"])),
-        pods_(family.children(workload, BuiltIn::Pod)) {}
+        pods_(owners.children(workload, BuiltIn::Pod)) {}
 
   void run(const Meta& meta) {
     const OwnerName owner = settle_owner(meta);
@@ -53,7 +53,7 @@ class Expansion {
       owner.uid =
           named["uid"] ? named["uid"].text() : made_up_uid(owner.kind, meta.namespace_name, owner.name);
     };
-    if (const auto sets = family_.children(workload_, BuiltIn::Owner); implied && !sets.empty()) {
+    if (const auto sets = owners_.children(workload_, BuiltIn::Owner); implied && !sets.empty()) {
       const Value newest = std::ranges::max(sets, {}, revision_of);
       take(newest["metadata"]);
       // Its annotations are the Deployment's, unless the Deployment has been laid over it.
@@ -91,7 +91,7 @@ class Expansion {
 
     // A pod that was written by hand stands for the replica whose name it has.
     for (int64_t i = 0; i < wanted && missing > 0; ++i) {
-      const Value pod = family_.pod_named(workload_.namespace_name(), pod_name(i));
+      const Value pod = owners_.pod_named(workload_.namespace_name(), pod_name(i));
       if (pod && !controller_of(pod["metadata"])) --missing;
     }
     PodExtras extras;
@@ -101,7 +101,7 @@ class Expansion {
     }
     for (int64_t i = 0; missing > 0; ++i) {
       const std::string name = pod_name(i);
-      if (!family_.claim_pod_name(workload_.namespace_name(), name)) continue;
+      if (!owners_.claim_pod_name(workload_.namespace_name(), name)) continue;
       maker_.add_pod(workload_, pod_template, name, owner, extras);
       --missing;
     }
@@ -113,7 +113,7 @@ class Expansion {
     const Value pod_template = maker_.allow_pods(spec_, replicas, spec_["replicas"]);
     for (int64_t i = start; i < start + replicas; ++i) {
       const std::string name = pod_name(i);
-      if (!family_.claim_pod_name(workload_.namespace_name(), name)) continue;
+      if (!owners_.claim_pod_name(workload_.namespace_name(), name)) continue;
       PodExtras extras{.labels = {{"statefulset.kubernetes.io/pod-name", name},
                                   {"apps.kubernetes.io/pod-index", concat(i)}}};
       for (const Value claim : as_object_list(spec_["volumeClaimTemplates"])) {
@@ -125,7 +125,7 @@ class Expansion {
   }
 
   const InputObject& workload_;
-  FamilyIndex& family_;
+  OwnerIndex& owners_;
   ObjectMaker& maker_;
   Value spec_;
   std::vector<Value> pods_;
@@ -137,19 +137,19 @@ std::vector<InputObject> expand_workloads(std::vector<InputObject> objects, cons
   const auto is_workload = [](const InputObject& object) { return object.workload != Workload::None; };
   if (std::ranges::none_of(objects, is_workload)) return objects;
 
-  FamilyIndex family(objects);
+  OwnerIndex owners(objects);
   std::vector<InputObject> expanded;
   ObjectMaker maker(reader, expanded);
   for (const InputObject& object : objects) {
     if (object.kind != nullptr) expanded.push_back(object);
-    if (!is_workload(object) || family.has_deployment(object)) continue;
+    if (!is_workload(object) || owners.has_deployment(object)) continue;
     try {
       const Meta meta = read_meta(object.source->kind, object.document, Scope::Namespace);
       if (as_time(object.root()["metadata"]["deletionTimestamp"])) continue;
       if (object.workload == Workload::VolcanoJob) {
-        expand_volcano_job(object, family, maker);
+        expand_volcano_job(object, owners, maker);
       } else {
-        Expansion(object, family, maker).run(meta);
+        Expansion(object, owners, maker).run(meta);
       }
     } catch (const FieldError& error) {
       object.fail(error);

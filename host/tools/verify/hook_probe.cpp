@@ -28,34 +28,35 @@ std::string host_signature(const Pod& pod, bool with_containers) {
 
 }  // namespace
 
-std::vector<HookProbe> HookProbe::about(VerifyCluster& bench, const Pod& pod) {
+std::vector<HookProbe> HookProbe::about(VerifyCluster& fixture, const Pod& pod) {
   std::vector<ChipIndex> chips;
-  chips_named(bench.cluster().resources, pod.object.request, chips);
-  std::vector<HookProbe> questions;
-  if (!bench.hooks().predicates.empty()) questions.push_back({bench, pod, Kind::Filter});
-  if (!bench.hooks().scores.empty()) {
-    std::optional<HookProbe> backend =
-        !chips.empty() && bench.hooks().scores[0]->ranks() ? for_chip(bench, pod, chips[0]) : std::nullopt;
-    HookProbe& score = questions.emplace_back(HookProbe(bench, pod, backend ? Kind::Rank : Kind::Score));
+  chips_named(fixture.cluster().resources, pod.object.request, chips);
+  std::vector<HookProbe> probes;
+  if (!fixture.hooks().predicates.empty()) probes.push_back({fixture, pod, Kind::Filter});
+  if (!fixture.hooks().scores.empty()) {
+    std::optional<HookProbe> backend = !chips.empty() && fixture.hooks().scores[0]->ranks()
+                                           ? for_chip(fixture, pod, chips[0])
+                                           : std::nullopt;
+    HookProbe& score = probes.emplace_back(HookProbe(fixture, pod, backend ? Kind::Rank : Kind::Score));
     if (backend && !score.shape_.empty()) {
       score.shape_ += backend->shape_;
       score.backend_ = std::make_shared<HookProbe>(std::move(*backend));
     }
   }
-  if (bench.tests_chips()) {
-    for (const ChipIndex chip : chips) questions.push_back({bench, pod, Kind::Fit, chip});
+  if (fixture.tests_chips()) {
+    for (const ChipIndex chip : chips) probes.push_back({fixture, pod, Kind::Fit, chip});
   }
-  std::erase_if(questions, [](const HookProbe& question) { return question.shape_.empty(); });
-  return questions;
+  std::erase_if(probes, [](const HookProbe& probe) { return probe.shape_.empty(); });
+  return probes;
 }
 
-std::optional<HookProbe> HookProbe::for_chip(VerifyCluster& bench, const Pod& pod, ChipIndex chip) {
-  HookProbe question(bench, pod, Kind::Fit, chip);
-  return question.is_prepared() ? std::optional(std::move(question)) : std::nullopt;
+std::optional<HookProbe> HookProbe::for_chip(VerifyCluster& fixture, const Pod& pod, ChipIndex chip) {
+  HookProbe probe(fixture, pod, Kind::Fit, chip);
+  return probe.is_prepared() ? std::optional(std::move(probe)) : std::nullopt;
 }
 
-HookProbe::HookProbe(VerifyCluster& bench, const Pod& pod, Kind kind, ChipIndex chip)
-    : bench_(&bench), kind_(kind), chip_(chip), containers_(pod.object.containers) {
+HookProbe::HookProbe(VerifyCluster& fixture, const Pod& pod, Kind kind, ChipIndex chip)
+    : fixture_(&fixture), kind_(kind), chip_(chip), containers_(pod.object.containers) {
   std::string signature;
   preparation_.answer = shaper().sign(pod, signature);
   // A chip is prepared even if it signs nothing.
@@ -63,12 +64,12 @@ HookProbe::HookProbe(VerifyCluster& bench, const Pod& pod, Kind kind, ChipIndex 
   shape_ = concat(hook(), ' ', chip, ' ', host_signature(pod, kind == Kind::Fit), ' ', signature);
   preparation_ = shaper().prepare(pod);
   if (kind != Kind::Fit || !is_prepared()) return;
-  if (Status answer = bench.hooks().chips[chip]->ask(prepared(), least_charge_); !answer.ok())
+  if (Status answer = fixture.hooks().chips[chip]->ask(prepared(), least_charge_); !answer.ok())
     preparation_.answer = std::move(answer);
 }
 
 ShapedHook& HookProbe::shaper() const {
-  Hooks& hooks = bench_->hooks();
+  Hooks& hooks = fixture_->hooks();
   if (kind_ == Kind::Filter) return *hooks.predicates[0];
   if (kind_ == Kind::Fit) return *hooks.chips[chip_];
   return *hooks.scores[0];
@@ -80,7 +81,7 @@ std::string_view HookProbe::hook() const {
   return names[static_cast<size_t>(kind_)];
 }
 
-std::string HookProbe::opening() const {
+std::string HookProbe::prepare_result() const {
   if (preparation_.answer.kind == Status::Skip) return "skipped";
   if (!is_prepared()) return concat("refused: ", preparation_.answer.message);
   if (kind_ != Kind::Fit) return is_volatile() ? "volatile" : "not volatile";
@@ -97,13 +98,13 @@ std::vector<const Node*> HookProbe::askable(std::span<const Node* const> nodes) 
   std::erase_if(some, [this](const Node* node) {
     const Inventory* inventory = node->inventory(chip_);
     const bool serves_plainly = inventory != nullptr && inventory->plain() && least_charge_.whole_cards;
-    return !serves_plainly && !has_cards(bench_->cluster(), *node, chip_);
+    return !serves_plainly && !has_cards(fixture_->cluster(), *node, chip_);
   });
   return some;
 }
 
 std::string HookProbe::refusal(Reason reason) const {
-  return concat("refused as \"", bench_->cluster().reasons.words(reason), '"');
+  return concat("refused as \"", fixture_->cluster().reasons.words(reason), '"');
 }
 
 std::vector<std::string> HookProbe::ask(std::span<const Node* const> nodes) const {
@@ -111,11 +112,11 @@ std::vector<std::string> HookProbe::ask(std::span<const Node* const> nodes) cons
   std::vector<std::string> answers;
   if (kind_ == Kind::Filter) {
     std::vector<Reason> reasons(nodes.size());
-    bench_->hooks().predicates[0]->filter(prepared(), indexes_of(nodes), reasons);
+    fixture_->hooks().predicates[0]->filter(prepared(), indexes_of(nodes), reasons);
     for (const Reason reason : reasons) answers.push_back(reason != 0 ? refusal(reason) : "accepted");
   } else if (kind_ == Kind::Score) {
     std::vector<int32_t> scores(nodes.size());
-    bench_->hooks().scores[0]->score(prepared(), indexes_of(nodes), scores);
+    fixture_->hooks().scores[0]->score(prepared(), indexes_of(nodes), scores);
     for (const int32_t score : scores) answers.push_back(concat("score ", score));
   } else {
     for (const auto [reason, score] : fit(nodes)) {
@@ -147,7 +148,7 @@ std::vector<std::string> HookProbe::ask_to_rank(std::span<const Node* const> nod
     }
   }
   std::vector<int32_t> scores(offers.size());
-  bench_->hooks().scores[0]->rank(prepared(), offers, scores);
+  fixture_->hooks().scores[0]->rank(prepared(), offers, scores);
   std::vector<std::string> answers(nodes.size(), "scores");
   for (size_t i = 0; i < scores.size(); ++i) answers[owners[i]] += concat(' ', scores[i]);
   return answers;
@@ -158,14 +159,14 @@ std::vector<HookProbe::Fit> HookProbe::fit(std::span<const Node* const> nodes) c
   for (const Node* node : nodes) inventories.push_back(&node->inventory(chip_)->view());
   std::vector<Reason> reasons(nodes.size());
   std::vector<int32_t> scores(nodes.size());
-  bench_->hooks().chips[chip_]->fit(prepared(), inventories, reasons, scores);
+  fixture_->hooks().chips[chip_]->fit(prepared(), inventories, reasons, scores);
   std::vector<Fit> fits;
   for (size_t i = 0; i < nodes.size(); ++i) fits.push_back({reasons[i], scores[i]});
   return fits;
 }
 
 std::vector<Proposal> HookProbe::proposals(const Node& node, uint32_t limit, bool for_ranking) const {
-  ChipHook& chip = *bench_->hooks().chips[chip_];
+  ChipHook& chip = *fixture_->hooks().chips[chip_];
   std::vector<Proposal> found;
   if (for_ranking) {
     chip.propose_for_ranking(containers_.size(), prepared(), *node.inventory(chip_), limit, found);

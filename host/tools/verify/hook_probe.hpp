@@ -8,7 +8,7 @@ namespace scoria::host::verify {
 class HookProbe {
  public:
   /// One for each of the plugin's predicate, score and chips that has anything to say about the pod.
-  static std::vector<HookProbe> about(VerifyCluster& bench, const Pod& pod);
+  static std::vector<HookProbe> about(VerifyCluster& fixture, const Pod& pod);
 
   /// The function that ask() calls.
   std::string_view hook() const;
@@ -19,7 +19,7 @@ class HookProbe {
   /// Otherwise `prepare` skipped or refused, and no node may be asked about.
   bool is_prepared() const { return preparation_.answer.kind == Status::Yes; }
   /// What it said before it saw any node.
-  std::string opening() const;
+  std::string prepare_result() const;
 
   /// Those that the host could ask it about.
   std::vector<const Node*> askable(std::span<const Node* const> nodes) const;
@@ -38,18 +38,18 @@ class HookProbe {
   std::vector<Fit> fit(std::span<const Node* const> nodes) const;
 
   /// Nothing if the backend skips or refuses the pod.
-  static std::optional<HookProbe> for_chip(VerifyCluster& bench, const Pod& pod, ChipIndex chip);
+  static std::optional<HookProbe> for_chip(VerifyCluster& fixture, const Pod& pod, ChipIndex chip);
 
  private:
   enum class Kind : uint8_t { Filter, Score, Rank, Fit };
 
-  HookProbe(VerifyCluster& bench, const Pod& pod, Kind kind, ChipIndex chip = 0);
+  HookProbe(VerifyCluster& fixture, const Pod& pod, Kind kind, ChipIndex chip = 0);
 
   ShapedHook& shaper() const;
   std::vector<std::string> ask_to_rank(std::span<const Node* const> nodes) const;
   std::string refusal(Reason reason) const;
 
-  VerifyCluster* bench_;
+  VerifyCluster* fixture_;
   Kind kind_;
   ChipIndex chip_;
   std::vector<ContainerKind> containers_;

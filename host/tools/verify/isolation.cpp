@@ -19,7 +19,7 @@ namespace scoria::host::verify {
 namespace {
 
 /// The time that a child has to say where it hangs.
-constexpr std::chrono::seconds last_words(2);
+constexpr std::chrono::seconds grace_period(2);
 
 template <size_t Size>
 class SharedText {
@@ -44,67 +44,67 @@ struct SharedResult {
   SharedText<128> hook;
 };
 
-SharedResult* child_postbox = nullptr;
+SharedResult* child_result = nullptr;
 
 struct Unmap {
-  void operator()(SharedResult* box) const { munmap(box, sizeof *box); }
+  void operator()(SharedResult* shared) const { munmap(shared, sizeof *shared); }
 };
 
-std::unique_ptr<SharedResult, Unmap> make_postbox() {
+std::unique_ptr<SharedResult, Unmap> make_shared_result() {
   void* memory =
       mmap(nullptr, sizeof(SharedResult), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
   return std::unique_ptr<SharedResult, Unmap>(new (memory) SharedResult);
 }
 
-void post_running_hook() {
+void record_running_hook() {
   const RunningCall::Slot& slot = *RunningCall::of_this_thread();
-  if (slot.plugin != nullptr) child_postbox->hook.set(slot.hook.load());
+  if (slot.plugin != nullptr) child_result->hook.set(slot.hook.load());
 }
 
-void post_hook_and_die(int number) {
+void record_hook_and_die(int number) {
   // A thread that the plugin started is in no hook.
-  if (RunningCall::of_this_thread() != nullptr) post_running_hook();
+  if (RunningCall::of_this_thread() != nullptr) record_running_hook();
   std::signal(number, SIG_DFL);
   raise(number);
 }
 
-void post_hook_at_any_end() {
+void record_hook_at_any_end() {
   // The thread's record comes first, and so outlasts `at_exit`. It brings a stack for signals.
   const RunningCall first_call(nullptr, nullptr);
   static thread_local const struct AtExit {
-    ~AtExit() { post_running_hook(); }
+    ~AtExit() { record_running_hook(); }
   } at_exit;
 
   struct sigaction action {};
-  action.sa_handler = post_hook_and_die;
+  action.sa_handler = record_hook_and_die;
   action.sa_flags = SA_ONSTACK;
   for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGFPE, SIGABRT, SIGTERM})
     sigaction(number, &action, nullptr);
 }
 
-[[noreturn]] void be_child(SharedResult& box, const std::function<std::string()>& check) noexcept {
-  child_postbox = &box;
+[[noreturn]] void run_child(SharedResult& shared, const std::function<std::string()>& check) noexcept {
+  child_result = &shared;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core_file{};
   setrlimit(RLIMIT_CORE, &no_core_file);
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  post_hook_at_any_end();
+  record_hook_at_any_end();
 
   SharedResult::Ending ending = SharedResult::Ending::Judged;
   try {
-    box.detail.set(check());
-    box.verdict = Verdict::Passed;
+    shared.detail.set(check());
+    shared.verdict = Verdict::Passed;
   } catch (const NothingToCheck& lack) {
-    box.detail.set(lack.what());
-    box.verdict = Verdict::Skipped;
+    shared.detail.set(lack.what());
+    shared.verdict = Verdict::Skipped;
   } catch (const InputError& error) {
-    box.detail.set(error.what());
+    shared.detail.set(error.what());
     ending = SharedResult::Ending::BadInput;
   } catch (const std::exception& error) {
-    box.detail.set(error.what());
+    shared.detail.set(error.what());
   }
-  box.ending = ending;
+  shared.ending = ending;
   std::fflush(stdout);
   _exit(0);
 }
@@ -147,36 +147,36 @@ std::string how_it_ended(int status) {
 }  // namespace
 
 void set_case(std::string_view words) {
-  child_postbox->current_case.set(words);
+  child_result->current_case.set(words);
 }
 
 Result run_isolated(std::string name, std::chrono::seconds timeout,
                     const std::function<std::string()>& check) {
-  const auto box = make_postbox();
+  const auto shared = make_shared_result();
   const ChildSignal endings;
   std::fflush(nullptr);
   const pid_t child = fork();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "fork");
-  if (child == 0) be_child(*box, check);
+  if (child == 0) run_child(*shared, check);
 
   const std::optional<int> status = endings.wait_for(child, timeout);
   if (!status) {
     for (const int number : {SIGTERM, SIGKILL}) {
       kill(child, number);
-      if (endings.wait_for(child, last_words)) break;
+      if (endings.wait_for(child, grace_period)) break;
     }
   }
 
-  Result result{std::move(name), box->verdict, std::string(box->detail.get())};
-  if (box->ending == SharedResult::Ending::BadInput) throw InputError(result.detail);
-  if (box->ending == SharedResult::Ending::None) {
-    const std::string_view hook = box->hook.get();
+  Result result{std::move(name), shared->verdict, std::string(shared->detail.get())};
+  if (shared->ending == SharedResult::Ending::BadInput) throw InputError(result.detail);
+  if (shared->ending == SharedResult::Ending::None) {
+    const std::string_view hook = shared->hook.get();
     result.verdict = Verdict::Failed;
     result.detail =
         concat(status ? how_it_ended(*status) : concat("after ", timeout.count(), " s it still ran"),
                hook.empty() ? "" : " in ", hook);
   }
-  if (const std::string_view words = box->current_case.get();
+  if (const std::string_view words = shared->current_case.get();
       result.verdict == Verdict::Failed && !words.empty())
     result.detail = concat("with ", words, ": ", result.detail);
   return result;

@@ -103,7 +103,7 @@ const CardSpec* any_card(const Cluster& cluster, ChipIndex chip) {
 
 }  // namespace
 
-std::vector<Document> ObjectGenerator::surroundings() {
+std::vector<Document> ObjectGenerator::cluster_objects() {
   std::vector<Document> objects{
       json(R"({"apiVersion":"scheduling.k8s.io/v1","kind":"PriorityClass",)"
            R"("metadata":{"name":"verify-high"},"value":1000})"),
@@ -111,9 +111,9 @@ std::vector<Document> ObjectGenerator::surroundings() {
       volcano_object(
           "Queue", "verify-a",
           concat(R"("parent":"verify","priority":1,"guarantee":{"resource":{"cpu":"2"}},)",
-                 R"("deserved":{"cpu":"8"},"capability":{"memory":"64Gi","cpu":)", 8 + dice_.below(16), "}")),
+                 R"("deserved":{"cpu":"8"},"capability":{"memory":"64Gi","cpu":)", 8 + rng_.below(16), "}")),
       volcano_object("Queue", "verify-b",
-                     concat(R"("parent":"verify","deserved":{"cpu":"16"},"weight":)", 1 + dice_.below(4)))};
+                     concat(R"("parent":"verify","deserved":{"cpu":"16"},"weight":)", 1 + rng_.below(4)))};
   for (size_t i = 0; i < group_count; ++i) {
     objects.push_back(
         volcano_object("PodGroup", concat("verify-group-", i),
@@ -126,14 +126,13 @@ std::vector<Document> ObjectGenerator::surroundings() {
 
 Document ObjectGenerator::node(std::string_view name, size_t number) {
   const auto sometimes = [&](std::string_view part) {
-    return number >= plain_nodes && dice_.below(6) == 0 ? part : "";
+    return number >= plain_nodes && rng_.below(6) == 0 ? part : "";
   };
   std::string labels = concat(R"("kubernetes.io/hostname":")", name,
                               R"(","topology.kubernetes.io/zone":"zone-)", number % 3, '"');
   for (const std::string& key : keys_) {
     const bool is_set = key == "kubernetes.io/hostname" || key == "topology.kubernetes.io/zone";
-    if (!is_set && dice_.below(2) == 0)
-      labels += concat(",\"", key, "\":\"", key_values[dice_.below(2)], '"');
+    if (!is_set && rng_.below(2) == 0) labels += concat(",\"", key, "\":\"", key_values[rng_.below(2)], '"');
   }
   const int cpus = one_of({8, 16, 64});
   std::string text =
@@ -180,7 +179,7 @@ std::string ObjectGenerator::register_text(std::string_view node, size_t number,
   for (size_t i = 0; i < cards; ++i) {
     const std::string id = concat(node, "-card-", i);
     const int memory = is_mixed ? one_of({16'384, 24'000, 81'920}) : 65'536;
-    const std::string_view health = is_mixed && dice_.below(4) == 0 ? "false" : "true";
+    const std::string_view health = is_mixed && rng_.below(4) == 0 ? "false" : "true";
     const size_t numa = 2 * i / cards;
     entries.push_back(is_legacy ? concat(id, ',', slots, ',', memory, ",100,Model,", numa, ',', health, ':')
                                 : concat(R"({"id":")", id, R"(","index":)", i, R"(,"count":)", slots,
@@ -231,8 +230,8 @@ Document ObjectGenerator::plain_pod(std::string_view name, const Limits& limits)
 
 Document ObjectGenerator::pod_asking(std::string_view name, std::span<const Limits> requests) {
   const auto perhaps = [&](std::string_view container_name, std::string_view more = "") {
-    return dice_.below(6) == 0 ? container(container_name, dice_.below(4) == 0 ? "" : one_of(requests), more)
-                               : "";
+    return rng_.below(6) == 0 ? container(container_name, rng_.below(4) == 0 ? "" : one_of(requests), more)
+                              : "";
   };
   std::vector<std::string> first{perhaps("sidecar", R"("restartPolicy":"Always",)"), perhaps("init")};
   std::vector<std::string> then{perhaps("helper"), container("main", one_of(requests))};
@@ -255,18 +254,18 @@ std::vector<Trait> ObjectGenerator::traits() const {
   return all;
 }
 
-Document ObjectGenerator::dressed(Document pod) {
+Document ObjectGenerator::with_random_traits(Document pod) {
   static const size_t usual = usual_traits().size();
-  for (size_t left = dice_.below(3); left > 0; --left) pod = traits_[dice_.below(usual)].add_to(pod.root());
-  if (!keys_.empty() && dice_.below(3) == 0) {
+  for (size_t left = rng_.below(3); left > 0; --left) pod = traits_[rng_.below(usual)].add_to(pod.root());
+  if (!keys_.empty() && rng_.below(3) == 0) {
     const std::string key = one_of(keys_);
-    const std::string_view value = key_values[dice_.below(2)];
+    const std::string_view value = key_values[rng_.below(2)];
     for (const std::string_view map : {"labels", "annotations"})
       pod = key_trait(map, key, value).add_to(pod.root());
   }
-  if (dice_.below(4) != 0 || pod.root()["metadata"]["namespace"].text() != "default") return pod;
+  if (rng_.below(4) != 0 || pod.root()["metadata"]["namespace"].text() != "default") return pod;
   return with_text(pod.root(), {"metadata", "annotations", keys::group_name},
-                   concat("verify-group-", dice_.below(group_count)));
+                   concat("verify-group-", rng_.below(group_count)));
 }
 
 }  // namespace scoria::host::verify

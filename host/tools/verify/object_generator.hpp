@@ -21,21 +21,21 @@ class ObjectGenerator {
  public:
   /// `keys` become labels and annotations.
   ObjectGenerator(const Cluster& cluster, std::span<const std::string> keys, uint64_t seed)
-      : cluster_(cluster), keys_(keys), dice_(seed) {}
+      : cluster_(cluster), keys_(keys), rng_(seed) {}
 
-  Rng& dice() { return dice_; }
+  Rng& rng() { return rng_; }
 
   template <typename Items>
   auto one_of(const Items& items) {
-    return items[dice_.below(std::size(items))];
+    return items[rng_.below(std::size(items))];
   }
   template <typename Item>
   Item one_of(std::initializer_list<Item> items) {
-    return items.begin()[dice_.below(items.size())];
+    return items.begin()[rng_.below(items.size())];
   }
 
   /// Queues, priority classes and groups.
-  std::vector<Document> surroundings();
+  std::vector<Document> cluster_objects();
 
   /// It has cards of every chip. The first few numbers give plain nodes whose cards are all alike.
   Document node(std::string_view name, size_t number);
@@ -52,7 +52,7 @@ class ObjectGenerator {
   /// The usual fields of a pod, and each key as a label and as an annotation.
   std::vector<Trait> traits() const;
   /// Perhaps with a group, a queue and some traits.
-  Document dressed(Document pod);
+  Document with_random_traits(Document pod);
 
  private:
   std::string register_text(std::string_view node, size_t number, size_t cards, size_t slots);
@@ -60,7 +60,7 @@ class ObjectGenerator {
 
   const Cluster& cluster_;
   std::span<const std::string> keys_;
-  Rng dice_;
+  Rng rng_;
   std::vector<Trait> traits_ = traits();
 };
 

@@ -69,7 +69,7 @@ Config PluginUnderTest::config(const Document& arguments) const {
   return config;
 }
 
-std::string PluginUnderTest::undergo(const std::function<std::string(PluginUnderTest&)>& check) {
+std::string PluginUnderTest::run_check(const std::function<std::string(PluginUnderTest&)>& check) {
   std::string exercised;
   try {
     exercised = check(*this);

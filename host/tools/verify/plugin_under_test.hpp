@@ -44,7 +44,7 @@ class PluginUnderTest {
   const std::vector<std::string>& keys() const { return keys_; }
 
   /// Runs a check, which any fault fails.
-  std::string undergo(const std::function<std::string(PluginUnderTest&)>& check);
+  std::string run_check(const std::function<std::string(PluginUnderTest&)>& check);
 
  private:
   const Inputs& inputs_;

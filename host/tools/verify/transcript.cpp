@@ -17,43 +17,43 @@ std::string spelled(std::optional<int64_t> key) {
 
 }  // namespace
 
-void Transcript::note(std::string question, std::string answer) {
-  lines_.push_back({std::move(question), std::move(answer)});
+void Transcript::note(std::string call, std::string answer) {
+  lines_.push_back({std::move(call), std::move(answer)});
 }
 
-void Transcript::survey(VerifyCluster& bench) {
-  bench.simulation().engine().settle();
-  for (const Pod* pod : bench.pods(PodState::Pending)) {
-    survey_nodes(bench, *pod);
-    if (is_queued(*pod->job)) survey_policies(bench, *pod);
+void Transcript::survey(VerifyCluster& fixture) {
+  fixture.simulation().engine().settle();
+  for (const Pod* pod : fixture.pods(PodState::Pending)) {
+    survey_nodes(fixture, *pod);
+    if (is_queued(*pod->job)) survey_policies(fixture, *pod);
   }
-  for (const Queue* queue : bench.cluster().queues.ordered()) {
+  for (const Queue* queue : fixture.cluster().queues.ordered()) {
     std::string share;
     for (const auto [resource, amount] : queue->share)
-      share += concat(bench.cluster().resources.name(resource), '=', amount.units(), ' ');
+      share += concat(fixture.cluster().resources.name(resource), '=', amount.units(), ' ');
     note(concat("the share of queue ", queue->name), share);
-    for (const auto& order : bench.hooks().orders)
+    for (const auto& order : fixture.hooks().orders)
       note(concat("the key of queue ", queue->name), spelled(order->queue_key(*queue)));
   }
 }
 
-void Transcript::survey_nodes(VerifyCluster& bench, const Pod& pod) {
-  for (const HookProbe& question : HookProbe::about(bench, pod)) {
-    const std::string lead = concat(question.hook(), " for pod ", pod.full_name());
-    note(lead, question.opening());
-    const std::vector<const Node*> nodes = question.askable(bench.nodes());
+void Transcript::survey_nodes(VerifyCluster& fixture, const Pod& pod) {
+  for (const HookProbe& probe : HookProbe::about(fixture, pod)) {
+    const std::string lead = concat(probe.hook(), " for pod ", pod.full_name());
+    note(lead, probe.prepare_result());
+    const std::vector<const Node*> nodes = probe.askable(fixture.nodes());
     if (nodes.empty()) continue;
-    std::vector<std::string> answers = question.ask(nodes);
+    std::vector<std::string> answers = probe.ask(nodes);
     for (size_t i = 0; i < nodes.size(); ++i)
       note(concat(lead, " on node ", nodes[i]->name), std::move(answers[i]));
   }
 }
 
-void Transcript::survey_policies(VerifyCluster& bench, const Pod& pod) {
+void Transcript::survey_policies(VerifyCluster& fixture, const Pod& pod) {
   const auto ask = [&](std::string_view hook, std::string answer) {
     note(concat(hook, " for pod ", pod.full_name()), std::move(answer));
   };
-  const Hooks& hooks = bench.hooks();
+  const Hooks& hooks = fixture.hooks();
   const Job& job = *pod.job;
   for (const auto& order : hooks.orders) {
     ask("job-order.job_keys", spelled(order->job_key(job)));
@@ -69,7 +69,7 @@ void Transcript::survey_policies(VerifyCluster& bench, const Pod& pod) {
   }
   if (hooks.shares) ask("quota.claim", spelled(hooks.shares->claim(job, pod.allocation.charge)));
   if (hooks.victims.empty() && !hooks.shares) return;
-  for (Pod* victim : bench.pods(PodState::Bound)) {
+  for (Pod* victim : fixture.pods(PodState::Bound)) {
     if (victim->job == &job || !is_queued(*victim->job)) continue;
     for (const auto& guard : hooks.victims)
       ask("victim.permit", spelled(guard->permit(job, {&victim, 1}, victim->job->placed() == 1)));
@@ -79,8 +79,8 @@ void Transcript::survey_policies(VerifyCluster& bench, const Pod& pod) {
   }
 }
 
-void Transcript::schedule(VerifyCluster& bench) {
-  Simulation& simulation = bench.simulation();
+void Transcript::schedule(VerifyCluster& fixture) {
+  Simulation& simulation = fixture.simulation();
   while (const std::optional<Decision> decision = simulation.step()) {
     for (const Bind& bind : decision->binds) {
       std::string answer = concat("node ", bind.node);
@@ -92,19 +92,19 @@ void Transcript::schedule(VerifyCluster& bench) {
   }
 }
 
-void Transcript::play(VerifyCluster& bench) {
-  survey(bench);
-  schedule(bench);
+void Transcript::play(VerifyCluster& fixture) {
+  survey(fixture);
+  schedule(fixture);
   // Few nodes have room for this.
-  const Document large = ObjectGenerator::plain_pod(bench.new_name("large"), R"("cpu":"63")");
-  bench.add_pod(with_text(large.root(), {"spec", "priorityClassName"}, "verify-high"));
-  survey(bench);
-  schedule(bench);
-  for (const Pod* pod : bench.pods(PodState::Bound)) {
-    for (const Grant& grant : pod->allocation.grants) bench.hooks().chips[grant.chip]->handed_over(*pod);
-    if (pod->arrival % 2 == 0) bench.remove(*pod);
+  const Document large = ObjectGenerator::plain_pod(fixture.new_name("large"), R"("cpu":"63")");
+  fixture.add_pod(with_text(large.root(), {"spec", "priorityClassName"}, "verify-high"));
+  survey(fixture);
+  schedule(fixture);
+  for (const Pod* pod : fixture.pods(PodState::Bound)) {
+    for (const Grant& grant : pod->allocation.grants) fixture.hooks().chips[grant.chip]->handed_over(*pod);
+    if (pod->arrival % 2 == 0) fixture.remove(*pod);
   }
-  schedule(bench);
+  schedule(fixture);
 }
 
 void Transcript::expect_same(const Transcript& other, std::string_view when) const {
@@ -113,14 +113,14 @@ void Transcript::expect_same(const Transcript& other, std::string_view when) con
   const Line end{"the end", "reached"};
   const Line& first = ours != lines_.end() ? *ours : end;
   const Line& second = theirs != other.lines_.end() ? *theirs : end;
-  fail(first.question, " was ", first.answer, ", but ", when, ' ',
-       second.question != first.question ? concat(second.question, " was ") : "", second.answer);
+  fail(first.call, " was ", first.answer, ", but ", when, ' ',
+       second.call != first.call ? concat(second.call, " was ") : "", second.answer);
 }
 
-std::string hooks_reached(PluginUnderTest& subject) {
+std::string hooks_reached(PluginUnderTest& tested) {
   std::set<std::string_view> tables;
   size_t count = 0;
-  for (const std::string_view hook : subject.monitor().answering_hooks()) {
+  for (const std::string_view hook : tested.monitor().answering_hooks()) {
     if (hook.ends_with(".sign")) continue;
     tables.insert(hook.substr(0, hook.find('.')));
     ++count;

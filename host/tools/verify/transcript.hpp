@@ -8,31 +8,31 @@ namespace scoria::host::verify {
 class Transcript {
  public:
   /// Asks each hook about the cluster as it stands.
-  void survey(VerifyCluster& bench);
+  void survey(VerifyCluster& fixture);
   /// Lets the engine schedule until it rests.
-  void schedule(VerifyCluster& bench);
+  void schedule(VerifyCluster& fixture);
   /// Both, and then a survey of what is left and of one pod that wants room made.
-  void play(VerifyCluster& bench);
+  void play(VerifyCluster& fixture);
 
   /// Fails at the first difference. `when` tells how the other came about, such as "the second time".
   void expect_same(const Transcript& other, std::string_view when) const;
 
  private:
   struct Line {
-    std::string question;
+    std::string call;
     std::string answer;
 
     bool operator==(const Line&) const = default;
   };
 
-  void note(std::string question, std::string answer);
-  void survey_nodes(VerifyCluster& bench, const Pod& pod);
-  void survey_policies(VerifyCluster& bench, const Pod& pod);
+  void note(std::string call, std::string answer);
+  void survey_nodes(VerifyCluster& fixture, const Pod& pod);
+  void survey_policies(VerifyCluster& fixture, const Pod& pod);
 
   std::vector<Line> lines_;
 };
 
 /// Which hooks the check reached. Skips it if there were none.
-std::string hooks_reached(PluginUnderTest& subject);
+std::string hooks_reached(PluginUnderTest& tested);
 
 }  // namespace scoria::host::verify

@@ -9,10 +9,10 @@
 #include "base/nearest_name.hpp"
 #include "tools/scenario/scenario.hpp"
 #include "tools/verify/check.hpp"
+#include "tools/verify/checks/file_checks.hpp"
+#include "tools/verify/checks/plugin_checks.hpp"
 #include "tools/verify/documents.hpp"
-#include "tools/verify/file_checks.hpp"
 #include "tools/verify/isolation.hpp"
-#include "tools/verify/plugin_checks.hpp"
 
 namespace scoria::host::verify {
 namespace {
@@ -21,21 +21,21 @@ namespace fs = std::filesystem;
 
 struct Check {
   std::string name;
-  std::string rests_on;  ///< An earlier check that must have passed, if any.
+  std::string depends_on;  ///< An earlier check that must have passed, if any.
   std::function<std::string(const Inputs&)> run;
 };
 
-Check reading(std::string name, std::string (*check)(const fs::path&), std::string rests_on = "elf") {
-  return {std::move(name), std::move(rests_on),
+Check reading(std::string name, std::string (*check)(const fs::path&), std::string depends_on = "elf") {
+  return {std::move(name), std::move(depends_on),
           [check](const Inputs& inputs) { return check(inputs.entry.path); }};
 }
 
 Check loading(std::string name, const std::function<std::string(PluginUnderTest&)>& check,
-              std::string rests_on = "load") {
-  return {std::move(name), std::move(rests_on), [check](const Inputs& inputs) {
+              std::string depends_on = "load") {
+  return {std::move(name), std::move(depends_on), [check](const Inputs& inputs) {
             // The checks provoke warnings by the hundred.
             if (!spdlog::should_log(spdlog::level::debug)) spdlog::set_level(spdlog::level::off);
-            return PluginUnderTest(inputs).undergo(check);
+            return PluginUnderTest(inputs).run_check(check);
           }};
 }
 
@@ -77,7 +77,7 @@ void add_scenarios(const std::string& path, std::vector<Check>& checks) {
   if (folders.empty()) throw InputError(concat("there is no scenario in ", path));
   for (const fs::path& folder : folders) {
     checks.push_back(loading(concat("scenario:", folder.string()),
-                             [folder](PluginUnderTest& subject) { return check_scenario(subject, folder); }));
+                             [folder](PluginUnderTest& tested) { return check_scenario(tested, folder); }));
   }
 }
 
@@ -124,7 +124,7 @@ std::vector<Check> leading_to(std::string name, const std::vector<Check>& all) {
     if (check == all.end())
       throw InputError(concat("unknown check \"", name, '"', suggestion_from(name, all, &Check::name)));
     chain.insert(chain.begin(), *check);
-    name = check->rests_on;
+    name = check->depends_on;
   }
   return chain;
 }
@@ -139,13 +139,14 @@ std::vector<Result> run_checks(const Options& options) {
 
   std::vector<Result> results;
   for (const Check& check : checks) {
-    const auto ground = std::ranges::find(results, check.rests_on, &Result::check);
-    if (ground == results.end() || ground->verdict == Verdict::Passed) {
+    const auto prerequisite = std::ranges::find(results, check.depends_on, &Result::check);
+    if (prerequisite == results.end() || prerequisite->verdict == Verdict::Passed) {
       results.push_back(run_isolated(check.name, options.timeout, [&] { return check.run(inputs); }));
     } else {
       results.push_back({check.name, Verdict::Skipped,
-                         ground->verdict == Verdict::Failed ? concat("it needs ", ground->check, " to pass")
-                                                            : ground->detail});
+                         prerequisite->verdict == Verdict::Failed
+                             ? concat("it needs ", prerequisite->check, " to pass")
+                             : prerequisite->detail});
     }
   }
   std::erase_if(results, [&](const Result& result) {

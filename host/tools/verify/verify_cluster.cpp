@@ -25,12 +25,12 @@ bool is_node(const Manifest& manifest) {
 
 }  // namespace
 
-VerifyCluster::VerifyCluster(const PluginUnderTest& subject, const Document& arguments, uint64_t variant)
-    : subject_(subject),
-      simulation_(start(subject.config(arguments))),
-      specimens_(cluster(), subject.keys(), subject.inputs().seed + variant) {
+VerifyCluster::VerifyCluster(const PluginUnderTest& tested, const Document& arguments, uint64_t variant)
+    : tested_(tested),
+      simulation_(start(tested.config(arguments))),
+      generator_(cluster(), tested.keys(), tested.inputs().seed + variant) {
   if (!tests_chips()) return;
-  std::ranges::copy_if(subject.inputs().samples, std::back_inserter(observed_),
+  std::ranges::copy_if(tested.inputs().samples, std::back_inserter(observed_),
                        [this](const Manifest& sample) {
                          const ReadKind* kind = simulation_->reader().find(sample.api_version, sample.kind);
                          return kind != nullptr && kind->built_in == BuiltIn::None;
@@ -39,36 +39,36 @@ VerifyCluster::VerifyCluster(const PluginUnderTest& subject, const Document& arg
 
 void VerifyCluster::add_nodes(size_t count) {
   std::vector<Manifest> samples;
-  std::ranges::copy_if(subject_.inputs().samples, std::back_inserter(samples), is_node);
+  std::ranges::copy_if(tested_.inputs().samples, std::back_inserter(samples), is_node);
   // Half are made, and samples beyond the other half count extra unless the cluster is to be tiny.
   const size_t from_samples = samples.empty() ? 0 : (count + 1) / 2;
   const size_t originals = count > 1 ? samples.size() : from_samples;
   simulation_->load(std::span(samples).first(originals));
   for (size_t i = originals; i < from_samples; ++i)
     add_copy(samples[i % samples.size()].root(), new_name("copy"));
-  for (size_t i = 0; i < count - from_samples; ++i) add_node(specimens_.node(new_name("node"), i));
+  for (size_t i = 0; i < count - from_samples; ++i) add_node(generator_.node(new_name("node"), i));
 }
 
 void VerifyCluster::add_work(size_t pod_count) {
   std::vector<Manifest> samples;
-  std::ranges::remove_copy_if(subject_.inputs().samples, std::back_inserter(samples), is_node);
+  std::ranges::remove_copy_if(tested_.inputs().samples, std::back_inserter(samples), is_node);
   simulation_->load(samples);
   for (const Pod* pod : pods(PodState::Pending)) sample_pods_.push_back(pod->object.meta.document);
 
-  for (const Document& object : specimens_.surroundings())
+  for (const Document& object : generator_.cluster_objects())
     load(object, object.root()["apiVersion"].text(), object.root()["kind"].text());
   std::vector<std::vector<Limits>> requests;
   for (ChipIndex chip = 0; chip < cluster().chips.size(); ++chip)
-    requests.push_back(specimens_.requests(chip));
-  const std::vector<const Node*> homes = nodes();
+    requests.push_back(generator_.requests(chip));
+  const std::vector<const Node*> hosts = nodes();
   for (size_t i = 0; i < pod_count; ++i) {
     const std::string name = new_name("pod");
-    const bool runs = i % 4 == 0 && !homes.empty();
+    const bool runs = i % 4 == 0 && !hosts.empty();
     const bool wants_cards = !requests.empty() && i % 4 != 0 && (tests_chips() || i % 2 == 1);
-    const Document pod =
-        specimens_.dressed(wants_cards ? specimens_.pod_asking(name, specimens_.one_of(requests))
-                                       : ObjectGenerator::plain_pod(name, specimens_.cpu_and_memory()));
-    add_pod(pod.root(), runs ? specimens_.one_of(homes)->name : "");
+    const Document pod = generator_.with_random_traits(
+        wants_cards ? generator_.pod_asking(name, generator_.one_of(requests))
+                    : ObjectGenerator::plain_pod(name, generator_.cpu_and_memory()));
+    add_pod(pod.root(), runs ? generator_.one_of(hosts)->name : "");
   }
   simulation_->engine().settle();
 }

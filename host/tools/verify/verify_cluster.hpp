@@ -18,10 +18,10 @@ class VerifyCluster {
   static constexpr size_t usual_nodes = 10;
   static constexpr size_t usual_pods = 24;
 
-  explicit VerifyCluster(const PluginUnderTest& subject)
-      : VerifyCluster(subject, subject.inputs().entry.arguments) {}
+  explicit VerifyCluster(const PluginUnderTest& tested)
+      : VerifyCluster(tested, tested.inputs().entry.arguments) {}
   /// Another `variant` gives another cluster. Throws Unloadable.
-  VerifyCluster(const PluginUnderTest& subject, const Document& arguments, uint64_t variant = 0);
+  VerifyCluster(const PluginUnderTest& tested, const Document& arguments, uint64_t variant = 0);
 
   /// The samples' nodes and copies of them, and made ones.
   void add_nodes(size_t count);
@@ -55,19 +55,19 @@ class VerifyCluster {
   std::vector<Document> sample_pods(ChipIndex chip) const;
 
   /// Whether the hooks of chips are the plugin's own.
-  bool tests_chips() const { return subject_.offers(SCORIA_DEVICE); }
+  bool tests_chips() const { return tested_.offers(SCORIA_DEVICE); }
 
   const Cluster& cluster() const { return simulation_->cluster(); }
   Hooks& hooks() { return simulation_->hooks(); }
   Simulation& simulation() { return *simulation_; }
-  ObjectGenerator& specimens() { return specimens_; }
+  ObjectGenerator& generator() { return generator_; }
 
  private:
   void load(const Document& object, std::string_view api_version, std::string_view kind);
 
-  const PluginUnderTest& subject_;
+  const PluginUnderTest& tested_;
   std::unique_ptr<Simulation> simulation_;
-  ObjectGenerator specimens_;
+  ObjectGenerator generator_;
   std::vector<Document> sample_pods_;
   std::vector<Manifest> observed_;         ///< The samples of the kinds that a backend asks for.
   NameMap<std::vector<Manifest>> copied_;  ///< Their copies, by the name of a copied node.

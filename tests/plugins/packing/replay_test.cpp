@@ -101,13 +101,13 @@ TEST(Replay, ResizesTheListEitherWay) {
 
 TEST(Replay, CountsThousandthsAndModelsExactly) {
   const std::vector<TraceNode> nodes{{8000, 64, 1, "A100"}, {8000, 64, 1, "A10"}};
-  ReplayCluster stage(load_config(std::nullopt), nodes);
+  ReplayCluster cluster(load_config(std::nullopt), nodes);
   ReplayCluster::PodId id = 0;
   for (const int64_t milli : {333, 333, 335, 334, 1})
-    stage.submit(id++, pod_type(0, 0, 1, milli, {"A10", "T4"}));
-  EXPECT_THAT(stage.settle(), ElementsAre(0, 1, 3));
-  stage.remove(0);
-  EXPECT_THAT(stage.settle(), ElementsAre(4));
+    cluster.submit(id++, pod_type(0, 0, 1, milli, {"A10", "T4"}));
+  EXPECT_THAT(cluster.settle(), ElementsAre(0, 1, 3));
+  cluster.remove(0);
+  EXPECT_THAT(cluster.settle(), ElementsAre(4));
 }
 
 TEST(Replay, MeasuresAFillAsThePaperDoes) {

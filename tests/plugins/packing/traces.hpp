@@ -42,12 +42,12 @@ inline PodMix training_mix() {
 /// Adds pods until they ask for so many more GPUs. One comes every 10 seconds, and runs for `mean_duration`.
 inline void draw_pods(Trace& trace, const PodMix& mix, int64_t gpus, uint64_t seed,
                       size_t mean_duration = 1) {
-  Rng dice(seed);
+  Rng rng(seed);
   for (int64_t demand = 0; demand < gpus * milli_per_gpu; demand += trace.pods.back().demand()) {
-    TracePod pod = mix[dice.below(mix.size())];
+    TracePod pod = mix[rng.below(mix.size())];
     pod.name = std::to_string(trace.pods.size());
     pod.created = 10 * std::ssize(trace.pods);
-    pod.duration = static_cast<int64_t>(dice.below(2 * mean_duration));
+    pod.duration = static_cast<int64_t>(rng.below(2 * mean_duration));
     trace.pods.push_back(std::move(pod));
   }
 }

@@ -66,7 +66,7 @@ std::vector<std::string> metrics_of(TestCluster& cluster,
   cluster.settle();
   std::string text;
   Exposition out([&](std::string_view piece) { text += piece; });
-  write_census_metrics(ClusterSnapshot(cluster.simulation().cluster()), MetricChoice::parse(choice), out);
+  write_snapshot_metrics(ClusterSnapshot(cluster.simulation().cluster()), MetricChoice::parse(choice), out);
   out.flush();
   std::vector<std::string> lines;
   std::istringstream stream(text);

@@ -3,7 +3,7 @@
 #include "base/input_error.hpp"
 #include "base/json/reader.hpp"
 #include "support/test_cluster.hpp"
-#include "tools/simulate/sources.hpp"
+#include "tools/simulate/manifest_sources.hpp"
 
 namespace scoria::host {
 namespace {

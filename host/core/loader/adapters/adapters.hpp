@@ -52,7 +52,7 @@ struct Sink {
   template <auto Function, typename... Args>
   static void callback(void* sink, Args... args) noexcept {
     const Sink& own = *static_cast<Sink*>(sink);
-    own.instance.services().shielded([&] { Function(own.target, args...); });
+    own.instance.services().catching([&] { Function(own.target, args...); });
   }
 };
 

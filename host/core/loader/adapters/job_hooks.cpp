@@ -35,7 +35,7 @@ class OrderAdapter final : public Adapter<OrderHook> {
   scoria_job_order table_;
 };
 
-scoria_gang_args about(const Job& job) {
+scoria_gang_args gang_args(const Job& job) {
   return {.struct_size = SCORIA_SIZE_THROUGH(scoria_gang_args, pod_started), .job = &job.view};
 }
 
@@ -48,18 +48,18 @@ class GangAdapter final : public Adapter<GangHook> {
   }
 
   Status viable(const Job& job) override {
-    scoria_gang_args args = about(job);
+    scoria_gang_args args = gang_args(job);
     return call("gang.viable", table_.viable, args);
   }
 
   bool whole(const Job& job) override {
-    scoria_gang_args args = about(job);
+    scoria_gang_args args = gang_args(job);
     return call("gang.whole", table_.whole, args, Refusal::Bare).ok();
   }
 
   Need need(const Pod& pod, bool started) override {
     constexpr const char* hook = "gang.need";
-    scoria_gang_args args = about(*pod.job);
+    scoria_gang_args args = gang_args(*pod.job);
     args.pod = &pod.view;
     args.pod_started = started ? 1 : 0;
     const Status::Kind kind = call(hook, table_.need, args, Refusal::Fault).kind;
@@ -121,7 +121,7 @@ class DomainAdapter final : public Adapter<DomainHook> {
   }
 
   Status confines(const Pod& pod) override {
-    scoria_gang_args args = about(*pod.job);
+    scoria_gang_args args = gang_args(*pod.job);
     args.pod = &pod.view;
     return call("gang.confines", table_.confines, args);
   }

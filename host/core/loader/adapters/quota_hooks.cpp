@@ -4,7 +4,7 @@
 namespace scoria::host {
 namespace {
 
-scoria_quota_args question(const Job& job, Amounts amounts, bool wants_message) {
+scoria_quota_args quota_args(const Job& job, Amounts amounts, bool wants_message) {
   return {.struct_size = SCORIA_SIZE_THROUGH(scoria_quota_args, more_nodes_help),
           .wants_message = wants_message ? 1U : 0U,
           .job = &job.view,
@@ -23,11 +23,11 @@ class QuotaAdapter final : public Adapter<QuotaHook> {
   QuotaAdapter(Instance& instance, const scoria_quota& table) : Adapter(instance), table_(table) {}
 
   QuotaStatus admit(const Job& job, Amounts amounts, bool wants_message) override {
-    return ask("quota.admit", table_.admit, question(job, amounts, wants_message));
+    return ask("quota.admit", table_.admit, quota_args(job, amounts, wants_message));
   }
 
   QuotaStatus charge(const Pod& pod, Amounts amounts, bool wants_message) override {
-    scoria_quota_args args = question(*pod.job, amounts, wants_message);
+    scoria_quota_args args = quota_args(*pod.job, amounts, wants_message);
     args.pod = &pod.view;
     return ask("quota.charge", table_.charge, args);
   }
@@ -127,12 +127,12 @@ class ShareAdapter final : public Adapter<ShareHook> {
   }
 
   Status claim(const Job& job, Amounts amounts) override {
-    scoria_quota_args args = question(job, amounts, true);
+    scoria_quota_args args = quota_args(job, amounts, true);
     return call("quota.claim", table_.claim, args);
   }
 
   bool gives_back(const Job& job, Amounts amounts, const Job& claimant) override {
-    scoria_quota_args args = question(job, amounts, false);
+    scoria_quota_args args = quota_args(job, amounts, false);
     args.claimant = &claimant.view;
     return call("quota.give_back", table_.give_back, args, Refusal::Bare).kind == Status::Yes;
   }

@@ -1,4 +1,4 @@
-#include "cli/batch_heap.hpp"
+#include "cli/support/batch_heap.hpp"
 
 #include <malloc.h>
 #include <sys/mman.h>

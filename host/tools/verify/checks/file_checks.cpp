@@ -1,4 +1,4 @@
-#include "tools/verify/file_checks.hpp"
+#include "tools/verify/checks/file_checks.hpp"
 
 #include "tools/verify/check.hpp"
 #include "tools/verify/elf_file.hpp"

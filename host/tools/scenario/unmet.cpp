@@ -1,4 +1,4 @@
-#include "tools/scenario/judge.hpp"
+#include "tools/scenario/unmet.hpp"
 
 #include <fnmatch.h>
 
@@ -51,9 +51,9 @@ std::string fate_of(const PodOutcome& pod) {
                 pod.reason.empty() ? "" : concat(" (", pod.reason, ")"));
 }
 
-class Judge {
+class ExpectationChecker {
  public:
-  explicit Judge(const Outcome& outcome) : outcome_(outcome) {}
+  explicit ExpectationChecker(const Outcome& outcome) : outcome_(outcome) {}
 
   template <typename Expected>
   void check_all(const std::vector<Expected>& tables) {
@@ -175,11 +175,11 @@ class Judge {
 }  // namespace
 
 std::vector<std::string> find_unmet(const Expectations& expectations, const Outcome& outcome) {
-  Judge judge(outcome);
-  judge.check_all(expectations.pods);
-  judge.check_all(expectations.groups);
-  judge.check_all(expectations.queues);
-  return judge.take_unmet();
+  ExpectationChecker checker(outcome);
+  checker.check_all(expectations.pods);
+  checker.check_all(expectations.groups);
+  checker.check_all(expectations.queues);
+  return checker.take_unmet();
 }
 
 }  // namespace scoria::host

@@ -1,6 +1,6 @@
 // The job-order and quota hooks.
 #include "tools/verify/check.hpp"
-#include "tools/verify/plugin_checks.hpp"
+#include "tools/verify/checks/plugin_checks.hpp"
 #include "tools/verify/verify_cluster.hpp"
 
 namespace scoria::host::verify {
@@ -17,9 +17,9 @@ struct Ordering {
 
 /// False if the plugin has no such order.
 template <typename Thing, typename View>
-bool compare_keys(Monitor& monitor, VerifyCluster& bench, const Ordering<Thing, View>& ordering) {
+bool compare_keys(Monitor& monitor, VerifyCluster& fixture, const Ordering<Thing, View>& ordering) {
   const auto key_of = [&](size_t i) {
-    return (*bench.hooks().orders[0].*ordering.key_of)(*ordering.things[i]);
+    return (*fixture.hooks().orders[0].*ordering.key_of)(*ordering.things[i]);
   };
   const size_t count = ordering.things.size();
   if (count == 0 || !key_of(0)) return false;
@@ -44,7 +44,7 @@ bool compare_keys(Monitor& monitor, VerifyCluster& bench, const Ordering<Thing, 
   monitor.order_batch.reset();
   for (size_t i = 0; i < count; ++i) expect(i, together[i], concat("in a batch of ", count));
 
-  bench.simulation().apply(Clock{bench.cluster().now() + 3'600'000});
+  fixture.simulation().apply(Clock{fixture.cluster().now() + 3'600'000});
   for (size_t i = 0; i < count; ++i)
     expect(i, *key_of(i), "an hour later, and the host keeps a key until its subject changes");
   return true;
@@ -59,17 +59,16 @@ std::string spelled_amounts(const Cluster& cluster, Amounts amounts) {
 }
 
 /// Doubles one resource, or all of them, until it is far beyond any cluster. Returns whether it was refused.
-bool climb(const Cluster& cluster, Resources amounts, std::optional<Resource> only, std::string_view question,
-           const std::function<QuotaStatus(Amounts, bool)>& ask) {
+bool check_monotonic(const Cluster& cluster, Resources amounts, std::optional<Resource> only,
+                     std::string_view call, const std::function<QuotaStatus(Amounts, bool)>& ask) {
   constexpr int doublings = 24;
   std::string refused;
   for (int step = 0; step <= doublings; ++step) {
     const bool refuses = ask(amounts, false).kind == Status::No;
     if (refuses != (ask(amounts, true).kind == Status::No))
-      fail(question, " answers otherwise about ", spelled_amounts(cluster, amounts),
-           " when a message is wanted");
+      fail(call, " answers otherwise about ", spelled_amounts(cluster, amounts), " when a message is wanted");
     if (!refuses && !refused.empty())
-      fail(question, " refuses ", refused, " but allows ", spelled_amounts(cluster, amounts));
+      fail(call, " refuses ", refused, " but allows ", spelled_amounts(cluster, amounts));
     if (refuses && refused.empty()) refused = spelled_amounts(cluster, amounts);
     for (const auto [resource, quantity] : Resources(amounts)) {
       if (!only || resource == *only) amounts.set(resource, quantity * 2);
@@ -80,18 +79,18 @@ bool climb(const Cluster& cluster, Resources amounts, std::optional<Resource> on
 
 }  // namespace
 
-std::string check_order_keys(PluginUnderTest& subject) {
-  if (!subject.offers(SCORIA_JOB_ORDER)) skip("it has no job-order hook");
-  VerifyCluster bench(subject);
-  bench.populate();
-  const std::vector<Queue*>& queues = bench.cluster().queues.ordered();
-  const std::vector<Pod*> pods = bench.pods(PodState::Pending);
-  std::vector<const Job*> jobs = bench.jobs();
+std::string check_order_keys(PluginUnderTest& tested) {
+  if (!tested.offers(SCORIA_JOB_ORDER)) skip("it has no job-order hook");
+  VerifyCluster fixture(tested);
+  fixture.populate();
+  const std::vector<Queue*>& queues = fixture.cluster().queues.ordered();
+  const std::vector<Pod*> pods = fixture.pods(PodState::Pending);
+  std::vector<const Job*> jobs = fixture.jobs();
   std::erase_if(jobs, [](const Job* job) { return !is_queued(*job); });
 
   std::vector<std::string_view> hooks;
   const auto compare = [&](const auto& ordering) {
-    if (compare_keys(subject.monitor(), bench, ordering)) hooks.push_back(ordering.hook);
+    if (compare_keys(tested.monitor(), fixture, ordering)) hooks.push_back(ordering.hook);
   };
   compare(Ordering<Queue, scoria_queue>{"job-order.queue_keys",
                                         {queues.begin(), queues.end()},
@@ -105,23 +104,24 @@ std::string check_order_keys(PluginUnderTest& subject) {
   return listed(hooks);
 }
 
-std::string check_quota_refusals(PluginUnderTest& subject) {
-  VerifyCluster bench(subject);
-  if (bench.hooks().quotas.empty()) skip("it has no quota hook with admit or charge");
-  bench.populate();
-  QuotaHook& quota = *bench.hooks().quotas[0];
+std::string check_quota_refusals(PluginUnderTest& tested) {
+  VerifyCluster fixture(tested);
+  if (fixture.hooks().quotas.empty()) skip("it has no quota hook with admit or charge");
+  fixture.populate();
+  QuotaHook& quota = *fixture.hooks().quotas[0];
   size_t refusals = 0;
-  for (const Pod* pod : bench.pods(PodState::Pending)) {
+  for (const Pod* pod : fixture.pods(PodState::Pending)) {
     if (!is_queued(*pod->job)) continue;
     const Resources& charge = pod->allocation.charge;
     std::vector<std::optional<Resource>> growing{std::nullopt};
     for (const Amount amount : charge) growing.emplace_back(amount.resource);
     for (const std::optional<Resource> only : growing) {
-      refusals += climb(bench.cluster(), charge, only, concat("quota.charge for pod ", pod->full_name()),
-                        [&](Amounts amounts, bool explain) { return quota.charge(*pod, amounts, explain); });
-      refusals +=
-          climb(bench.cluster(), charge, only, concat("quota.admit for the job of pod ", pod->full_name()),
-                [&](Amounts amounts, bool explain) { return quota.admit(*pod->job, amounts, explain); });
+      refusals += check_monotonic(
+          fixture.cluster(), charge, only, concat("quota.charge for pod ", pod->full_name()),
+          [&](Amounts amounts, bool explain) { return quota.charge(*pod, amounts, explain); });
+      refusals += check_monotonic(
+          fixture.cluster(), charge, only, concat("quota.admit for the job of pod ", pod->full_name()),
+          [&](Amounts amounts, bool explain) { return quota.admit(*pod->job, amounts, explain); });
     }
   }
   if (refusals == 0)

@@ -17,7 +17,7 @@ struct SourceFile {
 };
 
 /// All functions throw InputError.
-struct Sources {
+struct ImportSources {
   /// A file, a folder, or `-` for standard input.
   void read(const std::string& path);
   void parse(const std::string& name, std::string contents);

@@ -1,4 +1,4 @@
-#include "cli/volcano_flags.hpp"
+#include "cli/flags/volcano_flags.hpp"
 
 #include <cstdlib>
 #include <set>
@@ -10,7 +10,7 @@
 #include "k8s/client/client.hpp"
 #include "k8s/client/paths.hpp"
 #include "server/compat/import.hpp"
-#include "server/compat/knowledge.hpp"
+#include "server/compat/import_rules.hpp"
 
 namespace scoria::host {
 namespace {
@@ -49,7 +49,7 @@ class VolcanoFlags::Given {
     for (std::string& word : std::exchange(words, {})) given.push_back({std::move(word)});
     program_.flags = migrate::read_flags(given, &words);
     if (!parse_integer(text_of("--v", "0"))) throw InputError("-v must be a number");
-    for (const Value name : migrate::knowledge()["volcano"]["environment"]) {
+    for (const Value name : migrate::import_rules()["volcano"]["environment"]) {
       const std::string key(name.key());
       if (const char* value = std::getenv(key.c_str()))
         program_.environment.add(key, migrate::text_document(value).root(), {});
@@ -76,7 +76,7 @@ class VolcanoFlags::Given {
     if (is_on("--enable-healthz", false))
       options.health = ListenAddress::parse(text_of("--healthz-address", ":11251"));
     if (const std::string master = text_of("--master"); !master.empty()) use_master(master, options);
-    for (const Value name : migrate::knowledge()["volcano"]["flags"]["operating"])
+    for (const Value name : migrate::import_rules()["volcano"]["flags"]["operating"])
       program_.flags.take(name.text());
 
     if (has_own_config_) return review_beside_config();
@@ -131,7 +131,7 @@ class VolcanoFlags::Given {
   }
 
   void review_beside_config() {
-    for (const Value name : migrate::knowledge()["volcano"]["flags"]["imported"]) {
+    for (const Value name : migrate::import_rules()["volcano"]["flags"]["imported"]) {
       if (program_.flags.find(name.text()) == nullptr) continue;
       throw InputError(
           concat(name.text(), " cannot stand beside --config; `scoria config import` puts it in that file"));
@@ -140,7 +140,7 @@ class VolcanoFlags::Given {
   }
 
   Config load() {
-    migrate::Sources sources{.volcano = program_};
+    migrate::ImportSources sources{.volcano = program_};
     if (const std::string conf = text_of("--scheduler-conf"); !conf.empty()) {
       sources.read(conf);
       if (sources.volcano_confs.empty()) throw InputError(concat(conf, ":1: actions is missing"));

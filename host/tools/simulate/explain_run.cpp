@@ -1,4 +1,4 @@
-#include "tools/simulate/inquiry.hpp"
+#include "tools/simulate/explain_run.hpp"
 
 #include "base/input_error.hpp"
 #include "tools/simulate/explanation.hpp"
@@ -6,24 +6,24 @@
 namespace scoria::host {
 namespace {
 
-class Inquiry {
+class ExplainRun {
  public:
-  Inquiry(Simulation& simulation, std::string_view namespace_name)
+  ExplainRun(Simulation& simulation, std::string_view namespace_name)
       : simulation_(simulation), namespace_name_(namespace_name) {}
 
   /// Evicted pods and their jobs vanish, so what is needed of them is noted before the run.
   void follow(const Pod& pod) {
-    Subject& subject = subjects_[std::string(pod.object.meta.name)];
-    subject.charge = pod.allocation.charge;
-    if (pod.job != nullptr) subject.queue = pod.job->queue->name;
+    FollowedPod& noted = followed_[std::string(pod.object.meta.name)];
+    noted.charge = pod.allocation.charge;
+    if (pod.job != nullptr) noted.queue = pod.job->queue->name;
   }
 
   void run() {
     simulation_.engine().on_choice([this](const Pod& pod) {
-      Subject* subject = pod.object.meta.namespace_name == namespace_name_
-                             ? find_in(subjects_, pod.object.meta.name)
-                             : nullptr;
-      if (subject != nullptr) subject->at_choice = simulation_.engine().explain(pod.object.meta.uid);
+      FollowedPod* noted = pod.object.meta.namespace_name == namespace_name_
+                               ? find_in(followed_, pod.object.meta.name)
+                               : nullptr;
+      if (noted != nullptr) noted->at_choice = simulation_.engine().explain(pod.object.meta.uid);
     });
     simulation_.run();
     simulation_.engine().on_choice(nullptr);
@@ -33,10 +33,10 @@ class Inquiry {
   const Outcome& outcome() const { return outcome_; }
 
   /// One pod stands for all with the same fate and reason.
-  void tell_of_pods(std::vector<std::string>& sections) {
+  void describe_pods(std::vector<std::string>& sections) {
     std::vector<std::pair<const PodOutcome*, size_t>> kinds;
     for (const PodOutcome& pod : outcome_.pods) {
-      if (pod.namespace_name != namespace_name_ || !subjects_.contains(pod.name)) continue;
+      if (pod.namespace_name != namespace_name_ || !followed_.contains(pod.name)) continue;
       const auto alike = std::ranges::find_if(kinds, [&](const auto& kind) {
         return kind.first->fate == pod.fate && kind.first->reason == pod.reason;
       });
@@ -48,37 +48,37 @@ class Inquiry {
     }
     for (const auto& [pod, others] : kinds) {
       sections.push_back(explain_pod(*pod, others));
-      tell_of(*pod, subjects_.at(pod->name), sections);
+      describe_pod(*pod, followed_.at(pod->name), sections);
     }
   }
 
  private:
-  struct Subject {
+  struct FollowedPod {
     Resources charge;
     std::string queue;
     std::optional<Diagnosis> at_choice;
   };
 
-  void tell_of(const PodOutcome& outcome, const Subject& subject, std::vector<std::string>& sections) {
+  void describe_pod(const PodOutcome& outcome, const FollowedPod& noted, std::vector<std::string>& sections) {
     const Cluster& cluster = simulation_.cluster();
     const Pod* pod = simulation_.find_pod(namespace_name_, outcome.name);
-    if (const Queue* queue = cluster.queues.find(subject.queue)) {
+    if (const Queue* queue = cluster.queues.find(noted.queue)) {
       sections.push_back(
-          explain_queues(cluster, *queue, pod != nullptr ? pod->allocation.charge : subject.charge));
+          explain_queues(cluster, *queue, pod != nullptr ? pod->allocation.charge : noted.charge));
     }
     if (outcome.fate == Fate::Pending && pod != nullptr) {
       const std::optional<Diagnosis> now = simulation_.engine().explain(pod->object.meta.uid);
       if (now) sections.push_back(explain_nodes(*now, "now, for this pod alone"));
     } else if (outcome.fate == Fate::Bound && pod->safe_until > 0) {
       sections.emplace_back("Its node was chosen for the cheapest pods to evict, not by score.\n");
-    } else if (outcome.fate == Fate::Bound && subject.at_choice) {
-      sections.push_back(explain_nodes(*subject.at_choice, "when it was placed"));
+    } else if (outcome.fate == Fate::Bound && noted.at_choice) {
+      sections.push_back(explain_nodes(*noted.at_choice, "when it was placed"));
     }
   }
 
   Simulation& simulation_;
   std::string_view namespace_name_;
-  NameMap<Subject> subjects_;
+  NameMap<FollowedPod> followed_;
   Outcome outcome_;
 };
 
@@ -95,25 +95,25 @@ std::string run_and_explain(Simulation& simulation, std::string_view namespace_n
   const Pod* pod = simulation.find_pod(namespace_name, name);
   const Job* job = pod == nullptr ? find_group(simulation.cluster(), namespace_name, name) : nullptr;
   const bool has_group = job != nullptr && job->group;
-  Inquiry inquiry(simulation, namespace_name);
-  if (pod != nullptr) inquiry.follow(*pod);
-  if (job != nullptr) std::ranges::for_each(job->pods, [&](const Pod* member) { inquiry.follow(*member); });
-  inquiry.run();
+  ExplainRun followed(simulation, namespace_name);
+  if (pod != nullptr) followed.follow(*pod);
+  if (job != nullptr) std::ranges::for_each(job->pods, [&](const Pod* member) { followed.follow(*member); });
+  followed.run();
 
   const auto named = [&](const auto& item) {
     return item.namespace_name == namespace_name && item.name == name;
   };
   std::vector<std::string> sections;
   if (has_group) {
-    sections.push_back(explain_group(*std::ranges::find_if(inquiry.outcome().groups, named)));
+    sections.push_back(explain_group(*std::ranges::find_if(followed.outcome().groups, named)));
     if (job->pods.empty())
       sections.push_back(explain_queues(simulation.cluster(), *job->queue, job->group->min_resources));
   }
-  inquiry.tell_of_pods(sections);
+  followed.describe_pods(sections);
   if (sections.empty()) {
     // The engine keeps no record of a pod that waits for another scheduler.
-    const auto other = std::ranges::find_if(inquiry.outcome().pods, named);
-    if (other != inquiry.outcome().pods.end()) return explain_pod(*other, 0);
+    const auto other = std::ranges::find_if(followed.outcome().pods, named);
+    if (other != followed.outcome().pods.end()) return explain_pod(*other, 0);
     throw InputError(concat("there is no PodGroup or unfinished pod ", namespace_name, "/", name));
   }
   std::string out;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "tools/simulate/sources.hpp"
+#include "tools/simulate/manifest_sources.hpp"
 
 namespace scoria::host {
 
@@ -16,7 +16,7 @@ struct SimulationOptions {
   }
 
   std::optional<std::filesystem::path> config;
-  Sources sources;
+  ManifestSources sources;
   bool webhook = false;
 };
 

@@ -1,4 +1,4 @@
-#include "tools/simulate/family_index.hpp"
+#include "tools/simulate/owner_index.hpp"
 
 namespace scoria::host {
 namespace {
@@ -7,8 +7,8 @@ std::string key_of(std::string_view kind, std::string_view namespace_name, std::
   return concat(kind, " ", namespace_name, "/", name);
 }
 
-std::string family_key(std::string_view api_version, std::string_view kind, std::string_view namespace_name,
-                       std::string_view name) {
+std::string owner_key(std::string_view api_version, std::string_view kind, std::string_view namespace_name,
+                      std::string_view name) {
   return concat(api_version, " ", key_of(kind, namespace_name, name));
 }
 
@@ -23,7 +23,7 @@ bool is_replica_set(const InputObject& object) {
 
 }  // namespace
 
-FamilyIndex::FamilyIndex(std::span<const InputObject> objects) {
+OwnerIndex::OwnerIndex(std::span<const InputObject> objects) {
   for (const InputObject& object : objects) note(object);
   // ReplicaSets go first, so that a fault in one is not blamed on its pod.
   for (const bool replica_sets : {true, false}) {
@@ -37,19 +37,19 @@ FamilyIndex::FamilyIndex(std::span<const InputObject> objects) {
   }
 }
 
-void FamilyIndex::note(const InputObject& object) {
+void OwnerIndex::note(const InputObject& object) {
   if (object.is(BuiltIn::CoschedulingGroup)) return;
   by_name_[key_of(object.source->kind, object.namespace_name(), object.name())] = &object;
 }
 
-void FamilyIndex::adopt(const InputObject& object) {
+void OwnerIndex::adopt(const InputObject& object) {
   const Value metadata = object.root()["metadata"];
   const Value controller = controller_of(metadata);
   if (!controller) return;
   const std::string_view namespace_name = object.namespace_name();
   const std::string_view kind = controller["kind"].text();
   const std::string_view name = controller["name"].text();
-  children_[family_key(controller["apiVersion"].text(), kind, namespace_name, name)].push_back(&object);
+  children_[owner_key(controller["apiVersion"].text(), kind, namespace_name, name)].push_back(&object);
   if (kind != "ReplicaSet") return;
 
   // A Deployment names its ReplicaSets after itself and the hash that their pods carry.
@@ -61,14 +61,14 @@ void FamilyIndex::adopt(const InputObject& object) {
     deployment = name.substr(0, name.size() - suffix.size());
   }
   if (!deployment.empty())
-    children_[family_key("apps/v1", "Deployment", namespace_name, deployment)].push_back(&object);
+    children_[owner_key("apps/v1", "Deployment", namespace_name, deployment)].push_back(&object);
 }
 
-std::vector<Value> FamilyIndex::children(const InputObject& workload, BuiltIn kind) const {
+std::vector<Value> OwnerIndex::children(const InputObject& workload, BuiltIn kind) const {
   std::vector<Value> found;
   const Manifest& source = *workload.source;
-  if (const auto* all = find_in(children_, family_key(source.api_version, source.kind,
-                                                      workload.namespace_name(), workload.name()))) {
+  if (const auto* all = find_in(children_, owner_key(source.api_version, source.kind,
+                                                     workload.namespace_name(), workload.name()))) {
     for (const InputObject* child : *all) {
       if (child->is(kind)) found.push_back(child->root());
     }
@@ -76,25 +76,25 @@ std::vector<Value> FamilyIndex::children(const InputObject& workload, BuiltIn ki
   return found;
 }
 
-bool FamilyIndex::has_deployment(const InputObject& object) const {
+bool OwnerIndex::has_deployment(const InputObject& object) const {
   return is_replica_set(object) &&
          by_name_.contains(key_of("Deployment", object.namespace_name(), deployment_of(object.root())));
 }
 
-Value FamilyIndex::pod_named(std::string_view namespace_name, std::string_view name) const {
+Value OwnerIndex::pod_named(std::string_view namespace_name, std::string_view name) const {
   const auto* found = find_in(by_name_, key_of("Pod", namespace_name, name));
   return found != nullptr && *found != nullptr ? (*found)->root() : Value();
 }
 
-bool FamilyIndex::has_group(std::string_view namespace_name, std::string_view name) const {
+bool OwnerIndex::has_group(std::string_view namespace_name, std::string_view name) const {
   return by_name_.contains(key_of("PodGroup", namespace_name, name));
 }
 
-bool FamilyIndex::claim_pod_name(std::string_view namespace_name, std::string_view name) {
+bool OwnerIndex::claim_pod_name(std::string_view namespace_name, std::string_view name) {
   return by_name_.try_emplace(key_of("Pod", namespace_name, name)).second;
 }
 
-int64_t FamilyIndex::priority_of(std::string_view priority_class) const {
+int64_t OwnerIndex::priority_of(std::string_view priority_class) const {
   const auto* found = find_in(by_name_, key_of("PriorityClass", "", priority_class));
   return found != nullptr ? (*found)->root()["value"].integer().value_or(0) : 0;
 }

@@ -1,4 +1,4 @@
-#include "server/compat/sources.hpp"
+#include "server/compat/import_sources.hpp"
 
 #include <filesystem>
 
@@ -21,7 +21,7 @@ void check_size(Value value, const Place& place) {
   if (count_values(value) > most_values) place.fail(concat("it has over ", most_values, " values"));
 }
 
-void add_file(SourceFile file, Sources& sources) {
+void add_file(SourceFile file, ImportSources& sources) {
   const Value root = file.manifest.root();
   check_size(root, file.place());
   if (file.manifest.kind == profile_kind) {
@@ -41,7 +41,7 @@ bool holds_settings(Value entry) {
          has(profile_kind) || (has("actions") && has("tiers") && has("plugins"));
 }
 
-bool add_config_map(const Manifest& map, Sources& sources) {
+bool add_config_map(const Manifest& map, ImportSources& sources) {
   const std::string name(map.root()["metadata"]["name"].text());
   std::vector<Manifest> files;
   for (const Value entry : as_object(map.root()["data"])) {
@@ -115,7 +115,7 @@ class Container {
   std::vector<Word> words_;
 };
 
-bool add_workload(const Manifest& workload, Sources& sources) {
+bool add_workload(const Manifest& workload, ImportSources& sources) {
   std::vector<Container> containers;
   for (const Value spec : as_object_list(workload.root()["spec"]["template"]["spec"]["containers"])) {
     containers.emplace_back(workload, spec);
@@ -141,7 +141,7 @@ bool add_workload(const Manifest& workload, Sources& sources) {
   return true;
 }
 
-bool add_object(const Manifest& object, const std::string& path, Sources& sources) {
+bool add_object(const Manifest& object, const std::string& path, ImportSources& sources) {
   if (object.kind == "ConfigMap") return add_config_map(object, sources);
   if (object.kind == "Deployment" || object.kind == "StatefulSet") return add_workload(object, sources);
   if (object.kind != bare_kind && object.kind != profile_kind) return false;
@@ -149,7 +149,7 @@ bool add_object(const Manifest& object, const std::string& path, Sources& source
   return true;
 }
 
-void add_objects(const std::vector<Manifest>& objects, const std::string& path, Sources& sources) {
+void add_objects(const std::vector<Manifest>& objects, const std::string& path, ImportSources& sources) {
   for (const Manifest& object : objects) {
     try {
       if (!add_object(object, path, sources)) ++sources.skipped[std::string(object.kind)];
@@ -161,7 +161,7 @@ void add_objects(const std::vector<Manifest>& objects, const std::string& path, 
 
 }  // namespace
 
-void Sources::read(const std::string& path) {
+void ImportSources::read(const std::string& path) {
   std::vector<Manifest> objects;
   read_manifests(path, objects, bare_kind);
   // A failed export must not pass for a scheduler with its defaults.
@@ -169,13 +169,13 @@ void Sources::read(const std::string& path) {
   add_objects(objects, path, *this);
 }
 
-void Sources::parse(const std::string& name, std::string contents) {
+void ImportSources::parse(const std::string& name, std::string contents) {
   std::vector<Manifest> objects;
   parse_manifests(name, std::move(contents), objects);
   add_objects(objects, name, *this);
 }
 
-bool Sources::empty() const {
+bool ImportSources::empty() const {
   return volcano_confs.empty() && device_files.empty() && profiles.empty() && !volcano && !hami;
 }
 

@@ -1,4 +1,4 @@
-#include "cli/logging.hpp"
+#include "cli/support/logging.hpp"
 
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>

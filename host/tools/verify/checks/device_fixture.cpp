@@ -1,4 +1,4 @@
-#include "tools/verify/chip_trials.hpp"
+#include "tools/verify/checks/device_fixture.hpp"
 
 #include <map>
 
@@ -9,48 +9,48 @@
 namespace scoria::host::verify {
 namespace {
 
-std::string why_no_cards(VerifyCluster& bench, ChipIndex chip) {
+std::string why_no_cards(VerifyCluster& fixture, ChipIndex chip) {
   std::string cause;
-  for (const Node* node : bench.nodes()) {
+  for (const Node* node : fixture.nodes()) {
     const Inventory* inventory = node->inventory(chip);
     if (cause.empty() && inventory != nullptr && !inventory->problem().empty())
       cause = concat(" (node ", node->name, ": ", abridged(inventory->problem()), ")");
   }
   std::set<std::string_view> kinds;
-  for (const ApiKind& kind : bench.hooks().kinds) kinds.insert(kind.plural);
+  for (const ApiKind& kind : fixture.hooks().kinds) kinds.insert(kind.plural);
   return concat("it found no healthy card", cause, "; give a node as its device plugin registers it",
                 kinds.empty() ? "" : concat(", and its ", listed(kinds), ','), " with --samples");
 }
 
 }  // namespace
 
-std::unique_ptr<VerifyCluster> device_bench(const PluginUnderTest& subject, const Document& arguments) {
+std::unique_ptr<VerifyCluster> device_fixture(const PluginUnderTest& tested, const Document& arguments) {
   constexpr size_t node_count = 8;
-  if (!subject.offers(SCORIA_DEVICE)) skip("it has no device hook");
-  auto bench = std::make_unique<VerifyCluster>(subject, arguments);
-  bench->populate(node_count, 0);
+  if (!tested.offers(SCORIA_DEVICE)) skip("it has no device hook");
+  auto fixture = std::make_unique<VerifyCluster>(tested, arguments);
+  fixture->populate(node_count, 0);
   // Nothing can be made up for such a backend, so without samples it would pass without a single placement.
-  const size_t chips = bench->cluster().chips.size();
+  const size_t chips = fixture->cluster().chips.size();
   bool has_a_card = false;
-  for (ChipIndex chip = 0; chip < chips; ++chip) has_a_card |= !nodes_with_cards(*bench, chip).empty();
-  if (!has_a_card && chips > 0 && !bench->hooks().kinds.empty()) fail(why_no_cards(*bench, 0));
-  return bench;
+  for (ChipIndex chip = 0; chip < chips; ++chip) has_a_card |= !nodes_with_cards(*fixture, chip).empty();
+  if (!has_a_card && chips > 0 && !fixture->hooks().kinds.empty()) fail(why_no_cards(*fixture, 0));
+  return fixture;
 }
 
-std::vector<const Node*> nodes_with_cards(const VerifyCluster& bench, ChipIndex chip) {
-  std::vector<const Node*> nodes = bench.nodes();
+std::vector<const Node*> nodes_with_cards(const VerifyCluster& fixture, ChipIndex chip) {
+  std::vector<const Node*> nodes = fixture.nodes();
   std::erase_if(nodes, [&](const Node* node) {
-    return !has_cards(bench.cluster(), *node, chip) ||
+    return !has_cards(fixture.cluster(), *node, chip) ||
            std::ranges::none_of(node->inventory(chip)->specs(), &CardSpec::healthy);
   });
   return nodes;
 }
 
-Document bound_with(VerifyCluster& bench, const Pod& pod, const HookProbe& question, ChipIndex chip,
+Document bound_with(VerifyCluster& fixture, const Pod& pod, const HookProbe& probe, ChipIndex chip,
                     const Node& node, const Proposal& grants) {
   Bind bind;
   const Status answer =
-      bench.hooks().chips[chip]->encode(pod, question.prepared(), *node.inventory(chip), grants, bind);
+      fixture.hooks().chips[chip]->encode(pod, probe.prepared(), *node.inventory(chip), grants, bind);
   if (!answer.ok()) fail("device.encode refuses its own proposal ", describe(grants), ": ", answer.message);
   Document bound = with_text(pod.view.object, {"spec", "nodeName"}, node.name);
   for (const auto& [key, value] : bind.annotations)
@@ -65,10 +65,11 @@ Allocation allocation_of(const Cluster& cluster, const Pod& pod, ChipIndex chip,
   return make_allocation(cluster, pod, PodState::Binding, *cluster.nodes.at(node.index), std::move(parts));
 }
 
-Coverage::Coverage(VerifyCluster& bench, std::string_view lack) {
-  for (ChipIndex chip = 0; chip < bench.cluster().chips.size(); ++chip) {
-    chips_.push_back({bench.cluster().chips[chip].name,
-                      nodes_with_cards(bench, chip).empty() ? why_no_cards(bench, chip) : std::string(lack)});
+Coverage::Coverage(VerifyCluster& fixture, std::string_view lack) {
+  for (ChipIndex chip = 0; chip < fixture.cluster().chips.size(); ++chip) {
+    chips_.push_back({fixture.cluster().chips[chip].name, nodes_with_cards(fixture, chip).empty()
+                                                              ? why_no_cards(fixture, chip)
+                                                              : std::string(lack)});
   }
 }
 

@@ -6,10 +6,10 @@ namespace scoria::host {
 
 /// Which pods, ReplicaSets and PodGroups of the input belong to which workload. It goes by names, because a
 /// manifest that is laid over a cluster has no UID.
-class FamilyIndex {
+class OwnerIndex {
  public:
   /// The objects must outlive it. Throws InputError.
-  explicit FamilyIndex(std::span<const InputObject> objects);
+  explicit OwnerIndex(std::span<const InputObject> objects);
 
   /// The objects of one kind that the workload controls. A Deployment controls its ReplicaSets' pods too.
   std::vector<Value> children(const InputObject& workload, BuiltIn kind) const;

@@ -1,4 +1,4 @@
-#include "tools/simulate/sources.hpp"
+#include "tools/simulate/manifest_sources.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -93,7 +93,7 @@ std::vector<Manifest> list_cluster(const std::optional<std::filesystem::path>& k
   return manifests;
 }
 
-std::vector<Manifest> read_sources(const Sources& sources, std::span<const ReadKind> kinds) {
+std::vector<Manifest> read_sources(const ManifestSources& sources, std::span<const ReadKind> kinds) {
   std::vector<Manifest> manifests;
   for (const std::string& path : sources.files) read_manifests(path, manifests);
   treat_snapshots_as_live(manifests);

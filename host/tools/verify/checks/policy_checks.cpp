@@ -2,9 +2,9 @@
 #include <map>
 
 #include "tools/verify/check.hpp"
-#include "tools/verify/chip_trials.hpp"
+#include "tools/verify/checks/device_fixture.hpp"
+#include "tools/verify/checks/plugin_checks.hpp"
 #include "tools/verify/documents.hpp"
-#include "tools/verify/plugin_checks.hpp"
 
 namespace scoria::host::verify {
 namespace {
@@ -31,8 +31,8 @@ bool has_like_cards(const Inventory& inventory) {
 }
 
 /// Samples lose the annotations by which a pod overrules the policy.
-std::vector<Document> policy_pods(VerifyCluster& bench, ChipIndex chip) {
-  std::vector<Document> pods = bench.sample_pods(chip);
+std::vector<Document> policy_pods(VerifyCluster& fixture, ChipIndex chip) {
+  std::vector<Document> pods = fixture.sample_pods(chip);
   for (Document& pod : pods) {
     for (const Document sample = pod; const Value annotation : sample.root()["metadata"]["annotations"]) {
       const auto says = [&](std::string_view word) {
@@ -42,65 +42,65 @@ std::vector<Document> policy_pods(VerifyCluster& bench, ChipIndex chip) {
         pod = with_field(pod.root(), {"metadata", "annotations", annotation.key()}, {});
     }
   }
-  for (const Limits& limits : bench.specimens().requests(chip))
+  for (const Limits& limits : fixture.generator().requests(chip))
     pods.push_back(ObjectGenerator::plain_pod("any", limits));
   return pods;
 }
 
 /// Nothing unless the pod takes one card. Several are chosen by their links too.
-std::optional<Preference> preference_of(VerifyCluster& bench, ChipIndex chip, const Pod& pod,
-                                        const std::array<const Node*, 2>& twins) {
-  const std::optional<HookProbe> question = HookProbe::for_chip(bench, pod, chip);
-  const std::vector<Proposal> first = question ? question->proposals(*twins[0], 1) : std::vector<Proposal>();
+std::optional<Preference> preference_of(VerifyCluster& fixture, ChipIndex chip, const Pod& pod,
+                                        const std::array<const Node*, 2>& copies) {
+  const std::optional<HookProbe> probe = HookProbe::for_chip(fixture, pod, chip);
+  const std::vector<Proposal> first = probe ? probe->proposals(*copies[0], 1) : std::vector<Proposal>();
   if (first.empty() || first[0].size() != 1) return std::nullopt;
-  const Document bound = bound_with(bench, pod, *question, chip, *twins[0], first[0]);
-  const Pod* tenant = bench.add_pod(renamed(bound.root(), "verify-tenant"));
+  const Document bound = bound_with(fixture, pod, *probe, chip, *copies[0], first[0]);
+  const Pod* tenant = fixture.add_pod(renamed(bound.root(), "verify-tenant"));
   if (tenant == nullptr) return std::nullopt;
 
   const auto shares = [&](const Proposal& grants) {
     return !grants.empty() && grants[0].card == first[0][0].card;
   };
   const std::vector<Proposal> next =
-      question->proposals(*twins[0], static_cast<uint32_t>(twins[0]->inventory(chip)->specs().size()));
+      probe->proposals(*copies[0], static_cast<uint32_t>(copies[0]->inventory(chip)->specs().size()));
   Preference preference{std::ranges::any_of(next, shares), !next.empty() && shares(next[0])};
-  if (const auto fits = question->fit(twins); fits[0].reason == 0 && fits[1].reason == 0)
+  if (const auto fits = probe->fit(copies); fits[0].reason == 0 && fits[1].reason == 0)
     preference.lead = fits[0].score - fits[1].score;
-  const bool is_booked = !tenant->allocation.cards.empty();
-  bench.remove(*tenant);
-  return is_booked ? std::optional(preference) : std::nullopt;
+  const bool holds_cards = !tenant->allocation.cards.empty();
+  fixture.remove(*tenant);
+  return holds_cards ? std::optional(preference) : std::nullopt;
 }
 
-void add_preferences(VerifyCluster& bench, ChipIndex chip, const Node& model, Preferences& preferences) {
-  const std::array twins{bench.add_copy(model.view.object, "verify-used"),
-                         bench.add_copy(model.view.object, "verify-idle")};
-  const auto is_usable = [&](const Node* twin) { return has_cards(bench.cluster(), *twin, chip); };
-  const bool comparable = std::ranges::all_of(twins, is_usable);
-  for (const Document& document : comparable ? policy_pods(bench, chip) : std::vector<Document>()) {
-    const Pod* pod = bench.add_pod(renamed(document.root(), "verify-probe"));
+void add_preferences(VerifyCluster& fixture, ChipIndex chip, const Node& model, Preferences& preferences) {
+  const std::array copies{fixture.add_copy(model.view.object, "verify-used"),
+                          fixture.add_copy(model.view.object, "verify-idle")};
+  const auto is_usable = [&](const Node* copy) { return has_cards(fixture.cluster(), *copy, chip); };
+  const bool comparable = std::ranges::all_of(copies, is_usable);
+  for (const Document& document : comparable ? policy_pods(fixture, chip) : std::vector<Document>()) {
+    const Pod* pod = fixture.add_pod(renamed(document.root(), "verify-probe"));
     if (pod == nullptr) continue;
-    if (const std::optional<Preference> preference = preference_of(bench, chip, *pod, twins))
+    if (const std::optional<Preference> preference = preference_of(fixture, chip, *pod, copies))
       preferences.try_emplace({chip, concat(describe(*pod), " and the cards of node ", model.name)},
                               *preference);
-    bench.remove(*pod);
+    fixture.remove(*pod);
   }
-  for (const Node* twin : twins) bench.remove(*twin);
+  for (const Node* copy : copies) fixture.remove(*copy);
 }
 
-Preferences preferences_under(const PluginUnderTest& subject, std::string_view argument,
+Preferences preferences_under(const PluginUnderTest& tested, std::string_view argument,
                               std::string_view policy) {
   constexpr size_t most_nodes = 3;
-  std::unique_ptr<VerifyCluster> bench;
+  std::unique_ptr<VerifyCluster> fixture;
   try {
-    bench = device_bench(subject, with_text(subject.inputs().entry.arguments.root(), {argument}, policy));
+    fixture = device_fixture(tested, with_text(tested.inputs().entry.arguments.root(), {argument}, policy));
   } catch (const Unloadable& error) {
     fail("it does not accept ", argument, " = \"", policy, "\": ", error.what());
   }
   Preferences preferences;
-  for (ChipIndex chip = 0; chip < bench->cluster().chips.size(); ++chip) {
-    std::vector<const Node*> models = nodes_with_cards(*bench, chip);
+  for (ChipIndex chip = 0; chip < fixture->cluster().chips.size(); ++chip) {
+    std::vector<const Node*> models = nodes_with_cards(*fixture, chip);
     std::erase_if(models, [&](const Node* node) { return !has_like_cards(*node->inventory(chip)); });
     models.resize(std::min(models.size(), most_nodes));
-    for (const Node* model : models) add_preferences(*bench, chip, *model, preferences);
+    for (const Node* model : models) add_preferences(*fixture, chip, *model, preferences);
   }
   return preferences;
 }
@@ -108,19 +108,19 @@ Preferences preferences_under(const PluginUnderTest& subject, std::string_view a
 /// What is wrong, which is empty if all is well. Nothing if the policy could make no difference.
 using Judge = std::optional<std::string> (*)(const Preference& binpack, const Preference& spread);
 
-std::string compare_policies(PluginUnderTest& subject, std::string_view argument, std::string_view lack,
+std::string compare_policies(PluginUnderTest& tested, std::string_view argument, std::string_view lack,
                              Judge judge) {
-  Coverage coverage(*device_bench(subject, subject.inputs().entry.arguments), lack);
-  if (std::ranges::count(subject.library().description().arguments, argument, &ArgumentSpec::name) == 0)
+  Coverage coverage(*device_fixture(tested, tested.inputs().entry.arguments), lack);
+  if (std::ranges::count(tested.library().description().arguments, argument, &ArgumentSpec::name) == 0)
     skip("it has no argument ", argument);
-  const Preferences spread = preferences_under(subject, argument, "spread");
-  for (const auto& [trial, packed] : preferences_under(subject, argument, "binpack")) {
-    const auto spreading = spread.find(trial);
+  const Preferences spread = preferences_under(tested, argument, "spread");
+  for (const auto& [candidate, packed] : preferences_under(tested, argument, "binpack")) {
+    const auto spreading = spread.find(candidate);
     const std::optional<std::string> flaw =
         spreading != spread.end() ? judge(packed, spreading->second) : std::nullopt;
     if (!flaw) continue;
-    if (!flaw->empty()) fail("with ", trial.second, ": ", *flaw);
-    coverage.count(trial.first);
+    if (!flaw->empty()) fail("with ", candidate.second, ": ", *flaw);
+    coverage.count(candidate.first);
   }
   return coverage.summary("choices");
 }
@@ -146,15 +146,15 @@ std::optional<std::string> judge_nodes(const Preference& binpack, const Preferen
 
 }  // namespace
 
-std::string check_device_policy(PluginUnderTest& subject) {
+std::string check_device_policy(PluginUnderTest& tested) {
   return compare_policies(
-      subject, "device_policy",
+      tested, "device_policy",
       "no two pods shared a card; if any can, give one, and a node with several like cards, with --samples",
       judge_cards);
 }
 
-std::string check_node_policy(PluginUnderTest& subject) {
-  return compare_policies(subject, "node_policy",
+std::string check_node_policy(PluginUnderTest& tested) {
+  return compare_policies(tested, "node_policy",
                           "it never decided between two nodes for a pod of one card; if it can, give such a "
                           "pod, and a node with several "
                           "like cards, with --samples",

@@ -3,9 +3,9 @@
 
 #include "base/json/writer.hpp"
 #include "tools/verify/check.hpp"
+#include "tools/verify/checks/plugin_checks.hpp"
 #include "tools/verify/documents.hpp"
 #include "tools/verify/isolation.hpp"
-#include "tools/verify/plugin_checks.hpp"
 #include "tools/verify/transcript.hpp"
 
 namespace scoria::host::verify {
@@ -50,9 +50,9 @@ void expect_hook_sizes(Instance& instance) {
   }
 }
 
-const scoria_plugin* enter_as(const PluginUnderTest& subject, uint32_t major, uint32_t minor) {
+const scoria_plugin* enter_as(const PluginUnderTest& tested, uint32_t major, uint32_t minor) {
   const std::unique_ptr<void, int (*)(void*)> handle(
-      dlopen(subject.library().file().c_str(), RTLD_NOW | RTLD_NOLOAD), dlclose);
+      dlopen(tested.library().file().c_str(), RTLD_NOW | RTLD_NOLOAD), dlclose);
   const auto entry =
       reinterpret_cast<decltype(&scoria_plugin_entry)>(dlsym(handle.get(), "scoria_plugin_entry"));
   const RunningCall running("", "scoria_plugin_entry");
@@ -103,15 +103,15 @@ std::string other_value(Value now) {
 }
 
 /// The arguments with every change that the plugin accepts, out of one for each.
-Document other_arguments(const PluginUnderTest& subject) {
-  Document arguments = subject.inputs().entry.arguments;
-  for (const ArgumentSpec& spec : subject.library().description().arguments) {
+Document other_arguments(const PluginUnderTest& tested) {
+  Document arguments = tested.inputs().entry.arguments;
+  for (const ArgumentSpec& spec : tested.library().description().arguments) {
     const Value now = arguments.root()[spec.name] ? arguments.root()[spec.name] : spec.default_value.root();
     const std::string other = other_value(now);
     if (other.empty()) continue;
     try {
       Document changed = with_field(arguments.root(), {spec.name}, json(other).root());
-      const VerifyCluster trial(subject, changed);
+      const VerifyCluster candidate(tested, changed);
       arguments = std::move(changed);
     } catch (const Unloadable&) {
       // That argument stays as it is.
@@ -120,46 +120,46 @@ Document other_arguments(const PluginUnderTest& subject) {
   return arguments;
 }
 
-Transcript usual_play(const PluginUnderTest& subject) {
-  VerifyCluster bench(subject);
-  bench.populate();
+Transcript usual_play(const PluginUnderTest& tested) {
+  VerifyCluster fixture(tested);
+  fixture.populate();
   Transcript transcript;
-  transcript.play(bench);
+  transcript.play(fixture);
   return transcript;
 }
 
 }  // namespace
 
-std::string check_load(PluginUnderTest& subject) {
-  VerifyCluster bench(subject);
+std::string check_load(PluginUnderTest& tested) {
+  VerifyCluster fixture(tested);
   // A mistake in the samples then comes out before any check depends on them.
-  if (!subject.inputs().samples.empty()) bench.simulation().load(subject.inputs().samples);
-  const PluginDescription& description = subject.library().description();
-  return concat(trim(concat(description.id, ' ', description.version)), " offers ", listed(subject.hooks()));
+  if (!tested.inputs().samples.empty()) fixture.simulation().load(tested.inputs().samples);
+  const PluginDescription& description = tested.library().description();
+  return concat(trim(concat(description.id, ' ', description.version)), " offers ", listed(tested.hooks()));
 }
 
-std::string check_abi_versions(PluginUnderTest& subject) {
+std::string check_abi_versions(PluginUnderTest& tested) {
   for (const uint32_t major : {0U, SCORIA_ABI_MAJOR + 1U, UINT32_MAX}) {
-    if (enter_as(subject, major, 0) != nullptr)
+    if (enter_as(tested, major, 0) != nullptr)
       fail("scoria_plugin_entry must return NULL for ABI major ", major);
   }
   for (const uint32_t minor : {0U, SCORIA_ABI_MINOR + 1U, UINT32_MAX}) {
-    const scoria_plugin* plugin = enter_as(subject, SCORIA_ABI_MAJOR, minor);
+    const scoria_plugin* plugin = enter_as(tested, SCORIA_ABI_MAJOR, minor);
     if (plugin == nullptr || plugin->abi_major != SCORIA_ABI_MAJOR ||
-        text(plugin->id) != subject.library().description().id)
+        text(plugin->id) != tested.library().description().id)
       fail("scoria_plugin_entry must serve a host of ABI ", SCORIA_ABI_MAJOR, '.', minor, " too");
   }
   return concat("it serves every minor of major ", SCORIA_ABI_MAJOR, ", and no other major");
 }
 
-std::string check_unknown_extensions(PluginUnderTest& subject) {
-  LoneInstance lone(subject.inputs().entry);
+std::string check_unknown_extensions(PluginUnderTest& tested) {
+  LoneInstance lone(tested.inputs().entry);
   const auto expect_none = [&](std::string_view id) {
     if (lone.instance.offers(id)) fail("extension must return NULL for the id \"", id, '"');
   };
   expect_none("");
   expect_none("com.example.unknown/1");
-  for (const std::string& id : subject.hooks()) {
+  for (const std::string& id : tested.hooks()) {
     const std::string longer = id + "000";
     expect_none(longer);
     // An id is not terminated, so these two are followed by letters that are no part of them.
@@ -170,76 +170,76 @@ std::string check_unknown_extensions(PluginUnderTest& subject) {
   return "each gives NULL";
 }
 
-std::string check_struct_sizes(PluginUnderTest& subject) {
-  const scoria_plugin& plugin = subject.library().plugin();
+std::string check_struct_sizes(PluginUnderTest& tested) {
+  const scoria_plugin& plugin = tested.library().plugin();
   EXPECT_SIZE(scoria_plugin, &plugin, extension);
   for (const scoria_argument* argument : std::span(plugin.arguments, plugin.argument_count))
     EXPECT_SIZE(scoria_argument, argument, default_json);
-  LoneInstance lone(subject.inputs().entry);
+  LoneInstance lone(tested.inputs().entry);
   expect_hook_sizes(lone.instance);
   return "every table states a sound size";
 }
 
 #undef EXPECT_SIZE
 
-std::string check_longer_structs(PluginUnderTest& subject) {
-  const Transcript usual = usual_play(subject);
-  subject.monitor().plays_later_host = true;
+std::string check_longer_structs(PluginUnderTest& tested) {
+  const Transcript usual = usual_play(tested);
+  tested.monitor().plays_later_host = true;
   set_case("the longer structs of a later host");
-  usual.expect_same(usual_play(subject), "then");
-  return hooks_reached(subject);
+  usual.expect_same(usual_play(tested), "then");
+  return hooks_reached(tested);
 }
 
-std::string check_bad_arguments(PluginUnderTest& subject) {
+std::string check_bad_arguments(PluginUnderTest& tested) {
   size_t refused = 0;
   size_t accepted = 0;
-  for (const ArgumentSpec& spec : subject.library().description().arguments) {
+  for (const ArgumentSpec& spec : tested.library().description().arguments) {
     for (const Document& value : wrong_values(spec)) {
       set_case(concat(spec.name, " = ", abridged(to_json(value.root()))));
       try {
-        VerifyCluster bench(subject,
-                            with_field(subject.inputs().entry.arguments.root(), {spec.name}, value.root()));
-        bench.populate(few_nodes, few_pods);
-        Transcript().schedule(bench);
+        VerifyCluster fixture(tested,
+                              with_field(tested.inputs().entry.arguments.root(), {spec.name}, value.root()));
+        fixture.populate(few_nodes, few_pods);
+        Transcript().schedule(fixture);
         ++accepted;
       } catch (const Unloadable&) {
         ++refused;
       }
-      if (!subject.monitor().fault().empty()) fail(subject.monitor().fault());
+      if (!tested.monitor().fault().empty()) fail(tested.monitor().fault());
     }
   }
   if (refused + accepted == 0) skip("it describes no argument");
   return concat("it refused ", refused, " values, and ran with ", accepted);
 }
 
-std::string check_create_destroy(PluginUnderTest& subject) {
+std::string check_create_destroy(PluginUnderTest& tested) {
   constexpr uint64_t rounds = 12;
   for (uint64_t round = 0; round < rounds; ++round) {
     set_case(concat("instance ", round + 1, " of ", rounds));
-    VerifyCluster bench(subject, subject.inputs().entry.arguments, round);
-    if (round % 3 > 0) bench.populate(few_nodes, few_pods);
-    if (round % 3 > 1) Transcript().schedule(bench);
+    VerifyCluster fixture(tested, tested.inputs().entry.arguments, round);
+    if (round % 3 > 0) fixture.populate(few_nodes, few_pods);
+    if (round % 3 > 1) Transcript().schedule(fixture);
   }
   return concat(rounds, " instances: unused, with waiting pods, and after scheduling");
 }
 
-std::string check_two_instances(PluginUnderTest& subject) {
-  const Transcript alone = usual_play(subject);
-  const Document arguments = other_arguments(subject);
+std::string check_two_instances(PluginUnderTest& tested) {
+  const Transcript alone = usual_play(tested);
+  const Document arguments = other_arguments(tested);
   set_case("a second instance, as during a reload");
   for (const bool other_stays : {true, false}) {
-    VerifyCluster bench(subject);
-    auto other = std::make_unique<VerifyCluster>(subject, arguments, 1);
-    bench.add_nodes(VerifyCluster::usual_nodes);
+    VerifyCluster fixture(tested);
+    auto other = std::make_unique<VerifyCluster>(tested, arguments, 1);
+    fixture.add_nodes(VerifyCluster::usual_nodes);
     other->populate();
-    bench.add_work(VerifyCluster::usual_pods);
+    fixture.add_work(VerifyCluster::usual_pods);
     Transcript().schedule(*other);
     if (!other_stays) other.reset();
     Transcript beside;
-    beside.play(bench);
+    beside.play(fixture);
     alone.expect_same(beside, "then");
   }
-  return hooks_reached(subject);
+  return hooks_reached(tested);
 }
 
 }  // namespace scoria::host::verify

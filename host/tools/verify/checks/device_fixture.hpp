@@ -7,13 +7,13 @@ namespace scoria::host::verify {
 
 /// A bench with nodes and samples, but no made pods. Skips the check unless the plugin is a backend, and
 /// fails it if the backend observes objects and finds no card.
-std::unique_ptr<VerifyCluster> device_bench(const PluginUnderTest& subject, const Document& arguments);
+std::unique_ptr<VerifyCluster> device_fixture(const PluginUnderTest& tested, const Document& arguments);
 
 /// Those with a healthy one.
-std::vector<const Node*> nodes_with_cards(const VerifyCluster& bench, ChipIndex chip);
+std::vector<const Node*> nodes_with_cards(const VerifyCluster& fixture, ChipIndex chip);
 
 /// The pod as the API server has it once it is bound with these grants. Fails if `encode` refuses.
-Document bound_with(VerifyCluster& bench, const Pod& pod, const HookProbe& question, ChipIndex chip,
+Document bound_with(VerifyCluster& fixture, const Pod& pod, const HookProbe& probe, ChipIndex chip,
                     const Node& node, const Proposal& grants);
 
 Allocation allocation_of(const Cluster& cluster, const Pod& pod, ChipIndex chip, const Node& node,
@@ -23,7 +23,7 @@ Allocation allocation_of(const Cluster& cluster, const Pod& pod, ChipIndex chip,
 class Coverage {
  public:
   /// `lack` tells what a chip that has cards was short of, and how to supply it.
-  Coverage(VerifyCluster& bench, std::string_view lack);
+  Coverage(VerifyCluster& fixture, std::string_view lack);
 
   void count(ChipIndex chip) { ++chips_[chip].cases; }
 

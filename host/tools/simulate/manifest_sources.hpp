@@ -8,14 +8,14 @@
 
 namespace scoria::host {
 
-struct Sources {
+struct ManifestSources {
   std::optional<std::filesystem::path> kubeconfig;
   std::vector<std::string> files;  ///< Files, folders or `-`.
 };
 
 /// The live cluster's objects of these kinds, then those of the files. With neither, the built-in example.
 /// Throws InputError or kube::ConfigError, or std::runtime_error if the cluster cannot be listed.
-std::vector<Manifest> read_sources(const Sources& sources, std::span<const ReadKind> kinds);
+std::vector<Manifest> read_sources(const ManifestSources& sources, std::span<const ReadKind> kinds);
 
 /// The objects of these kinds. Without a file, the environment names the cluster, as it does for `run`.
 std::vector<Manifest> list_cluster(const std::optional<std::filesystem::path>& kubeconfig,
