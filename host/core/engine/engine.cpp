@@ -1,7 +1,7 @@
 #include "core/engine/engine.hpp"
 
 #include "core/engine/explain.hpp"
-#include "core/engine/ingest/job_lifecycle.hpp"
+#include "core/engine/ingest/job_reviewer.hpp"
 #include "core/engine/ingest/node_handler.hpp"
 #include "core/engine/job_attempt.hpp"
 #include "core/engine/preemption/nominations.hpp"
@@ -51,7 +51,7 @@ class Engine::Parts {
   NodeHandler nodes_{context, shapes, pods_};
   Enqueuer enqueuer_{framework_, scheduling_queue, preemptor_};
   QueueGate gate_{framework_, scheduling_queue, preemptor_, pods_};
-  JobLifecycle lifecycle_{context, scheduling_queue, jobs_};
+  JobReviewer reviewer_{context, scheduling_queue, jobs_};
   Resources divided_total_;
   size_t resources_taken_up_ = 0;
   bool has_settled_ = false;
@@ -103,7 +103,7 @@ void Engine::Parts::apply(const ObservedObject& object) {
                     .uid = std::string(object.document.root()["metadata"]["uid"].text())};
     context.warn(object.api_version, object.kind, meta, "Unreadable", answer.message);
   }
-  context.signals.room_freed = true;
+  context.wakeups.object_changed();
 }
 
 void Engine::Parts::apply(const KindAccess& access) {
@@ -114,12 +114,10 @@ void Engine::Parts::apply(const KindAccess& access) {
 void Engine::Parts::apply(const Clock& clock) {
   Cluster& cluster = context.cluster;
   cluster.view.now = std::max(cluster.now(), clock.now);
-  while (!context.deadlines.empty() && context.deadlines.begin()->time <= cluster.now()) {
-    const Deadline due = std::move(context.deadlines.extract(context.deadlines.begin()).value());
-    context.signals.room_freed |= due.subject == Deadline::Everything || due.subject == Deadline::OnePlugin;
-    if (due.subject == Deadline::OnePlugin) ask_again(due.key);
-    Job* job = due.subject == Deadline::OneJob ? find_in(cluster.jobs, due.key) : nullptr;
-    Pod* pod = due.subject == Deadline::OnePod ? find_in(cluster.pods, due.key) : nullptr;
+  while (const std::optional<Deadline> due = context.wakeups.take_due()) {
+    if (due->subject == Deadline::OnePlugin) ask_again(due->key);
+    Job* job = due->subject == Deadline::OneJob ? find_in(cluster.jobs, due->key) : nullptr;
+    Pod* pod = due->subject == Deadline::OnePod ? find_in(cluster.pods, due->key) : nullptr;
     if (job != nullptr) scheduling_queue.wake(*job);
     if (pod != nullptr && (pod->state() == PodState::Gated || pod->past_queue_gate)) pods_.reenter(*pod);
   }
@@ -152,16 +150,15 @@ std::optional<Decision> Engine::Parts::step() {
 /// Freed room wakes jobs at once, so that it goes to the first in line. Lesser changes wake them only when
 /// every other job has had its turn, so that a burst of placements costs one retry.
 void Engine::Parts::wake_and_review(Decision& decision) {
-  Signals& signals = context.signals;
   while (true) {
     settle();
     if (enqueuer_.review()) continue;
-    if (signals.room_freed) {
+    if (context.wakeups.may_have_room()) {
       scheduling_queue.wake_parked();
       nominations_.review(decision);
       continue;
     }
-    const bool worth_a_retry = signals.changed || !signals.new_rights.empty() || twin_must_retry_;
+    const bool worth_a_retry = context.wakeups.has_lesser_change() || twin_must_retry_;
     if (scheduling_queue.has_ready() || !worth_a_retry) return;
     twin_must_retry_ = false;
     scheduling_queue.wake_parked();
@@ -178,7 +175,7 @@ void Engine::Parts::settle() {
   const bool new_total = context.cluster.total.sums() != divided_total_;
   if (new_tree || new_total) {
     scheduling_queue.wake_all();  // Every sort key may depend on these.
-    context.signals.room_freed = true;
+    context.wakeups.limits_changed();
     if (new_tree) {
       context.ledger.rebuild_queues();
       enqueuer_.limits_changed();
@@ -188,13 +185,13 @@ void Engine::Parts::settle() {
   }
   update_estimates();
   for (std::vector<Job*> jobs; !(jobs = scheduling_queue.take_for_review()).empty();) {
-    for (Job* job : jobs) lifecycle_.review(*job);
+    for (Job* job : jobs) reviewer_.review(*job);
   }
-  if (!std::exchange(context.signals.demand_changed, false) && !new_tree && !new_total) return;
+  if (!context.wakeups.take_demand_change() && !new_tree && !new_total) return;
   if (!context.hooks.shares) return;
   for (Queue* queue : context.hooks.shares->divide(!new_tree && !new_total)) {
     queue->keys_stale = true;
-    context.signals.new_rights.insert(queue);
+    context.wakeups.rights_gained(*queue);
     preemptor_.forget_failures();
   }
 }
@@ -212,12 +209,13 @@ void Engine::Parts::take_over(const Parts& old, TransferScope scope,
 void Engine::Parts::apply_plugin_requests() {
   if (nodes_.rediscover()) preemptor_.forget_failures();
   if (!context.hooks.pods_to_sign.empty()) sign_again();
-  for (Hooks::Retry& retry : context.hooks.retries) context.wake_all_at(retry.time, std::move(retry.plugin));
+  for (Hooks::Retry& retry : context.hooks.retries)
+    context.wakeups.wake_all_at(retry.time, std::move(retry.plugin));
   context.hooks.retries.clear();
   if (!std::exchange(context.hooks.invalidate, false)) return;
   shapes.discard_all();
   scheduling_queue.wake_all();
-  context.signals.room_freed = true;
+  context.wakeups.retry_requested();
 }
 
 /// A node, a queue or a plugin may have named a resource that so far only tenants' objects did.
@@ -278,13 +276,12 @@ void Engine::take_over(const Engine& old, TransferScope scope, const std::functi
 }
 
 std::optional<Millis> Engine::next_deadline() const {
-  const std::set<Deadline>& deadlines = parts_->context.deadlines;
-  return deadlines.empty() ? std::nullopt : std::optional(deadlines.begin()->time);
+  return parts_->context.wakeups.next_deadline();
 }
 
 void Engine::refresh_pending_reasons() {
   parts_->scheduling_queue.wake_waiting();
-  parts_->context.signals.room_freed = true;
+  parts_->context.wakeups.retry_requested();
 }
 
 StatusChanges Engine::take_status_changes() {

@@ -3,17 +3,10 @@
 #include <functional>
 
 #include "core/hooks/hooks.hpp"
+#include "core/model/decision.hpp"
 #include "core/model/diagnosis.hpp"
 
 namespace scoria::host {
-
-/// What has changed for the people who watch, since it was last taken.
-struct StatusChanges {
-  std::vector<std::string> pods;  ///< UIDs of pods whose wait or nomination changed. They may be gone.
-  std::vector<std::string> jobs;  ///< Keys of jobs whose phase, wait or counts may have. Likewise.
-  bool queues = false;            ///< Some queue's sums may have.
-  std::vector<WarningEvent> warnings;
-};
 
 /// What an engine takes from the one that it replaces.
 enum class TransferScope : uint8_t {

@@ -1,7 +1,7 @@
 #include "core/engine/job_attempt.hpp"
 
 #include "core/engine/gang/gang_placer.hpp"
-#include "core/engine/ingest/job_lifecycle.hpp"
+#include "core/engine/ingest/job_reviewer.hpp"
 #include "core/engine/preemption/nominations.hpp"
 
 namespace scoria::host {
@@ -17,19 +17,19 @@ bool alike(const Pod& a, const Pod& b) {
 
 Decision JobAttempt::run() {
   scheduling_queue_.touch(job_);
-  if (must_roll_back(context_, job_)) {
+  if (context_.lifecycle.must_roll_back(job_)) {
     roll_back();
-  } else if (job_.queue->set_aside_for == &job_) {
+  } else if (Reservations::is_set_aside(job_)) {
     resume_set_aside();
   } else if (!waits_its_turn() && admit()) {
-    if (context_.whole(job_)) {
+    if (context_.gangs.whole(job_)) {
       place_next_pod();
-    } else if (context_.gangs_agree(job_)) {
+    } else if (context_.gangs.plugins_agree(job_)) {
       if (viable()) start_with_any_pod();
     } else if (viable()) {
       start_gang();
     }
-    if (job_.at_queue_gate > 0 && job_.progress.spent) gate_.open(job_, decision_);
+    if (job_.at_queue_gate > 0 && job_.queueing.spent) gate_.open(job_, decision_);
   }
   return std::move(decision_);
 }
@@ -52,10 +52,10 @@ void JobAttempt::hold_up_queue() {
 
 bool JobAttempt::admit() {
   if (job_.admitted) return true;
-  if (job_.progress.on_probation && !context_.whole(job_) && !viable()) return false;
-  const Outcome failure = enqueuer_.admit(job_);
-  if (failure) fail_whole(*failure);
-  return !failure;
+  if (job_.backing_off && !context_.gangs.whole(job_) && !viable()) return false;
+  const SchedulingStatus status = enqueuer_.admit(job_);
+  if (!status.ok()) fail_whole(status);
+  return status.ok();
 }
 
 bool JobAttempt::viable() {
@@ -67,7 +67,7 @@ bool JobAttempt::viable() {
                                                       "its admission expired before it had any pods"));
     return false;
   }
-  Status answer = context_.viability(job_);
+  Status answer = context_.gangs.viability(job_);
   if (answer.ok() && job_.view.waiting == 0) answer = {Status::No, "the job has no pod to place"};
   if (!answer.ok())
     make_all_wait(context_, job_, make_pending_reason(PendingCause::Gang, std::move(answer.message)));
@@ -76,49 +76,49 @@ bool JobAttempt::viable() {
 
 /// One pod a turn, so that a large job does not get ahead of its share.
 void JobAttempt::place_next_pod() {
-  Progress& progress = job_.progress;
-  auto next = progress.last_refused != nullptr ? job_.pending.upper_bound(progress.last_refused)
+  QueueingState& queueing = job_.queueing;
+  auto next = queueing.last_refused != nullptr ? job_.pending.upper_bound(queueing.last_refused)
                                                : job_.pending.begin();
-  Outcome failure;
+  SchedulingStatus status;
   for (; next != job_.pending.end(); ++next) {
     Pod& pod = **next;
     framework_.shapes.of(pod);
-    if (!failure || !alike(pod, *progress.last_refused)) failure = place_pod(pod);
-    if (!failure) return;
-    context_.set_pending_reason(pod, failure->pending_reason);
-    scheduling_queue_.park(job_, failure->wake_on);
-    progress.last_refused = &pod;
+    if (status.ok() || !alike(pod, *queueing.last_refused)) status = place_pod(pod);
+    if (status.ok()) return;
+    context_.set_pending_reason(pod, status.pending_reason);
+    scheduling_queue_.park(job_, status.wake_on);
+    queueing.last_refused = &pod;
   }
-  progress.spent = true;
+  queueing.spent = true;
 }
 
-JobAttempt::Outcome JobAttempt::place_pod(Pod& pod) {
+SchedulingStatus JobAttempt::place_pod(Pod& pod) {
   Transaction transaction(context_.ledger);
-  Outcome failure = place_in_free_room(framework_, pod, transaction);
-  if (!failure) return commit(transaction);
+  SchedulingStatus status = place_in_free_room(framework_, pod, transaction);
+  if (status.ok()) return commit(transaction);
   const EvictionScope scope = preemptor_.scope_for_pod(pod);
-  const auto place = [&](Transaction& trial) { return !place_in_free_room(framework_, pod, trial); };
-  if (place_over_holds(scope, place) || preemptor_.evict(job_, &pod, scope, *failure, decision_))
-    return std::nullopt;
-  return failure;
+  const auto place = [&](Transaction& trial) { return place_in_free_room(framework_, pod, trial).ok(); };
+  if (place_over_holds(scope, place) || preemptor_.evict(job_, &pod, scope, status, decision_)) return {};
+  return status;
 }
 
 /// Each pod that cannot be placed has a reason of its own.
 void JobAttempt::start_with_any_pod() {
   place_next_pod();
-  if (job_.progress.spent) stall({(*job_.pending.begin())->pending_reason, job_.progress.wake_on});
+  if (job_.queueing.spent)
+    stall(SchedulingStatus((*job_.pending.begin())->pending_reason, job_.queueing.wake_on));
 }
 
 void JobAttempt::start_gang() {
   Transaction transaction(context_.ledger);
   const PodSet gang = PodSet::gang_of(job_);
-  Outcome failure = place_in_free_room(framework_, gang, transaction);
-  if (!failure) failure = commit(transaction);
-  if (!failure) return;
+  SchedulingStatus status = place_in_free_room(framework_, gang, transaction);
+  if (status.ok()) status = commit(transaction);
+  if (status.ok()) return;
   const EvictionScope scope = preemptor_.scope_for_gang(job_);
-  const auto place = [&](Transaction& trial) { return !place_in_free_room(framework_, gang, trial); };
-  if (place_over_holds(scope, place) || preemptor_.evict(job_, nullptr, scope, *failure, decision_)) return;
-  fail_whole(*failure);
+  const auto place = [&](Transaction& trial) { return place_in_free_room(framework_, gang, trial).ok(); };
+  if (place_over_holds(scope, place) || preemptor_.evict(job_, nullptr, scope, status, decision_)) return;
+  fail_whole(status);
 }
 
 /// Room that is set aside for a starving job yields to one that outranks it. The hold then waits for more.
@@ -130,22 +130,17 @@ bool JobAttempt::place_over_holds(const EvictionScope& scope, const Place& place
   const Transaction::Mark removed = transaction.mark();
   if (!place(transaction)) return false;
   for (Transaction::Mark entry = 0; entry < removed; ++entry) transaction.put_back(entry);
-  return !commit(transaction);
+  return commit(transaction).ok();
 }
 
-JobAttempt::Outcome JobAttempt::commit(Transaction& transaction) {
-  SharedPendingReason fault = framework_.committer.commit(transaction, decision_);
-  return fault ? Outcome({std::move(fault), WakeOn::Anything}) : std::nullopt;
-}
-
-void JobAttempt::fail_whole(const Failure& failure) {
+void JobAttempt::fail_whole(const SchedulingStatus& failure) {
   make_all_wait(context_, job_, failure.pending_reason);
   stall(failure);
 }
 
 /// The job could not start.
-void JobAttempt::stall(const Failure& failure) {
-  if (context_.has_started(job_)) {
+void JobAttempt::stall(const SchedulingStatus& failure) {
+  if (context_.gangs.has_started(job_)) {
     scheduling_queue_.park(job_, failure.wake_on);
     return;
   }
@@ -163,19 +158,19 @@ void JobAttempt::stall(const Failure& failure) {
 /// The gang starts wherever it fits first, which need not be where room is held for it.
 void JobAttempt::resume_set_aside() {
   const std::vector held(job_.held.begin(), job_.held.end());
-  if (!context_.may_run(held) || job_.progress.starves_at <= context_.now()) {
+  if (!context_.gangs.may_run(held) || job_.starves_at <= context_.now()) {
     release_holds(framework_, held);  // Its next turn plans afresh, before any later job's.
     return;
   }
   Transaction transaction(context_.ledger);
   for (Pod* pod : held) transaction.unplace(*pod);
-  Outcome failure = place_in_free_room(framework_, PodSet::all_of(held), transaction);
-  if (!failure) failure = commit(transaction);
-  if (!failure) return;
+  SchedulingStatus status = place_in_free_room(framework_, PodSet::all_of(held), transaction);
+  if (status.ok()) status = commit(transaction);
+  if (status.ok()) return;
   transaction.undo_to(0);
 
   const SharedPendingReason pending_reason = reworded(
-      *failure->pending_reason, concat(failure->pending_reason->message, "; room is being set aside for it"));
+      *status.pending_reason, concat(status.pending_reason->message, "; room is being set aside for it"));
   for (Pod* pod : held) context_.set_pending_reason(*pod, pending_reason);
   make_all_wait(context_, job_, pending_reason);
   scheduling_queue_.park(job_, WakeOn::Anything);

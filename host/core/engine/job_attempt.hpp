@@ -22,8 +22,6 @@ class JobAttempt {
   Decision run();
 
  private:
-  using Outcome = std::optional<Failure>;  ///< Nothing for success.
-
   bool waits_its_turn();
   void hold_up_queue();
   bool admit();
@@ -34,13 +32,15 @@ class JobAttempt {
   void resume_set_aside();
   void roll_back();
 
-  Outcome place_pod(Pod& pod);
+  SchedulingStatus place_pod(Pod& pod);
   template <typename Place>
   bool place_over_holds(const EvictionScope& scope, const Place& place);
-  Outcome commit(Transaction& transaction);
+  SchedulingStatus commit(Transaction& transaction) {
+    return framework_.committer.commit(transaction, decision_);
+  }
 
-  void stall(const Failure& failure);
-  void fail_whole(const Failure& failure);
+  void stall(const SchedulingStatus& failure);
+  void fail_whole(const SchedulingStatus& failure);
 
   Framework framework_;
   EngineContext& context_;

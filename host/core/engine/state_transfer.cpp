@@ -3,30 +3,6 @@
 #include "core/model/allocation.hpp"
 
 namespace scoria::host {
-namespace {
-
-/// The amounts of `old` in those resources that `wanted` lists. Two clusters number them differently.
-Resources renumbered(Amounts old, const ResourceTable& old_names, Amounts wanted,
-                     const ResourceTable& names) {
-  NameMap<Quantity> by_name;
-  for (const auto [resource, quantity] : old) by_name.emplace(old_names.name(resource), quantity);
-  Resources amounts;
-  for (const Amount amount : wanted) {
-    if (const Quantity* quantity = find_in(by_name, names.name(amount.resource)))
-      amounts.add(amount.resource, *quantity);
-  }
-  return amounts;
-}
-
-/// A fresh engine must guess whether a gang that it finds partly bound was ever whole. The old one saw it.
-void inherit_history(Job& job, const Job& old) {
-  const bool recorded = job.group && job.group->api == GroupApi::Volcano;
-  job.progress.has_run = old.progress.has_run || (recorded && job.progress.has_run);
-  job.progress.first_seen = old.progress.first_seen;
-  if (job.queue->name == old.queue->name) job.tie = std::max(job.tie, old.tie);
-}
-
-}  // namespace
 
 void StateTransfer::run(TransferScope scope) {
   const bool with_decisions = scope == TransferScope::Decisions;
@@ -43,10 +19,13 @@ void StateTransfer::run(TransferScope scope) {
     const Job* old = find_in(old_.cluster.jobs, key);
     // The old one may have left it to another scheduler, and then knows less than the object does.
     if (old == nullptr || (old->pods.empty() && old->phase == GroupPhase::Completed)) continue;
-    if (!old->pods.empty()) inherit_history(job, *old);
+    if (!old->pods.empty()) {
+      JobLifecycle::inherit_history(job, *old);
+      if (job.queue->name == old->queue->name) job.tie = std::max(job.tie, old->tie);
+    }
     if (with_decisions) inherit_progress(job, *old);
   }
-  if (with_decisions) context_.deadlines.insert(old_.deadlines.begin(), old_.deadlines.end());
+  if (with_decisions) context_.wakeups.inherit_deadlines(old_.wakeups);
 }
 
 void StateTransfer::inherit_record(Pod& pod, const Pod& old) {
@@ -59,13 +38,12 @@ void StateTransfer::inherit_record(Pod& pod, const Pod& old) {
 }
 
 void StateTransfer::inherit_decision(Pod& pod, const Pod& old) {
-  pod.safe_until = old.safe_until;
-  pod.failed_binds = old.failed_binds;
-  pod.retry_at = old.retry_at;
-  const PodState state = old.state();
+  const Millis pass_ends = pod.gate_pass_ends;
+  static_cast<DurablePodState&>(pod) = old;
   // One that still has the gate passes it again, so that the gate's removal is asked for again.
-  if (!old.object.queue_gated && std::exchange(pod.gate_pass_ends, old.gate_pass_ends) != old.gate_pass_ends)
-    pods_.reenter(pod);
+  if (old.object.queue_gated) pod.gate_pass_ends = pass_ends;
+  if (pod.gate_pass_ends != pass_ends) pods_.reenter(pod);
+  const PodState state = old.state();
   if (state == PodState::Held) return hold(pod, old);
   if (takes_room(state) && pod.object.node_name.empty()) {
     place(pod, old, state == PodState::Binding ? state : PodState::Bound);
@@ -126,23 +104,9 @@ std::optional<std::vector<Grant>> StateTransfer::same_grants(const Pod& old, con
 
 void StateTransfer::inherit_progress(Job& job, const Job& old) {
   scheduling_queue_.wake(job);
-  job.admitted = old.admitted;
-  job.approved = renumbered(old.approved, old_.cluster.resources, job.unmet, context_.cluster.resources);
-  job.denied = renumbered(old.denied, old_.cluster.resources, job.unmet, context_.cluster.resources);
-  job.phase = old.phase;
-  Progress& progress = job.progress;
-  progress.has_run = old.progress.has_run;
-  progress.preempts_again_at = old.progress.preempts_again_at;
-  progress.on_probation = old.progress.on_probation;
-  progress.admission_ends = old.progress.admission_ends;
-  progress.reservation_ends = old.progress.reservation_ends;
-  progress.starves_at = old.progress.starves_at;
-  if (context_.settings.gang_timeout > 0) progress.rolls_back_at = old.progress.rolls_back_at;
-  if (!job.held.empty()) {
-    progress.held_whole = old.progress.held_whole;
-    if (old.queue->set_aside_for == &old) job.queue->set_aside_for = &job;
-  }
-  context_.recompute(job);
+  context_.lifecycle.inherit(job, old, old_.cluster.resources);
+  Reservations::inherit(job, old);
+  context_.lifecycle.recompute(job);
 }
 
 std::optional<ChipIndex> same_chip(const Cluster& old, ChipIndex chip, const Cluster& fresh) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/engine/engine.hpp"
 #include "core/engine/ingest/pod_handler.hpp"
 #include "core/engine/preemption/preemption_plan.hpp"
 

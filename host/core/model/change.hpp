@@ -1,6 +1,7 @@
 // What the engine is told. Every string_view points into the object's own document, or at a constant.
 #pragma once
 
+#include <array>
 #include <variant>
 
 #include "base/json/document.hpp"
@@ -33,6 +34,33 @@ enum class ContainerKind : uint8_t { Init, Sidecar, Main };
 
 /// Which API a pod group belongs to. Equal names in the two are different groups.
 enum class GroupApi : uint8_t { Volcano, Coscheduling };
+
+/// What sets one API's PodGroup apart from the others.
+struct GroupKind {
+  GroupApi api;
+  std::string_view api_version;
+  std::string_view plural = "podgroups";
+  std::string_view key_prefix;      ///< Keeps the keys of its jobs apart from those of the other kinds.
+  bool has_status = false;          ///< The scheduler writes its phase, and reads that after a restart.
+  bool names_queue = false;         ///< Its queue counts even if empty, and its pods have no say.
+  bool has_priority_class = false;  ///< The job's priority is the group's, and not its first pod's.
+};
+
+/// The rows are in the order of GroupApi.
+constexpr auto group_kinds = std::to_array<GroupKind>({
+    {.api = GroupApi::Volcano,
+     .api_version = "scheduling.volcano.sh/v1beta1",
+     .has_status = true,
+     .names_queue = true,
+     .has_priority_class = true},
+    {.api = GroupApi::Coscheduling,
+     .api_version = "scheduling.x-k8s.io/v1alpha1",
+     .key_prefix = "coscheduling:"},
+});
+
+constexpr const GroupKind& group_kind(GroupApi api) {
+  return group_kinds[static_cast<size_t>(api)];
+}
 
 /// The name that Volcano's controller gives the group of an owner's pods, or of a bare pod.
 inline std::string implicit_group_name(std::string_view uid) {

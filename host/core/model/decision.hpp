@@ -61,4 +61,13 @@ struct WarningEvent {
   std::string message;
 };
 
+/// Which objects may need their status written again. Any of them may be gone by now.
+struct StatusChanges {
+  std::vector<std::string> pods;  ///< The UIDs of pods whose pending reason or nomination changed.
+  std::vector<std::string>
+      jobs;             ///< The keys of jobs whose phase, pending reason or counts may have changed.
+  bool queues = false;  ///< Some queue's sums may have changed.
+  std::vector<WarningEvent> warnings;
+};
+
 }  // namespace scoria::host

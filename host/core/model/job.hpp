@@ -45,25 +45,33 @@ enum class QueueTie : uint8_t {
   Charged,
 };
 
-/// The engine's memory of a job between attempts.
-struct Progress {
+/// Where a job stands in the SchedulingQueue, and what has been tried for it. A reload starts this afresh.
+struct QueueingState {
   SortKeys keys;
   Queue* ready_in = nullptr;
   bool to_review = false;
+  bool displaced = false;            ///< Its reservation has once been taken back for another job.
+  bool tried_on_idle_nodes = false;  ///< A change of its group or its pods resets this.
 
-  // Since it last woke.
-  Pod* last_refused = nullptr;  ///< It and the pods before it have been tried.
+  // These three are reset whenever the job wakes.
+  Pod* last_refused = nullptr;  ///< This pod and those before it have been tried.
   bool spent = false;           ///< Nothing is left to try.
   WakeOn wake_on = WakeOn::OwnChange;
+};
 
+/// What the engine has decided about a job, which no object records. A reload copies it whole, so it must
+/// hold no pointer. JobLifecycle writes it, except for `held_whole`, which belongs to Reservations.
+struct DurableJobState {
+  GroupPhase phase = GroupPhase::Pending;
+  bool admitted = false;
+  bool backing_off = false;  ///< Its admission expired, so the next comes only with a start.
+  bool has_run = false;      ///< It has been whole and bound, and has had pods on nodes since.
+  bool held_whole = false;   ///< Its held pods are the ones that it needs to start.
+  Resources approved;        ///< The most of `Job::unmet` that the limits have been seen to have room for.
+  Resources denied;          ///< What `Job::unmet` was when the started job last found no room for more.
   Millis first_seen = 0;
   Millis preempts_again_at = 0;
-  bool has_run = false;                    ///< It has been whole and bound, and has had pods on nodes since.
-  bool held_whole = false;                 ///< Its held pods are the ones that it needs to start.
-  bool on_probation = false;               ///< Its admission expired, so the next comes only with a start.
-  bool displaced = false;                  ///< Its reservation has once been taken back for another job.
-  bool tried_on_idle_nodes = false;        ///< Since its group or its pods last changed.
-  std::optional<Millis> admission_ends;    ///< It is admitted and has not started, or is on probation.
+  std::optional<Millis> admission_ends;    ///< It is admitted and has not started, or is backing off.
   std::optional<Millis> reservation_ends;  ///< It has started, and reserves more than its pods hold.
   std::optional<Millis> starves_at;        ///< It has been tried, and could not start.
   std::optional<Millis> rolls_back_at;     ///< Only some of the gang was bound.
@@ -82,16 +90,17 @@ struct Namespace {
   Tally reserved;
 };
 
-struct Job {
+struct Job : DurableJobState {
   Job(std::string job_key, uint64_t job_id) : key(std::move(job_key)), id(job_id) {}
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 
   static std::string key_of(GroupApi api, std::string_view namespace_name, std::string_view name) {
-    return concat(api == GroupApi::Volcano ? "" : "coscheduling:", namespace_name, "/", name);
+    return concat(group_kind(api).key_prefix, namespace_name, "/", name);
   }
 
   std::string full_name() const { return concat(namespace_name, "/", name); }
+  bool has_group_status() const { return group && group_kind(group->api).has_status; }
   /// As users know it: by its PodGroup, or else by a pod.
   std::string display_name() const;
   int32_t count(PodState state) const { return counts[static_cast<size_t>(state)]; }
@@ -116,17 +125,6 @@ struct Job {
   int32_t lack_of(uint32_t subgroup) const {
     return subgroup == no_subgroup ? 0
                                    : std::max(subgroups[subgroup].minimum - subgroups[subgroup].started, 0);
-  }
-
-  /// Call Context::recompute() after either.
-  void revoke_admission() {
-    admitted = false;
-    approved.clear();
-    denied.clear();
-  }
-  void forfeit_reservation() {
-    approved.clear();
-    denied = unmet;
   }
 
   /// Brings `view` up to date.
@@ -174,23 +172,24 @@ struct Job {
   Tally wanted;        ///< By its pending pods.
   Tally excused;       ///< Finished, gated and lifted pods, for which nothing is reserved.
   Resources unmet;     ///< minResources less the allocated and the excused.
-  Resources approved;  ///< The most of that which the limits have been seen to have room for.
-  Resources denied;    ///< What it was when it last found no room for more, after it had started.
   Resources reserved;  ///< What is both unmet and approved while it is admitted, and otherwise nothing.
   Resources foreseen;  ///< The part of `unmet` that no pending pod asks for yet.
 
-  bool admitted = false;
-  GroupPhase phase = GroupPhase::Pending;
   SharedPendingReason pending_reason;  ///< Why it cannot start. Null once it is whole.
-  Progress progress;
+  QueueingState queueing;
   bool status_changes = false;
 };
 
 /// The order in which a queue's jobs are tried.
 struct TriedFirst {
   bool operator()(const Job* a, const Job* b) const {
-    return std::tie(a->progress.keys, a->created, a->id) < std::tie(b->progress.keys, b->created, b->id);
+    return std::tie(a->queueing.keys, a->created, a->id) < std::tie(b->queueing.keys, b->created, b->id);
   }
+};
+
+struct ByArrival {
+  bool operator()(const Pod* a, const Pod* b) const { return a->arrival < b->arrival; }
+  bool operator()(const Job* a, const Job* b) const { return a->id < b->id; }
 };
 
 struct CheapestVictimFirst {

@@ -62,7 +62,18 @@ enum class RecordState : uint8_t {
 /// One key from each plugin that has an order. Compared in turn, and lower goes first.
 using SortKeys = std::vector<int64_t>;
 
-struct Pod {
+/// What the engine remembers of a pod in any state, which no object records. A reload copies it whole.
+struct DurablePodState {
+  Millis safe_until = 0;  ///< A pod that was placed by eviction is safe from reclaim until then.
+  Millis retry_at = 0;    ///< After a failed bind, it counts as gated until then.
+  /// Once it has passed its queue's gate, it counts against the pods at that gate until this time.
+  Millis gate_pass_ends = 0;
+  int failed_binds = 0;
+  /// Where it was placed and needed a quiet node, the latest last. After a failed bind, other nodes go first.
+  std::vector<std::string> tried_nodes;
+};
+
+struct Pod : DurablePodState {
   explicit Pod(uint64_t arrival_order) : arrival(arrival_order) {}
   Pod(const Pod&) = delete;
   Pod& operator=(const Pod&) = delete;
@@ -91,17 +102,10 @@ struct Pod {
   Allocation allocation;
   /// Its annotations when it was bound. Grants are read from these alone, so later edits change nothing.
   Document device_record;
-  Millis leaves_by = 0;   ///< While terminating: the end of its grace period.
-  Millis held_until = 0;  ///< While nominated.
-  Millis safe_until = 0;  ///< From reclaim, because it was itself placed by eviction.
-  Millis retry_at = 0;    ///< After a failed bind, it counts as gated until then.
-  /// Once it has passed its queue's gate, it counts against the pods at that gate until this time.
-  Millis gate_pass_ends = 0;
-  int failed_binds = 0;
-  bool past_queue_gate = false;  ///< Whether that time lay ahead when it was entered in the books.
+  Millis leaves_by = 0;          ///< While terminating: the end of its grace period.
+  Millis held_until = 0;         ///< While nominated.
+  bool past_queue_gate = false;  ///< `gate_pass_ends` lay ahead when the Ledger last entered the pod.
   RecordState record_state = RecordState::Unchecked;
-  /// Where it was placed and needed a quiet node, the latest last. After a failed bind, other nodes go first.
-  std::vector<std::string> tried_nodes;
   bool nominated = false;  ///< It is held because pods are being evicted for it.
 
   SharedPendingReason pending_reason;  ///< Why it is pending or held.

@@ -8,9 +8,9 @@ namespace {
 /// How many other places are tried for a gang whose members seek each other.
 constexpr int most_fresh_starts = 32;
 
-FillResult place_in(PlacementRun& run, Pod& pod, const Domain* domain) {
+FillStatus place_in(PlacementRun& run, Pod& pod, const Domain* domain) {
   const Placer::Scope scope(run.framework().placer, domain);
-  return run.place(pod) ? FillResult() : Shortfall{run.account_for_miss(pod)};
+  return run.place(pod) ? FillStatus() : FillStatus(run.account_for_miss(pod));
 }
 
 template <typename Pods>
@@ -22,21 +22,21 @@ std::vector<Pod*> pending_mates(const Pods& pods, const Pod& pod) {
   return mates;
 }
 
-/// Why the party's subgroup cannot take more pods now, whatever room there is. Null if it can.
-SharedPendingReason subgroup_blocker(const PodSet& pod_set) {
+/// Fails if the subgroup cannot take more pods now, whatever room there is.
+SchedulingStatus check_subgroup(const PodSet& pod_set) {
   const scoria_subgroup& subgroup = pod_set.job.subgroups[pod_set.subgroup];
   const auto held = std::ranges::count_if(pod_set.job.held, [&](const Pod* pod) {
     return pod->subgroup == pod_set.subgroup && pod->state() == PodState::Held;
   });
   if (held > 0 && subgroup.started - held < subgroup.minimum) {
-    return make_pending_reason(
+    return must_wait(
         PendingCause::Eviction,
         concat("subgroup ", subgroup.name, " starts once the pods that are being evicted for it have gone"));
   }
-  if (std::ssize(pod_set.pods) >= pod_set.count) return nullptr;
-  return make_pending_reason(
-      PendingCause::Gang, concat("subgroup ", subgroup.name, " of ", subgroup.minimum, " has only ",
-                                 subgroup.started + std::ssize(pod_set.pods), " of its pods ready to place"));
+  if (std::ssize(pod_set.pods) >= pod_set.count) return {};
+  return must_wait(PendingCause::Gang,
+                   concat("subgroup ", subgroup.name, " of ", subgroup.minimum, " has only ",
+                          subgroup.started + std::ssize(pod_set.pods), " of its pods ready to place"));
 }
 
 /// Places one party within one domain.
@@ -45,23 +45,23 @@ class GangPlacer {
   GangPlacer(PlacementRun& run, const PodSet& pod_set, const Domain* domain)
       : run_(run), pod_set_(pod_set), job_(pod_set.job), domain_(domain) {}
 
-  FillResult run() {
-    FillResult shortfall = try_once(nullptr);
-    if (!shortfall || misfit_ == nullptr) return shortfall;
+  FillStatus run() {
+    FillStatus result = try_once(nullptr);
+    if (result.ok() || misfit_ == nullptr) return result;
     Pod& misfit = *misfit_;
     const bool mixed =
         !std::ranges::all_of(pod_set_.pods, [&](Pod* pod) { return same_shape(*pod, misfit); });
     // Then another job's placement could make this greedy search go another way.
     if (mixed || order_matters_) run_.note(WakeOn::Anything);
     // Smaller pods may have taken the only nodes that the misfit can use.
-    if (mixed && shortfall->placed > 0 && !try_once(&misfit)) return std::nullopt;
+    if (mixed && result.placed > 0 && try_once(&misfit).ok()) return {};
     for (int starts = 0; starts < most_fresh_starts && std::exchange(ruled_out_more_, false); ++starts) {
       fresh_start_ = true;
-      FillResult again = try_once(nullptr);
-      if (!again || again->placed > shortfall->placed) shortfall = std::move(again);
-      if (!shortfall) break;
+      FillStatus again = try_once(nullptr);
+      if (again.ok() || again.placed > result.placed) result = std::move(again);
+      if (result.ok()) break;
     }
-    return shortfall;
+    return result;
   }
 
  private:
@@ -69,7 +69,7 @@ class GangPlacer {
 
   int32_t placed() const { return job_.view.started - started_before_; }
   bool enough() const {
-    return pod_set_.until_whole ? run_.framework().context.whole(job_) : placed() >= pod_set_.count;
+    return pod_set_.until_whole ? run_.framework().context.gangs.whole(job_) : placed() >= pod_set_.count;
   }
   bool same_shape(Pod& a, Pod& b) const {
     Shapes& shapes = run_.framework().shapes;
@@ -77,7 +77,7 @@ class GangPlacer {
   }
 
   /// Pods like `goes_first` are tried before the others that are needed as much.
-  FillResult try_once(Pod* goes_first) {
+  FillStatus try_once(Pod* goes_first) {
     first_reason_.reset();
     misfit_ = first_placed_ = last_failed_ = nullptr;
     Filled filled = Filled::NotYet;
@@ -86,19 +86,18 @@ class GangPlacer {
       peer_came_ = false;
       filled = go_round(goes_first);
     } while (filled == Filled::NotYet && peer_came_);
-    if (filled == Filled::Enough) return std::nullopt;
+    if (filled == Filled::Enough) return {};
 
     if (seeker_ != nullptr && first_placed_ != nullptr) {
       if (!seeds_) seeds_.emplace(run_.framework(), domain_);
       seeds_->rule_out(pod_set_.pods, *first_placed_, *seeker_);
       ruled_out_more_ = !seeds_->left().nodes.empty();
     }
-    Shortfall shortfall{first_reason_, placed()};
+    FillStatus result(first_reason_, placed());
     run_.undo_to(start_);
-    if (first_reason_) return shortfall;
-    return Shortfall{.pending_reason = make_pending_reason(
-                         PendingCause::Gang, "its gang would not be whole even with all its pods placed"),
-                     .tried = false};
+    if (first_reason_) return result;
+    return FillStatus::untried(PendingCause::Gang,
+                               "its gang would not be whole even with all its pods placed");
   }
 
   Filled go_round(Pod* goes_first) {
@@ -116,7 +115,7 @@ class GangPlacer {
     std::set<uint32_t> failed_subgroups;
     for (Pod* pod : pod_set_.pods) {
       if (pod->state() != PodState::Pending || (only != nullptr && !same_shape(*pod, *only))) continue;
-      if (run_.framework().context.need(*pod) < least) continue;
+      if (run_.framework().context.gangs.need(*pod) < least) continue;
       if (!failed_subgroups.contains(pod->subgroup) && place_member(*pod)) {
         if (enough()) return Filled::Enough;
         continue;
@@ -140,10 +139,10 @@ class GangPlacer {
                           last_failed_->may_preempt == pod.may_preempt && !last_failed_->grouping_fault &&
                           same_shape(*last_failed_, pod);
     if (hopeless) return false;
-    FillResult shortfall = fresh_start_ && placed() == 0 ? place_first(pod) : place_with_mates(pod, domain_);
-    if (shortfall) {
+    FillStatus result = fresh_start_ && placed() == 0 ? place_first(pod) : place_with_mates(pod, domain_);
+    if (!result.ok()) {
       last_failed_ = &pod;
-      if (!first_reason_) first_reason_ = std::move(shortfall->pending_reason);
+      if (!first_reason_) first_reason_ = std::move(result.pending_reason);
       if (misfit_ == nullptr) misfit_ = &pod;
       return false;
     }
@@ -154,20 +153,20 @@ class GangPlacer {
     return true;
   }
 
-  FillResult place_first(Pod& pod) {
+  FillStatus place_first(Pod& pod) {
     const Domain roomier = seeds_->roomier(pod);
-    return place_with_mates(pod, &roomier) ? place_with_mates(pod, &seeds_->left()) : std::nullopt;
+    return place_with_mates(pod, &roomier).ok() ? FillStatus() : place_with_mates(pod, &seeds_->left());
   }
 
-  FillResult place_with_mates(Pod& pod, const Domain* domain) {
+  FillStatus place_with_mates(Pod& pod, const Domain* domain) {
     if (pod.subgroup == pod_set_.subgroup) return place_in(run_, pod, domain);
     const bool needs_all = std::ssize(pod_set_.pods) == pod_set_.count;
     const int32_t lack = job_.lack_of(pod.subgroup);
     PodSet mates{job_, needs_all || lack > 0 ? pending_mates(pod_set_.pods, pod) : std::vector{&pod}};
     mates.count = std::max(needs_all ? static_cast<int32_t>(mates.pods.size()) : 1, lack);
     mates.subgroup = pod.subgroup;
-    if (SharedPendingReason pending_reason = subgroup_blocker(mates))
-      return Shortfall{std::move(pending_reason)};
+    if (const SchedulingStatus status = check_subgroup(mates); !status.ok())
+      return FillStatus(status.pending_reason);
     return fill(run_, mates, domain);
   }
 
@@ -192,34 +191,33 @@ class GangPlacer {
   bool fresh_start_ = false;
 };
 
-std::optional<Failure> failure_of(const PlacementRun& run, FillResult shortfall) {
-  return shortfall ? std::optional(Failure{std::move(shortfall->pending_reason), run.wake_on()})
-                   : std::nullopt;
+SchedulingStatus with_wake_on(const PlacementRun& run, FillStatus result) {
+  return result.ok() ? SchedulingStatus() : SchedulingStatus(std::move(result.pending_reason), run.wake_on());
 }
 
 }  // namespace
 
-FillResult fill(PlacementRun& run, const PodSet& pod_set, const Domain* within) {
+FillStatus fill(PlacementRun& run, const PodSet& pod_set, const Domain* within) {
   return search_domains(run, pod_set, within,
                         [&](const Domain* domain) { return GangPlacer(run, pod_set, domain).run(); });
 }
 
-FillResult fill_with_pod(PlacementRun& run, Pod& pod) {
+FillStatus fill_with_pod(PlacementRun& run, Pod& pod) {
   if (stands_alone(pod)) return place_in(run, pod, nullptr);
   const Job& job = *pod.job;
   const int32_t lack = job.lack_of(pod.subgroup);
   return fill(run, lack > 0 ? PodSet{job, pending_mates(job.pending, pod), lack} : PodSet{job, {&pod}});
 }
 
-std::optional<Failure> place_in_free_room(const Framework& framework, const PodSet& pod_set,
-                                          Transaction& transaction) {
+SchedulingStatus place_in_free_room(const Framework& framework, const PodSet& pod_set,
+                                    Transaction& transaction) {
   PlacementRun run(framework, transaction);
-  return failure_of(run, fill(run, pod_set));
+  return with_wake_on(run, fill(run, pod_set));
 }
 
-std::optional<Failure> place_in_free_room(const Framework& framework, Pod& pod, Transaction& transaction) {
+SchedulingStatus place_in_free_room(const Framework& framework, Pod& pod, Transaction& transaction) {
   PlacementRun run(framework, transaction);
-  return failure_of(run, fill_with_pod(run, pod));
+  return with_wake_on(run, fill_with_pod(run, pod));
 }
 
 }  // namespace scoria::host

@@ -12,13 +12,13 @@ inline bool stands_alone(const Pod& pod) {
   return pod.subgroup == no_subgroup && !pod.job->confined();
 }
 
-FillResult fill(PlacementRun& run, const PodSet& pod_set, const Domain* within = nullptr);
+FillStatus fill(PlacementRun& run, const PodSet& pod_set, const Domain* within = nullptr);
 
 /// Places one more pod of a job. If its subgroup has yet to start, places enough of that instead.
-FillResult fill_with_pod(PlacementRun& run, Pod& pod);
+FillStatus fill_with_pod(PlacementRun& run, Pod& pod);
 
-std::optional<Failure> place_in_free_room(const Framework& framework, const PodSet& pod_set,
-                                          Transaction& transaction);
-std::optional<Failure> place_in_free_room(const Framework& framework, Pod& pod, Transaction& transaction);
+SchedulingStatus place_in_free_room(const Framework& framework, const PodSet& pod_set,
+                                    Transaction& transaction);
+SchedulingStatus place_in_free_room(const Framework& framework, Pod& pod, Transaction& transaction);
 
 }  // namespace scoria::host

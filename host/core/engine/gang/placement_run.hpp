@@ -2,7 +2,7 @@
 
 #include "core/engine/placement/committer.hpp"
 #include "core/engine/placement/placer.hpp"
-#include "core/engine/preemption/victims.hpp"
+#include "core/engine/state/victim_cost.hpp"
 
 namespace scoria::host {
 
@@ -13,12 +13,6 @@ struct Framework {
   NodeEvaluator& evaluator;
   Placer& placer;
   Committer& committer;
-};
-
-/// Why a pod or a gang was not placed, and what could change that.
-struct Failure {
-  SharedPendingReason pending_reason;
-  WakeOn wake_on = WakeOn::OwnChange;
 };
 
 /// Where a search puts pods, one at a time: in free room. A PreemptionPlan also makes room.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/status.hpp"
 #include "core/model/job.hpp"
 
 namespace scoria::host {
@@ -22,13 +23,22 @@ struct PodSet {
   uint32_t subgroup = no_subgroup;  ///< If set, they are all in it, and the job's domain is already chosen.
 };
 
-/// How near a party came to being placed.
-struct Shortfall {
+/// Whether a PodSet was placed, and otherwise how near it came.
+struct FillStatus : Status {
+  FillStatus() = default;
+  explicit FillStatus(SharedPendingReason reason, int32_t pods_placed = 0)
+      : Status{No}, pending_reason(std::move(reason)), placed(pods_placed) {}
+
+  /// Makes a failure whose reason is about no single pod, and so needs no count of those that had room.
+  static FillStatus untried(PendingCause cause, std::string words) {
+    FillStatus status(make_pending_reason(cause, std::move(words)));
+    status.tried = false;
+    return status;
+  }
+
   SharedPendingReason pending_reason;
   int32_t placed = 0;
-  bool tried = true;  ///< Otherwise the wait is not about a pod, and says it all.
+  bool tried = true;
 };
-
-using FillResult = std::optional<Shortfall>;  ///< Nothing for success.
 
 }  // namespace scoria::host

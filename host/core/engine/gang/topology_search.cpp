@@ -59,62 +59,60 @@ Headcount headcount(const PodSet& pod_set, int32_t placed) {
           subgroup.started + placed};
 }
 
-FillResult without_limit(const PodSet& pod_set, FillResult shortfall) {
-  if (!shortfall || !shortfall->tried) return shortfall;
-  const auto [subject, room] = headcount(pod_set, shortfall->placed);
-  if (subject.empty()) return shortfall;
-  shortfall->pending_reason =
-      reworded(*shortfall->pending_reason,
-               concat(subject, " has room for ", room, ": ", shortfall->pending_reason->message));
-  return shortfall;
+FillStatus without_limit(const PodSet& pod_set, FillStatus result) {
+  if (result.ok() || !result.tried) return result;
+  const auto [subject, room] = headcount(pod_set, result.placed);
+  if (subject.empty()) return result;
+  result.pending_reason = reworded(
+      *result.pending_reason, concat(subject, " has room for ", room, ": ", result.pending_reason->message));
+  return result;
 }
 
-FillResult under_limit(const PodSet& pod_set, const DomainOffer& offer, const Domain& best,
-                       Shortfall shortfall) {
-  if (offer.limit.empty() || shortfall.pending_reason->kind != PendingCause::Nodes)
-    return without_limit(pod_set, std::move(shortfall));
-  const auto [subject, room] = headcount(pod_set, shortfall.placed);
+FillStatus under_limit(const PodSet& pod_set, const DomainOffer& offer, const Domain& best,
+                       FillStatus result) {
+  if (offer.limit.empty() || result.pending_reason->kind != PendingCause::Nodes)
+    return without_limit(pod_set, std::move(result));
+  const auto [subject, room] = headcount(pod_set, result.placed);
   const std::string nearest = subject.empty()
                                   ? concat(": in ", best.name, ", ")
                                   : concat(" for ", pod_set.until_whole ? "the " : "", subject,
                                            ": the best, ", best.name, ", has room for ", room, ": ");
-  shortfall.pending_reason =
-      reworded(*shortfall.pending_reason,
-               concat("no ", offer.limit, " has room", nearest, shortfall.pending_reason->message,
-                      offer.remark.empty() ? "" : "; ", offer.remark));
-  return shortfall;
+  result.pending_reason = reworded(
+      *result.pending_reason, concat("no ", offer.limit, " has room", nearest, result.pending_reason->message,
+                                     offer.remark.empty() ? "" : "; ", offer.remark));
+  return result;
 }
 
-FillResult try_offer(PlacementRun& run, const PodSet& pod_set, const DomainOffer& offer,
+FillStatus try_offer(PlacementRun& run, const PodSet& pod_set, const DomainOffer& offer,
                      const DomainFill& fill) {
   const Transaction::Mark start = run.mark();
-  FillResult nearest;
+  FillStatus nearest;
   const Domain* nearest_in = nullptr;
   const Domain* cheapest = nullptr;
   Cost least_cost;
   int compared = 0;
   for (const Domain& domain : offer.domains) {
     if (cheapest != nullptr && (domain.tier != cheapest->tier || compared == most_domains_compared)) break;
-    if (FillResult shortfall = fill(&domain)) {
+    if (FillStatus result = fill(&domain); !result.ok()) {
       // Without a limit, what counts is why the last and widest did not do.
-      if (nearest && !offer.limit.empty() &&
-          std::pair(shortfall->placed, domain.tier) <= std::pair(nearest->placed, nearest_in->tier))
+      if (nearest_in != nullptr && !offer.limit.empty() &&
+          std::pair(result.placed, domain.tier) <= std::pair(nearest.placed, nearest_in->tier))
         continue;
-      nearest = std::move(shortfall);
+      nearest = std::move(result);
       nearest_in = &domain;
       continue;
     }
     const Cost cost = run.cost_since(start);
-    if (cost.pods == 0) return std::nullopt;
+    if (cost.pods == 0) return {};
     run.undo_to(start);
     if (compared++ > 0 && cost >= least_cost) continue;
     cheapest = &domain;
     least_cost = cost;
   }
-  return cheapest != nullptr ? fill(cheapest) : under_limit(pod_set, offer, *nearest_in, std::move(*nearest));
+  return cheapest != nullptr ? fill(cheapest) : under_limit(pod_set, offer, *nearest_in, std::move(nearest));
 }
 
-FillResult ask_and_try(PlacementRun& run, const PodSet& pod_set, DomainQuery& query, const DomainFill& fill) {
+FillStatus ask_and_try(PlacementRun& run, const PodSet& pod_set, DomainQuery& query, const DomainFill& fill) {
   DomainHook& hook = *run.framework().context.hooks.domains;
   query.evicting = run.may_evict;
   const DomainOffer offer = hook.domains(query);
@@ -122,25 +120,23 @@ FillResult ask_and_try(PlacementRun& run, const PodSet& pod_set, DomainQuery& qu
   if (!offer.domains.empty()) return try_offer(run, pod_set, offer, fill);
   // New nodes and observed objects count as room. After a fault, anything may help.
   run.note(offer.answer.kind == Status::Fault ? WakeOn::Anything : WakeOn::Room);
-  return Shortfall{
-      .pending_reason = make_pending_reason(
-          PendingCause::Refused,
-          !offer.answer.ok() ? offer.answer.message : concat("plugin ", hook.name(), " offers it no nodes")),
-      .tried = false};
+  return FillStatus::untried(
+      PendingCause::Refused,
+      !offer.answer.ok() ? offer.answer.message : concat("plugin ", hook.name(), " offers it no nodes"));
 }
 
 }  // namespace
 
-FillResult search_domains(PlacementRun& run, const PodSet& pod_set, const Domain* within,
+FillStatus search_domains(PlacementRun& run, const PodSet& pod_set, const Domain* within,
                           const DomainFill& fill) {
   if (!pod_set.job.confined()) return without_limit(pod_set, fill(within));
   DomainQuery query = query_for(run.framework().context, pod_set, within);
   if (run.may_evict) {
     // Nobody is evicted from a tight domain while a wider one within the limit has room.
     run.may_evict = false;
-    const bool placed = !ask_and_try(run, pod_set, query, fill);
+    const bool placed = ask_and_try(run, pod_set, query, fill).ok();
     run.may_evict = true;
-    if (placed) return std::nullopt;
+    if (placed) return {};
   }
   return ask_and_try(run, pod_set, query, fill);
 }

@@ -6,11 +6,11 @@
 namespace scoria::host {
 
 /// Places the party within a domain, or leaves the trial as it was.
-using DomainFill = std::function<FillResult(const Domain*)>;
+using DomainFill = std::function<FillStatus(const Domain*)>;
 
 /// Tries the domains that the plugin offers for a party, and takes the first that holds it. If that takes
 /// victims, it takes the cheapest among a few of that tier. A shortfall names the limit and the nearest miss.
-FillResult search_domains(PlacementRun& run, const PodSet& pod_set, const Domain* within,
+FillStatus search_domains(PlacementRun& run, const PodSet& pod_set, const Domain* within,
                           const DomainFill& fill);
 
 }  // namespace scoria::host

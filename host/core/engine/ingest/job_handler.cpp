@@ -19,7 +19,7 @@ constexpr std::string_view namespace_queue_key = "scheduling.volcano.sh/queue-na
 std::string_view declared_queue(const Job& job) {
   const GroupObject* group = job.group.get();
   const bool group_names_queue =
-      group != nullptr && (group->api == GroupApi::Volcano || !group->queue_name.empty());
+      group != nullptr && (group_kind(group->api).names_queue || !group->queue_name.empty());
   return group_names_queue ? group->queue_name : job.implicit_spec.queue_name;
 }
 
@@ -27,17 +27,8 @@ std::string_view declared_queue(const Job& job) {
 /// the controller has made their group, so the same goes for every job that has no such group of its
 /// author's.
 bool takes_namespace_queue(const Job& job) {
-  const bool authored = job.group && job.group->api == GroupApi::Volcano && !job.implicit_spec.implicit;
+  const bool authored = job.group && group_kind(job.group->api).names_queue && !job.implicit_spec.implicit;
   return !authored && (declared_queue(job).empty() || declared_queue(job) == "default");
-}
-
-/// The object's phase counts only when it is first seen. From then on, it is the engine's own. Anyone can
-/// write it, so the job reserves nothing until the Enqueuer has checked it.
-void adopt_phase(Job& job, GroupPhase phase) {
-  job.revoke_admission();
-  job.phase = phase;
-  job.admitted = phase != GroupPhase::Pending && phase != GroupPhase::Completed;
-  job.progress.has_run |= phase == GroupPhase::Running || phase == GroupPhase::Unknown;
 }
 
 void set_role_minimums(Job& job) {
@@ -68,7 +59,7 @@ Job& JobHandler::find_or_add(GroupApi api, std::string_view namespace_name, std:
     job.name = name;
     job.space = &context_.cluster.namespaces[job.namespace_name];
     ++job.space->job_count;
-    job.progress.first_seen = context_.now();
+    context_.lifecycle.created(job);
   }
   return job;
 }
@@ -85,22 +76,18 @@ std::string_view JobHandler::named_queue(const Job& job) const {
 void JobHandler::define(Job& job, Queue* charged) {
   scheduling_queue_.wake(job);
   const GroupObject* group = job.group.get();
-  const bool volcano = group != nullptr && group->api == GroupApi::Volcano;
   if (charged == nullptr && job.tie != QueueTie::None) charged = job.queue;
   Queue& queue = charged != nullptr ? *charged : context_.cluster.queues.find_or_add(named_queue(job));
   Queue* const old_queue = job.queue;
   if (old_queue != &queue) announce_placements(context_.hooks, job, PlacementEvent::Unplaced);
   if (old_queue != nullptr) context_.ledger.post(job, Sign::Minus);
-  if (old_queue != &queue) {
-    job.approved.clear();
-    job.denied.clear();
-  }
+  if (old_queue != &queue) JobLifecycle::queue_changed(job);
   job.barred = queue.refusing(job.namespace_name) != nullptr;
-  job.progress.tried_on_idle_nodes = false;
+  job.queueing.tried_on_idle_nodes = false;
 
   job.queue = &queue;
   job.priority = job.implicit_spec.priority;
-  if (volcano) {
+  if (group != nullptr && group_kind(group->api).has_priority_class) {
     const PriorityClassObject* named = priority_class(group->priority_class);
     job.priority = named != nullptr ? named->value : 0;
     job.may_preempt = named == nullptr || !named->never_preempts;
@@ -113,10 +100,10 @@ void JobHandler::define(Job& job, Queue* charged) {
   job.publish();
   // The others in its queue may gain the right to preempt.
   const auto& others = queue.jobs_by_priority;
-  if (!others.empty() && job.priority < others.begin()->first) context_.signals.new_rights.insert(&queue);
+  if (!others.empty() && job.priority < others.begin()->first) context_.wakeups.rights_gained(queue);
   context_.ledger.post(job, Sign::Plus);
   if (old_queue != &queue) announce_placements(context_.hooks, job, PlacementEvent::Placed);
-  context_.recompute(job);
+  context_.lifecycle.recompute(job);
 
   // Plugins may sign what they see of a pod's job.
   for (Pod* pod : job.pods) {
@@ -124,11 +111,10 @@ void JobHandler::define(Job& job, Queue* charged) {
     classify(*pod);
   }
   if (old_queue == nullptr) return;
-  context_.signals.room_freed |= !job.allocated.sums().empty() || !job.reserved.empty();
-  context_.signals.demand_changed = true;
+  if (!job.allocated.sums().empty() || !job.reserved.empty()) context_.wakeups.room_freed();
+  context_.wakeups.demand_changed();
   if (old_queue == &queue) return;
-  // Its holds become a claim that has expired.
-  if (old_queue->set_aside_for == &job) old_queue->set_aside_for = nullptr;
+  Reservations::cancel_set_aside(job, *old_queue);
   context_.cluster.queues.drop_if_unused(*old_queue);
 }
 
@@ -161,14 +147,14 @@ bool JobHandler::review_queue(Job& job) {
   return true;
 }
 
-SharedPendingReason JobHandler::queue_refusal(const Job& job) const {
+SchedulingStatus JobHandler::check_namespace(const Job& job) const {
   const Queue* queue = job.queue->missing() ? context_.cluster.queues.find(named_queue(job)) : job.queue;
   const Queue* refusing = queue != nullptr ? queue->refusing(job.namespace_name) : nullptr;
-  if (refusing == nullptr) return nullptr;
-  return make_pending_reason(PendingCause::Queue,
-                             concat("queue ", queue->name, " takes no jobs of namespace ", job.namespace_name,
-                                    ", which is not in the scoria/namespaces of ",
-                                    refusing == queue ? "the queue" : "queue " + refusing->name));
+  if (refusing == nullptr) return {};
+  return must_wait(PendingCause::Queue,
+                   concat("queue ", queue->name, " takes no jobs of namespace ", job.namespace_name,
+                          ", which is not in the scoria/namespaces of ",
+                          refusing == queue ? "the queue" : "queue " + refusing->name));
 }
 
 void JobHandler::classify_again() {
@@ -202,7 +188,7 @@ void JobHandler::join(Pod& pod, std::string_view charged_queue) {
   }
   const bool is_first_pod = job.pods.empty();
   job.add(pod);
-  job.progress.tried_on_idle_nodes = false;
+  job.queueing.tried_on_idle_nodes = false;
   pod.publish();
 
   bool changed = job.queue == nullptr;
@@ -213,9 +199,9 @@ void JobHandler::join(Pod& pod, std::string_view charged_queue) {
         .priority = pod.priority,
         .created = object.meta.created,
         .owner_uid = std::string(object.owner_sizes_gang ? object.owner_uid : "")};
-    // Only a Volcano PodGroup records whether a gang that is found running was ever whole.
-    const bool has_record = !object.group_is_implicit && object.group_api == GroupApi::Volcano;
-    job.progress.has_run |= !has_record && job.queue == nullptr && !object.node_name.empty();
+    // Only a PodGroup's status records whether a gang that is found running was ever whole.
+    const bool has_record = !object.group_is_implicit && group_kind(object.group_api).has_status;
+    if (!has_record && job.queue == nullptr && !object.node_name.empty()) JobLifecycle::found_running(job);
     changed |= implicit_spec != job.implicit_spec;
     job.implicit_spec = std::move(implicit_spec);
   }
@@ -231,14 +217,13 @@ void JobHandler::join(Pod& pod, std::string_view charged_queue) {
 void JobHandler::leave(Pod& pod) {
   Job& job = *pod.job;
   scheduling_queue_.wake(job);
-  job.progress.tried_on_idle_nodes = false;
+  job.queueing.tried_on_idle_nodes = false;
   job.remove(pod);
 }
 
 void JobHandler::drop(Job& job) {
   scheduling_queue_.forget(job);
-  context_.reservers.erase(&job);
-  context_.unapproved.erase(&job);
+  context_.lifecycle.dropped(job);
   context_.ledger.post(job, Sign::Minus);
   context_.cluster.queues.drop_if_unused(*job.queue);
   if (--job.space->job_count == 0) context_.cluster.namespaces.erase(job.namespace_name);
@@ -249,14 +234,12 @@ void JobHandler::apply(GroupObject group) {
   Job& job = find_or_add(group.api, group.meta.namespace_name, group.meta.name);
   const bool same = job.group && same_intent(job.group->meta, group.meta) &&
                     job.group->min_resources == group.min_resources;
-  if (!job.group || job.group->meta.uid != group.meta.uid) adopt_phase(job, group.phase);
+  if (!job.group || job.group->meta.uid != group.meta.uid) JobLifecycle::group_first_seen(job, group.phase);
   const bool requeued = job.group ? job.group->queue_name != group.queue_name : !job.pods.empty();
   job.group = std::make_unique<GroupObject>(std::move(group));
   if (requeued && job.tie != QueueTie::None && job.queue->name != named_queue(job)) {
-    context_.warn(job.group->api == GroupApi::Volcano ? "scheduling.volcano.sh/v1beta1"
-                                                      : "scheduling.x-k8s.io/v1alpha1",
-                  "PodGroup", job.group->meta, "QueueKept",
-                  concat("it stays in queue ", job.queue->name, " while it has pods on nodes"));
+    context_.warn(std::string(group_kind(job.group->api).api_version), "PodGroup", job.group->meta,
+                  "QueueKept", concat("it stays in queue ", job.queue->name, " while it has pods on nodes"));
   }
   if (same) {
     job.publish();

@@ -47,8 +47,8 @@ class JobHandler {
   /// Keeps the job in its queue for as long as it has pods on nodes. Call it once the queues are linked. True
   /// if the job has changed, and so is up for review again.
   bool review_queue(Job& job);
-  /// Why the job's namespace may not use its queue. Null if it may.
-  SharedPendingReason queue_refusal(const Job& job) const;
+  /// Fails if the job's namespace may not use its queue.
+  SchedulingStatus check_namespace(const Job& job) const;
 
   /// Asks the plugins again about the subgroups and domains that they refused to give.
   void classify_again();

@@ -159,7 +159,7 @@ bool NodeHandler::replace_inventories(Node& node, Inventories inventories) {
     pods_.enter(*pod, std::move(before), !same_cards);
   }
   context_.ledger.recompute(node);
-  context_.signals.room_freed = true;
+  context_.wakeups.node_changed();
   return !same_cards;
 }
 

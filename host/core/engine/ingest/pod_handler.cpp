@@ -74,7 +74,7 @@ void PodHandler::apply(PodObject object) {
   }
   enter(pod, std::move(before));
   if (added && ours && !finished(pod.object)) arrival_notifier_.announce(pod);
-  if (old_job != nullptr && old_job != pod.job) context_.recompute(*old_job);
+  if (old_job != nullptr && old_job != pod.job) context_.lifecycle.recompute(*old_job);
 }
 
 void PodHandler::apply(const PodGone& gone) {
@@ -85,7 +85,7 @@ void PodHandler::apply(const PodGone& gone) {
   for (const auto& observer : context_.hooks.departures) observer->observe(*pod);
   disown(*pod);
   erase_from(context_.cluster.pods, gone.uid);
-  if (job != nullptr) context_.recompute(*job);
+  if (job != nullptr) context_.lifecycle.recompute(*job);
   if (node != nullptr) context_.cluster.nodes.drop_if_unused(*node);
 }
 
@@ -94,14 +94,14 @@ void PodHandler::apply(const BindSucceeded& result) {
   if (pod == nullptr || pod->state() != PodState::Binding) return;
   Ledger::confirm(*pod);
   scheduling_queue_.touch(*pod->job);
-  context_.signals.changed = true;  // It can be a victim now.
+  context_.wakeups.workload_changed();  // It can be a victim now.
 }
 
 void PodHandler::apply(const BindFailed& result) {
   Pod* pod = find_in(context_.cluster.pods, result.uid);
   if (pod == nullptr || pod->state() != PodState::Binding) return;
   pod->retry_at = context_.now() + (first_retry << std::min(pod->failed_binds++, most_retry_doublings));
-  context_.deadlines.insert({pod->retry_at, Deadline::OnePod, result.uid});
+  context_.wakeups.wake_at(pod->retry_at, *pod);
   Allocation before = withdraw(*pod);
   context_.set_pending_reason(
       *pod, make_pending_reason(PendingCause::Bind,
@@ -136,12 +136,11 @@ void PodHandler::refresh(Pod& pod, PodObject object) {
     pod.job->running +=
         (object.phase == PodPhase::Running ? 1 : 0) - (pod.object.phase == PodPhase::Running ? 1 : 0);
     scheduling_queue_.touch(*pod.job);
-    context_.signals.changed = true;
+    context_.wakeups.workload_changed();
   }
-  if (pod.state() == PodState::Bound) {
-    context_.signals.changed |=
-        !same_value(pod.view.annotations, annotations_of(object));  // Guards read them.
-  }
+  // Eviction guards read a bound pod's annotations.
+  if (pod.state() == PodState::Bound && !same_value(pod.view.annotations, annotations_of(object)))
+    context_.wakeups.workload_changed();
   object.meta.created = pod.object.meta.created;  // Ordered sets rely on it.
   pod.object = std::move(object);
   pod.publish();
@@ -199,14 +198,14 @@ void PodHandler::pass_queue_gate(Pod& pod) {
 void PodHandler::begin_gate_pass(Pod& pod) {
   const Millis timeout = context_.settings.admission_timeout;
   pod.gate_pass_ends = timeout > 0 ? context_.now() + timeout : std::numeric_limits<Millis>::max();
-  if (timeout > 0) context_.deadlines.insert({pod.gate_pass_ends, Deadline::OnePod, pod.object.meta.uid});
+  if (timeout > 0) context_.wakeups.wake_at(pod.gate_pass_ends, pod);
 }
 
 Allocation PodHandler::withdraw(Pod& pod) {
   if (pod.job != nullptr) scheduling_queue_.wake(*pod.job);
   Allocation before = context_.ledger.withdraw(pod);
-  context_.signals.room_freed |= takes_room(before.state) || pod.past_queue_gate;
-  context_.signals.demand_changed = true;
+  if (takes_room(before.state) || pod.past_queue_gate) context_.wakeups.room_freed();
+  context_.wakeups.demand_changed();
   return before;
 }
 
@@ -215,9 +214,9 @@ void PodHandler::enter(Pod& pod, Allocation before, bool cards_changed) {
   pod.past_queue_gate = pod.gate_pass_ends > context_.now();
   context_.ledger.enter(pod, allocation_of(pod, std::move(before), cards_changed));
   context_.track(pod);
-  context_.signals.changed |= takes_room(pod.state());
+  if (takes_room(pod.state())) context_.wakeups.workload_changed();
   if (pod.state() > PodState::Held) pod.pending_reason.reset();
-  if (pod.job != nullptr) context_.recompute(*pod.job);
+  if (pod.job != nullptr) context_.lifecycle.recompute(*pod.job);
   if (old_node != nullptr) context_.cluster.nodes.drop_if_unused(*old_node);
 }
 

@@ -16,41 +16,41 @@ std::vector<Pod*> changed_pods(const Transaction& transaction) {
 
 }  // namespace
 
-SharedPendingReason Committer::commit(Transaction& transaction, Decision& decision,
-                                      const EvictionReason& reason) {
+SchedulingStatus Committer::commit(Transaction& transaction, Decision& decision,
+                                   const EvictionReason& reason) {
   const std::vector<Pod*> pods = changed_pods(transaction);
   const size_t binds_before = decision.binds.size();
   for (Pod* pod : pods) {
     if (pod->state() != PodState::Binding) continue;
     Bind& bind = decision.binds.emplace_back();
-    SharedPendingReason fault = encode(*pod, bind);
-    if (!fault) fault = begin_preparing(*pod, bind);
-    if (fault) {
+    Status status = encode(*pod, bind);
+    if (status.ok()) status = begin_preparing(*pod, bind);
+    if (!status.ok()) {
       for (; decision.binds.size() > binds_before; decision.binds.pop_back()) {
         const Bind& dropped = decision.binds.back();
         for (const uint32_t hook : dropped.preparers) context_.hooks.binds[hook]->end(dropped.pod.uid);
       }
       transaction.undo_to(0);
-      return fault;
+      return must_wait(PendingCause::Refused, std::move(status.message), WakeOn::Anything);
     }
   }
   for (const Transaction::Entry& entry : transaction.keep()) {
-    context_.signals.demand_changed |= entry.before.charge != entry.pod->allocation.charge;
+    if (entry.before.charge != entry.pod->allocation.charge) context_.wakeups.demand_changed();
   }
   for (Pod* pod : pods) conclude(*pod, decision, reason);
-  context_.signals.changed = true;
+  context_.wakeups.workload_changed();
   ++commits_;
-  return nullptr;
+  return {};
 }
 
-SharedPendingReason Committer::encode(Pod& pod, Bind& bind) {
+Status Committer::encode(Pod& pod, Bind& bind) {
   const Node& node = *pod.allocation.node;
   bind.pod = name_of(pod.object.meta);
   bind.node = node.name;
   bind.queue = pod.job->queue->name;
   pod.device_record = {};
   pod.record_state = pod.allocation.grants.empty() ? RecordState::Unchecked : RecordState::Sound;
-  if (pod.allocation.grants.empty()) return nullptr;
+  if (pod.allocation.grants.empty()) return {};
 
   last_stamp_ = std::max(last_stamp_ + Quantity(1), Quantity(context_.now()) * 1'000'000);
   bind.stamp = last_stamp_.units();
@@ -61,9 +61,9 @@ SharedPendingReason Committer::encode(Pod& pod, Bind& bind) {
       if (grant.chip == use.chip) parts_.push_back(grant.part);
     }
     if (parts_.empty()) continue;
-    const Status answer = context_.hooks.chips[use.chip]->encode(pod, use.prepared.get(),
-                                                                 *node.inventory(use.chip), parts_, bind);
-    if (!answer.ok()) return make_pending_reason(PendingCause::Refused, answer.message);
+    Status answer = context_.hooks.chips[use.chip]->encode(pod, use.prepared.get(), *node.inventory(use.chip),
+                                                           parts_, bind);
+    if (!answer.ok()) return answer;
     bind.chips.push_back(use.chip);
     chips_in_turn += context_.cluster.chips[use.chip].protocol != BindProtocol::Freely ? 1 : 0;
   }
@@ -78,27 +78,27 @@ SharedPendingReason Committer::encode(Pod& pod, Bind& bind) {
   builder_.begin_object();
   for (const auto& [key, value] : bind.annotations) builder_.key(key).string(value);
   pod.device_record = builder_.end().finish();
-  return nullptr;
+  return {};
 }
 
-SharedPendingReason Committer::begin_preparing(const Pod& pod, Bind& bind) const {
+Status Committer::begin_preparing(const Pod& pod, Bind& bind) const {
   for (uint32_t hook = 0; hook < context_.hooks.binds.size(); ++hook) {
     Status answer = context_.hooks.binds[hook]->begin(pod);
-    if (!answer.ok()) return make_pending_reason(PendingCause::Refused, std::move(answer.message));
+    if (!answer.ok()) return answer;
     if (answer.kind == Status::Yes) bind.preparers.push_back(hook);
   }
-  return nullptr;
+  return {};
 }
 
 void Committer::conclude(Pod& pod, Decision& decision, const EvictionReason& reason) {
   const PodState before = pod.indexed_as;
   Job& job = *pod.job;
   // The cursor of the job's attempts must stay among its pending pods.
-  if (before == PodState::Pending && job.progress.last_refused != &pod) {
+  if (before == PodState::Pending && job.queueing.last_refused != &pod) {
     scheduling_queue_.touch(job);
   } else {
     scheduling_queue_.wake(job);
-    context_.signals.room_freed |= before != PodState::Pending;
+    if (before != PodState::Pending) context_.wakeups.room_freed();
   }
   Ledger::index(pod);
   context_.track(pod);

@@ -14,15 +14,15 @@ class Committer {
   Committer(EngineContext& context, SchedulingQueue& scheduling_queue)
       : context_(context), scheduling_queue_(scheduling_queue) {}
 
-  /// If a plugin fails to make a bind ready, undoes the transaction and returns why. Otherwise null.
-  SharedPendingReason commit(Transaction& transaction, Decision& decision, const EvictionReason& reason = {});
+  /// If a plugin fails to make a bind ready, undoes the transaction and returns why.
+  SchedulingStatus commit(Transaction& transaction, Decision& decision, const EvictionReason& reason = {});
 
   /// Rises with each commit.
   uint64_t commits() const { return commits_; }
 
  private:
-  SharedPendingReason encode(Pod& pod, Bind& bind);
-  SharedPendingReason begin_preparing(const Pod& pod, Bind& bind) const;
+  Status encode(Pod& pod, Bind& bind);
+  Status begin_preparing(const Pod& pod, Bind& bind) const;
   void conclude(Pod& pod, Decision& decision, const EvictionReason& reason);
 
   EngineContext& context_;

@@ -98,7 +98,7 @@ Status Shapes::sign(const Pod& pod) {
 
 std::shared_ptr<Shape> Shapes::make(const Pod& pod) {
   auto shape = std::make_shared<Shape>(Shape{.signature = signature_, .request = pod.object.request});
-  shape->refusal = context_.unimplemented(pod.object.rules, "the pod");
+  shape->refusal = context_.check_implemented(pod.object.rules, "the pod").pending_reason;
   const auto note_refusal = [&](const Status& answer) {
     if (!answer.ok() && !shape->refusal)
       shape->refusal = make_pending_reason(PendingCause::Refused, answer.message);

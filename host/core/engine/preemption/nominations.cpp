@@ -21,7 +21,7 @@ void release_holds(const Framework& framework, std::span<Pod* const> pods) {
 }
 
 void Nominations::review(Decision& decision) {
-  if (framework_.context.holders.empty()) return;
+  if (framework_.context.reservations.holders().empty()) return;
   for (const Nomination& nomination : open_nominations()) {
     if (!intact(nomination)) give_up(nomination);
   }
@@ -35,16 +35,15 @@ void Nominations::review(Decision& decision) {
 }
 
 void Nominations::give_up(const Nomination& nomination) {
-  Job& job = *nomination.front()->job;
-  job.progress.preempts_again_at = framework_.context.wake_after(pause_after_failure, job);
+  framework_.context.lifecycle.pause_preemption(*nomination.front()->job, pause_after_failure);
   release_holds(framework_, nomination);
 }
 
 std::vector<Nominations::Nomination> Nominations::open_nominations() const {
   std::vector<Nomination> nominations;
-  for (const Job* job : framework_.context.holders) {
-    if (job->queue->set_aside_for == job) continue;
-    if (job->progress.held_whole) {
+  for (const Job* job : framework_.context.reservations.holders()) {
+    if (Reservations::is_set_aside(*job)) continue;
+    if (job->held_whole) {
       nominations.emplace_back(job->held.begin(), job->held.end());
       continue;
     }
@@ -68,7 +67,7 @@ void Nominations::bind_as_planned(Decision& decision) {
     std::vector<Allocation>& planned = plans.emplace_back();
     for (const Pod* pod : nomination) planned.push_back(pod->allocation);
   }
-  for (const Job* job : framework_.context.holders) {
+  for (const Job* job : framework_.context.reservations.holders()) {
     for (Pod* pod : job->held) transaction.remove_tentatively(*pod);
   }
   const Transaction::Mark removed = transaction.mark();
@@ -113,14 +112,14 @@ bool Nominations::place_as_planned(const Nomination& nomination, std::span<const
     }
     if (left == before) return false;
   }
-  return framework_.context.may_run(nomination);
+  return framework_.context.gangs.may_run(nomination);
 }
 
 bool Nominations::bind_elsewhere(const Nomination& nomination, Decision& decision) {
   Transaction transaction(framework_.context.ledger);
   for (Pod* pod : nomination) transaction.unplace(*pod);
-  if (place_in_free_room(framework_, PodSet::all_of(nomination), transaction) ||
-      !framework_.context.may_run(nomination))
+  if (!place_in_free_room(framework_, PodSet::all_of(nomination), transaction).ok() ||
+      !framework_.context.gangs.may_run(nomination))
     return false;
   commit_bound(nomination, transaction, decision);
   return true;
@@ -128,15 +127,15 @@ bool Nominations::bind_elsewhere(const Nomination& nomination, Decision& decisio
 
 void Nominations::commit_bound(const std::vector<Pod*>& pods, Transaction& transaction, Decision& decision) {
   EngineContext& context = framework_.context;
-  if (framework_.committer.commit(transaction, decision))
-    return;  // A backend failed, so the claims will expire.
-  const Millis safe_until = context.wake_all_at(context.now() + safe_from_reclaim);
+  // If a backend fails, the nominations are left to expire.
+  if (!framework_.committer.commit(transaction, decision).ok()) return;
+  const Millis safe_until = context.wakeups.wake_all_at(context.now() + safe_from_reclaim);
   for (Pod* pod : pods) pod->safe_until = safe_until;
 }
 
 bool Nominations::intact(const Nomination& nomination) const {
   const EngineContext& context = framework_.context;
-  return context.may_run(nomination) && std::ranges::all_of(nomination, [&](const Pod* pod) {
+  return context.gangs.may_run(nomination) && std::ranges::all_of(nomination, [&](const Pod* pod) {
            return pod->nominated && pod->held_until > context.now() && pod->allocation.node->present;
          });
 }

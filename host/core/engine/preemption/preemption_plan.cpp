@@ -12,8 +12,8 @@ bool remove_outranked_reservations(const EngineContext& context, const EvictionS
                                    Transaction& transaction) {
   const Transaction::Mark start = transaction.mark();
   const Job& claimant = *scope.claimant;
-  for (const Job* holder : context.holders) {
-    if (holder->queue->set_aside_for != holder) continue;
+  for (const Job* holder : context.reservations.holders()) {
+    if (!Reservations::is_set_aside(*holder)) continue;
     const bool outranked = holder->queue == claimant.queue ? holder->priority < claimant.priority
                                                            : scope.reclaim && borrows(*holder->queue);
     if (!outranked) continue;
@@ -50,17 +50,17 @@ bool PreemptionPlan::passes(const std::function<QuotaStatus()>& ask) {
 bool PreemptionPlan::might_fit_idle_nodes(const Framework& framework, Job& job) {
   PreemptionPlan plan(framework, job, {.claimant = &job, .reserve_only = true, .idle_nodes = true});
   framework.placer.ignores_quota = true;
-  const bool placed = !fill(plan, PodSet::gang_of(job));
+  const bool placed = fill(plan, PodSet::gang_of(job)).ok();
   framework.placer.ignores_quota = false;
   return placed || plan.search_.out_of_budget();
 }
 
 bool PreemptionPlan::place_gang() {
-  return !fill(*this, PodSet::gang_of(job_)) && finish();
+  return fill(*this, PodSet::gang_of(job_)).ok() && finish();
 }
 
 bool PreemptionPlan::place_one(Pod& pod) {
-  return !fill_with_pod(*this, pod) && finish();
+  return fill_with_pod(*this, pod).ok() && finish();
 }
 
 bool PreemptionPlan::place(Pod& pod) {
@@ -199,7 +199,7 @@ void PreemptionPlan::commit(Decision& decision) {
 
   for (const Pod* victim : evicted) last_leaves = std::max(last_leaves, victim->leaves_by);
   const Millis until =
-      context.wake_all_at((Quantity(last_leaves) + Quantity(context.settings.hold_timeout)).units());
+      context.wakeups.wake_all_at((Quantity(last_leaves) + Quantity(context.settings.hold_timeout)).units());
   for (Pod* pod : claimants_) {
     pod->nominated = true;
     pod->held_until = until;
@@ -209,7 +209,7 @@ void PreemptionPlan::commit(Decision& decision) {
                                                    concat("room is held on node ", pod->allocation.node->name,
                                                           " until the pods in its way have gone")));
   }
-  context.signals.room_freed = true;  // It may need no victim to leave at all.
+  context.wakeups.nomination_made();  // It may need no victim to leave at all.
 }
 
 std::string PreemptionPlan::eviction_reason(const Pod& victim) const {

@@ -45,11 +45,12 @@ EvictionScope Preemptor::scope_for_gang(const Job& job) const {
   return scope;
 }
 
-bool Preemptor::evict(Job& job, Pod* pod, const EvictionScope& scope, Failure& failure, Decision& decision) {
+bool Preemptor::evict(Job& job, Pod* pod, const EvictionScope& scope, SchedulingStatus& failure,
+                      Decision& decision) {
   if (!scope.any() || failure.wake_on == WakeOn::OwnChange) return false;
   failure.wake_on = WakeOn::Anything;
   std::string_view remark;
-  if (job.progress.preempts_again_at > context_.now()) return false;
+  if (job.preempts_again_at > context_.now()) return false;
   if (plan_and_commit(job, pod, scope, remark, decision)) return true;
   if (!remark.empty())
     failure.pending_reason =
@@ -70,12 +71,12 @@ bool Preemptor::plan_and_commit(Job& job, Pod* pod, const EvictionScope& scope, 
       return false;
     }
   }
-  const bool starts = !context_.whole(job);
+  const bool starts = !context_.gangs.whole(job);
   for (EvictionScope tried = scope; tried.any(); tried.reclaim = false) {
     PreemptionPlan plan(framework_, job, tried);
     if (pod != nullptr ? plan.place_one(*pod) : plan.place_gang()) {
       plan.commit(decision);
-      job.progress.held_whole = starts;
+      Reservations::plan_committed(job, starts);
       return true;
     }
     remark = plan.remark();
@@ -86,23 +87,21 @@ bool Preemptor::plan_and_commit(Job& job, Pod* pod, const EvictionScope& scope, 
 }
 
 bool Preemptor::relieve_starvation(Job& job) {
-  const Millis timeout = context_.settings.starvation_timeout;
-  std::optional<Millis>& starves_at = job.progress.starves_at;
-  if (timeout == 0) return false;
-  if (!starves_at) starves_at = context_.wake_after(timeout, job);
+  if (context_.settings.starvation_timeout == 0) return false;
+  if (!job.starves_at) context_.lifecycle.restart_starvation_timer(job);
   const Job* rival = job.queue->set_aside_for;
-  if (*starves_at > context_.now() || (rival != nullptr && rival->priority >= job.priority)) return false;
-  starves_at = context_.wake_after(timeout, job);
+  if (job.starves_at > context_.now() || (rival != nullptr && rival->priority >= job.priority)) return false;
+  context_.lifecycle.restart_starvation_timer(job);
 
   const EvictionScope scope{.claimant = &job, .reserve_only = true};
   if (!job.admitted) {
     if (!PreemptionPlan(framework_, job, scope).passes([&] { return framework_.placer.admit(job); }))
       return false;
-    job.approved = job.unmet;
+    JobLifecycle::approve(job);
   }
   if (job.pods.empty()) {
     // Its controller makes the pods once it is admitted. Meanwhile its reservation keeps later jobs out.
-    job.admitted = !job.progress.on_probation;
+    JobLifecycle::admit(job);
     return job.admitted;
   }
   Decision nothing;
@@ -110,7 +109,7 @@ bool Preemptor::relieve_starvation(Job& job) {
   Pod* only_pod = job.pending.size() == 1 && job.min_member <= 1 ? *job.pending.begin() : nullptr;
   if (!plan_and_commit(job, only_pod, scope, remark, nothing)) return false;
   if (rival != nullptr) release_holds(framework_, std::vector(rival->held.begin(), rival->held.end()));
-  job.queue->set_aside_for = &job;
+  Reservations::set_aside(job);
   return true;
 }
 

@@ -16,7 +16,7 @@ class Preemptor {
   EvictionScope scope_for_gang(const Job& job) const;
 
   /// For one pod, or with none for the pods that make the job whole. Otherwise adds to the failure.
-  bool evict(Job& job, Pod* pod, const EvictionScope& scope, Failure& failure, Decision& decision);
+  bool evict(Job& job, Pod* pod, const EvictionScope& scope, SchedulingStatus& failure, Decision& decision);
 
   /// Call each time that the job fails to start. True if it now has room set aside, or its admission.
   bool relieve_starvation(Job& job);

@@ -126,7 +126,8 @@ bool VictimSet::is_surplus(const Pod& pod) const {
   const int32_t unbound = job.count(PodState::Held) + job.count(PodState::Binding);
   if (unbound > 0 && job.view.started - unbound <= job.min_member) return false;
   // Deleting a pod deletes the pods that it owns.
-  return !context_.cluster.pods_owned.contains(pod.object.meta.uid) && context_.need(pod) == Need::Surplus;
+  return !context_.cluster.pods_owned.contains(pod.object.meta.uid) &&
+         context_.gangs.need(pod) == Need::Surplus;
 }
 
 Cost VictimSet::cost_of(const Pod& pod) const {

@@ -3,6 +3,7 @@
 
 #include "core/engine/state/engine_context.hpp"
 #include "core/engine/state/transaction.hpp"
+#include "core/engine/state/victim_cost.hpp"
 
 namespace scoria::host {
 
@@ -15,27 +16,6 @@ struct EvictionScope {
   bool idle_nodes = false;  ///< With that: it may even count on the pods that are not bound yet.
 
   bool any() const { return preempt || reclaim || reserve_only; }
-};
-
-/// Lower goes first: borrowers before the claimant's own queue, and of those the nearest in the tree.
-struct QueueRank {
-  bool own = false;
-  int distance = 0;
-  int32_t priority = 0;
-
-  auto operator<=>(const QueueRank&) const = default;
-};
-
-/// What a set of victims costs. Lower is better.
-struct Cost {
-  QueueRank queue;  ///< These two are of the dearest victim.
-  int32_t priority = std::numeric_limits<int32_t>::min();
-  bool breaks_gang = false;
-  int32_t pods = 0;
-  Millis age = std::numeric_limits<Millis>::min();  ///< The oldest one's creation time, negated.
-
-  void add(const Cost& other);
-  auto operator<=>(const Cost&) const = default;
 };
 
 /// The pods that a job has the right to evict, cheapest first. Trials do not disturb it.

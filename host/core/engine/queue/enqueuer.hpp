@@ -14,11 +14,11 @@ class Enqueuer {
         scheduling_queue_(scheduling_queue),
         preemptor_(preemptor) {}
 
-  /// In the turn of a job that is not admitted. Nothing for success.
-  std::optional<Failure> admit(Job& job);
+  /// Call it in the turn of a job that is not admitted.
+  SchedulingStatus admit(Job& job);
 
   /// Call when an admitted job has failed to start. It loses its admission if idle nodes would not hold it.
-  void revoke_if_hopeless(Job& job, const Failure& failure);
+  void revoke_if_hopeless(Job& job, const SchedulingStatus& failure);
 
   /// Call when the queues have changed.
   void limits_changed() { limits_changed_ = true; }
@@ -33,7 +33,6 @@ class Enqueuer {
   bool within_share(const Job& job, Amounts more) const;
   bool yields(const Job& other, const Job& job, Resource contested) const;
   bool fits_without_borrowers(Job& job, const EvictionScope& scope);
-  void swap_approved(Job& job, Resources& approved);
   void deny(Job& job);
 
   Framework framework_;

@@ -16,13 +16,13 @@ uintptr_t address_of(const void* record) {
 
 /// Empty unless the job holds nothing, its pods are all alike, and nothing but room decides its turn.
 std::string EquivalentJobs::key_of(const Job& job) const {
-  const Progress& progress = job.progress;
-  const bool plain = progress.wake_on == WakeOn::Room && progress.spent && job.pending_reason &&
-                     !progress.on_probation && job.pending.size() == job.pods.size() &&
-                     !job.queue->object.fifo && !job.confined() && job.subgroups.empty();
+  const QueueingState& queueing = job.queueing;
+  const bool plain = queueing.wake_on == WakeOn::Room && queueing.spent && job.pending_reason &&
+                     !job.backing_off && job.pending.size() == job.pods.size() && !job.queue->object.fifo &&
+                     !job.confined() && job.subgroups.empty();
   if (!plain) return {};
 
-  const bool starving = progress.starves_at && *progress.starves_at <= context_.now();
+  const bool starving = job.starves_at && *job.starves_at <= context_.now();
   std::string key =
       concat(address_of(job.queue), " ", address_of(job.space), " ", job.priority, " ", job.min_member,
              job.may_preempt ? "p" : "-", job.admitted ? "a" : "-", starving ? "s" : "-",

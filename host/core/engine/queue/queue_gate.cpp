@@ -11,11 +11,11 @@ void QueueGate::open(Job& job, Decision& decision) {
 
   size_t count = 0;
   if (Status answer = choose_gang(job, gated, count); !answer.ok())
-    return refuse(job, gated, {make_pending_reason(PendingCause::Gang, std::move(answer.message))});
+    return refuse(job, gated, must_wait(PendingCause::Gang, std::move(answer.message)));
 
   for (std::span rest(gated); !rest.empty(); rest = rest.subspan(std::exchange(count, 1))) {
-    if (const std::optional<Failure> failure = check_quota(job, rest.first(count)))
-      return refuse(job, rest, *failure);
+    if (const SchedulingStatus status = check_quota(job, rest.first(count)); !status.ok())
+      return refuse(job, rest, status);
     for (Pod* pod : rest.first(count)) {
       pods_.pass_queue_gate(*pod);
       decision.ungated.push_back(name_of(pod->object.meta));
@@ -30,14 +30,14 @@ Status QueueGate::choose_gang(Job& job, std::vector<Pod*>& gated, size_t& count)
   for (Pod* pod : job.pods) {
     if (pod->state() == PodState::Gated && pod->object.queue_gated && pod->past_queue_gate) ungate(*pod);
   }
-  Status answer = context_.viability(job);
+  Status answer = context_.gangs.viability(job);
   for (const bool for_roles : {true, false}) {
     for (Pod* pod : gated) {
       const scoria_role& role = job.roles[pod->role];
       if (answer.ok() || pod->state() != PodState::Gated) continue;
       if (for_roles && role.started + role.waiting >= role.minimum) continue;
       ungate(*pod);
-      answer = context_.viability(job);
+      answer = context_.gangs.viability(job);
     }
   }
   const auto others =
@@ -46,17 +46,16 @@ Status QueueGate::choose_gang(Job& job, std::vector<Pod*>& gated, size_t& count)
   return answer;
 }
 
-std::optional<Failure> QueueGate::check_quota(Job& job, std::span<Pod* const> pods) {
+SchedulingStatus QueueGate::check_quota(Job& job, std::span<Pod* const> pods) {
   Resources charges;
   for (const Pod* pod : pods) charges.add(pod->allocation.charge);
   const auto ask = [&] { return objection_to(*pods.front(), charges, false); };
-  if (ask().ok()) return std::nullopt;
+  if (ask().ok()) return {};
 
   const EvictionScope scope =
       std::ranges::any_of(pods, &Pod::may_preempt) ? preemptor_.scope_for(job, charges) : EvictionScope{&job};
-  if (scope.any() && PreemptionPlan(framework_, job, scope).passes(ask)) return std::nullopt;
-  return Failure{make_pending_reason(PendingCause::Quota, objection_to(*pods.front(), charges, true).message),
-                 WakeOn::Anything};
+  if (scope.any() && PreemptionPlan(framework_, job, scope).passes(ask)) return {};
+  return must_wait(PendingCause::Quota, objection_to(*pods.front(), charges, true).message, WakeOn::Anything);
 }
 
 /// A limit that more nodes would lift is no objection, since the pod is let through to ask for those.
@@ -76,9 +75,9 @@ QuotaStatus QueueGate::objection_to(const Pod& pod, Amounts charges, bool wants_
   return {};
 }
 
-void QueueGate::refuse(Job& job, std::span<Pod* const> pods, const Failure& failure) {
+void QueueGate::refuse(Job& job, std::span<Pod* const> pods, const SchedulingStatus& failure) {
   for (Pod* pod : pods) context_.set_pending_reason(*pod, failure.pending_reason);
-  if (job.pending.empty() && !context_.has_started(job)) job.pending_reason = failure.pending_reason;
+  if (job.pending.empty() && !context_.gangs.has_started(job)) job.pending_reason = failure.pending_reason;
   scheduling_queue_.park(job, failure.wake_on);
 }
 

@@ -22,9 +22,9 @@ class QueueGate {
 
  private:
   Status choose_gang(Job& job, std::vector<Pod*>& gated, size_t& count);
-  std::optional<Failure> check_quota(Job& job, std::span<Pod* const> pods);
+  SchedulingStatus check_quota(Job& job, std::span<Pod* const> pods);
   QuotaStatus objection_to(const Pod& pod, Amounts charges, bool wants_message) const;
-  void refuse(Job& job, std::span<Pod* const> pods, const Failure& failure);
+  void refuse(Job& job, std::span<Pod* const> pods, const SchedulingStatus& failure);
 
   Framework framework_;
   EngineContext& context_;

@@ -5,23 +5,23 @@ namespace scoria::host {
 void SchedulingQueue::wake(Job& job) {
   touch(job);
   forget(job);
-  job.progress.last_refused = nullptr;
-  job.progress.spent = false;
+  job.queueing.last_refused = nullptr;
+  job.queueing.spent = false;
 }
 
 void SchedulingQueue::touch(Job& job) {
   equivalent_jobs_.note_return(job);
   withdraw(job);
-  if (!std::exchange(job.progress.to_review, true)) to_review_.push_back(&job);
+  if (!std::exchange(job.queueing.to_review, true)) to_review_.push_back(&job);
 }
 
 void SchedulingQueue::forget(Job& job) {
-  const WakeOn wake_on = std::exchange(job.progress.wake_on, WakeOn::OwnChange);
+  const WakeOn wake_on = std::exchange(job.queueing.wake_on, WakeOn::OwnChange);
   if (wake_on == WakeOn::Room && wants_room_.erase(&job) == 0) equivalent_jobs_.remove(job);
   if (wake_on == WakeOn::Anything) wants_anything_.erase(&job);
   if (job.queue != nullptr && job.queue->stalled_head == &job) {
     job.queue->stalled_head = nullptr;
-    context_.signals.room_freed = true;  // For the jobs that wait behind it.
+    context_.wakeups.room_freed();  // For the jobs that wait behind it.
   }
 }
 
@@ -35,16 +35,14 @@ void SchedulingQueue::wake_waiting() {
 }
 
 void SchedulingQueue::wake_parked() {
-  Signals& signals = context_.signals;
+  Wakeups& wakeups = context_.wakeups;
   if (context_.settings.slow) wake_all();
   if (!wants_anything_.empty()) {
     for (Job* job : std::exchange(wants_anything_, {})) wake(*job);
   }
-  if (signals.room_freed || !signals.new_rights.empty())
-    wake_for_room(signals.room_freed ? nullptr : &signals.new_rights);
-  signals.room_freed = false;
-  signals.changed = false;
-  if (!signals.new_rights.empty()) signals.new_rights = {};
+  if (wakeups.may_have_room() || !wakeups.new_rights().empty())
+    wake_for_room(wakeups.may_have_room() ? nullptr : &wakeups.new_rights());
+  wakeups.jobs_woken();
 }
 
 /// Null stands for all queues.
@@ -68,34 +66,34 @@ void SchedulingQueue::send(std::span<const EquivalentJobs::Probe> probes) {
 }
 
 void SchedulingQueue::park(Job& job, WakeOn wake_on) {
-  if (wake_on <= job.progress.wake_on) return;
-  if (job.progress.wake_on == WakeOn::Room) wants_room_.erase(&job);
-  job.progress.wake_on = wake_on;
+  if (wake_on <= job.queueing.wake_on) return;
+  if (job.queueing.wake_on == WakeOn::Room) wants_room_.erase(&job);
+  job.queueing.wake_on = wake_on;
   (wake_on == WakeOn::Room ? wants_room_ : wants_anything_).insert(&job);
 }
 
 std::vector<Job*> SchedulingQueue::take_for_review() {
   send(equivalent_jobs_.followers());
-  for (Job* job : to_review_) job->progress.to_review = false;
+  for (Job* job : to_review_) job->queueing.to_review = false;
   // Reviews are independent, but what they report should not come in hash order.
   std::ranges::sort(to_review_, ByArrival());
   return std::exchange(to_review_, {});
 }
 
 void SchedulingQueue::offer(Job& job) {
-  job.progress.keys.clear();
+  job.queueing.keys.clear();
   for (const auto& order : context_.hooks.orders) {
-    if (const std::optional<int64_t> key = order->job_key(job)) job.progress.keys.push_back(*key);
+    if (const std::optional<int64_t> key = order->job_key(job)) job.queueing.keys.push_back(*key);
   }
   // A job outside the tree is offered only to be rolled back.
   Queue* home = job.queue->in_tree ? job.queue : &context_.cluster.queues.root();
-  job.progress.ready_in = home;
+  job.queueing.ready_in = home;
   home->ready.insert(home->ready.end(), &job);
   for (Queue* queue = home; queue != nullptr; queue = queue->parent) ++queue->ready_below;
 }
 
 void SchedulingQueue::withdraw(Job& job) {
-  Queue* home = std::exchange(job.progress.ready_in, nullptr);
+  Queue* home = std::exchange(job.queueing.ready_in, nullptr);
   if (home == nullptr) return;
   // Mostly it has just had its turn, and a search would read a job at each level of the tree.
   if (*home->ready.begin() == &job) {

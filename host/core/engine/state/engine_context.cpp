@@ -15,20 +15,6 @@ EngineContext::EngineContext(Cluster& records, Hooks& plugin_hooks, const Settin
   }
 }
 
-Millis EngineContext::wake_after(Millis delay, const Job& job) {
-  deadlines.insert({now() + delay, Deadline::OneJob, job.key});
-  return now() + delay;
-}
-
-Millis EngineContext::wake_all_at(Millis time, std::string plugin) {
-  // Whole seconds, so that a burst of deadlines wakes everything once.
-  constexpr Millis second = 1000;
-  time = (Quantity(time) + Quantity(second - 1)).units() / second * second;
-  const Deadline::Subject subject = plugin.empty() ? Deadline::Everything : Deadline::OnePlugin;
-  if (time > now()) deadlines.insert({time, subject, std::move(plugin)});
-  return time;
-}
-
 void EngineContext::set_pending_reason(Pod& pod, SharedPendingReason pending_reason) {
   if (pod.pending_reason == pending_reason) return;
   if (pending_reason && !(pod.pending_reason && *pod.pending_reason == *pending_reason)) report(pod);
@@ -67,56 +53,14 @@ void EngineContext::track(Pod& pod) {
     terminating.erase(&pod);
   }
   if (pod.state() != PodState::Held && std::exchange(pod.nominated, false)) report(pod);
-  if (pod.job == nullptr) return;
-  Job& job = *pod.job;
-  if (!job.held.empty()) {
-    holders.insert(&job);
-  } else if (holders.erase(&job) > 0) {
-    job.progress.held_whole = false;
-    if (job.queue->set_aside_for == &job) job.queue->set_aside_for = nullptr;
-  }
+  if (pod.job != nullptr) reservations.pod_changed(*pod.job);
 }
 
-void EngineContext::recompute(Job& job) {
-  signals.room_freed |= ledger.recompute(job);
-  signals.demand_changed |= job.group != nullptr;
-  const auto file = [&job](std::set<Job*, ByArrival>& jobs, bool belongs) {
-    if (belongs) {
-      jobs.insert(&job);
-    } else {
-      jobs.erase(&job);
-    }
-  };
-  // What the job no longer needs, it must ask for again.
-  for (const auto [resource, approved] : Resources(job.approved))
-    job.approved.add(resource, approved.beyond(job.unmet[resource] + job.allocated[resource]) * -1);
-  if (job.reserved == job.unmet) job.denied.clear();
-  file(reservers, !job.reserved.empty());
-  file(unapproved, job.admitted && job.reserved != job.unmet && job.denied != job.unmet);
-}
-
-SharedPendingReason EngineContext::unimplemented(RuleSet rules, std::string_view subject) const {
+SchedulingStatus EngineContext::check_implemented(RuleSet rules, std::string_view subject) const {
   const std::string_view rule = rules.first_beyond(implemented);
-  if (rule.empty()) return nullptr;
-  return make_pending_reason(PendingCause::Refused, concat(subject, " needs the rule \"", rule,
-                                                           "\", which no loaded plugin implements"));
-}
-
-bool EngineContext::gangs_agree(const Job& job) const {
-  return std::ranges::all_of(hooks.gangs, [&job](const auto& gang) { return gang->whole(job); });
-}
-
-Status EngineContext::viability(const Job& job) const {
-  for (const auto& gang : hooks.gangs) {
-    if (Status answer = gang->viable(job); !answer.ok()) return answer;
-  }
-  return {};
-}
-
-bool EngineContext::may_run(std::span<Pod* const> pods) const {
-  const Job& job = *pods.front()->job;
-  return whole(job) &&
-         std::ranges::all_of(pods, [&](const Pod* pod) { return job.lack_of(pod->subgroup) == 0; });
+  if (rule.empty()) return {};
+  return must_wait(PendingCause::Refused,
+                   concat(subject, " needs the rule \"", rule, "\", which no loaded plugin implements"));
 }
 
 std::vector<NodeIndex> EngineContext::nodes_of(const Domain* domain) const {
@@ -126,13 +70,6 @@ std::vector<NodeIndex> EngineContext::nodes_of(const Domain* domain) const {
     if (cluster.nodes.at(node) != nullptr) present.push_back(node);
   }
   return present;
-}
-
-Need EngineContext::need(const Pod& pod) const {
-  const bool started = pod.state() != PodState::Pending;
-  Need most = pod.job->view.started == 0 ? Need::ForJob : Need::Surplus;
-  for (const auto& gang : hooks.gangs) most = std::max(most, gang->need(pod, started));
-  return most;
 }
 
 }  // namespace scoria::host

@@ -1,0 +1,74 @@
+#include "core/engine/ingest/job_reviewer.hpp"
+
+namespace scoria::host {
+
+void make_all_wait(EngineContext& context, Job& job, const SharedPendingReason& pending_reason) {
+  job.pending_reason = context.gangs.has_started(job) ? nullptr : pending_reason;
+  for (Pod* pod : job.pending) context.set_pending_reason(*pod, pending_reason);
+  for (Pod* pod : job.at_queue_gate > 0 ? std::span(job.pods) : std::span<Pod*>()) {
+    if (pod->waits_at_queue_gate()) context.set_pending_reason(*pod, pending_reason);
+  }
+  job.queueing.spent = true;
+}
+
+void JobReviewer::review(Job& job) {
+  context_.report(job);
+  if (job.pods.empty() && !job.group) {
+    jobs_.drop(job);
+    return;
+  }
+  if (jobs_.review_queue(job)) return;
+  // Another scheduler's group reserves nothing here, and waits for nothing.
+  if (job.pods.empty() && (context_.settings.trial || context_.others_pods.contains(job.key))) {
+    JobLifecycle::left_to_others(job);
+  }
+  const bool has_work = context_.lifecycle.advance(job);
+  if (context_.lifecycle.must_roll_back(job)) return scheduling_queue_.offer(job);
+  if (job.queueing.spent || !has_work) return;
+  const SchedulingStatus status = check_ready(job);
+  if (status.ok()) return scheduling_queue_.offer(job);
+
+  make_all_wait(context_, job, status.pending_reason);
+  JobLifecycle::update_phase(job);
+  if (Reservations::cancel_set_aside(job, *job.queue)) context_.wakeups.room_freed();
+}
+
+SchedulingStatus JobReviewer::check_ready(Job& job) {
+  if (!job.group && !job.implicit_spec.implicit)
+    return must_wait(PendingCause::Gang, concat("PodGroup ", job.full_name(), " does not exist"));
+  if (job.group && !job.group->problem.empty()) {
+    return must_wait(PendingCause::Gang,
+                     concat("PodGroup ", job.full_name(), " cannot be read: ", job.group->problem));
+  }
+  const Queue& queue = *job.queue;
+  if (SchedulingStatus status = jobs_.check_namespace(job); !status.ok()) return status;
+  if (!queue.problem.empty()) return must_wait(PendingCause::Queue, queue.problem);
+  if (!queue.children.empty()) {
+    return must_wait(PendingCause::Queue,
+                     concat("queue ", queue.name, " has child queues, so it takes no jobs of its own"));
+  }
+
+  RuleSet rules = queue.object.rules;
+  if (job.group) rules.add(job.group->rules);
+  rules.add(Rule::Gang, job.min_member > 1);
+  if (SchedulingStatus status = context_.check_implemented(rules, "the job"); !status.ok()) return status;
+
+  const Millis owner_due = job.first_seen + context_.settings.owner_wait;
+  if (owner_due > context_.now() && jobs_.awaits_owner(job)) {
+    context_.wakeups.wake_after(owner_due - context_.now(), job);
+    return must_wait(PendingCause::Gang,
+                     "the pod's owner, which may make it part of a gang, has not been seen yet");
+  }
+  if (owner_due > context_.now() && jobs_.awaits_namespace(job)) {
+    context_.wakeups.wake_after(owner_due - context_.now(), job);
+    job.space->awaited = true;
+    return must_wait(PendingCause::Queue, "its namespace, which may name its queue, has not been seen yet");
+  }
+  if (job.held_whole && !Reservations::is_set_aside(job)) {
+    return must_wait(PendingCause::Eviction,
+                     "its gang starts once the pods that are being evicted for it have gone");
+  }
+  return {};
+}
+
+}  // namespace scoria::host
