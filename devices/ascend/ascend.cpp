@@ -183,11 +183,12 @@ class Ascend : public Backend, public ObjectObserver {
           "vnpus.hamiVnpuCore"},
          {"mindcluster", SCORIA_ARGUMENT_BOOLEAN, "true",
           "Whether to watch MindCluster's ConfigMaps, and name the chips on its nodes", ""},
+         text_argument("vnpu_policy", "binpack", "Like device_policy, for the chip of a MindCluster vNPU",
+                       ""),
          overwrite_env_argument(""),
          runtime_class_argument("")},
         {.device_policy = "--gpu-scheduler-policy|deviceshare.SchedulePolicy",
-         .node_policy = "--node-scheduler-policy|deviceshare.SchedulePolicy",
-         .default_device_policy = ""});
+         .node_policy = "--node-scheduler-policy|deviceshare.SchedulePolicy"});
   }
 
   Ascend(Host host, Value arguments)
@@ -202,7 +203,9 @@ class Ascend : public Backend, public ObjectObserver {
                                   {resource_910, resource_310p, std::string(npu_core_resource)});
       for (const Value chip : chips) add_chip(chip_row(chip), options);
     });
-    if (mindcluster_) add_mindcluster(arguments["device_policy"].text());
+    const std::optional<CardPolicy> vnpu_policy = CardPolicy::parse(arguments["vnpu_policy"].text());
+    if (!vnpu_policy) throw BadArgument("vnpu_policy", "must list the words that device_policy takes");
+    if (mindcluster_) add_mindcluster(*vnpu_policy);
   }
 
   std::span<const scoria_api_kind> kinds() const override {
@@ -241,7 +244,7 @@ class Ascend : public Backend, public ObjectObserver {
   }
 
   /// Adds the resources of MindCluster that the table of chips has not taken.
-  void add_mindcluster(std::string_view device_policy) {
+  void add_mindcluster(const CardPolicy& vnpu_policy) {
     const auto model_for = [](const std::string& resource) {
       return Model{.word = resource.substr(huawei_domain.size()),
                    .count_resource = resource,
@@ -250,9 +253,7 @@ class Ascend : public Backend, public ObjectObserver {
     for (const std::string resource : {resource_910, resource_310p}) {
       if (!taken_.contains(resource)) add<WholeChips<Chip>>(model_for(resource), infos_, 0);
     }
-    // A slice on an idle chip would keep whole-chip pods off it.
-    add<DynamicVnpu>(model_for(std::string(npu_core_resource)), infos_,
-                     *CardPolicy::parse(concat(device_policy, ",binpack")));
+    add<DynamicVnpu>(model_for(std::string(npu_core_resource)), infos_, vnpu_policy);
   }
 
   bool mindcluster_;

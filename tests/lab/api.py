@@ -52,6 +52,7 @@ KINDS = {
     "ReplicaSet": Kind("apps/v1", "replicasets", True),
     "ResourceClaim": Kind("resource.k8s.io/v1", "resourceclaims", True),
     "ResourceClaimTemplate": Kind("resource.k8s.io/v1", "resourceclaimtemplates", True),
+    "ResourceQuota": Kind("v1", "resourcequotas", True),
     "ResourceSlice": Kind("resource.k8s.io/v1", "resourceslices", False),
     "StatefulSet": Kind("apps/v1", "statefulsets", True),
     "StorageClass": Kind("storage.k8s.io/v1", "storageclasses", False),

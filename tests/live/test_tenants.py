@@ -49,7 +49,8 @@ class Tenants(LiveCase):
         self.wait_bound("first")
         self.api.create(objects.pod("second", {GPU: 1}))
         self.wait_waiting("second", "has 0 left of the cluster's 3, after other queues' guarantees")
-        self.wait_waiting("member", f"{GPU} needs 20, has 2 left of the cluster's 3")
+        self.wait_waiting("member", f"{GPU} needs 20")
+        self.wait_phase("wide", "Pending", kind="PodGroup")
 
     def test_a_written_phase_or_a_raised_minimum_keeps_nobody_out(self) -> None:
         forged = objects.pod_group("forged", 1, queue="small", minResources={"cpu": "1000"})

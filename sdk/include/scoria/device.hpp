@@ -36,7 +36,6 @@ class Backend : public DeviceProvider {
     std::string_view node_policy = "--node-scheduler-policy";
     std::string_view lock_seconds = "--node-lock-timeout";
     std::string_view default_lock_seconds = "300";
-    std::string_view default_device_policy = "spread";
   };
 
   static Description description(std::string_view id, std::string_view summary,
@@ -47,7 +46,7 @@ class Backend : public DeviceProvider {
   static Description description(std::string_view id, std::string_view summary,
                                  std::vector<Argument> arguments, const Origin& origin) {
     arguments.push_back(text_argument(
-        "device_policy", origin.default_device_policy,
+        "device_policy", "spread",
         "Which card: a comma list of binpack, spread, numa, mutex and topology-aware", origin.device_policy));
     arguments.push_back(
         text_argument("node_policy", "binpack", "Which node: binpack or spread", origin.node_policy));
