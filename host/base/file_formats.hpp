@@ -1,6 +1,7 @@
 // The two formats of manifest files. Reading keeps no line numbers: an error finds its line by reading again.
 #pragma once
 
+#include "base/file.hpp"
 #include "base/json/fields.hpp"
 
 namespace scoria::host {
@@ -28,11 +29,16 @@ inline size_t line_at(std::string_view file_text, size_t offset) {
 /// Resolves aliases and merge keys. Throws SyntaxError.
 std::vector<FileValue> read_yaml_values(std::string_view yaml);
 
-/// The line of the deepest field on the path that exists. Of equal keys, the last counts.
+/// Reads the first document of a file of settings, if it has one. Scalars keep their
+/// spelling, so that a token such as 0123 or `no` survives, and no error quotes the file. Throws SyntaxError.
+std::optional<Document> read_yaml_settings(std::string_view yaml);
+
+/// Returns the line of the deepest field on the path that exists. Of equal keys, the last counts.
 size_t yaml_line(std::string_view yaml, size_t position, const FieldPath& path);
 
-/// Room to reserve behind JSON text, which saves a copy.
-inline constexpr size_t json_padding = 64;
+/// Returns the line on which that field's value begins, in text of which read_yaml_settings() gave a
+/// document.
+size_t yaml_value_line(std::string_view yaml, const FieldPath& path);
 
 /// Nothing unless the text is a series of JSON objects.
 std::optional<std::vector<FileValue>> read_json_values(const std::string& json);

@@ -12,7 +12,7 @@
 
 #include "base/descriptor.hpp"
 
-namespace scoria::kube {
+namespace scoria::host {
 namespace {
 
 constexpr size_t max_output = size_t{1} << 20;
@@ -37,9 +37,9 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
 }
 
 // A child in a process group of its own, so that giving up on it also ends what it started.
-class Child {
+class ChildProcess {
  public:
-  Child(const Command& command, int output) {
+  ChildProcess(const Command& command, int output) {
     std::vector<std::string> args = command.args;
     args.insert(args.begin(), command.program);
     std::vector<std::string> env = environment_with(command.env);
@@ -61,9 +61,9 @@ class Child {
     posix_spawn_file_actions_destroy(&files);
     if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start");
   }
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() {
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess() {
     if (ended_) return;
     kill(-pid_, SIGKILL);
     while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) continue;
@@ -104,7 +104,7 @@ std::string output_of(const Command& command, const std::stop_token& stop) {
   fcntl(reader.get(), F_SETFL, O_NONBLOCK);
 
   // The child's exit ends the wait, not the pipe's end: a daemon that it starts may keep the pipe open.
-  Child child(command, writer.get());
+  ChildProcess child(command, writer.get());
   const auto deadline = std::chrono::steady_clock::now() + command.timeout;
   std::string output;
   while (!stop.stop_requested() && std::chrono::steady_clock::now() < deadline) {
@@ -120,4 +120,4 @@ std::string output_of(const Command& command, const std::stop_token& stop) {
   throw std::runtime_error("did not finish within " + std::to_string(command.timeout.count()) + " ms");
 }
 
-}  // namespace scoria::kube
+}  // namespace scoria::host

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace scoria::kube {
+namespace scoria::host {
 
 struct Command {
   std::string program;  // looked up on PATH unless it has a slash
@@ -19,4 +19,4 @@ struct Command {
 // std::system_error if it cannot start, and std::runtime_error if it fails, overruns or is stopped.
 std::string output_of(const Command& command, const std::stop_token& stop);
 
-}  // namespace scoria::kube
+}  // namespace scoria::host

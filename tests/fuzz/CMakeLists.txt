@@ -45,17 +45,18 @@ function(instrumented name)
 endfunction()
 
 set(host ${PROJECT_SOURCE_DIR}/host)
+set(base_readers ${host}/base/file.cpp ${host}/base/time.cpp ${host}/base/json/*.cpp ${host}/base/yaml/*.cpp)
 set(readers fmt::fmt simdjson::simdjson PkgConfig::yaml nlohmann_json::nlohmann_json)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 instrumented(trace SOURCES ${host}/tools/replay/csv.cpp ${host}/tools/replay/trace.cpp LIBRARIES scoria_model Boost::headers)
 instrumented(cel SOURCES ${PROJECT_SOURCE_DIR}/plugins/dra/cel_*.cpp LIBRARIES PkgConfig::re2)
 target_include_directories(fuzz_cel PUBLIC ${PROJECT_SOURCE_DIR}/plugins/dra)
 instrumented(manifest LIBRARIES ${readers}
-  SOURCES ${host}/k8s/objects/*.cpp ${host}/base/json/*.cpp ${host}/base/yaml/*.cpp
+  SOURCES ${host}/k8s/objects/*.cpp ${base_readers}
           ${host}/core/model/quantity_text.cpp ${host}/core/model/resource_table.cpp)
 instrumented(kubeconfig LIBRARIES ${readers} OpenSSL::Crypto CURL::libcurl
   SOURCES ${host}/k8s/auth/kubeconfig.cpp ${host}/k8s/auth/pem.cpp ${host}/k8s/auth/server_url.cpp ${host}/k8s/auth/settings.cpp
-          ${host}/k8s/auth/text.cpp ${host}/k8s/auth/yaml_file.cpp)
+          ${base_readers})
 instrumented(import LIBRARIES scoria_loader scoria_objects spdlog::spdlog
   SOURCES ${host}/server/compat/*.cpp ${PROJECT_BINARY_DIR}/host/server/compat/knowledge.cpp)
 add_dependencies(fuzz_import scoria_plugins)

@@ -25,7 +25,7 @@ void read_every_text(Value value, const ResourceTable& resources) {
   for (const Value child : value) read_every_text(child, resources);
 }
 
-void read_file(const std::string& bytes) {
+void read_objects(const std::string& bytes) {
   ResourceTable resources;
   ObjectReader reader(resources, {});
   std::vector<Manifest> manifests;
@@ -47,9 +47,9 @@ void read_file(const std::string& bytes) {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string bytes(data, data + size);
-  kube::split_json(kube::json_member(bytes, "items"));
+  split_json(json_member(bytes, "items"));
   try {
-    read_file(bytes);
+    read_objects(bytes);
   } catch (const InputError& error) {
     const std::string_view message = error.what();
     if (!message.starts_with("f:") || message.find_first_of("\r\n") != std::string_view::npos) std::abort();

@@ -1,6 +1,7 @@
 #include "base/json/fields.hpp"
 
 #include "base/json/reader.hpp"
+#include "base/text.hpp"
 
 namespace scoria::host {
 namespace {
@@ -24,7 +25,7 @@ std::string shown(Value value) {
   if (value.is_object()) return "an object";
   if (value.is_array()) return "a list";
   if (value.text().size() <= longest) return to_json(value);
-  return json_string(concat(value.text().substr(0, longest), "..."));
+  return json_string(abridged(value.text(), longest));
 }
 
 template <typename Integer>
@@ -110,9 +111,7 @@ std::optional<Millis> as_time(Value value) {
 std::string_view as_one_of(Value value, std::initializer_list<std::string_view> words) {
   const std::string_view word = as_string(value);
   if (word.empty() || std::ranges::find(words, word) != words.end()) return word;
-  std::string choices;
-  for (const std::string_view choice : words) choices += concat(choices.empty() ? "one of " : ", ", choice);
-  refuse(value, choices);
+  refuse(value, "one of " + listed(words));
 }
 
 std::string_view required_string(Value object, std::string_view key) {

@@ -4,40 +4,12 @@
 #include "base/json/document_pool.hpp"
 #include "base/json/fallback_reader.hpp"
 #include "base/json/reader.hpp"
+#include "base/json/scanner.hpp"
 
 namespace scoria::host {
 namespace {
 
 static_assert(json_padding >= simdjson::SIMDJSON_PADDING);
-
-size_t skip_any(std::string_view json, size_t at, std::string_view characters = " \t\r\n") {
-  while (at < json.size() && std::ranges::find(characters, json[at]) != characters.end()) ++at;
-  return std::min(at, json.size());
-}
-
-size_t end_of_string(std::string_view json, size_t at) {
-  while (true) {
-    at = json.find('"', at + 1);
-    if (at == std::string_view::npos) return json.size();
-    size_t backslashes = 0;
-    while (json[at - backslashes - 1] == '\\') ++backslashes;
-    if (backslashes % 2 == 0) return at + 1;
-  }
-}
-
-/// It only counts brackets, and leaves all checks to the parser.
-size_t end_of_value(std::string_view json, size_t at) {
-  if (json[at] == '"') return end_of_string(json, at);
-  if (json[at] != '{' && json[at] != '[') return std::min(json.find_first_of(",]}", at), json.size());
-  size_t depth = 0;
-  do {
-    const char next = json[at];
-    if (next == '{' || next == '[') ++depth;
-    if (next == '}' || next == ']') --depth;
-    at = next == '"' ? end_of_string(json, at) : at + 1;
-  } while (depth > 0 && at < json.size());
-  return at;
-}
 
 struct Child {
   size_t start;  ///< Of its key, if it has one.

@@ -1,4 +1,4 @@
-// JSON to documents and back, and the timestamps that objects carry.
+// Parses JSON text into documents.
 #pragma once
 
 #include <optional>
@@ -23,11 +23,5 @@ std::optional<Document> parse_json(std::string_view json);
 
 /// A finite number, spelled as Kubernetes spells it in JSON.
 std::string spell_number(double number);
-
-/// RFC 3339, with any fraction and offset.
-std::optional<Millis> parse_time(std::string_view spelling);
-
-/// RFC 3339 in UTC and whole seconds, as the API server writes it.
-std::string format_time(Millis time);
 
 }  // namespace scoria::host

@@ -5,7 +5,7 @@
 
 #include "base/file_formats.hpp"
 #include "base/json/document_pool.hpp"
-#include "base/json/writer.hpp"
+#include "base/json/reader.hpp"
 #include "base/name_map.hpp"
 #include "base/yaml/scalar.hpp"
 
@@ -114,8 +114,9 @@ void copy_merging(Value value, DocumentBuilder& builder) {
 /// Streams events into a builder. What lies under an anchor is also recorded, to be played again.
 class Reader {
  public:
-  explicit Reader(std::string_view yaml)
+  Reader(std::string_view yaml, bool is_settings)
       : parser_(yaml),
+        is_settings_(is_settings),
         alias_limit_(std::min(alias_allowance + alias_factor * yaml.size(), most_alias_bytes)) {}
 
   std::vector<FileValue> read() {
@@ -124,6 +125,7 @@ class Reader {
       while (parser_.next().type != YAML_STREAM_END_EVENT) {
         if (parser_.event().type == YAML_DOCUMENT_END_EVENT) {
           values.push_back({pool_.copy(finish().root()), values.size()});
+          if (is_settings_) break;
         } else {
           take(parser_.event());
         }
@@ -187,13 +189,30 @@ class Reader {
                                    : tag == YAML_INT_TAG || tag == YAML_FLOAT_TAG || tag == YAML_BOOL_TAG ||
                                          tag == YAML_NULL_TAG || tag == "tag:yaml.org,2002:merge";
     if (!typed) return {SCORIA_STRING, words};
-    return words == "<<" ? Scalar{merge_token, words} : resolve_plain_scalar(words, buffer_);
+    if (words == "<<") return {merge_token, words};
+    const Scalar resolved = resolve_plain_scalar(words, buffer_);
+    if (!is_settings_ || resolved.kind == SCORIA_NULL || resolved.kind == SCORIA_STRING) return resolved;
+    return parse_json(words) ? Scalar{resolved.kind, words} : Scalar{SCORIA_STRING, words};
+  }
+
+  /// In settings, a mapping may merge itself in, which adds nothing. Any other cycle is refused.
+  void play_cycle(std::string_view name) {
+    if (!is_settings_) fail(concat("the anchor &", printable(name), " contains itself"));
+    const OpenAnchor& innermost = open_anchors_.back();
+    const size_t levels = expected_.back() == Expect::MergeItem ? 2 : 1;
+    if (expected_.back() < Expect::Merge || innermost.name != name ||
+        innermost.depth + levels != expected_.size())
+      fail("too many nested values");
+    add({SCORIA_OBJECT, ""});
+    add({end_token, ""});
   }
 
   void play(std::string_view name) {
     const Anchor* anchor = find_in(anchors_, name);
-    if (anchor == nullptr) fail(concat("no anchor &", printable(name), " precedes this alias"));
-    if (anchor->end == 0) fail(concat("the anchor &", printable(name), " contains itself"));
+    if (anchor == nullptr)
+      fail(is_settings_ ? "found undefined alias"
+                        : concat("no anchor &", printable(name), " precedes this alias"));
+    if (anchor->end == 0) return play_cycle(name);
     for (size_t i = anchor->first; i < anchor->end; ++i) {
       const Token& token = tokens_[i];
       alias_bytes_ += sizeof(Token) + token.spelling.size();
@@ -257,6 +276,7 @@ class Reader {
   }
 
   Parser parser_;
+  bool is_settings_;  ///< See read_yaml_settings().
   DocumentBuilder builder_;
   DocumentPool pool_;
   std::string buffer_;
@@ -273,7 +293,7 @@ class Reader {
 /// Walks one document's events along a path. It stops at an alias or a merge, the place that uses the field.
 class LineFinder {
  public:
-  LineFinder(std::string_view yaml, size_t position) : parser_(yaml) {
+  LineFinder(std::string_view yaml, size_t position, bool of_value) : parser_(yaml), of_value_(of_value) {
     for (size_t starts = 0; starts <= position;) {
       if (parser_.next().type == YAML_DOCUMENT_START_EVENT) ++starts;
     }
@@ -297,7 +317,8 @@ class LineFinder {
                           path.front() == FieldPath::value_type(view(scalar.value, scalar.length));
       const size_t key_line = parser_.line();
       parser_.next();
-      const size_t found = find(path.subspan(wanted ? 1 : path.size()), key_line);
+      const size_t found =
+          find(path.subspan(wanted ? 1 : path.size()), of_value_ ? parser_.line() : key_line);
       if (wanted) line = found;
     }
     return line;
@@ -313,16 +334,27 @@ class LineFinder {
   }
 
   Parser parser_;
+  bool of_value_;  ///< A member is then at the line of its value, not of its key.
 };
 
 }  // namespace
 
 std::vector<FileValue> read_yaml_values(std::string_view yaml) {
-  return Reader(yaml).read();
+  return Reader(yaml, /*is_settings=*/false).read();
+}
+
+std::optional<Document> read_yaml_settings(std::string_view yaml) {
+  const std::vector<FileValue> values = Reader(yaml, /*is_settings=*/true).read();
+  return values.empty() ? std::nullopt : std::optional(values.front().document);
+}
+
+size_t yaml_value_line(std::string_view yaml, const FieldPath& path) {
+  LineFinder finder(yaml, 0, /*of_value=*/true);
+  return finder.find(path, finder.line());
 }
 
 size_t yaml_line(std::string_view yaml, size_t position, const FieldPath& path) {
-  LineFinder finder(yaml, position);
+  LineFinder finder(yaml, position, /*of_value=*/false);
   return finder.find(path, finder.line());
 }
 

@@ -1,8 +1,6 @@
 #include "core/config/toml_file.hpp"
 
-#include <cerrno>
-#include <fstream>
-
+#include "base/file.hpp"
 #include "base/input_error.hpp"
 #include "scoria/text.hpp"
 
@@ -16,16 +14,9 @@ constexpr ptrdiff_t max_dots = 10'000;
 }  // namespace
 
 std::string read_toml_text(const std::filesystem::path& file, std::string_view lead) {
-  std::ifstream stream(file, std::ios::binary);
-  std::string content(max_file_bytes + 1, '\0');
-  stream.read(content.data(), static_cast<std::streamsize>(content.size()));
-  if (!stream.is_open() || stream.bad()) {
-    throw InputError(
-        concat(lead, "cannot read ", file.string(), ": ", std::generic_category().message(errno)));
-  }
-  content.resize(static_cast<size_t>(stream.gcount()));
-  if (content.size() > max_file_bytes) throw InputError(concat(lead, file.string(), " is larger than 1 MiB"));
-  return content;
+  FileContents contents = read_file(file, max_file_bytes);
+  if (!contents.ok()) throw InputError(concat(lead, contents.failure_of(file)));
+  return std::move(contents.bytes);
 }
 
 toml::table parse_toml(std::string_view toml_text, const std::string& name) {

@@ -4,6 +4,7 @@
 
 #include "base/input_error.hpp"
 #include "base/nearest_name.hpp"
+#include "base/text.hpp"
 
 namespace scoria::host {
 
@@ -18,18 +19,18 @@ SearchPath::SearchPath(std::vector<fs::path> plugin_dirs) : folders_(std::move(p
 fs::path SearchPath::locate(const PluginEntry& entry) const {
   if (!entry.path.empty()) return entry.path;
   const std::string file_name = entry.name + ".so";
-  std::string searched;
+  std::vector<std::string> searched;
   for (const fs::path& folder : folders_) {
     // A broken link or an unreadable folder must fail, not give way to a later file of the same name.
     std::error_code error;
     if (fs::symlink_status(folder / file_name, error).type() != fs::file_type::not_found)
       return folder / file_name;
-    searched += concat(searched.empty() ? "" : ", ", folder.string());
+    searched.push_back(folder.string());
   }
   std::vector<std::string> names;
   for (const fs::path& file : installed()) names.push_back(file.stem().string());
   throw InputError(concat(entry.place, ": unknown plugin \"", entry.name, "\" (no ", file_name, " in ",
-                          searched, ")", suggestion_from(entry.name, names)));
+                          listed(searched), ")", suggestion_from(entry.name, names)));
 }
 
 std::vector<fs::path> SearchPath::installed() const {

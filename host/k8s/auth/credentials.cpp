@@ -1,13 +1,12 @@
 #include "k8s/auth/credentials.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <ctime>
 #include <nlohmann/json.hpp>
 
 #include "base/subprocess.hpp"
+#include "base/time.hpp"
 #include "k8s/auth/pem.hpp"
-#include "k8s/auth/text.hpp"
+#include "scoria/text.hpp"
 
 namespace scoria::kube {
 namespace {
@@ -53,11 +52,11 @@ std::string run_plugin(const Settings& settings, const std::string& place, const
   info["spec"]["interactive"] = false;
   if (plugin.provide_cluster_info) info["spec"]["cluster"] = cluster_info(settings);
 
-  Command command{
+  host::Command command{
       .program = plugin.command, .args = plugin.args, .env = plugin.env, .timeout = plugin.timeout};
   command.env["KUBERNETES_EXEC_INFO"] = info.dump();
   try {
-    return output_of(command, stop);
+    return host::output_of(command, stop);
   } catch (const std::system_error& error) {
     const bool hint = error.code() == std::errc::no_such_file_or_directory && !plugin.install_hint.empty();
     throw ConfigError(place, error.what() + (hint ? ". " + plugin.install_hint : ""));
@@ -69,17 +68,6 @@ std::string run_plugin(const Settings& settings, const std::string& place, const
 std::string text_at(const json& document, const char* pointer) {
   const json::json_pointer path(pointer);
   return document.contains(path) && document.at(path).is_string() ? document.at(path).get<std::string>() : "";
-}
-
-std::chrono::sys_seconds parse_timestamp(const std::string& text, const std::string& place) {
-  std::tm time{};
-  const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &time);
-  if (rest != nullptr && *rest == '.') rest += 1 + std::strspn(rest + 1, "0123456789");
-  if (rest != nullptr) rest = strptime(rest, "%z", &time);
-  if (rest == nullptr || *rest != '\0')
-    throw ConfigError(place, "expirationTimestamp is not an RFC 3339 time");
-  const long offset = time.tm_gmtoff;  // timegm clears it
-  return std::chrono::sys_seconds(std::chrono::seconds(timegm(&time) - offset));
 }
 
 // No error quotes the plugin's output, which holds secrets.
@@ -99,7 +87,9 @@ Credentials ask_plugin(const Settings& settings, const std::stop_token& stop) {
   if (has_pair) check_key_pair(credentials.certificate, credentials.key, place);
   if (!credentials.token.empty()) check_token(credentials.token, place);
   if (const std::string expiry = text_at(answer, "/status/expirationTimestamp"); !expiry.empty()) {
-    credentials.expires = parse_timestamp(expiry, place);
+    const std::optional<host::Millis> time = host::parse_time(expiry);
+    if (!time) throw ConfigError(place, "expirationTimestamp is not an RFC 3339 time");
+    credentials.expires = std::chrono::sys_seconds(std::chrono::seconds(*time / 1000));
   }
   return credentials;
 }

@@ -1,31 +1,122 @@
 #include "k8s/auth/kubeconfig.hpp"
 
+#include "base/file_formats.hpp"
+#include "base/json/writer.hpp"
+#include "base/yaml/scalar.hpp"
 #include "k8s/auth/pem.hpp"
 #include "k8s/auth/server_url.hpp"
-#include "k8s/auth/yaml_file.hpp"
 
 namespace scoria::kube {
 namespace {
 
-using Files = std::vector<YamlValue>;
+struct KubeconfigFile {
+  explicit KubeconfigFile(std::filesystem::path file)
+      : path(std::move(file)), yaml(read_file(path, "kubeconfig")) {
+    try {
+      document = host::read_yaml_settings(yaml);
+    } catch (const host::SyntaxError& error) {
+      throw ConfigError(concat(path.string(), ":", error.line()), error.what());
+    }
+  }
 
-YamlValue required(const YamlValue& value) {
+  std::filesystem::path path;
+  std::string yaml;
+  std::optional<host::Document> document;
+};
+
+// A value of a kubeconfig, which reads as empty if it is missing or null. One of the wrong type throws a
+// ConfigError that names its file, line and key, but not its text, which may be a secret.
+class ConfigValue {
+ public:
+  explicit ConfigValue(const std::filesystem::path& file)
+      : file_(std::make_shared<KubeconfigFile>(file)),
+        value_(file_->document ? file_->document->root() : Value()) {}
+
+  explicit operator bool() const { return !value_.text().empty() || value_.size() > 0; }
+
+  // Of equal keys, the last counts, as in kubectl.
+  ConfigValue operator[](std::string_view key) const {
+    if (value_ && !value_.is_object()) fail("must be a mapping");
+    for (size_t i = value_.size(); i-- > 0;) {
+      if (const Value member = value_.at(i); member.key() == key) return child(member, member.key(), key);
+    }
+    return child(Value(), std::string_view(), key);
+  }
+
+  std::vector<ConfigValue> items() const {
+    if (value_ && !value_.is_array()) fail("must be a list");
+    std::vector<ConfigValue> values;
+    values.reserve(value_.size());
+    for (size_t i = 0; i < value_.size(); ++i)
+      values.push_back(child(value_.at(i), i, "an entry of " + key_));
+    return values;
+  }
+
+  std::string text() const {
+    if (value_.is_object() || value_.is_array()) fail("must be a string");
+    return std::string(value_.text());
+  }
+
+  bool flag() const {
+    std::string buffer;
+    const host::Scalar word = host::resolve_plain_scalar(value_.text(), buffer);
+    if (value_ && word.kind != SCORIA_BOOLEAN) fail("must be true or false");
+    return word.spelling == "true";
+  }
+
+  // A relative path starts at the folder of the kubeconfig.
+  std::filesystem::path path() const {
+    const std::string name = text();
+    if (name.empty()) return {};
+    return std::filesystem::absolute(file_->path).parent_path() / name;
+  }
+
+  std::string json() const { return value_ ? host::to_json(value_) : ""; }
+
+  // A missing value has the place of its mapping.
+  std::string place() const {
+    return concat(file_->path.string(), ":",
+                  file_->document ? host::yaml_value_line(file_->yaml, steps_) : 1);
+  }
+
+  [[noreturn]] void fail(const std::string& complaint) const {
+    throw ConfigError(place(), key_ + " " + complaint);
+  }
+
+ private:
+  ConfigValue child(Value value, host::FieldPath::value_type step, std::string_view key) const {
+    ConfigValue inner = *this;
+    inner.value_ = value;
+    inner.steps_.push_back(step);
+    inner.key_ = key;
+    return inner;
+  }
+
+  std::shared_ptr<const KubeconfigFile> file_;
+  Value value_;
+  host::FieldPath steps_;
+  std::string key_ = "the file";
+};
+
+using Files = std::vector<ConfigValue>;
+
+ConfigValue required(const ConfigValue& value) {
   if (!value) value.fail("is not set");
   return value;
 }
 
-YamlValue current_context_name(const Files& files) {
-  for (const YamlValue& file : files) {
-    if (YamlValue name = file["current-context"]) return name;
+ConfigValue current_context_name(const Files& files) {
+  for (const ConfigValue& file : files) {
+    if (ConfigValue name = file["current-context"]) return name;
   }
   return required(files.front()["current-context"]);
 }
 
 // The cluster, user or context that `name` refers to.
-YamlValue find_entry(const Files& files, const std::string& kind, const YamlValue& name) {
-  for (const YamlValue& file : files) {
-    std::optional<YamlValue> found;
-    for (const YamlValue& entry : file[kind + "s"].items()) {
+ConfigValue find_entry(const Files& files, const std::string& kind, const ConfigValue& name) {
+  for (const ConfigValue& file : files) {
+    std::optional<ConfigValue> found;
+    for (const ConfigValue& entry : file[kind + "s"].items()) {
       if (entry["name"].text() != name.text()) continue;
       if (found) throw ConfigError(entry.place(), kind + " \"" + name.text() + "\" is defined twice");
       found = entry[kind];
@@ -36,9 +127,9 @@ YamlValue find_entry(const Files& files, const std::string& kind, const YamlValu
 }
 
 // `key` names a file, and `key`-data holds the same in base64.
-Material file_or_data(const YamlValue& entry, const std::string& key) {
-  const YamlValue file = entry[key];
-  const YamlValue data = entry[key + "-data"];
+Material file_or_data(const ConfigValue& entry, const std::string& key) {
+  const ConfigValue file = entry[key];
+  const ConfigValue data = entry[key + "-data"];
   if (!data) return {.file = file.path(), .place = file.place()};
   if (file) data.fail("cannot be used together with " + key);
   auto bytes = decode_base64(data.text());
@@ -46,7 +137,7 @@ Material file_or_data(const YamlValue& entry, const std::string& key) {
   return {.text = std::move(*bytes), .place = data.place()};
 }
 
-std::string read_proxy_url(const YamlValue& value) {
+std::string read_proxy_url(const ConfigValue& value) {
   std::string url = value.text();
   if (value && !url.starts_with("http://") && !url.starts_with("https://") && !url.starts_with("socks5://")) {
     value.fail("must start with http://, https:// or socks5://");
@@ -54,11 +145,11 @@ std::string read_proxy_url(const YamlValue& value) {
   return url;
 }
 
-void read_cluster(const YamlValue& cluster, Settings& settings) {
+void read_cluster(const ConfigValue& cluster, Settings& settings) {
   settings.server = required(cluster["server"]).text();
   settings.tls_server_name = cluster["tls-server-name"].text();
   settings.proxy_url = read_proxy_url(cluster["proxy-url"]);
-  const YamlValue insecure = cluster["insecure-skip-tls-verify"];
+  const ConfigValue insecure = cluster["insecure-skip-tls-verify"];
   settings.insecure = insecure.flag();
   if (const Material authorities = file_or_data(cluster, "certificate-authority"); authorities.given()) {
     if (settings.insecure) insecure.fail("cannot be used together with a certificate authority");
@@ -68,8 +159,8 @@ void read_cluster(const YamlValue& cluster, Settings& settings) {
   }
 }
 
-ExecPlugin read_exec(const YamlValue& exec, const YamlValue& cluster) {
-  const YamlValue command = required(exec["command"]);
+ExecPlugin read_exec(const ConfigValue& exec, const ConfigValue& cluster) {
+  const ConfigValue command = required(exec["command"]);
   const bool is_path = command.text().find('/') != std::string::npos;
   ExecPlugin plugin{.place = command.place(),
                     .api_version = exec["apiVersion"].text(),
@@ -80,14 +171,14 @@ ExecPlugin read_exec(const YamlValue& exec, const YamlValue& cluster) {
       plugin.api_version != "client.authentication.k8s.io/v1beta1") {
     exec["apiVersion"].fail("must be client.authentication.k8s.io/v1 or v1beta1");
   }
-  if (const YamlValue mode = exec["interactiveMode"]; mode.text() == "Always") {
+  if (const ConfigValue mode = exec["interactiveMode"]; mode.text() == "Always") {
     mode.fail("Always is not supported: the plugin gets no terminal");
   }
-  for (const YamlValue& arg : exec["args"].items()) plugin.args.push_back(arg.text());
-  for (const YamlValue& entry : exec["env"].items()) {
+  for (const ConfigValue& arg : exec["args"].items()) plugin.args.push_back(arg.text());
+  for (const ConfigValue& entry : exec["env"].items()) {
     plugin.env[required(entry["name"]).text()] = entry["value"].text();
   }
-  for (const YamlValue& entry : cluster["extensions"].items()) {
+  for (const ConfigValue& entry : cluster["extensions"].items()) {
     if (entry["name"].text() == "client.authentication.k8s.io/exec") {
       plugin.cluster_config = entry["extension"].json();
     }
@@ -96,7 +187,7 @@ ExecPlugin read_exec(const YamlValue& exec, const YamlValue& cluster) {
 }
 
 // Ignoring one of these would act as someone other than the file says.
-void refuse_unsupported(const YamlValue& user) {
+void refuse_unsupported(const ConfigValue& user) {
   for (const char* key : {"auth-provider", "username", "password"}) {
     if (user[key]) user[key].fail("is not supported: use a token, a client certificate or exec");
   }
@@ -105,9 +196,9 @@ void refuse_unsupported(const YamlValue& user) {
   }
 }
 
-void read_user(const YamlValue& user, const YamlValue& cluster, Settings& settings) {
+void read_user(const ConfigValue& user, const ConfigValue& cluster, Settings& settings) {
   refuse_unsupported(user);
-  if (const YamlValue file = user["tokenFile"]) {
+  if (const ConfigValue file = user["tokenFile"]) {
     settings.token = {.file = file.path(), .place = file.place()};
   } else {
     settings.token = {.text = user["token"].text(), .place = user["token"].place()};
@@ -128,14 +219,15 @@ void read_user(const YamlValue& user, const YamlValue& cluster, Settings& settin
 Settings read_kubeconfig(const std::vector<std::filesystem::path>& files) {
   Files loaded;
   loaded.reserve(files.size());
-  for (const auto& file : files) loaded.push_back(YamlValue::load(file));
-  const YamlValue context = find_entry(loaded, "context", current_context_name(loaded));
-  const YamlValue cluster = find_entry(loaded, "cluster", required(context["cluster"]));
+  for (const auto& file : files) loaded.emplace_back(file);
+  const ConfigValue context = find_entry(loaded, "context", current_context_name(loaded));
+  const ConfigValue cluster = find_entry(loaded, "cluster", required(context["cluster"]));
 
   Settings settings;
   read_cluster(cluster, settings);
-  if (const YamlValue name = context["user"]) read_user(find_entry(loaded, "user", name), cluster, settings);
-  if (const YamlValue name = context["namespace"]) settings.default_namespace = name.text();
+  if (const ConfigValue name = context["user"])
+    read_user(find_entry(loaded, "user", name), cluster, settings);
+  if (const ConfigValue name = context["namespace"]) settings.default_namespace = name.text();
 
   const ServerUrl server = parse_server_url(settings.server, cluster["server"].place());
   if (server.scheme == "http" && !server.is_loopback() && (settings.token.given() || settings.exec)) {

@@ -3,10 +3,11 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "base/file.hpp"
 #include "k8s/auth/kubeconfig.hpp"
 #include "k8s/auth/pem.hpp"
 #include "k8s/auth/server_url.hpp"
-#include "k8s/auth/text.hpp"
+#include "scoria/text.hpp"
 
 namespace scoria::kube {
 namespace {
@@ -54,6 +55,13 @@ Settings from_service_account(const Sources& sources) {
 }
 
 }  // namespace
+
+std::string read_file(const fs::path& file, const std::string& place) {
+  constexpr size_t max_size = size_t{16} << 20;
+  host::FileContents contents = host::read_file(file, max_size);
+  if (!contents.ok()) throw ConfigError(place, contents.failure_of(file));
+  return std::move(contents.bytes);
+}
 
 std::string Material::read() const {
   return file.empty() ? text : read_file(file, place);

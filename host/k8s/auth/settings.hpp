@@ -18,6 +18,9 @@ class ConfigError : public std::runtime_error {
       : std::runtime_error(place + ": " + cause) {}
 };
 
+// Reads a small file whole, or throws a ConfigError for `place`.
+std::string read_file(const std::filesystem::path& file, const std::string& place);
+
 // A token, certificate or key: given as text, or kept in a file that may be replaced.
 struct Material {
   std::string text;

@@ -10,8 +10,8 @@
 
 #include "k8s/auth/credentials.hpp"
 #include "k8s/auth/pem.hpp"
-#include "k8s/auth/text.hpp"
 #include "k8s/client/transport.hpp"
+#include "scoria/text.hpp"
 
 namespace scoria::kube {
 namespace {

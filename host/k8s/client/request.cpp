@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "k8s/auth/text.hpp"
+#include "scoria/text.hpp"
 
 namespace scoria::kube {
 

@@ -73,8 +73,8 @@ class Transport {
   std::string authorities_;
   uint64_t tls_version_ = 0;  // counts changes of the key pair and of the authorities
   std::map<std::string, std::map<std::string, List>> headers_;  // by content type and accept
-  Descriptor epoll_;
-  Descriptor wakeup_;
+  host::Descriptor epoll_;
+  host::Descriptor wakeup_;
   std::deque<Event> events_;
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_;
   std::unordered_map<uint64_t, std::unique_ptr<Transfer>> active_;

@@ -6,14 +6,16 @@
 #include <array>
 
 #include "base/json/scanner.hpp"
-#include "k8s/auth/text.hpp"
 #include "k8s/client/discovery.hpp"
 #include "k8s/client/known_objects.hpp"
+#include "scoria/text.hpp"
 
 namespace scoria::kube {
 namespace {
 
 using namespace std::chrono_literals;
+using host::json_member;
+using host::split_json;
 using simdjson::dom::element;
 // A value, or the error met on the way to it.
 using Json = simdjson::simdjson_result<element>;

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "base/file.hpp"
 #include "base/file_formats.hpp"
 #include "base/input_error.hpp"
 #include "base/json/writer.hpp"
@@ -112,31 +113,10 @@ std::vector<FileValue> read_values(ManifestFile& file) {
   throw InputError(concat(printable(name), ": ", cause));
 }
 
-std::string read_stream(std::FILE* stream, const std::string& name, size_t expected_size) {
-  const auto check_size = [&](size_t size) {
-    if (size > most_file_bytes)
-      fail_to_read(name, concat("it is larger than ", most_file_bytes >> 30, " GiB"));
-  };
-  check_size(expected_size);
-  std::string contents;
-  contents.reserve(expected_size + json_padding);
-  std::array<char, size_t{1} << 16> block;
-  while (const size_t size = std::fread(block.data(), 1, block.size(), stream)) {
-    check_size(contents.size() + size);
-    contents.append(block.data(), size);
-  }
-  if (std::ferror(stream) != 0) fail_to_read(name, std::generic_category().message(errno));
-  return contents;
-}
-
-void read_file(const fs::path& path, std::vector<Manifest>& manifests, std::string_view default_kind) {
-  const auto close = [](std::FILE* open) { std::fclose(open); };
-  const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(path.c_str(), "rb"), close);
-  if (!stream) fail_to_read(path, std::generic_category().message(errno));
-  std::error_code has_no_size;
-  const size_t size = fs::file_size(path, has_no_size);
-  parse_manifests(path.native(), read_stream(stream.get(), path, has_no_size ? 0 : size), manifests,
-                  default_kind);
+void add_manifests(const std::string& name, FileContents contents, std::vector<Manifest>& manifests,
+                   std::string_view default_kind) {
+  if (!contents.ok()) fail_to_read(name, contents.message);
+  parse_manifests(name, std::move(contents.bytes), manifests, default_kind);
 }
 
 std::vector<fs::path> files_in(const std::string& folder) {
@@ -195,12 +175,12 @@ void read_manifests(const std::string& path, std::vector<Manifest>& manifests,
                     std::string_view default_kind) {
   std::error_code ignored;
   if (path == "-") {
-    const std::string name = "standard input";
-    parse_manifests(name, read_stream(stdin, name, 0), manifests, default_kind);
+    add_manifests("standard input", read_stream(stdin, most_file_bytes), manifests, default_kind);
   } else if (fs::is_directory(path, ignored)) {
-    for (const fs::path& file : files_in(path)) read_file(file, manifests, default_kind);
+    for (const fs::path& file : files_in(path))
+      add_manifests(file, read_file(file, most_file_bytes), manifests, default_kind);
   } else {
-    read_file(path, manifests, default_kind);
+    add_manifests(path, read_file(path, most_file_bytes), manifests, default_kind);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "server/compat/hami.hpp"
 
+#include "base/text.hpp"
 #include "server/compat/arguments.hpp"
 #include "server/compat/import_rules.hpp"
 
@@ -175,7 +176,7 @@ void join_hami_policy(Draft& draft) {
   if (!lost.empty()) {
     draft.notes.note(
         {}, concat("HAMi's pods lose what its kube-scheduler does and Volcano's configuration lacks: ",
-                   comma_list(lost)));
+                   listed(lost)));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/input_error.hpp"
 #include "base/json/writer.hpp"
+#include "base/text.hpp"
 #include "server/compat/hami.hpp"
 #include "server/compat/import_rules.hpp"
 #include "server/compat/toml_text.hpp"
@@ -71,8 +72,7 @@ class Importer {
     std::vector<std::string> counts;
     counts.reserve(sources_.skipped.size());
     for (const auto& [kind, count] : sources_.skipped) counts.push_back(concat(count, " ", kind));
-    if (!counts.empty())
-      notes_.remark({}, "objects without settings of either scheduler: " + comma_list(counts));
+    if (!counts.empty()) notes_.remark({}, "objects without settings of either scheduler: " + listed(counts));
   }
 
   /// Volcano's chart can have a second file, for another scheduler.

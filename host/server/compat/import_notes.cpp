@@ -1,6 +1,7 @@
 #include "server/compat/import_notes.hpp"
 
 #include "base/json/writer.hpp"
+#include "base/text.hpp"
 #include "server/compat/import_rules.hpp"
 
 namespace scoria::host::migrate {
@@ -66,7 +67,7 @@ void ImportNotes::leftovers(const SettingList& settings, std::string_view owner,
   }
   for (const auto& [verdict, place, keys] : groups) {
     const std::string message =
-        concat(comma_list(keys), owner.empty() ? "" : " of ", owner, ": ", verdict.reason);
+        concat(listed(keys), owner.empty() ? "" : " of ", owner, ": ", verdict.reason);
     switch (verdict.severity) {
       case Severity::Remark:
         remark(place, message);

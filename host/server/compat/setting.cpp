@@ -65,13 +65,7 @@ Document number_document(std::string_view spelling) {
 
 std::string excerpt_of(std::string_view words) {
   constexpr size_t longest = 100;
-  return json_string(words.substr(0, longest)) + (words.size() > longest ? "..." : "");
-}
-
-std::string comma_list(const std::vector<std::string>& words) {
-  std::string list;
-  for (const std::string& word : words) list += concat(list.empty() ? "" : ", ", word);
-  return list;
+  return json_string(utf8_prefix(words, longest)) + (words.size() > longest ? "..." : "");
 }
 
 }  // namespace scoria::host::migrate

@@ -1,6 +1,7 @@
 // The old scheduler's settings. Each is either taken by something in the new configuration, or reported.
 #pragma once
 
+#include "base/text.hpp"
 #include "k8s/objects/manifests.hpp"
 
 namespace scoria::host::migrate {
@@ -63,6 +64,5 @@ Document number_document(std::string_view spelling);
 std::string excerpt_of(std::string_view words);
 
 /// With ", " between them.
-std::string comma_list(const std::vector<std::string>& words);
 
 }  // namespace scoria::host::migrate

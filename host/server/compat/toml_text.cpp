@@ -2,6 +2,7 @@
 #include "server/compat/toml_text.hpp"
 
 #include "base/json/writer.hpp"
+#include "base/text.hpp"
 
 namespace scoria::host::migrate {
 namespace {
@@ -50,7 +51,7 @@ std::string inline_value(Value value) {
     if (child)
       parts.push_back((value.is_object() ? toml_key(child.key()) + " = " : "") + inline_value(child));
   }
-  return value.is_array() ? concat("[", comma_list(parts), "]") : concat("{ ", comma_list(parts), " }");
+  return value.is_array() ? concat("[", listed(parts), "]") : concat("{ ", listed(parts), " }");
 }
 
 std::string assignment(std::string_view key, Value value) {
@@ -67,7 +68,7 @@ std::string string_list(const std::vector<std::string>& words) {
   std::vector<std::string> quoted_words;
   quoted_words.reserve(words.size());
   for (const std::string& word : words) quoted_words.push_back(json_string(word));
-  return concat("[", comma_list(quoted_words), "]");
+  return concat("[", listed(quoted_words), "]");
 }
 
 std::string remark(std::string_view origin) {

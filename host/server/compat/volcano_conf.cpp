@@ -1,6 +1,7 @@
 #include <set>
 
 #include "base/nearest_name.hpp"
+#include "base/text.hpp"
 #include "scoria/abi/nodes.h"
 #include "server/compat/arguments.hpp"
 #include "server/compat/import_rules.hpp"
@@ -118,9 +119,9 @@ class ConfReader {
     }
     std::erase_if(entry->arguments, is_it);
     if (!evicts) return;
-    notes_.note(place_, concat("Volcano may evict a gang's needed pods in ", comma_list(breaking_), ", so ",
-                               name, " stays true: Scoria then evicts that gang whole",
-                               sparing_.empty() ? "" : ", also in ", comma_list(sparing_)));
+    notes_.note(place_, concat("Volcano may evict a gang's needed pods in ", listed(breaking_), ", so ", name,
+                               " stays true: Scoria then evicts that gang whole",
+                               sparing_.empty() ? "" : ", also in ", listed(sparing_)));
   }
 
   void report_missing(std::string_view name, bool harmless, const Place& place) {
@@ -192,8 +193,8 @@ class ConfReader {
       std::vector<std::string> rules = plugin.description.implements;
       std::erase_if(rules, [](const std::string& rule) { return rule.starts_with("spec."); });
       if (rules.empty() || draft_.entry(plugin.name) != nullptr) continue;
-      notes_.note(place_, concat("without the plugin ", plugin.name, ", pods that depend on ",
-                                 comma_list(rules), " wait; Volcano ignores that"));
+      notes_.note(place_, concat("without the plugin ", plugin.name, ", pods that depend on ", listed(rules),
+                                 " wait; Volcano ignores that"));
     }
   }
 

@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "server/compat/import_rules.hpp"
 #include "server/compat/volcano.hpp"
 
@@ -44,7 +45,7 @@ void import_volcano_program(Program& program, Draft& draft) {
   }
   if (!operating.empty()) {
     draft.notes.remark(
-        place, comma_list(operating) + ": this stays on the command line, where `scoria run` takes it too");
+        place, listed(operating) + ": this stays on the command line, where `scoria run` takes it too");
   }
   draft.notes.leftovers(flags, "", {volcano["flags"]});
 

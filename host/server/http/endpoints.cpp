@@ -5,6 +5,7 @@
 #include "base/input_error.hpp"
 #include "k8s/auth/pem.hpp"
 #include "k8s/auth/settings.hpp"
+#include "scoria/text.hpp"
 #include "server/http/http_server.hpp"
 #include "server/http/snapshot_exchange.hpp"
 #include "server/report/view.hpp"

@@ -5,8 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include <future>
-
-#include "k8s/auth/text.hpp"
+#include <system_error>
 
 namespace scoria::kube {
 
@@ -27,7 +26,7 @@ class HttpServer {
     const std::string shown = host.find(':') == std::string::npos ? host : '[' + host + ']';
     // The library's backlog of 5 would drop connections in a burst.
     if (!bound || listen(socket_, SOMAXCONN) != 0) {
-      const std::string cause = errno != 0 ? system_message(errno) : "unknown host";
+      const std::string cause = errno != 0 ? std::generic_category().message(errno) : "unknown host";
       throw std::runtime_error(fmt::format("cannot listen on {}:{}: {}", shown, port, cause));
     }
     spdlog::info("listening on {}:{}", shown, chosen);

@@ -5,7 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/input_error.hpp"
-#include "k8s/auth/text.hpp"
+#include "k8s/auth/settings.hpp"
 #include "scoria/text.hpp"
 
 namespace scoria::host {

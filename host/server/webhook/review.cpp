@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 #include <spdlog/spdlog.h>
 
+#include "base/json/json_object.hpp"
 #include "base/json/reader.hpp"
 
 namespace scoria::host {
@@ -30,14 +31,18 @@ std::string title_of(Value request) {
   return concat("pod ", request["namespace"].text(), '/', name.text());
 }
 
-/// The members of the response that follow its uid.
-std::string verdict_of(const Admitted& admitted) {
+JsonObject response_of(std::string_view uid, const Admitted& admitted) {
+  JsonObject response;
+  response.text("uid", uid).raw("allowed", admitted.answer.ok() ? "true" : "false");
   if (!admitted.answer.ok()) {
-    return concat(R"("allowed":false,"status":{"code":403,"reason":"Forbidden","message":)",
-                  json_string(admitted.answer.message), '}');
+    response.object("status", JsonObject()
+                                  .number("code", 403)
+                                  .text("reason", "Forbidden")
+                                  .text("message", admitted.answer.message));
+  } else if (!admitted.patch.empty()) {
+    response.text("patchType", "JSONPatch").text("patch", base64(admitted.patch));
   }
-  if (admitted.patch.empty()) return R"("allowed":true)";
-  return concat(R"("allowed":true,"patchType":"JSONPatch","patch":")", base64(admitted.patch), '"');
+  return response;
 }
 
 }  // namespace
@@ -59,8 +64,12 @@ Reply answer_review(std::string_view body, const std::function<Admitted(const Do
   if (admitted.answer.kind == Status::Fault) return {500, admitted.answer.message};
   if (admitted.answer.kind == Status::No)
     spdlog::info("denied {}: {}", title_of(request), admitted.answer.message);
-  return {200, concat(R"({"apiVersion":")", api_version, R"(","kind":"AdmissionReview","response":{"uid":)",
-                      json_string(request["uid"].text()), ',', verdict_of(admitted), "}}")};
+  const JsonObject response = response_of(request["uid"].text(), admitted);
+  return {200, JsonObject()
+                   .text("apiVersion", api_version)
+                   .text("kind", "AdmissionReview")
+                   .object("response", response)
+                   .json()};
 }
 
 }  // namespace scoria::host

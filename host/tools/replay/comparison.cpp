@@ -6,6 +6,7 @@
 
 #include "base/json/writer.hpp"
 #include "base/table.hpp"
+#include "base/text.hpp"
 
 namespace scoria::host {
 namespace {
@@ -13,9 +14,9 @@ namespace {
 /// Joins what `write` makes of each index with commas.
 template <typename Write>
 std::string comma_list(size_t count, const Write& write) {
-  std::string list;
-  for (size_t i = 0; i < count; ++i) list += concat(i == 0 ? "" : ", ", write(i));
-  return list;
+  std::vector<std::string> items(count);
+  for (size_t i = 0; i < count; ++i) items[i] = write(i);
+  return listed(items);
 }
 
 std::string json_number(double number) {
@@ -91,9 +92,9 @@ std::string comparison_table(const Comparison& comparison) {
 std::string comparison_json(const Comparison& comparison) {
   return fmt::format("{{\"protocol\": {}, \"description\": {}, \"seeds\": [{}], \"configs\": [{}\n]}}\n",
                      json_string(comparison.protocol), json_string(comparison.description),
-                     comma_list(comparison.seeds.size(), [&](size_t i) { return comparison.seeds[i]; }),
-                     comma_list(comparison.candidates.size(),
-                                [&](size_t i) { return candidate_json(comparison.candidates[i]); }));
+                     listed(comparison.seeds), comma_list(comparison.candidates.size(), [&](size_t i) {
+                       return candidate_json(comparison.candidates[i]);
+                     }));
 }
 
 }  // namespace scoria::host

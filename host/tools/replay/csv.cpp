@@ -1,13 +1,16 @@
 #include "tools/replay/csv.hpp"
 
-#include <array>
-#include <fstream>
+#include <unistd.h>
+
+#include <cstring>
 #include <span>
 
 #include <boost/locale/encoding_utf.hpp>
 
+#include "base/file.hpp"
 #include "base/input_error.hpp"
 #include "base/json/writer.hpp"
+#include "base/text.hpp"
 #include "scoria/text.hpp"
 
 namespace scoria::host {
@@ -27,7 +30,7 @@ std::string plain_name(std::string name) {
 
 std::string in_quotes(std::string_view field) {
   constexpr size_t most = 40;
-  return concat('"', printable(field.substr(0, most)), field.size() > most ? "..." : "", '"');
+  return concat('"', printable(abridged(field, most)), '"');
 }
 
 bool all_empty(std::span<const std::string> fields) {
@@ -50,30 +53,17 @@ CsvReader::CsvReader(std::string_view name, std::string bytes, std::string_view 
 }
 
 std::string CsvReader::read_file(const std::filesystem::path& file) {
-  const auto refuse = [&file](std::string_view cause) {
-    return InputError(concat(printable(file.native()), ": ", cause));
-  };
-  std::ifstream stream(file, std::ios::binary);
-  std::string bytes;
-  std::array<char, size_t{1} << 16> block{};
-  while (stream.read(block.data(), block.size()) || stream.gcount() > 0) {
-    bytes.append(block.data(), static_cast<size_t>(stream.gcount()));
-    if (bytes.size() > most_csv_bytes)
-      throw refuse(concat("it is larger than ", most_csv_bytes >> 20, " MiB"));
-  }
-  if (!stream.eof()) throw refuse(std::generic_category().message(errno));
-  return bytes;
+  FileContents contents = host::read_file(file, most_csv_bytes);
+  if (!contents.ok()) throw InputError(concat(printable(file.native()), ": ", contents.message));
+  return std::move(contents.bytes);
 }
 
 void CsvReader::decode() {
-  const bool low_first = text_.starts_with("\xFF\xFE");
-  if (low_first || text_.starts_with("\xFE\xFF")) {
+  if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
     if (text_.size() % 2 != 0) fail("the file is in UTF-16, and ends in half a character");
     std::u16string units(text_.size() / 2, u'\0');
-    for (size_t i = 0; i < text_.size(); ++i) {
-      const int shift = (i % 2 == 0) == low_first ? 0 : 8;
-      units[i / 2] |= static_cast<char16_t>(static_cast<unsigned char>(text_[i]) << shift);
-    }
+    std::memcpy(units.data(), text_.data(), text_.size());
+    if (units.front() != u'\uFEFF') swab(text_.data(), units.data(), std::ssize(text_));
     text_ = boost::locale::conv::utf_to_utf<char>(units);
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";

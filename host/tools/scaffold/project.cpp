@@ -8,6 +8,7 @@
 #include "base/input_error.hpp"
 #include "base/json/writer.hpp"
 #include "base/nearest_name.hpp"
+#include "base/text.hpp"
 #include "scoria/text.hpp"
 #include "tools/scaffold/sdk_files.hpp"
 
@@ -79,9 +80,7 @@ void write_file(const fs::path& file, std::string_view text) {
 }  // namespace
 
 std::string project_kinds() {
-  std::string list;
-  for (const std::string_view kind : kinds()) list += concat(list.empty() ? "" : ", ", kind);
-  return list;
+  return listed(kinds());
 }
 
 void write_project(const NewProject& project) {

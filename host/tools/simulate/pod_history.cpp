@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/text.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -76,10 +78,8 @@ PodOutcome PodHistory::outcome_of(const Entry& entry, const Pod* pod) const {
                      .name = std::string(entry.meta.name),
                      .reason = entry.denial};
   if (!entry.foreign_scheduler.empty()) {
-    outcome.reason =
-        concat("its schedulerName is ", entry.foreign_scheduler, ", and this scheduler takes only ");
-    for (const std::string& name : settings_.names)
-      outcome.reason += concat(&name == settings_.names.data() ? "" : ", ", name);
+    outcome.reason = concat("its schedulerName is ", entry.foreign_scheduler,
+                            ", and this scheduler takes only ", listed(settings_.names));
     return outcome;
   }
   if (pod == nullptr) return outcome;

@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 
+#include "base/text.hpp"
 #include "scoria/text.hpp"
 
 namespace scoria::host::verify {
@@ -26,19 +27,6 @@ template <typename... Parts>
 template <typename... Parts>
 [[noreturn]] void skip(const Parts&... parts) {
   throw NothingToCheck(concat(parts...));
-}
-
-template <typename Names>
-std::string listed(const Names& names, std::string_view separator = ", ") {
-  std::string list;
-  for (const auto& name : names) list += concat(list.empty() ? "" : separator, name);
-  return list;
-}
-
-/// The start of a text that may be of any length.
-inline std::string abridged(std::string_view words) {
-  constexpr size_t longest = 200;
-  return concat(words.substr(0, longest), words.size() > longest ? "..." : "");
 }
 
 }  // namespace scoria::host::verify

@@ -5,9 +5,9 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <fstream>
 #include <map>
 
+#include "base/file.hpp"
 #include "tools/verify/check.hpp"
 
 namespace scoria::host::verify {
@@ -140,10 +140,9 @@ class DynamicSection {
 }  // namespace
 
 std::string contents_of(const std::filesystem::path& file, size_t most) {
-  std::string bytes(std::min<size_t>(std::filesystem::file_size(file), most), '\0');
-  if (!std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes)))
-    fail("cannot read ", file.string(), ": ", std::generic_category().message(errno));
-  return bytes;
+  FileContents contents = read_file_start(file, most);
+  if (!contents.ok()) fail(contents.failure_of(file));
+  return std::move(contents.bytes);
 }
 
 ElfHeader read_elf_header(const std::filesystem::path& file) {

@@ -7,7 +7,8 @@
 #include <mutex>
 #include <thread>
 
-#include "k8s/auth/text.hpp"
+#include "k8s/auth/settings.hpp"
+#include "scoria/text.hpp"
 
 namespace scoria::kube {
 namespace {

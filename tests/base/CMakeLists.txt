@@ -1,0 +1,1 @@
+scoria_test(base scoria_base simdjson::simdjson)
