@@ -41,13 +41,13 @@ bool serves_more_names(const Settings& fresh, const Settings& old) {
 
 }  // namespace
 
-void Informers::serve(EngineInstance& core) {
-  const EngineInstance* old = std::exchange(core_, &core);
-  const bool lacks_pods = old != nullptr && serves_more_names(core.config.settings, old->config.settings);
-  watches_.remove_if([&core](const Watch& watch) {
-    return core.reader.find(watch.kind.api.api_version, watch.kind.api.kind) == nullptr;
+void Informers::serve(EngineInstance& instance) {
+  const EngineInstance* old = std::exchange(instance_, &instance);
+  const bool lacks_pods = old != nullptr && serves_more_names(instance.config.settings, old->config.settings);
+  watches_.remove_if([&instance](const Watch& watch) {
+    return instance.reader.find(watch.kind.api.api_version, watch.kind.api.kind) == nullptr;
   });
-  for (const ReadKind& kind : core.reader.kinds()) {
+  for (const ReadKind& kind : instance.reader.kinds()) {
     const auto watch = std::ranges::find_if(watches_, [&kind](const Watch& other) {
       return other.kind.api.api_version == kind.api.api_version && other.kind.api.kind == kind.api.kind;
     });
@@ -126,28 +126,28 @@ WatchState Informers::state_of(BuiltIn kind) const {
 void Informers::on_update(const ReadKind& kind, Value object) {
   const Document document = pool_.copy(object);
   changes_.clear();
-  if (const auto error = core_->reader.read_leniently(kind, document, changes_))
+  if (const auto error = instance_->reader.read_leniently(kind, document, changes_))
     spdlog::warn("cannot read {}", error->what());
   const Value metadata = document.root()["metadata"];
   deliver({kind.built_in, metadata["namespace"].text(), metadata["name"].text(), metadata["uid"].text()});
 }
 
-void Informers::on_removal(const ReadKind& kind, const Subject& subject) {
+void Informers::on_removal(const ReadKind& kind, const ObjectRef& ref) {
   changes_.clear();
-  ObjectReader::remove(kind, subject.namespace_name, subject.name, subject.uid, changes_);
-  deliver(subject);
+  ObjectReader::remove(kind, ref.namespace_name, ref.name, ref.uid, changes_);
+  deliver(ref);
 }
 
-void Informers::deliver(const Subject& subject) {
-  listener_.changing(subject);
-  for (Change& change : changes_) core_->feed.apply(std::move(change));
-  listener_.changed(subject);
+void Informers::deliver(const ObjectRef& ref) {
+  listener_.changing(ref);
+  for (Change& change : changes_) instance_->feed.apply(std::move(change));
+  listener_.changed(ref);
 }
 
 void Informers::tell_access(Watch& watch) {
   const bool forbidden = watch.kind.observed && watch.watcher->state() == WatchState::Forbidden;
   if (std::exchange(watch.told_forbidden, forbidden) != forbidden)
-    core_->feed.apply(KindAccess{watch.kind.api.api_version, watch.kind.api.kind, forbidden});
+    instance_->feed.apply(KindAccess{watch.kind.api.api_version, watch.kind.api.kind, forbidden});
 }
 
 void Informers::on_state(Watch& watch) {

@@ -13,7 +13,7 @@ namespace scoria::host {
 class Informers {
  public:
   /// The views are valid during the call.
-  struct Subject {
+  struct ObjectRef {
     BuiltIn kind;
     std::string_view namespace_name;
     std::string_view name;
@@ -22,23 +22,23 @@ class Informers {
 
   struct Listener {
     /// Before and after the engine sees an object come, change or go.
-    std::function<void(const Subject&)> changing;
-    std::function<void(const Subject&)> changed;
+    std::function<void(const ObjectRef&)> changing;
+    std::function<void(const ObjectRef&)> changed;
     std::function<void(BuiltIn kind, kube::WatchState state)> state_changed;
   };
 
   Informers(kube::Client& client, Metrics& metrics, Listener listener)
       : client_(client), metrics_(metrics), listener_(std::move(listener)) {}
 
-  /// Feeds this core from now on. Call it while the last one still exists. It lists only what that one did
-  /// not keep.
-  void serve(EngineInstance& core);
+  /// Feeds this instance from now on. Call it while the last one still exists. It lists only what that one
+  /// did not keep.
+  void serve(EngineInstance& instance);
 
   /// Lists every kind afresh.
   void relist();
 
-  /// Whether the core has all of every kind, as it is now, so that it may decide. Until the first lists have
-  /// ended, throws std::runtime_error if a required kind is missing or forbidden.
+  /// Whether the instance has all of every kind, as it is now, so that it may decide. Until the first lists
+  /// have ended, throws std::runtime_error if a required kind is missing or forbidden.
   bool complete();
 
   kube::WatchState state_of(BuiltIn kind) const;
@@ -47,23 +47,23 @@ class Informers {
   struct Watch {
     ReadKind kind;
     std::unique_ptr<kube::Watcher> watcher;
-    bool told_forbidden = false;  ///< What the core has heard last.
+    bool told_forbidden = false;  ///< What the instance has heard last.
   };
 
   void start(const ReadKind& kind);
   void check_first_lists();
   void on_update(const ReadKind& kind, Value object);
-  void on_removal(const ReadKind& kind, const Subject& subject);
+  void on_removal(const ReadKind& kind, const ObjectRef& ref);
   void on_state(Watch& watch);
   void tell_access(Watch& watch);
-  void deliver(const Subject& subject);
+  void deliver(const ObjectRef& ref);
   static bool is_current(const Watch& watch);
   static void report(const Watch& watch);
 
   kube::Client& client_;
   Metrics& metrics_;
   Listener listener_;
-  EngineInstance* core_ = nullptr;
+  EngineInstance* instance_ = nullptr;
   std::list<Watch> watches_;
   DocumentBuilder builder_;
   DocumentPool pool_;

@@ -26,11 +26,11 @@ LeaderSession::LeaderSession(Env& env, Metrics& metrics, EngineInstance& instanc
   for (const auto& [uid, pod] : cluster.pods) status_.object_changed({.kind = BuiltIn::Pod, .uid = uid});
 }
 
-void LeaderSession::object_changing(const Informers::Subject& object) {
+void LeaderSession::object_changing(const Informers::ObjectRef& object) {
   if (object.kind == BuiltIn::Pod) pipeline_.pod_changing(object.namespace_name, object.name, object.uid);
 }
 
-void LeaderSession::object_changed(const Informers::Subject& object) {
+void LeaderSession::object_changed(const Informers::ObjectRef& object) {
   if (object.kind == BuiltIn::Node) pipeline_.node_changed(object.name);
   pipeline_.object_changed();
   if (const Bind* bind = find_in(binds_, object.uid); bind != nullptr && !context_.awaits(*bind)) {

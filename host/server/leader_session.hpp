@@ -19,8 +19,8 @@ class LeaderSession {
   Duration work(bool may_decide);
   std::chrono::microseconds lull() const { return requests_.lull(); }
 
-  void object_changing(const Informers::Subject& object);
-  void object_changed(const Informers::Subject& object);
+  void object_changing(const Informers::ObjectRef& object);
+  void object_changed(const Informers::ObjectRef& object);
   void watch_changed(BuiltIn kind, kube::WatchState state) { status_.watch_changed(kind, state); }
 
   /// Before a reload: gives up the pre-bind steps, whose plugins are about to go.

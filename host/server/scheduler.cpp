@@ -78,11 +78,11 @@ class Scheduler {
  private:
   Informers::Listener listener() {
     return {.changing =
-                [this](const Informers::Subject& object) {
+                [this](const Informers::ObjectRef& object) {
                   if (session_) session_->object_changing(object);
                 },
             .changed =
-                [this](const Informers::Subject& object) {
+                [this](const Informers::ObjectRef& object) {
                   if (session_) session_->object_changed(object);
                 },
             .state_changed =

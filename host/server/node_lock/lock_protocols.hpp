@@ -31,13 +31,13 @@ class LockProtocols {
   /// The annotations to empty first on the node's earlier pods.
   std::vector<std::string> stale_lists_for(const Bind& bind) const;
 
-  /// How long a pod may keep others off its node. Nothing if its node plugins, if any, need no turns.
+  /// How long a pod may keep others off its node. Nothing if its device plugins, if any, need no turns.
   std::optional<Duration> patience_with(const Pod& pod) const;
 
-  /// Whether all its node plugins are done with a bound pod.
+  /// Whether all its device plugins are done with a bound pod.
   bool handed_over(const Pod& pod) const;
 
-  /// A node plugin that reports on its pods may be done with one only after that has begun to run.
+  /// A device plugin that reports on its pods may be done with one only after that has begun to run.
   bool is_yet_to_be_reported(const Node& node, const Pod& pod) const;
 
  private:

@@ -58,7 +58,7 @@ Moment NodeBindQueue::try_next(const Node& node) {
   const Moment blocked = blocked_until(node, next.needs_quiet_node);
   if (context_.env.now() < blocked) return blocked;
   if (next.needs_quiet_node && blocked != Moment::min()) {
-    // The node plugin would take the other pod for this one, and both would fail.
+    // The device plugin would take the other pod for this one, and both would fail.
     give_up_(take_next(),
              "another device pod is still starting there, and the device plugin could not tell them apart");
     return context_.env.now();

@@ -9,8 +9,8 @@
 
 namespace scoria::host {
 
-/// The device pods that wait for one node. A node plugin is not told which pod it serves, so only one of them
-/// may be between its Binding and the end of its allocation.
+/// The device pods that wait for one node. A device plugin is not told which pod it serves, so only one of
+/// them may be between its Binding and the end of its allocation.
 ///
 /// Whether the node is busy is always worked out from the cluster's records, never remembered. So it is the
 /// same after a restart, and for pods that another scheduler bound.

@@ -6,7 +6,7 @@
 namespace scoria::host {
 namespace {
 
-// Time for a node plugin to release the lock itself, or for a dead scheduler's last Binding to land.
+// Time for a device plugin to release the lock itself, or for a dead scheduler's last Binding to land.
 constexpr std::chrono::seconds grace(2);
 constexpr std::chrono::seconds pause_after_failed_read(2);
 

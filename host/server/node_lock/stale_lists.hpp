@@ -5,8 +5,8 @@
 
 namespace scoria::host {
 
-/// Empties the device lists that a node plugin would take for the next pod's, though their own pods are past
-/// admission. See scoria_chip.stale_list_annotation.
+/// Empties the device lists that a device plugin would take for the next pod's, though their own pods are
+/// past admission. See scoria_chip.stale_list_annotation.
 ///
 /// It asks the server for the node's pods, since the cluster's records lack other schedulers' finished ones.
 class StaleLists {

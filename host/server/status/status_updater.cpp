@@ -16,7 +16,7 @@ void StatusUpdater::pass_on(StatusChanges status_changes) {
   for (WarningEvent& warning : status_changes.warnings) events_.warn(std::move(warning));
 }
 
-void StatusUpdater::object_changed(const Informers::Subject& object) {
+void StatusUpdater::object_changed(const Informers::ObjectRef& object) {
   if (object.kind == BuiltIn::Pod) pods_.pod_changed(object.uid);
   if (object.kind == BuiltIn::Queue) queues_.review(object.name);
   if (object.kind == BuiltIn::VolcanoGroup) {

@@ -14,7 +14,7 @@ class StatusUpdater {
   StatusUpdater(const WriteContext& context, EventWriter& events);
 
   void pass_on(StatusChanges status_changes);
-  void object_changed(const Informers::Subject& object);
+  void object_changed(const Informers::ObjectRef& object);
   void watch_changed(BuiltIn kind, kube::WatchState state);
   void take_over(const StatusUpdater& old) { queue_mender_.take_over(old.queue_mender_); }
 

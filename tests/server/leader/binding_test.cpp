@@ -40,7 +40,7 @@ class Leading : public testing::Test {
     for (const Manifest& manifest : manifests) {
       const ReadKind& kind = *instance.reader.find(manifest.api_version, manifest.kind);
       const Value metadata = manifest.root()["metadata"];
-      const Informers::Subject object{kind.built_in, metadata["namespace"].text(), metadata["name"].text(),
+      const Informers::ObjectRef object{kind.built_in, metadata["namespace"].text(), metadata["name"].text(),
                                       metadata["uid"].text()};
       std::vector<Change> changes;
       instance.reader.read(kind, manifest.document, changes);
