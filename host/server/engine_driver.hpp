@@ -1,3 +1,4 @@
+// Drives the engine in real time: tells it the time before anything else, and knows when it is at rest.
 #pragma once
 
 #include "core/engine/engine.hpp"
@@ -5,7 +6,6 @@
 
 namespace scoria::host {
 
-/// Drives the engine in real time: tells it the time before anything else, and knows when it is at rest.
 class EngineDriver {
  public:
   EngineDriver(const Env& env, Engine& engine) : env_(env), engine_(engine) {}

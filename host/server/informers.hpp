@@ -1,3 +1,5 @@
+// Watches every kind that Scoria reads, and feeds what it sees to the engine. It outlasts each engine
+// instance.
 #pragma once
 
 #include <list>
@@ -9,7 +11,6 @@
 
 namespace scoria::host {
 
-/// Watches every kind that Scoria reads, and feeds what it sees to the engine. It outlasts cores.
 class Informers {
  public:
   /// The views are valid during the call.

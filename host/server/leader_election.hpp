@@ -1,3 +1,5 @@
+// Competes for a Lease, by the rules of client-go. Its requests go straight to the client, so they never
+// wait behind binds.
 #pragma once
 
 #include "base/json/json_object.hpp"
@@ -7,8 +9,6 @@
 
 namespace scoria::host {
 
-/// Competes for a Lease, by the rules of client-go. Its requests go straight to the client, so they never
-/// wait behind binds.
 class LeaderElection {
  public:
   /// The settings must name a namespace. If the server refuses the Lease from the start, the client's poll()

@@ -1,3 +1,5 @@
+// One engine instance's time as leader: it has the engine decide, and holds all that writes to the API
+// server. A standby has none. Destroying it drops its requests, so nothing more is written.
 #pragma once
 
 #include "server/bind/bind_pipeline.hpp"
@@ -8,14 +10,12 @@
 
 namespace scoria::host {
 
-/// One engine instance's time as leader: it has the engine decide, and holds all that writes to the API
-/// server. A standby has none. Destroying it drops its requests, so nothing more is written.
 class LeaderSession {
  public:
   /// The instance must have seen complete lists.
   LeaderSession(Env& env, Metrics& metrics, EngineInstance& instance, RequestQueue::TimeLeft time_left);
 
-  /// Decides, if it may, and starts what can be written. Returns how long it can wait, unless news comes.
+  /// Decides, if it may, and starts what can be written. Returns how long it can wait, if nothing happens.
   Duration work(bool may_decide);
   std::chrono::microseconds lull() const { return requests_.lull(); }
 

@@ -1,3 +1,5 @@
+// Notices when the configuration changes, and loads it. It compares the files' content, so it does not
+// matter how they were replaced.
 #pragma once
 
 #include "server/engine_instance.hpp"
@@ -6,8 +8,6 @@
 
 namespace scoria::host {
 
-/// Notices when the configuration changes, and loads it. It compares the files' content, so it does not
-/// matter how they were replaced.
 class Reloader {
  public:
   Reloader(const Env& env, const ConfigSource& source, Metrics& metrics)

@@ -114,7 +114,7 @@ class Scheduler {
     return counts;
   }
 
-  /// Returns when to come back, unless there is news first.
+  /// Returns when to come back, unless something happens first.
   Moment work() {
     if (next_instance_) return pause_ends_;
     const bool complete = informers_.complete();
@@ -188,7 +188,7 @@ class Scheduler {
     }
     informers_.serve(*instance_);
     old_instance.reset();
-    malloc_trim(0);  // Or the process would keep the size that it had with both.
+    malloc_trim(0);  // Without it, the process keeps the memory of two engine instances.
   }
 
   void wind_down() {

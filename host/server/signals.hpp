@@ -1,3 +1,5 @@
+// Turns SIGHUP into a request to reload, and the first SIGTERM or SIGINT into one to stop. A second of the
+// same kind ends the process.
 #pragma once
 
 #include <atomic>
@@ -7,8 +9,6 @@
 
 namespace scoria::host {
 
-/// Turns SIGHUP into a request to reload, and the first SIGTERM or SIGINT into one to stop. A second of the
-/// same kind ends the process.
 class ProcessSignals {
  public:
   explicit ProcessSignals(const kube::Client& client) {

@@ -1,3 +1,4 @@
+// Delays that double up to a limit.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +7,6 @@
 
 namespace scoria::kube {
 
-// Delays that double up to a limit.
 class Backoff {
  public:
   using Delay = std::chrono::milliseconds;

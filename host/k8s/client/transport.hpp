@@ -32,7 +32,7 @@ class Transport {
   explicit Transport(const Settings& settings);
   ~Transport();
 
-  // Both are for attempts that start from now on.
+  // A change applies to attempts that start from now on.
   void use(const Credentials& credentials);
   void trust(std::string authorities);
   const std::string& authorities() const { return authorities_; }

@@ -67,7 +67,7 @@ class Watcher {
 
   // Drops the watch and lists afresh, reporting what differs. Call neither from within a listener.
   void relist();
-  // The same, but it reports every object again. The options are for the same resource, and the objects
+  // Lists afresh, and reports every object again. The options are for the same resource, and the objects
   // that they no longer select are reported removed.
   void replay(WatchOptions options);
 

@@ -1,3 +1,5 @@
+// Shares the API server between urgent work (binds, locks, evictions) and background writes, which yield to
+// it. A request is put together only when its turn comes, so it never says what is no longer so.
 #pragma once
 
 #include <deque>
@@ -8,8 +10,6 @@
 
 namespace scoria::host {
 
-/// Shares the API server between urgent work (binds, locks, evictions) and background writes, which yield to
-/// it. A request is put together only when its turn comes, so it never says what is no longer so.
 class RequestQueue {
  public:
   /// Calls send() at most once.

@@ -1,3 +1,4 @@
+// First in, first out, with each key at most once.
 #pragma once
 
 #include <deque>
@@ -6,7 +7,6 @@
 
 namespace scoria::host {
 
-/// First in, first out, with each key at most once.
 class WorkQueue {
  public:
   bool empty() const { return order_.empty(); }

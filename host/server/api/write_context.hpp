@@ -1,3 +1,5 @@
+// What all parts of the live scheduler work with. They run on the client's thread, and are destroyed
+// together while the client goes on. So they leave callbacks only with the request queue or with a Timer.
 #pragma once
 
 #include "server/api/request_queue.hpp"
@@ -6,8 +8,6 @@
 
 namespace scoria::host {
 
-/// What all parts of the live scheduler work with. They run on the client's thread, and are destroyed
-/// together while the client goes on. So they leave callbacks only with the request queue or with a Timer.
 struct WriteContext {
   Env& env;
   RequestQueue& requests;

@@ -1,3 +1,4 @@
+// Marks victims as preempted, so that their controllers know why they end, and deletes them.
 #pragma once
 
 #include "k8s/client/backoff.hpp"
@@ -5,7 +6,6 @@
 
 namespace scoria::host {
 
-/// Marks victims as preempted, so that their controllers know why they end, and deletes them.
 class Evictor {
  public:
   Evictor(const WriteContext& context, EventWriter& events) : context_(context), events_(events) {}

@@ -1,3 +1,5 @@
+// Makes plugins' writes, each as a PUT of the last observed object, and one at a time for each object.
+// Answers never reach the engine: a write is over once the watch has shown it.
 #pragma once
 
 #include "core/hooks/bind_steps.hpp"
@@ -6,18 +8,16 @@
 
 namespace scoria::host {
 
-/// Makes plugins' writes, each as a PUT of the last observed object, and one at a time for each object.
-/// Answers never reach the engine: a write is over once the watch has shown it.
 class PrebindWriter {
  public:
   struct Put {
     enum State : uint8_t { Queued, Sent, Accepted, Failed, Dropped };
 
     std::string key;
-    std::string version;  ///< That it is based on.
+    std::string version;  ///< The resourceVersion that the write is based on.
     State state = Queued;
-    Moment retry_at;      ///< Once Failed. A newer version of the object ends the pause.
-    std::string problem;  ///< Once Failed, or Dropped because asking again would not help.
+    Moment retry_at;  ///< When a failed write may be repeated. A newer version of the object ends the pause.
+    std::string problem;  ///< Why it failed or was refused.
     bool refused = false;
     bool unwanted = false;  ///< Set this to drop it, unless it has been sent.
   };

@@ -67,7 +67,7 @@ class Prebinder {
   void look_at(Moment time);
   void sweep();
 
-  /// These return whether the batch is finished.
+  /// advance(), prepare() and undo() return whether the batch is finished.
   bool advance(Batch& batch);
   bool prepare(Batch& batch);
   bool undo(Batch& batch);

@@ -1,3 +1,4 @@
+// Serves /healthz, /readyz, /metrics and the view on threads of its own, which never touch the cluster.
 #pragma once
 
 #include <filesystem>
@@ -27,7 +28,6 @@ struct EndpointOptions {
   std::optional<std::filesystem::path> token_file;
 };
 
-/// Serves /healthz, /readyz, /metrics and the view on threads of its own, which never touch the cluster.
 class Endpoints {
  public:
   /// `wake_loop` is called on those threads. Throws std::runtime_error if it cannot listen, and

@@ -1,3 +1,4 @@
+// What /metrics shows. Amounts are read from the cluster on demand, so they cost nothing between scrapes.
 #pragma once
 
 #include <chrono>
@@ -19,15 +20,14 @@ using CountsByPlugin = std::map<std::string, PluginCounts>;
 /// What the loop hands to another thread, for a scrape or the view.
 struct MetricsSnapshot {
   std::unique_ptr<const ClusterSnapshot> census;
-  std::string counters;  ///< These two are in Prometheus's text format.
+  std::string counters;  ///< The counters are in Prometheus's text format.
   std::string volcano_counters;
   std::chrono::nanoseconds pause{};  ///< How long it took the loop.
 };
 
-/// In Prometheus's text format.
+/// Writes the metrics in Prometheus's text format.
 void write_metrics(const MetricsSnapshot& reading, const MetricChoice& choice, const TextSink& sink);
 
-/// What /metrics shows. Amounts are read from the cluster on demand, so they cost nothing between scrapes.
 class Metrics {
  public:
   Metrics();
@@ -38,7 +38,7 @@ class Metrics {
   void count_bind_failure();
   void count_eviction();
   void count_dropped_event();
-  /// Of any request but a list or a watch. The status is 0 when no answer came.
+  /// Counts the answer to any request but a list or a watch. The status is 0 when no answer came.
   void count_answer(int status);
   void count_watch_failure();
   void count_reload(bool succeeded);

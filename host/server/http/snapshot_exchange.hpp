@@ -1,3 +1,4 @@
+// Where other threads get readings from the loop. However many ask, they get a tenth of its time at most.
 #pragma once
 
 #include <condition_variable>
@@ -9,7 +10,6 @@
 
 namespace scoria::host {
 
-/// Where other threads get readings from the loop. However many ask, they get a tenth of its time at most.
 class SnapshotExchange {
  public:
   explicit SnapshotExchange(std::function<void()> wake_loop) : wake_loop_(std::move(wake_loop)) {}

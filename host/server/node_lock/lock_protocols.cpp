@@ -56,7 +56,7 @@ std::vector<std::string> LockProtocols::stale_lists_for(const Bind& bind) const 
   return annotations;
 }
 
-// By its request, not its grants: the device plugin also serves a pod whose record we cannot read.
+// The request decides, not the grants, since the device plugin also serves a pod whose record we cannot read.
 std::vector<ChipIndex> LockProtocols::chips_in_turn(const Pod& pod) const {
   std::vector<ChipIndex> chips;
   for (const Amount amount : pod.object.request) {

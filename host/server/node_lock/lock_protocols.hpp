@@ -1,3 +1,4 @@
+// What the bind protocols of the configured chips mean for one bind or pod.
 #pragma once
 
 #include "core/hooks/hooks.hpp"
@@ -17,12 +18,11 @@ struct LockNeed {
   bool names_pod;
 };
 
-/// What the bind protocols of the configured chips mean for one bind or pod.
 class LockProtocols {
  public:
   LockProtocols(const Cluster& cluster, Hooks& hooks);
 
-  /// Each annotation once.
+  /// Lists each lock annotation once.
   const std::vector<LockKind>& locks() const { return locks_; }
   bool has_lock(const Node& node) const;
 

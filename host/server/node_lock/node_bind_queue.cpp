@@ -104,7 +104,7 @@ Moment NodeBindQueue::announce_waits() {
   return Moment::max();
 }
 
-// Moment::min() if no pod stands in the way.
+// Returns Moment::min() if no pod stands in the way.
 Moment NodeBindQueue::blocked_until(const Node& node, bool needs_quiet) {
   Moment until = Moment::min();
   NameMap<Moment> ends;

@@ -1,3 +1,8 @@
+// The device pods that wait for one node. A device plugin is not told which pod it serves, so only one of
+// them may be between its Binding and the end of its allocation.
+//
+// Whether the node is busy is always worked out from the cluster's records, never remembered. So it is the
+// same after a restart, and for pods that another scheduler bound.
 #pragma once
 
 #include <deque>
@@ -9,11 +14,6 @@
 
 namespace scoria::host {
 
-/// The device pods that wait for one node. A device plugin is not told which pod it serves, so only one of
-/// them may be between its Binding and the end of its allocation.
-///
-/// Whether the node is busy is always worked out from the cluster's records, never remembered. So it is the
-/// same after a restart, and for pods that another scheduler bound.
 class NodeBindQueue {
  public:
   /// `wake` asks for a later call of advance().
@@ -58,7 +58,7 @@ class NodeBindQueue {
   bool binding_ = false;
   NodeLocks locks_;
   StaleLists stale_lists_;
-  bool lists_emptied_ = false;  ///< For the first that waits, and nothing has held it up since.
+  bool lists_emptied_ = false;  ///< The lists were emptied for the first waiting bind just now.
   Moment next_listing_;
   kube::Backoff listing_backoff_ = api::urgent_backoff;
   NameMap<Moment> patience_ends_;  ///< For each device pod that is starting, by UID.

@@ -1,3 +1,5 @@
+// Takes and clears the locks of one node. Every write is a compare-and-swap on the version of the node that
+// the watch last showed, so a watch that lags can cost a conflict but never another's lock.
 #pragma once
 
 #include <map>
@@ -7,8 +9,6 @@
 
 namespace scoria::host {
 
-/// Takes and clears the locks of one node. Every write is a compare-and-swap on the version of the node that
-/// the watch last showed, so a watch that lags can cost a conflict but never another's lock.
 class NodeLocks {
  public:
   /// `changed` is called when an answer has come. It must not destroy this.

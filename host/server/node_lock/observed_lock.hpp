@@ -1,3 +1,4 @@
+// One lock that was seen on a node, and what is known about its holder.
 #pragma once
 
 #include "server/api/write_context.hpp"
@@ -8,7 +9,6 @@ namespace scoria::host {
 /// The text of a new lock: an RFC 3339 time, and for some chips ",<namespace>,<pod>" after it.
 std::string lock_text(const LockNeed& need, const ObjectName& pod, Millis now);
 
-/// One lock that was seen on a node, and what is known about its holder.
 class ObservedLock {
  public:
   /// `own_pod` is the UID of the pod that this process took the lock for, or else empty.

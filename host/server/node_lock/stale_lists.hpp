@@ -1,3 +1,7 @@
+// Empties the device lists that a device plugin would take for the next pod's, though their own pods are
+// past admission. See scoria_chip.stale_list_annotation.
+//
+// It asks the server for the node's pods, since the cluster's records lack other schedulers' finished ones.
 #pragma once
 
 #include "server/api/api.hpp"
@@ -5,10 +9,6 @@
 
 namespace scoria::host {
 
-/// Empties the device lists that a device plugin would take for the next pod's, though their own pods are
-/// past admission. See scoria_chip.stale_list_annotation.
-///
-/// It asks the server for the node's pods, since the cluster's records lack other schedulers' finished ones.
 class StaleLists {
  public:
   /// Gets the first answer that was a failure, or nothing if no such list is left.

@@ -1,3 +1,5 @@
+// Writes core/v1 events, as far as time and a bounded queue allow. Of those that wait for one object with
+// one reason, only the latest is written.
 #pragma once
 
 #include "server/api/work_queue.hpp"
@@ -5,8 +7,6 @@
 
 namespace scoria::host {
 
-/// Writes core/v1 events, as far as time and a bounded queue allow. Of those that wait for one object with
-/// one reason, only the latest is written.
 class EventWriter : public RequestQueue::Writer {
  public:
   enum class Type : uint8_t { Normal, Warning };
@@ -20,7 +20,7 @@ class EventWriter : public RequestQueue::Writer {
   }
   void record(Type type, ObjectName pod, std::string reason, std::string message);
 
-  /// Logs the notice, and writes a warning unless the server has the same one already.
+  /// Logs the warning, and writes it as an event unless the server has the same one already.
   void warn(WarningEvent warning);
 
   /// Takes the events that `old` has not written.

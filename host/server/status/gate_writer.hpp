@@ -1,10 +1,10 @@
+// Removes the queue-allocation gate from the pods that have passed it. Keys are UIDs.
 #pragma once
 
 #include "server/status/object_writer.hpp"
 
 namespace scoria::host {
 
-/// Removes the queue-allocation gate from the pods that have passed it. Keys are UIDs.
 class GateWriter : public ObjectWriter {
  public:
   explicit GateWriter(const WriteContext& context) : ObjectWriter(context, Duration::zero()) {}

@@ -1,3 +1,4 @@
+// Writes the phase, counts and conditions of Volcano's PodGroups. Keys are those of jobs.
 #pragma once
 
 #include "server/status/event_writer.hpp"
@@ -5,7 +6,6 @@
 
 namespace scoria::host {
 
-/// Writes the phase, counts and conditions of Volcano's PodGroups. Keys are those of jobs.
 class GroupWriter : public ObjectWriter {
  public:
   GroupWriter(const WriteContext& context, EventWriter& events)

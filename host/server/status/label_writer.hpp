@@ -1,10 +1,10 @@
+// Gives bound pods the labels that their Bindings could not carry. Keys are UIDs.
 #pragma once
 
 #include "server/status/object_writer.hpp"
 
 namespace scoria::host {
 
-/// Gives bound pods the labels that their Bindings could not carry. Keys are UIDs.
 class LabelWriter : public ObjectWriter {
  public:
   explicit LabelWriter(const WriteContext& context) : ObjectWriter(context, Duration::zero()) {}

@@ -57,7 +57,7 @@ void ObjectWriter::on_answer(const std::string& key, const Write& write, const k
   History& history = histories_.at(key);
   history.in_flight = false;
   --in_flight_;
-  // On a whole second, so that many of these timers share one wake-up.
+  // It is rounded up to a second, so that many of these timers share one wake-up.
   history.forget_at = std::chrono::ceil<std::chrono::seconds>(now + remembered_for);
   history.gist_hash = response.ok() ? NameHash()(write.gist) : 0;
 

@@ -1,3 +1,5 @@
+// Keeps objects of one kind in line with the cluster's records. It remembers only which ones to look at, and
+// compares record and object when their turn comes, so changes merge and nothing right is written again.
 #pragma once
 
 #include "k8s/client/backoff.hpp"
@@ -6,8 +8,6 @@
 
 namespace scoria::host {
 
-/// Keeps objects of one kind in line with the cluster's records. It remembers only which ones to look at, and
-/// compares record and object when their turn comes, so changes merge and nothing right is written again.
 class ObjectWriter : public RequestQueue::Writer {
  public:
   /// The record or the object may have changed.
@@ -18,7 +18,7 @@ class ObjectWriter : public RequestQueue::Writer {
  protected:
   struct Write {
     kube::Request request;
-    std::string version;  ///< Of the copy that it is based on. That copy is out of date afterwards.
+    std::string version;  ///< The resourceVersion that the write is based on, and outdates.
     /// What it says, less what matters little. The same gist is written at most once a minute, which also
     /// ends a tug of war with a webhook or another writer.
     std::string gist;

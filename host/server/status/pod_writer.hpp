@@ -1,3 +1,4 @@
+// Shows on a pod why it waits, and which node it is nominated for. Keys are UIDs.
 #pragma once
 
 #include "server/status/event_writer.hpp"
@@ -5,7 +6,6 @@
 
 namespace scoria::host {
 
-/// Shows on a pod why it waits, and which node it is nominated for. Keys are UIDs.
 class PodWriter : public ObjectWriter {
  public:
   PodWriter(const WriteContext& context, EventWriter& events)

@@ -1,3 +1,7 @@
+// Gives up Scoria's ownership of `status.state` in the managedFields of Queues, which release 0.1 took by
+// writing it. Volcano's controller sets that field by server-side apply, and conflicts with any other owner.
+//
+// Watched objects are kept without managedFields, so this lists the Queues itself until none needs mending.
 #pragma once
 
 #include <deque>
@@ -7,10 +11,6 @@
 
 namespace scoria::host {
 
-/// Gives up Scoria's ownership of `status.state` in the managedFields of Queues, which release 0.1 took by
-/// writing it. Volcano's controller sets that field by server-side apply, and conflicts with any other owner.
-///
-/// Watched objects are kept without managedFields, so this lists the Queues itself until none needs mending.
 class QueueMender : public RequestQueue::Writer {
  public:
   explicit QueueMender(const WriteContext& context) : context_(context), timer_(context.env) {

@@ -1,10 +1,10 @@
+// Writes what queues hold to their status, and creates `root` and the default queue. Keys are names.
 #pragma once
 
 #include "server/status/object_writer.hpp"
 
 namespace scoria::host {
 
-/// Writes what queues hold to their status, and creates `root` and the default queue. Keys are names.
 class QueueWriter : public ObjectWriter {
  public:
   explicit QueueWriter(const WriteContext& context)

@@ -1,3 +1,5 @@
+// Tells the status writers what to look at: the engine's status changes, and objects that changed on the
+// server.
 #pragma once
 
 #include "server/informers.hpp"
@@ -8,7 +10,6 @@
 
 namespace scoria::host {
 
-/// Tells the status writers what to look at: the engine's news, and objects that changed on the server.
 class StatusUpdater {
  public:
   StatusUpdater(const WriteContext& context, EventWriter& events);

@@ -1,3 +1,4 @@
+// Shows on a placed pod that it waits for its turn on its node. Keys are UIDs.
 #pragma once
 
 #include "server/status/event_writer.hpp"
@@ -5,7 +6,6 @@
 
 namespace scoria::host {
 
-/// Shows on a placed pod that it waits for its turn on its node. Keys are UIDs.
 class TurnWriter : public ObjectWriter {
  public:
   TurnWriter(const WriteContext& context, EventWriter& events)
