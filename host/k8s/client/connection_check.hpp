@@ -1,3 +1,4 @@
+// Checks at start-up that the API server can be reached.
 #pragma once
 
 #include <atomic>

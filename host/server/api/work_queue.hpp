@@ -1,4 +1,4 @@
-// First in, first out, with each key at most once.
+// A queue of keys, first in, first out, that holds each key at most once.
 #pragma once
 
 #include <deque>

@@ -1,4 +1,4 @@
-// Where other threads get readings from the loop. However many ask, they get a tenth of its time at most.
+// Hands snapshots from the loop to other threads, which together get a tenth of its time at most.
 #pragma once
 
 #include <condition_variable>
