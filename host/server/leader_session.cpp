@@ -45,7 +45,7 @@ Duration LeaderSession::work(bool may_decide) {
   if (may_decide) decide();
   carry_out();
   if (may_decide) report();
-  return may_decide && has_capacity() ? instance_.feed.time_to_work() : Duration::max();
+  return may_decide && has_capacity() ? context_.driver.time_to_work() : Duration::max();
 }
 
 bool LeaderSession::has_capacity() const {
@@ -54,9 +54,9 @@ bool LeaderSession::has_capacity() const {
 
 void LeaderSession::decide() {
   const Moment end = context_.env.now() + time_slice;
-  while (has_capacity() && instance_.feed.time_to_work() == Duration::zero() && context_.env.now() < end) {
+  while (has_capacity() && context_.driver.time_to_work() == Duration::zero() && context_.env.now() < end) {
     const Moment began = context_.env.now();
-    std::optional<Decision> decision = instance_.feed.step();
+    std::optional<Decision> decision = context_.driver.step();
     if (!decision) {
       last_rest_ = context_.env.now();
       return;
@@ -84,7 +84,7 @@ void LeaderSession::carry_out() {
 // Between rests a reason may be missing for a moment, and before the first, all are.
 void LeaderSession::report() {
   if (!last_rest_) return;
-  if (!instance_.feed.at_rest() && context_.env.now() < *last_rest_ + longest_silence) return;
+  if (!context_.driver.at_rest() && context_.env.now() < *last_rest_ + longest_silence) return;
   status_.pass_on(instance_.engine.take_status_changes());
   requests_.run_writers();
 }

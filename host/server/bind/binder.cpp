@@ -124,9 +124,7 @@ void Binder::retry(const SharedBind& pending, const kube::Response& cause) {
 void Binder::succeed(PendingBind& pending) {
   Bind& bind = pending.bind;
   if (context_.awaits(bind)) context_.driver.apply(BindSucceeded{bind.pod.uid});
-  if (const Pod* pod = context_.find_pod(bind.pod.uid)) {
-    context_.metrics.count_bind(*pod);
-  }
+  if (const Pod* pod = context_.find_pod(bind.pod.uid)) context_.metrics.count_bind(*pod);
   const std::string name = api::full_name(bind.pod);
   spdlog::debug("bound {} to {}", name, bind.node);
   events_.record(EventWriter::Type::Normal, bind.pod, "Scheduled",

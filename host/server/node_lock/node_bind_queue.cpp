@@ -80,12 +80,12 @@ Moment NodeBindQueue::try_next(const Node& node) {
 // Returns when to try again, after an attempt that failed.
 Moment NodeBindQueue::empty_stale_lists(std::vector<std::string> annotations) {
   if (context_.env.now() < next_listing_) return next_listing_;
-  stale_lists_.empty(node_, std::move(annotations), [this](const std::optional<kube::Response>& failure) {
-    lists_emptied_ = !failure;
-    if (!failure) {
+  stale_lists_.empty(node_, std::move(annotations), [this](const Status& status) {
+    lists_emptied_ = status.ok();
+    if (status.ok()) {
       listing_backoff_.reset();
-    } else if (api::refused(*failure)) {
-      give_up_(take_next(), "cannot empty an earlier pod's device list: " + failure->describe());
+    } else if (status.kind == Status::No) {
+      give_up_(take_next(), "cannot empty an earlier pod's device list: " + status.message);
     } else {
       next_listing_ = context_.env.now() + listing_backoff_.next();
     }

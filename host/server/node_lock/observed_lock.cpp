@@ -62,10 +62,6 @@ void ObservedLock::end_read(uint64_t read, const kube::Response& response, const
   }
 }
 
-void ObservedLock::holder_changed() {
-  knowledge_ = Knowledge::None;
-}
-
 Moment ObservedLock::stale_at(const Node& node, const WriteContext& context, const LockProtocols& protocols) {
   if (!own_pod_.empty()) {
     const Pod* pod = context.find_pod(own_pod_);

@@ -27,7 +27,7 @@ class ObservedLock {
   uint64_t begin_read();
   void end_read(uint64_t read, const kube::Response& response, const WriteContext& context,
                 std::string_view node);
-  void holder_changed();
+  void holder_changed() { knowledge_ = Knowledge::None; }
 
   /// When it stops blocking the node, unless something changes first. Not while a Binding is under way there.
   Moment stale_at(const Node& node, const WriteContext& context, const LockProtocols& protocols);

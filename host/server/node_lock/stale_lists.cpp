@@ -16,7 +16,7 @@ bool is_past_admission(Value status) {
 
 void StaleLists::empty(const std::string& node, std::vector<std::string> annotations, Done done) {
   done_ = std::move(done);
-  failure_.reset();
+  status_ = {};
   unanswered_ = 1;
   kube::Request request{.path = kube::collection_path(api::pods)};
   kube::add_query(request.path, "fieldSelector", "spec.nodeName=" + node);
@@ -52,8 +52,9 @@ void StaleLists::empty_in(Value pod, const std::vector<std::string>& annotations
 }
 
 void StaleLists::on_answer(const kube::Response& response, bool succeeded) {
-  if (!succeeded && !failure_) failure_ = response;
-  if (--unanswered_ == 0) done_(failure_);
+  if (!succeeded && status_.ok())
+    status_ = {api::refused(response) ? Status::No : Status::Fault, response.describe()};
+  if (--unanswered_ == 0) done_(status_);
 }
 
 }  // namespace scoria::host

@@ -4,6 +4,7 @@
 // It asks the server for the node's pods, since the cluster's records lack other schedulers' finished ones.
 #pragma once
 
+#include "base/status.hpp"
 #include "server/api/api.hpp"
 #include "server/api/write_context.hpp"
 
@@ -11,8 +12,8 @@ namespace scoria::host {
 
 class StaleLists {
  public:
-  /// Gets the first answer that was a failure, or nothing if no such list is left.
-  using Done = std::function<void(const std::optional<kube::Response>& failure)>;
+  /// Gets the first failure: No if the server refused, and Fault if asking again may help.
+  using Done = std::function<void(const Status&)>;
 
   explicit StaleLists(const WriteContext& context) : context_(context) {}
 
@@ -26,7 +27,7 @@ class StaleLists {
 
   const WriteContext& context_;
   Done done_;
-  std::optional<kube::Response> failure_;
+  Status status_;
   int unanswered_ = 0;
 };
 
