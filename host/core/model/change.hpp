@@ -230,4 +230,14 @@ struct ApiKind {
   bool operator==(const ApiKind&) const = default;
 };
 
+/// Returns null for a change that carries no whole object.
+inline Meta* meta_of(Change& change) {
+  return std::visit(
+      [](auto& object) -> Meta* {
+        if constexpr (requires { object.meta; }) return &object.meta;
+        return nullptr;
+      },
+      change);
+}
+
 }  // namespace scoria::host

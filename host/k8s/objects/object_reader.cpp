@@ -11,6 +11,13 @@ std::vector<ReadKind> built_in_kinds() {
   const auto owner = [](ApiKind api) {
     return ReadKind{std::move(api), BuiltIn::Owner, Scope::Namespace, false, true};
   };
+  const auto group = [](GroupApi api, BuiltIn built_in) {
+    const GroupKind& kind = group_kind(api);
+    return ReadKind{.api = {std::string(kind.api_version), "PodGroup", std::string(kind.plural)},
+                    .built_in = built_in,
+                    .scope = Scope::Namespace,
+                    .group_api = api};
+  };
   return {
       {.api = {"v1", "Namespace", "namespaces"}, .scope = Scope::Cluster, .observed = true},
       {{"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses"}, BuiltIn::PriorityClass, Scope::Cluster},
@@ -20,10 +27,8 @@ std::vector<ReadKind> built_in_kinds() {
       owner({"apps/v1", "StatefulSet", "statefulsets"}),
       owner({"apps/v1", "DaemonSet", "daemonsets"}),
       owner({"batch/v1", "Job", "jobs"}),
-      {{"scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups"}, BuiltIn::VolcanoGroup, Scope::Namespace},
-      {{"scheduling.x-k8s.io/v1alpha1", "PodGroup", "podgroups"},
-       BuiltIn::CoschedulingGroup,
-       Scope::Namespace},
+      group(GroupApi::Volcano, BuiltIn::VolcanoGroup),
+      group(GroupApi::Coscheduling, BuiltIn::CoschedulingGroup),
       {{"v1", "Pod", "pods"}, BuiltIn::Pod, Scope::Namespace, true},
   };
 }
@@ -35,10 +40,6 @@ Scope scope_of_observed(std::string_view kind) {
        "PodDisruptionBudget", "ReplicationController", "ResourceClaim", "ResourceClaimTemplate",
        "ResourceQuota", "Service"});
   return std::ranges::find(namespaced, kind) != namespaced.end() ? Scope::Namespace : Scope::AsWritten;
-}
-
-GroupApi group_api(BuiltIn built_in) {
-  return built_in == BuiltIn::VolcanoGroup ? GroupApi::Volcano : GroupApi::Coscheduling;
 }
 
 /// It throws FieldError, except that a pod is read part by part.
@@ -86,21 +87,21 @@ QueueObject unreadable_queue(Meta meta, ResourceTable& resources, std::string pr
 }
 
 /// What stands for an object that cannot be read, and frees no room and lifts no limit.
-void add_stand_in(BuiltIn built_in, Meta meta, ResourceTable& resources, const std::string& problem,
+void add_stand_in(const ReadKind& kind, Meta meta, ResourceTable& resources, const std::string& problem,
                   std::vector<Change>& changes) {
   const Value root = meta.document.root();
-  if (built_in == BuiltIn::Queue) {
+  if (kind.built_in == BuiltIn::Queue) {
     changes.emplace_back(unreadable_queue(std::move(meta), resources, problem));
-  } else if (built_in == BuiltIn::Node) {
+  } else if (kind.built_in == BuiltIn::Node) {
     changes.emplace_back(NodeObject{.meta = std::move(meta), .ready = false});
-  } else if (built_in == BuiltIn::PriorityClass) {
+  } else if (kind.built_in == BuiltIn::PriorityClass) {
     changes.emplace_back(
         PriorityClassObject{.name = std::string(meta.name),
                             .value = parse_integer<int32_t>(root["value"].text()).value_or(0),
                             .never_preempts = true});
-  } else if (built_in == BuiltIn::VolcanoGroup || built_in == BuiltIn::CoschedulingGroup) {
+  } else if (kind.group_api) {
     changes.emplace_back(GroupObject{.meta = std::move(meta),
-                                     .api = group_api(built_in),
+                                     .api = *kind.group_api,
                                      .queue_name = root["spec"]["queue"].text(),
                                      .priority_class = root["spec"]["priorityClassName"].text(),
                                      .problem = problem});
@@ -154,7 +155,7 @@ std::optional<ObjectError> ObjectReader::read_leniently(const ReadKind& kind, co
   // The API server has checked the metadata of every object that it serves.
   if (!first.attempt([&] { meta = read_meta(kind.api.kind, document, kind.scope); })) return error();
   if (!first.attempt([&] { read_built_in(kind.built_in, std::move(meta), resources_, first, changes); })) {
-    add_stand_in(kind.built_in, read_meta(kind.api.kind, document, kind.scope), resources_,
+    add_stand_in(kind, read_meta(kind.api.kind, document, kind.scope), resources_,
                  describe(*first.error, root), changes);
   }
   if (kind.observed) {
@@ -188,8 +189,8 @@ void ObjectReader::remove(const ReadKind& kind, std::string_view namespace_name,
       break;
     case BuiltIn::VolcanoGroup:
     case BuiltIn::CoschedulingGroup:
-      changes.emplace_back(
-          GroupGone{group_api(kind.built_in), std::string(namespace_name), std::string(name)});
+      if (kind.group_api)
+        changes.emplace_back(GroupGone{*kind.group_api, std::string(namespace_name), std::string(name)});
       break;
     case BuiltIn::Pod:
       changes.emplace_back(PodGone{whole_uid()});

@@ -25,9 +25,10 @@ struct ReadKind {
   ApiKind api;
   BuiltIn built_in = BuiltIn::None;
   Scope scope = Scope::AsWritten;
-  bool required = false;       ///< Nothing can be scheduled without the right to list it.
-  bool metadata_only = false;  ///< Nothing reads the rest of its objects.
-  bool observed = false;       ///< It arrives as an ObservedObject, for the engine or a plugin.
+  bool required = false;              ///< Nothing can be scheduled without the right to list it.
+  bool metadata_only = false;         ///< Nothing reads the rest of its objects.
+  bool observed = false;              ///< It arrives as an ObservedObject, for the engine or a plugin.
+  std::optional<GroupApi> group_api;  ///< It is set for each kind of PodGroup.
 };
 
 /// The message names the object, the field and the cause: `Pod ml/a: spec.priority: "x" is not a number`.

@@ -43,7 +43,7 @@ class ClusterSnapshot::Builder {
     }
     for (const auto& [key, job] : cluster_.jobs) {
       add_waiting(job);
-      if (with_pods_ && job.group && job.group->api == GroupApi::Volcano) add_started(job);
+      if (with_pods_ && job.has_group_status()) add_started(job);
     }
   }
 
@@ -165,9 +165,7 @@ class ClusterSnapshot::Builder {
     for (const Pod* pod : job.pods) {
       if (pod->state() < PodState::Gated || pod->state() > PodState::Held) continue;
       SharedPendingReason wait = wait_of(*pod);
-      const auto is_same = [&](const Cause& cause) {
-        return cause.pending_reason == wait || *cause.pending_reason == *wait;
-      };
+      const auto is_same = [&](const Cause& cause) { return cause.wait == wait || *cause.wait == *wait; };
       if (causes.size() >= most_in_full && std::ranges::none_of(causes, is_same))
         wait = make_pending_reason(wait->kind, "further reasons of this kind");
       if (const auto same = std::ranges::find_if(causes, is_same); same != causes.end()) {
@@ -192,7 +190,7 @@ class ClusterSnapshot::Builder {
     const int32_t placed = job.count(PodState::Binding) + job.count(PodState::Bound);
     snapshot_.waiting.push_back(
         {.namespace_name = keep(job.namespace_name),
-         .name = job.group || !job.founder.implicit ? keep(job.name) : causes[0].first_pod,
+         .name = job.group || !job.implicit_spec.implicit ? keep(job.name) : causes[0].first_pod,
          .has_group = job.group != nullptr,
          .whole = !job.pending_reason && placed >= std::max(job.min_member, 1),
          .queue = index_of(job.queue),

@@ -33,7 +33,7 @@ bool is_left_to_others(const Job& job, const Settings& settings) {
 }
 
 bool is_out_of_date(const Job* job, const Settings& settings) {
-  if (job == nullptr || !job->group || job->group->api != GroupApi::Volcano) return false;
+  if (job == nullptr || !job->has_group_status()) return false;
   if (is_left_to_others(*job, settings)) return false;
   const Value status = job->group->meta.document.root()["status"];
   if (status["phase"].text() != name_of(job->phase)) return true;

@@ -83,8 +83,8 @@ class ExplainRun {
 };
 
 const Job* find_group(const Cluster& cluster, std::string_view namespace_name, std::string_view name) {
-  for (const GroupApi api : {GroupApi::Volcano, GroupApi::Coscheduling}) {
-    if (const Job* job = find_in(cluster.jobs, Job::key_of(api, namespace_name, name))) return job;
+  for (const GroupKind& kind : group_kinds) {
+    if (const Job* job = find_in(cluster.jobs, Job::key_of(kind.api, namespace_name, name))) return job;
   }
   return nullptr;
 }

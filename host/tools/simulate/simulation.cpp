@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/json/writer.hpp"
+#include "k8s/objects/reread.hpp"
 #include "tools/simulate/claim_controller.hpp"
 #include "tools/simulate/volume_templates.hpp"
 #include "tools/simulate/workloads.hpp"
@@ -17,15 +18,6 @@ constexpr Millis fixed_time = 1'767'225'600'000;
 Config without_owner_wait(Config config) {
   config.settings.owner_wait = 0;
   return config;
-}
-
-Meta* meta_of(Change& change) {
-  return std::visit(
-      [](auto& object) -> Meta* {
-        if constexpr (requires { object.meta; }) return &object.meta;
-        return nullptr;
-      },
-      change);
 }
 
 /// Its UID, or nothing.
@@ -151,6 +143,15 @@ void Simulation::apply(Change change) {
   engine_.apply(std::move(change));
   prebinds_.review(uid);
   release_claims(engine_, gone);
+}
+
+void Simulation::take_over(const Simulation& old) {
+  now_ = old.now_;
+  last_creation_ = old.last_creation_;
+  priority_classes_ = old.priority_classes_;
+  engine_.take_over(old.engine_, TransferScope::Decisions, [&] {
+    reread(old.cluster_, reader_, [this](Change change) { apply(std::move(change)); });
+  });
 }
 
 void Simulation::note_priority_class(const Change& change) {

@@ -29,6 +29,9 @@ class Simulation {
 
   void apply(Change change);
 
+  /// Makes this new simulation continue the old one with its decisions, as `run` does in a reload.
+  void take_over(const Simulation& old);
+
   /// One job's turn. No result means that the engine is at rest.
   std::optional<Decision> step();
 

@@ -83,6 +83,39 @@ std::vector<std::string> disagreements(const Cluster& fast, const Cluster& slow)
   return lines;
 }
 
+/// What a reload must keep: the balance sheet, each job's phase, and the node of each hold and bind in
+/// flight.
+std::vector<std::string> durable_state(const Cluster& cluster) {
+  std::vector<std::string> lines = balance_sheet(cluster);
+  for (const auto& [key, job] : cluster.jobs) {
+    // A group without pods may have been left to another scheduler, so it can take its object's phase again.
+    if (job.pods.empty()) continue;
+    lines.push_back(concat(key, " is ", name_of(job.phase), job.admitted ? ", admitted" : "",
+                           job.held_whole ? ", held whole" : "",
+                           job.queue->set_aside_for == &job ? ", starving" : ""));
+    for (const Pod* pod : job.pods) {
+      if (pod->state() != PodState::Held && pod->state() != PodState::Binding) continue;
+      lines.push_back(concat(pod->full_name(),
+                             pod->state() == PodState::Held ? " is held on " : " is binding to ",
+                             pod->allocation.node->name));
+    }
+  }
+  std::ranges::sort(lines);
+  return lines;
+}
+
+/// Reloads both twins, and returns what the first has kept.
+std::vector<std::string> expect_reload_to_keep_state(World& world, std::vector<TestCluster*>& twins,
+                                                     std::vector<TestCluster*> fresh) {
+  world.land_prepared_binds();
+  const std::vector<TestCluster*> old = std::exchange(twins, std::move(fresh));
+  world.reload(twins);
+  for (size_t i = 0; i < twins.size(); ++i) {
+    EXPECT_EQ(durable_state(twins[i]->simulation().cluster()), durable_state(old[i]->simulation().cluster()));
+  }
+  return durable_state(twins[0]->simulation().cluster());
+}
+
 /// Guards against a generator that no longer reaches what the tests are about.
 struct Coverage {
   void note(const Decision& decision) {
@@ -201,6 +234,7 @@ TEST_F(History, ARestartRebuildsTheSameLedger) {
 }
 
 TEST_F(History, AHostileTenantGainsNothingAcrossRestarts) {
+  std::vector<std::string> reloaded;
   Coverage coverage;
   std::map<std::string, int> warnings;
   for (const uint32_t seed : seeds()) {
@@ -211,6 +245,7 @@ TEST_F(History, AHostileTenantGainsNothingAcrossRestarts) {
     };
     std::vector<TestCluster*> twins = start();
     World world(seed, {.obstacles = false, .hostile = true}, twins);
+    std::mt19937 reloads(seed);
     for (int change = 0; change < changes_per_history; ++change) {
       SCOPED_TRACE(concat("seed ", seed, ", change ", change));
       world.change_something();
@@ -230,11 +265,15 @@ TEST_F(History, AHostileTenantGainsNothingAcrossRestarts) {
       ASSERT_THAT(wrong_sums(cluster), IsEmpty());
       for (const WarningEvent& warning : twins[0]->simulation().engine().take_status_changes().warnings)
         ++warnings[warning.reason];
+      if (reloads() % 25 == 0)
+        std::ranges::copy(expect_reload_to_keep_state(world, twins, start()), std::back_inserter(reloaded));
     }
   }
   EXPECT_GT(std::min({warnings["UnreadableDevices"], warnings["UnderstatedDevices"], warnings["QueueKept"]}),
             0);
   EXPECT_GT(coverage.gangs, 5);
+  EXPECT_THAT(reloaded, testing::Contains(testing::HasSubstr(" is held on ")));
+  EXPECT_THAT(reloaded, testing::Contains(testing::HasSubstr(" is binding to ")));
 }
 
 }  // namespace

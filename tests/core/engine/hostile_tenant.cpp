@@ -44,6 +44,17 @@ void World::restart(std::vector<TestCluster*> clusters) {
   }
 }
 
+void World::land_prepared_binds() {
+  while (std::ranges::any_of(binds_, [](const auto& entry) { return !entry.second.preparers.empty(); }))
+    answer_bind();
+}
+
+void World::reload(std::vector<TestCluster*> clusters) {
+  for (size_t i = 0; i < clusters.size(); ++i)
+    clusters[i]->simulation().take_over(clusters_[i]->simulation());
+  clusters_ = std::move(clusters);
+}
+
 std::vector<std::string> World::understated() const {
   std::vector<std::string> lines;
   for (const auto& [name, made] : pods_) {

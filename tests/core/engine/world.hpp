@@ -41,6 +41,10 @@ class World {
   std::string listing() const;
   /// These new clusters take the place of the others, and list everything.
   void restart(std::vector<TestCluster*> clusters);
+  /// Lands the binds that a plugin prepares, which a reload would give up. The others stay in flight.
+  void land_prepared_binds();
+  /// These new clusters take over from the others, with their decisions.
+  void reload(std::vector<TestCluster*> clusters);
 
   /// A line for each pod that the books no longer show with the cards and the queue that it was bound with.
   std::vector<std::string> understated() const;

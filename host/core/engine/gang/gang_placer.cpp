@@ -10,7 +10,7 @@ constexpr int most_fresh_starts = 32;
 
 FillStatus place_in(PlacementRun& run, Pod& pod, const Domain* domain) {
   const Placer::Scope scope(run.framework().placer, domain);
-  return run.place(pod) ? FillStatus() : FillStatus(run.account_for_miss(pod));
+  return run.place(pod);
 }
 
 template <typename Pods>

@@ -2,18 +2,20 @@
 
 namespace scoria::host {
 
-SharedPendingReason PlacementRun::account_for_miss(Pod& pod) {
-  const Miss& miss = framework_.placer.miss();
+FillStatus PlacementRun::place(Pod& pod) {
+  const PlacementStatus status = framework_.placer.place(pod, log_);
+  if (status.ok()) return {};
   const Shape& shape = *pod.shape;
-  if (miss.kind == Miss::Hopeless) {
+  if (status.cause == PlacementStatus::Hopeless) {
     note(framework_.placer.refusal_of(pod) ? WakeOn::OwnChange : WakeOn::Anything);
-  } else if (miss.kind == Miss::Quota) {
+  } else if (status.cause == PlacementStatus::Quota) {
     // Other cards can be charged less, and a guarantee stops being in the way once it is in use.
-    note(miss.charge != shape.least_charge || miss.quota.more_nodes_help ? WakeOn::Anything : WakeOn::Room);
+    note(status.charge != shape.least_charge || status.quota.more_nodes_help ? WakeOn::Anything
+                                                                             : WakeOn::Room);
   } else {
     note(shape.is_volatile || shape.erratic ? WakeOn::Anything : WakeOn::Room);
   }
-  return framework_.placer.explain_miss(pod);
+  return FillStatus(framework_.placer.explain(pod, status));
 }
 
 }  // namespace scoria::host

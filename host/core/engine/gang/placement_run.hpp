@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/engine/gang/pod_set.hpp"
 #include "core/engine/placement/committer.hpp"
 #include "core/engine/placement/placer.hpp"
 #include "core/engine/state/victim_cost.hpp"
@@ -27,10 +28,8 @@ class PlacementRun {
   const Framework& framework() const { return framework_; }
   Transaction::Mark mark() const { return log_.mark(); }
 
-  /// A failure changes nothing.
-  virtual bool place(Pod& pod) { return framework_.placer.place(pod, log_); }
-  /// Call when place() has just failed. Notes the cure, and returns the reason.
-  virtual SharedPendingReason account_for_miss(Pod& pod);
+  /// A failure changes nothing, except that it is noted for wake_on().
+  virtual FillStatus place(Pod& pod);
   virtual void undo_to(Transaction::Mark mark) { log_.undo_to(mark); }
   /// Of the victims that were taken since.
   virtual Cost cost_since(Transaction::Mark /*mark*/) const { return {}; }

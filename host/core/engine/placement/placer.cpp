@@ -66,14 +66,19 @@ SharedPendingReason Placer::refusal_of(Pod& pod) {
   return nullptr;
 }
 
-bool Placer::place(Pod& pod, Transaction& transaction) {
-  miss_.pending_reason = refusal_of(pod);
-  miss_.kind = miss_.pending_reason ? Miss::Hopeless : Miss::Nodes;
-  if (miss_.pending_reason || !within_quota(pod, pod.shape->least_charge)) return false;
+PlacementStatus Placer::place(Pod& pod, Transaction& transaction) {
+  PlacementStatus status;
+  status.pending_reason = refusal_of(pod);
+  if (status.pending_reason) status.cause = PlacementStatus::Hopeless;
+  if (status.pending_reason || !take_best_node(pod, transaction, status)) status.kind = Status::No;
+  return status;
+}
 
+bool Placer::take_best_node(Pod& pod, Transaction& transaction, PlacementStatus& status) {
+  if (!within_quota(pod, pod.shape->least_charge, status)) return false;
   const auto take = [&](Node* node) {
     if (!keeps_limits(pod, *node)) return false;
-    std::optional<Allocation> allocation = choose_cards(pod, *node, nullptr);
+    std::optional<Allocation> allocation = choose_cards(pod, *node, nullptr, status);
     if (allocation && on_choice) on_choice(pod);
     if (allocation) transaction.set(pod, std::move(*allocation));
     return allocation.has_value();
@@ -86,13 +91,15 @@ bool Placer::place(Pod& pod, Transaction& transaction) {
   return take(best) || std::ranges::any_of(search_.ranked(pod.shape, domain()), take);
 }
 
-bool Placer::place_on(Pod& pod, Node& node, Transaction& transaction, const Allocation* preferred) {
-  miss_.kind = Miss::Nodes;
-  if (refusal_of(pod) || evaluator_.verdict(*pod.shape, node.index) != 0) return false;
-  if (!keeps_limits(pod, node) || !within_quota(pod, pod.shape->least_charge)) return false;
-  std::optional<Allocation> allocation = choose_cards(pod, node, preferred);
+PlacementStatus Placer::place_on(Pod& pod, Node& node, Transaction& transaction,
+                                 const Allocation* preferred) {
+  PlacementStatus status;
+  const bool allowed = !refusal_of(pod) && evaluator_.verdict(*pod.shape, node.index) == 0 &&
+                       keeps_limits(pod, node) && within_quota(pod, pod.shape->least_charge, status);
+  std::optional<Allocation> allocation = allowed ? choose_cards(pod, node, preferred, status) : std::nullopt;
   if (allocation) transaction.set(pod, std::move(*allocation));
-  return allocation.has_value();
+  status.kind = allocation ? Status::Yes : Status::No;
+  return status;
 }
 
 bool Placer::keeps_limits(const Pod& pod, const Node& node) const {
@@ -106,35 +113,36 @@ bool Placer::keeps_limits(const Pod& pod, const Node& node) const {
   return offered_to(no_subgroup) && (pod.subgroup == no_subgroup || offered_to(pod.subgroup));
 }
 
-bool Placer::within_quota(const Pod& pod, Amounts amounts) {
+bool Placer::within_quota(const Pod& pod, Amounts amounts, PlacementStatus& status) const {
   QuotaStatus answer = charge(pod, amounts);
   if (answer.ok()) return true;
-  miss_.kind = Miss::Quota;
-  miss_.quota = std::move(answer);
-  miss_.charge = amounts;
+  status.cause = PlacementStatus::Quota;
+  status.quota = std::move(answer);
+  status.charge = amounts;
   return false;
 }
 
-std::optional<Allocation> Placer::choose_cards(Pod& pod, Node& node, const Allocation* preferred) {
+std::optional<Allocation> Placer::choose_cards(Pod& pod, Node& node, const Allocation* preferred,
+                                               PlacementStatus& status) {
   if (preferred == nullptr) {
-    if (!gather_proposals(pod, node, 1)) return std::nullopt;
-    if (std::optional<Allocation> first = try_proposals(pod, node, 0)) return first;
+    if (!gather_proposals(pod, node, 1, status)) return std::nullopt;
+    if (std::optional<Allocation> first = try_proposals(pod, node, 0, status)) return first;
   }
-  if (!gather_proposals(pod, node, most_proposals)) return std::nullopt;
+  if (!gather_proposals(pod, node, most_proposals, status)) return std::nullopt;
   size_t choices = 1;
   for (const std::vector<Proposal>& proposals : proposals_) choices *= std::max<size_t>(proposals.size(), 1);
 
   std::optional<Allocation> fallback;
   for (size_t choice = 0; choice < std::min<size_t>(choices, size_t{most_proposals} * most_proposals);
        ++choice) {
-    std::optional<Allocation> allocation = try_proposals(pod, node, choice);
+    std::optional<Allocation> allocation = try_proposals(pod, node, choice, status);
     if (allocation && (preferred == nullptr || same_cards(*allocation, *preferred))) return allocation;
     if (!fallback) fallback = std::move(allocation);
   }
   return fallback;
 }
 
-bool Placer::gather_proposals(const Pod& pod, const Node& node, uint32_t limit) {
+bool Placer::gather_proposals(const Pod& pod, const Node& node, uint32_t limit, PlacementStatus& status) {
   const std::vector<Shape::ChipUse>& chips = pod.shape->chips;
   proposals_.resize(chips.size());
   for (size_t i = 0; i < chips.size(); ++i) {
@@ -149,15 +157,16 @@ bool Placer::gather_proposals(const Pod& pod, const Node& node, uint32_t limit) 
       answer = context_.hooks.chips[chips[i].chip]->blame_proposal(
           concat("it accepted node ", node.name, " but proposed no cards"));
     }
-    miss_.kind = Miss::Hopeless;
-    miss_.pending_reason = make_pending_reason(PendingCause::Refused, std::move(answer.message));
+    status.cause = PlacementStatus::Hopeless;
+    status.pending_reason = make_pending_reason(PendingCause::Refused, std::move(answer.message));
     return false;
   }
   return true;
 }
 
 /// `choice` picks one proposal of each chip, as the digits of a number.
-std::optional<Allocation> Placer::try_proposals(Pod& pod, Node& node, size_t choice) {
+std::optional<Allocation> Placer::try_proposals(Pod& pod, Node& node, size_t choice,
+                                                PlacementStatus& status) {
   const Shape& shape = *pod.shape;
   std::vector<Grant> grants;
   for (size_t i = 0; i < proposals_.size(); ++i) {
@@ -169,19 +178,20 @@ std::optional<Allocation> Placer::try_proposals(Pod& pod, Node& node, size_t cho
   Allocation allocation = make_allocation(context_.cluster, pod, PodState::Binding, node, std::move(grants));
   if (const std::optional<ChipIndex> chip = overcommitted_chip(pod, allocation)) {
     const std::string cause = concat("it proposed more than a card of node ", node.name, " has free");
-    miss_.kind = Miss::Hopeless;
-    miss_.pending_reason = make_pending_reason(PendingCause::Refused,
-                                               context_.hooks.chips[*chip]->blame_proposal(cause).message);
+    status.cause = PlacementStatus::Hopeless;
+    status.pending_reason = make_pending_reason(PendingCause::Refused,
+                                                context_.hooks.chips[*chip]->blame_proposal(cause).message);
     return std::nullopt;
   }
-  if (allocation.charge != shape.least_charge && !within_quota(pod, allocation.charge)) return std::nullopt;
+  if (allocation.charge != shape.least_charge && !within_quota(pod, allocation.charge, status))
+    return std::nullopt;
   return allocation;
 }
 
-SharedPendingReason Placer::explain_miss(Pod& pod) {
-  if (miss_.kind == Miss::Hopeless) return miss_.pending_reason;
-  if (miss_.kind == Miss::Nodes) return search_.summary(pod.shape, domain());
-  QuotaStatus answer = charge(pod, miss_.charge, true);
+SharedPendingReason Placer::explain(Pod& pod, const PlacementStatus& failure) {
+  if (failure.cause == PlacementStatus::Hopeless) return failure.pending_reason;
+  if (failure.cause == PlacementStatus::Nodes) return search_.summary(pod.shape, domain());
+  QuotaStatus answer = charge(pod, failure.charge, true);
   return make_pending_reason(PendingCause::Quota, std::move(answer.message), answer.more_nodes_help);
 }
 

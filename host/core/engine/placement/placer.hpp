@@ -5,13 +5,13 @@
 
 namespace scoria::host {
 
-/// Why a pod could not be placed.
-struct Miss {
-  enum Kind : uint8_t { Hopeless, Quota, Nodes };
+/// Whether one pod was placed. A failure has no words until Placer::explain() is asked for them.
+struct PlacementStatus : Status {
+  enum Cause : uint8_t { Hopeless, Quota, Nodes };
 
-  Kind kind = Nodes;
-  SharedPendingReason pending_reason;  ///< For Hopeless.
-  QuotaStatus quota;                   ///< For Quota, with the charge that was refused.
+  Cause cause = Nodes;
+  SharedPendingReason pending_reason;  ///< It is set for Hopeless only.
+  QuotaStatus quota;                   ///< It is set for Quota only, with the charge that was refused.
   Resources charge;
 };
 
@@ -37,16 +37,13 @@ class Placer {
   /// That of the present scope.
   const Domain* domain() const { return scope_.value_or(nullptr); }
 
-  /// The pod goes from Pending to Binding.
-  bool place(Pod& pod, Transaction& transaction);
-
-  /// The same on one node. It takes the cards of `preferred` if the backend offers them.
-  bool place_on(Pod& pod, Node& node, Transaction& transaction, const Allocation* preferred = nullptr);
-
-  /// After a failure, until the next call.
-  const Miss& miss() const { return miss_; }
-  /// The same in words. Ask before the books change.
-  SharedPendingReason explain_miss(Pod& pod);
+  /// Takes the pod from Pending to Binding on the best node.
+  PlacementStatus place(Pod& pod, Transaction& transaction);
+  /// Places the pod on this node, with the cards of `preferred` if the backend offers them.
+  PlacementStatus place_on(Pod& pod, Node& node, Transaction& transaction,
+                           const Allocation* preferred = nullptr);
+  /// Puts a failure into words. Call it before any other pod is placed or removed.
+  SharedPendingReason explain(Pod& pod, const PlacementStatus& failure);
 
   /// Why no change in the cluster could place this pod. Null if one could.
   SharedPendingReason refusal_of(Pod& pod);
@@ -63,17 +60,19 @@ class Placer {
 
  private:
   bool keeps_limits(const Pod& pod, const Node& node) const;
-  bool within_quota(const Pod& pod, Amounts amounts);
-  std::optional<Allocation> choose_cards(Pod& pod, Node& node, const Allocation* preferred);
-  bool gather_proposals(const Pod& pod, const Node& node, uint32_t limit);
-  std::optional<Allocation> try_proposals(Pod& pod, Node& node, size_t choice);
+  // Where one of these rejects a node or its cards, it records the cause in `status`. The last cause counts.
+  bool take_best_node(Pod& pod, Transaction& transaction, PlacementStatus& status);
+  bool within_quota(const Pod& pod, Amounts amounts, PlacementStatus& status) const;
+  std::optional<Allocation> choose_cards(Pod& pod, Node& node, const Allocation* preferred,
+                                         PlacementStatus& status);
+  bool gather_proposals(const Pod& pod, const Node& node, uint32_t limit, PlacementStatus& status);
+  std::optional<Allocation> try_proposals(Pod& pod, Node& node, size_t choice, PlacementStatus& status);
 
   EngineContext& context_;
   Shapes& shapes_;
   NodeEvaluator& evaluator_;
   NodeSearch& search_;
   std::optional<const Domain*> scope_;
-  Miss miss_;
   std::vector<std::vector<Proposal>> proposals_;  ///< For each chip of the shape. Empty on a plain node.
 };
 

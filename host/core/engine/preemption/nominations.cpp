@@ -97,7 +97,7 @@ bool Nominations::place_as_planned(const Nomination& nomination, std::span<const
     const bool cards_free = std::ranges::all_of(planned[i].cards, [&node](const CardHold& hold) {
       return node.inventory(hold.chip)->takes(hold.card, hold.tenant);
     });
-    return cards_free && framework_.placer.place_on(*nomination[i], node, transaction, &planned[i]);
+    return cards_free && framework_.placer.place_on(*nomination[i], node, transaction, &planned[i]).ok();
   };
   // A pod may have to wait for a peer that comes after it.
   for (size_t left = nomination.size(); left > 0;) {

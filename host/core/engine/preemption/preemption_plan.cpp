@@ -63,17 +63,22 @@ bool PreemptionPlan::place_one(Pod& pod) {
   return fill_with_pod(*this, pod).ok() && finish();
 }
 
-bool PreemptionPlan::place(Pod& pod) {
-  if (!PlacementRun::place(pod) && !make_room(pod)) return false;
+FillStatus PreemptionPlan::place(Pod& pod) {
+  const PlacementStatus status = framework_.placer.place(pod, transaction_);
+  if (!status.ok() && !make_room(pod, status.cause)) {
+    // Nobody reads why a plan failed: the job keeps the reason why it found no free room.
+    static const SharedPendingReason unread = make_pending_reason(PendingCause::Nodes, "");
+    return FillStatus(unread);
+  }
   claimants_.push_back(&pod);
   // It may be the peer that such a pod lacked.
   std::erase_if(hopeless_, [](const Shape* shape) { return shape->is_volatile; });
-  return true;
+  return {};
 }
 
-bool PreemptionPlan::make_room(Pod& pod) {
+bool PreemptionPlan::make_room(Pod& pod, PlacementStatus::Cause cause) {
   const bool may_take = may_evict && (pod.may_preempt || victims_.scope().reserve_only);
-  if (!may_take || framework_.placer.miss().kind == Miss::Hopeless) return false;
+  if (!may_take || cause == PlacementStatus::Hopeless) return false;
   const Domain* domain = framework_.placer.domain();
   if (domain != nullptr && domain->nodes.empty()) return false;
   if (domain != nullptr ? domain->nodes != searched_ : !searched_.empty()) {
@@ -81,7 +86,7 @@ bool PreemptionPlan::make_room(Pod& pod) {
     searched_ = domain != nullptr ? domain->nodes : std::vector<NodeIndex>();
   }
   if (std::ranges::count(hopeless_, pod.shape->signature, &Shape::signature) > 0) return false;
-  if (search_.place(pod)) return true;
+  if (search_.place(pod, cause)) return true;
   hopeless_.push_back(pod.shape.get());
   return false;
 }
@@ -89,12 +94,6 @@ bool PreemptionPlan::make_room(Pod& pod) {
 void PreemptionPlan::forget_searches() {
   hopeless_.clear();
   search_.forget_nodes();
-}
-
-/// Nobody reads why a plan failed: the job keeps the reason why it found no free room.
-SharedPendingReason PreemptionPlan::account_for_miss(Pod& /*pod*/) {
-  static const SharedPendingReason unread = make_pending_reason(PendingCause::Nodes, "");
-  return unread;
 }
 
 void PreemptionPlan::undo_to(Transaction::Mark mark) {
@@ -154,7 +153,7 @@ bool PreemptionPlan::place_again(std::span<Pod* const> pods) {
   for (Pod* pod : pods) transaction_.unplace(*pod);
   for (size_t i = 0; i < pods.size(); ++i) {
     const Allocation planned = transaction_.log()[start + i].before;
-    if (!framework_.placer.place_on(*pods[i], *planned.node, transaction_, &planned)) return false;
+    if (!framework_.placer.place_on(*pods[i], *planned.node, transaction_, &planned).ok()) return false;
   }
   return true;
 }

@@ -31,15 +31,14 @@ class PreemptionPlan final : PlacementRun {
   std::string_view remark() const;
 
  private:
-  bool place(Pod& pod) override;
-  SharedPendingReason account_for_miss(Pod& pod) override;
+  FillStatus place(Pod& pod) override;
   void undo_to(Transaction::Mark mark) override;
   Cost cost_since(Transaction::Mark mark) const override {
     return victims_.cost_since(victims_.mark_at(mark));
   }
 
   void remove_leaving_pods();
-  bool make_room(Pod& pod);
+  bool make_room(Pod& pod, PlacementStatus::Cause cause);
   void forget_searches();
   bool finish();
   void spare_victims();

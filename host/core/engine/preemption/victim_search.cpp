@@ -62,10 +62,10 @@ bool VictimSearch::spend(size_t steps) {
   return steps_left_ >= 0;
 }
 
-bool VictimSearch::place(Pod& pod) {
+bool VictimSearch::place(Pod& pod, PlacementStatus::Cause cause) {
   steps_left_ = context_.settings.eviction_budget;
   std::optional<Option> best;
-  if (placer_.miss().kind == Miss::Quota) search_anywhere(pod, best);
+  if (cause == PlacementStatus::Quota) search_anywhere(pod, best);
   if (victims_.scope().reserve_only) {
     search_emptiest_nodes(pod, best);
   } else if (placer_.domain() == nullptr) {
@@ -225,11 +225,10 @@ bool VictimSearch::carry_out(Pod& pod, const Option& option) {
     if (victims_.units().back().cost.breaks_gang) needed_in_gang_ = victim;
   }
   const bool placed = relieve_quota([&] {
-    if (option.node != nullptr ? placer_.place_on(pod, *option.node, transaction_)
-                               : placer_.place(pod, transaction_)) {
-      return QuotaStatus();
-    }
-    return placer_.miss().kind == Miss::Quota ? placer_.miss().quota : QuotaStatus{{Status::Fault}};
+    const PlacementStatus status = option.node != nullptr ? placer_.place_on(pod, *option.node, transaction_)
+                                                          : placer_.place(pod, transaction_);
+    if (status.ok()) return QuotaStatus();
+    return status.cause == PlacementStatus::Quota ? status.quota : QuotaStatus{{Status::Fault}};
   });
   if (!placed) victims_.undo_to(start);
   return placed;

@@ -15,8 +15,8 @@ class VictimSearch {
         victims_(victims),
         transaction_(victims.transaction()) {}
 
-  /// Call when Placer::place() has just failed. Takes victims and places the pod, or changes nothing.
-  bool place(Pod& pod);
+  /// Takes victims and places a pod that has just failed for this cause, or changes nothing.
+  bool place(Pod& pod, PlacementStatus::Cause cause);
 
   /// Takes victims until `attempt` has no objection. Only those that relieve its last one are taken.
   bool relieve_quota(const std::function<QuotaStatus()>& attempt);
