@@ -1,3 +1,4 @@
+// Closes a file descriptor when its owner ends.
 #pragma once
 
 #include <unistd.h>
@@ -7,7 +8,6 @@
 
 namespace scoria::host {
 
-// Owns a file descriptor.
 class Descriptor {
  public:
   // Takes the result of the system call `call`, and throws if that failed.

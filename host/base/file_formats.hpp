@@ -19,7 +19,7 @@ class SyntaxError : public std::runtime_error {
 struct FileValue {
   Document document;
   size_t position = 0;           ///< In YAML, how many documents precede it. In JSON, how many bytes.
-  std::vector<FileValue> items;  ///< Those of a JSON list, which are read one by one and left out of it.
+  std::vector<FileValue> items;  ///< A JSON list's items are read one by one, and left out of `document`.
 };
 
 inline size_t line_at(std::string_view file_text, size_t offset) {
@@ -40,13 +40,13 @@ size_t yaml_line(std::string_view yaml, size_t position, const FieldPath& path);
 /// document.
 size_t yaml_value_line(std::string_view yaml, const FieldPath& path);
 
-/// Nothing unless the text is a series of JSON objects.
+/// Returns nothing unless the text is a series of JSON objects.
 std::optional<std::vector<FileValue>> read_json_values(const std::string& json);
 
-/// Like yaml_line(), for text that read_json_values() took.
+/// Returns the line of the deepest field on the path that exists, in text that read_json_values() took.
 size_t json_line(std::string_view json, size_t position, const FieldPath& path);
 
-/// Throws SyntaxError unless the text is a series of JSON values. Slow.
+/// Throws SyntaxError unless the text is a series of JSON values. It is slow.
 void check_json_syntax(std::string_view json);
 
 }  // namespace scoria::host

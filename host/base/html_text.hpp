@@ -8,7 +8,7 @@
 
 namespace scoria::host {
 
-/// For an element's text or a quoted attribute's value. Control characters are spelled as escapes.
+/// Escapes text for an element or a quoted attribute. Control characters are spelled as escapes.
 inline std::string html_text(std::string_view words) {
   std::string html;
   for (const char next : printable(words)) {
@@ -35,7 +35,7 @@ inline std::string html_text(std::string_view words) {
   return html;
 }
 
-/// The same JSON value, spelled so that no string in it can end the <script> element that holds it.
+/// Respells JSON so that no string in it can end the <script> element that holds it.
 inline std::string json_for_script(std::string_view json) {
   std::string safe;
   safe.reserve(json.size());

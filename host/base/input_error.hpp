@@ -1,3 +1,4 @@
+// The exception by which a command refuses its input.
 #pragma once
 
 #include <stdexcept>

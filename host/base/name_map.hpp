@@ -1,3 +1,4 @@
+// A hash map from names, which can be searched without making a string.
 #pragma once
 
 #include <string>

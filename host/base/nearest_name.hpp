@@ -1,3 +1,4 @@
+// Suggests the valid name that is nearest to a misspelled one.
 #pragma once
 
 #include <functional>
@@ -7,10 +8,11 @@
 
 namespace scoria::host {
 
-/// The end of a message about an unknown name: `; did you mean "names"?`. Empty if no name is valid.
+/// Returns the end of a message about an unknown name: `; did you mean "names"?`. It is empty if no name is
+/// valid.
 std::string suggestion(std::string_view unknown, const std::vector<std::string_view>& valid);
 
-/// The same for any list. `name_of` must give text that outlives the call.
+/// Makes that suggestion from a list of any items. `name_of` must give text that outlives the call.
 template <typename Items, typename NameOf = std::identity>
 std::string suggestion_from(std::string_view unknown, const Items& items, NameOf name_of = {}) {
   std::vector<std::string_view> valid;

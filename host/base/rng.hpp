@@ -1,3 +1,4 @@
+// Seeded random numbers for replays and checks.
 #pragma once
 
 #include <random>
@@ -5,7 +6,7 @@
 
 namespace scoria::host {
 
-/// The same draws with every standard library, which its distributions and std::shuffle do not promise.
+/// It draws alike with every standard library, which the distributions and std::shuffle do not promise.
 class Rng {
  public:
   explicit Rng(uint64_t seed) : bits_(seed) {}

@@ -1,3 +1,4 @@
+// Runs another program and collects its output.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// Lays out the tables that commands print.
 #pragma once
 
 #include <string>

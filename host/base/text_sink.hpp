@@ -1,3 +1,4 @@
+// The output of writers that stream a long report.
 #pragma once
 
 #include <cstddef>

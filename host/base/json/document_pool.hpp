@@ -1,3 +1,4 @@
+// Saves memory by sharing the equal parts of documents.
 #pragma once
 
 #include "base/json/document.hpp"

@@ -9,7 +9,7 @@
 
 namespace scoria::host {
 
-/// Nothing if the text is not one JSON value. Like to_document(), it leaves out metadata.managedFields.
+/// Returns nothing if the text is not one JSON value. It leaves out metadata.managedFields.
 ///
 /// A number keeps its spelling, whatever its size. Half a surrogate pair becomes U+FFFD, as in Go. An array
 /// or object inside 1,000 others is kept like a number, as its spelling: it is then written back unchanged,

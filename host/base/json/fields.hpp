@@ -16,7 +16,7 @@ class FieldError : public std::runtime_error {
  public:
   FieldError(Value at, const std::string& cause) : std::runtime_error(cause), at_(at) {}
 
-  /// Valid for as long as its document.
+  /// The value is valid for as long as its document.
   Value at() const { return at_; }
 
  private:
@@ -25,7 +25,7 @@ class FieldError : public std::runtime_error {
 
 /// Lets a reader go on with the other parts of an object when one of them is wrong.
 struct FirstError {
-  /// False if `read` threw.
+  /// Returns false if `read` threw.
   template <typename Read>
   bool attempt(const Read& read) {
     try {
@@ -43,13 +43,13 @@ struct FirstError {
 /// Keys of objects and indexes of arrays.
 using FieldPath = std::vector<std::variant<std::string_view, size_t>>;
 
-/// Empty if `field` is `root`, or is not inside it.
+/// The path is empty if `field` is `root`, or is not inside it.
 FieldPath path_to(Value field, Value root);
 
 /// The deepest value on the path that exists.
 Value follow(const FieldPath& path, Value root);
 
-/// As in `spec.containers[0].name: the cause`.
+/// Words an error as in `spec.containers[0].name: the cause`.
 std::string describe(const FieldError& error, Value root);
 
 /// Says that the value is not what was `wanted`, such as "a quantity".
@@ -74,14 +74,14 @@ Value as_string_map(Value value);
 bool as_boolean(Value value, bool absent = false);
 std::optional<int64_t> as_int64(Value value);
 std::optional<int32_t> as_int32(Value value);
-/// Never negative.
+/// A count is never negative.
 std::optional<int32_t> as_count(Value value);
 std::optional<Millis> as_time(Value value);
 
-/// One of the words, or empty.
+/// Returns one of the words, or an empty string if the value is absent.
 std::string_view as_one_of(Value value, std::initializer_list<std::string_view> words);
 
-/// A string that must be there.
+/// Throws if the member is absent or empty.
 std::string_view required_string(Value object, std::string_view key);
 
 }  // namespace scoria::host

@@ -1,3 +1,4 @@
+// Reads a file of JSON objects and lists, and finds the line of a field in it.
 #include <simdjson.h>
 
 #include "base/file_formats.hpp"
@@ -54,7 +55,7 @@ size_t mark_items(std::string_view json, size_t at, std::vector<size_t>& marks) 
   return at;
 }
 
-/// Like end_of_value(), it leaves all checks to the parser.
+/// It only counts brackets, and leaves all checks to the parser.
 Outline outline_of(std::string_view json, size_t at) {
   constexpr std::string_view items_key = R"("items")";
   Outline outline;

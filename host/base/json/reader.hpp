@@ -18,10 +18,10 @@ namespace scoria::host {
 /// Leaves out metadata.managedFields, which is large and which nothing reads.
 Document to_document(const simdjson::dom::element& element, DocumentBuilder& builder);
 
-/// Nothing if the text is not one JSON value.
+/// Returns nothing if the text is not one JSON value.
 std::optional<Document> parse_json(std::string_view json);
 
-/// A finite number, spelled as Kubernetes spells it in JSON.
+/// Spells a finite number as Kubernetes spells it in JSON.
 std::string spell_number(double number);
 
 }  // namespace scoria::host

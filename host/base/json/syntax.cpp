@@ -8,7 +8,7 @@
 namespace scoria::host {
 namespace {
 
-/// Builds nothing.
+/// Keeps the parser's error, and builds no value.
 class ErrorCatcher : public nlohmann::detail::json_sax_acceptor<nlohmann::json> {
  public:
   bool parse_error(size_t position, const std::string& /*token*/, const nlohmann::json::exception& error) {

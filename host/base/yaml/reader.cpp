@@ -1,3 +1,4 @@
+// Reads YAML into documents, and finds the line of a field in it.
 #include <yaml.h>
 
 #include <deque>
@@ -12,7 +13,7 @@
 namespace scoria::host {
 namespace {
 
-/// The same as simdjson's.
+/// YAML may nest as deeply as simdjson lets JSON.
 constexpr size_t most_depth = 1024;
 
 /// Aliases may add this much to a file, and so many times its own size, up to the last figure.
@@ -99,7 +100,7 @@ void copy_merging(Value value, DocumentBuilder& builder) {
     for (const Value item : value) copy_merging(item, builder);
     builder.end();
   } else if (value.is_object()) {
-    NameMap<const scoria_value*> seen;  // With the mapping that has the key.
+    NameMap<const scoria_value*> seen;  // It maps each key to the mapping that has it.
     std::vector<Value> members;
     add_merged(value, seen, members);
     std::ranges::reverse(members);
@@ -137,7 +138,7 @@ class Reader {
   }
 
  private:
-  // Beside the kinds of values.
+  // These two kinds of token follow the kinds of values.
   static constexpr uint16_t end_token = SCORIA_OBJECT + 1;
   static constexpr uint16_t merge_token = SCORIA_OBJECT + 2;
 

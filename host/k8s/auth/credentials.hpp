@@ -1,3 +1,4 @@
+// Fetches the token or client certificate with which requests are authenticated.
 #pragma once
 
 #include <chrono>

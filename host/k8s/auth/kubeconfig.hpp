@@ -1,3 +1,4 @@
+// Reads connection settings from kubeconfig files, as kubectl does.
 #pragma once
 
 #include <filesystem>

@@ -7,11 +7,11 @@
 
 namespace scoria::kube {
 
-// Both throw a ConfigError for `place`.
+// These two functions throw a ConfigError for `place`.
 void check_authorities(std::string_view pem, const std::string& place);
 void check_key_pair(std::string_view certificate_pem, std::string_view key_pem, const std::string& place);
 
-// The time that it takes does not tell where they differ.
+// Compares two secrets in a time that does not tell where they differ.
 bool same_secret(std::string_view a, std::string_view b);
 
 std::string encode_base64(std::string_view bytes);

@@ -1,3 +1,4 @@
+// Checks the API server's URL and takes it apart.
 #pragma once
 
 #include <string>

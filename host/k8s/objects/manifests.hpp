@@ -14,7 +14,7 @@ struct Manifest {
   /// Throws an InputError that names the file, the line, the object and the field.
   [[noreturn]] void fail(const FieldError& error, Scope scope) const;
 
-  /// "file:line" of one of its values. Slow. Only for an object from a file.
+  /// Returns "file:line" for one of its values. It is slow, and works only for an object from a file.
   std::string place_of(Value value) const;
 
   Value root() const { return document.root(); }
@@ -24,9 +24,9 @@ struct Manifest {
   std::string_view kind;
 
   std::shared_ptr<const ManifestFile> file;  ///< Null for an object of a live cluster.
-  size_t position = 0;                       ///< That of the file's value that holds it,
-  Value holder;                              ///< and this value.
-  Value outermost;                           ///< The same, or the list from which that was read apart.
+  size_t position = 0;                       ///< It is the FileValue::position of `holder`.
+  Value holder;                              ///< The file's top-level value or list item that holds it.
+  Value outermost;                           ///< It is `holder`, or the list that `holder` is an item of.
 };
 
 /// Appends the objects of a YAML or JSON text, with lists taken apart. Throws InputError.
@@ -34,7 +34,7 @@ struct Manifest {
 void parse_manifests(std::string_view name, std::string contents, std::vector<Manifest>& manifests,
                      std::string_view default_kind = "");
 
-/// The same for a file, a folder's .yaml, .yml and .json files in name order, or `-` for standard input.
+/// Parses a file, a folder's YAML and JSON files in name order, or standard input (`-`).
 void read_manifests(const std::string& path, std::vector<Manifest>& manifests,
                     std::string_view default_kind = "");
 

@@ -29,10 +29,10 @@ enum class Scope : uint8_t {
 /// The UID of an object whose manifest has none.
 std::string made_up_uid(std::string_view kind, std::string_view namespace_name, std::string_view name);
 
-/// Never throws.
+/// This function never throws.
 std::string_view namespace_of(Value object, Scope scope);
 
-/// As in `Pod ml/train-0`, from whatever the object has. Never throws.
+/// Names an object as in `Pod ml/train-0`, from whatever it has, and never throws.
 std::string object_title(std::string_view kind, Value object, Scope scope);
 
 /// Throws FieldError.

@@ -21,7 +21,7 @@ bool is_hard_topology(Value topology) {
   return as_one_of(topology["mode"], {"hard", "soft"}) != "soft" && has_tier;
 }
 
-/// What the two APIs have in common.
+/// Reads what the kinds of PodGroup have in common.
 GroupObject read_group(Meta meta, GroupApi api, ResourceTable& table) {
   const Value root = meta.document.root();
   const Value spec = as_object(root["spec"]);

@@ -1,3 +1,4 @@
+// Reads what scheduling needs from a Pod object.
 #pragma once
 
 #include "base/json/fields.hpp"

@@ -8,10 +8,10 @@
 
 namespace scoria::host {
 
-/// With the resources that are listed as zero.
+/// Keeps the resources that are listed as zero.
 Resources read_resource_list(Value list, ResourceTable& table);
 
-/// Without zeros, and without the keys that only a ResourceQuota understands.
+/// These two leave out zeros, and the keys that only a ResourceQuota understands.
 std::vector<UnnumberedAmount> read_needed_amounts(Value list);
 Resources read_needed_resources(Value list, ResourceTable& table);
 

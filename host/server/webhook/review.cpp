@@ -1,24 +1,15 @@
 #include "server/webhook/review.hpp"
 
-#include <openssl/evp.h>
 #include <spdlog/spdlog.h>
 
 #include "base/json/json_object.hpp"
 #include "base/json/reader.hpp"
+#include "k8s/auth/pem.hpp"
 
 namespace scoria::host {
 namespace {
 
 constexpr std::string_view api_version = "admission.k8s.io/v1";
-
-std::string base64(std::string_view bytes) {
-  std::string digits((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  const int size =
-      EVP_EncodeBlock(reinterpret_cast<unsigned char*>(digits.data()),
-                      reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
-  digits.resize(static_cast<size_t>(size));
-  return digits;
-}
 
 bool creates_pod(Value request) {
   return request["operation"].text() == "CREATE" && request["kind"]["group"].text().empty() &&
@@ -40,7 +31,7 @@ JsonObject response_of(std::string_view uid, const Admitted& admitted) {
                                   .text("reason", "Forbidden")
                                   .text("message", admitted.answer.message));
   } else if (!admitted.patch.empty()) {
-    response.text("patchType", "JSONPatch").text("patch", base64(admitted.patch));
+    response.text("patchType", "JSONPatch").text("patch", kube::encode_base64(admitted.patch));
   }
   return response;
 }
