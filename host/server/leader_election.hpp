@@ -2,7 +2,7 @@
 // wait behind binds.
 #pragma once
 
-#include "base/json/json_object.hpp"
+#include "base/json/writer.hpp"
 #include "server/env.hpp"
 #include "server/http/metrics.hpp"
 #include "server/run_options.hpp"

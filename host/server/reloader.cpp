@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include <fstream>
+#include "base/file.hpp"
 
 namespace scoria::host {
 namespace {
@@ -17,11 +17,8 @@ constexpr size_t max_hashed_bytes = size_t{4} << 20;
 /// 0 for what is missing, or can be read only once, as a pipe.
 size_t hash_of_file(const std::filesystem::path& file) {
   std::error_code error;
-  const uintmax_t size = std::filesystem::file_size(file, error);
-  if (error) return 0;
-  std::string content(std::min<size_t>(size, max_hashed_bytes), '\0');
-  std::ifstream(file, std::ios::binary).read(content.data(), static_cast<std::streamsize>(content.size()));
-  return NameHash()(content);
+  if (!std::filesystem::is_regular_file(file, error)) return 0;
+  return NameHash()(read_file_start(file, max_hashed_bytes).bytes);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "base/json/writer.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -27,7 +28,7 @@ Character first_character(std::string_view words) {
   return {code, size};
 }
 
-/// With the characters that reorder or break a line.
+/// The characters that reorder or break a line count as control characters too.
 bool is_control(char32_t code) {
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
          (code >= 0x2066 && code <= 0x2069);
@@ -68,6 +69,12 @@ void append_escaped(std::string& out, std::string_view words, bool in_quotes) {
   }
 }
 
+std::string& begin_member(std::string& json, std::string_view key) {
+  if (json.size() > 1) json += ',';
+  append_json_string(json, key);
+  return json += ':';
+}
+
 }  // namespace
 
 void append_json_string(std::string& json, std::string_view words) {
@@ -106,6 +113,31 @@ void append_json(std::string& json, Value value) {
 std::string to_json(Value value) {
   std::string json;
   append_json(json, value);
+  return json;
+}
+
+JsonObject& JsonObject::text(std::string_view key, std::string_view value) {
+  append_json_string(begin_member(json_, key), value);
+  return omit(key);
+}
+
+JsonObject& JsonObject::raw(std::string_view key, std::string_view json) {
+  begin_member(json_, key) += json;
+  return omit(key);
+}
+
+JsonObject& JsonObject::omit(std::string_view key) {
+  if (base_) replaced_.emplace_back(key);
+  return *this;
+}
+
+std::string JsonObject::json() const {
+  std::string json = json_;
+  for (const Value member : base_.is_object() ? base_ : Value()) {
+    if (std::ranges::find(replaced_, member.key()) != replaced_.end()) continue;
+    append_json(begin_member(json, member.key()), member);
+  }
+  json += '}';
   return json;
 }
 

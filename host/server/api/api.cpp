@@ -1,8 +1,21 @@
 #include "server/api/api.hpp"
 
 #include "base/json/reader.hpp"
+#include "base/text.hpp"
 
 namespace scoria::host::api {
+namespace {
+
+std::vector<std::string> other_conditions(Value status, std::string_view first, std::string_view second) {
+  std::vector<std::string> kept;
+  for (const Value condition : status["conditions"]) {
+    const std::string_view type = condition["type"].text();
+    if (type != first && type != second) kept.push_back(to_json(condition));
+  }
+  return kept;
+}
+
+}  // namespace
 
 bool refused(const kube::Response& response) {
   constexpr int request_timeout = 408;
@@ -64,20 +77,13 @@ std::string Condition::added_to(Value object_status, Millis now, std::string_vie
   fresh.text("type", type).text("status", status).text("reason", reason).text("message", message);
   if (old["status"].text() != status) fresh.text("lastTransitionTime", format_time(now));
 
-  std::string list = conditions_without(object_status, type, opposite);
-  list.pop_back();
-  return concat(list, list.size() > 1 ? "," : "", fresh.json(), "]");
+  std::vector<std::string> conditions = other_conditions(object_status, type, opposite);
+  conditions.push_back(fresh.json());
+  return concat("[", listed(conditions, ","), "]");
 }
 
 std::string conditions_without(Value status, std::string_view first, std::string_view second) {
-  std::string list = "[";
-  for (const Value condition : status["conditions"]) {
-    const std::string_view type = condition["type"].text();
-    if (type == first || type == second) continue;
-    if (list.size() > 1) list += ',';
-    append_json(list, condition);
-  }
-  return list + ']';
+  return concat("[", listed(other_conditions(status, first, second), ","), "]");
 }
 
 std::string without_numbers(std::string_view message) {

@@ -1,7 +1,7 @@
 // The API's resources and conventions, as the live scheduler uses them.
 #pragma once
 
-#include "base/json/json_object.hpp"
+#include "base/json/writer.hpp"
 #include "core/model/change.hpp"
 #include "core/model/decision.hpp"
 #include "core/model/object_name.hpp"

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/json/reader.hpp"
+#include "base/text.hpp"
 #include "server/api/api.hpp"
 
 namespace scoria::host {
@@ -13,12 +14,6 @@ constexpr size_t max_message_bytes = 1024;
 constexpr size_t max_name_prefix = 200;
 constexpr int max_attempts = 3;
 constexpr std::chrono::seconds pause_after_failure(2);
-
-void cut_between_characters(std::string& utf8, size_t limit) {
-  if (utf8.size() <= limit) return;
-  while (limit > 0 && (static_cast<unsigned char>(utf8[limit]) & 0xC0) == 0x80) --limit;
-  utf8.resize(limit);
-}
 
 }  // namespace
 
@@ -54,7 +49,7 @@ void EventWriter::take_over(EventWriter& old) {
 }
 
 void EventWriter::add(Event event) {
-  cut_between_characters(event.warning.message, max_message_bytes);
+  event.warning.message.resize(utf8_prefix(event.warning.message, max_message_bytes).size());
   std::string key = event.key();
   order_.push(key);
   waiting_.insert_or_assign(std::move(key), std::move(event));

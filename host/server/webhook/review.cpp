@@ -2,8 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
-#include "base/json/json_object.hpp"
 #include "base/json/reader.hpp"
+#include "base/json/writer.hpp"
 #include "k8s/auth/pem.hpp"
 
 namespace scoria::host {
