@@ -8,6 +8,7 @@
 
 #include "base/input_error.hpp"
 #include "base/nearest_name.hpp"
+#include "base/text.hpp"
 #include "cli/support/logging.hpp"
 #include "scoria/text.hpp"
 
@@ -138,17 +139,16 @@ void CommandLine::option(const char* name, const char* placeholder, const char* 
 void CommandLine::choice(const char* name, const std::vector<std::string_view>& choices, const char* help,
                          std::string& target) {
   target = choices.front();
-  std::string listed;
-  for (const std::string_view word : choices) listed += concat(listed.empty() ? "" : "|", word);
+  const std::string words = listed(choices, "|");
   const auto take = [&target, valid = std::vector<std::string>(choices.begin(), choices.end()),
-                     lead = concat(parts_->command.name, ": ", long_form(name), " takes ", listed)](
+                     lead = concat(parts_->command.name, ": ", long_form(name), " takes ", words)](
                         const std::string& word) {
     if (std::ranges::find(valid, word) == valid.end()) {
       throw InputError(concat(lead, ", not \"", word, "\"", suggestion_from(word, valid)));
     }
     target = word;
   };
-  parts_->options.add_options()(name, po::value<std::string>()->value_name(listed)->notifier(take),
+  parts_->options.add_options()(name, po::value<std::string>()->value_name(words)->notifier(take),
                                 concat(help, " (default: ", target, ")").c_str());
 }
 

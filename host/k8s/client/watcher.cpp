@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/json/scanner.hpp"
+#include "base/json/writer.hpp"
 #include "k8s/client/discovery.hpp"
 #include "k8s/client/known_objects.hpp"
 #include "scoria/text.hpp"
@@ -40,12 +41,12 @@ Identity identity_of(const Json& metadata) {
 // The metadata may itself hold what simdjson refuses, in managedFields, so each member is parsed alone.
 std::string identity_json(std::string_view object) {
   const std::string_view metadata = json_member(object, "metadata");
-  std::string json;
+  host::JsonObject identity;
   for (const char* key : {"namespace", "name", "uid", "resourceVersion"}) {
     const std::string_view value = json_member(metadata, key);
-    json += fmt::format(R"({}"{}":{})", json.empty() ? '{' : ',', key, value.empty() ? "null" : value);
+    identity.raw(key, value.empty() ? "null" : value);
   }
-  return json + '}';
+  return identity.json();
 }
 
 // Where a list goes on, and where the watch starts after its last page.
