@@ -1,6 +1,7 @@
 // Makes users' text safe inside an HTML page.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -10,27 +11,12 @@ namespace scoria::host {
 
 /// Escapes text for an element or a quoted attribute. Control characters are spelled as escapes.
 inline std::string html_text(std::string_view words) {
+  constexpr std::string_view markup = "&<>\"'";
+  constexpr std::array<std::string_view, 5> entities = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
   std::string html;
   for (const char next : printable(words)) {
-    switch (next) {
-      case '&':
-        html += "&amp;";
-        break;
-      case '<':
-        html += "&lt;";
-        break;
-      case '>':
-        html += "&gt;";
-        break;
-      case '"':
-        html += "&quot;";
-        break;
-      case '\'':
-        html += "&#39;";
-        break;
-      default:
-        html += next;
-    }
+    const size_t which = markup.find(next);
+    html += which == std::string_view::npos ? std::string_view(&next, 1) : entities[which];
   }
   return html;
 }

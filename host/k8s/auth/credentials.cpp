@@ -74,19 +74,19 @@ std::string text_at(const json& document, const char* pointer) {
 Credentials ask_plugin(const Settings& settings, const std::stop_token& stop) {
   const ExecPlugin& plugin = *settings.exec;
   const std::string place = plugin.place + ": exec plugin " + plugin.command;
-  const json answer = json::parse(run_plugin(settings, place, stop), nullptr, false);
-  if (text_at(answer, "/kind") != "ExecCredential" || text_at(answer, "/apiVersion") != plugin.api_version) {
+  const json output = json::parse(run_plugin(settings, place, stop), nullptr, false);
+  if (text_at(output, "/kind") != "ExecCredential" || text_at(output, "/apiVersion") != plugin.api_version) {
     throw ConfigError(place, "did not print an ExecCredential of " + plugin.api_version + " as JSON");
   }
-  Credentials credentials{.token = text_at(answer, "/status/token"),
-                          .certificate = text_at(answer, "/status/clientCertificateData"),
-                          .key = text_at(answer, "/status/clientKeyData"),
+  Credentials credentials{.token = text_at(output, "/status/token"),
+                          .certificate = text_at(output, "/status/clientCertificateData"),
+                          .key = text_at(output, "/status/clientKeyData"),
                           .renewable = true};
   const bool has_pair = !credentials.certificate.empty() || !credentials.key.empty();
   if (!has_pair && credentials.token.empty()) throw ConfigError(place, "gave no token and no certificate");
   if (has_pair) check_key_pair(credentials.certificate, credentials.key, place);
   if (!credentials.token.empty()) check_token(credentials.token, place);
-  if (const std::string expiry = text_at(answer, "/status/expirationTimestamp"); !expiry.empty()) {
+  if (const std::string expiry = text_at(output, "/status/expirationTimestamp"); !expiry.empty()) {
     const std::optional<host::Millis> time = host::parse_time(expiry);
     if (!time) throw ConfigError(place, "expirationTimestamp is not an RFC 3339 time");
     credentials.expires = std::chrono::sys_seconds(std::chrono::seconds(*time / 1000));

@@ -33,7 +33,7 @@ std::vector<ReadKind> built_in_kinds() {
   };
 }
 
-/// A manifest does not say whether its kind lives in namespaces. These of Kubernetes' own do.
+/// A manifest does not say whether its kind lives in namespaces. These built-in kinds of Kubernetes do.
 Scope scope_of_observed(std::string_view kind) {
   constexpr auto namespaced = std::to_array<std::string_view>(
       {"CSIStorageCapacity", "ConfigMap", "Deployment", "Lease", "LimitRange", "PersistentVolumeClaim",
@@ -72,7 +72,7 @@ void read_built_in(BuiltIn built_in, Meta meta, ResourceTable& resources, FirstE
   }
 }
 
-/// It keeps its place among the queues, so that what its pods hold still counts there, and as much of its
+/// An unreadable Queue keeps its place in the tree, so that its pods still count there, and as much of its
 /// share as can be read, so that no other queue takes that.
 QueueObject unreadable_queue(Meta meta, ResourceTable& resources, std::string problem) {
   const Value spec = meta.document.root()["spec"];
