@@ -6,7 +6,7 @@ namespace scoria::host {
 
 void EngineInstance::take_over(const EngineInstance& old, TransferScope scope) {
   engine.take_over(old.engine, scope, [&] {
-    reread(old.cluster, reader, [this](Change change) { feed.apply(std::move(change)); });
+    reread(old.cluster, reader, [this](Change change) { driver.apply(std::move(change)); });
   });
 }
 

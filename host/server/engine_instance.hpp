@@ -8,21 +8,21 @@ namespace scoria::host {
 
 /// All that depends on the configuration and does no I/O. A reload or a change of leader replaces it whole.
 struct EngineInstance {
-  /// With the plugins that another core has `loaded` for the same configuration, it opens no file. Throws
+  /// With the plugins that another instance has `loaded` for the same configuration, it opens no file. Throws
   /// InputError.
   EngineInstance(const Env& env, Config configuration, const LoadedPlugins* loaded = nullptr)
-      : config(std::move(configuration)), plugins(config, cluster, loaded), feed(env, engine) {
+      : config(std::move(configuration)), plugins(config, cluster, loaded), driver(env, engine) {
     plugins.time_calls();
   }
 
-  /// Fills a new core from the documents that `old` holds, which the two then share.
+  /// Fills a new instance from the documents that `old` holds, which the two then share.
   void take_over(const EngineInstance& old, TransferScope scope);
 
   const Config config;
   Cluster cluster{config.settings};
   LoadedPlugins plugins;
   Engine engine{cluster, plugins.hooks(), config.settings};
-  EngineDriver feed;
+  EngineDriver driver;
   ObjectReader reader{cluster.resources, plugins.hooks().kinds};
 };
 

@@ -140,14 +140,14 @@ void Informers::on_removal(const ReadKind& kind, const ObjectRef& ref) {
 
 void Informers::deliver(const ObjectRef& ref) {
   listener_.changing(ref);
-  for (Change& change : changes_) instance_->feed.apply(std::move(change));
+  for (Change& change : changes_) instance_->driver.apply(std::move(change));
   listener_.changed(ref);
 }
 
 void Informers::tell_access(Watch& watch) {
   const bool forbidden = watch.kind.observed && watch.watcher->state() == WatchState::Forbidden;
   if (std::exchange(watch.told_forbidden, forbidden) != forbidden)
-    instance_->feed.apply(KindAccess{watch.kind.api.api_version, watch.kind.api.kind, forbidden});
+    instance_->driver.apply(KindAccess{watch.kind.api.api_version, watch.kind.api.kind, forbidden});
 }
 
 void Informers::on_state(Watch& watch) {

@@ -17,7 +17,7 @@ LeaderSession::LeaderSession(Env& env, Metrics& metrics, EngineInstance& instanc
                              RequestQueue::TimeLeft time_left)
     : instance_(instance),
       requests_(env, metrics, std::move(time_left)),
-      context_{env, requests_, instance.feed, instance.cluster, instance.config.settings, metrics} {
+      context_{env, requests_, instance.driver, instance.cluster, instance.config.settings, metrics} {
   // The last leader may have left locks and nominations.
   const Cluster& cluster = instance.cluster;
   for (NodeIndex index = 0; index < cluster.nodes.slots(); ++index) {

@@ -127,7 +127,7 @@ class Scheduler {
       take_charge();
       return Steady::now();
     }
-    if (complete) instance_->feed.stand_by();
+    if (complete) instance_->driver.stand_by();
     return reloader_.next_look();
   }
 

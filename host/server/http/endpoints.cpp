@@ -178,7 +178,7 @@ class Endpoints::Server {
     response.set_header("Cache-Control", "no-store");
     stream(response, "text/html; charset=utf-8", ClusterSnapshot::Depth::WithPods,
            [](const MetricsSnapshot& reading, const TextSink& sink) {
-             write_view(*reading.census, nullptr, sink);
+             write_view(*reading.snapshot, nullptr, sink);
            });
   }
 

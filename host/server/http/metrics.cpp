@@ -149,10 +149,10 @@ void Metrics::set_leader(bool leads) {
 
 MetricsSnapshot Metrics::read(const Cluster& cluster, const CountsByPlugin& plugins,
                               ClusterSnapshot::Depth depth) const {
-  auto census = std::make_unique<ClusterSnapshot>(cluster, depth);
-  census->now = wall_now();  // An idle engine's clock stands still.
-  census->deciding = counters_->leader.Value() > 0;
-  return {.census = std::move(census),
+  auto snapshot = std::make_unique<ClusterSnapshot>(cluster, depth);
+  snapshot->now = wall_now();  // An idle engine's clock stands still.
+  snapshot->deciding = counters_->leader.Value() > 0;
+  return {.snapshot = std::move(snapshot),
           .counters = serialized(counters_->registry) + plugin_counters(plugins),
           .volcano_counters = serialized(counters_->volcano)};
 }
@@ -165,9 +165,9 @@ void write_metrics(const MetricsSnapshot& reading, const MetricChoice& choice, c
   out.sample({}, in_seconds(reading.pause));
   if (choice.hami) {
     out.gauge("hami_scheduler_is_leader", "1 while this instance schedules.");
-    out.sample({{"zone", "vGPU"}}, reading.census->deciding ? 1 : 0);
+    out.sample({{"zone", "vGPU"}}, reading.snapshot->deciding ? 1 : 0);
   }
-  write_snapshot_metrics(*reading.census, choice, out);
+  write_snapshot_metrics(*reading.snapshot, choice, out);
   out.flush();
 }
 

@@ -19,7 +19,7 @@ using CountsByPlugin = std::map<std::string, PluginCounts>;
 
 /// What the loop hands to another thread, for a scrape or the view.
 struct MetricsSnapshot {
-  std::unique_ptr<const ClusterSnapshot> census;
+  std::unique_ptr<const ClusterSnapshot> snapshot;
   std::string counters;  ///< The counters are in Prometheus's text format.
   std::string volcano_counters;
   std::chrono::nanoseconds pause{};  ///< How long it took the loop.

@@ -41,11 +41,11 @@ class Leading : public testing::Test {
       const ReadKind& kind = *instance.reader.find(manifest.api_version, manifest.kind);
       const Value metadata = manifest.root()["metadata"];
       const Informers::ObjectRef object{kind.built_in, metadata["namespace"].text(), metadata["name"].text(),
-                                      metadata["uid"].text()};
+                                        metadata["uid"].text()};
       std::vector<Change> changes;
       instance.reader.read(kind, manifest.document, changes);
       session.object_changing(object);
-      for (Change& change : changes) instance.feed.apply(std::move(change));
+      for (Change& change : changes) instance.driver.apply(std::move(change));
       session.object_changed(object);
     }
     session.work(true);
