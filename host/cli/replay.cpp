@@ -135,8 +135,8 @@ std::vector<std::pair<std::string, Config>> load_configs(const ReplayOptions& op
   for (const std::string& file : options.configs) configs.emplace_back(file, load_config(file));
   if (configs.empty()) configs.emplace_back("default", load_config(std::nullopt));
   for (const auto& [name, config] : configs) {
-    if (const std::optional<std::string> problem = ReplayCluster::problem_with(config))
-      throw InputError(concat(printable(name), ": ", *problem));
+    if (const Status usable = ReplayCluster::check_config(config); !usable.ok())
+      throw InputError(concat(printable(name), ": ", usable.message));
   }
   return configs;
 }

@@ -2,8 +2,7 @@
 #include "cli/flags/simulation_options.hpp"
 #include "cli/support/batch_heap.hpp"
 #include "server/report/view.hpp"
-#include "tools/simulate/outcome_json.hpp"
-#include "tools/simulate/outcome_table.hpp"
+#include "tools/simulate/outcome_text.hpp"
 #include "tools/simulate/simulation.hpp"
 
 namespace scoria::host {

@@ -72,11 +72,8 @@ void DeviceFile::report_section(Value section, Draft& draft) {
                               backend->name, " is not loaded"));
   } else if (const Value retired = import_rules()["device_file"]["retired"][section.key()]) {
     const std::string message = concat(section.key(), ": ", retired["note"].text());
-    if (is_as_shipped(section, retired["shipped"])) {
-      draft.notes.note(place, message);
-    } else {
-      draft.notes.gap(place, message);
-    }
+    draft.notes.add(is_as_shipped(section, retired["shipped"]) ? Severity::Note : Severity::Gap, place,
+                    message);
   } else if (to_json(section).find("\"resource") != std::string::npos && !is_volcanos()) {
     draft.notes.gap(place, concat("Scoria has no device backend for ", excerpt_of(section.key())));
   } else {

@@ -24,26 +24,26 @@ void add_entry(const DraftEntry& entry, Config& config) {
           {.name = entry.name(), .arguments = builder.end().finish(), .place = std::string(draft_place)});
 }
 
-/// Why the entry cannot be loaded after those of `config`. Empty if it can.
-std::string refusal_of(const DraftEntry& entry, Config config) {
+/// Tries to load the entry after those of `config`.
+Status try_loading(const DraftEntry& entry, Config config) {
   add_entry(entry, config);
   try {
     check_loads(config);
-    return "";
+    return {};
   } catch (const InputError& error) {
     const std::string message = error.what();
-    return message.starts_with(draft_place) ? message.substr(draft_place.size() + 2) : message;
+    return {Status::No, message.substr(message.starts_with(draft_place) ? draft_place.size() + 2 : 0)};
   }
 }
 
 void drop_refused_arguments(DraftEntry& entry, const Config& bare, ImportNotes& notes) {
-  if (refusal_of(entry, bare).empty()) return;
+  if (try_loading(entry, bare).ok()) return;
   for (const DraftArgument& argument : std::exchange(entry.arguments, {})) {
     entry.arguments.push_back(argument);
-    const std::string refusal = refusal_of(entry, bare);
-    if (refusal.empty()) continue;
+    const Status loaded = try_loading(entry, bare);
+    if (loaded.ok()) continue;
     entry.arguments.pop_back();
-    const std::string message = concat(argument.origin, " is refused: ", refusal);
+    const std::string message = concat(argument.origin, " is refused: ", loaded.message);
     if (entry.plugin->is_device()) {
       notes.gap(argument.place, message);
     } else {
@@ -95,13 +95,13 @@ void Draft::drop_refused() {
   Config kept = bare;
   entries.remove_if([&](DraftEntry& candidate) {
     drop_refused_arguments(candidate, bare, notes);
-    const std::string refusal = refusal_of(candidate, kept);
-    if (refusal.empty()) {
+    const Status loaded = try_loading(candidate, kept);
+    if (loaded.ok()) {
       add_entry(candidate, kept);
     } else {
-      notes.gap(candidate.place, refusal);
+      notes.gap(candidate.place, loaded.message);
     }
-    return !refusal.empty();
+    return !loaded.ok();
   });
 }
 

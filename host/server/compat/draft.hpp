@@ -57,4 +57,7 @@ struct Draft {
 /// Throws an InputError unless `scoria config check` would pass it.
 void check_loads(const Config& config);
 
+/// Writes the draft, with the notes and each argument's origin as comments. Defaults are left out.
+std::string to_toml(const Draft& draft);
+
 }  // namespace scoria::host::migrate

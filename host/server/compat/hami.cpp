@@ -124,11 +124,7 @@ void report_rest(Program& program, std::string_view owner, ImportNotes& notes) {
 bool load_policy(std::string_view name, Draft& draft) {
   if (draft.load(name, {}) != nullptr) return true;
   const std::string message = concat(name, " is not installed, so Scoria does without it");
-  if (import_rules()["hami"]["limits"][name]) {
-    draft.notes.gap({}, message);
-  } else {
-    draft.notes.note({}, message);
-  }
+  draft.notes.add(import_rules()["hami"]["limits"][name] ? Severity::Gap : Severity::Note, {}, message);
   return false;
 }
 

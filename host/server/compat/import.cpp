@@ -3,9 +3,9 @@
 #include "base/input_error.hpp"
 #include "base/json/writer.hpp"
 #include "base/text.hpp"
+#include "server/compat/draft.hpp"
 #include "server/compat/hami.hpp"
 #include "server/compat/import_rules.hpp"
-#include "server/compat/toml_text.hpp"
 #include "server/compat/volcano.hpp"
 
 namespace scoria::host::migrate {
@@ -14,14 +14,14 @@ namespace {
 std::vector<std::string> notes_or_refusal(const ImportNotes& notes, const ImportOptions& options) {
   std::vector<std::string> lines;
   std::string gaps;
-  for (const std::string& gap : notes.gaps()) {
+  for (const std::string& gap : notes.lines(Severity::Gap)) {
     gaps += gap + ". ";
     lines.push_back("missing: " + gap);
   }
   if (!gaps.empty() && !options.allow_missing)
     throw InputError(gaps + "To go on without, give --allow-missing");
-  std::ranges::copy(notes.notes(), std::back_inserter(lines));
-  for (const std::string& remark : notes.remarks()) lines.push_back("no effect: " + remark);
+  std::ranges::copy(notes.lines(Severity::Note), std::back_inserter(lines));
+  for (const std::string& remark : notes.lines(Severity::Remark)) lines.push_back("no effect: " + remark);
   return lines;
 }
 

@@ -7,8 +7,6 @@
 namespace scoria::host::migrate {
 namespace {
 
-enum class Severity { Remark, Note, Gap };
-
 struct Verdict {
   std::string reason;  ///< Empty if nothing is lost.
   Severity severity = Severity::Note;
@@ -66,26 +64,16 @@ void ImportNotes::leftovers(const SettingList& settings, std::string_view owner,
     group->keys.push_back(setting.key);
   }
   for (const auto& [verdict, place, keys] : groups) {
-    const std::string message =
-        concat(listed(keys), owner.empty() ? "" : " of ", owner, ": ", verdict.reason);
-    switch (verdict.severity) {
-      case Severity::Remark:
-        remark(place, message);
-        break;
-      case Severity::Note:
-        note(place, message);
-        break;
-      case Severity::Gap:
-        gap(place, message);
-        break;
-    }
+    add(verdict.severity, place,
+        concat(listed(keys), owner.empty() ? "" : " of ", owner, ": ", verdict.reason));
   }
 }
 
-void ImportNotes::add(std::vector<std::string>& list, const Place& place, std::string_view message) {
+void ImportNotes::add(Severity severity, const Place& place, std::string_view message) {
   // Finding a line means reading its file again.
   constexpr size_t most = 500;
   if (++count_ > most) place.fail(concat("over ", most, " things cannot be carried over"));
+  std::vector<std::string>& list = lines_.at(static_cast<size_t>(severity));
   std::string line = printable(concat(place.lead(), message));
   if (std::ranges::find(list, line) == list.end()) list.push_back(std::move(line));
 }

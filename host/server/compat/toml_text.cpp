@@ -1,5 +1,5 @@
 // Written by hand, because TOML++ cannot write comments. A JSON string is also a TOML string.
-#include "server/compat/toml_text.hpp"
+#include "server/compat/draft.hpp"
 
 #include "base/json/writer.hpp"
 #include "base/text.hpp"
@@ -129,9 +129,10 @@ std::string to_toml(const Draft& draft) {
   std::string toml = comment(
       "Made by `scoria config import`. It loads only what it lists. Scoria has no tiers: for order the first "
       "plugin with a preference decides, scores add up, and every plugin's veto is final.");
-  toml += comment_list("MISSING, and left out because of --allow-missing:", draft.notes.gaps());
-  toml += comment_list("Different in Scoria:", draft.notes.notes());
-  toml += comment_list("Not carried over, with no effect on scheduling:", draft.notes.remarks());
+  toml += comment_list("MISSING, and left out because of --allow-missing:", draft.notes.lines(Severity::Gap));
+  toml += comment_list("Different in Scoria:", draft.notes.lines(Severity::Note));
+  toml +=
+      comment_list("Not carried over, with no effect on scheduling:", draft.notes.lines(Severity::Remark));
   toml += scheduler_text(draft);
   for (const bool devices : {false, true}) {
     for (const DraftEntry& entry : draft.entries) {

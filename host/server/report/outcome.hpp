@@ -71,4 +71,10 @@ std::vector<GroupOutcome> groups_of(const Cluster& cluster);
 /// The queues that exist, by name.
 std::vector<QueueOutcome> queues_of(const Cluster& cluster);
 
+/// Returns "namespace/name" for the outcome of a pod or a group.
+template <typename Object>
+std::string full_name(const Object& object) {
+  return object.namespace_name + "/" + object.name;
+}
+
 }  // namespace scoria::host

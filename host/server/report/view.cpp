@@ -4,7 +4,6 @@
 #include <openssl/sha.h>
 
 #include "base/html_text.hpp"
-#include "server/report/view_data.hpp"
 #include "server/report/view_files.hpp"
 
 namespace scoria::host {

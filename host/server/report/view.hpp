@@ -10,4 +10,8 @@ namespace scoria::host {
 /// cluster.
 void write_view(const ClusterSnapshot& snapshot, const Outcome* simulated, const TextSink& sink);
 
+/// Writes the JSON that view/view.js reads: tables whose rows are arrays, which refer to other rows by
+/// position.
+void write_view_data(const ClusterSnapshot& snapshot, const Outcome* simulated, const TextSink& sink);
+
 }  // namespace scoria::host

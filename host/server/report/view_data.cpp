@@ -1,4 +1,4 @@
-#include "server/report/view_data.hpp"
+#include "server/report/view.hpp"
 
 #include <unordered_map>
 

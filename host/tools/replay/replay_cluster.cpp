@@ -24,15 +24,16 @@ ReplayCluster::ReplayCluster(const Config& config, std::span<const TraceNode> no
   for (size_t i = 0; i < nodes.size(); ++i) add_node(i, nodes[i]);
 }
 
-std::optional<std::string> ReplayCluster::problem_with(const Config& config) {
+Status ReplayCluster::check_config(const Config& config) {
   const TraceNode node{.cpu_milli = 1, .memory_mib = 1, .gpus = 1};
   ReplayCluster cluster(config, {&node, 1});
   // Two halves must fill a card, and leave no thousandth.
   for (PodId id = 0; id < 3; ++id)
     cluster.submit(id, {.gpus = 1, .gpu_milli = id < 2 ? milli_per_gpu / 2 : 1});
-  if (cluster.settle() == std::vector<PodId>{0, 1}) return std::nullopt;
-  return "it cannot share a trace's GPUs, which takes the allocate action, and the nvidia backend with "
-         "memory_factor = 1, default_cores = 0 and no mutex policy";
+  if (cluster.settle() == std::vector<PodId>{0, 1}) return {};
+  return {Status::No,
+          "it cannot share a trace's GPUs, which takes the allocate action, and the nvidia backend with "
+          "memory_factor = 1, default_cores = 0 and no mutex policy"};
 }
 
 void ReplayCluster::add_node(size_t index, const TraceNode& node) {

@@ -17,8 +17,8 @@ class ReplayCluster {
   /// Of equally good nodes, the first gets the pod. Throws InputError.
   ReplayCluster(const Config& config, std::span<const TraceNode> nodes);
 
-  /// Why the configuration cannot play traces, if so. Throws InputError if its plugins do not load.
-  static std::optional<std::string> problem_with(const Config& config);
+  /// Refuses a configuration that cannot play traces. Throws InputError if its plugins do not load.
+  static Status check_config(const Config& config);
 
   void submit(PodId id, const TracePod& pod);
   void remove(PodId id);

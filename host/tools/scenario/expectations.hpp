@@ -47,4 +47,7 @@ struct Expectations {
 /// Throws InputError, also for a file or a key that any outcome would satisfy.
 Expectations read_expectations(const std::filesystem::path& file);
 
+/// Returns one line for each way in which the outcome differs from what is expected.
+std::vector<std::string> find_unmet(const Expectations& expectations, const Outcome& outcome);
+
 }  // namespace scoria::host

@@ -1,7 +1,7 @@
 #include "tools/scenario/scenario.hpp"
 
 #include "base/input_error.hpp"
-#include "tools/scenario/unmet.hpp"
+#include "tools/scenario/expectations.hpp"
 #include "tools/simulate/manifest_sources.hpp"
 #include "tools/simulate/simulation.hpp"
 

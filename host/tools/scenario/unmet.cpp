@@ -1,4 +1,4 @@
-#include "tools/scenario/unmet.hpp"
+#include "tools/scenario/expectations.hpp"
 
 #include <fnmatch.h>
 
@@ -8,11 +8,6 @@ namespace scoria::host {
 namespace {
 
 using Pods = std::vector<const PodOutcome*>;
-
-template <typename Object>
-std::string full_name(const Object& object) {
-  return concat(object.namespace_name, "/", object.name);
-}
 
 template <typename Object>
 std::vector<const Object*> matches_of(const std::string& glob, const std::vector<Object>& objects) {

@@ -1,4 +1,4 @@
-#include "tools/simulate/claim_controller.hpp"
+#include "tools/simulate/controllers.hpp"
 
 #include <unordered_set>
 
@@ -43,16 +43,13 @@ class ClaimMaker {
     std::string name = concat(pod.name(), "-", entry);
     for (int copy = 2; !claims_.insert(concat(pod.namespace_name(), "/", name)).second; ++copy)
       name = concat(pod.name(), "-", entry, "-", copy);
-    const std::string_view uid = pod.root()["metadata"]["uid"].text();
     const Value pattern = source.root()["spec"];
 
     builder_.begin_object().key("apiVersion").string(claim_api).key("kind").string(kind_.api.kind);
     builder_.key("metadata").begin_object();
     builder_.key("name").string(name).key("namespace").string(pod.namespace_name());
-    builder_.key("ownerReferences").begin_array().begin_object();
-    builder_.key("apiVersion").string("v1").key("kind").string("Pod").key("name").string(pod.name());
-    builder_.key("uid").string(uid.empty() ? made_up_uid("Pod", pod.namespace_name(), pod.name()) : uid);
-    builder_.key("controller").scalar(SCORIA_BOOLEAN, "true").end().end().end();
+    write_controller(builder_, {"v1", "Pod", pod.name(), pod.uid_as("Pod")});
+    builder_.end();
     if (pattern["spec"]) builder_.key("spec").copy(pattern["spec"]);
     made.push_back(
         {.source = &source, .kind = &kind_, .document = builder_.end().finish(), .pattern = pattern});

@@ -6,7 +6,8 @@
 #include <set>
 
 #include "base/json/reader.hpp"
-#include "tools/simulate/claim_controller.hpp"
+#include "k8s/objects/metadata.hpp"
+#include "tools/simulate/controllers.hpp"
 
 namespace scoria::host {
 namespace {
@@ -92,6 +93,11 @@ void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
 }
 
 }  // namespace
+
+std::string InputObject::uid_as(std::string_view kind_name) const {
+  const std::string_view uid = root()["metadata"]["uid"].text();
+  return uid.empty() ? made_up_uid(kind_name, namespace_name(), name()) : std::string(uid);
+}
 
 void InputObject::fail(const FieldError& error) const {
   if (!pattern) source->fail(error, scope());

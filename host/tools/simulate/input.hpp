@@ -14,6 +14,8 @@ struct InputObject {
   std::string_view name() const { return root()["metadata"]["name"].text(); }
   Scope scope() const { return kind != nullptr ? kind->scope : Scope::Namespace; }
   std::string_view namespace_name() const { return namespace_of(root(), scope()); }
+  /// Returns its UID, or else the one that is made up for an object of this kind and name.
+  std::string uid_as(std::string_view kind_name) const;
   bool is(BuiltIn built_in) const { return kind != nullptr && kind->built_in == built_in; }
 
   /// Throws an InputError that points at the field, or at the one that it was copied from.

@@ -35,7 +35,7 @@ void ObjectMaker::add_pod(const InputObject& workload, Value pod_template, std::
                           const OwnerName& owner, const PodExtras& extras) {
   const ReadKind& kind = *reader_.find("v1", "Pod");
   begin(workload, kind, name, pod_template, extras);
-  write_controller(owner);
+  write_controller(builder_, owner);
   builder_.end();
   write_pod_spec(pod_template["spec"], extras);
   finish(workload, kind, pod_template);
@@ -52,7 +52,7 @@ void ObjectMaker::add_group(const InputObject& workload, std::string_view name, 
                             Value spec) {
   const ReadKind& kind = *reader_.find("scheduling.volcano.sh/v1beta1", "PodGroup");
   begin(workload, kind, name, workload.root(), {});
-  write_controller(owner);
+  write_controller(builder_, owner);
   builder_.end().key("spec").copy(spec);
   finish(workload, kind, workload.root());
 }
@@ -84,11 +84,11 @@ void ObjectMaker::write_map(std::string_view key, Value written, const StringPai
   builder_.end();
 }
 
-void ObjectMaker::write_controller(const OwnerName& owner) {
-  builder_.key("ownerReferences").begin_array().begin_object();
-  builder_.key("apiVersion").string(owner.api_version).key("kind").string(owner.kind);
-  builder_.key("name").string(owner.name).key("uid").string(owner.uid);
-  builder_.key("controller").scalar(SCORIA_BOOLEAN, "true").end().end();
+void write_controller(DocumentBuilder& builder, const OwnerName& owner) {
+  builder.key("ownerReferences").begin_array().begin_object();
+  builder.key("apiVersion").string(owner.api_version).key("kind").string(owner.kind);
+  builder.key("name").string(owner.name).key("uid").string(owner.uid);
+  builder.key("controller").scalar(SCORIA_BOOLEAN, "true").end().end();
 }
 
 void ObjectMaker::write_pod_spec(Value spec, const PodExtras& extras) {

@@ -43,7 +43,7 @@ class ObjectMaker {
              const PodExtras& extras);
   void finish(const InputObject& workload, const ReadKind& kind, Value pattern);
   void write_map(std::string_view key, Value written, const StringPairs& added);
-  void write_controller(const OwnerName& owner);
+
   void write_pod_spec(Value spec, const PodExtras& extras);
 
   const ObjectReader& reader_;
@@ -52,5 +52,8 @@ class ObjectMaker {
   int64_t pods_ = 0;
   int64_t bytes_ = 0;
 };
+
+/// Adds the member ownerReferences, which names the controller, to open metadata.
+void write_controller(DocumentBuilder& builder, const OwnerName& owner);
 
 }  // namespace scoria::host

@@ -1,4 +1,4 @@
-#include "tools/simulate/outcome_json.hpp"
+#include "tools/simulate/outcome_text.hpp"
 
 #include "base/json/writer.hpp"
 

@@ -1,4 +1,4 @@
-#include "tools/simulate/outcome_table.hpp"
+#include "tools/simulate/outcome_text.hpp"
 
 #include <map>
 #include <utility>
@@ -8,11 +8,6 @@
 
 namespace scoria::host {
 namespace {
-
-template <typename Object>
-std::string full_name(const Object& object) {
-  return concat(object.namespace_name, "/", object.name);
-}
 
 std::string placements(const std::vector<PodOutcome>& pods) {
   Table table({"POD", "QUEUE", "STATE", "NODE", "CARD", "MEMORY", "CORES"});

@@ -4,9 +4,7 @@
 
 #include "base/json/writer.hpp"
 #include "k8s/objects/reread.hpp"
-#include "tools/simulate/claim_controller.hpp"
-#include "tools/simulate/volume_templates.hpp"
-#include "tools/simulate/workloads.hpp"
+#include "tools/simulate/controllers.hpp"
 
 namespace scoria::host {
 namespace {

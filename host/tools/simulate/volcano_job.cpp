@@ -1,4 +1,4 @@
-#include "tools/simulate/volcano_job.hpp"
+#include "tools/simulate/controllers.hpp"
 
 #include "k8s/objects/resource_lists.hpp"
 
@@ -33,9 +33,8 @@ class VolcanoJob {
     for (const Value task : spec_["tasks"]) tasks_.push_back(read_task(task));
 
     const std::string_view uid = job_.root()["metadata"]["uid"].text();
-    const OwnerName owner{
-        job_.source->api_version, job_.source->kind, job_.name(),
-        uid.empty() ? made_up_uid("VolcanoJob", job_.namespace_name(), job_.name()) : std::string(uid)};
+    const OwnerName owner{job_.source->api_version, job_.source->kind, job_.name(),
+                          job_.uid_as("VolcanoJob")};
     std::string group = concat(job_.name(), uid.empty() ? "" : "-", uid);
     if (const auto groups = owners_.children(job_, BuiltIn::VolcanoGroup); !groups.empty()) {
       group = groups.back()["metadata"]["name"].text();

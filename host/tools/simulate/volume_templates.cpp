@@ -1,4 +1,4 @@
-#include "tools/simulate/volume_templates.hpp"
+#include "tools/simulate/controllers.hpp"
 
 #include <unordered_set>
 
@@ -39,15 +39,13 @@ class VolumeClaimMaker {
     if (const Value annotations = pattern["metadata"]["annotations"])
       builder_.key("annotations").copy(annotations);
     if (owned) {
-      const std::string_view uid = pod.root()["metadata"]["uid"].text();
-      builder_.key("ownerReferences")
-          .begin_array()
-          .begin_object()
-          .key("controller")
-          .scalar(SCORIA_BOOLEAN, "true");
-      builder_.key("uid").string(uid.empty() ? made_up_uid("Pod", pod.namespace_name(), pod.name())
-                                             : std::string(uid));
-      builder_.end().end();
+      builder_.key("ownerReferences").begin_array().begin_object();
+      builder_.key("controller")
+          .scalar(SCORIA_BOOLEAN, "true")
+          .key("uid")
+          .string(pod.uid_as("Pod"))
+          .end()
+          .end();
     }
     made.push_back({.source = pod.source, .kind = &kind_, .document = builder_.end().end().finish()});
   }

@@ -1,8 +1,7 @@
-#include "tools/simulate/workloads.hpp"
+#include "tools/simulate/controllers.hpp"
 
 #include "tools/simulate/object_maker.hpp"
 #include "tools/simulate/owner_index.hpp"
-#include "tools/simulate/volcano_job.hpp"
 
 namespace scoria::host {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <span>
 
-#include "scoria/text.hpp"
+#include "tools/verify/check.hpp"
 
 namespace scoria::host::verify {
 namespace {
@@ -178,6 +178,10 @@ void Monitor::lengthen_host_table(scoria_create_args& args) {
 
 void Monitor::note_fault(std::string_view hook, std::string_view cause) {
   if (fault_.empty()) fault_ = concat("it failed in ", hook, ": ", cause);
+}
+
+void Monitor::expect_no_fault() const {
+  if (!fault_.empty()) fail(fault_);
 }
 
 void Monitor::note_stray_write(std::string_view hook, std::string_view place) {

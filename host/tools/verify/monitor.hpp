@@ -21,6 +21,8 @@ class Monitor final : public CallTap {
 
   /// The first that the host counted, or empty.
   const std::string& fault() const { return fault_; }
+  /// Fails the check if the host has counted a fault.
+  void expect_no_fault() const;
   /// The first write to anything but an output, or empty.
   const std::string& stray_write() const { return stray_write_; }
   /// Those that had more to say than SCORIA_SKIP.

@@ -76,7 +76,7 @@ std::string PluginUnderTest::run_check(const std::function<std::string(PluginUnd
   } catch (const std::runtime_error&) {
     if (monitor_.fault().empty()) throw;  // Otherwise the fault is the likely cause.
   }
-  if (!monitor_.fault().empty()) fail(monitor_.fault());
+  monitor_.expect_no_fault();
   return exercised;
 }
 

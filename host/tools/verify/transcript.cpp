@@ -17,10 +17,6 @@ std::string spelled(std::optional<int64_t> key) {
 
 }  // namespace
 
-void Transcript::note(std::string call, std::string answer) {
-  lines_.push_back({std::move(call), std::move(answer)});
-}
-
 void Transcript::survey(VerifyCluster& fixture) {
   fixture.simulation().engine().settle();
   for (const Pod* pod : fixture.pods(PodState::Pending)) {

@@ -25,7 +25,7 @@ class Transcript {
     bool operator==(const Line&) const = default;
   };
 
-  void note(std::string call, std::string answer);
+  void note(std::string call, std::string answer) { lines_.push_back({std::move(call), std::move(answer)}); }
   void survey_nodes(VerifyCluster& fixture, const Pod& pod);
   void survey_policies(VerifyCluster& fixture, const Pod& pod);
 

@@ -72,6 +72,19 @@ std::vector<Check> built_in_checks() {
           loading("node-policy", check_node_policy)};
 }
 
+std::string check_scenario(PluginUnderTest& tested, const fs::path& folder) {
+  const PluginEntry& entry = tested.inputs().entry;
+  try {
+    const std::vector<std::string> unmet = run_scenario(folder, {entry.path.parent_path()});
+    if (!unmet.empty()) fail(listed(unmet, "; "));
+  } catch (const InputError& error) {
+    fail(error.what());  // The plugin may be the cause, and the other results are still wanted.
+  }
+  if (tested.monitor().answering_hooks().empty())
+    skip("it never asks this file anything; its scoria.toml must name ", entry.name);
+  return "every expectation is met";
+}
+
 void add_scenarios(const std::string& path, std::vector<Check>& checks) {
   const std::vector<fs::path> folders = find_scenarios(path);
   if (folders.empty()) throw InputError(concat("there is no scenario in ", path));

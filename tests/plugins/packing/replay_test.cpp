@@ -142,7 +142,7 @@ TEST(Replay, MeasuresWaitsAndUseByTheTracesTimes) {
 
 TEST(Replay, RefusesAConfigurationThatWouldMiscount) {
   const auto problem = [](const std::string& toml) {
-    return ReplayCluster::problem_with(parse_config(toml, "c.toml"));
+    return !ReplayCluster::check_config(parse_config(toml, "c.toml")).ok();
   };
   EXPECT_FALSE(problem("[[device]]\nname = 'nvidia'\nargs = { count_resource = 'acme.com/gpu' }"));
   EXPECT_TRUE(problem("[[device]]\nname = 'nvidia'\nargs = { memory_factor = 2 }"));

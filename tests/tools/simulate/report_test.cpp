@@ -1,8 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/json/reader.hpp"
-#include "tools/simulate/outcome_json.hpp"
-#include "tools/simulate/outcome_table.hpp"
+#include "tools/simulate/outcome_text.hpp"
 
 namespace scoria::host {
 namespace {

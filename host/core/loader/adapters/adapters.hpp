@@ -17,18 +17,21 @@ void add_bind_hooks(Instance& instance, Hooks& hooks);
 /// The kinds of its observe table, if it has one.
 std::vector<ApiKind> observed_kinds(Instance& instance);
 
-template <typename Interface>
+/// Implements one of the engine's hook interfaces with the host's copy of a plugin's C table.
+template <typename Interface, typename Table>
 class Adapter : public Interface {
  public:
   /// `self` is the first argument of the table's functions.
-  Adapter(Instance& instance, void* self) : instance_(instance), self_(self) {}
-  explicit Adapter(Instance& instance) : Adapter(instance, instance.self()) {}
+  Adapter(Instance& instance, const Table& table, void* self)
+      : instance_(instance), table_(table), self_(self) {}
+  Adapter(Instance& instance, const Table& table) : Adapter(instance, table, instance.self()) {}
 
   const std::string& name() const final { return instance_.name(); }
 
  protected:
   Instance& instance() const { return instance_; }
   Cluster& cluster() const { return instance_.cluster(); }
+  const Table& table() const { return table_; }
   void* self() const { return self_; }
 
   template <typename Args>
@@ -39,6 +42,7 @@ class Adapter : public Interface {
 
  private:
   Instance& instance_;
+  Table table_;
   void* self_;
 };
 

@@ -27,30 +27,30 @@ void add_awaited(StepSink& sink, scoria_str what) {
   if (sink.step.awaited.empty()) sink.step.awaited = what.size > 0 ? text(what) : "a plugin";
 }
 
-class BindAdapter final : public Adapter<BindHook> {
+class BindAdapter final : public Adapter<BindHook, scoria_bind> {
  public:
   BindAdapter(Instance& instance, const scoria_bind& table)
-      : Adapter(instance), table_(table), kinds_(observed_kinds(instance)) {
+      : Adapter(instance, table), kinds_(observed_kinds(instance)) {
     require(table.begin, "bind", "begin");
     require(table.advance, "bind", "advance");
     require(table.end, "bind", "end");
   }
 
   Status begin(const Pod& pod) override {
-    return call("bind.begin", table_.begin,
+    return call("bind.begin", table().begin,
                 {.struct_size = SCORIA_SIZE_THROUGH(scoria_bind_begin_args, node),
                  .pod = &pod.view,
                  .node = &pod.allocation.node->view});
   }
 
-  BindStep advance(std::string_view uid) override { return step("bind.advance", table_.advance, uid); }
+  BindStep advance(std::string_view uid) override { return step("bind.advance", table().advance, uid); }
 
   BindStep undo(std::string_view uid) override {
-    return table_.undo != nullptr ? step("bind.undo", table_.undo, uid) : BindStep();
+    return table().undo != nullptr ? step("bind.undo", table().undo, uid) : BindStep();
   }
 
   void end(std::string_view uid) override {
-    instance().tell("bind.end", [&] { table_.end(self(), to_abi(uid)); });
+    instance().tell("bind.end", [&] { table().end(self(), to_abi(uid)); });
   }
 
  private:
@@ -67,7 +67,6 @@ class BindAdapter final : public Adapter<BindHook> {
     return answer.kind == Status::Yes ? result : BindStep{std::move(answer)};
   }
 
-  scoria_bind table_;
   std::vector<ApiKind> kinds_;
 };
 

@@ -132,10 +132,10 @@ scoria_pod view_of_new_pod(Value pod) {
           .subgroup = no_subgroup};
 }
 
-class ChipAdapter final : public ShapedAdapter<ChipHook> {
+class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
  public:
   ChipAdapter(Instance& instance, const scoria_device& table, void* chip)
-      : ShapedAdapter(instance, chip, "device", table.shaper), table_(table) {
+      : ShapedAdapter(instance, table, chip, "device") {
     require(table.discover, "device", "discover");
     require(table.least_charge, "device", "least_charge");
     require(table.fit, "device", "fit");
@@ -160,8 +160,8 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
                               .node = &node.view,
                               .sink = &sink,
                               .add_card = Cards::callback<add_card>};
-    Status answer = call("device.discover", table_.discover, args);
-    found.detail = instance().own("device.release_detail", args.detail, table_.release_detail, self());
+    Status answer = call("device.discover", table().discover, args);
+    found.detail = instance().own("device.release_detail", args.detail, table().release_detail, self());
     if (answer.kind != Status::Yes) return {.problem = std::move(answer.message)};
     found.follows_pods = args.follows_pods != 0;
     found.has_no_lock = args.has_no_lock != 0;
@@ -173,7 +173,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
     least = {};
     scoria_least_charge_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_least_charge_args, cores),
                                   .prepared = prepared};
-    Status answer = call(hook, table_.least_charge, args);
+    Status answer = call(hook, table().least_charge, args);
     if (answer.kind != Status::Yes) return answer;
     if (std::min({args.memory, args.memory_percent, args.cores}) < 0) {
       return instance().fault(hook, "it asked for a negative amount");
@@ -191,7 +191,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
                                .inventories = inventories.data(),
                                .reasons = reasons.data(),
                                .scores = scores.data()};
-    return checked(hook, call(hook, table_.fit, args), reasons.first(args.count), scores.first(args.count));
+    return checked(hook, call(hook, table().fit, args), reasons.first(args.count), scores.first(args.count));
   }
 
   Status propose(const Pod& pod, const void* prepared, const Inventory& inventory, uint32_t limit,
@@ -219,7 +219,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
                             .annotate = Sink<Encoding>::callback<add_pair<&Encoding::annotations>>,
                             .label = Sink<Encoding>::callback<add_pair<&Encoding::labels>>,
                             .stamp = bind.stamp};
-    Status answer = call("device.encode", table_.encode, args);
+    Status answer = call("device.encode", table().encode, args);
     if (answer.kind != Status::Yes) return answer;
     move_pairs(encoding_.annotations, bind.annotations);
     move_pairs(encoding_.labels, bind.labels);
@@ -231,7 +231,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
     grants.clear();
     Record record{pod, inventory, grants};
     Sink<Record> sink{instance(), record};
-    Status answer = call("device.decode", table_.decode,
+    Status answer = call("device.decode", table().decode,
                          {.struct_size = SCORIA_SIZE_THROUGH(scoria_decode_args, skip_card),
                           .pod = &pod.view,
                           .annotations = pod.device_record.root().raw(),
@@ -249,17 +249,17 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
   bool handed_over(const Pod& pod) override {
     scoria_handover_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_handover_args, pod),
                               .pod = &pod.view};
-    const Status::Kind kind = call("device.handover", table_.handover, args, Refusal::Fault).kind;
+    const Status::Kind kind = call("device.handover", table().handover, args, Refusal::Fault).kind;
     return kind == Status::Skip || (kind == Status::Yes && args.finished != 0);
   }
 
   Status mutate(Value pod, std::vector<PodEdit>& list) override {
     list.clear();
-    if (table_.mutate == nullptr) return {Status::Skip};
+    if (table().mutate == nullptr) return {Status::Skip};
     const scoria_pod view = view_of_new_pod(pod);
     Edits edits{pod["spec"]["initContainers"].size() + pod["spec"]["containers"].size(), list};
     Sink<Edits> sink{instance(), edits};
-    Status answer = call("device.mutate", table_.mutate,
+    Status answer = call("device.mutate", table().mutate,
                          {.struct_size = SCORIA_SIZE_THROUGH(scoria_mutate_args, annotate),
                           .pod = &view,
                           .sink = &sink,
@@ -274,7 +274,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
  private:
   Status gather(Offers offers, const void* prepared, bool for_ranking) {
     Sink<Offers> sink{instance(), offers};
-    Status answer = call("device.propose", table_.propose,
+    Status answer = call("device.propose", table().propose,
                          {.struct_size = SCORIA_SIZE_THROUGH(scoria_propose_args, for_ranking),
                           .limit = offers.limit,
                           .prepared = prepared,
@@ -286,7 +286,6 @@ class ChipAdapter final : public ShapedAdapter<ChipHook> {
     return answer;
   }
 
-  scoria_device table_;
   Encoding encoding_;
 };
 

@@ -4,21 +4,21 @@
 namespace scoria::host {
 namespace {
 
-class OrderAdapter final : public Adapter<OrderHook> {
+class OrderAdapter final : public Adapter<OrderHook, scoria_job_order> {
  public:
-  OrderAdapter(Instance& instance, const scoria_job_order& table) : Adapter(instance), table_(table) {}
+  using Adapter::Adapter;
 
   std::optional<int64_t> queue_key(const Queue& queue) override {
     const scoria_queue* view = &queue.view;
-    return key("job-order.queue_keys", table_.queue_keys, {.queues = &view});
+    return key("job-order.queue_keys", table().queue_keys, {.queues = &view});
   }
   std::optional<int64_t> job_key(const Job& job) override {
     const scoria_job* view = &job.view;
-    return key("job-order.job_keys", table_.job_keys, {.jobs = &view});
+    return key("job-order.job_keys", table().job_keys, {.jobs = &view});
   }
   std::optional<int64_t> pod_key(const Pod& pod) override {
     const scoria_pod* view = &pod.view;
-    return key("job-order.pod_keys", table_.pod_keys, {.pods = &view});
+    return key("job-order.pod_keys", table().pod_keys, {.pods = &view});
   }
 
  private:
@@ -31,17 +31,15 @@ class OrderAdapter final : public Adapter<OrderHook> {
     args.keys = &result;
     return call(hook, function, args, Refusal::Fault).kind == Status::Yes ? result : 0;
   }
-
-  scoria_job_order table_;
 };
 
 scoria_gang_args gang_args(const Job& job) {
   return {.struct_size = SCORIA_SIZE_THROUGH(scoria_gang_args, pod_started), .job = &job.view};
 }
 
-class GangAdapter final : public Adapter<GangHook> {
+class GangAdapter final : public Adapter<GangHook, scoria_gang> {
  public:
-  GangAdapter(Instance& instance, const scoria_gang& table) : Adapter(instance), table_(table) {
+  GangAdapter(Instance& instance, const scoria_gang& table) : Adapter(instance, table) {
     require(table.viable, "gang", "viable");
     require(table.whole, "gang", "whole");
     require(table.need, "gang", "need");
@@ -49,12 +47,12 @@ class GangAdapter final : public Adapter<GangHook> {
 
   Status viable(const Job& job) override {
     scoria_gang_args args = gang_args(job);
-    return call("gang.viable", table_.viable, args);
+    return call("gang.viable", table().viable, args);
   }
 
   bool whole(const Job& job) override {
     scoria_gang_args args = gang_args(job);
-    return call("gang.whole", table_.whole, args, Refusal::Bare).ok();
+    return call("gang.whole", table().whole, args, Refusal::Bare).ok();
   }
 
   Need need(const Pod& pod, bool started) override {
@@ -62,34 +60,28 @@ class GangAdapter final : public Adapter<GangHook> {
     scoria_gang_args args = gang_args(*pod.job);
     args.pod = &pod.view;
     args.pod_started = started ? 1 : 0;
-    const Status::Kind kind = call(hook, table_.need, args, Refusal::Fault).kind;
+    const Status::Kind kind = call(hook, table().need, args, Refusal::Fault).kind;
     if (kind != Status::Yes) return kind == Status::Skip ? Need::Surplus : Need::ForRole;
     if (args.need <= SCORIA_NEED_FOR_ROLE) return static_cast<Need>(args.need);
     instance().fault(hook, concat("it gave the unknown need ", args.need));
     return Need::ForRole;
   }
-
- private:
-  scoria_gang table_;
 };
 
-class SubgroupAdapter final : public Adapter<SubgroupHook> {
+class SubgroupAdapter final : public Adapter<SubgroupHook, scoria_gang> {
  public:
-  SubgroupAdapter(Instance& instance, const scoria_gang& table) : Adapter(instance), table_(table) {}
+  using Adapter::Adapter;
 
   Status subgroup(const Pod& pod, std::optional<SubgroupSpec>& subgroup) override {
     constexpr const char* hook = "gang.subgroup";
     scoria_subgroup_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_subgroup_args, minimum),
                               .pod = &pod.view};
-    Status answer = call(hook, table_.subgroup, args);
+    Status answer = call(hook, table().subgroup, args);
     if (answer.kind != Status::Yes) return answer;
     if (args.minimum < 1) return instance().fault(hook, concat("it gave the minimum ", args.minimum));
     subgroup = {text(args.name), args.policy, args.minimum};
     return answer;
   }
-
- private:
-  scoria_gang table_;
 };
 
 struct DomainSink {
@@ -113,9 +105,9 @@ void add_domain(DomainSink& sink, const scoria_domain* theirs) {
   if (!nodes.empty()) sink.domains.push_back({std::move(nodes), concat(offered.name), offered.tier});
 }
 
-class DomainAdapter final : public Adapter<DomainHook> {
+class DomainAdapter final : public Adapter<DomainHook, scoria_gang> {
  public:
-  DomainAdapter(Instance& instance, const scoria_gang& table) : Adapter(instance), table_(table) {
+  DomainAdapter(Instance& instance, const scoria_gang& table) : Adapter(instance, table) {
     require(table.confines, "gang", "confines");
     require(table.domains, "gang", "domains");
   }
@@ -123,7 +115,7 @@ class DomainAdapter final : public Adapter<DomainHook> {
   Status confines(const Pod& pod) override {
     scoria_gang_args args = gang_args(*pod.job);
     args.pod = &pod.view;
-    return call("gang.confines", table_.confines, args);
+    return call("gang.confines", table().confines, args);
   }
 
   DomainOffer domains(const DomainQuery& query) override {
@@ -143,13 +135,10 @@ class DomainAdapter final : public Adapter<DomainHook> {
         .all = query.all.raw(),
         .sink = &sink,
         .offer = Sink<DomainSink>::callback<add_domain>};
-    Status answer = call("gang.domains", table_.domains, args);
+    Status answer = call("gang.domains", table().domains, args);
     if (answer.kind != Status::Yes) return {std::move(answer)};
     return {{}, std::move(domains), concat(args.limit), concat(args.remark)};
   }
-
- private:
-  scoria_gang table_;
 };
 
 void add_gang_hooks(Instance& instance, const scoria_gang& table, Hooks& hooks) {
@@ -171,16 +160,16 @@ void add_gang_hooks(Instance& instance, const scoria_gang& table, Hooks& hooks) 
   }
 }
 
-class VictimAdapter final : public Adapter<VictimHook> {
+class VictimAdapter final : public Adapter<VictimHook, scoria_victim> {
  public:
-  VictimAdapter(Instance& instance, const scoria_victim& table) : Adapter(instance), table_(table) {
+  VictimAdapter(Instance& instance, const scoria_victim& table) : Adapter(instance, table) {
     require(table.permit, "victim", "permit");
   }
 
   Status permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang) override {
     views_.clear();
     for (const Pod* pod : pods) views_.push_back(&pod->view);
-    return call("victim.permit", table_.permit,
+    return call("victim.permit", table().permit,
                 {.struct_size = SCORIA_SIZE_THROUGH(scoria_victim_args, whole_gang),
                  .count = static_cast<uint32_t>(views_.size()),
                  .claimant = &claimant.view,
@@ -189,7 +178,6 @@ class VictimAdapter final : public Adapter<VictimHook> {
   }
 
  private:
-  scoria_victim table_;
   std::vector<const scoria_pod*> views_;
 };
 

@@ -4,10 +4,10 @@
 namespace scoria::host {
 namespace {
 
-class PredicateAdapter final : public ShapedAdapter<PredicateHook> {
+class PredicateAdapter final : public ShapedAdapter<PredicateHook, scoria_predicate> {
  public:
   PredicateAdapter(Instance& instance, const scoria_predicate& table)
-      : ShapedAdapter(instance, instance.self(), "predicate", table.shaper), table_(table) {
+      : ShapedAdapter(instance, table, instance.self(), "predicate") {
     require(table.filter, "predicate", "filter");
   }
 
@@ -18,17 +18,14 @@ class PredicateAdapter final : public ShapedAdapter<PredicateHook> {
                                   .prepared = prepared,
                                   .nodes = nodes.data(),
                                   .reasons = reasons.data()};
-    return checked(hook, call(hook, table_.filter, args), reasons.first(nodes.size()), {});
+    return checked(hook, call(hook, table().filter, args), reasons.first(nodes.size()), {});
   }
-
- private:
-  scoria_predicate table_;
 };
 
-class ScoreAdapter final : public ShapedAdapter<ScoreHook> {
+class ScoreAdapter final : public ShapedAdapter<ScoreHook, scoria_score> {
  public:
   ScoreAdapter(Instance& instance, const scoria_score& table)
-      : ShapedAdapter(instance, instance.self(), "score", table.shaper), table_(table) {
+      : ShapedAdapter(instance, table, instance.self(), "score") {
     require(table.score, "score", "score");
   }
 
@@ -39,10 +36,10 @@ class ScoreAdapter final : public ShapedAdapter<ScoreHook> {
                                  .prepared = prepared,
                                  .nodes = nodes.data(),
                                  .scores = scores.data()};
-    return checked(hook, call(hook, table_.score, args, Refusal::Fault), {}, scores.first(nodes.size()));
+    return checked(hook, call(hook, table().score, args, Refusal::Fault), {}, scores.first(nodes.size()));
   }
 
-  bool ranks() const override { return table_.rank != nullptr; }
+  bool ranks() const override { return table().rank != nullptr; }
 
   Status rank(const void* prepared, std::span<const scoria_offer> offers,
               std::span<int32_t> scores) override {
@@ -52,11 +49,8 @@ class ScoreAdapter final : public ShapedAdapter<ScoreHook> {
                                 .prepared = prepared,
                                 .offers = offers.data(),
                                 .scores = scores.data()};
-    return checked(hook, call(hook, table_.rank, args, Refusal::Fault), {}, scores.first(offers.size()));
+    return checked(hook, call(hook, table().rank, args, Refusal::Fault), {}, scores.first(offers.size()));
   }
-
- private:
-  scoria_score table_;
 };
 
 }  // namespace

@@ -4,10 +4,10 @@
 namespace scoria::host {
 namespace {
 
-class ObjectAdapter final : public Adapter<ObjectHook> {
+class ObjectAdapter final : public Adapter<ObjectHook, scoria_observe> {
  public:
   ObjectAdapter(Instance& instance, const scoria_observe& table, std::vector<ApiKind> kinds)
-      : Adapter(instance), table_(table), kinds_(std::move(kinds)) {}
+      : Adapter(instance, table), kinds_(std::move(kinds)) {}
 
   Status observe(const ObservedObject& object) override {
     Status answer{Status::Skip};
@@ -30,9 +30,9 @@ class ObjectAdapter final : public Adapter<ObjectHook> {
   }
 
   void observe_access(const KindAccess& access) override {
-    for (uint32_t index = 0; index < kinds_.size() && table_.access != nullptr; ++index) {
+    for (uint32_t index = 0; index < kinds_.size() && table().access != nullptr; ++index) {
       if (kinds_[index].kind != access.kind || kinds_[index].api_version != access.api_version) continue;
-      call("observe.access", table_.access,
+      call("observe.access", table().access,
            {.struct_size = SCORIA_SIZE_THROUGH(scoria_access_args, forbidden),
             .kind = index,
             .forbidden = access.forbidden ? 1U : 0U},
@@ -42,7 +42,7 @@ class ObjectAdapter final : public Adapter<ObjectHook> {
 
  private:
   Status show(uint32_t kind, const ObservedObject& object, Value content) {
-    return call("observe.object", table_.object,
+    return call("observe.object", table().object,
                 {.struct_size = SCORIA_SIZE_THROUGH(scoria_object_args, object),
                  .kind = kind,
                  .namespace_name = to_abi(object.namespace_name),
@@ -50,17 +50,16 @@ class ObjectAdapter final : public Adapter<ObjectHook> {
                  .object = content.raw()});
   }
 
-  scoria_observe table_;
   std::vector<ApiKind> kinds_;
   std::unordered_set<std::string> shown_;  ///< What the plugin has of the kinds with a limited selection.
 };
 
-class PlacementAdapter final : public Adapter<PlacementHook> {
+class PlacementAdapter final : public Adapter<PlacementHook, scoria_observe> {
  public:
-  PlacementAdapter(Instance& instance, const scoria_observe& table) : Adapter(instance), table_(table) {}
+  using Adapter::Adapter;
 
   void observe(PlacementEvent event, const Pod& pod, bool trial) override {
-    call("observe.placement", table_.placement,
+    call("observe.placement", table().placement,
          {.struct_size = SCORIA_SIZE_THROUGH(scoria_placement_args, trial),
           .event = static_cast<uint32_t>(event),
           .pod = &pod.view,
@@ -68,20 +67,17 @@ class PlacementAdapter final : public Adapter<PlacementHook> {
           .trial = trial ? 1U : 0U},
          Refusal::Fault);
   }
-
- private:
-  scoria_observe table_;
 };
 
-class ArrivalAdapter final : public Adapter<ArrivalHook> {
+class ArrivalAdapter final : public Adapter<ArrivalHook, scoria_observe> {
  public:
-  ArrivalAdapter(Instance& instance, const scoria_observe& table) : Adapter(instance), table_(table) {}
+  using Adapter::Adapter;
 
   void observe(const Pod& pod, uint64_t shape, std::span<const scoria_chip_ask> asks,
                const NodeFinder& find_nodes) override {
     Search search{find_nodes, cluster().nodes.slots()};
     Sink<Search> sink{instance(), search};
-    call("observe.arrival", table_.arrival,
+    call("observe.arrival", table().arrival,
          {.struct_size = SCORIA_SIZE_THROUGH(scoria_arrival_args, find_nodes),
           .ask_count = static_cast<uint32_t>(asks.size()),
           .pod = &pod.view,
@@ -99,21 +95,16 @@ class ArrivalAdapter final : public Adapter<ArrivalHook> {
   };
 
   static void run_search(Search& search, uint8_t* suitable) { search.find_nodes({suitable, search.nodes}); }
-
-  scoria_observe table_;
 };
 
-class DepartureAdapter final : public Adapter<DepartureHook> {
+class DepartureAdapter final : public Adapter<DepartureHook, scoria_observe> {
  public:
-  DepartureAdapter(Instance& instance, const scoria_observe& table) : Adapter(instance), table_(table) {}
+  using Adapter::Adapter;
 
   void observe(const Pod& pod) override {
-    call("observe.departure", table_.departure,
+    call("observe.departure", table().departure,
          {.struct_size = SCORIA_SIZE_THROUGH(scoria_departure_args, pod), .pod = &pod.view}, Refusal::Fault);
   }
-
- private:
-  scoria_observe table_;
 };
 
 /// These go into the path and the query of a watch.

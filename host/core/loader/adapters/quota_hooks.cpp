@@ -18,18 +18,18 @@ Queue* queue_behind(const scoria_queue* view, const Cluster& cluster) {
   return known ? queues[view->index] : nullptr;
 }
 
-class QuotaAdapter final : public Adapter<QuotaHook> {
+class QuotaAdapter final : public Adapter<QuotaHook, scoria_quota> {
  public:
-  QuotaAdapter(Instance& instance, const scoria_quota& table) : Adapter(instance), table_(table) {}
+  using Adapter::Adapter;
 
   QuotaStatus admit(const Job& job, Amounts amounts, bool wants_message) override {
-    return ask("quota.admit", table_.admit, quota_args(job, amounts, wants_message));
+    return ask("quota.admit", table().admit, quota_args(job, amounts, wants_message));
   }
 
   QuotaStatus charge(const Pod& pod, Amounts amounts, bool wants_message) override {
     scoria_quota_args args = quota_args(*pod.job, amounts, wants_message);
     args.pod = &pod.view;
-    return ask("quota.charge", table_.charge, args);
+    return ask("quota.charge", table().charge, args);
   }
 
  private:
@@ -47,8 +47,6 @@ class QuotaAdapter final : public Adapter<QuotaHook> {
     }
     return {std::move(answer), full_queue, args.short_of, args.more_nodes_help != 0};
   }
-
-  scoria_quota table_;
 };
 
 /// The shares that one call sets. They take effect together, or not at all.
@@ -104,10 +102,10 @@ class Division {
   size_t count_ = 0;
 };
 
-class ShareAdapter final : public Adapter<ShareHook> {
+class ShareAdapter final : public Adapter<ShareHook, scoria_quota> {
  public:
   ShareAdapter(Instance& instance, const scoria_quota& table)
-      : Adapter(instance), table_(table), division_(instance.cluster()) {
+      : Adapter(instance, table), division_(instance.cluster()) {
     require(table.divide, "quota", "divide");
     require(table.claim, "quota", "claim");
     require(table.give_back, "quota", "give_back");
@@ -121,24 +119,23 @@ class ShareAdapter final : public Adapter<ShareHook> {
                                   .only_demand_changed = only_demand_changed && !failed_ ? 1U : 0U,
                                   .sink = &sink,
                                   .set_share = Sink<Division>::callback<Division::set_share>};
-    const Status::Kind kind = call("quota.divide", table_.divide, args, Refusal::Fault).kind;
+    const Status::Kind kind = call("quota.divide", table().divide, args, Refusal::Fault).kind;
     failed_ = kind == Status::Fault;
     return kind == Status::Yes ? division_.apply() : std::vector<Queue*>();
   }
 
   Status claim(const Job& job, Amounts amounts) override {
     scoria_quota_args args = quota_args(job, amounts, true);
-    return call("quota.claim", table_.claim, args);
+    return call("quota.claim", table().claim, args);
   }
 
   bool gives_back(const Job& job, Amounts amounts, const Job& claimant) override {
     scoria_quota_args args = quota_args(job, amounts, false);
     args.claimant = &claimant.view;
-    return call("quota.give_back", table_.give_back, args, Refusal::Bare).kind == Status::Yes;
+    return call("quota.give_back", table().give_back, args, Refusal::Bare).kind == Status::Yes;
   }
 
  private:
-  scoria_quota table_;
   Division division_;
   bool failed_ = false;
 };

@@ -5,17 +5,17 @@
 
 namespace scoria::host {
 
-template <typename Interface>
-class ShapedAdapter : public Adapter<Interface> {
+template <typename Interface, typename Table>
+class ShapedAdapter : public Adapter<Interface, Table> {
  public:
-  ShapedAdapter(Instance& instance, void* self, std::string_view table, const scoria_shaper* shaper)
-      : Adapter<Interface>(instance, self),
-        shaper_(copy_table<scoria_shaper>(shaper)),
-        sign_name_(lasting_name(concat(table, ".sign"))),
-        prepare_name_(lasting_name(concat(table, ".prepare"))),
-        release_name_(lasting_name(concat(table, ".release"))) {
-    require(shaper_.sign, table, "sign");
-    require(shaper_.prepare, table, "prepare");
+  ShapedAdapter(Instance& instance, const Table& table, void* self, std::string_view table_name)
+      : Adapter<Interface, Table>(instance, table, self),
+        shaper_(copy_table<scoria_shaper>(table.shaper)),
+        sign_name_(lasting_name(concat(table_name, ".sign"))),
+        prepare_name_(lasting_name(concat(table_name, ".prepare"))),
+        release_name_(lasting_name(concat(table_name, ".release"))) {
+    require(shaper_.sign, table_name, "sign");
+    require(shaper_.prepare, table_name, "prepare");
   }
 
   int64_t weight() const final { return this->instance().weight(); }

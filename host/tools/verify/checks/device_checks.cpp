@@ -122,7 +122,7 @@ std::string inspect_histories(PluginUnderTest& tested, const Inspector& inspect)
     History(*fixture, chip).run([&](const PodOnNode& pair) {
       set_case(concat(describe(pair.pod), " on node ", pair.node.name));
       inspect(pair);
-      if (!tested.monitor().fault().empty()) fail(tested.monitor().fault());
+      tested.monitor().expect_no_fault();
       set_case("");
       if (!pair.proposals.empty()) coverage.count(chip);
     });
@@ -298,7 +298,7 @@ void use_node(PluginUnderTest& tested, VerifyCluster& fixture, ChipIndex chip, H
     });
     if (pod != nullptr) fixture.remove(*pod);
   }
-  if (!tested.monitor().fault().empty()) fail(tested.monitor().fault());
+  tested.monitor().expect_no_fault();
 }
 
 }  // namespace

@@ -39,7 +39,4 @@ std::string check_device_bad_record(PluginUnderTest& tested);
 std::string check_device_policy(PluginUnderTest& tested);
 std::string check_node_policy(PluginUnderTest& tested);
 
-// scenario_check.cpp
-std::string check_scenario(PluginUnderTest& tested, const std::filesystem::path& folder);
-
 }  // namespace scoria::host::verify

@@ -105,8 +105,8 @@ Preferences preferences_under(const PluginUnderTest& tested, std::string_view ar
   return preferences;
 }
 
-/// What is wrong, which is empty if all is well. Nothing if the policy could make no difference.
-using Judge = std::optional<std::string> (*)(const Preference& binpack, const Preference& spread);
+/// Returns No if a policy does not mean what it says, and Skip if it could make no difference.
+using Judge = Status (*)(const Preference& binpack, const Preference& spread);
 
 std::string compare_policies(PluginUnderTest& tested, std::string_view argument, std::string_view lack,
                              Judge judge) {
@@ -116,32 +116,34 @@ std::string compare_policies(PluginUnderTest& tested, std::string_view argument,
   const Preferences spread = preferences_under(tested, argument, "spread");
   for (const auto& [candidate, packed] : preferences_under(tested, argument, "binpack")) {
     const auto spreading = spread.find(candidate);
-    const std::optional<std::string> flaw =
-        spreading != spread.end() ? judge(packed, spreading->second) : std::nullopt;
-    if (!flaw) continue;
-    if (!flaw->empty()) fail("with ", candidate.second, ": ", *flaw);
-    coverage.count(candidate.first);
+    if (spreading == spread.end()) continue;
+    const Status verdict = judge(packed, spreading->second);
+    if (!verdict.ok()) fail("with ", candidate.second, ": ", verdict.message);
+    if (verdict.kind == Status::Yes) coverage.count(candidate.first);
   }
   return coverage.summary("choices");
 }
 
-std::optional<std::string> judge_cards(const Preference& binpack, const Preference& spread) {
-  if (!binpack.can_share && !spread.can_share) return std::nullopt;
-  if (binpack.shares) return spread.shares ? "spread takes a card in use although a like one is idle" : "";
-  return spread.shares
-             ? "binpack and spread are swapped: binpack takes an idle card, and spread the one in use"
-             : "binpack takes an idle card although the one in use has room";
+Status judge_cards(const Preference& binpack, const Preference& spread) {
+  if (!binpack.can_share && !spread.can_share) return {Status::Skip};
+  if (binpack.shares && !spread.shares) return {};
+  if (binpack.shares) return {Status::No, "spread takes a card in use although a like one is idle"};
+  return {Status::No,
+          spread.shares
+              ? "binpack and spread are swapped: binpack takes an idle card, and spread the one in use"
+              : "binpack takes an idle card although the one in use has room"};
 }
 
-std::optional<std::string> judge_nodes(const Preference& binpack, const Preference& spread) {
-  if (!binpack.lead || !spread.lead) return std::nullopt;
-  if (*binpack.lead > 0 && *spread.lead < 0) return "";
+Status judge_nodes(const Preference& binpack, const Preference& spread) {
+  if (!binpack.lead || !spread.lead) return {Status::Skip};
+  if (*binpack.lead > 0 && *spread.lead < 0) return {};
   // The policy pulls the right way, but something weighs more, such as the links between the free cards.
-  if (*binpack.lead > *spread.lead) return std::nullopt;
-  return concat(*binpack.lead < 0 && *spread.lead > 0 ? "binpack and spread are swapped: " : "",
-                "a node in use must score above a like idle one under binpack, and below it under spread, "
-                "but it leads by ",
-                *binpack.lead, " and ", *spread.lead);
+  if (*binpack.lead > *spread.lead) return {Status::Skip};
+  return {Status::No,
+          concat(*binpack.lead < 0 && *spread.lead > 0 ? "binpack and spread are swapped: " : "",
+                 "a node in use must score above a like idle one under binpack, and below it under spread, "
+                 "but it leads by ",
+                 *binpack.lead, " and ", *spread.lead)};
 }
 
 }  // namespace

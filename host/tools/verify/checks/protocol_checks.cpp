@@ -205,7 +205,7 @@ std::string check_bad_arguments(PluginUnderTest& tested) {
       } catch (const Unloadable&) {
         ++refused;
       }
-      if (!tested.monitor().fault().empty()) fail(tested.monitor().fault());
+      tested.monitor().expect_no_fault();
     }
   }
   if (refused + accepted == 0) skip("it describes no argument");

@@ -8,4 +8,7 @@ namespace scoria::host {
 /// One line for each pod, group and queue.
 void write_json(const Outcome& outcome, const TextSink& sink);
 
+/// Returns tables of who is where, who waits or was evicted and why, the groups and the queues.
+std::string render_table(const Outcome& outcome);
+
 }  // namespace scoria::host

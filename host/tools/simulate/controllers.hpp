@@ -1,0 +1,30 @@
+// Does in a simulation what the controllers of Kubernetes and Volcano do in a live cluster.
+#pragma once
+
+#include "core/engine/engine.hpp"
+#include "tools/simulate/object_maker.hpp"
+#include "tools/simulate/owner_index.hpp"
+
+namespace scoria::host {
+
+inline constexpr std::string_view claim_template_kind = "ResourceClaimTemplate";
+
+/// Follows each workload with the owner, PodGroup and pods that the input lacks. Every object of the result
+/// has a kind. Throws InputError.
+std::vector<InputObject> expand_workloads(std::vector<InputObject> objects, const ObjectReader& reader);
+/// Makes the PodGroup and the pods of a Volcano Job that the input lacks. Throws FieldError.
+void expand_volcano_job(const InputObject& job, OwnerIndex& owners, ObjectMaker& maker);
+
+/// Adds the claims that unbound pods lack for their ephemeral volumes and their StatefulSet's templates.
+void add_volume_claims(std::vector<InputObject>& objects, const ObjectReader& reader, const Cluster& cluster);
+
+/// Returns the kind ResourceClaim, or null if no plugin observes it.
+const ReadKind* claim_kind(const ObjectReader& reader);
+/// Gives each unbound pod the ResourceClaims that it lacks, and names them in its status. No scheduler reads
+/// the templates, so they come from the manifests.
+void add_template_claims(std::vector<InputObject>& objects, std::span<const Manifest> manifests,
+                         const ObjectReader& reader);
+/// Takes a pod that has gone off its ResourceClaims. A claim loses its allocation with its last reservation.
+void release_claims(Engine& engine, const Meta& pod);
+
+}  // namespace scoria::host
