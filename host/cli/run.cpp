@@ -78,7 +78,7 @@ void run(CommandLine& line) {
               "Where to serve /healthz, /readyz, /metrics and the view; port 0 picks one", listen);
   election.declare(line);
   VolcanoFlags volcano(line);
-  EndpointFlags disclosure(line);
+  EndpointFlags endpoints(line);
   if (!line.parse()) return;
 
   RunOptions options{
@@ -86,7 +86,7 @@ void run(CommandLine& line) {
       .connection =
           [&] { return kube::load_settings(kube::Sources::from_environment(kubeconfig.value_or(""))); },
       .listen = ListenAddress::parse(listen),
-      .disclosure = disclosure.read(),
+      .disclosure = endpoints.read(),
       .election = election.read()};
   if (config_file) options.config.files.push_back(*config_file);
   volcano.apply(options);

@@ -15,7 +15,7 @@ std::vector<const Queue*> in_name_order(std::vector<const Queue*> queues) {
   return queues;
 }
 
-const SharedPendingReason& wait_of(const Pod& pod) {
+const SharedPendingReason& pending_reason_of(const Pod& pod) {
   static const SharedPendingReason untried = make_pending_reason("it has not had its turn yet");
   if (pod.pending_reason) return pod.pending_reason;
   return pod.job->pending_reason ? pod.job->pending_reason : untried;
@@ -164,14 +164,16 @@ class ClusterSnapshot::Builder {
     std::vector<Cause> causes;
     for (const Pod* pod : job.pods) {
       if (pod->state() < PodState::Gated || pod->state() > PodState::Held) continue;
-      SharedPendingReason wait = wait_of(*pod);
-      const auto is_same = [&](const Cause& cause) { return cause.wait == wait || *cause.wait == *wait; };
+      SharedPendingReason reason = pending_reason_of(*pod);
+      const auto is_same = [&](const Cause& cause) {
+        return cause.pending_reason == reason || *cause.pending_reason == *reason;
+      };
       if (causes.size() >= most_in_full && std::ranges::none_of(causes, is_same))
-        wait = make_pending_reason(wait->kind, "further reasons of this kind");
+        reason = make_pending_reason(reason->kind, "further reasons of this kind");
       if (const auto same = std::ranges::find_if(causes, is_same); same != causes.end()) {
         ++same->pods;
       } else {
-        causes.push_back({wait, 1, keep(pod->object.meta.name)});
+        causes.push_back({reason, 1, keep(pod->object.meta.name)});
       }
     }
     return causes;

@@ -82,7 +82,7 @@ class ClusterSnapshot {
 
   /// The pods of one job that wait for one reason. A PodGroup may wait without any.
   struct Cause {
-    SharedPendingReason wait;
+    SharedPendingReason pending_reason;
     int32_t pods;
     std::string_view first_pod;
   };

@@ -29,7 +29,7 @@ class ViewData {
     member("pods", snapshot_.pods);
     member("tenants", snapshot_.tenants);
     member("waiting", snapshot_.waiting);
-    member("strangers", strangers_);
+    member("strangers", unqueued_);
     member("evicted", evicted_);
     member("texts", texts_);
     json_ += '}';
@@ -41,7 +41,7 @@ class ViewData {
     for (const PodOutcome& pod : outcome.pods) {
       if (pod.fate == Fate::Bound) newly_bound_.emplace(pod.namespace_name, pod.name);
       if (pod.fate == Fate::Evicted) evicted_.push_back(&pod);
-      if (pod.fate == Fate::Pending && pod.queue.empty()) strangers_.push_back(&pod);
+      if (pod.fate == Fate::Pending && pod.queue.empty()) unqueued_.push_back(&pod);
     }
   }
 
@@ -134,7 +134,7 @@ class ViewData {
   const ClusterSnapshot& snapshot_;
   const TextSink& sink_;
   std::set<std::pair<std::string_view, std::string_view>> newly_bound_;
-  std::vector<const PodOutcome*> strangers_;  ///< Pending pods that never reached a queue.
+  std::vector<const PodOutcome*> unqueued_;  ///< Pending pods that never reached a queue.
   std::vector<const PodOutcome*> evicted_;
   std::unordered_map<std::string_view, size_t> text_indexes_;
   std::vector<std::string_view> texts_;

@@ -41,8 +41,8 @@ Status check_pod_with_cards(Value pod) {
 Status settle(ChipHook& chip, PodDraft& draft) {
   std::vector<PodEdit> edits;
   for (int round = 0; round < most_rounds; ++round) {
-    Status answer = chip.mutate(draft.root(), edits);
-    if (!answer.ok()) return answer;
+    Status status = chip.mutate(draft.root(), edits);
+    if (!status.ok()) return status;
     if (!draft.apply(edits)) return {};
   }
   return {Status::Fault,
@@ -63,10 +63,10 @@ Admitted Admission::admit(const Document& pod) {
   try {
     PodDraft draft(pod);
     for (const auto& chip : hooks_.chips) {
-      if (Status answer = settle(*chip, draft); !answer.ok()) return {std::move(answer), pod};
+      if (Status status = settle(*chip, draft); !status.ok()) return {std::move(status), pod};
     }
     if (find_container(draft.root(), [this](Value container) { return wants_cards(container); })) {
-      if (Status answer = check_pod_with_cards(draft.root()); !answer.ok()) return {std::move(answer), pod};
+      if (Status status = check_pod_with_cards(draft.root()); !status.ok()) return {std::move(status), pod};
       if (names_default_scheduler(draft.root())) draft.set_scheduler(settings_.names.front());
     }
     return {.pod = draft.document(), .patch = draft.patch()};

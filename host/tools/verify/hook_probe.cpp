@@ -64,8 +64,8 @@ HookProbe::HookProbe(VerifyCluster& fixture, const Pod& pod, Kind kind, ChipInde
   shape_ = concat(hook(), ' ', chip, ' ', host_signature(pod, kind == Kind::Fit), ' ', signature);
   preparation_ = shaper().prepare(pod);
   if (kind != Kind::Fit || !is_prepared()) return;
-  if (Status answer = fixture.hooks().chips[chip]->ask(prepared(), least_charge_); !answer.ok())
-    preparation_.answer = std::move(answer);
+  if (Status status = fixture.hooks().chips[chip]->ask(prepared(), least_charge_); !status.ok())
+    preparation_.answer = std::move(status);
 }
 
 ShapedHook& HookProbe::shaper() const {

@@ -58,13 +58,13 @@ class BindAdapter final : public Adapter<BindHook, scoria_bind> {
     BindStep result;
     StepSink target{kinds_, result};
     Sink<StepSink> sink{instance(), target};
-    Status answer = call(hook, function,
+    Status status = call(hook, function,
                          {.struct_size = SCORIA_SIZE_THROUGH(scoria_bind_step_args, wait_for),
                           .uid = to_abi(uid),
                           .sink = &sink,
                           .write = Sink<StepSink>::callback<add_write>,
                           .wait_for = Sink<StepSink>::callback<add_awaited>});
-    return answer.kind == Status::Yes ? result : BindStep{std::move(answer)};
+    return status.kind == Status::Yes ? result : BindStep{std::move(status)};
   }
 
   std::vector<ApiKind> kinds_;

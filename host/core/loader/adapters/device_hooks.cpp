@@ -160,9 +160,9 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
                               .node = &node.view,
                               .sink = &sink,
                               .add_card = Cards::callback<add_card>};
-    Status answer = call("device.discover", table().discover, args);
+    Status status = call("device.discover", table().discover, args);
     found.detail = instance().own("device.release_detail", args.detail, table().release_detail, self());
-    if (answer.kind != Status::Yes) return {.problem = std::move(answer.message)};
+    if (status.kind != Status::Yes) return {.problem = std::move(status.message)};
     found.follows_pods = args.follows_pods != 0;
     found.has_no_lock = args.has_no_lock != 0;
     return found;
@@ -173,13 +173,13 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
     least = {};
     scoria_least_charge_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_least_charge_args, cores),
                                   .prepared = prepared};
-    Status answer = call(hook, table().least_charge, args);
-    if (answer.kind != Status::Yes) return answer;
+    Status status = call(hook, table().least_charge, args);
+    if (status.kind != Status::Yes) return status;
     if (std::min({args.memory, args.memory_percent, args.cores}) < 0) {
       return instance().fault(hook, "it asked for a negative amount");
     }
     least = {args.whole_cards != 0, Quantity(args.memory), args.memory_percent, Quantity(args.cores)};
-    return answer;
+    return status;
   }
 
   Status fit(const void* prepared, std::span<const scoria_inventory* const> inventories,
@@ -219,19 +219,19 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
                             .annotate = Sink<Encoding>::callback<add_pair<&Encoding::annotations>>,
                             .label = Sink<Encoding>::callback<add_pair<&Encoding::labels>>,
                             .stamp = bind.stamp};
-    Status answer = call("device.encode", table().encode, args);
-    if (answer.kind != Status::Yes) return answer;
+    Status status = call("device.encode", table().encode, args);
+    if (status.kind != Status::Yes) return status;
     move_pairs(encoding_.annotations, bind.annotations);
     move_pairs(encoding_.labels, bind.labels);
     bind.needs_quiet_node |= args.needs_quiet_node != 0;
-    return answer;
+    return status;
   }
 
   Status decode(const Pod& pod, const Inventory& inventory, Proposal& grants, size_t* skipped) override {
     grants.clear();
     Record record{pod, inventory, grants};
     Sink<Record> sink{instance(), record};
-    Status answer = call("device.decode", table().decode,
+    Status status = call("device.decode", table().decode,
                          {.struct_size = SCORIA_SIZE_THROUGH(scoria_decode_args, skip_card),
                           .pod = &pod.view,
                           .annotations = pod.device_record.root().raw(),
@@ -240,8 +240,8 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
                           .add_grant = Sink<Record>::callback<add_grant>,
                           .skip_card = Sink<Record>::callback<skip_card>});
     if (skipped != nullptr) *skipped = record.skipped;
-    if (answer.kind != Status::Yes) grants.clear();
-    return answer;
+    if (status.kind != Status::Yes) grants.clear();
+    return status;
   }
 
   Status blame_proposal(std::string_view cause) override { return instance().fault("device.propose", cause); }
@@ -259,7 +259,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
     const scoria_pod view = view_of_new_pod(pod);
     Edits edits{pod["spec"]["initContainers"].size() + pod["spec"]["containers"].size(), list};
     Sink<Edits> sink{instance(), edits};
-    Status answer = call("device.mutate", table().mutate,
+    Status status = call("device.mutate", table().mutate,
                          {.struct_size = SCORIA_SIZE_THROUGH(scoria_mutate_args, annotate),
                           .pod = &view,
                           .sink = &sink,
@@ -267,14 +267,14 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
                           .set_env = Sink<Edits>::callback<set_env>,
                           .set_runtime_class = Sink<Edits>::callback<set_runtime_class>,
                           .annotate = Sink<Edits>::callback<set_annotation>});
-    if (answer.kind != Status::Yes) list.clear();
-    return answer;
+    if (status.kind != Status::Yes) list.clear();
+    return status;
   }
 
  private:
   Status gather(Offers offers, const void* prepared, bool for_ranking) {
     Sink<Offers> sink{instance(), offers};
-    Status answer = call("device.propose", table().propose,
+    Status status = call("device.propose", table().propose,
                          {.struct_size = SCORIA_SIZE_THROUGH(scoria_propose_args, for_ranking),
                           .limit = offers.limit,
                           .prepared = prepared,
@@ -282,8 +282,8 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
                           .sink = &sink,
                           .add_proposal = Sink<Offers>::callback<add_proposal>,
                           .for_ranking = for_ranking ? 1U : 0U});
-    offers.proposals.resize(answer.kind == Status::Yes ? offers.count : 0);
-    return answer;
+    offers.proposals.resize(status.kind == Status::Yes ? offers.count : 0);
+    return status;
   }
 
   Encoding encoding_;

@@ -76,11 +76,11 @@ class SubgroupAdapter final : public Adapter<SubgroupHook, scoria_gang> {
     constexpr const char* hook = "gang.subgroup";
     scoria_subgroup_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_subgroup_args, minimum),
                               .pod = &pod.view};
-    Status answer = call(hook, table().subgroup, args);
-    if (answer.kind != Status::Yes) return answer;
+    Status status = call(hook, table().subgroup, args);
+    if (status.kind != Status::Yes) return status;
     if (args.minimum < 1) return instance().fault(hook, concat("it gave the minimum ", args.minimum));
     subgroup = {text(args.name), args.policy, args.minimum};
-    return answer;
+    return status;
   }
 };
 
@@ -135,8 +135,8 @@ class DomainAdapter final : public Adapter<DomainHook, scoria_gang> {
         .all = query.all.raw(),
         .sink = &sink,
         .offer = Sink<DomainSink>::callback<add_domain>};
-    Status answer = call("gang.domains", table().domains, args);
-    if (answer.kind != Status::Yes) return {std::move(answer)};
+    Status status = call("gang.domains", table().domains, args);
+    if (status.kind != Status::Yes) return {std::move(status)};
     return {{}, std::move(domains), concat(args.limit), concat(args.remark)};
   }
 };

@@ -10,7 +10,7 @@ class ObjectAdapter final : public Adapter<ObjectHook, scoria_observe> {
       : Adapter(instance, table), kinds_(std::move(kinds)) {}
 
   Status observe(const ObservedObject& object) override {
-    Status answer{Status::Skip};
+    Status status{Status::Skip};
     Value rest = object.document.root();
     for (uint32_t index = 0; index < kinds_.size(); ++index) {
       const ApiKind& kind = kinds_[index];
@@ -21,12 +21,12 @@ class ObjectAdapter final : public Adapter<ObjectHook, scoria_observe> {
       const std::string key = concat(index, ' ', object.namespace_name, '/', object.name);
       if (selected) {
         shown_.insert(key);
-        answer = show(index, object, std::exchange(rest, {}));
+        status = show(index, object, std::exchange(rest, {}));
       } else if (shown_.erase(key) != 0) {
         show(index, object, {});
       }
     }
-    return answer;
+    return status;
   }
 
   void observe_access(const KindAccess& access) override {

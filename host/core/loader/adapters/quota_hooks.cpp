@@ -35,8 +35,8 @@ class QuotaAdapter final : public Adapter<QuotaHook, scoria_quota> {
  private:
   QuotaStatus ask(const char* hook, decltype(scoria_quota::admit) function, scoria_quota_args args) {
     if (function == nullptr) return {{Status::Skip}};
-    Status answer = call(hook, function, args, args.wants_message != 0 ? Refusal::Explained : Refusal::Bare);
-    if (answer.kind != Status::No) return {std::move(answer)};
+    Status status = call(hook, function, args, args.wants_message != 0 ? Refusal::Explained : Refusal::Bare);
+    if (status.kind != Status::No) return {std::move(status)};
 
     const Queue* full_queue = queue_behind(args.full_queue, cluster());
     if (args.full_queue != nullptr && full_queue == nullptr) {
@@ -45,7 +45,7 @@ class QuotaAdapter final : public Adapter<QuotaHook, scoria_quota> {
     if (args.short_of >= cluster().resources.size()) {
       return {instance().fault(hook, concat("it named the unknown resource ", args.short_of))};
     }
-    return {std::move(answer), full_queue, args.short_of, args.more_nodes_help != 0};
+    return {std::move(status), full_queue, args.short_of, args.more_nodes_help != 0};
   }
 };
 

@@ -24,46 +24,46 @@ class ShapedAdapter : public Adapter<Interface, Table> {
     using Signature = Sink<std::string>;
     Signature sink{this->instance(), signature};
     const size_t start = signature.size();
-    Status answer = this->call(sign_name_, shaper_.sign,
+    Status status = this->call(sign_name_, shaper_.sign,
                                {.struct_size = SCORIA_SIZE_THROUGH(scoria_sign_args, write_value),
                                 .pod = &pod.view,
                                 .sink = &sink,
                                 .write_text = Signature::callback<write_text>,
                                 .write_value = Signature::callback<write_value>});
-    if (answer.kind != Status::Yes) signature.resize(start);
-    return answer;
+    if (status.kind != Status::Yes) signature.resize(start);
+    return status;
   }
 
   Preparation prepare(const Pod& pod) override {
     scoria_prepare_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_prepare_args, prepared),
                              .pod = &pod.view};
-    Status answer = this->call(prepare_name_, shaper_.prepare, args);
+    Status status = this->call(prepare_name_, shaper_.prepare, args);
     PluginData data = this->instance().own(release_name_, args.prepared, shaper_.release, this->self());
-    if (answer.kind != Status::Yes) return {std::move(answer)};
-    return {std::move(answer), std::move(data), args.is_volatile != 0};
+    if (status.kind != Status::Yes) return {std::move(status)};
+    return {std::move(status), std::move(data), args.is_volatile != 0};
   }
 
  protected:
   /// Checks the outputs of a batch, and zeroes them unless the answer is yes.
-  Status checked(const char* hook, Status answer, std::span<Reason> reasons, std::span<int32_t> scores) {
-    if (answer.kind == Status::Yes) {
+  Status checked(const char* hook, Status status, std::span<Reason> reasons, std::span<int32_t> scores) {
+    if (status.kind == Status::Yes) {
       Reason last_reason = 0;
       for (const Reason reason : reasons) last_reason = std::max(last_reason, reason);
       uint32_t top_score = 0;  // Unsigned, so that a negative one is the highest.
       for (const int32_t score : scores) top_score = std::max(top_score, static_cast<uint32_t>(score));
 
       if (!this->cluster().reasons.knows(last_reason)) {
-        answer = this->instance().fault(hook, concat("it gave the unknown reason code ", last_reason));
+        status = this->instance().fault(hook, concat("it gave the unknown reason code ", last_reason));
       } else if (top_score > SCORIA_MAX_SCORE) {
-        answer = this->instance().fault(hook, concat("its score ", static_cast<int32_t>(top_score),
+        status = this->instance().fault(hook, concat("its score ", static_cast<int32_t>(top_score),
                                                      " is outside 0 to ", SCORIA_MAX_SCORE));
       }
     }
-    if (answer.kind != Status::Yes) {
+    if (status.kind != Status::Yes) {
       std::ranges::fill(reasons, Reason{0});
       std::ranges::fill(scores, 0);
     }
-    return answer;
+    return status;
   }
 
  private:

@@ -184,11 +184,11 @@ void expect_round_trip(const PodOnNode& pair) {
     restarted.object.containers = pod.object.containers;
     restarted.device_record = bound.part(bound.root()["metadata"]["annotations"]);
     Proposal decoded;
-    const Status answer = fixture.hooks().chips[chip]->decode(restarted, pair.inventory(), decoded);
+    const Status status = fixture.hooks().chips[chip]->decode(restarted, pair.inventory(), decoded);
     if (describe(in_fixed_order(decoded)) == describe(in_fixed_order(grants))) continue;
     fail("device.encode wrote ", describe(grants), " as ", to_json(restarted.device_record.root()),
          ", which device.decode ",
-         !answer.ok() ? concat("refuses: ", answer.message) : concat("reads as ", describe(decoded)));
+         !status.ok() ? concat("refuses: ", status.message) : concat("reads as ", describe(decoded)));
   }
 }
 

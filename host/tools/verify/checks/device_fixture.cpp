@@ -49,9 +49,9 @@ std::vector<const Node*> nodes_with_cards(const VerifyCluster& fixture, ChipInde
 Document bound_with(VerifyCluster& fixture, const Pod& pod, const HookProbe& probe, ChipIndex chip,
                     const Node& node, const Proposal& grants) {
   Bind bind;
-  const Status answer =
+  const Status status =
       fixture.hooks().chips[chip]->encode(pod, probe.prepared(), *node.inventory(chip), grants, bind);
-  if (!answer.ok()) fail("device.encode refuses its own proposal ", describe(grants), ": ", answer.message);
+  if (!status.ok()) fail("device.encode refuses its own proposal ", describe(grants), ": ", status.message);
   Document bound = with_text(pod.view.object, {"spec", "nodeName"}, node.name);
   for (const auto& [key, value] : bind.annotations)
     bound = with_text(bound.root(), {"metadata", "annotations", key}, value);
