@@ -1,5 +1,5 @@
-// What a command is made of. A command is a function that declares its options, parses them and does its
-// work:
+// Defines what a command is made of. A command is a function that declares its options, parses them and does
+// its work:
 //
 //   void config_check(CommandLine& line) {
 //     std::string file;
@@ -37,13 +37,13 @@ class CommandLine {
   CommandLine& operator=(const CommandLine&) = delete;
   ~CommandLine();
 
-  /// It may also be given as --name=true or --name=false.
+  /// A flag may also be given as --name=true or --name=false.
   void flag(const char* name, const char* help, bool& target);
   void option(const char* name, const char* placeholder, const char* help, std::string& target);
   void option(const char* name, const char* placeholder, const char* help, int64_t& target);
   void option(const char* name, const char* placeholder, const char* help,
               std::optional<std::filesystem::path>& target);
-  /// May be given many times.
+  /// Declares an option that may be given many times.
   void option(const char* name, const char* placeholder, const char* help, std::vector<std::string>& target);
   /// The first choice is the default.
   void choice(const char* name, const std::vector<std::string_view>& choices, const char* help,
@@ -53,7 +53,7 @@ class CommandLine {
 
   /// A required word that is not an option.
   void operand(const char* placeholder, std::string& target);
-  /// One or more such words, after the single ones.
+  /// Declares one or more words that are not options. They follow the single operands.
   void operands(const char* placeholder, std::vector<std::string>& target);
 
   /// The last line of the help.

@@ -1,4 +1,4 @@
-// The table of commands. Each is defined in the file of its name.
+// Lists the program's commands, each of which is defined in the file of its name.
 #pragma once
 
 #include <array>

@@ -1,3 +1,4 @@
+// Finds the command that the words name, runs it, and reports any failure.
 #pragma once
 
 #include <string>
@@ -5,7 +6,7 @@
 
 namespace scoria::host {
 
-/// Runs the command that the words name, reports any failure, and returns the exit status.
+/// Returns the exit status.
 int run_program(std::vector<std::string> words);
 
 }  // namespace scoria::host

@@ -14,7 +14,7 @@
 namespace scoria::host {
 namespace {
 
-/// On standard error, if that is a terminal. It leaves nothing behind.
+/// Shows progress on standard error, if that is a terminal, and leaves nothing behind.
 class ProgressBar {
  public:
   ProgressBar() = default;
@@ -128,7 +128,8 @@ std::string describe_replay(const ReplayOptions& options, const Trace& trace,
   return concat(words, ". Mean and standard deviation of seeds ", seeds.front(), " to ", seeds.back(), ".");
 }
 
-/// With their names. Each is tried out, so that a fault in the last is told before the first has run.
+/// Loads the configurations with their names. Each is tried out, so that any fault is told before the first
+/// run.
 std::vector<std::pair<std::string, Config>> load_configs(const ReplayOptions& options) {
   std::vector<std::pair<std::string, Config>> configs;
   configs.reserve(options.configs.size());

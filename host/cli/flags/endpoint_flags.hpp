@@ -1,3 +1,4 @@
+// Declares the options of `run` that say what its endpoints show, and to whom.
 #pragma once
 
 #include "cli/command.hpp"
@@ -5,7 +6,6 @@
 
 namespace scoria::host {
 
-/// The options of `run` that say what its endpoints show, and to whom.
 class EndpointFlags {
  public:
   explicit EndpointFlags(CommandLine& line) {

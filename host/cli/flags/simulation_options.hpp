@@ -1,3 +1,4 @@
+// Declares the options that `simulate` and `explain` share.
 #pragma once
 
 #include "cli/command.hpp"
@@ -5,7 +6,6 @@
 
 namespace scoria::host {
 
-/// The inputs that `simulate` and `explain` share.
 struct SimulationOptions {
   explicit SimulationOptions(CommandLine& line) {
     line.config_option(config);

@@ -1,4 +1,4 @@
-// `scoria run` in Volcano's own Deployment. conf/import.yaml lists the flags.
+// Lets `scoria run` take vc-scheduler's flags in Volcano's own Deployment. conf/import.yaml lists them.
 #pragma once
 
 #include "cli/command.hpp"

@@ -1,3 +1,4 @@
+// Sets up the program's log on standard error.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Quotes words for commands that the user may paste into a shell.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +8,7 @@
 
 namespace scoria::host {
 
-/// For a command that the user may paste: in quotes, unless the word needs none.
+/// Returns the word in quotes, unless it needs none.
 inline std::string shell_word(std::string_view word) {
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 ||

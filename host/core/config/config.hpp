@@ -1,4 +1,4 @@
-// The TOML configuration, as far as it can be checked without loading plugins.
+// Reads the TOML configuration, and checks it as far as is possible without loading plugins.
 #pragma once
 
 #include <filesystem>
@@ -31,7 +31,7 @@ struct Config {
   std::vector<PluginEntry> devices;
   /// Entries with `enabled = false` that removed nothing. The loader checks that they are not misspelt.
   std::vector<PluginEntry> disabled;
-  /// Those that `extends` led to. A change to one of them brings a reload.
+  /// These are the files that `extends` led to. A change to one of them brings a reload.
   std::vector<std::filesystem::path> files;
 };
 

@@ -1,3 +1,4 @@
+// Reads typed values from TOML, with errors that name the file, the line and the key.
 #pragma once
 
 #include <filesystem>
@@ -26,12 +27,12 @@ class Field {
 
   bool boolean() const;
   int64_t integer(int64_t lowest, int64_t highest) const;
-  /// Never empty.
+  /// Refuses an empty string.
   const std::string& string() const;
   /// Any string, or a number as text.
   std::string spelling() const;
   Millis duration() const;
-  /// A relative one starts from the folder of the file that has it.
+  /// A relative path starts from the folder of the file that has it.
   std::filesystem::path path() const;
   std::vector<Field> items() const;
   /// The entries written as [[name]].

@@ -1,10 +1,10 @@
+// States the highest `weight` of a [[plugin]] or [[device]].
 #pragma once
 
 #include <cstdint>
 
 namespace scoria::host {
 
-/// The highest `weight` of a [[plugin]] or [[device]].
 constexpr int64_t max_plugin_weight = 1'000;
 
 }  // namespace scoria::host

@@ -1,4 +1,4 @@
-// From a file to a TOML table, within limits of size and depth. Both functions throw InputError.
+// Reads a file into a TOML table, within limits of size and depth. Both functions throw InputError.
 #pragma once
 
 #include <filesystem>

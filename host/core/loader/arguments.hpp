@@ -1,3 +1,4 @@
+// Checks a plugin's configured arguments against its description.
 #pragma once
 
 #include "core/config/config.hpp"

@@ -1,3 +1,4 @@
+// Lets `plugin verify` intercept the calls into one plugin file.
 #pragma once
 
 #include <filesystem>

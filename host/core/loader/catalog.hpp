@@ -1,3 +1,4 @@
+// Lists the installed plugins and device backends, with what each offers.
 #pragma once
 
 #include "core/config/config.hpp"

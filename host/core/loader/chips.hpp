@@ -1,3 +1,4 @@
+// Registers the chip models of a device backend with the cluster.
 #pragma once
 
 #include "core/model/cluster.hpp"

@@ -1,4 +1,4 @@
-// Which plugin each thread is in, so that a crash or a hang can be laid at its door.
+// Tracks which plugin each thread is in, so that a crash or a hang can be attributed to it.
 #pragma once
 
 #include <atomic>
@@ -11,7 +11,7 @@ namespace scoria::host {
 /// has not returned for five seconds. A signal arrives each second, so system calls can end with EINTR.
 void watch_plugin_calls();
 
-/// Makes those lines match a log in JSON.
+/// Makes the reports of crashes and hangs match a log in JSON.
 void report_calls_as_json(bool json);
 
 /// A copy that is safe inside a log line and is never freed, since a signal handler may read it at any time.

@@ -1,3 +1,4 @@
+// Checks what a plugin says about itself, and copies it out of the plugin's file.
 #pragma once
 
 #include "base/json/document.hpp"
@@ -17,7 +18,6 @@ struct ArgumentSpec {
   bool accepts(Value value) const;
 };
 
-/// What a plugin says about itself, checked and copied out of its file.
 struct PluginDescription {
   std::string id;
   std::string version;

@@ -1,3 +1,4 @@
+// Implements the scoria_host table, through which a plugin calls the host.
 #pragma once
 
 #include <forward_list>
@@ -17,7 +18,7 @@ class HostServices {
   };
 
  public:
-  /// One lives for each call. If that is within another, the outer call's state is put aside meanwhile.
+  /// A Nesting lives for each call. During a call within another, it puts the outer call's state aside.
   class Nesting {
    public:
     explicit Nesting(HostServices& services) : services_(services) {

@@ -1,3 +1,4 @@
+// Creates one configured plugin, and makes every call into it.
 #pragma once
 
 #include "core/config/config.hpp"
@@ -16,7 +17,6 @@ enum class Refusal : uint8_t {
   Fault,      ///< The question has no such answer.
 };
 
-/// One configured plugin. Every call into it goes through here.
 class Instance {
  public:
   /// Throws InputError for a bad argument, and LoadError for anything else.
@@ -33,7 +33,7 @@ class Instance {
   void* self() const { return self_; }
   uint64_t fault_count() const { return log_.fault_count(); }
 
-  /// From now on. Two looks at the clock a call are nothing beside an API server, but would slow a
+  /// Starts to time calls. Reading the clock twice a call is nothing beside an API server, but would slow a
   /// simulation.
   void time_calls() { timed_ = true; }
   uint64_t timed_calls() const { return timed_calls_; }
@@ -76,10 +76,10 @@ class Instance {
     }
   }
 
-  /// Counts and logs it.
+  /// Counts and logs a fault, and returns it as a Status.
   Status fault(const char* hook, std::string_view cause);
 
-  /// Has the last copy hand `data` back to `release`, which may be null.
+  /// Returns a handle whose last copy passes `data` to `release`, which may be null.
   PluginData own(const char* hook, void* data, void (*release)(void*, void*), void* target);
 
  private:

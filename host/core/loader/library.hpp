@@ -1,3 +1,4 @@
+// Opens a plugin's .so file, once its permissions and header have been checked.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// Loads all that a configuration names, and gathers their hooks for the engine.
 #pragma once
 
 #include <chrono>

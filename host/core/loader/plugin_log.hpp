@@ -1,3 +1,4 @@
+// Logs one plugin's messages and faults. A hook can run millions of times, so neither may flood the log.
 #pragma once
 
 #include <atomic>
@@ -9,7 +10,6 @@
 
 namespace scoria::host {
 
-/// One plugin's messages and faults. A hook can run millions of times, so neither may flood the log.
 class PluginLog {
  public:
   PluginLog(std::string name, std::string file) : name_(std::move(name)), file_(std::move(file)) {}

@@ -1,19 +1,19 @@
+// Finds plugins and device backends by name in a list of folders.
 #pragma once
 
 #include "core/config/config.hpp"
 
 namespace scoria::host {
 
-/// The folders in which plugins and device backends are found by name.
 class SearchPath {
  public:
-  /// These, and then ../lib/scoria/{plugins,devices} beside the running binary.
+  /// Searches `plugin_dirs`, and then ../lib/scoria/{plugins,devices} beside the running binary.
   explicit SearchPath(std::vector<std::filesystem::path> plugin_dirs);
 
   /// Throws an InputError with the nearest installed name.
   std::filesystem::path locate(const PluginEntry& entry) const;
 
-  /// Folder by folder, each sorted. A file is left out if an earlier folder has its name.
+  /// Lists the files folder by folder, each sorted. A file is left out if an earlier folder has its name.
   std::vector<std::filesystem::path> installed() const;
 
  private:

@@ -1,4 +1,4 @@
-// Reading the structs that a plugin hands over, which may be shorter or longer than the host's.
+// Reads the structs that a plugin hands over, which may be shorter or longer than the host's.
 #pragma once
 
 #include <cstring>

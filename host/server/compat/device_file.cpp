@@ -53,7 +53,7 @@ void DeviceFile::apply(Draft& draft) {
   draft.notes.leftovers(settings_, "", {import_rules()["device_file"]});
 }
 
-/// Reports it as a whole, unless a loaded backend reads it.
+/// Reports the section as a whole, unless a loaded backend reads it.
 void DeviceFile::report_section(Value section, Draft& draft) {
   const auto reads_it = [&](const InstalledPlugin& plugin) {
     return reads_section(plugin, dialect_, section.key());

@@ -1,4 +1,4 @@
-// device-config.yaml, in HAMi's dialect or Volcano's.
+// Imports device-config.yaml, in HAMi's dialect or Volcano's.
 #pragma once
 
 #include "server/compat/draft.hpp"

@@ -1,4 +1,4 @@
-// The configuration that an import is making.
+// Holds the configuration that an import is making.
 #pragma once
 
 #include <list>

@@ -1,4 +1,4 @@
-// HAMi's scheduler: the flags of its two containers, and the profile of its kube-scheduler.
+// Imports HAMi's scheduler: the flags of its two containers, and the profile of its kube-scheduler.
 #pragma once
 
 #include "server/compat/device_file.hpp"

@@ -12,7 +12,7 @@ struct ImportOptions {
   std::vector<std::filesystem::path> plugin_dirs;
   /// Whether to go on without something whose loss could misplace pods.
   bool allow_missing = false;
-  /// For after the old scheduler's own.
+  /// This scheduler name is added after the old scheduler's own.
   std::string further_name;
   /// The JSON of a ConfigMap that Volcano would read from the cluster, or nothing if there is no such one.
   std::function<std::optional<std::string>(const std::string& namespace_name, const std::string& name)> fetch;

@@ -1,4 +1,4 @@
-// What an import cannot carry over.
+// Collects notes on what an import cannot carry over.
 #pragma once
 
 #include <array>

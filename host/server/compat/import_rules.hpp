@@ -1,10 +1,10 @@
+// Gives access to conf/import.yaml, which says how the old schedulers' settings translate.
 #pragma once
 
 #include "scoria/value.hpp"
 
 namespace scoria::host::migrate {
 
-/// The built-in copy of conf/import.yaml.
 Value import_rules();
 
 inline bool lists(Value list, std::string_view word) {

@@ -1,4 +1,4 @@
-// A scheduler's command line, read as Go's pflag reads it.
+// Reads a scheduler's command line as Go's pflag reads it.
 #pragma once
 
 #include "server/compat/setting.hpp"

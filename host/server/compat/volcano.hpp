@@ -1,4 +1,4 @@
-// volcano-scheduler.conf, and vc-scheduler's flags.
+// Imports volcano-scheduler.conf and vc-scheduler's flags.
 #pragma once
 
 #include "server/compat/draft.hpp"

@@ -187,7 +187,8 @@ class ConfReader {
     }
   }
 
-  /// Queue fields are no such rules: one that nothing implements gets a warning.
+  /// Notes the rules of pods that no loaded plugin implements. A queue's fields only get a warning, and are
+  /// left out.
   void report_unloaded_rules() {
     for (const InstalledPlugin& plugin : draft_.installed) {
       std::vector<std::string> rules = plugin.description.implements;

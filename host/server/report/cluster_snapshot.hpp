@@ -1,5 +1,5 @@
-// A compact copy of what people and dashboards see of a cluster. It is quick to take and points at nothing in
-// the cluster, so the slow work of spelling it out can be done on another thread.
+// Takes a compact copy of what people and dashboards see of a cluster. It is quick to take and points at
+// nothing in the cluster, so the slow work of formatting it can be done on another thread.
 #pragma once
 
 #include <memory_resource>

@@ -1,5 +1,5 @@
-// Gauges in Prometheus's text format. A registry would hold every series at once, which for a large cluster's
-// cards is hundreds of megabytes.
+// Streams gauges in Prometheus's text format. A registry would hold every series at once, which for a large
+// cluster's cards is hundreds of megabytes.
 #pragma once
 
 #include <initializer_list>

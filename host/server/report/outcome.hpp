@@ -1,4 +1,4 @@
-// What became of a cluster's pods, groups and queues, in the terms that reports use.
+// Describes what became of a cluster's pods, groups and queues, in the terms that reports use.
 #pragma once
 
 #include "core/model/cluster.hpp"

@@ -1,4 +1,4 @@
-// The metrics that describe the cluster, under Scoria's names and under those of the schedulers it replaces.
+// Writes the cluster's metrics, under Scoria's names and under those of the schedulers that it replaces.
 #pragma once
 
 #include "server/report/cluster_snapshot.hpp"
@@ -20,10 +20,10 @@ struct MetricChoice {
   bool hami_legacy = false;
 };
 
-/// All that are chosen.
+/// Writes all the series that are chosen.
 void write_snapshot_metrics(const ClusterSnapshot& snapshot, const MetricChoice& choice, Exposition& out);
 
-// Its parts. Each writes nothing unless it is chosen.
+// These write the series under Volcano's and HAMi's names, and nothing unless those are chosen.
 void write_volcano_metrics(const ClusterSnapshot& snapshot, const MetricChoice& choice, Exposition& out);
 void write_hami_metrics(const ClusterSnapshot& snapshot, const MetricChoice& choice, Exposition& out);
 

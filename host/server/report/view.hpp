@@ -1,3 +1,4 @@
+// Writes the HTML view of a cluster.
 #pragma once
 
 #include "base/text_sink.hpp"

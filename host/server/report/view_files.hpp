@@ -1,4 +1,4 @@
-// The built-in copies of the files in view/.
+// Declares the built-in copies of the files in view/.
 #pragma once
 
 #include <string_view>

@@ -24,7 +24,7 @@ Value find_container(Value pod, const Test& test) {
   return {};
 }
 
-/// Either would get cards that the scheduler has not booked.
+/// A pod that names its node or is privileged would get cards that the scheduler has not allocated.
 Status check_pod_with_cards(Value pod) {
   if (const std::string_view node = pod["spec"]["nodeName"].text(); !node.empty()) {
     return {Status::No, concat("a pod with cards cannot set nodeName (", node,

@@ -1,4 +1,4 @@
-// What the webhook does to a new pod. The device backends supply the changes.
+// Decides what the webhook does to a new pod. The device backends supply the changes.
 #pragma once
 
 #include "core/hooks/hooks.hpp"
@@ -14,7 +14,7 @@ struct Admitted {
 /// Calls into plugins, so it is for one thread at a time.
 class Admission {
  public:
-  /// All three must outlive it.
+  /// The cluster, the hooks and the settings must outlive this object.
   Admission(const Cluster& cluster, Hooks& hooks, const Settings& settings);
 
   /// Admitting the result again changes nothing.

@@ -1,3 +1,4 @@
+// Serves a certificate chain and its key from PEM files that may be replaced at any time.
 #pragma once
 
 #include <openssl/types.h>
@@ -9,7 +10,6 @@
 
 namespace scoria::host {
 
-/// A certificate chain and its key, in PEM files that may be replaced at any time.
 class Certificate {
  public:
   /// Throws InputError or kube::ConfigError.

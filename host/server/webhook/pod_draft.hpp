@@ -1,3 +1,4 @@
+// Applies the backends' edits to a pod, and turns them into a JSON Patch.
 #pragma once
 
 #include "core/hooks/hooks.hpp"

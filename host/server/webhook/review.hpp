@@ -1,4 +1,4 @@
-// The AdmissionReview v1 protocol.
+// Speaks the AdmissionReview v1 protocol.
 #pragma once
 
 #include <functional>

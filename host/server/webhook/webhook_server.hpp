@@ -1,3 +1,4 @@
+// Serves POST /webhook and GET /healthz over TLS, on threads of its own.
 #pragma once
 
 #include <filesystem>
@@ -6,7 +7,6 @@
 
 namespace scoria::host {
 
-/// Serves POST /webhook and GET /healthz over TLS, on threads of its own.
 class WebhookServer {
  public:
   struct Options {

@@ -1,4 +1,4 @@
-// Several configurations on one trace, side by side.
+// Reports the results of several configurations on one trace, side by side.
 #pragma once
 
 #include "tools/replay/play.hpp"
@@ -11,7 +11,7 @@ struct Candidate {
   std::vector<Measurements> runs;
 
   double mean(size_t figure) const;
-  /// Between the seeds. 0 for a single run.
+  /// Returns the standard deviation between the seeds, which is 0 for a single run.
   double deviation(size_t figure) const;
   /// "96.21 ± 0.08", or the value alone for a single run.
   std::string summary(size_t figure) const;

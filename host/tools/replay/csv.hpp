@@ -1,4 +1,4 @@
-// CSV as programs and spreadsheets save it.
+// Reads CSV as programs and spreadsheets save it.
 #pragma once
 
 #include <filesystem>

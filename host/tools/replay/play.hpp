@@ -1,4 +1,4 @@
-// The two ways to play a trace, and what one run measures.
+// Plays a trace by one of two protocols, and measures the run.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// The engine and its plugins, with a trace's nodes and pods as Kubernetes objects.
+// Runs the engine and its plugins on a trace's nodes and pods, made into Kubernetes objects.
 #pragma once
 
 #include "core/engine/engine.hpp"
@@ -22,7 +22,7 @@ class ReplayCluster {
 
   void submit(PodId id, const TracePod& pod);
   void remove(PodId id);
-  /// From the start.
+  /// Sets the clock, which counts from the start of the trace.
   void set_time(Millis time);
 
   /// Schedules until the engine rests, and returns the pods that it has bound.

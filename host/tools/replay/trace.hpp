@@ -1,4 +1,4 @@
-// Traces in the CSV format of Alibaba's 2023 GPU trace, known as openb.
+// Reads traces in the CSV format of Alibaba's 2023 GPU trace, known as openb.
 #pragma once
 
 #include <string>

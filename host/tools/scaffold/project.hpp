@@ -1,4 +1,4 @@
-// A vendor's new project: the files of sdk/templates/common and sdk/templates/KIND, with @NAME@ filled in.
+// Writes a vendor's new project from sdk/templates/common and sdk/templates/KIND, with @NAME@ filled in.
 #pragma once
 
 #include <string>

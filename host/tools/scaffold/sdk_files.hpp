@@ -1,3 +1,4 @@
+// Declares the built-in copy of the SDK and its templates.
 #pragma once
 
 #include <span>
@@ -10,7 +11,6 @@ struct SdkFile {
   std::string_view text;
 };
 
-/// The built-in copy of the SDK and its templates.
 std::span<const SdkFile> sdk_files();
 
 }  // namespace scoria::host

@@ -1,4 +1,4 @@
-// What expect.toml says. Each `place` is the "file:line" of a table.
+// Reads expect.toml, and compares an outcome with it. Each `place` is the "file:line" of a table.
 #pragma once
 
 #include <filesystem>

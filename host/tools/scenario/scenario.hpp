@@ -1,4 +1,4 @@
-// A scenario is a folder with a cluster, a configuration and the right outcome. See docs/scenarios.md.
+// Finds and runs scenarios: folders with a cluster, a configuration and the right outcome.
 #pragma once
 
 #include <filesystem>

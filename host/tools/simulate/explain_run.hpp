@@ -1,3 +1,4 @@
+// Runs a simulation for `scoria explain`.
 #pragma once
 
 #include "tools/simulate/simulation.hpp"

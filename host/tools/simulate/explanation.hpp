@@ -1,4 +1,4 @@
-// The text of `scoria explain`.
+// Formats the sections that `scoria explain` prints.
 #pragma once
 
 #include "core/model/diagnosis.hpp"

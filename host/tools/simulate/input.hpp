@@ -1,4 +1,4 @@
-// The objects of a simulation's input that anything uses.
+// Selects the objects of a simulation's input that anything uses.
 #pragma once
 
 #include "k8s/objects/manifests.hpp"

@@ -1,4 +1,4 @@
-// Where a simulation's objects come from.
+// Reads a simulation's objects from files or from a live cluster.
 #pragma once
 
 #include <filesystem>

@@ -33,7 +33,7 @@ class ObjectMaker {
   void add_pod(const InputObject& workload, Value pod_template, std::string_view name, const OwnerName& owner,
                const PodExtras& extras);
 
-  /// It has the workload's labels and annotations.
+  /// Adds an owner that has the workload's labels and annotations.
   void add_owner(const InputObject& workload, const OwnerName& owner);
   void add_group(const InputObject& workload, std::string_view name, const OwnerName& owner, Value spec);
 

@@ -1,3 +1,4 @@
+// Formats the outcome of a simulation as JSON or as tables.
 #pragma once
 
 #include "base/text_sink.hpp"
@@ -5,7 +6,7 @@
 
 namespace scoria::host {
 
-/// One line for each pod, group and queue.
+/// Writes JSON with one line for each pod, group and queue.
 void write_json(const Outcome& outcome, const TextSink& sink);
 
 /// Returns tables of who is where, who waits or was evicted and why, the groups and the queues.

@@ -1,11 +1,11 @@
+// Tells which pods, ReplicaSets and PodGroups of the input belong to which workload. It goes by names,
+// because a manifest that is laid over a cluster has no UID.
 #pragma once
 
 #include "tools/simulate/input.hpp"
 
 namespace scoria::host {
 
-/// Which pods, ReplicaSets and PodGroups of the input belong to which workload. It goes by names, because a
-/// manifest that is laid over a cluster has no UID.
 class OwnerIndex {
  public:
   /// The objects must outlive it. Throws InputError.
@@ -17,7 +17,7 @@ class OwnerIndex {
   /// Whether it is a ReplicaSet whose Deployment is in the input.
   bool has_deployment(const InputObject& object) const;
 
-  /// That of the input, if there is one.
+  /// Returns the input's pod of that name, if there is one.
   Value pod_named(std::string_view namespace_name, std::string_view name) const;
   bool has_group(std::string_view namespace_name, std::string_view name) const;
 

@@ -1,3 +1,4 @@
+// Remembers what the engine does not: the order of pods, their Bindings, and those that were evicted.
 #pragma once
 
 #include <deque>
@@ -6,19 +7,18 @@
 
 namespace scoria::host {
 
-/// What the engine does not remember of pods: their order, their Bindings, and those that were evicted.
 class PodHistory {
  public:
-  /// Both must outlive it.
+  /// The cluster and the settings must outlive this object.
   PodHistory(const Cluster& cluster, const Settings& settings) : cluster_(cluster), settings_(settings) {}
 
   void reserve(size_t pods) { by_name_.reserve(pods); }
 
   /// Returns the UID of another pod that had its name until now.
   std::optional<std::string> note(const PodObject& pod);
-  /// The engine never sees such a pod.
+  /// Notes a pod that the webhook has denied, which the engine never sees.
   void note_denial(const PodObject& pod, std::string_view reason);
-  /// While its victims are still on the books.
+  /// Call this while the decision's victims are still in the cluster.
   void note(const Decision& decision);
   void note_removal(std::string_view namespace_name, std::string_view name);
 

@@ -1,3 +1,4 @@
+// Takes the steps before a Binding in a simulation, which has no API server and no controllers.
 #pragma once
 
 #include "core/engine/engine.hpp"
@@ -5,8 +6,8 @@
 
 namespace scoria::host {
 
-/// The steps before a Binding, with no API server and no controllers: every write lands at once, and what is
-/// then only awaited counts as done. Since it never happens, such a bind is ended only when its pod goes.
+/// Every write lands at once, and what is then only awaited counts as done. Since that never happens, such a
+/// bind is ended only when its pod goes.
 class Prebinds {
  public:
   Prebinds(Engine& engine, const Hooks& hooks) : engine_(engine), hooks_(hooks) {}

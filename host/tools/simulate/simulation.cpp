@@ -18,7 +18,7 @@ Config without_owner_wait(Config config) {
   return config;
 }
 
-/// Its UID, or nothing.
+/// Returns the UID of the pod that the change concerns, or an empty string.
 std::string pod_changed_by(const Change& change) {
   if (const auto* pod = std::get_if<PodObject>(&change)) return pod->meta.uid;
   if (const auto* gone = std::get_if<PodGone>(&change)) return gone->uid;
@@ -65,8 +65,8 @@ void Simulation::load(std::span<const Manifest> manifests) {
   }
 }
 
-/// Between the first nodes and the first jobs. It spares the tables their growth, and the engine a second
-/// pass over all jobs for the new queues and total.
+/// This runs between the first nodes and the first jobs. It spares the tables their growth, and the engine a
+/// second pass over all jobs for the new queues and total.
 void Simulation::expect(std::span<const InputObject> objects) {
   engine_.settle();
   cluster_.pods.reserve(objects.size());
@@ -99,7 +99,7 @@ bool Simulation::read(const InputObject& object, const Document& document) {
   return !changes_.empty();
 }
 
-/// For a pod that has been read as it was written, so that errors name their line. False if it is denied.
+/// Returns false if the webhook denies the pod. It was first read as written, so that errors name their line.
 bool Simulation::admit(const InputObject& pod) {
   if (!pod.root()["spec"]["nodeName"].text().empty()) return true;
   const Admitted admitted = admission_->admit(pod.document);

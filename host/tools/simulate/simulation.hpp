@@ -1,4 +1,4 @@
-// A cluster inside the process: the engine and its plugins, with manifests in place of an API server.
+// Runs the engine and its plugins inside the process, with manifests in place of an API server.
 #pragma once
 
 #include "core/engine/engine.hpp"

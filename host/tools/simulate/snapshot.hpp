@@ -1,4 +1,4 @@
-// A cluster's objects as one file that `simulate` reads.
+// Writes a cluster's objects as one file that `simulate` reads.
 #pragma once
 
 #include "core/config/config.hpp"

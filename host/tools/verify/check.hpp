@@ -23,7 +23,7 @@ template <typename... Parts>
   throw Failure(concat(parts...));
 }
 
-/// Say why, and how to supply what is lacking.
+/// Skips the check. The parts say why, and how to supply what is lacking.
 template <typename... Parts>
 [[noreturn]] void skip(const Parts&... parts) {
   throw NothingToCheck(concat(parts...));

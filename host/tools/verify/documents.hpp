@@ -1,4 +1,4 @@
-// Making and changing the JSON objects that the checks feed to the host.
+// Makes and changes the JSON objects that the checks feed to the host.
 #pragma once
 
 #include "base/json/document.hpp"

@@ -1,4 +1,4 @@
-// What a shared object's file says, read without loading it. A malformed file is a Failure.
+// Reads a shared object's header and tables without loading it. A malformed file is a Failure.
 #pragma once
 
 #include <filesystem>

@@ -1,10 +1,11 @@
+// Calls one hook about one pod as the engine would, and gives its answers as text that can be compared.
 #pragma once
 
 #include "tools/verify/verify_cluster.hpp"
 
 namespace scoria::host::verify {
 
-/// One hook's view of one pod, signed and prepared as the engine would. It must not outlive the bench.
+/// A probe has signed and prepared its pod, and must not outlive the cluster.
 class HookProbe {
  public:
   /// One for each of the plugin's predicate, score and chips that has anything to say about the pod.
@@ -13,20 +14,20 @@ class HookProbe {
   /// The function that ask() calls.
   std::string_view hook() const;
 
-  /// Equal for two questions if the host would take one's answers for the other's.
+  /// Two probes have equal shapes if the host would take one's answers for the other's.
   const std::string& shape() const { return shape_; }
   bool is_volatile() const { return preparation_.is_volatile; }
-  /// Otherwise `prepare` skipped or refused, and no node may be asked about.
+  /// If `prepare` skipped or refused the pod, no node may be asked about.
   bool is_prepared() const { return preparation_.answer.kind == Status::Yes; }
-  /// What it said before it saw any node.
+  /// Describes what the hook said before it saw any node.
   std::string prepare_result() const;
 
-  /// Those that the host could ask it about.
+  /// Returns the nodes that the host could ask the hook about.
   std::vector<const Node*> askable(std::span<const Node* const> nodes) const;
-  /// In one batch. There is an answer for each node.
+  /// Asks about the nodes in one batch, and returns an answer for each.
   std::vector<std::string> ask(std::span<const Node* const> nodes) const;
 
-  // For a chip.
+  // The members below are only for the probe of a chip.
   const void* prepared() const { return preparation_.data.get(); }
   const Ask& least_charge() const { return least_charge_; }
   std::vector<Proposal> proposals(const Node& node, uint32_t limit, bool for_ranking = false) const;

@@ -1,3 +1,4 @@
+// Watches every call into the plugin under test for faults and stray writes.
 #pragma once
 
 #include <forward_list>
@@ -10,8 +11,8 @@
 
 namespace scoria::host::verify {
 
-/// Sees every call into the plugin. The plugin gets copies of its arguments between guard words, so that a
-/// stray write is noticed, and harms nothing.
+/// The plugin gets copies of its arguments between guard words, so that a stray write is noticed and
+/// harmless.
 class Monitor final : public CallTap {
  public:
   using CallTap::CallTap;
@@ -19,13 +20,13 @@ class Monitor final : public CallTap {
   scoria_status pass(std::string_view hook, void* args, const Callee& callee) override;
   void note_fault(std::string_view hook, std::string_view cause) override;
 
-  /// The first that the host counted, or empty.
+  /// Returns the first fault that the host counted, or an empty string.
   const std::string& fault() const { return fault_; }
   /// Fails the check if the host has counted a fault.
   void expect_no_fault() const;
   /// The first write to anything but an output, or empty.
   const std::string& stray_write() const { return stray_write_; }
-  /// Those that had more to say than SCORIA_SKIP.
+  /// Returns the hooks that had more to say than SCORIA_SKIP.
   const std::set<std::string>& answering_hooks() const { return answering_hooks_; }
 
   /// Argument structs and the host's table end in fields that this ABI does not have.

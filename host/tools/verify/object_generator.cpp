@@ -89,7 +89,7 @@ std::vector<Trait> usual_traits() {
   };
 }
 
-/// The first healthy one.
+/// Returns the first healthy card of the chip, or null.
 const CardSpec* any_card(const Cluster& cluster, ChipIndex chip) {
   for (NodeIndex index = 0; index < cluster.nodes.slots(); ++index) {
     const Node* node = cluster.nodes.at(index);

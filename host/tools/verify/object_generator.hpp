@@ -1,4 +1,4 @@
-// Seeded nodes, pods, groups and queues, for plugins that come without samples.
+// Generates nodes, pods, groups and queues from a seed, for plugins that come without samples.
 #pragma once
 
 #include <functional>
@@ -34,24 +34,24 @@ class ObjectGenerator {
     return items.begin()[rng_.below(items.size())];
   }
 
-  /// Queues, priority classes and groups.
+  /// Makes the queues, the priority class and the groups that generated pods name.
   std::vector<Document> cluster_objects();
 
-  /// It has cards of every chip. The first few numbers give plain nodes whose cards are all alike.
+  /// Makes a node with cards of every chip. The first few numbers give plain nodes whose cards are all alike.
   Document node(std::string_view name, size_t number);
 
   /// Ways to ask for a chip, sized by the cards that the cluster has. A backend may refuse many of them.
   std::vector<Limits> requests(ChipIndex index) const;
 
-  /// Without traits, and with one container.
+  /// Makes a pod without traits, and with one container.
   static Document plain_pod(std::string_view name, const Limits& limits);
-  /// Its containers, init containers and sidecars ask for some of these.
+  /// Makes a pod whose containers, init containers and sidecars ask for some of the requests.
   Document pod_asking(std::string_view name, std::span<const Limits> requests);
   Limits cpu_and_memory();
 
   /// The usual fields of a pod, and each key as a label and as an annotation.
   std::vector<Trait> traits() const;
-  /// Perhaps with a group, a queue and some traits.
+  /// May give the pod a group, a queue and some traits.
   Document with_random_traits(Document pod);
 
  private:

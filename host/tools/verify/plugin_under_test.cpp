@@ -36,7 +36,7 @@ std::vector<std::string> keys_in(const std::filesystem::path& file) {
   return keys;
 }
 
-/// The first of the built-in configuration, if it is installed.
+/// Returns the first backend of the built-in configuration, if it is installed.
 std::vector<PluginEntry> any_backend() {
   const PluginEntry first = load_config(std::nullopt).devices.at(0);
   for (const std::filesystem::path& file : SearchPath({}).installed()) {

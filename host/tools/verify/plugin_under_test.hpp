@@ -1,3 +1,4 @@
+// Loads the plugin under test in the process of one check.
 #pragma once
 
 #include "core/config/config.hpp"
@@ -24,7 +25,7 @@ struct LoneInstance {
   Instance instance;
 };
 
-/// The plugin under test, in the process of one check. Its file stays loaded, and so do its statics.
+/// The plugin's file stays loaded for the whole check, and so do its statics.
 class PluginUnderTest {
  public:
   /// Throws InputError if the plugin refuses arguments that the user gave.

@@ -1,17 +1,17 @@
+// Records all that a plugin says in one cluster, in words that can be compared with another run's.
 #pragma once
 
 #include "tools/verify/verify_cluster.hpp"
 
 namespace scoria::host::verify {
 
-/// All that a plugin said on one bench, in words that compare across benches.
 class Transcript {
  public:
   /// Asks each hook about the cluster as it stands.
   void survey(VerifyCluster& fixture);
   /// Lets the engine schedule until it rests.
   void schedule(VerifyCluster& fixture);
-  /// Both, and then a survey of what is left and of one pod that wants room made.
+  /// Surveys and schedules, does both again with a pod that needs victims, and then lets some pods go.
   void play(VerifyCluster& fixture);
 
   /// Fails at the first difference. `when` tells how the other came about, such as "the second time".

@@ -1,4 +1,4 @@
-// `scoria plugin verify`: the conformance checks of one plugin file, which this process never loads.
+// Runs the conformance checks of `scoria plugin verify` on one file, which this process never loads.
 #pragma once
 
 #include <chrono>

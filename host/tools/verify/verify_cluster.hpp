@@ -1,3 +1,4 @@
+// Runs the real loader and engine around one instance of the plugin. Equal calls give equal clusters.
 #pragma once
 
 #include "tools/simulate/simulation.hpp"
@@ -12,7 +13,6 @@ class Unloadable : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The real loader and engine around one instance of the plugin. Equal calls give equal clusters.
 class VerifyCluster {
  public:
   static constexpr size_t usual_nodes = 10;
@@ -23,9 +23,9 @@ class VerifyCluster {
   /// Another `variant` gives another cluster. Throws Unloadable.
   VerifyCluster(const PluginUnderTest& tested, const Document& arguments, uint64_t variant = 0);
 
-  /// The samples' nodes and copies of them, and made ones.
+  /// Adds the samples' nodes, copies of them, and made nodes.
   void add_nodes(size_t count);
-  /// The other samples, with queues, groups and so many made pods, some of which run already.
+  /// Adds the samples that are not nodes, and queues, groups and made pods, some of which run already.
   void add_work(size_t pod_count);
   void populate(size_t node_count = usual_nodes, size_t pod_count = usual_pods);
 
@@ -34,7 +34,7 @@ class VerifyCluster {
   const Pod* add_pod(const Document& pod);
   /// Adds a node under another name, with copies of the objects that report its cards.
   const Node* add_copy(Value node, std::string_view name);
-  /// Only makes those copies.
+  /// Copies the objects that report a node's cards for another node, without adding them.
   std::vector<Manifest> copy_objects_of(std::string_view node, std::string_view copy) const;
   /// Makes a pod run on a node.
   const Pod* add_pod(Value pod, std::string_view node);
@@ -44,14 +44,14 @@ class VerifyCluster {
   /// A name that no object has.
   std::string new_name(std::string_view stem) { return concat("verify-", stem, "-", names_++); }
 
-  /// All three in a fixed order.
+  /// Nodes, pods and jobs are each listed in a fixed order.
   std::vector<const Node*> nodes() const;
   std::vector<Pod*> pods(PodState state) const;
   std::vector<const Job*> jobs() const;
 
   /// The waiting pods of the samples, as they were given or as their workloads made them.
   const std::vector<Document>& sample_pods() const { return sample_pods_; }
-  /// Those that ask for this chip.
+  /// Returns the waiting pods of the samples that ask for this chip.
   std::vector<Document> sample_pods(ChipIndex chip) const;
 
   /// Whether the hooks of chips are the plugin's own.

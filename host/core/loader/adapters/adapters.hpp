@@ -1,5 +1,5 @@
-// The engine's hook interfaces over a plugin's C tables. Adapters run on the hot path: they allocate and
-// format only for what they return, or for a refusal or a fault.
+// Implements the engine's hook interfaces over a plugin's C tables. Adapters run on the hot path, so they
+// allocate and format only for what they return, or for a refusal or a fault.
 #pragma once
 
 #include "core/loader/instance.hpp"

@@ -107,7 +107,7 @@ class DepartureAdapter final : public Adapter<DepartureHook, scoria_observe> {
   }
 };
 
-/// These go into the path and the query of a watch.
+/// Namespaces and labels go into the path and the query of a watch, so they must need no escaping.
 bool is_plain_name(std::string_view name, std::string_view marks) {
   return std::ranges::all_of(name, [marks](unsigned char letter) {
     return std::isalnum(letter) != 0 || marks.find(static_cast<char>(letter)) != std::string_view::npos;

@@ -1,4 +1,4 @@
-// What predicates, scores and chips have in common.
+// Implements the signing and preparing of pods, which predicates, scores and chips have in common.
 #pragma once
 
 #include "core/loader/adapters/adapters.hpp"

@@ -93,7 +93,7 @@ class History {
     for (const Node* node : nodes) {
       const PodOnNode pair{fixture_, chip_, pod, *probe, *node, probe->proposals(*node, many_proposals)};
       inspect(pair);
-      // Mostly the first node with room.
+      // The pod mostly goes to the first node with room.
       if (pair.proposals.empty() || (bound && fixture_.generator().rng().below(8) != 0)) continue;
       const Proposal grants = choose(pair.proposals);
       if (!overcommitted_chip(pod, pair.allocation(grants)))
@@ -102,7 +102,7 @@ class History {
     return bound;
   }
 
-  /// Often the one with the first card, so that it fills up.
+  /// Often chooses the proposal with the first card, so that this card fills up.
   Proposal choose(const std::vector<Proposal>& proposals) {
     if (fixture_.generator().rng().below(2) == 0) return fixture_.generator().one_of(proposals);
     return std::ranges::min(proposals, {},

@@ -1,15 +1,15 @@
-// What the checks of a device backend share.
+// Sets up the cluster, and counts the cases, for the checks of a device backend.
 #pragma once
 
 #include "tools/verify/hook_probe.hpp"
 
 namespace scoria::host::verify {
 
-/// A bench with nodes and samples, but no made pods. Skips the check unless the plugin is a backend, and
-/// fails it if the backend observes objects and finds no card.
+/// Makes a cluster with nodes and samples, but no made pods. Skips the check unless the plugin is a backend,
+/// and fails it if the backend observes objects and finds no card.
 std::unique_ptr<VerifyCluster> device_fixture(const PluginUnderTest& tested, const Document& arguments);
 
-/// Those with a healthy one.
+/// Returns the nodes that have a healthy card of the chip.
 std::vector<const Node*> nodes_with_cards(const VerifyCluster& fixture, ChipIndex chip);
 
 /// The pod as the API server has it once it is bound with these grants. Fails if `encode` refuses.

@@ -1,4 +1,4 @@
-// The checks that only read the file.
+// Declares the checks that read the plugin's file without loading it.
 #pragma once
 
 #include <filesystem>

@@ -13,7 +13,7 @@ namespace {
 
 using Nodes = std::vector<const Node*>;
 
-/// Either side of a word of 64 bits.
+/// These sizes lie on either side of a word of 64 bits.
 constexpr auto awkward_counts = std::to_array<size_t>({0, 1, 63, 64, 65});
 
 void need_node_hooks(const PluginUnderTest& tested) {
@@ -252,7 +252,7 @@ std::string check_own_outputs(PluginUnderTest& tested) {
 }
 
 std::string check_repeatable(PluginUnderTest& tested) {
-  // The first bench stays, so that nothing of the second has the same address.
+  // The first cluster stays, so that nothing of the second has the same address.
   std::array<std::optional<VerifyCluster>, 2> fixtures;
   std::array<Transcript, 2> plays;
   for (size_t i = 0; i < fixtures.size(); ++i) {

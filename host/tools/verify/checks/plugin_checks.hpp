@@ -1,4 +1,4 @@
-// The checks that load the plugin. docs/verify.md says what each demands.
+// Declares the checks that load the plugin. docs/verify.md says what each demands.
 #pragma once
 
 #include "tools/verify/plugin_under_test.hpp"

@@ -11,7 +11,7 @@
 namespace scoria::host::verify {
 namespace {
 
-/// For checks that make many benches.
+/// Checks that make many clusters keep each of them small.
 constexpr size_t few_nodes = 2;
 constexpr size_t few_pods = 6;
 
@@ -77,7 +77,7 @@ std::vector<std::string> wrong_values(uint32_t type) {
   }
 }
 
-/// Also its default with one wrong field, in a table or in the first row of a list.
+/// Returns wrong values of the argument's type, and copies of its default with one wrong field.
 std::vector<Document> wrong_values(const ArgumentSpec& spec) {
   std::vector<Document> values;
   for (const std::string& text : wrong_values(spec.type)) values.push_back(json(text));
@@ -93,7 +93,7 @@ std::vector<Document> wrong_values(const ArgumentSpec& spec) {
   return values;
 }
 
-/// As JSON. Empty for a list or a table.
+/// Returns a different value of the same type as JSON, or an empty string for a list or a table.
 std::string other_value(Value now) {
   if (now.kind() == SCORIA_BOOLEAN) return now.boolean() == true ? "false" : "true";
   if (now.kind() == SCORIA_NUMBER) return now.number() == 2.0 ? "3" : "2";
