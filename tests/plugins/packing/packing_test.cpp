@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "plugins/packing/traces.hpp"
 #include "support/test_cluster.hpp"
 #include "tools/replay/play.hpp"
+#include "tools/replay/traces.hpp"
 
 namespace scoria::host {
 namespace {

@@ -3,9 +3,9 @@
 
 #include "base/input_error.hpp"
 #include "base/json/reader.hpp"
-#include "plugins/packing/traces.hpp"
 #include "tools/replay/comparison.hpp"
 #include "tools/replay/replay_cluster.hpp"
+#include "tools/replay/traces.hpp"
 
 namespace scoria::host {
 namespace {
