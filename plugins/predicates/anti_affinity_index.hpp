@@ -6,7 +6,9 @@
 #pragma once
 
 #include <bitset>
+#include <set>
 #include <unordered_set>
+#include <utility>
 
 #include "scoria/kit/topology.hpp"
 
@@ -23,29 +25,54 @@ struct Aversion {
   std::string identity;
   PodSelector selector;
   std::shared_ptr<Topology> topology;
+  bool anchored;                                 ///< It selects only pods that have one certain label.
   std::unordered_map<uint32_t, int32_t> placed;  ///< Its owners, counted by node index.
   std::unordered_set<size_t> expected;           ///< Hashed UIDs of owners that may yet be placed.
 
   bool idle() const { return placed.empty() && expected.empty(); }
 };
 
-/// A running pod may have any number of terms, so those of one topology are counted together. A key that no
-/// owner's node has costs nothing for the other nodes.
-inline std::unordered_map<const Topology*, DomainCounts> count_owners(
-    std::span<const std::shared_ptr<Aversion>> anti_affinities, const Cluster& cluster) {
-  std::unordered_map<const Topology*, DomainCounts> by_topology;
-  for (const auto& aversion : anti_affinities) {
-    Topology& topology = *aversion->topology;
-    const auto labelled = [&](const auto& owners) {
-      const Node* node = cluster.nodes[owners.first];
-      return node != nullptr && Value(node->labels)[topology.key()].raw() != nullptr;
-    };
-    if (std::ranges::none_of(aversion->placed, labelled)) continue;
-    DomainCounts& counts = by_topology.try_emplace(&topology, topology).first->second;
-    for (const auto& [node, owners] : aversion->placed) counts.add(node, owners);
+/// The terms that select some pods. A running pod may have any number, so those of one topology are counted
+/// together, and again only after an owner or a node has changed.
+class AversionSet {
+ public:
+  using List = std::vector<std::shared_ptr<Aversion>>;
+  using Counts = std::unordered_map<const Topology*, DomainCounts>;
+
+  /// `moves` must rise whenever an owner of any of the terms is placed or taken away.
+  AversionSet(List terms, const uint64_t& moves) : terms_(std::move(terms)), moves_(moves) {
+    std::ranges::sort(terms_, {}, [](const auto& aversion) { return aversion->serial; });
+    for (const auto& aversion : terms_) signature_ += concat(" ", aversion->serial);
   }
-  return by_topology;
-}
+
+  bool empty() const { return terms_.empty(); }
+  const std::string& signature() const { return signature_; }
+
+  const Counts& owners(const Cluster& cluster) const {
+    const std::pair now(moves_, cluster.node_revision);
+    if (std::exchange(counted_at_, now) == now) return counts_;
+    counts_.clear();
+    for (const auto& aversion : terms_) {
+      Topology& topology = *aversion->topology;
+      // A key that no owner's node has must cost nothing for the other nodes.
+      const auto labelled = [&](const auto& entry) {
+        const Node* node = cluster.nodes[entry.first];
+        return node != nullptr && Value(node->labels)[topology.key()].raw() != nullptr;
+      };
+      if (std::ranges::none_of(aversion->placed, labelled)) continue;
+      DomainCounts& counts = counts_.try_emplace(&topology, topology).first->second;
+      for (const auto& [node, count] : aversion->placed) counts.add(node, count);
+    }
+    return counts_;
+  }
+
+ private:
+  List terms_;
+  const uint64_t& moves_;
+  std::string signature_;
+  mutable std::optional<std::pair<uint64_t, uint64_t>> counted_at_;
+  mutable Counts counts_;
+};
 
 /// A Bloom filter of the pods that have been signed, since the host does not say which of them still wait.
 class SignedPods {
@@ -91,7 +118,8 @@ class SignedPods {
 
 class AntiAffinityIndex {
  public:
-  using List = std::vector<std::shared_ptr<Aversion>>;
+  using List = AversionSet::List;
+  using Sets = std::vector<std::shared_ptr<const AversionSet>>;
 
   AntiAffinityIndex(Host host, Surroundings& surroundings) : host_(host), surroundings_(surroundings) {}
 
@@ -123,6 +151,8 @@ class AntiAffinityIndex {
       } else if (bound) {
         aversion->expected.erase(uid);
       }
+      ++(aversion->anchored ? anchored_moves_ : unanchored_moves_);
+      if (placement.trial == 0) note_if_idle(*aversion);
     }
     if (keeps) kept_.emplace(text(pod.uid), std::move(terms));
   }
@@ -131,7 +161,9 @@ class AntiAffinityIndex {
     for (const Value term : required_terms(pod, "podAntiAffinity")) {
       try {
         const auto known = by_identity_.find(identity_of(PodSelector::of_affinity(term, pod), term));
-        if (known != by_identity_.end()) known->second->expected.erase(hash_of(text(pod.uid)));
+        if (known == by_identity_.end()) continue;
+        known->second->expected.erase(hash_of(text(pod.uid)));
+        note_if_idle(*known->second);
       } catch (const Refusal&) {
         continue;  // A malformed term was never recorded.
       }
@@ -140,34 +172,23 @@ class AntiAffinityIndex {
 
   /// Signatures say which terms select a pod, and that can depend on its namespace's labels.
   void namespace_relabelled(std::string_view name) {
+    forget_matches();
     if (namespace_labels_matter_ && signed_.may_be_in(name)) sign_all_again();
   }
   void note_selector(const PodSelector& selector) {
     namespace_labels_matter_ |= !selector.namespace_labels().requirements().empty();
   }
 
-  /// The terms that select the pod, oldest first.
-  List against(const Pod& pod) {
-    List found;
-    if (by_identity_.empty()) return found;
-    const auto search = [&](size_t anchor) {
-      for (auto [entry, end] = by_anchor_.equal_range(anchor); entry != end;) {
-        const std::shared_ptr<Aversion>& aversion = entry->second;
-        if (!aversion->selector.matches(pod, surroundings_.namespaces())) {
-          ++entry;
-        } else if (aversion->idle()) {
-          // An idle term is kept only while it can come back without any pod having missed it.
-          by_identity_.erase(aversion->identity);
-          entry = by_anchor_.erase(entry);
-        } else {
-          found.push_back((entry++)->second);
-        }
-      }
-    };
-    search(no_anchor);
-    for (const Value label : Value(pod.labels)) search(anchor_of(label.key(), label.text()));
-    std::ranges::sort(found, {}, [](const auto& aversion) { return aversion->serial; });
-    return found;
+  /// The terms that select the pod. No set is empty.
+  Sets against(const Pod& pod) {
+    Sets sets;
+    if (by_identity_.empty()) return sets;
+    List anchored;
+    for (const Value label : Value(pod.labels)) search(anchor_of(label.key(), label.text()), pod, anchored);
+    if (!anchored.empty())
+      sets.push_back(std::make_shared<AversionSet>(std::move(anchored), anchored_moves_));
+    if (auto others = unanchored_against(pod); !others->empty()) sets.push_back(std::move(others));
+    return sets;
   }
 
  private:
@@ -194,6 +215,50 @@ class AntiAffinityIndex {
     return concat(selector.identity(), topology_key_of(term));
   }
 
+  void search(size_t anchor, const Pod& pod, List& found) {
+    for (auto [entry, end] = by_anchor_.equal_range(anchor); entry != end;) {
+      const std::shared_ptr<Aversion>& aversion = entry->second;
+      if (!aversion->selector.matches(pod, surroundings_.namespaces())) {
+        ++entry;
+      } else if (aversion->idle()) {
+        // An idle term is kept only while it can come back without any pod having missed it.
+        by_identity_.erase(aversion->identity);
+        entry = by_anchor_.erase(entry);
+        if (sweep_at_ > 0) --sweep_at_;  // Only a sweep forgets its keys.
+      } else {
+        found.push_back((entry++)->second);
+      }
+    }
+  }
+
+  /// Any of these may select any pod, so the answer is kept for pods that are alike in all that they read.
+  std::shared_ptr<const AversionSet> unanchored_against(const Pod& pod) {
+    constexpr size_t most_remembered = 256;
+    std::string likeness(text(pod.namespace_name));
+    for (const Value label : Value(pod.labels)) {
+      if (unanchored_keys_.contains(label.key()))
+        likeness += concat(" ", label.key().size(), ":", label.key(), label.text().size(), ":", label.text());
+    }
+    if (const auto known = matches_.find(likeness); known != matches_.end()) return known->second;
+    if (matches_.size() == most_remembered) forget_matches();
+    List found;
+    search(no_anchor, pod, found);
+    return matches_[likeness] = std::make_shared<AversionSet>(std::move(found), unanchored_moves_);
+  }
+
+  void forget_matches() { matches_.clear(); }
+
+  void note_if_idle(const Aversion& aversion) {
+    if (!aversion.anchored && aversion.idle()) forget_matches();
+  }
+
+  void note_keys(const Aversion& aversion) {
+    if (aversion.anchored) return;
+    forget_matches();
+    for (const Requirement& each : aversion.selector.labels().requirements())
+      unanchored_keys_.insert(each.key());
+  }
+
   /// Those that can be read.
   List terms_of(const Pod& pod, bool warn) {
     List terms;
@@ -216,18 +281,23 @@ class AntiAffinityIndex {
     if (by_identity_.size() >= sweep_at_) sweep();
     note_selector(selector);
     if (signed_.may_match(selector)) sign_all_again();
-    auto added = std::make_shared<Aversion>(
-        Aversion{++serials_, identity, std::move(selector), surroundings_.topology(key)});
+    const size_t anchor = anchor_of(selector);
+    auto added = std::make_shared<Aversion>(Aversion{++serials_, identity, std::move(selector),
+                                                     surroundings_.topology(key), anchor != no_anchor});
     by_identity_.emplace(identity, added);
-    by_anchor_.emplace(anchor_of(added->selector), added);
+    by_anchor_.emplace(anchor, added);
+    note_keys(*added);
     return added;
   }
 
   void sweep() {
+    forget_matches();
     // A term with more references than these two tables have is about to get its owner.
     const auto idle = [](const auto& entry) { return entry.second->idle() && entry.second.use_count() <= 2; };
     std::erase_if(by_anchor_, idle);
     std::erase_if(by_identity_, idle);
+    unanchored_keys_.clear();
+    for (const auto& [identity, aversion] : by_identity_) note_keys(*aversion);
     sweep_at_ = 2 * by_identity_.size() + spare_terms;
   }
 
@@ -242,6 +312,10 @@ class AntiAffinityIndex {
   std::unordered_multimap<size_t, std::shared_ptr<Aversion>> by_anchor_;
   /// By UID, the terms of running pods that have many, so that lifting one in a trial reads none again.
   std::map<std::string, List, std::less<>> kept_;
+  std::set<std::string, std::less<>> unanchored_keys_;  ///< At least the label keys that such terms read.
+  std::map<std::string, std::shared_ptr<const AversionSet>> matches_;
+  uint64_t anchored_moves_ = 0;
+  uint64_t unanchored_moves_ = 0;
   SignedPods signed_;
   uint64_t serials_ = 0;
   size_t sweep_at_ = spare_terms;

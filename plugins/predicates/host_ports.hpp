@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "scoria/host.hpp"
 
 namespace scoria {
@@ -43,10 +45,28 @@ inline bool conflicts(const HostPort& port, std::span<const HostPort> sorted) {
   return port.address.empty() || first->address.empty() || std::ranges::binary_search(sorted, port);
 }
 
-inline bool takes_any(const Pod& pod, std::span<const HostPort> wanted) {
-  return std::ranges::any_of(host_ports_of(pod),
-                             [wanted](const HostPort& taken) { return conflicts(taken, wanted); });
+/// Both lists are sorted.
+inline bool any_conflict(std::span<const HostPort> a, std::span<const HostPort> b) {
+  if (a.size() > b.size()) std::swap(a, b);
+  return std::ranges::any_of(a, [b](const HostPort& port) { return conflicts(port, b); });
 }
+
+/// The ports of placed pods. A pod is read once, however many sets of ports are held against it.
+class TakenPorts {
+ public:
+  bool takes_any(const Pod& pod, std::span<const HostPort> wanted) {
+    auto known = by_uid_.find(text(pod.uid));
+    if (known == by_uid_.end()) known = by_uid_.emplace(text(pod.uid), host_ports_of(pod)).first;
+    return any_conflict(known->second, wanted);
+  }
+
+  void forget(const Pod& pod) {
+    if (const auto known = by_uid_.find(text(pod.uid)); known != by_uid_.end()) by_uid_.erase(known);
+  }
+
+ private:
+  std::map<std::string, std::vector<HostPort>, std::less<>> by_uid_;
+};
 
 inline std::string identity_of(std::span<const HostPort> ports) {
   std::string identity;

@@ -20,8 +20,7 @@ class NeighbourRules {
       }
     }
     anti_affinities.expect(pod);
-    for (const auto& aversion : anti_affinities.against(pod))
-      signature.add_text(concat("shunned by ", aversion->serial));
+    for (const auto& terms : anti_affinities.against(pod)) signature.add_text(terms->signature());
     Spread::sign(pod, Spread::Kind::Hard, namespaces, signature);
   }
 
@@ -70,8 +69,9 @@ class NeighbourRules {
       refuse(skewed_, [&](uint32_t node) { return each.lead(node) + each.own > each.max_skew; });
 
     for (const Neighbours& term : avoided_) refuse_occupied(near_avoided_, term.count(host_.cluster()));
-    for (const auto& [topology, counts] : count_owners(shunned_by_, host_.cluster()))
-      refuse_occupied(shunned_, counts);
+    for (const auto& terms : shunned_by_) {
+      for (const auto& [topology, counts] : terms->owners(host_.cluster())) refuse_occupied(shunned_, counts);
+    }
   }
 
  private:
@@ -79,7 +79,7 @@ class NeighbourRules {
   std::vector<Neighbours> sought_;
   bool may_be_first_ = true;  ///< It matches its own affinity, so it can start where no such pod runs yet.
   std::vector<Neighbours> avoided_;
-  AntiAffinityIndex::List shunned_by_;
+  AntiAffinityIndex::Sets shunned_by_;
   Spread spread_;
   Reason lonely_ = host_.reason("away from the pods that its affinity requires");
   Reason unlabelled_ = host_.reason("without a label that the pod spreads over");

@@ -8,7 +8,8 @@ using namespace scoria;
 
 class NodeRules : public NodeFilter {
  public:
-  NodeRules(Host host, Surroundings& surroundings, AntiAffinityIndex& anti_affinities, const Pod& pod)
+  NodeRules(Host host, Surroundings& surroundings, AntiAffinityIndex& anti_affinities, TakenPorts& taken,
+            const Pod& pod)
       : host_(host),
         affinity_(pod.spec),
         tolerations_(Value(pod.spec)["tolerations"]),
@@ -18,8 +19,9 @@ class NodeRules : public NodeFilter {
         neighbours_(host, surroundings, anti_affinities, pod) {
     const std::vector<HostPort> ports = host_ports_of(pod);
     if (ports.empty()) return;
-    port_users_ = surroundings.census("ports " + identity_of(ports),
-                                      [ports](const Pod& other) { return takes_any(other, ports); });
+    port_users_ = surroundings.census("ports " + identity_of(ports), [ports, &taken](const Pod& other) {
+      return taken.takes_any(other, ports);
+    });
   }
 
   bool is_volatile() const override { return !neighbours_.empty(); }
@@ -81,9 +83,13 @@ class Predicates : public Predicate,
   void observe_placement(const scoria_placement_args& placement) override {
     surroundings_.observe_placement(placement);
     anti_affinities_.observe(placement);
+    if (placement.trial == 0) taken_ports_.forget(*placement.pod);
   }
 
-  void observe_departure(const Pod& pod) override { anti_affinities_.depart(pod); }
+  void observe_departure(const Pod& pod) override {
+    anti_affinities_.depart(pod);
+    taken_ports_.forget(pod);
+  }
 
   bool sign_filter(const Pod& pod, Signature signature) override {
     const Value spec = pod.spec;
@@ -96,11 +102,12 @@ class Predicates : public Predicate,
   }
 
   std::unique_ptr<NodeFilter> prepare_filter(const Pod& pod) override {
-    return std::make_unique<NodeRules>(host_, surroundings_, anti_affinities_, pod);
+    return std::make_unique<NodeRules>(host_, surroundings_, anti_affinities_, taken_ports_, pod);
   }
 
  private:
   Host host_;
+  TakenPorts taken_ports_;
   Surroundings surroundings_{host_};
   AntiAffinityIndex anti_affinities_{host_, surroundings_};
 };

@@ -93,6 +93,24 @@ TEST_F(LargePods, EveryTermOfARunningPodHolds) {
   EXPECT_EQ(fitting(app("y999"), "nodeSelector: {zone: a}"), "a1 a2");
 }
 
+TEST_F(LargePods, RememberedTermsFollowLabelsOwnersAndNodes) {
+  const auto shunning = [](std::string_view key) {
+    return hard("podAntiAffinity", concat("{topologyKey: zone, labelSelector: {matchExpressions: [{key: ",
+                                          key, ", operator: Exists}]}}"));
+  };
+  run("first", "a1", "", shunning("x"));
+  EXPECT_EQ(fitting("labels: {y: v}"), "a1 a2 b1 bare");
+  EXPECT_EQ(fitting("labels: {x: v}"), "b1 bare");
+  run("second", "b1", "", shunning("x"));
+  EXPECT_EQ(fitting("labels: {x: v}"), "bare");
+  run("third", "b1", "", shunning("y"));
+  EXPECT_EQ(fitting("labels: {y: v}"), "a1 a2 bare");
+  cluster.apply(node_yaml("a2", "cpu: 4", "labels: {zone: b}"));
+  EXPECT_EQ(fitting("labels: {y: v}"), "a1 bare");
+  cluster.remove_pod("third");
+  EXPECT_EQ(fitting("labels: {y: v}"), "a1 a2 b1 bare");
+}
+
 TEST_F(LargePods, ARunningPodPastALimitHoldsItsRoom) {
   const std::string side = "{name: side, restartPolicy: Always, resources: {limits: {cpu: 1}}}, ";
   const std::string last = "{name: last, resources: {limits: {cpu: 2500m}}}";
