@@ -55,7 +55,7 @@ class Engine::Parts {
   Resources divided_total_;
   size_t resources_taken_up_ = 0;
   bool has_settled_ = false;
-  bool twin_must_retry_ = false;  ///< Something has happened since the slow twin last tried every job.
+  bool reference_must_retry_ = false;  ///< Something has happened since the slow twin last tried every job.
 };
 
 void Engine::Parts::apply(Change change) {
@@ -65,7 +65,7 @@ void Engine::Parts::apply(Change change) {
   if (auto* group = std::get_if<GroupObject>(&change))
     context.cluster.resources.move_numbered(group->unnumbered, group->min_resources);
   preemptor_.forget_failures();
-  twin_must_retry_ = context.settings.slow;
+  reference_must_retry_ = context.settings.slow;
   std::visit(
       [this]<typename Object>(Object& object) {
         if constexpr (std::same_as<Object, PodObject>) nodes_.foresee(object);
@@ -93,15 +93,15 @@ void Engine::Parts::apply(const ObservedObject& object) {
   if (object.kind == "Namespace" && object.api_version == "v1")
     jobs_.apply_namespace(object.name, object.document.root());
   for (const auto& observer : context.hooks.objects) {
-    const Status answer = observer->observe(object);
+    const Status status = observer->observe(object);
     // The first lists arrive in any order, which a backend need not know.
-    if (!has_settled_ && answer.kind != Status::Skip && context.cluster.nodes.present_count() > 0)
+    if (!has_settled_ && status.kind != Status::Skip && context.cluster.nodes.present_count() > 0)
       context.hooks.invalidating_plugins.insert(observer->name());
-    if (answer.kind != Status::No) continue;
+    if (status.kind != Status::No) continue;
     const Meta meta{.namespace_name = object.namespace_name,
                     .name = object.name,
                     .uid = std::string(object.document.root()["metadata"]["uid"].text())};
-    context.warn(object.api_version, object.kind, meta, "Unreadable", answer.message);
+    context.warn(object.api_version, object.kind, meta, "Unreadable", status.message);
   }
   context.wakeups.object_changed();
 }
@@ -142,7 +142,7 @@ std::optional<Decision> Engine::Parts::step() {
     const uint64_t commits = committer_.commits();
     decision =
         JobAttempt(framework_, scheduling_queue, preemptor_, enqueuer_, gate_, scheduling_queue.next()).run();
-    twin_must_retry_ |= context.settings.slow && committer_.commits() != commits;
+    reference_must_retry_ |= context.settings.slow && committer_.commits() != commits;
   }
   return decision;
 }
@@ -158,9 +158,9 @@ void Engine::Parts::wake_and_review(Decision& decision) {
       nominations_.review(decision);
       continue;
     }
-    const bool worth_a_retry = context.wakeups.has_lesser_change() || twin_must_retry_;
+    const bool worth_a_retry = context.wakeups.has_lesser_change() || reference_must_retry_;
     if (scheduling_queue.has_ready() || !worth_a_retry) return;
-    twin_must_retry_ = false;
+    reference_must_retry_ = false;
     scheduling_queue.wake_parked();
   }
 }

@@ -67,11 +67,11 @@ bool JobAttempt::viable() {
                                                       "its admission expired before it had any pods"));
     return false;
   }
-  Status answer = context_.gangs.viability(job_);
-  if (answer.ok() && job_.view.waiting == 0) answer = {Status::No, "the job has no pod to place"};
-  if (!answer.ok())
-    make_all_wait(context_, job_, make_pending_reason(PendingCause::Gang, std::move(answer.message)));
-  return answer.ok();
+  Status status = context_.gangs.viability(job_);
+  if (status.ok() && job_.view.waiting == 0) status = {Status::No, "the job has no pod to place"};
+  if (!status.ok())
+    make_all_wait(context_, job_, make_pending_reason(PendingCause::Gang, std::move(status.message)));
+  return status.ok();
 }
 
 /// One pod a turn, so that a large job does not get ahead of its share.
@@ -97,7 +97,9 @@ SchedulingStatus JobAttempt::place_pod(Pod& pod) {
   SchedulingStatus status = place_in_free_room(framework_, pod, transaction);
   if (status.ok()) return commit(transaction);
   const EvictionScope scope = preemptor_.scope_for_pod(pod);
-  const auto place = [&](Transaction& trial) { return place_in_free_room(framework_, pod, trial).ok(); };
+  const auto place = [&](Transaction& tentative) {
+    return place_in_free_room(framework_, pod, tentative).ok();
+  };
   if (place_over_holds(scope, place) || preemptor_.evict(job_, &pod, scope, status, decision_)) return {};
   return status;
 }
@@ -116,7 +118,9 @@ void JobAttempt::start_gang() {
   if (status.ok()) status = commit(transaction);
   if (status.ok()) return;
   const EvictionScope scope = preemptor_.scope_for_gang(job_);
-  const auto place = [&](Transaction& trial) { return place_in_free_room(framework_, gang, trial).ok(); };
+  const auto place = [&](Transaction& tentative) {
+    return place_in_free_room(framework_, gang, tentative).ok();
+  };
   if (place_over_holds(scope, place) || preemptor_.evict(job_, nullptr, scope, status, decision_)) return;
   fail_whole(status);
 }

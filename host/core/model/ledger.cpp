@@ -135,14 +135,14 @@ void Ledger::regroup(Pod& pod, const std::optional<SubgroupSpec>& subgroup) {
   post_to_subgroup(pod, Sign::Plus);
 }
 
-void Ledger::post(Pod& pod, Sign sign, bool trial) {
+void Ledger::post(Pod& pod, Sign sign, bool tentative) {
   if (pod.state() == PodState::Ignored) return;
   pod.view.terminating = pod.state() == PodState::Terminating ? 1 : 0;
   if (pod.job != nullptr) post_to_job(pod, sign);
-  if (takes_room(pod.state())) post_to_node(pod, sign, trial);
+  if (takes_room(pod.state())) post_to_node(pod, sign, tentative);
 }
 
-void Ledger::post_to_node(Pod& pod, Sign sign, bool trial) {
+void Ledger::post_to_node(Pod& pod, Sign sign, bool tentative) {
   Node& node = *pod.allocation.node;
   if (sign == Sign::Plus) {
     node.add(pod);
@@ -158,7 +158,7 @@ void Ledger::post_to_node(Pod& pod, Sign sign, bool trial) {
     node.inventory(chip)->count_unknown_tenant(static_cast<int>(sign));
   cluster_.nodes.post_usage(node, sign, pod.object.request);
   if (pod.job == nullptr || !node.usable()) recompute(node);
-  listener_(pod, sign, trial);
+  listener_(pod, sign, tentative);
   if (sign == Sign::Minus) pod.view.node = nullptr;
 }
 

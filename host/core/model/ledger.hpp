@@ -11,7 +11,7 @@ namespace scoria::host {
 class Ledger {
  public:
   /// Told of each pod that takes room or gives it back, and whether that is a trial.
-  using Listener = std::function<void(const Pod&, Sign, bool trial)>;
+  using Listener = std::function<void(const Pod&, Sign, bool tentative)>;
 
   Ledger(Cluster& cluster, Listener listener) : cluster_(cluster), listener_(std::move(listener)) {}
 
@@ -44,8 +44,8 @@ class Ledger {
   void rebuild_queues();
 
  private:
-  void post(Pod& pod, Sign sign, bool trial);
-  void post_to_node(Pod& pod, Sign sign, bool trial);
+  void post(Pod& pod, Sign sign, bool tentative);
+  void post_to_node(Pod& pod, Sign sign, bool tentative);
   void post_to_job(Pod& pod, Sign sign);
   void work_out_unmet(Job& job) const;
   void post_sums(const Job& job, Sign sign);

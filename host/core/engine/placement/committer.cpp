@@ -61,9 +61,9 @@ Status Committer::encode(Pod& pod, Bind& bind) {
       if (grant.chip == use.chip) parts_.push_back(grant.part);
     }
     if (parts_.empty()) continue;
-    Status answer = context_.hooks.chips[use.chip]->encode(pod, use.prepared.get(), *node.inventory(use.chip),
+    Status status = context_.hooks.chips[use.chip]->encode(pod, use.prepared.get(), *node.inventory(use.chip),
                                                            parts_, bind);
-    if (!answer.ok()) return answer;
+    if (!status.ok()) return status;
     bind.chips.push_back(use.chip);
     chips_in_turn += context_.cluster.chips[use.chip].protocol != BindProtocol::Freely ? 1 : 0;
   }
@@ -83,9 +83,9 @@ Status Committer::encode(Pod& pod, Bind& bind) {
 
 Status Committer::begin_preparing(const Pod& pod, Bind& bind) const {
   for (uint32_t hook = 0; hook < context_.hooks.binds.size(); ++hook) {
-    Status answer = context_.hooks.binds[hook]->begin(pod);
-    if (!answer.ok()) return answer;
-    if (answer.kind == Status::Yes) bind.preparers.push_back(hook);
+    Status status = context_.hooks.binds[hook]->begin(pod);
+    if (!status.ok()) return status;
+    if (status.kind == Status::Yes) bind.preparers.push_back(hook);
   }
   return {};
 }

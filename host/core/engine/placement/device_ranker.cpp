@@ -42,11 +42,11 @@ Status DeviceRanker::propose(const Pod& pod, const Shape::ChipUse& use, const In
                              uint32_t limit, std::vector<Proposal>& proposals) {
   const Shape& shape = *pod.shape;
   // The first choice must be the one that gave the node its score. Whoever wants more wants alike cards too.
-  Status answer =
+  Status status =
       limit == 1 && !shape.rankers.empty()
           ? candidates(shape, use, inventory, proposals)
           : context_.hooks.chips[use.chip]->propose(pod, use.prepared.get(), inventory, limit, proposals);
-  if (shape.rankers.empty() || proposals.size() < 2) return answer;
+  if (shape.rankers.empty() || proposals.size() < 2) return status;
 
   clear_offers();
   add_offers(shape, inventory, proposals);
@@ -57,7 +57,7 @@ Status DeviceRanker::propose(const Pod& pod, const Shape::ChipUse& use, const In
   proposals_.swap(proposals);
   proposals.resize(std::min<size_t>(order.size(), limit));
   for (size_t i = 0; i < proposals.size(); ++i) proposals[i].swap(proposals_[order[i]]);
-  return answer;
+  return status;
 }
 
 Status DeviceRanker::candidates(const Shape& shape, const Shape::ChipUse& use, const Inventory& inventory,

@@ -177,8 +177,8 @@ void NodeEvaluator::add_weighted(const ShapedHook& hook, Evaluation& evaluation)
   if (score_listener) score_listener(hook, scores_);
 }
 
-void NodeEvaluator::blame(const Status& answer, const Hook& hook) {
-  if (answer.ok()) return;
+void NodeEvaluator::blame(const Status& status, const Hook& hook) {
+  if (status.ok()) return;
   std::ranges::fill(reasons_,
                     context_.cluster.reasons.code(concat("on which plugin ", hook.name(), " failed"), false));
 }

@@ -63,7 +63,7 @@ class NodeEvaluator {
   void add_scores(const Shape& shape, Evaluation& evaluation, bool volatile_ones);
   void add_ranks(const Shape& shape, Evaluation& evaluation, bool volatile_ones);
   void add_weighted(const ShapedHook& hook, Evaluation& evaluation);
-  void blame(const Status& answer, const Hook& hook);
+  void blame(const Status& status, const Hook& hook);
   void compact(Evaluation& evaluation);
 
   /// The host's own reasons about one chip.

@@ -17,8 +17,8 @@ bool same_cards(const Allocation& a, const Allocation& b) {
 template <typename Ask>
 QuotaStatus first_objection(const Hooks& hooks, const Ask& ask) {
   for (const auto& quota : hooks.quotas) {
-    QuotaStatus answer = ask(*quota);
-    if (!answer.ok()) return answer;
+    QuotaStatus verdict = ask(*quota);
+    if (!verdict.ok()) return verdict;
   }
   return {};
 }
@@ -114,10 +114,10 @@ bool Placer::keeps_limits(const Pod& pod, const Node& node) const {
 }
 
 bool Placer::within_quota(const Pod& pod, Amounts amounts, PlacementStatus& status) const {
-  QuotaStatus answer = charge(pod, amounts);
-  if (answer.ok()) return true;
+  QuotaStatus verdict = charge(pod, amounts);
+  if (verdict.ok()) return true;
   status.cause = PlacementStatus::Quota;
-  status.quota = std::move(answer);
+  status.quota = std::move(verdict);
   status.charge = amounts;
   return false;
 }
@@ -151,14 +151,14 @@ bool Placer::gather_proposals(const Pod& pod, const Node& node, uint32_t limit, 
       proposals_[i].clear();
       continue;
     }
-    Status answer = evaluator_.ranker().propose(pod, chips[i], inventory, limit, proposals_[i]);
-    if (answer.ok() && !proposals_[i].empty()) continue;
-    if (answer.ok()) {
-      answer = context_.hooks.chips[chips[i].chip]->blame_proposal(
+    Status verdict = evaluator_.ranker().propose(pod, chips[i], inventory, limit, proposals_[i]);
+    if (verdict.ok() && !proposals_[i].empty()) continue;
+    if (verdict.ok()) {
+      verdict = context_.hooks.chips[chips[i].chip]->blame_proposal(
           concat("it accepted node ", node.name, " but proposed no cards"));
     }
     status.cause = PlacementStatus::Hopeless;
-    status.pending_reason = make_pending_reason(PendingCause::Refused, std::move(answer.message));
+    status.pending_reason = make_pending_reason(PendingCause::Refused, std::move(verdict.message));
     return false;
   }
   return true;
@@ -191,8 +191,8 @@ std::optional<Allocation> Placer::try_proposals(Pod& pod, Node& node, size_t cho
 SharedPendingReason Placer::explain(Pod& pod, const PlacementStatus& failure) {
   if (failure.cause == PlacementStatus::Hopeless) return failure.pending_reason;
   if (failure.cause == PlacementStatus::Nodes) return search_.summary(pod.shape, domain());
-  QuotaStatus answer = charge(pod, failure.charge, true);
-  return make_pending_reason(PendingCause::Quota, std::move(answer.message), answer.more_nodes_help);
+  QuotaStatus verdict = charge(pod, failure.charge, true);
+  return make_pending_reason(PendingCause::Quota, std::move(verdict.message), verdict.more_nodes_help);
 }
 
 }  // namespace scoria::host

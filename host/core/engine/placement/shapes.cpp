@@ -49,8 +49,8 @@ const std::shared_ptr<Shape>& Shapes::of(Pod& pod) {
 std::shared_ptr<Shape> Shapes::find_or_make(const Pod& pod) {
   SharedPendingReason refusal = refusal_by_limits(pod.object);
   if (!refusal) {
-    if (const Status answer = sign(pod); !answer.ok())
-      refusal = make_pending_reason(PendingCause::Refused, answer.message);
+    if (const Status status = sign(pod); !status.ok())
+      refusal = make_pending_reason(PendingCause::Refused, status.message);
   }
   if (refusal)
     return std::make_shared<Shape>(Shape{.request = pod.object.request, .refusal = std::move(refusal)});
@@ -73,15 +73,15 @@ Status Shapes::sign(const Pod& pod) {
   append_signature(signature_, pod.object.rules.first_beyond(context_.implemented));
 
   const auto ask = [&](ShapedHook& hook) {
-    Status answer = hook.sign(pod, signature_);
-    signature_ += answer.kind == Status::Yes ? signed_mark : skipped_mark;
-    return answer;
+    Status status = hook.sign(pod, signature_);
+    signature_ += status.kind == Status::Yes ? signed_mark : skipped_mark;
+    return status;
   };
   predicates_.clear();
   for (const auto& hook : context_.hooks.predicates) {
-    Status answer = ask(*hook);
-    if (!answer.ok()) return answer;
-    if (answer.kind == Status::Yes) predicates_.push_back(hook.get());
+    Status status = ask(*hook);
+    if (!status.ok()) return status;
+    if (status.kind == Status::Yes) predicates_.push_back(hook.get());
   }
   scores_.clear();
   for (const auto& hook : context_.hooks.scores) {
@@ -90,8 +90,8 @@ Status Shapes::sign(const Pod& pod) {
   chips_named(context_.cluster.resources, pod.object.request, chips_);
   if (!chips_.empty()) sign_containers(pod, signature_);
   for (const ChipIndex chip : chips_) {
-    Status answer = ask(*context_.hooks.chips[chip]);
-    if (!answer.ok()) return answer;
+    Status status = ask(*context_.hooks.chips[chip]);
+    if (!status.ok()) return status;
   }
   return {};
 }
@@ -99,9 +99,9 @@ Status Shapes::sign(const Pod& pod) {
 std::shared_ptr<Shape> Shapes::make(const Pod& pod) {
   auto shape = std::make_shared<Shape>(Shape{.signature = signature_, .request = pod.object.request});
   shape->refusal = context_.check_implemented(pod.object.rules, "the pod").pending_reason;
-  const auto note_refusal = [&](const Status& answer) {
-    if (!answer.ok() && !shape->refusal)
-      shape->refusal = make_pending_reason(PendingCause::Refused, answer.message);
+  const auto note_refusal = [&](const Status& status) {
+    if (!status.ok() && !shape->refusal)
+      shape->refusal = make_pending_reason(PendingCause::Refused, status.message);
   };
   const auto prepare = [&](auto* hook, auto& uses) {
     Preparation preparation = hook->prepare(pod);
@@ -126,8 +126,8 @@ Status Shapes::prepare_chips(const Pod& pod, Shape& shape) {
     Preparation preparation = hook.prepare(pod);
     if (preparation.answer.kind == Status::Skip) continue;
     Shape::ChipUse use{.chip = chip, .prepared = std::move(preparation.data)};
-    Status answer = !preparation.answer.ok() ? preparation.answer : hook.ask(use.prepared.get(), use.ask);
-    if (!answer.ok()) return answer;
+    Status status = !preparation.answer.ok() ? preparation.answer : hook.ask(use.prepared.get(), use.ask);
+    if (!status.ok()) return status;
     shape.chips.push_back(std::move(use));
   }
   return {};

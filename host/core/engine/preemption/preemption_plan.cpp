@@ -11,11 +11,11 @@ bool expected_to_leave(const EngineContext& context, const Pod& pod) {
 bool remove_outranked_reservations(const EngineContext& context, const EvictionScope& scope,
                                    Transaction& transaction) {
   const Transaction::Mark start = transaction.mark();
-  const Job& claimant = *scope.claimant;
+  const Job& preemptor = *scope.preemptor;
   for (const Job* holder : context.reservations.holders()) {
     if (!Reservations::is_set_aside(*holder)) continue;
-    const bool outranked = holder->queue == claimant.queue ? holder->priority < claimant.priority
-                                                           : scope.reclaim && borrows(*holder->queue);
+    const bool outranked = holder->queue == preemptor.queue ? holder->priority < preemptor.priority
+                                                            : scope.reclaim && borrows(*holder->queue);
     if (!outranked) continue;
     for (Pod* pod : holder->held) transaction.remove_tentatively(*pod);
   }
@@ -48,7 +48,7 @@ bool PreemptionPlan::passes(const std::function<QuotaStatus()>& ask) {
 }
 
 bool PreemptionPlan::might_fit_idle_nodes(const Framework& framework, Job& job) {
-  PreemptionPlan plan(framework, job, {.claimant = &job, .reserve_only = true, .idle_nodes = true});
+  PreemptionPlan plan(framework, job, {.preemptor = &job, .reserve_only = true, .idle_nodes = true});
   framework.placer.ignores_quota = true;
   const bool placed = fill(plan, PodSet::gang_of(job)).ok();
   framework.placer.ignores_quota = false;
@@ -70,7 +70,7 @@ FillStatus PreemptionPlan::place(Pod& pod) {
     static const SharedPendingReason unread = make_pending_reason(PendingCause::Nodes, "");
     return FillStatus(unread);
   }
-  claimants_.push_back(&pod);
+  nominees_.push_back(&pod);
   // It may be the peer that such a pod lacked.
   std::erase_if(hopeless_, [](const Shape* shape) { return shape->is_volatile; });
   return {};
@@ -99,7 +99,7 @@ void PreemptionPlan::forget_searches() {
 void PreemptionPlan::undo_to(Transaction::Mark mark) {
   if (mark == transaction_.mark()) return;
   victims_.undo_to(victims_.mark_at(mark));
-  while (!claimants_.empty() && claimants_.back()->state() == PodState::Pending) claimants_.pop_back();
+  while (!nominees_.empty() && nominees_.back()->state() == PodState::Pending) nominees_.pop_back();
   forget_searches();
 }
 
@@ -113,14 +113,14 @@ bool PreemptionPlan::finish() {
 void PreemptionPlan::spare_victims() {
   std::vector<VictimSet::Unit*> units;
   for (VictimSet::Unit& unit : victims_.units()) units.push_back(&unit);
-  if (units.size() == 1 && claimants_.size() == 1) return;  // The pod did not fit without it.
+  if (units.size() == 1 && nominees_.size() == 1) return;  // The pod did not fit without it.
   // A gang's surplus pods can stay only if the rest of it does, so whole gangs are tried first among equals.
   std::ranges::stable_sort(units, std::greater(), &VictimSet::Unit::cost);
 
   std::unordered_set<const Job*> broken;
   for (VictimSet::Unit* unit : units) {
     if (broken.contains(unit->job)) continue;
-    const std::vector<Pod*> affected = claimants_affected_by(*unit);
+    const std::vector<Pod*> affected = nominees_affected_by(*unit);
     const Transaction::Mark start = transaction_.mark();
     for (Transaction::Mark entry = unit->first; entry < unit->last; ++entry) transaction_.put_back(entry);
     unit->spared = place_again(affected);
@@ -131,13 +131,13 @@ void PreemptionPlan::spare_victims() {
 }
 
 /// Those on the unit's nodes, and one of each charge, for the limits. All, if a rule looks beyond one node.
-std::vector<Pod*> PreemptionPlan::claimants_affected_by(const VictimSet::Unit& unit) const {
+std::vector<Pod*> PreemptionPlan::nominees_affected_by(const VictimSet::Unit& unit) const {
   std::unordered_set<const Node*> nodes;
   for (Transaction::Mark entry = unit.first; entry < unit.last; ++entry)
     nodes.insert(transaction_.log()[entry].before.node);
   std::vector<Pod*> affected;
   std::vector<const Resources*> charges;
-  for (Pod* pod : claimants_) {
+  for (Pod* pod : nominees_) {
     const Resources& charge = pod->allocation.charge;
     const bool new_charge =
         std::ranges::none_of(charges, [&](const Resources* seen) { return *seen == charge; });
@@ -166,7 +166,7 @@ bool PreemptionPlan::within_share() {
   if (!reclaims || victims_.scope().reserve_only) return true;
   const Transaction::Mark start = transaction_.mark();
   Resources claim;
-  for (Pod* pod : claimants_) {
+  for (Pod* pod : nominees_) {
     claim.add(pod->allocation.charge);
     transaction_.unplace(*pod);
   }
@@ -191,7 +191,7 @@ void PreemptionPlan::commit(Decision& decision) {
     }
   }
   for (Pod* victim : evicted) transaction_.set_state(*victim, PodState::Terminating);
-  for (Pod* pod : claimants_) transaction_.set_state(*pod, PodState::Held);
+  for (Pod* pod : nominees_) transaction_.set_state(*pod, PodState::Held);
   framework_.committer.commit(transaction_, decision,
                               [this](const Pod& victim) { return eviction_reason(victim); });
   if (!evicts) return;
@@ -199,7 +199,7 @@ void PreemptionPlan::commit(Decision& decision) {
   for (const Pod* victim : evicted) last_leaves = std::max(last_leaves, victim->leaves_by);
   const Millis until =
       context.wakeups.wake_all_at((Quantity(last_leaves) + Quantity(context.settings.hold_timeout)).units());
-  for (Pod* pod : claimants_) {
+  for (Pod* pod : nominees_) {
     pod->nominated = true;
     pod->held_until = until;
     context.report(*pod);
@@ -212,14 +212,14 @@ void PreemptionPlan::commit(Decision& decision) {
 }
 
 std::string PreemptionPlan::eviction_reason(const Pod& victim) const {
-  const std::string claimant =
-      job_.group ? concat("PodGroup ", job_.full_name()) : concat("pod ", claimants_.front()->full_name());
+  const std::string preemptor =
+      job_.group ? concat("PodGroup ", job_.full_name()) : concat("pod ", nominees_.front()->full_name());
   const Job& job = *victim.job;
   if (job.queue == job_.queue) {
-    return concat("preempted by ", claimant, ": priority ", job_.priority, " is above ", job.priority,
+    return concat("preempted by ", preemptor, ": priority ", job_.priority, " is above ", job.priority,
                   " in queue ", job.queue->name);
   }
-  return concat("reclaimed by ", claimant, ": queue ", job_.queue->name, " is within its share, and queue ",
+  return concat("reclaimed by ", preemptor, ": queue ", job_.queue->name, " is within its share, and queue ",
                 job.queue->name, job.queue->missing() ? " has none" : " was above its own");
 }
 

@@ -43,7 +43,7 @@ class PreemptionPlan final : PlacementRun {
   bool finish();
   void spare_victims();
   bool place_again(std::span<Pod* const> pods);
-  std::vector<Pod*> claimants_affected_by(const VictimSet::Unit& unit) const;
+  std::vector<Pod*> nominees_affected_by(const VictimSet::Unit& unit) const;
   bool within_share();
   std::string eviction_reason(const Pod& victim) const;
 
@@ -52,7 +52,7 @@ class PreemptionPlan final : PlacementRun {
   VictimSet victims_;
   VictimSearch search_;
   Transaction::Mark leaving_end_ = 0;  ///< The log opens with the pods that are in the way for now only.
-  std::vector<Pod*> claimants_;
+  std::vector<Pod*> nominees_;
   bool exceeded_share_ = false;
   std::vector<NodeIndex> searched_;     ///< The domain of the last search, which what is remembered is about.
   std::vector<const Shape*> hopeless_;  ///< Of the pods for which no room was found.

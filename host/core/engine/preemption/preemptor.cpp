@@ -9,7 +9,7 @@ EvictionScope Preemptor::scope_for(const Job& job, Amounts claim) const {
   if (!job.may_preempt) return {&job};
   const Actions& actions = context_.settings.actions;
   ShareHook* shares = context_.hooks.shares.get();
-  return {.claimant = &job,
+  return {.preemptor = &job,
           .preempt = actions.preempt && job.queue->jobs_by_priority.begin()->first < job.priority,
           .reclaim = actions.reclaim && shares != nullptr && shares->claim(job, claim).ok()};
 }
@@ -93,7 +93,7 @@ bool Preemptor::relieve_starvation(Job& job) {
   if (job.starves_at > context_.now() || (rival != nullptr && rival->priority >= job.priority)) return false;
   context_.lifecycle.restart_starvation_timer(job);
 
-  const EvictionScope scope{.claimant = &job, .reserve_only = true};
+  const EvictionScope scope{.preemptor = &job, .reserve_only = true};
   if (!job.admitted) {
     if (!PreemptionPlan(framework_, job, scope).passes([&] { return framework_.placer.admit(job); }))
       return false;

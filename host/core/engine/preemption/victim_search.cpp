@@ -6,11 +6,11 @@ namespace {
 /// Once some node has room to offer, how many more are searched for cheaper victims.
 constexpr int patience = 16;
 
-bool relieves(const Pod& pod, const QuotaStatus& objection, const Job& claimant) {
+bool relieves(const Pod& pod, const QuotaStatus& objection, const Job& preemptor) {
   if (objection.kind == Status::Fault) return false;
   const bool same_limit = objection.full_queue != nullptr
                               ? pod.job->queue->within(*objection.full_queue)
-                              : pod.job->namespace_name == claimant.namespace_name;
+                              : pod.job->namespace_name == preemptor.namespace_name;
   return same_limit && pod.allocation.charge[objection.short_of].positive();
 }
 
@@ -242,7 +242,7 @@ bool VictimSearch::relieve_quota(const std::function<QuotaStatus()>& attempt) {
     Pod* victim = candidates->next();
     if (victim == nullptr || !spend(1)) return false;
     saw_candidates_ |= victims_.covers(*victim);
-    if (!relieves(*victim, objection, *victims_.scope().claimant) || !victims_.take(*victim)) continue;
+    if (!relieves(*victim, objection, *victims_.scope().preemptor) || !victims_.take(*victim)) continue;
 
     const QuotaStatus previous = std::exchange(objection, attempt());
     // The pods that were passed over may relieve another limit.

@@ -3,10 +3,10 @@
 namespace scoria::host {
 namespace {
 
-QueueRank rank_of(const Queue& queue, const Job& claimant) {
-  if (&queue == claimant.queue) return {.own = true};
+QueueRank rank_of(const Queue& queue, const Job& preemptor) {
+  if (&queue == preemptor.queue) return {.own = true};
   QueueRank rank{.priority = queue.object.priority};
-  for (const Queue* above = claimant.queue; above != nullptr && !queue.within(*above);
+  for (const Queue* above = preemptor.queue; above != nullptr && !queue.within(*above);
        above = above->parent) {
     ++rank.distance;
   }
@@ -18,13 +18,13 @@ bool lends_itself_to_reclaim(const Queue& queue) {
 }
 
 /// A missing queue has no share, and a parent's share is its children's before it is its own pods'.
-bool has_no_share_against(const Queue& queue, const Job& claimant) {
-  return queue.missing() || (!queue.children.empty() && claimant.queue->within(queue));
+bool has_no_share_against(const Queue& queue, const Job& preemptor) {
+  return queue.missing() || (!queue.children.empty() && preemptor.queue->within(queue));
 }
 
-bool yields_to(const Queue& queue, const Job& claimant) {
+bool yields_to(const Queue& queue, const Job& preemptor) {
   return lends_itself_to_reclaim(queue) ||
-         (queue.object.reclaimable && has_no_share_against(queue, claimant));
+         (queue.object.reclaimable && has_no_share_against(queue, preemptor));
 }
 
 Cost floor_of(const QueueRank& queue, const Job& job) {
@@ -34,9 +34,9 @@ Cost floor_of(const QueueRank& queue, const Job& job) {
 
 /// Whether the right to preempt or reclaim reaches this job.
 bool reaches(const EvictionScope& scope, const Job& job) {
-  const Job& claimant = *scope.claimant;
-  if (job.queue == claimant.queue) return scope.preempt && job.priority < claimant.priority;
-  return scope.reclaim && yields_to(*job.queue, claimant);
+  const Job& preemptor = *scope.preemptor;
+  if (job.queue == preemptor.queue) return scope.preempt && job.priority < preemptor.priority;
+  return scope.reclaim && yields_to(*job.queue, preemptor);
 }
 
 }  // namespace
@@ -58,15 +58,15 @@ void Cost::add(const Cost& other) {
 }
 
 Candidates::Candidates(const EngineContext& context, const EvictionScope& scope) : scope_(scope) {
-  const Job& claimant = *scope.claimant;
+  const Job& preemptor = *scope.preemptor;
   if (scope.preempt || scope.reserve_only)
-    offer({{.own = true}, claimant.queue, claimant.queue->victims.begin()});
+    offer({{.own = true}, preemptor.queue, preemptor.queue->victims.begin()});
   if (!scope.reclaim && !scope.reserve_only) return;
   // No two jobs rank alike, so the order of the queues does not reach the heap's.
   for (const auto& [name, queue] : context.cluster.queues.all()) {
-    if (&queue == claimant.queue || queue.victims.empty()) continue;
-    if (scope.reserve_only || yields_to(queue, claimant))
-      offer({rank_of(queue, claimant), &queue, queue.victims.begin()});
+    if (&queue == preemptor.queue || queue.victims.empty()) continue;
+    if (scope.reserve_only || yields_to(queue, preemptor))
+      offer({rank_of(queue, preemptor), &queue, queue.victims.begin()});
   }
 }
 
@@ -76,7 +76,8 @@ bool Candidates::comes_later(const Source& a, const Source& b) {
 
 void Candidates::offer(const Source& source) {
   if (source.job == source.queue->victims.end()) return;
-  if (source.rank.own && !scope_.reserve_only && (*source.job)->priority >= scope_.claimant->priority) return;
+  if (source.rank.own && !scope_.reserve_only && (*source.job)->priority >= scope_.preemptor->priority)
+    return;
   heap_.push_back(source);
   std::ranges::push_heap(heap_, comes_later);
 }
@@ -100,7 +101,7 @@ LocalCandidates::LocalCandidates(const EngineContext& context, const EvictionSco
   for (const NodeIndex node : domain.nodes) {
     for (Pod* pod : context.cluster.nodes.at(node)->pods) {
       if (pod->state() != PodState::Bound || pod->job == nullptr || !reaches(scope, *pod->job)) continue;
-      ranked_.emplace_back(floor_of(rank_of(*pod->job->queue, *scope.claimant), *pod->job), pod);
+      ranked_.emplace_back(floor_of(rank_of(*pod->job->queue, *scope.preemptor), *pod->job), pod);
     }
   }
   std::ranges::sort(ranked_, [](const auto& a, const auto& b) {
@@ -113,10 +114,10 @@ LocalCandidates::LocalCandidates(const EngineContext& context, const EvictionSco
 bool VictimSet::covers(const Pod& pod) const {
   const Job* job = pod.job;
   const bool placed = scope_.idle_nodes ? takes_room(pod.state()) : pod.state() == PodState::Bound;
-  if (!placed || job == nullptr || job == scope_.claimant) return false;
+  if (!placed || job == nullptr || job == scope_.preemptor) return false;
   if (scope_.reserve_only) return true;
   if (!pod.object.preemptable || (job->group && !job->group->preemptable)) return false;
-  return (job->queue == scope_.claimant->queue || pod.safe_until <= context_.now()) && reaches(scope_, *job);
+  return (job->queue == scope_.preemptor->queue || pod.safe_until <= context_.now()) && reaches(scope_, *job);
 }
 
 bool VictimSet::is_surplus(const Pod& pod) const {
@@ -134,7 +135,7 @@ Cost VictimSet::cost_of(const Pod& pod) const {
   if (scope_.reserve_only) return {.pods = 1};
   const Job& job = *pod.job;
   const bool whole = !is_surplus(pod);
-  return {rank_of(*job.queue, *scope_.claimant), job.priority, whole, whole ? job.count(PodState::Bound) : 1,
+  return {rank_of(*job.queue, *scope_.preemptor), job.priority, whole, whole ? job.count(PodState::Bound) : 1,
           -pod.object.meta.created};
 }
 
@@ -160,14 +161,14 @@ bool VictimSet::take(Pod& pod) {
 }
 
 bool VictimSet::permitted(const Job& job, std::span<Pod* const> pods, bool whole) const {
-  const Job& claimant = *scope_.claimant;
-  if (job.queue != claimant.queue && !has_no_share_against(*job.queue, claimant)) {
+  const Job& preemptor = *scope_.preemptor;
+  if (job.queue != preemptor.queue && !has_no_share_against(*job.queue, preemptor)) {
     Resources charges;
     for (const Pod* pod : pods) charges.add(pod->allocation.charge);
-    if (!context_.hooks.shares->gives_back(job, charges, claimant)) return false;
+    if (!context_.hooks.shares->gives_back(job, charges, preemptor)) return false;
   }
   return std::ranges::none_of(context_.hooks.victims,
-                              [&](const auto& guard) { return !guard->permit(claimant, pods, whole).ok(); });
+                              [&](const auto& guard) { return !guard->permit(preemptor, pods, whole).ok(); });
 }
 
 void VictimSet::undo_to(Mark mark) {

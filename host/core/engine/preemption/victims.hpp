@@ -8,7 +8,7 @@
 namespace scoria::host {
 
 struct EvictionScope {
-  const Job* claimant = nullptr;
+  const Job* preemptor = nullptr;
   bool preempt = false;
   bool reclaim = false;
   /// Instead of those: it may count on any queue's pods to end some day, and evicts none.

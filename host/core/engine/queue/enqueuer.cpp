@@ -11,9 +11,9 @@ SchedulingStatus Enqueuer::admit(Job& job) {
     const EvictionScope scope = preemptor_.scope_for_admission(job);
     const bool deserves = within_share(job, job.unmet);
     if (!fits(job, scope) && !(deserves && fits_without_borrowers(job, scope))) {
-      const QuotaStatus answer = framework_.placer.admit(job, true);
+      const QuotaStatus status = framework_.placer.admit(job, true);
       return SchedulingStatus(
-          make_pending_reason(PendingCause::Quota, answer.message, answer.more_nodes_help),
+          make_pending_reason(PendingCause::Quota, status.message, status.more_nodes_help),
           scope.any() || deserves ? WakeOn::Anything : WakeOn::Room);
     }
   }
@@ -91,7 +91,7 @@ bool Enqueuer::review() {
     // Pods that were placed since may have overtaken an honest reservation, so those do not count here.
     for (Job* job :
          std::vector(context_.lifecycle.reservers().rbegin(), context_.lifecycle.reservers().rend())) {
-      if (!job->reserved.empty() && !fits_anew(*job, {.claimant = job, .reserve_only = true})) deny(*job);
+      if (!job->reserved.empty() && !fits_anew(*job, {.preemptor = job, .reserve_only = true})) deny(*job);
     }
   }
   std::vector<Job*> jobs(context_.lifecycle.unapproved().begin(), context_.lifecycle.unapproved().end());

@@ -10,8 +10,8 @@ void QueueGate::open(Job& job, Decision& decision) {
   std::ranges::sort(gated, PlacedFirst());
 
   size_t count = 0;
-  if (Status answer = choose_gang(job, gated, count); !answer.ok())
-    return refuse(job, gated, must_wait(PendingCause::Gang, std::move(answer.message)));
+  if (Status status = choose_gang(job, gated, count); !status.ok())
+    return refuse(job, gated, must_wait(PendingCause::Gang, std::move(status.message)));
 
   for (std::span rest(gated); !rest.empty(); rest = rest.subspan(std::exchange(count, 1))) {
     if (const SchedulingStatus status = check_quota(job, rest.first(count)); !status.ok())
@@ -25,25 +25,25 @@ void QueueGate::open(Job& job, Decision& decision) {
 
 /// Moves the pods that the job needs to start to the front, and counts them: at least one.
 Status QueueGate::choose_gang(Job& job, std::vector<Pod*>& gated, size_t& count) {
-  Transaction trial(context_.ledger);
-  const auto ungate = [&](Pod& pod) { trial.set(pod, framework_.shapes.pending(pod)); };
+  Transaction tentative(context_.ledger);
+  const auto ungate = [&](Pod& pod) { tentative.set(pod, framework_.shapes.pending(pod)); };
   for (Pod* pod : job.pods) {
     if (pod->state() == PodState::Gated && pod->object.queue_gated && pod->past_queue_gate) ungate(*pod);
   }
-  Status answer = context_.gangs.viability(job);
+  Status status = context_.gangs.viability(job);
   for (const bool for_roles : {true, false}) {
     for (Pod* pod : gated) {
       const scoria_role& role = job.roles[pod->role];
-      if (answer.ok() || pod->state() != PodState::Gated) continue;
+      if (status.ok() || pod->state() != PodState::Gated) continue;
       if (for_roles && role.started + role.waiting >= role.minimum) continue;
       ungate(*pod);
-      answer = context_.gangs.viability(job);
+      status = context_.gangs.viability(job);
     }
   }
   const auto others =
       std::ranges::stable_partition(gated, [](const Pod* pod) { return pod->state() == PodState::Pending; });
   count = std::max<size_t>(gated.size() - others.size(), 1);
-  return answer;
+  return status;
 }
 
 SchedulingStatus QueueGate::check_quota(Job& job, std::span<Pod* const> pods) {
@@ -63,14 +63,14 @@ QuotaStatus QueueGate::objection_to(const Pod& pod, Amounts charges, bool wants_
   for (const auto [resource, quantity] : charges) {
     Resources need;
     need.add(resource, quantity);
-    QuotaStatus answer = framework_.placer.charge(pod, need, wants_message);
-    if (!answer.ok() && !answer.more_nodes_help) return answer;
+    QuotaStatus status = framework_.placer.charge(pod, need, wants_message);
+    if (!status.ok() && !status.more_nodes_help) return status;
 
     need.add(resource, pod.job->queue->ungated[resource]);
-    answer = framework_.placer.charge(pod, need, wants_message);
-    if (answer.full_queue == nullptr || answer.more_nodes_help) continue;
-    answer.message += ", with the pods that have passed its gate";
-    return answer;
+    status = framework_.placer.charge(pod, need, wants_message);
+    if (status.full_queue == nullptr || status.more_nodes_help) continue;
+    status.message += ", with the pods that have passed its gate";
+    return status;
   }
   return {};
 }

@@ -6,9 +6,9 @@ EngineContext::EngineContext(Cluster& records, Hooks& plugin_hooks, const Settin
     : cluster(records),
       hooks(plugin_hooks),
       settings(configured),
-      ledger(records, [&plugin_hooks](const Pod& pod, Sign sign, bool trial) {
+      ledger(records, [&plugin_hooks](const Pod& pod, Sign sign, bool tentative) {
         const PlacementEvent event = sign == Sign::Plus ? PlacementEvent::Placed : PlacementEvent::Unplaced;
-        for (const auto& observer : plugin_hooks.placements) observer->observe(event, pod, trial);
+        for (const auto& observer : plugin_hooks.placements) observer->observe(event, pod, tentative);
       }) {
   for (size_t i = 0; i < rule_names.size(); ++i) {
     implemented.add(static_cast<Rule>(i), std::ranges::count(hooks.implements, rule_names[i]) > 0);
