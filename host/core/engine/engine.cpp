@@ -55,7 +55,8 @@ class Engine::Parts {
   Resources divided_total_;
   size_t resources_taken_up_ = 0;
   bool has_settled_ = false;
-  bool reference_must_retry_ = false;  ///< Something has happened since the slow twin last tried every job.
+  bool reference_must_retry_ =
+      false;  ///< Something has happened since the reference engine last tried every job.
 };
 
 void Engine::Parts::apply(Change change) {

@@ -1,3 +1,4 @@
+// The scheduler itself. It does no I/O and reads no clock, so equal calls give equal decisions.
 #pragma once
 
 #include <functional>
@@ -17,7 +18,6 @@ enum class TransferScope : uint8_t {
 /// The chip of `fresh` that has the resource of this one of `old`.
 std::optional<ChipIndex> same_chip(const Cluster& old, ChipIndex chip, const Cluster& fresh);
 
-/// The scheduler itself. It does no I/O and reads no clock, so equal calls give equal decisions.
 class Engine {
  public:
   /// All three must outlive it.
@@ -30,7 +30,7 @@ class Engine {
   void apply(Change change);
 
   /// Gives one job its turn, which may decide nothing. No result means that nothing is left to try: until the
-  /// next change, or next_deadline(). Phases and waits are then up to date.
+  /// next change, or next_deadline(). Phases and pending reasons are then up to date.
   std::optional<Decision> step();
 
   /// For a standby, in place of step(): brings sums up to date and forgets ended jobs, but decides nothing.
@@ -51,7 +51,7 @@ class Engine {
   /// How every node looks to an unplaced pod now. Nothing if there is no such pod, or no node could run it.
   std::optional<Diagnosis> explain(std::string_view uid);
 
-  /// The listener is called whenever a node has been chosen for a pod, before even a trial placement.
+  /// The listener is called whenever a node has been chosen for a pod, before even a tentative placement.
   void on_choice(std::function<void(const Pod&)> listener);
 
   const Cluster& cluster() const;

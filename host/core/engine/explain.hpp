@@ -1,3 +1,4 @@
+// Tells how every node looks to one pod, for `scoria explain`.
 #pragma once
 
 #include "core/engine/placement/node_evaluator.hpp"

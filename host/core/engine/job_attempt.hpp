@@ -1,3 +1,4 @@
+// One job's turn: admission, then its whole gang or else one more pod, in free room or else by eviction.
 #pragma once
 
 #include "core/engine/preemption/preemptor.hpp"
@@ -6,7 +7,6 @@
 
 namespace scoria::host {
 
-/// One job's turn: admission, then its whole gang or else one more pod, in free room or else by eviction.
 class JobAttempt {
  public:
   JobAttempt(const Framework& framework, SchedulingQueue& scheduling_queue, Preemptor& preemptor,

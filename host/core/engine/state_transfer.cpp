@@ -55,7 +55,7 @@ void StateTransfer::inherit_decision(Pod& pod, const Pod& old) {
   }
 }
 
-/// For a pod whose object does not show its node yet.
+/// Places a pod whose object does not show its node yet.
 void StateTransfer::place(Pod& pod, const Pod& old, PodState state) {
   pods_.withdraw(pod);
   pod.device_record = old.device_record;
@@ -65,7 +65,7 @@ void StateTransfer::place(Pod& pod, const Pod& old, PodState state) {
   pods_.enter(pod, {.state = state, .node = &context_.cluster.nodes.find_or_add(old.allocation.node->name)});
 }
 
-/// Through the committer, so that the plugins that count evictions learn of it.
+/// The eviction goes through the committer, so that the plugins that count evictions learn of it.
 void StateTransfer::evict(Pod& pod, const Pod& old) {
   Transaction transaction(context_.ledger);
   transaction.set_state(pod, PodState::Terminating);

@@ -1,3 +1,4 @@
+// Gives a new engine, which has seen the same objects as an old one, what those objects do not say.
 #pragma once
 
 #include "core/engine/engine.hpp"
@@ -6,7 +7,6 @@
 
 namespace scoria::host {
 
-/// Gives a new engine, which has seen the same objects as an old one, what those objects do not say.
 class StateTransfer {
  public:
   StateTransfer(const Framework& framework, SchedulingQueue& scheduling_queue, PodHandler& pods,

@@ -86,7 +86,7 @@ class ChipHook : public ShapedHook {
   /// Replaces `proposals` with at most `limit`.
   virtual Status propose(const Pod& pod, const void* prepared, const Inventory& inventory, uint32_t limit,
                          std::vector<Proposal>& proposals) = 0;
-  /// The same for a shape with so many containers. See scoria_propose_args.for_ranking.
+  /// Proposes cards for a shape with so many containers. See scoria_propose_args.for_ranking.
   virtual Status propose_for_ranking(size_t containers, const void* prepared, const Inventory& inventory,
                                      uint32_t limit, std::vector<Proposal>& proposals) = 0;
   /// Adds to the bind's annotations and labels, replacing equal keys, and may set its needs_quiet_node.
@@ -99,7 +99,7 @@ class ChipHook : public ShapedHook {
                         size_t* skipped = nullptr) = 0;
   /// Counts and logs a proposal that the engine has found wrong.
   virtual Status blame_proposal(std::string_view cause) = 0;
-  /// Whether the node plugin is done with this bound pod. False after a fault.
+  /// Whether the device plugin is done with this bound pod. False after a fault.
   virtual bool handed_over(const Pod& pod) = 0;
   /// Replaces `edits` with what admission should change in this Pod object. No denies it.
   virtual Status mutate(Value /*pod*/, std::vector<PodEdit>& edits) {
@@ -209,7 +209,7 @@ enum class PlacementEvent : uint8_t {
 
 class PlacementHook : public Hook {
  public:
-  /// The node is pod.holding.node.
+  /// The node is pod.allocation.node.
   virtual void observe(PlacementEvent event, const Pod& pod, bool trial) = 0;
 };
 
@@ -261,7 +261,7 @@ struct Hooks {
   std::vector<std::unique_ptr<ChipHook>> chips;  ///< Parallel to Cluster::chips.
   std::vector<std::unique_ptr<OrderHook>> orders;
   std::vector<std::unique_ptr<GangHook>> gangs;
-  std::unique_ptr<SubgroupHook> subgroups;  ///< These two may be null.
+  std::unique_ptr<SubgroupHook> subgroups;  ///< The subgroup and domain hooks may be null.
   std::unique_ptr<DomainHook> domains;
   std::vector<std::unique_ptr<QuotaHook>> quotas;
   std::unique_ptr<ShareHook> shares;  ///< May be null.

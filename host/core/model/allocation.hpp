@@ -16,7 +16,7 @@ Quantity part_of_card(Quantity amount, int32_t size);
 Allocation make_allocation(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
                            std::vector<Grant> grants);
 
-/// The chip whose proposal, made into this holding, takes more than a card has free, if any.
+/// The chip whose proposal, made into this allocation, takes more than a card has free, if any.
 std::optional<ChipIndex> overcommitted_chip(const Pod& pod, const Allocation& allocation);
 
 }  // namespace scoria::host

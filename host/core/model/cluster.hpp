@@ -1,3 +1,4 @@
+// Every record that the scheduler has. Only the engine changes it, once the plugins are loaded.
 #pragma once
 
 #include "core/model/node_table.hpp"
@@ -6,7 +7,6 @@
 
 namespace scoria::host {
 
-/// Every record that the scheduler has. Only the engine changes it, once the plugins are loaded.
 class Cluster {
  public:
   explicit Cluster(const Settings& settings);
@@ -21,7 +21,7 @@ class Cluster {
 
   /// A sum as people see it, who know a chip by its count resource alone.
   Resources shown(Amounts sum) const;
-  /// The same for a share, whose cards are shown as a count, rounded up.
+  /// Returns a share as reports show it, with its cards as a count, rounded up.
   Resources shown_share(Amounts share) const;
 
   Millis now() const { return view.now; }

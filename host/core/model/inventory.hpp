@@ -31,7 +31,7 @@ struct Chip {
   std::string register_annotation;
   /// Whether its count alone asks for whole cards. The engine finds this out when it first matters.
   std::optional<bool> whole_by_default;
-  std::optional<Resource> advertised;  ///< What shows its node plugin alive on a node that lists no count.
+  std::optional<Resource> advertised;  ///< What shows its device plugin alive on a node that lists no count.
   std::string stale_list_annotation;
 };
 
@@ -59,7 +59,7 @@ struct Discovery {
   std::vector<CardSpec> cards;
   PluginData detail;
   std::string problem;
-  bool follows_pods = false;  ///< See scoria_discover_args for these two.
+  bool follows_pods = false;  ///< scoria_discover_args explains this flag and the next.
   bool has_no_lock = false;
 };
 

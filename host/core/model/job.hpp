@@ -1,3 +1,4 @@
+// The scheduler's record of a job: the pods of one PodGroup, or of one owner.
 #pragma once
 
 #include <map>
@@ -10,7 +11,7 @@ namespace scoria::host {
 
 struct Queue;
 
-/// What could cure a job's wait. Each level includes the ones before it.
+/// The events after which a job that failed is tried again. Each level includes the ones before it.
 enum class WakeOn : uint8_t {
   OwnChange,  ///< Its own objects, a deadline or the queues.
   Room,       ///< Anything that frees nodes or quota.
@@ -21,7 +22,7 @@ enum class WakeOn : uint8_t {
 struct VictimRank {
   int32_t priority = 0;
   int32_t whole_size = 0;  ///< How many pods must go together. 0 while it has surplus.
-  Millis youth = 0;        ///< These two are negated, so that the young go first.
+  Millis youth = 0;        ///< Youth and lateness are negated times, so that the young go first.
   int64_t lateness = 0;
 
   auto operator<=>(const VictimRank&) const = default;
@@ -53,7 +54,7 @@ struct QueueingState {
   bool displaced = false;            ///< Its reservation has once been taken back for another job.
   bool tried_on_idle_nodes = false;  ///< A change of its group or its pods resets this.
 
-  // These three are reset whenever the job wakes.
+  // The members below are reset whenever the job wakes.
   Pod* last_refused = nullptr;  ///< This pod and those before it have been tried.
   bool spent = false;           ///< Nothing is left to try.
   WakeOn wake_on = WakeOn::OwnChange;
@@ -116,7 +117,7 @@ struct Job : DurableJobState {
   void add(Pod& pod);
   void remove(Pod& pod);
 
-  /// Files a pod under a subgroup, or none. Only the Ledger does so for one that is on the books.
+  /// Files a pod under a subgroup, or none. Only the Ledger does so for one that is in the ledger.
   void set_subgroup(Pod& pod, const std::optional<SubgroupSpec>& spec);
   void set_confines(Pod& pod, bool confines);
   bool confined() const { return confining_pods > 0; }
@@ -139,7 +140,7 @@ struct Job : DurableJobState {
   std::unique_ptr<GroupObject> group;
   ImplicitGroupSpec implicit_spec;
 
-  // Derived from the group, or else from the founder.
+  // Derived from the group, or else from `implicit_spec`.
   Queue* queue = nullptr;
   QueueTie tie = QueueTie::None;
   bool barred = false;  ///< Its queue does not take jobs of its namespace, so it adds no demand there.
@@ -150,7 +151,7 @@ struct Job : DurableJobState {
 
   std::vector<Pod*> pods;
   std::vector<const scoria_pod*> pod_views;
-  std::set<Pod*, PlacedFirst> pending;  ///< These three ignore trials.
+  std::set<Pod*, PlacedFirst> pending;  ///< The sets of pods ignore tentative changes.
   std::set<Pod*, PlacedFirst> held;
   std::set<Pod*, EvictedFirst> bound;
   std::optional<VictimRank> victim_rank;
@@ -170,7 +171,7 @@ struct Job : DurableJobState {
 
   Tally allocated;
   Tally wanted;        ///< By its pending pods.
-  Tally excused;       ///< Finished, gated and lifted pods, for which nothing is reserved.
+  Tally excused;       ///< Finished, gated and tentatively removed pods, for which nothing is reserved.
   Resources unmet;     ///< minResources less the allocated and the excused.
   Resources reserved;  ///< What is both unmet and approved while it is admitted, and otherwise nothing.
   Resources foreseen;  ///< The part of `unmet` that no pending pod asks for yet.

@@ -1,3 +1,5 @@
+// The only code that changes a sum. Every sum on a node, card, job or queue is made of the pods' allocations,
+// each posted once, so it always equals what a restart would rebuild.
 #pragma once
 
 #include <functional>
@@ -6,19 +8,17 @@
 
 namespace scoria::host {
 
-/// The only code that changes a sum. Every sum on a node, card, job or queue is made of the pods' holdings,
-/// each posted once, so it always equals what a restart would rebuild.
 class Ledger {
  public:
-  /// Told of each pod that takes room or gives it back, and whether that is a trial.
+  /// Told of each pod that takes room or gives it back, and whether that is tentative.
   using Listener = std::function<void(const Pod&, Sign, bool tentative)>;
 
   Ledger(Cluster& cluster, Listener listener) : cluster_(cluster), listener_(std::move(listener)) {}
 
-  /// Swaps the pod's holding with `other`, as a trial. index() makes the outcome real.
+  /// Swaps the pod's allocation with `other`, tentatively. index() makes the outcome real.
   void exchange(Pod& pod, Allocation& other);
 
-  /// Takes the pod off the books, so that anything about it may change, and returns what it held.
+  /// Takes the pod out of the ledger, so that anything about it may change, and returns what it held.
   Allocation withdraw(Pod& pod);
   void enter(Pod& pod, Allocation allocation);
 

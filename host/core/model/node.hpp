@@ -1,3 +1,4 @@
+// The scheduler's record of a node.
 #pragma once
 
 #include "core/model/inventory.hpp"

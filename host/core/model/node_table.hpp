@@ -1,3 +1,4 @@
+// Nodes by name and by dense index.
 #pragma once
 
 #include <set>
@@ -40,7 +41,6 @@ class NodeLog {
   Position read_to_ = 1;
 };
 
-/// Nodes by name and by dense index.
 class NodeTable {
  public:
   explicit NodeTable(scoria_cluster& view) : view_(view) {}

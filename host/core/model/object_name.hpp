@@ -1,3 +1,4 @@
+// Names an object for decisions and events.
 #pragma once
 
 #include "core/model/change.hpp"

@@ -1,3 +1,4 @@
+// The scheduler's record of a pod, and what it holds.
 #pragma once
 
 #include "core/model/change.hpp"
@@ -21,7 +22,7 @@ enum class PodState : uint8_t {
   Binding,  ///< Placed, and its Binding is on its way.
   Bound,
   Terminating,
-  TentativelyRemoved,  ///< Taken off its node for the length of a trial.
+  TentativelyRemoved,  ///< Taken off its node for the length of a transaction.
   Succeeded,
   Failed,
 };
@@ -41,7 +42,7 @@ struct CardHold {
   scoria_tenant tenant;
 };
 
-/// All that the books have on one pod. It is only ever replaced whole, through the Ledger.
+/// All that one pod holds. It is only ever replaced whole, through the Ledger.
 struct Allocation {
   PodState state = PodState::Ignored;
   Node* node = nullptr;
@@ -97,7 +98,7 @@ struct Pod : DurablePodState {
   uint32_t role = 0;
   uint32_t subgroup = no_subgroup;
   bool confines = false;               ///< It gives cause to keep its job within a domain.
-  SharedPendingReason grouping_fault;  ///< Why those two are not known.
+  SharedPendingReason grouping_fault;  ///< Why `subgroup` and `confines` are not known.
 
   Allocation allocation;
   /// Its annotations when it was bound. Grants are read from these alone, so later edits change nothing.
@@ -115,7 +116,7 @@ struct Pod : DurablePodState {
   // Its place in the lists that hold it.
   uint32_t job_slot = 0;
   uint32_t node_slot = 0;
-  PodState indexed_as = PodState::Ignored;  ///< Its state outside any trial.
+  PodState indexed_as = PodState::Ignored;  ///< Its state outside any transaction.
   bool status_changes = false;
 };
 
@@ -127,7 +128,7 @@ struct PlacedFirst {
   }
 };
 
-/// The reverse: the least important and youngest first.
+/// The order in which a job's pods are evicted: the least important and youngest first.
 struct EvictedFirst {
   bool operator()(const Pod* a, const Pod* b) const { return PlacedFirst()(b, a); }
 };

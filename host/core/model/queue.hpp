@@ -1,3 +1,4 @@
+// The scheduler's record of a queue.
 #pragma once
 
 #include <map>
@@ -53,14 +54,14 @@ struct Queue {
   std::string problem;  ///< Why no job in or below it may start.
 
   Resources share;
-  Tally allocated;  ///< These four include the queues below.
+  Tally allocated;  ///< Each tally includes the queues below.
   Tally reserved;
   Tally demand;
   Tally ungated;  ///< What the waiting pods that have lately passed its gate ask for.
 
   std::set<Job*, CheapestVictimFirst> victims;  ///< Its jobs that have bound pods.
 
-  // The engine's.
+  // The SchedulingQueue and Reservations keep these members.
   std::set<Job*, TriedFirst> ready;
   size_t ready_below = 0;
   const Job* stalled_head = nullptr;   ///< In a fifo queue: the job that the later ones wait behind.

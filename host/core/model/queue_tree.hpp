@@ -1,10 +1,10 @@
+// Queues by name, and the tree that spec.parent makes of them.
 #pragma once
 
 #include "core/model/queue.hpp"
 
 namespace scoria::host {
 
-/// Queues by name, and the tree that spec.parent makes of them.
 class QueueTree {
  public:
   static constexpr std::string_view root_name = "root";

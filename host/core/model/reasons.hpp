@@ -85,7 +85,7 @@ inline SharedPendingReason make_pending_reason(std::string message, bool more_no
   return make_pending_reason(PendingCause::Other, std::move(message), more_nodes_help);
 }
 
-/// The same cause in other words.
+/// Copies a pending reason with another message.
 inline SharedPendingReason reworded(const PendingReason& pending_reason, std::string message) {
   return make_pending_reason(pending_reason.kind, std::move(message), pending_reason.more_nodes_help);
 }

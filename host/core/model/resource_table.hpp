@@ -1,3 +1,4 @@
+// Numbers resource names, and knows their units and which chip they belong to.
 #pragma once
 
 #include <deque>
@@ -25,7 +26,6 @@ struct UnnumberedAmount {
 
 Unit unit_of(std::string_view resource_name);
 
-/// Numbers resource names, and knows their units and which chip they belong to.
 class ResourceTable {
  public:
   /// Numbers are never freed, since plugins keep them. So tenants' objects may bring only this many names.

@@ -1,3 +1,4 @@
+// The settings that the engine reads from the configuration.
 #pragma once
 
 #include <string>
@@ -28,7 +29,7 @@ struct Settings {
 
   /// How long a pod waits for its owner to be seen, since the owner may make it part of a gang.
   Millis owner_wait = 2'000;
-  /// How long room stays held for a claimant after its victims' grace periods have ended.
+  /// How long room stays held for a preemptor after its victims' grace periods have ended.
   Millis hold_timeout = 60'000;
   /// How long an admitted job that cannot start keeps its reservation.
   Millis admission_timeout = 600'000;
@@ -44,7 +45,7 @@ struct Settings {
   /// The bound on the node search's cache.
   int64_t cache_bytes = int64_t{256} << 20;
 
-  /// The slow twin, for tests: no caches and no parking, and the same decisions.
+  /// The reference engine, for tests: no caches and no parking, and the same decisions.
   bool slow = false;
 };
 

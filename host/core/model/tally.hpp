@@ -1,3 +1,5 @@
+// A running sum that is always exactly what was added and not taken off again. A sum beyond 64 bits reads
+// as the largest quantity, so one absurd pod cannot wrap it or leave it wrong for good.
 #pragma once
 
 #include <utility>
@@ -9,11 +11,9 @@ namespace scoria::host {
 
 __extension__ using Wide = __int128;
 
-/// Whether amounts are being added to the books or taken off them.
+/// Whether amounts are being added to a sum or taken off it.
 enum class Sign : int8_t { Plus = 1, Minus = -1 };
 
-/// A running sum that is always exactly what was added and not taken off again. A sum beyond 64 bits reads
-/// as the largest quantity, so one absurd pod cannot wrap it or leave it wrong for good.
 class Tally {
  public:
   void post(Sign sign, Amounts amounts);

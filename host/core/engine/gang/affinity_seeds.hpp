@@ -1,3 +1,5 @@
+// A gang whose members seek each other goes wherever the first one does. These are the nodes left for that
+// one, after tries that failed.
 #pragma once
 
 #include "core/engine/gang/placement_run.hpp"
@@ -7,8 +9,6 @@ namespace scoria::host {
 /// Whether the pod can run only near certain others.
 bool seeks_peers(const Pod& pod);
 
-/// A gang whose members seek each other goes wherever the first one does. These are the nodes left for that
-/// one, after tries that failed.
 class AffinitySeeds {
  public:
   AffinitySeeds(const Framework& framework, const Domain* domain)

@@ -39,7 +39,17 @@ SchedulingStatus check_subgroup(const PodSet& pod_set) {
                           subgroup.started + std::ssize(pod_set.pods), " of its pods ready to place"));
 }
 
-/// Places one party within one domain.
+/// Places one pod set within one domain. The search is greedy, with three kinds of retry:
+///
+/// 1. A try goes over the pods in passes, those that a role's minimum needs first. It stops once enough are
+///    placed, or more have failed than the set can spare. A pod with affinity to its peers may fail only
+///    because none is placed yet, so the try goes round again whenever a pod was placed after such a failure.
+/// 2. If pods of several shapes were tried, small ones may have taken the only nodes that a large one
+///    fits. So a second try starts with the shape of the first pod that failed.
+/// 3. A gang with affinity to itself goes wherever its first pod does. After such a try fails, AffinitySeeds
+///    rules that place out, and a fresh start puts the first pod elsewhere, up to `most_fresh_starts` times.
+///
+/// Each failed try is undone. A failure reports the first try, or a fresh start that placed more pods.
 class GangPlacer {
  public:
   GangPlacer(PlacementRun& run, const PodSet& pod_set, const Domain* domain)
@@ -109,7 +119,7 @@ class GangPlacer {
     return filled;
   }
 
-  /// Over the pods that the job needs at least this much, and that are like `only` if there is one.
+  /// Tries each pod that the job needs at least this much, and that is like `only` if there is one.
   Filled pass(Need least, Pod* only) {
     auto spare = std::ssize(pod_set_.pods) - pod_set_.count;
     std::set<uint32_t> failed_subgroups;
@@ -178,13 +188,13 @@ class GangPlacer {
   const int32_t started_before_ = job_.view.started;
   bool order_matters_ = false;
 
-  // Of the present try.
+  // These members describe the present try.
   SharedPendingReason first_reason_;
-  Pod* misfit_ = nullptr;  ///< The first that failed.
+  Pod* misfit_ = nullptr;  ///< The first pod that failed.
   Pod* first_placed_ = nullptr;
-  Pod* last_failed_ = nullptr;  ///< If nothing was placed since.
-  Pod* seeker_ = nullptr;       ///< One that failed in this round, and seeks peers.
-  bool peer_came_ = false;      ///< Another was placed after that.
+  Pod* last_failed_ = nullptr;  ///< The last pod that failed, if nothing was placed since.
+  Pod* seeker_ = nullptr;       ///< A pod that failed in this round, and has affinity to its peers.
+  bool peer_came_ = false;      ///< Another pod was placed after `seeker_` failed.
 
   std::optional<AffinitySeeds> seeds_;
   bool ruled_out_more_ = false;

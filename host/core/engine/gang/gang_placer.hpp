@@ -1,5 +1,5 @@
 // Places pods that go together: domain by domain, subgroup by subgroup, and the most needed first.
-// Every function here leaves the trial as it was if it fails.
+// Every function here leaves the transaction as it was if it fails.
 #pragma once
 
 #include "core/engine/gang/affinity_seeds.hpp"

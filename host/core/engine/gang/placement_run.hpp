@@ -1,3 +1,4 @@
+// Where a search puts pods, one at a time: in free room. A PreemptionPlan also makes room.
 #pragma once
 
 #include "core/engine/gang/pod_set.hpp"
@@ -16,7 +17,6 @@ struct Framework {
   Committer& committer;
 };
 
-/// Where a search puts pods, one at a time: in free room. A PreemptionPlan also makes room.
 class PlacementRun {
  public:
   PlacementRun(const Framework& framework, Transaction& transaction)
@@ -31,11 +31,11 @@ class PlacementRun {
   /// A failure changes nothing, except that it is noted for wake_on().
   virtual FillStatus place(Pod& pod);
   virtual void undo_to(Transaction::Mark mark) { log_.undo_to(mark); }
-  /// Of the victims that were taken since.
+  /// The cost of the victims that were taken since the mark.
   virtual Cost cost_since(Transaction::Mark /*mark*/) const { return {}; }
 
   void note(WakeOn wake_on) { wake_on_ = std::max(wake_on_, wake_on); }
-  /// What could cure any of the failures so far.
+  /// The events that could help with any of the failures so far.
   WakeOn wake_on() const { return wake_on_; }
 
   bool may_evict = false;

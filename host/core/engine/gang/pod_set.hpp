@@ -1,3 +1,4 @@
+// The pods that are placed together, and the result of placing them.
 #pragma once
 
 #include "base/status.hpp"

@@ -1,10 +1,10 @@
+// Tells the plugins that learn from the workload of each new pod.
 #pragma once
 
 #include "core/engine/placement/node_evaluator.hpp"
 
 namespace scoria::host {
 
-/// Tells the plugins that learn from the workload of each new pod.
 class PodArrivalNotifier {
  public:
   PodArrivalNotifier(EngineContext& context, Shapes& shapes)

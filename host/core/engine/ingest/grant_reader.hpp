@@ -10,7 +10,7 @@ class GrantReader {
  public:
   explicit GrantReader(EngineContext& context) : context_(context) {}
 
-  /// The pod holds at least what its limits ask. If its record does not say on which cards, the holding
+  /// The pod holds at least what its limits ask. If its record does not say on which cards, the allocation
   /// closes that chip on the node. A record that was found sound is checked again only if `cards_changed`.
   Allocation allocation_of(Pod& pod, PodState state, Node& node, bool cards_changed);
 

@@ -1,10 +1,10 @@
+// Makes jobs and queues out of PodGroups, owners, priority classes and Queue objects.
 #pragma once
 
 #include "core/engine/queue/scheduling_queue.hpp"
 
 namespace scoria::host {
 
-/// Makes jobs and queues out of PodGroups, owners, priority classes and Queue objects.
 class JobHandler {
  public:
   JobHandler(EngineContext& context, SchedulingQueue& scheduling_queue)
@@ -28,7 +28,7 @@ class JobHandler {
     priority_classes_ = old.priority_classes_;
   }
 
-  /// Puts a pod that is off the books into its job, which is made if need be, and publishes it.
+  /// Puts a pod that is out of the ledger into its job, which is made if need be, and publishes it.
   /// `charged_queue` is for a pod that this engine did not bind, and ties the job to that queue.
   void join(Pod& pod, std::string_view charged_queue);
   void leave(Pod& pod);
@@ -41,7 +41,7 @@ class JobHandler {
 
   /// Whether the job's size may yet come from an owner that has not been seen.
   bool awaits_owner(const Job& job) const;
-  /// The same for its queue, and its namespace.
+  /// Whether the job's queue may yet come from a namespace that has not been seen.
   bool awaits_namespace(const Job& job) const;
 
   /// Keeps the job in its queue for as long as it has pods on nodes. Call it once the queues are linked. True

@@ -1,16 +1,16 @@
+// Looks at each job that has changed, and offers it to the scheduling queue if it is worth an attempt.
 #pragma once
 
 #include "core/engine/ingest/job_handler.hpp"
 
 namespace scoria::host {
 
-/// Looks at each job that has changed, and offers it to the scheduling queue if it is worth an attempt.
 class JobReviewer {
  public:
   JobReviewer(EngineContext& context, SchedulingQueue& scheduling_queue, JobHandler& jobs)
       : context_(context), scheduling_queue_(scheduling_queue), jobs_(jobs) {}
 
-  /// For each job that has changed or had a turn. It may destroy the job.
+  /// Call it for each job that has changed or had a turn. It may destroy the job.
   void review(Job& job);
 
  private:

@@ -11,7 +11,7 @@ bool selects(const Settings& settings, const NodeObject& node) {
          });
 }
 
-/// Where a node plugin advertises no count, the kubelet enforces none, and the cards' slots are the limit.
+/// Where a device plugin advertises no count, the kubelet enforces none, and the cards' slots are the limit.
 Resources implied_counts_of(const Cluster& cluster, const Node& node) {
   Resources counts;
   for (const auto& inventory : node.inventories) {

@@ -1,10 +1,10 @@
+// Keeps nodes and their inventories in step with their objects.
 #pragma once
 
 #include "core/engine/ingest/pod_handler.hpp"
 
 namespace scoria::host {
 
-/// Keeps nodes and their inventories in step with their objects.
 class NodeHandler {
  public:
   NodeHandler(EngineContext& context, Shapes& shapes, PodHandler& pods);

@@ -1,3 +1,4 @@
+// Keeps each pod's allocation in step with its object.
 #pragma once
 
 #include "core/engine/ingest/arrival_notifier.hpp"
@@ -7,7 +8,6 @@
 
 namespace scoria::host {
 
-/// Keeps each pod's holding in step with its object.
 class PodHandler {
  public:
   PodHandler(EngineContext& context, SchedulingQueue& scheduling_queue, Shapes& shapes, JobHandler& jobs)
@@ -18,13 +18,13 @@ class PodHandler {
   void apply(const BindSucceeded& result);
   void apply(const BindFailed& result);
 
-  /// Takes a pod off the books, so that it or its node's cards may change, and returns what it held.
+  /// Takes a pod out of the ledger, so that it or its node's cards may change, and returns what it held.
   Allocation withdraw(Pod& pod);
 
-  /// Enters it again, as its object and what it held before now imply.
+  /// Enters a withdrawn pod in the ledger, as its object and what it held before imply.
   void enter(Pod& pod, Allocation before, bool cards_changed = false);
 
-  /// Both at once.
+  /// Brings the pod's allocation up to date with its object and the time.
   void reenter(Pod& pod) { enter(pod, withdraw(pod)); }
 
   /// From now on, and for a time, the pod counts against the others at its queue's gate.

@@ -67,7 +67,7 @@ Status Committer::encode(Pod& pod, Bind& bind) {
     bind.chips.push_back(use.chip);
     chips_in_turn += context_.cluster.chips[use.chip].protocol != BindProtocol::Freely ? 1 : 0;
   }
-  // The first node plugin to finish releases the lock, and leaves the others to guess.
+  // The first device plugin to finish releases the lock, and leaves the others to guess.
   bind.needs_quiet_node |= chips_in_turn > 1;
   // A pod that never starts can keep a node from ever being quiet, so the next attempt prefers another.
   if (bind.needs_quiet_node) {

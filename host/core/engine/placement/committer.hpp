@@ -1,3 +1,4 @@
+// Turns a transaction into a decision: pods that became Binding are bound, and Terminating ones evicted.
 #pragma once
 
 #include "core/engine/placement/shapes.hpp"
@@ -6,7 +7,6 @@
 
 namespace scoria::host {
 
-/// Turns a transaction into a decision: pods that became Binding are bound, and Terminating ones evicted.
 class Committer {
  public:
   using EvictionReason = std::function<std::string(const Pod& victim)>;

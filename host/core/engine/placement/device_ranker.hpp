@@ -1,10 +1,10 @@
+// Puts a backend's proposals to the score plugins that choose cards. It remembers nothing.
 #pragma once
 
 #include "core/engine/placement/shapes.hpp"
 
 namespace scoria::host {
 
-/// Puts a backend's proposals to the score plugins that choose cards. It remembers nothing.
 class DeviceRanker {
  public:
   explicit DeviceRanker(EngineContext& context) : context_(context) {}

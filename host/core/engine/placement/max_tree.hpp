@@ -1,3 +1,4 @@
+// Keys by index, and always the largest of them. Wide levels keep it shallow, small and in cache.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +7,6 @@
 
 namespace scoria::host {
 
-/// Keys by index, and always the largest of them. Wide levels keep it shallow, small and in cache.
 class MaxTree {
  public:
   static constexpr int64_t none = -1;

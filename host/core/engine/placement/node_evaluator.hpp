@@ -1,3 +1,4 @@
+// Puts every rule and score to a batch of nodes. It remembers nothing.
 #pragma once
 
 #include "core/engine/placement/device_ranker.hpp"
@@ -22,20 +23,19 @@ struct Evaluation {
   }
 };
 
-/// Puts every rule and score to a batch of nodes. It remembers nothing.
 class NodeEvaluator {
  public:
   /// The reason for a slot that has no node.
   static constexpr Reason no_node = 0xFFFF;
 
-  /// Told each plugin's scores, for the nodes that are then in the assessment.
+  /// Told each plugin's scores, for the nodes that are then in the evaluation.
   using ScoreListener = std::function<void(const ShapedHook&, std::span<const int32_t>)>;
 
   explicit NodeEvaluator(EngineContext& context);
 
-  /// What depends on each node alone. Rules that no eviction can satisfy come first.
+  /// Applies what depends on each node alone. Rules that no eviction can satisfy come first.
   void evaluate_local(const Shape& shape, Evaluation& evaluation, bool with_scores = true);
-  /// The rest, which follows it.
+  /// Applies the rules and scores that depend on other nodes too. Call it after evaluate_local().
   void evaluate_volatile(const Shape& shape, Evaluation& evaluation, bool with_scores = true);
 
   /// 0 if the node would take such a pod now.
@@ -76,7 +76,7 @@ class NodeEvaluator {
 
   EngineContext& context_;
   DeviceRanker ranker_{context_};
-  bool as_if_empty_ = false;  ///< While set, what an eviction could cure refuses no node.
+  bool as_if_empty_ = false;  ///< While set, what an eviction could change refuses no node.
   std::vector<ChipReasons> chip_reasons_;
   /// By chip and node: what check_inventories() has just found, for fit_cards().
   std::vector<std::vector<const scoria_inventory*>> checked_inventories_;

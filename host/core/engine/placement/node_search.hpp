@@ -1,3 +1,4 @@
+// Finds the best of all nodes for a shape, while looking only at those that changed since it last did.
 #pragma once
 
 #include <list>
@@ -34,7 +35,6 @@ struct NodeCache {
   SharedPendingReason summary;
 };
 
-/// Finds the best of all nodes for a shape, while looking only at those that changed since it last did.
 class NodeSearch {
  public:
   NodeSearch(EngineContext& context, NodeEvaluator& evaluator) : context_(context), evaluator_(evaluator) {}

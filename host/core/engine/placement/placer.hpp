@@ -1,3 +1,4 @@
+// Places one pod, tentatively: on the best node and cards whose charge is within the limits.
 #pragma once
 
 #include "core/engine/placement/node_search.hpp"
@@ -15,7 +16,6 @@ struct PlacementStatus : Status {
   Resources charge;
 };
 
-/// Places one pod, as a trial: on the best node and cards whose charge is within the limits.
 class Placer {
  public:
   Placer(EngineContext& context, Shapes& shapes, NodeEvaluator& evaluator, NodeSearch& search)
@@ -34,7 +34,7 @@ class Placer {
     Placer& placer_;
   };
 
-  /// That of the present scope.
+  /// The domain of the present scope, or null for all nodes.
   const Domain* domain() const { return scope_.value_or(nullptr); }
 
   /// Takes the pod from Pending to Binding on the best node.

@@ -54,7 +54,7 @@ std::shared_ptr<Shape> Shapes::find_or_make(const Pod& pod) {
   }
   if (refusal)
     return std::make_shared<Shape>(Shape{.request = pod.object.request, .refusal = std::move(refusal)});
-  // The slow twin shares nothing, so a plugin that signs too little makes the two disagree.
+  // The reference engine shares nothing, so a plugin that signs too little makes the two disagree.
   if (context_.settings.slow) return make(pod);
   if (const auto* known = find_in(by_signature_, signature_)) return *known;
 

@@ -1,3 +1,4 @@
+// Finds each pod's shape, and estimates what it will be charged.
 #pragma once
 
 #include "core/engine/state/engine_context.hpp"
@@ -41,7 +42,6 @@ struct Shape {
   NodeCache* cache = nullptr;  ///< The node search's.
 };
 
-/// Finds each pod's shape, and estimates what it will be charged.
 class Shapes {
  public:
   explicit Shapes(EngineContext& context) : context_(context), sizes_(context.cluster.chips.size()) {}
@@ -49,7 +49,7 @@ class Shapes {
   /// Also kept in pod.shape. Reset that when the pod or its job changes.
   const std::shared_ptr<Shape>& of(Pod& pod);
 
-  /// The pod's holding while it is pending.
+  /// The pod's allocation while it is pending.
   Allocation pending(Pod& pod) { return {.state = PodState::Pending, .charge = of(pod)->likely_charge}; }
 
   void discard_all();

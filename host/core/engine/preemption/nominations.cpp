@@ -8,7 +8,7 @@ namespace {
 /// Without this pause, two queues could take the same room from each other in turn.
 constexpr Millis safe_from_reclaim = 60'000;
 
-/// A job whose claim failed does not evict again at once, in case it would fail the same way.
+/// A job whose nomination failed does not evict again at once, in case it would fail the same way.
 constexpr Millis pause_after_failure = 5'000;
 
 }  // namespace
@@ -56,7 +56,7 @@ std::vector<Nominations::Nomination> Nominations::open_nominations() const {
   return nominations;
 }
 
-/// A hold counts on top of the pods that it waits for. So with every hold lifted, the books show what is
+/// A hold counts on top of the pods that it waits for. So with every hold removed, the ledger shows what is
 /// real.
 void Nominations::bind_as_planned(Decision& decision) {
   const std::vector<Nomination> nominations = open_nominations();
@@ -93,7 +93,7 @@ bool Nominations::place_as_planned(const Nomination& nomination, std::span<const
   for (Pod* pod : nomination) transaction.unplace(*pod);
   const auto place = [&](size_t i) {
     Node& node = *planned[i].node;
-    // Other cards that are free now may be the ones that another claim is waiting for.
+    // Other cards that are free now may be the ones that another nomination is waiting for.
     const bool cards_free = std::ranges::all_of(planned[i].cards, [&node](const CardHold& hold) {
       return node.inventory(hold.chip)->takes(hold.card, hold.tenant);
     });

@@ -1,10 +1,10 @@
+// Sees nominated pods through: binds them once they really fit, or gives their room up.
 #pragma once
 
 #include "core/engine/preemption/preemption_plan.hpp"
 
 namespace scoria::host {
 
-/// Sees nominated pods through: binds them once they really fit, or gives their room up.
 class Nominations {
  public:
   explicit Nominations(const Framework& framework) : framework_(framework) {}

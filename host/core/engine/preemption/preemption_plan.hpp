@@ -1,3 +1,5 @@
+// Fixes a preemptor's nodes and cards and all its victims, before anyone is evicted. It is all tentative
+// until commit().
 #pragma once
 
 #include "core/engine/gang/placement_run.hpp"
@@ -5,8 +7,6 @@
 
 namespace scoria::host {
 
-/// Fixes a claimant's nodes and cards and all its victims, before anyone is evicted. It is all a trial until
-/// commit().
 class PreemptionPlan final : PlacementRun {
  public:
   PreemptionPlan(const Framework& framework, Job& job, const EvictionScope& scope);
@@ -22,7 +22,7 @@ class PreemptionPlan final : PlacementRun {
   /// Places one more pod of a job that is whole, or the subgroup that it cannot start without.
   bool place_one(Pod& pod);
 
-  /// Evicts the victims, unless they are only outwaited, and holds the claimant's room.
+  /// Evicts the victims, unless the scope is reserve-only, and holds the preemptor's room.
   void commit(Decision& decision);
 
   /// After a failure: whether the plan was good, but took the queue beyond its share.
@@ -55,13 +55,14 @@ class PreemptionPlan final : PlacementRun {
   std::vector<Pod*> nominees_;
   bool exceeded_share_ = false;
   std::vector<NodeIndex> searched_;     ///< The domain of the last search, which what is remembered is about.
-  std::vector<const Shape*> hopeless_;  ///< Of the pods for which no room was found.
+  std::vector<const Shape*> hopeless_;  ///< The shapes of the pods for which no room was found.
 };
 
 /// Whether a terminating pod is still expected to leave.
 bool expected_to_leave(const EngineContext& context, const Pod& pod);
 
-/// Lifts the room that is set aside for starving jobs which this one outranks. False if there is none.
+/// Tentatively frees the room that is set aside for starving jobs which this one outranks. False if there is
+/// none.
 bool remove_outranked_reservations(const EngineContext& context, const EvictionScope& scope,
                                    Transaction& transaction);
 

@@ -1,11 +1,11 @@
+// Gets room for jobs that found none free: by eviction where they have the right, and else, once they have
+// starved, by setting it aside as it frees.
 #pragma once
 
 #include "core/engine/preemption/preemption_plan.hpp"
 
 namespace scoria::host {
 
-/// Gets room for jobs that found none free: by eviction where they have the right, and else, once they have
-/// starved, by setting it aside as it frees.
 class Preemptor {
  public:
   explicit Preemptor(const Framework& framework) : framework_(framework), context_(framework.context) {}
@@ -15,7 +15,7 @@ class Preemptor {
   EvictionScope scope_for_pod(Pod& pod) const;
   EvictionScope scope_for_gang(const Job& job) const;
 
-  /// For one pod, or with none for the pods that make the job whole. Otherwise adds to the failure.
+  /// Makes room for `pod`, or with none for the job's gang. If it cannot, it adds why to the failure.
   bool evict(Job& job, Pod* pod, const EvictionScope& scope, SchedulingStatus& failure, Decision& decision);
 
   /// Call each time that the job fails to start. True if it now has room set aside, or its admission.
@@ -33,7 +33,7 @@ class Preemptor {
 
   Framework framework_;
   EngineContext& context_;
-  std::map<Search, std::string_view> failures_;  ///< With the plan's remark.
+  std::map<Search, std::string_view> failures_;  ///< Each failed search, with the plan's remark.
   uint64_t commits_seen_ = 0;
 };
 

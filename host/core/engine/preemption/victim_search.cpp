@@ -173,7 +173,7 @@ std::vector<Pod*> VictimSearch::covered_pods(const Node& node) {
   return pods;
 }
 
-/// A quick test by sums alone, which spares most nodes the trials.
+/// A quick test by sums alone, which spares most nodes a tentative eviction.
 bool VictimSearch::could_hold(const Shape& shape, const Node& node, std::span<Pod* const> leaving) const {
   return std::all_of(shape.request.begin(), shape.request.end(), [&](Amount wanted) {
     if (context_.cluster.resources.may_be_unlisted(wanted.resource)) return true;
@@ -183,7 +183,7 @@ bool VictimSearch::could_hold(const Shape& shape, const Node& node, std::span<Po
   });
 }
 
-/// Lifts them all, then puts back, dearest first, each one that the shape has room beside.
+/// Removes all the pods tentatively, then puts back, dearest first, each one that the shape has room beside.
 std::optional<std::vector<Pod*>> VictimSearch::fewest_leaving(const Shape& shape, const Node& node,
                                                               std::span<Pod* const> pods) {
   if (!spend(2 * pods.size() + 1)) return std::nullopt;

@@ -1,3 +1,4 @@
+// Finds the cheapest victims that let one pod be placed, within a budget of steps.
 #pragma once
 
 #include "core/engine/placement/placer.hpp"
@@ -5,7 +6,6 @@
 
 namespace scoria::host {
 
-/// Finds the cheapest victims that let one pod be placed, within a budget of steps.
 class VictimSearch {
  public:
   VictimSearch(EngineContext& context, Placer& placer, NodeEvaluator& evaluator, VictimSet& victims)
@@ -28,7 +28,7 @@ class VictimSearch {
   }
 
   bool out_of_budget() const { return out_of_budget_; }
-  /// Whether there was any pod that the rights cover.
+  /// Whether there was any pod that the scope covers.
   bool saw_candidates() const { return saw_candidates_; }
 
  private:
@@ -60,11 +60,11 @@ class VictimSearch {
   int64_t steps_left_ = context_.settings.eviction_budget;
   bool out_of_budget_ = false;
   bool saw_candidates_ = false;
-  // From the last carry_out().
+  // The last carry_out() sets these members.
   Pod* forbidden_ = nullptr;       ///< The victim that could not be taken.
   Pod* needed_in_gang_ = nullptr;  ///< The last one that took its whole gang along.
 
-  // Of the placer's domain.
+  // These members hold for the placer's present domain.
   std::optional<LocalCandidates> local_;
   std::vector<Node*> emptiest_first_;
 };

@@ -11,19 +11,19 @@ struct EvictionScope {
   const Job* preemptor = nullptr;
   bool preempt = false;
   bool reclaim = false;
-  /// Instead of those: it may count on any queue's pods to end some day, and evicts none.
+  /// In place of evicting, the job may count on any queue's pods to end some day, and evicts none.
   bool reserve_only = false;
-  bool idle_nodes = false;  ///< With that: it may even count on the pods that are not bound yet.
+  bool idle_nodes = false;  ///< With `reserve_only`, even pods that are not bound yet count.
 
   bool any() const { return preempt || reclaim || reserve_only; }
 };
 
-/// The pods that a job has the right to evict, cheapest first. Trials do not disturb it.
+/// The pods that a job has the right to evict, cheapest first. Tentative changes do not disturb it.
 class Candidates {
  public:
   Candidates(const EngineContext& context, const EvictionScope& scope);
 
-  /// Null at the end. The pod may be lifted or protected.
+  /// Null at the end. The pod may be tentatively removed, or protected.
   Pod* next();
 
   /// No set of victims among the last pod and those after it costs less.
@@ -46,7 +46,7 @@ class Candidates {
   Cost floor_;
 };
 
-/// The same for the pods on a domain's nodes, as they are when it is made. It looks at no others.
+/// Lists the candidates on one domain's nodes alone, as they are when it is made.
 class LocalCandidates {
  public:
   LocalCandidates(const EngineContext& context, const EvictionScope& scope, const Domain& domain);
@@ -60,7 +60,7 @@ class LocalCandidates {
   size_t next_ = 0;
 };
 
-/// The victims of one plan. Taking them lifts them in the plan's transaction.
+/// The victims of one plan. Taking them removes them in the plan's transaction.
 class VictimSet {
  public:
   /// Pods that go together: one surplus pod, or all that is left of a gang.
@@ -84,13 +84,13 @@ class VictimSet {
   Transaction& transaction() const { return transaction_; }
   std::vector<Unit>& units() { return units_; }
 
-  /// Whether the rights cover the pod. Shares and guards are asked only when it is taken.
+  /// Whether the scope covers the pod. Shares and guards are asked only when it is taken.
   bool covers(const Pod& pod) const;
 
   /// What taking this pod would cost at present.
   Cost cost_of(const Pod& pod) const;
 
-  /// Lifts the pod, or its whole gang if it is not surplus, unless a share or a guard forbids that.
+  /// Removes the pod, or its whole gang if it is not surplus, unless a share or a guard forbids that.
   bool take(Pod& pod);
 
   Mark mark() const { return {transaction_.mark(), units_.size()}; }

@@ -30,7 +30,7 @@ bool Enqueuer::fits(Job& job, const EvictionScope& scope) {
   return ask().ok() || (scope.any() && PreemptionPlan(framework_, job, scope).passes(ask));
 }
 
-/// The same for a job that is admitted, whose own reservation must not count against it.
+/// Whether an admitted job fits the limits, when its own reservation does not count against it.
 bool Enqueuer::fits_anew(Job& job, const EvictionScope& scope) {
   if (!job.queue->in_tree || !job.queue->children.empty() || job.barred) return false;
   Resources approved;

@@ -1,12 +1,12 @@
+// Jobs that wait for room and would fail alike. When room is freed only the first of a class is woken, as
+// its probe, and the next follows unless the probe fails just as before. So a backlog costs one try for each
+// equivalence class, however long it is.
 #pragma once
 
 #include "core/engine/state/engine_context.hpp"
 
 namespace scoria::host {
 
-/// Jobs that wait for room and would fail alike. When room is freed only the first of a cohort is woken, as
-/// its scout, and the next follows unless the scout fails just as before. So a backlog costs one try for each
-/// cohort, however long it is.
 class EquivalentJobs {
  public:
   struct Probe {
@@ -21,13 +21,13 @@ class EquivalentJobs {
   void remove(Job& job);
   std::vector<Job*> members() const;
 
-  /// The first of every cohort, or of those in the given queues. Wake each, then send() it.
+  /// The first of every equivalence class, or of those in the given queues. Wake each, then send() it.
   std::vector<Probe> probes(const std::unordered_set<const Queue*>* queues) const;
   void send(const Probe& probe);
 
   /// The job has had its turn, or is about to change.
   void note_return(Job& job);
-  /// The scouts that follow those which have returned.
+  /// The probes that follow those which have returned.
   std::vector<Probe> followers();
 
  private:

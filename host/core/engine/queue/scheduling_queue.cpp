@@ -45,7 +45,7 @@ void SchedulingQueue::wake_parked() {
   wakeups.jobs_woken();
 }
 
-/// Null stands for all queues.
+/// Wakes the jobs of these queues that wait for room. Null stands for all queues.
 void SchedulingQueue::wake_for_room(const std::unordered_set<const Queue*>* queues) {
   for (Job* job : std::vector(wants_room_.begin(), wants_room_.end())) {
     if (queues != nullptr && !queues->contains(job->queue)) continue;

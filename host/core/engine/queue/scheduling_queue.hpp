@@ -1,23 +1,23 @@
+// Knows which job is next, and keeps the others parked until an event could help them.
 #pragma once
 
 #include "core/engine/queue/equivalent_jobs.hpp"
 
 namespace scoria::host {
 
-/// Knows which job is next, and keeps the others parked until something could cure them.
 class SchedulingQueue {
  public:
   explicit SchedulingQueue(EngineContext& context) : context_(context) {}
 
   /// The job has changed, so all that failed for it is worth another try. Call this before changing it.
   void wake(Job& job);
-  /// Only its counts have changed.
+  /// Has a job reviewed whose counts have changed, and keeps what failed for it.
   void touch(Job& job);
   void wake_all();
-  /// Every job that is parked, whatever its cohort.
+  /// Wakes every job that waits for room, whatever its equivalence class.
   void wake_waiting();
 
-  /// Wakes the parked jobs that the signals could cure, and clears those.
+  /// Wakes the parked jobs that the events in Wakeups could help, and clears those events.
   void wake_parked();
 
   /// The jobs that were woken or touched. Each is in no ready set until offer().
@@ -28,7 +28,7 @@ class SchedulingQueue {
   /// The first job of the first queue. It stays on offer until it is touched.
   Job& next();
 
-  /// Something failed for the job, and this could cure it.
+  /// Parks a job that has failed, until an event of this kind.
   void park(Job& job, WakeOn wake_on);
 
   /// The job is about to be destroyed.
@@ -42,7 +42,7 @@ class SchedulingQueue {
 
   EngineContext& context_;
   std::vector<Job*> to_review_;
-  std::unordered_set<Job*> wants_room_;  ///< Less those that have been put in cohorts.
+  std::unordered_set<Job*> wants_room_;  ///< Less those that have been put in equivalence classes.
   EquivalentJobs equivalent_jobs_{context_};
   std::unordered_set<Job*> wants_anything_;
 };

@@ -1,3 +1,4 @@
+// What all parts of the engine share.
 #pragma once
 
 #include "core/engine/state/job_lifecycle.hpp"
@@ -8,7 +9,6 @@
 
 namespace scoria::host {
 
-/// What all parts of the engine share.
 class EngineContext {
  public:
   EngineContext(Cluster& records, Hooks& plugin_hooks, const Settings& configured);

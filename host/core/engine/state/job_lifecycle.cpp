@@ -19,7 +19,7 @@ bool completed(const Job& job) {
   return unfinished == 0 && (job.phase == GroupPhase::Completed || enough_scheduled(job));
 }
 
-/// Asked of a job with no placed pod. Such a job starts over, from admission.
+/// Whether a job with no placed pod has run before, and so must start over from admission.
 bool has_lost_its_pods(const Job& job) {
   return job.has_run && job.count(PodState::Terminating) == 0 && !enough_scheduled(job);
 }
@@ -127,7 +127,7 @@ bool JobLifecycle::advance(Job& job) {
   update_phase(job);
   recompute(job);
   update_reservation(job);
-  return !done && !(whole && job.pending.empty() && job.at_queue_gate == 0);
+  return !done && (!whole || !job.pending.empty() || job.at_queue_gate != 0);
 }
 
 void JobLifecycle::update_phase(Job& job) {

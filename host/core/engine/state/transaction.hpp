@@ -1,10 +1,10 @@
+// Tentative changes to what pods hold, with an undo log. Whatever is not kept is undone when it ends.
 #pragma once
 
 #include "core/model/ledger.hpp"
 
 namespace scoria::host {
 
-/// Trial changes to what pods hold, with an undo log. Whatever is not kept is undone when it ends.
 class Transaction {
  public:
   using Mark = size_t;
@@ -31,7 +31,7 @@ class Transaction {
     set(pod, std::move(allocation));
   }
 
-  /// Takes the pod off its node. Returns where in the log its holding is, for put_back().
+  /// Takes the pod off its node. Returns where in the log its allocation is, for put_back().
   Mark remove_tentatively(Pod& pod) {
     set(pod, {.state = PodState::TentativelyRemoved, .charge = pod.allocation.charge});
     return mark() - 1;

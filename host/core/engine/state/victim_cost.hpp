@@ -7,7 +7,7 @@
 
 namespace scoria::host {
 
-/// Lower goes first: borrowers before the claimant's own queue, and of those the nearest in the tree.
+/// Lower goes first: borrowers before the preemptor's own queue, and of those the nearest in the tree.
 struct QueueRank {
   bool own = false;
   int distance = 0;
