@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/flags/simulation_options.hpp"
 #include "cli/support/batch_heap.hpp"
-#include "tools/simulate/explain_run.hpp"
+#include "tools/simulate/explanation.hpp"
 
 namespace scoria::host {
 

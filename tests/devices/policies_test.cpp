@@ -1,6 +1,6 @@
 // Gangs, quota, preemption and explain, which work for every chip although no backend knows of them.
 #include "devices/samples.hpp"
-#include "tools/simulate/explain_run.hpp"
+#include "tools/simulate/explanation.hpp"
 
 namespace scoria::device_test {
 namespace {

@@ -18,17 +18,6 @@ constexpr int64_t max_cache_mib = int64_t{1} << 20;
 /// The files that are being read, each extended by the one before it.
 using Chain = std::vector<fs::path>;
 
-std::vector<std::string> read_names(const Field& list) {
-  std::vector<std::string> names;
-  for (const Field& item : list.items()) {
-    if (std::ranges::find(names, item.string()) != names.end()) {
-      item.fail(concat("\"", item.string(), "\" is listed twice in ", list.name()));
-    }
-    names.push_back(item.string());
-  }
-  return names;
-}
-
 Actions read_actions(const Field& list) {
   using Switch = std::pair<std::string_view, bool Actions::*>;
   constexpr auto switches = std::to_array<Switch>({{"enqueue", &Actions::enqueue},
@@ -42,7 +31,7 @@ Actions read_actions(const Field& list) {
       item.fail(concat("unknown action \"", name, "\"", suggestion_from(name, switches, &Switch::first)));
     }
   }
-  const std::vector<std::string> names = read_names(list);
+  const std::vector<std::string> names = list.distinct_strings();
   Actions actions;
   for (const auto& [name, enabled] : switches)
     actions.*enabled = std::ranges::find(names, name) != names.end();
@@ -67,7 +56,7 @@ void read_scheduler(const Field& table, Config& config) {
   Settings& settings = config.settings;
   const auto duration = [](Millis& target) { return [&target](const Field& f) { target = f.duration(); }; };
   const auto names = [&](const Field& f) {
-    settings.names = read_names(f);
+    settings.names = f.distinct_strings();
     if (settings.names.empty()) f.fail("names must list at least one scheduler name");
   };
   const auto plugin_dirs = [&](const Field& f) {

@@ -78,6 +78,16 @@ std::vector<Field> Field::items() const {
   return fields;
 }
 
+std::vector<std::string> Field::distinct_strings() const {
+  std::vector<std::string> strings;
+  for (const Field& item : items()) {
+    if (std::ranges::find(strings, item.string()) != strings.end())
+      item.fail(concat("\"", item.string(), "\" is listed twice in ", name_));
+    strings.push_back(item.string());
+  }
+  return strings;
+}
+
 std::vector<Field> Field::tables() const {
   if (!node_->is_array()) fail(concat("write each ", name_, " under [[", name_, "]], with double brackets"));
   return items();

@@ -35,6 +35,8 @@ class Field {
   /// A relative path starts from the folder of the file that has it.
   std::filesystem::path path() const;
   std::vector<Field> items() const;
+  /// Reads a list of strings, and refuses one that is listed twice.
+  std::vector<std::string> distinct_strings() const;
   /// The entries written as [[name]].
   std::vector<Field> tables() const;
   std::vector<Field> members() const;

@@ -50,13 +50,8 @@ std::vector<GroupPhase> read_phases(const Field& list) {
 }
 
 std::set<std::string> read_ids(const Field& list) {
-  std::set<std::string> ids;
-  for (const Field& item : list.items()) {
-    if (!ids.insert(item.string()).second) {
-      item.fail(concat("\"", item.string(), "\" is listed twice in ", list.name()));
-    }
-  }
-  return ids;
+  const std::vector<std::string> ids = list.distinct_strings();
+  return {ids.begin(), ids.end()};
 }
 
 StringPairs read_pairs(const Field& table) {

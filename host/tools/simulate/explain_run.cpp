@@ -1,4 +1,3 @@
-#include "tools/simulate/explain_run.hpp"
 
 #include "base/input_error.hpp"
 #include "tools/simulate/explanation.hpp"

@@ -1,8 +1,8 @@
-// Formats the sections that `scoria explain` prints.
+// Runs a simulation for `scoria explain`, and formats the sections that it prints.
 #pragma once
 
 #include "core/model/diagnosis.hpp"
-#include "server/report/outcome.hpp"
+#include "tools/simulate/simulation.hpp"
 
 namespace scoria::host {
 
@@ -16,5 +16,9 @@ std::string explain_pod(const PodOutcome& pod, size_t others);
 
 /// `when` completes "Nodes ...".
 std::string explain_nodes(const Diagnosis& diagnosis, std::string_view when);
+
+/// Runs a loaded simulation while following one pod or PodGroup, and tells what became of it and why. A pod
+/// wins over a group of the same name. Throws InputError if there is neither.
+std::string run_and_explain(Simulation& simulation, std::string_view namespace_name, std::string_view name);
 
 }  // namespace scoria::host

@@ -9,8 +9,7 @@
 #include "base/nearest_name.hpp"
 #include "tools/scenario/scenario.hpp"
 #include "tools/verify/check.hpp"
-#include "tools/verify/checks/file_checks.hpp"
-#include "tools/verify/checks/plugin_checks.hpp"
+#include "tools/verify/checks/checks.hpp"
 #include "tools/verify/documents.hpp"
 #include "tools/verify/isolation.hpp"
 
@@ -19,57 +18,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Check {
-  std::string name;
-  std::string depends_on;  ///< An earlier check that must have passed, if any.
-  std::function<std::string(const Inputs&)> run;
-};
-
-Check reading(std::string name, std::string (*check)(const fs::path&), std::string depends_on = "elf") {
-  return {std::move(name), std::move(depends_on),
-          [check](const Inputs& inputs) { return check(inputs.entry.path); }};
-}
-
-Check loading(std::string name, const std::function<std::string(PluginUnderTest&)>& check,
-              std::string depends_on = "load") {
-  return {std::move(name), std::move(depends_on), [check](const Inputs& inputs) {
-            // The checks provoke warnings by the hundred.
-            if (!spdlog::should_log(spdlog::level::debug)) spdlog::set_level(spdlog::level::off);
-            return PluginUnderTest(inputs).run_check(check);
-          }};
-}
-
 std::vector<Check> built_in_checks() {
-  return {reading("elf", check_elf, ""),
-          reading("architecture", check_architecture),
-          reading("exports", check_exports),
-          reading("unique-symbols", check_unique_symbols),
-          reading("libraries", check_libraries),
-          reading("library-versions", check_library_versions),
-          loading("load", check_load, "architecture"),
-          loading("abi-versions", check_abi_versions),
-          loading("unknown-extensions", check_unknown_extensions),
-          loading("struct-sizes", check_struct_sizes),
-          loading("longer-structs", check_longer_structs),
-          loading("bad-arguments", check_bad_arguments),
-          loading("create-destroy", check_create_destroy),
-          loading("two-instances", check_two_instances),
-          loading("node-counts", check_node_counts),
-          loading("batches", check_batches),
-          loading("own-outputs", check_own_outputs),
-          loading("repeatable", check_repeatable),
-          loading("signatures", check_signatures),
-          loading("locality", check_locality),
-          loading("order-keys", check_order_keys),
-          loading("quota-refusals", check_quota_refusals),
-          loading("device-fit", check_device_fit),
-          loading("device-capacity", check_device_capacity),
-          loading("device-round-trip", check_device_round_trip),
-          loading("device-least-charge", check_device_least_charge),
-          loading("device-bad-register", check_device_bad_register),
-          loading("device-bad-record", check_device_bad_record),
-          loading("device-policy", check_device_policy),
-          loading("node-policy", check_node_policy)};
+  std::vector<Check> all;
+  for (const auto group :
+       {file_checks, protocol_checks, node_checks, job_checks, device_checks, policy_checks})
+    std::ranges::move(group(), std::back_inserter(all));
+  return all;
 }
 
 std::string check_scenario(PluginUnderTest& tested, const fs::path& folder) {
@@ -143,6 +97,20 @@ std::vector<Check> leading_to(std::string name, const std::vector<Check>& all) {
 }
 
 }  // namespace
+
+Check reading(std::string name, std::string (*check)(const fs::path&), std::string depends_on) {
+  return {std::move(name), std::move(depends_on),
+          [check](const Inputs& inputs) { return check(inputs.entry.path); }};
+}
+
+Check loading(std::string name, const std::function<std::string(PluginUnderTest&)>& check,
+              std::string depends_on) {
+  return {std::move(name), std::move(depends_on), [check](const Inputs& inputs) {
+            // The checks provoke warnings by the hundred.
+            if (!spdlog::should_log(spdlog::level::debug)) spdlog::set_level(spdlog::level::off);
+            return PluginUnderTest(inputs).run_check(check);
+          }};
+}
 
 std::vector<Result> run_checks(const Options& options) {
   const Inputs inputs = read_inputs(options);

@@ -1,4 +1,4 @@
-#include "tools/simulate/explain_run.hpp"
+#include "tools/simulate/explanation.hpp"
 
 #include "base/input_error.hpp"
 #include "core/engine/manifests.hpp"

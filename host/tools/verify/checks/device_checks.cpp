@@ -2,8 +2,8 @@
 #include "base/json/writer.hpp"
 #include "core/model/allocation.hpp"
 #include "tools/verify/check.hpp"
+#include "tools/verify/checks/checks.hpp"
 #include "tools/verify/checks/device_fixture.hpp"
-#include "tools/verify/checks/plugin_checks.hpp"
 #include "tools/verify/documents.hpp"
 #include "tools/verify/isolation.hpp"
 #include "tools/verify/node_objects.hpp"
@@ -115,13 +115,14 @@ class History {
   std::vector<Document> samples_;
 };
 
-std::string inspect_histories(PluginUnderTest& tested, const Inspector& inspect) {
+template <auto Inspect>
+std::string inspect_histories(PluginUnderTest& tested) {
   const std::unique_ptr<VerifyCluster> fixture = device_fixture(tested, tested.inputs().entry.arguments);
   Coverage coverage(*fixture, no_grant);
   for (ChipIndex chip = 0; chip < fixture->cluster().chips.size(); ++chip) {
     History(*fixture, chip).run([&](const PodOnNode& pair) {
       set_case(concat(describe(pair.pod), " on node ", pair.node.name));
-      inspect(pair);
+      Inspect(pair);
       tested.monitor().expect_no_fault();
       set_case("");
       if (!pair.proposals.empty()) coverage.count(chip);
@@ -301,24 +302,6 @@ void use_node(PluginUnderTest& tested, VerifyCluster& fixture, ChipIndex chip, H
   tested.monitor().expect_no_fault();
 }
 
-}  // namespace
-
-std::string check_device_fit(PluginUnderTest& tested) {
-  return inspect_histories(tested, expect_fit_to_agree);
-}
-
-std::string check_device_capacity(PluginUnderTest& tested) {
-  return inspect_histories(tested, expect_room);
-}
-
-std::string check_device_round_trip(PluginUnderTest& tested) {
-  return inspect_histories(tested, expect_round_trip);
-}
-
-std::string check_device_least_charge(PluginUnderTest& tested) {
-  return inspect_histories(tested, expect_least_charge);
-}
-
 std::string check_device_bad_register(PluginUnderTest& tested) {
   const std::unique_ptr<VerifyCluster> fixture = device_fixture(tested, tested.inputs().entry.arguments);
   constexpr size_t damages = 120;
@@ -369,6 +352,17 @@ std::string check_device_bad_record(PluginUnderTest& tested) {
   }
   set_case("");
   return coverage.summary("damaged records");
+}
+
+}  // namespace
+
+std::vector<Check> device_checks() {
+  return {loading("device-fit", inspect_histories<expect_fit_to_agree>),
+          loading("device-capacity", inspect_histories<expect_room>),
+          loading("device-round-trip", inspect_histories<expect_round_trip>),
+          loading("device-least-charge", inspect_histories<expect_least_charge>),
+          loading("device-bad-register", check_device_bad_register),
+          loading("device-bad-record", check_device_bad_record)};
 }
 
 }  // namespace scoria::host::verify

@@ -1,4 +1,5 @@
-#include "tools/verify/checks/file_checks.hpp"
+// Checks the plugin's file without loading it.
+#include "tools/verify/checks/checks.hpp"
 
 #include "tools/verify/check.hpp"
 #include "tools/verify/elf_file.hpp"
@@ -42,8 +43,6 @@ std::optional<std::string_view> outdated_for(std::string_view needed) {
   }
   return newest;
 }
-
-}  // namespace
 
 std::string check_elf(const std::filesystem::path& file) {
   const ElfHeader header = read_elf_header(file);
@@ -112,6 +111,14 @@ std::string check_library_versions(const std::filesystem::path& file) {
   }
   if (!too_new.empty()) fail("it needs ", listed(too_new), "; build it on Debian 12 or an older system");
   return "none is newer than the host's image has";
+}
+
+}  // namespace
+
+std::vector<Check> file_checks() {
+  return {reading("elf", check_elf, ""),         reading("architecture", check_architecture),
+          reading("exports", check_exports),     reading("unique-symbols", check_unique_symbols),
+          reading("libraries", check_libraries), reading("library-versions", check_library_versions)};
 }
 
 }  // namespace scoria::host::verify

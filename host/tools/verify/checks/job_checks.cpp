@@ -1,6 +1,6 @@
 // The job-order and quota hooks.
 #include "tools/verify/check.hpp"
-#include "tools/verify/checks/plugin_checks.hpp"
+#include "tools/verify/checks/checks.hpp"
 #include "tools/verify/verify_cluster.hpp"
 
 namespace scoria::host::verify {
@@ -77,8 +77,6 @@ bool check_monotonic(const Cluster& cluster, Resources amounts, std::optional<Re
   return !refused.empty();
 }
 
-}  // namespace
-
 std::string check_order_keys(PluginUnderTest& tested) {
   if (!tested.offers(SCORIA_JOB_ORDER)) skip("it has no job-order hook");
   VerifyCluster fixture(tested);
@@ -127,6 +125,12 @@ std::string check_quota_refusals(PluginUnderTest& tested) {
   if (refusals == 0)
     skip("it refused no amount; give a limit with --arg, or a limit and a pod under it with --samples");
   return concat(refusals, " refusals hold for all larger amounts");
+}
+
+}  // namespace
+
+std::vector<Check> job_checks() {
+  return {loading("order-keys", check_order_keys), loading("quota-refusals", check_quota_refusals)};
 }
 
 }  // namespace scoria::host::verify

@@ -2,7 +2,7 @@
 #include <map>
 
 #include "tools/verify/check.hpp"
-#include "tools/verify/checks/plugin_checks.hpp"
+#include "tools/verify/checks/checks.hpp"
 #include "tools/verify/documents.hpp"
 #include "tools/verify/hook_probe.hpp"
 #include "tools/verify/isolation.hpp"
@@ -204,8 +204,6 @@ std::vector<CachedAnswers> cache_answers(VerifyCluster& fixture, const Nodes& wa
   return cache;
 }
 
-}  // namespace
-
 std::string check_node_counts(PluginUnderTest& tested) {
   for (const size_t count : awkward_counts) {
     set_case(concat(count, " nodes"));
@@ -316,6 +314,14 @@ std::string check_locality(PluginUnderTest& tested) {
     if (fixture.hooks().invalidate) cache = cache_answers(fixture, watched);
   }
   return hooks_compared(hooks, count, "answers", "it gave no answer that is not volatile");
+}
+
+}  // namespace
+
+std::vector<Check> node_checks() {
+  return {loading("node-counts", check_node_counts), loading("batches", check_batches),
+          loading("own-outputs", check_own_outputs), loading("repeatable", check_repeatable),
+          loading("signatures", check_signatures),   loading("locality", check_locality)};
 }
 
 }  // namespace scoria::host::verify

@@ -2,8 +2,8 @@
 #include <map>
 
 #include "tools/verify/check.hpp"
+#include "tools/verify/checks/checks.hpp"
 #include "tools/verify/checks/device_fixture.hpp"
-#include "tools/verify/checks/plugin_checks.hpp"
 #include "tools/verify/documents.hpp"
 
 namespace scoria::host::verify {
@@ -146,8 +146,6 @@ Status judge_nodes(const Preference& binpack, const Preference& spread) {
                  *binpack.lead, " and ", *spread.lead)};
 }
 
-}  // namespace
-
 std::string check_device_policy(PluginUnderTest& tested) {
   return compare_policies(
       tested, "device_policy",
@@ -161,6 +159,12 @@ std::string check_node_policy(PluginUnderTest& tested) {
                           "pod, and a node with several "
                           "like cards, with --samples",
                           judge_nodes);
+}
+
+}  // namespace
+
+std::vector<Check> policy_checks() {
+  return {loading("device-policy", check_device_policy), loading("node-policy", check_node_policy)};
 }
 
 }  // namespace scoria::host::verify

@@ -3,7 +3,7 @@
 
 #include "base/json/writer.hpp"
 #include "tools/verify/check.hpp"
-#include "tools/verify/checks/plugin_checks.hpp"
+#include "tools/verify/checks/checks.hpp"
 #include "tools/verify/documents.hpp"
 #include "tools/verify/isolation.hpp"
 #include "tools/verify/transcript.hpp"
@@ -128,8 +128,6 @@ Transcript usual_play(const PluginUnderTest& tested) {
   return transcript;
 }
 
-}  // namespace
-
 std::string check_load(PluginUnderTest& tested) {
   VerifyCluster fixture(tested);
   // A mistake in the samples then comes out before any check depends on them.
@@ -240,6 +238,19 @@ std::string check_two_instances(PluginUnderTest& tested) {
     alone.expect_same(beside, "then");
   }
   return hooks_reached(tested);
+}
+
+}  // namespace
+
+std::vector<Check> protocol_checks() {
+  return {loading("load", check_load, "architecture"),
+          loading("abi-versions", check_abi_versions),
+          loading("unknown-extensions", check_unknown_extensions),
+          loading("struct-sizes", check_struct_sizes),
+          loading("longer-structs", check_longer_structs),
+          loading("bad-arguments", check_bad_arguments),
+          loading("create-destroy", check_create_destroy),
+          loading("two-instances", check_two_instances)};
 }
 
 }  // namespace scoria::host::verify
