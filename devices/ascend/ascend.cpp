@@ -213,6 +213,9 @@ class Ascend : public Backend, public ObjectObserver {
   }
   Selection selection(uint32_t /*kind*/) const override { return DeviceInfos::selection(); }
   void observe_object(const scoria_object_args& change) override { infos_.observe(change); }
+  void observe_access(const scoria_access_args& access) override {
+    infos_.set_forbidden(access.forbidden != 0);
+  }
 
  private:
   static std::string count_resource_of(const Fields& row) {

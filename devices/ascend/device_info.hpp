@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include <utility>
 
 #include "scoria/device.hpp"
 
@@ -17,16 +18,23 @@ constexpr std::string_view device_info_prefix = "mindx-dl-deviceinfo-";
 /// Physical ids of chips.
 using Ids = std::vector<int32_t>;
 
+inline int32_t read_id(std::string_view name, std::string_view prefix) {
+  constexpr int32_t highest = 1023;
+  const std::optional<int32_t> id =
+      name.starts_with(prefix) ? parse_integer<int32_t>(name.substr(prefix.size())) : std::nullopt;
+  if (!id || *id < 0 || *id > highest) device::refuse(device::excerpt(name), " does not name a chip");
+  return *id;
+}
+
+/// Adds an id unless it is there already.
+inline void add_id(Ids& ids, int32_t id) {
+  if (std::find(ids.begin(), ids.end(), id) == ids.end()) ids.push_back(id);
+}
+
 /// "Ascend910-4,Ascend910-5" with the prefix "Ascend910-", or "4,5" with none.
 inline Ids read_ids(std::string_view list, std::string_view prefix) {
-  constexpr int32_t highest = 1023;
   Ids ids;
-  for (const std::string_view name : device::items_of(list)) {
-    const std::optional<int32_t> id =
-        name.starts_with(prefix) ? parse_integer<int32_t>(name.substr(prefix.size())) : std::nullopt;
-    if (!id || *id < 0 || *id > highest) device::refuse(device::excerpt(name), " does not name a chip");
-    if (std::find(ids.begin(), ids.end(), *id) == ids.end()) ids.push_back(*id);
-  }
+  for (const std::string_view name : device::items_of(list)) add_id(ids, read_id(name, prefix));
   return ids;
 }
 
@@ -49,25 +57,23 @@ inline Value parse_object(Host host, std::string_view key, std::string_view json
 }
 
 inline void read_chip_lists(Host host, const device::Fields& lists, DeviceInfo& info) {
-  const std::string prefix = info.kind + '-';
-  const auto add = [&](std::set<int32_t>& ids, std::string_view names) {
-    for (const int32_t id : read_ids(names, prefix)) ids.insert(id);
+  // A list may also name a slice, as in "Ascend910-5c.1cpu.16g-100-0", which ends in the id of its chip.
+  const auto add = [](std::set<int32_t>& ids, std::string_view names) {
+    for (const std::string_view name : device::items_of(names))
+      ids.insert(read_id(name, name.substr(0, name.rfind('-') + 1)));
   };
   const auto list = [&](std::string_view suffix) {
     return lists.string(concat(huawei_domain, info.kind, suffix));
   };
-  add(info.free, list(""));
+  for (const int32_t id : read_ids(list(""), info.kind + '-')) info.free.insert(id);
   add(info.unhealthy, list("-Unhealthy"));
   add(info.unhealthy, list("-Recovering"));
   add(info.network_unhealthy, list("-NetworkUnhealthy"));
   if (list("-Fault").empty()) return;
   for (const Value item : device::parse_array(host, list("-Fault"))) {
     const device::Fields fault(item);
-    if (fault.string("fault_level") != "PreSeparateNPU" || fault.string("fault_type") != "CardUnhealthy")
-      continue;
-    // The fault may be that of a slice, whose name ends in the id of its chip.
-    const std::string_view name = fault.string("npu_name");
-    add(info.draining, concat(prefix, name.substr(name.rfind('-') + 1)));
+    if (fault.string("fault_level") == "PreSeparateNPU" && fault.string("fault_type") == "CardUnhealthy")
+      add(info.draining, fault.string("npu_name"));
   }
 }
 
@@ -110,19 +116,21 @@ class DeviceInfos {
   void observe(const scoria_object_args& change) {
     if (!text(change.name).starts_with(device_info_prefix)) return;
     const std::string_view node = text(change.name).substr(device_info_prefix.size());
-    const bool had_none = reports_.empty();
     if (change.object != nullptr) {
       reports_.set(node, read_device_info(host_, Value(change.object)["data"]));
     } else {
       reports_.erase(node);
     }
-    if (reports_.empty() != had_none) host_.invalidate();  // That changes has_or_awaits_one() for every node.
   }
 
-  /// Whether the node has its ConfigMap, or is about to. The plugin labels the node first. Where no node has
-  /// one, the scheduler may lack the right to see them, and it would wait for ever.
+  void set_forbidden(bool forbidden) {
+    if (std::exchange(forbidden_, forbidden) != forbidden) host_.invalidate();
+  }
+
+  /// Whether the node has its ConfigMap, or is about to, since the plugin labels the node first. A scheduler
+  /// that may not watch ConfigMaps would wait for ever.
   bool has_or_awaits_one(const Node& node) const {
-    return reports_.find(text(node.name)) != nullptr || (!reports_.empty() && !chip_name_of(node).empty());
+    return reports_.find(text(node.name)) != nullptr || (!forbidden_ && !chip_name_of(node).empty());
   }
 
   /// Refuses a node whose ConfigMap is missing or unreadable.
@@ -130,7 +138,7 @@ class DeviceInfos {
     const DeviceInfo* info = reports_.find(text(node.name));
     if (info != nullptr && !info->kind.empty()) return *info;
     const std::string title = concat("ConfigMap ", device_info_namespace, '/', device_info_prefix, node.name);
-    if (info == nullptr) device::refuse(title, " is missing, or the scheduler may not watch it");
+    if (info == nullptr) device::refuse(title, forbidden_ ? " may not be watched" : " is missing");
     if (info->problem.empty()) device::refuse(title, " lists no ", kind_910, " or ", kind_310p, " chips");
     device::refuse(title, ": ", info->problem);
   }
@@ -138,6 +146,7 @@ class DeviceInfos {
  private:
   Host host_;
   device::NodeReports<DeviceInfo> reports_;
+  bool forbidden_ = false;
 };
 
 }  // namespace scoria::ascend

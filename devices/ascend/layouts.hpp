@@ -44,7 +44,7 @@ constexpr Layout duo_distributed{"distributed=true", Links::WholePairs, 16, "", 
 
 /// By the value of accelerator-type or of huawei.com/schedule_policy. Null for one that is not known.
 inline const Layout* layout_of_910(std::string_view name, bool alone) {
-  if (name == "module") return &module_910;
+  if (name == "module" || name == "chip4-node8") return &module_910;
   if (name == "half" || name == "chip4-node4") return &half_910;
   if (name.find("card") != std::string_view::npos || name == "chip1-node2") return &card_910;
   if (name == "module-910b-8" || name == "chip8-node8") return &module_910b_8;

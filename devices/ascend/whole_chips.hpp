@@ -47,10 +47,8 @@ class WholeChips : public Base {
     const DeviceInfo& info = infos_.of(node);
     if (info.kind != kind_) device::refuse("its ConfigMap lists ", info.kind, " chips");
     auto server = std::make_unique<WholeServer>();
-    const Ids in_use = chips_in_use(node, resource_, [this](const Pod& pod) {
-      const Ids real = real_chips_of(pod);
-      return real.empty() ? recorded_chips(pod.annotations) : real;
-    });
+    const Ids in_use =
+        chips_in_use(node, resource_, [this](const Pod& pod) { return chips_of(pod, pod.annotations); });
     add_chips(this->host(), node, *server, info, count, in_use, {.memory = memory_});
     server->has_duo_boards = Value(node.labels)["infer-card-type"].text() == "card-300i-duo";
     server->accelerator_type = Value(node.labels)["accelerator-type"].text();
@@ -131,11 +129,8 @@ class WholeChips : public Base {
     if (!record.board.has_own_rules) return Base::decode(record);
     const auto& server = static_cast<const Server&>(record.board);
     const uint32_t container = asking_container(this->host(), record.pod, resource_name_);
-    Ids ids = real_chips_of(record.pod);
-    const auto exists = [&server](int32_t id) { return server.card_with(id).has_value(); };
-    if (ids.empty() || !std::all_of(ids.begin(), ids.end(), exists)) ids = recorded_chips(record.annotations);
     std::vector<device::Entry> entries;
-    for (const int32_t id : ids) {
+    for (const int32_t id : chips_of(record.pod, record.annotations)) {
       if (const std::optional<uint32_t> card = server.card_with(id))
         entries.push_back({.id = server.cards[*card].id, .grant = grant_of(container, *card)});
     }
@@ -157,9 +152,7 @@ class WholeChips : public Base {
     return {.container = container, .card = card, .slots = 1, .memory = memory_};
   }
 
-  /// A plugin that runs without -volcanoType ignores the record, so its own word counts once it is there. A
-  /// pod that forges it gains nothing, since its true chips are then missing from the list of free ones.
-  /// Empty unless it names as many chips as the pod asks for.
+  /// Empty unless the annotation names as many chips as the pod asks for.
   Ids real_chips_of(const Pod& pod) const {
     try {
       const Ids ids = read_ids(Value(pod.annotations)[real_chips_key].text(), kind_ + '-');
@@ -169,8 +162,13 @@ class WholeChips : public Base {
     }
   }
 
-  Ids recorded_chips(Value annotations) const {
-    return read_ids(annotations[resource_name_].text(), kind_ + '-');
+  /// A plugin that runs without -volcanoType ignores the record, and says later what the pod really has. That
+  /// never frees a recorded chip: the pod's owner could forge it, and the plugin's list of free chips would
+  /// then follow the forgery.
+  Ids chips_of(const Pod& pod, Value record) const {
+    Ids ids = read_ids(record[resource_name_].text(), kind_ + '-');
+    for (const int32_t id : real_chips_of(pod)) add_id(ids, id);
+    return ids;
   }
 
   /// Two at most.

@@ -65,8 +65,8 @@ class MindCluster : public testing::Test {
   }
 
   void add_server(int count, const Chips& free, const std::string& name = "n1", const Pairs& labels = {}) {
-    add_node(concat("huawei.com/", kind), count, labels, name);
     report({{"", names(kind, free)}}, name);
+    add_node(concat("huawei.com/", kind), count, labels, name);
   }
 
   void add_sliced(int chips, const std::string& server_type = "Ascend310P-8",
@@ -196,6 +196,7 @@ TEST_F(MindCluster, OtherLayoutsOf910) {
   EXPECT_THAT(take(1, "chip2-node16-sp"), HasSubstr("Scoria lacks the layout"));
   EXPECT_THAT(rig.place({{whole_910, "1"}}, {{"sp-block", "16"}}).reason,
               HasSubstr("Scoria lacks the layout"));
+  EXPECT_THAT(take(3, "chip4-node8"), HasSubstr("where the layout module allows"));
   EXPECT_EQ(take(1, "chip1-node2"), of_910({6}));
 }
 
@@ -247,7 +248,7 @@ TEST_F(MindCluster, UndamagedNodesComeFirstAndThenTheFullest) {
 }
 
 TEST_F(MindCluster, FaultyChipsAreNotGivenOut) {
-  add_node(whole_910, 8);
+  add_server(8, {});
   const std::string fault =
       R"([{"npu_name":"Ascend910-2","fault_type":"CardUnhealthy","fault_level":"PreSeparateNPU"}])";
   report(
@@ -323,29 +324,45 @@ TEST_F(MindCluster, AVictimsChipsGoToItsSuccessorBeforeTheyAreListedAsFree) {
   EXPECT_EQ(record_of("high"), of_910({0, 1}));
 }
 
-TEST_F(MindCluster, APodIsBookedOnTheChipsThatThePluginSaysItHas) {
+TEST_F(MindCluster, APodAlsoHoldsTheChipsThatThePluginSaysItHas) {
+  add_server(3, {0, 1, 2});
+  EXPECT_EQ(take(1, "chip8-node8"), of_910({0}));
+  // Without -volcanoType, the kubelet has picked another, which the list of free chips does not show yet.
+  last.pod.annotations[real] = of_910({1});
+  rig.add(last.pod);
+  EXPECT_EQ(take(1, "chip8-node8"), of_910({2}));
+}
+
+TEST_F(MindCluster, APodThatWasBoundBareHoldsWhatThePluginSays) {
   add_server(2, {0, 1});
-  EXPECT_EQ(take(1), of_910({0}));
-  // Without -volcanoType, the kubelet has picked another.
-  report({{"", of_910({0})}});
-  PodSpec served = last.pod;
-  EXPECT_THAT(take(1), HasSubstr("with too few"));
-  served.annotations[real] = of_910({1});
-  rig.add(served);
-  EXPECT_EQ(take(1), of_910({0}));
+  run_pod("bare", whole_910, 1, {});
+  EXPECT_THAT(take(1), HasSubstr("0 of 1 nodes fit"));
+  run_pod("bare", whole_910, 1, {{real, of_910({0})}});
+  EXPECT_EQ(take(1), of_910({1}));
 }
 
 TEST_F(MindCluster, APodCannotFreeItsChipByEditingItself) {
   add_server(4, up_to(4));
   EXPECT_EQ(take(1, "chip8-node8"), of_910({0}));
   PodSpec forger = last.pod;
-  report({{"", of_910({1, 2, 3})}});
-  for (const char* claim : {"nonsense", "Ascend910-2,Ascend910-3", "Ascend910-99", "Ascend910-3"}) {
-    forger.annotations[real] = claim;
+  // The plugin lists as free whatever no pod's AscendReal names.
+  for (const Chips& claim : {Chips{}, Chips{2, 3}, Chips{99}, Chips{3}}) {
+    forger.annotations[real] = claim.empty() ? "nonsense" : of_910(claim);
     rig.add(forger);
-    EXPECT_EQ(take(1, "chip8-node8"), of_910({1})) << claim;
+    Chips free = up_to(4);
+    std::erase_if(free, [&claim](int chip) { return std::ranges::count(claim, chip) > 0; });
+    report({{"", of_910(free)}});
+    EXPECT_EQ(take(1, "chip8-node8"), of_910({1})) << of_910(claim);
     rig.remove(last.pod.name);
   }
+}
+
+TEST_F(MindCluster, AListMayNameAChipByOneOfItsSlices) {
+  add_sliced(3, "Ascend910B-20", "910B3");
+  report({{"", of_910({0, 1, 2})},
+          {"-Recovering", "Ascend910-5c.1cpu.16g-100-0"},
+          {"-NetworkUnhealthy", "Ascend910-5c.1cpu.16g-132-2"}});
+  EXPECT_EQ(slice(5), "1-vir05_1c_16g");
 }
 
 TEST_F(MindCluster, OneAppContainerIsServed) {
@@ -360,20 +377,27 @@ TEST_F(MindCluster, OneAppContainerIsServed) {
   EXPECT_THAT(rig.schedule({.containers = {two, two}}).reason, HasSubstr("serves one container of a pod"));
 }
 
-TEST_F(MindCluster, WithoutAnyConfigMapWholeChipsAreCounted) {
+TEST_F(MindCluster, ALabelledNodeWaitsForItsConfigMap) {
   add_node(whole_910, 8);
-  const Outcome counted = rig.place({{whole_910, "3"}});
-  EXPECT_EQ(counted.pod.node, "n1");
-  EXPECT_THAT(counted.written, IsEmpty());
-  rig.remove(counted.pod.name);
-
   rig.add_object(config_map("n1", device_info(kind, {{"", of_910({0})}}), "false"));
-  EXPECT_TRUE(rig.inventory("Ascend910").plain());
-  report({{"", ""}}, "other");
   EXPECT_THAT(take(1), HasSubstr("whose Ascend910 devices cannot be read"));
   EXPECT_THAT(warnings(), ElementsAre(HasSubstr("kube-system/mindx-dl-deviceinfo-n1 is missing")));
   report({{"", of_910({5})}});
   EXPECT_EQ(take(1), of_910({5}));
+}
+
+TEST_F(MindCluster, WithoutThePluginsLabelOrTheRightWholeChipsAreCounted) {
+  const auto expect_counted_on = [&](const std::string& node) {
+    const Outcome counted = rig.place({{whole_910, "3"}});
+    EXPECT_EQ(counted.pod.node, node);
+    EXPECT_THAT(counted.written, IsEmpty());
+  };
+  add_node(whole_910, 3);
+  rig.add(NodeSpec{.resources = {{whole_910, "3"}}, .name = "plain"});
+  expect_counted_on("plain");
+  rig.test().simulation().apply(
+      host::KindAccess{.api_version = "v1", .kind = "ConfigMap", .forbidden = true});
+  expect_counted_on("n1");
 }
 
 TEST_F(MindCluster, AnUnreadableConfigMapClosesTheNode) {

@@ -98,7 +98,9 @@ class MindClusterPlugin:
             if shares and REAL not in annotations_of(pod):
                 self._annotate(pod, {REAL: ",".join(map(self._real_name, shares))})
         self._unreported.clear()
-        used = {share.chip for shares in self.given.values() for share in shares}
+        # The plugin goes by the annotation, even if somebody else has written it.
+        reals = ",".join(annotations_of(pod).get(REAL, "") for pod in self._active_pods())
+        used = {int(chip) for chip in re.findall(r"-(\d+)(?:_\d+)?(?:,|$)", reals)}
         key = f"huawei.com/{self.kind}"
         lists = {
             key: self._names(set(range(self.chips)) - used - self.unhealthy),

@@ -118,8 +118,11 @@ class MindCluster(LiveCase):
             self.api.create(other | {"data": {"DeviceInfoCfg": "hidden"}})
             self.addCleanup(self.api.delete, "ConfigMap", "hidden", namespace)
         self.api.create(objects.pod("p", {WHOLE_910: 2}))
+        self.api.create(objects.pod("super", {WHOLE_910: 2}, annotations={"sp-block": "2"}))
 
         snapshot = run([programs.scoria(), "snapshot", "--kubeconfig", self.plane.scheduler_kubeconfig])
         self.assertNotIn("hidden", snapshot)
-        (pod,) = json.loads(run([programs.scoria(), "simulate", "-o", "json", "-f", "-"], snapshot))["pods"]
+        outcome = run([programs.scoria(), "simulate", "-o", "json", "-f", "-"], snapshot)
+        pod, waiting = json.loads(outcome)["pods"]
         self.assertEqual(pod["annotations"][WHOLE_910], "Ascend910-0,Ascend910-1")
+        self.assertIn("sp-block", waiting["reason"])

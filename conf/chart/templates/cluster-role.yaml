@@ -41,7 +41,8 @@ metadata: {{- include "scoria.clusterMetadata" . | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "scoria.clusterName" . }}}
 subjects:
 - {kind: ServiceAccount, name: {{ include "scoria.name" . }}, namespace: {{ quote .Release.Namespace }}}
-{{- if .Values.rbac.mindcluster }}
+{{- /* `helm upgrade --reuse-values` from a chart without this value leaves it unset. */}}
+{{- if dig "mindcluster" true .Values.rbac }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

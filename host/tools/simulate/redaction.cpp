@@ -91,7 +91,7 @@ constexpr auto scheduling_domains = std::to_array<std::string_view>(
      "storageclass.kubernetes.io", "storage.alpha.kubernetes.io"});
 
 constexpr auto scheduling_prefixes = std::to_array<std::string_view>(
-    {"sla-waiting-time", "hami-vnpu-core", "deployment.kubernetes.io/revision",
+    {"sla-waiting-time", "hami-vnpu-core", "sp-block", "deployment.kubernetes.io/revision",
      "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller",
      "volume.kubernetes.io/selected-node", "volume.beta.kubernetes.io/storage-class"});
 
