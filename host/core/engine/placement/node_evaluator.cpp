@@ -52,12 +52,11 @@ void NodeEvaluator::find_suitable(const Shape& shape, std::span<uint8_t> suitabl
   all.nodes.resize(suitable.size());
   all.scores.resize(suitable.size());
   std::iota(all.nodes.begin(), all.nodes.end(), 0);
-  as_if_empty_ = true;
+  all.as_if_empty = true;
   check_nodes(all);
   for (const Shape::ChipUse& use : shape.chips) check_inventories(use, all);
   check_predicates(shape, all, false);
   for (const Shape::ChipUse& use : shape.chips) fit_cards(use, all);
-  as_if_empty_ = false;
   std::ranges::fill(suitable, 0);
   for (const NodeIndex node : all.nodes) suitable[node] = 1;
 }
@@ -184,7 +183,7 @@ void NodeEvaluator::blame(const Status& status, const Hook& hook) {
 }
 
 void NodeEvaluator::compact(Evaluation& evaluation) {
-  if (as_if_empty_) {
+  if (evaluation.as_if_empty) {
     std::ranges::replace_if(
         reasons_, [this](Reason reason) { return reason != 0 && eviction_helps(reason); }, Reason{0});
   }

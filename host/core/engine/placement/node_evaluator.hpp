@@ -15,6 +15,7 @@ struct Evaluation {
   std::vector<NodeIndex> nodes;  ///< Those still in.
   std::vector<int64_t> scores;   ///< Theirs, once scored.
   std::vector<Refused> refused;
+  bool as_if_empty = false;  ///< What an eviction could change refuses no node.
 
   void clear() {
     nodes.clear();
@@ -76,7 +77,6 @@ class NodeEvaluator {
 
   EngineContext& context_;
   DeviceRanker ranker_{context_};
-  bool as_if_empty_ = false;  ///< While set, what an eviction could change refuses no node.
   std::vector<ChipReasons> chip_reasons_;
   /// By chip and node: what check_inventories() has just found, for fit_cards().
   std::vector<std::vector<const scoria_inventory*>> checked_inventories_;
