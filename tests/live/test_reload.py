@@ -184,13 +184,15 @@ class Reload(LiveCase):
         ours, theirs = objects.nvidia_node("ours"), objects.nvidia_node("theirs")
         ours["metadata"]["labels"]["pool"] = "ours"
         annotations_of(theirs)[LOCK] = "2001-01-01T00:00:00Z"
-        broken = {VENDORS["NVIDIA"].allocated_key: "ours-NVIDIA-0,NVIDIA,lots:;"}
+        understated = {VENDORS["NVIDIA"].allocated_key: "ours-NVIDIA-0,NVIDIA,0,0:;"}
         self.api.create_all(
             ours,
             theirs,
             objects.queue("their-queue", weight=2),
             objects.pod_group("their-group", 1, minResources={"cpu": "64"}),
-            objects.pod("their-pod", slice_of(1), annotations=broken, nodeName="ours", schedulerName="other"),
+            objects.pod(
+                "their-pod", slice_of(1), annotations=understated, nodeName="ours", schedulerName="other"
+            ),
             objects.pod_group("our-group", 1, minResources={"cpu": "1"}),
             objects.pod("our-pod", slice_of(1000) | {"cpu": 1}, group="our-group"),
         )

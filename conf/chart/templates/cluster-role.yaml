@@ -17,6 +17,7 @@ rules:
   resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
   verbs: [list, watch]
 - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}
+- {nonResourceURLs: ["/api/*", /apis, "/apis/*"], verbs: [get]}
 # Binds, the steps before them, and evictions.
 - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
 - {apiGroups: [""], resources: [pods], verbs: [get, patch, delete]}

@@ -8,8 +8,8 @@ namespace {
 // Paths are separated by spaces, pass through lists, and may end in alternatives: a.b,c is a.b and a.c.
 
 constexpr std::string_view metadata_paths =
-    "metadata.name,namespace,uid,generation,creationTimestamp,deletionTimestamp,labels,annotations,"
-    "ownerReferences";
+    "metadata.name,namespace,uid,generation,creationTimestamp,deletionTimestamp,deletionGracePeriodSeconds,"
+    "labels,annotations,ownerReferences";
 
 constexpr std::string_view condition_paths =
     "status.conditions.type,status,reason,lastTransitionTime,lastHeartbeatTime";

@@ -121,10 +121,10 @@ void World::put_queue(std::string_view name, std::string_view parent) {
   std::string spec = concat("parent: ", parent, ", weight: ", 1 + below(3));
   if (!one_in(4))
     spec += concat(", deserved: {cpu: ", 2 + below(10), one_in(3) ? ", nvidia.com/gpumem: 16000}" : "}");
+  spec += claims_.capability();  // It is a merge key, so the next line overrides it.
   if (one_in(3))
     spec += concat(", capability: {",
                    pick({"cpu: 6", "cpu: 12", "nvidia.com/gpu: 4", "nvidia.com/gpumem: 20000"}), "}");
-  spec += claims_.capability();
   if (options_.hostile && one_in(3)) {
     spec += concat(", guarantee: {resource: {nvidia.com/gpu: ", 1 + below(2), "}}");
   } else if (one_in(4)) {
