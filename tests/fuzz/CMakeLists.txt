@@ -58,7 +58,7 @@ instrumented(kubeconfig LIBRARIES ${readers} OpenSSL::Crypto CURL::libcurl
   SOURCES ${host}/k8s/auth/kubeconfig.cpp ${host}/k8s/auth/pem.cpp ${host}/k8s/auth/server_url.cpp ${host}/k8s/auth/settings.cpp
           ${base_readers})
 instrumented(import LIBRARIES scoria_loader scoria_objects spdlog::spdlog
-  SOURCES ${host}/server/compat/*.cpp ${PROJECT_BINARY_DIR}/host/server/compat/knowledge.cpp)
+  SOURCES ${host}/server/compat/*.cpp ${PROJECT_BINARY_DIR}/host/server/compat/import_rules.cpp)
 add_dependencies(fuzz_import scoria_plugins)
 add_library(fuzz_node ALIAS fuzz_workout)
 add_library(fuzz_pod ALIAS fuzz_workout)
