@@ -138,7 +138,7 @@ class EveryChip : public testing::TestWithParam<std::string> {
     host::ChipHook& hook = rig.hook(chip().word);
     const host::Inventory& inventory = rig.inventory(chip().word);
     std::vector<host::Proposal> proposals;
-    if (const host::Preparation shape = hook.prepare(pod); shape.answer.kind == host::Status::Yes) {
+    if (const host::Preparation shape = hook.prepare(pod); shape.status.kind == host::Status::Yes) {
       const std::array inventories{&inventory.view()};
       std::array<host::Reason, 1> reason{};
       std::array<int32_t, 1> score{};

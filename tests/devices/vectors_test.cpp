@@ -128,7 +128,7 @@ TEST_P(DeviceList, IsReadAndWrittenBack) {
 
   if (GetParam() == "pod-volcano-two") {
     // On purpose: Volcano binds such a pod, though its node plugin then fails it.
-    EXPECT_THAT(hook.prepare(record).answer.message, testing::HasSubstr("only one container"));
+    EXPECT_THAT(hook.prepare(record).status.message, testing::HasSubstr("only one container"));
   } else if (vector()["canonical"]) {
     host::Bind bind;
     hook.encode(record, hook.prepare(record).data.get(), inventory, grants, bind);

@@ -79,7 +79,7 @@ void work_out(ChipHook& chip, const TestPod& pod, const Inventory& inventory) {
   chip.handed_over(pod);
 
   const Preparation request = chip.prepare(pod);
-  if (kind_of(request.answer) != Status::Yes) return;
+  if (kind_of(request.status) != Status::Yes) return;
   const std::array inventories{&inventory.view()};
   std::array<Reason, 1> reason{};
   std::array<int32_t, 1> score{};

@@ -7,7 +7,7 @@ BindStep gather_steps(const Hooks& hooks, const Bind& bind, BindStep (BindHook::
   BindStep all;
   for (const uint32_t hook : bind.preparers) {
     BindStep step = (*hooks.binds[hook].*ask)(bind.pod.uid);
-    if (all.answer.ok()) all.answer = std::move(step.answer);
+    if (all.status.ok()) all.status = std::move(step.status);
     if (all.awaited.empty()) all.awaited = std::move(step.awaited);
     std::ranges::move(step.writes, std::back_inserter(all.writes));
   }

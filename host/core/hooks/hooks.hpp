@@ -26,7 +26,7 @@ class Hook {
 };
 
 struct Preparation {
-  Status answer;
+  Status status;
   PluginData data;  ///< May point to nothing even with Yes.
   bool is_volatile = false;
 };
@@ -155,7 +155,7 @@ struct DomainQuery {
 };
 
 struct DomainOffer {
-  Status answer;
+  Status status;
   std::vector<Domain> domains;  ///< None is empty.
   std::string limit;
   std::string remark;
@@ -210,7 +210,7 @@ enum class PlacementEvent : uint8_t {
 class PlacementHook : public Hook {
  public:
   /// The node is pod.allocation.node.
-  virtual void observe(PlacementEvent event, const Pod& pod, bool trial) = 0;
+  virtual void observe(PlacementEvent event, const Pod& pod, bool tentative) = 0;
 };
 
 class ArrivalHook : public Hook {
@@ -238,11 +238,11 @@ struct ObjectWrite {
 
 /// What a bind, or its undo, still needs from one plugin.
 struct BindStep {
-  Status answer;
+  Status status;
   std::vector<ObjectWrite> writes;
   std::string awaited;
 
-  bool done() const { return answer.ok() && writes.empty() && awaited.empty(); }
+  bool done() const { return status.ok() && writes.empty() && awaited.empty(); }
 };
 
 /// The engine calls begin(). Whoever carries out the Bind calls the rest, and always end().

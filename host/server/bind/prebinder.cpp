@@ -166,8 +166,8 @@ Status Prebinder::prepare(Member& member) {
     if (last_problem.empty()) last_problem = put->problem;
   }
   BindStep step = next_steps(hooks_, member.bind);
-  if (!step.answer.ok())
-    return Status::no(step.answer.message.empty() ? "a plugin refused" : step.answer.message);
+  if (!step.status.ok())
+    return Status::no(step.status.message.empty() ? "a plugin refused" : step.status.message);
   write(member, step);
   if (step.writes.empty()) {
     member.awaited = std::move(step.awaited);

@@ -31,7 +31,7 @@ std::vector<const Bind*> Prebinds::prepare(std::span<const Bind> binds) {
     if (!open_.contains(binds[i].pod.uid) || failures.contains(job_of(binds[i]))) continue;
     BindStep last = write_all(binds[i], next_steps);
     complete[i] = last.done();
-    if (!last.answer.ok()) failures.emplace(job_of(binds[i]), std::move(last.answer.message));
+    if (!last.status.ok()) failures.emplace(job_of(binds[i]), std::move(last.status.message));
   }
 
   std::vector<const Bind*> ready;
@@ -63,7 +63,7 @@ void Prebinds::review(std::string_view uid) {
 BindStep Prebinds::write_all(const Bind& bind, BindStep (*ask)(const Hooks&, const Bind&)) {
   for (int round = 0; round < most_prebind_rounds; ++round) {
     BindStep step = ask(hooks_, bind);
-    if (!step.answer.ok() || step.writes.empty()) return step;
+    if (!step.status.ok() || step.writes.empty()) return step;
     for (const ObjectWrite& write : step.writes) {
       PatchedObject patched(engine_.cluster(), write);
       if (!patched.problem.empty()) return {{Status::No, std::move(patched.problem)}};

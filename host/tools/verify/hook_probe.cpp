@@ -58,14 +58,14 @@ std::optional<HookProbe> HookProbe::for_chip(VerifyCluster& fixture, const Pod& 
 HookProbe::HookProbe(VerifyCluster& fixture, const Pod& pod, Kind kind, ChipIndex chip)
     : fixture_(&fixture), kind_(kind), chip_(chip), containers_(pod.object.containers) {
   std::string signature;
-  preparation_.answer = shaper().sign(pod, signature);
+  preparation_.status = shaper().sign(pod, signature);
   // A chip is prepared even if it signs nothing.
-  if (!preparation_.answer.ok() || (preparation_.answer.kind == Status::Skip && kind != Kind::Fit)) return;
+  if (!preparation_.status.ok() || (preparation_.status.kind == Status::Skip && kind != Kind::Fit)) return;
   shape_ = concat(hook(), ' ', chip, ' ', host_signature(pod, kind == Kind::Fit), ' ', signature);
   preparation_ = shaper().prepare(pod);
   if (kind != Kind::Fit || !is_prepared()) return;
   if (Status status = fixture.hooks().chips[chip]->ask(prepared(), least_charge_); !status.ok())
-    preparation_.answer = std::move(status);
+    preparation_.status = std::move(status);
 }
 
 ShapedHook& HookProbe::shaper() const {
@@ -82,8 +82,8 @@ std::string_view HookProbe::hook() const {
 }
 
 std::string HookProbe::prepare_result() const {
-  if (preparation_.answer.kind == Status::Skip) return "skipped";
-  if (!is_prepared()) return concat("refused: ", preparation_.answer.message);
+  if (preparation_.status.kind == Status::Skip) return "skipped";
+  if (!is_prepared()) return concat("refused: ", preparation_.status.message);
   if (kind_ != Kind::Fit) return is_volatile() ? "volatile" : "not volatile";
   return concat("a least charge of ", least_charge_.memory.units(), " and ", least_charge_.memory_percent,
                 "% memory and ", least_charge_.cores.units(), " cores",

@@ -18,7 +18,7 @@ class HookProbe {
   const std::string& shape() const { return shape_; }
   bool is_volatile() const { return preparation_.is_volatile; }
   /// If `prepare` skipped or refused the pod, no node may be asked about.
-  bool is_prepared() const { return preparation_.answer.kind == Status::Yes; }
+  bool is_prepared() const { return preparation_.status.kind == Status::Yes; }
   /// Describes what the hook said before it saw any node.
   std::string prepare_result() const;
 

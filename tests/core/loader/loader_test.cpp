@@ -308,7 +308,7 @@ TEST(BindHook, AMalformedWriteOrARefusalVoidsTheWholeStep) {
     World world(plugin("policy", concat("flaw = '", flaw, "'")));
     const BindStep step = world.hooks.binds.at(0)->advance(name);
     EXPECT_TRUE(step.writes.empty() && step.awaited.empty() && !step.done()) << flaw;
-    return said(step.answer);
+    return said(step.status);
   };
   const std::string fault = "fault: plugin policy failed in bind.advance: ";
   EXPECT_EQ(answer("range"), fault + "it wrote to a kind that it does not observe");
@@ -367,7 +367,7 @@ TEST(Faults, DomainsHoldOnlyNodesThatExistAndWereAskedAbout) {
     NodeTable& nodes = world.cluster.nodes;
     for (const std::string_view name : {"a", "b"}) nodes.set_object(nodes.find_or_add(name), {});
     const DomainOffer offer = world.hooks.domains->domains({world.job, no_subgroup, within});
-    std::string words = said(offer.answer);
+    std::string words = said(offer.status);
     for (const Domain& domain : offer.domains) {
       words += concat(" ", domain.name);
       for (const NodeIndex node : domain.nodes) words += concat(" ", node);
@@ -497,7 +497,7 @@ TEST(Devices, OtherMalformedAnswersAreFaults) {
   EXPECT_THAT(said(status.chip.ask(nullptr, least)), EndsWith("it returned the unknown status 9"));
   EXPECT_FALSE(status.chip.handed_over(status.pod));
   CardWorld unsteady("volatile");
-  EXPECT_EQ(unsteady.chip.prepare(unsteady.pod).answer.kind, Status::Fault);
+  EXPECT_EQ(unsteady.chip.prepare(unsteady.pod).status.kind, Status::Fault);
 }
 
 TEST(Catalog, ListsEachFileByItself) {

@@ -116,13 +116,13 @@ FillStatus ask_and_try(PlacementRun& run, const PodSet& pod_set, DomainQuery& qu
   DomainHook& hook = *run.framework().context.hooks.domains;
   query.evicting = run.may_evict;
   const DomainOffer offer = hook.domains(query);
-  if (offer.answer.kind == Status::Skip) return without_limit(pod_set, fill(query.within));
+  if (offer.status.kind == Status::Skip) return without_limit(pod_set, fill(query.within));
   if (!offer.domains.empty()) return try_offer(run, pod_set, offer, fill);
   // New nodes and observed objects count as room. After a fault, anything may help.
-  run.note(offer.answer.kind == Status::Fault ? WakeOn::Anything : WakeOn::Room);
+  run.note(offer.status.kind == Status::Fault ? WakeOn::Anything : WakeOn::Room);
   return FillStatus::untried(
       PendingCause::Refused,
-      !offer.answer.ok() ? offer.answer.message : concat("plugin ", hook.name(), " offers it no nodes"));
+      !offer.status.ok() ? offer.status.message : concat("plugin ", hook.name(), " offers it no nodes"));
 }
 
 }  // namespace

@@ -199,7 +199,7 @@ void GrantReader::propose_on_idle_cards(const Pod& pod, const Inventory& invento
   for (const bool hidden : {false, true}) {
     if (hidden) probe.hide_annotations();
     const Preparation preparation = hook.prepare(probe.pod());
-    if (preparation.answer.kind != Status::Yes) continue;
+    if (preparation.status.kind != Status::Yes) continue;
     const void* prepared = preparation.data.get();
     if (!propose(prepared, &recorded_) && !propose(prepared, nullptr)) continue;
     asked_ = std::move(proposals.front());

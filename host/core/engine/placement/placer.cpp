@@ -108,7 +108,7 @@ bool Placer::keeps_limits(const Pod& pod, const Node& node) const {
   const Domain only{{node.index}};
   const auto offered_to = [&](uint32_t subgroup) {
     const DomainOffer offer = context_.hooks.domains->domains({*pod.job, subgroup, &only});
-    return offer.answer.kind == Status::Skip || !offer.domains.empty();
+    return offer.status.kind == Status::Skip || !offer.domains.empty();
   };
   return offered_to(no_subgroup) && (pod.subgroup == no_subgroup || offered_to(pod.subgroup));
 }

@@ -46,7 +46,7 @@ bool whole_by_default(EngineContext& context, ChipIndex chip) {
   ChipHook& hook = *context.hooks.chips[chip];
   const Preparation preparation = hook.prepare(probe.pod());
   Ask ask;
-  return preparation.answer.kind == Status::Yes && hook.ask(preparation.data.get(), ask).ok() &&
+  return preparation.status.kind == Status::Yes && hook.ask(preparation.data.get(), ask).ok() &&
          takes_whole_cards(ask, Quantity(1));
 }
 

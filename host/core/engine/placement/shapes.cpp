@@ -105,11 +105,11 @@ std::shared_ptr<Shape> Shapes::make(const Pod& pod) {
   };
   const auto prepare = [&](auto* hook, auto& uses) {
     Preparation preparation = hook->prepare(pod);
-    if (preparation.answer.kind == Status::Yes) {
+    if (preparation.status.kind == Status::Yes) {
       uses.push_back({hook, std::move(preparation.data), preparation.is_volatile});
       shape->is_volatile |= preparation.is_volatile;
     }
-    return preparation.answer;
+    return preparation.status;
   };
   for (PredicateHook* hook : predicates_) note_refusal(prepare(hook, shape->predicates));
   note_refusal(prepare_chips(pod, *shape));
@@ -124,9 +124,9 @@ Status Shapes::prepare_chips(const Pod& pod, Shape& shape) {
   for (const ChipIndex chip : chips_) {
     ChipHook& hook = *context_.hooks.chips[chip];
     Preparation preparation = hook.prepare(pod);
-    if (preparation.answer.kind == Status::Skip) continue;
+    if (preparation.status.kind == Status::Skip) continue;
     Shape::ChipUse use{.chip = chip, .prepared = std::move(preparation.data)};
-    Status status = !preparation.answer.ok() ? preparation.answer : hook.ask(use.prepared.get(), use.ask);
+    Status status = !preparation.status.ok() ? preparation.status : hook.ask(use.prepared.get(), use.ask);
     if (!status.ok()) return status;
     shape.chips.push_back(std::move(use));
   }
