@@ -5,7 +5,6 @@
 
 #include "core/hooks/hooks.hpp"
 #include "core/model/decision.hpp"
-#include "core/model/diagnosis.hpp"
 
 namespace scoria::host {
 

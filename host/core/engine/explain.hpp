@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/engine/placement/node_evaluator.hpp"
-#include "core/model/diagnosis.hpp"
+#include "core/model/decision.hpp"
 
 namespace scoria::host {
 

@@ -1,10 +1,11 @@
-// What the engine answers.
+// What the engine gives back: its decisions, its changes of status, and its diagnosis of a pod.
 #pragma once
 
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "core/model/change.hpp"
 #include "core/model/resource_table.hpp"
 
 namespace scoria::host {
@@ -18,6 +19,10 @@ struct ObjectName {
 
   bool operator==(const ObjectName&) const = default;
 };
+
+inline ObjectName name_of(const Meta& meta) {
+  return {std::string(meta.namespace_name), std::string(meta.name), meta.uid};
+}
 
 /// The pod holds its room from now on, until BindFailed or until it is gone.
 struct Bind {
@@ -64,10 +69,25 @@ struct WarningEvent {
 /// Which objects may need their status written again. Any of them may be gone by now.
 struct StatusChanges {
   std::vector<std::string> pods;  ///< The UIDs of pods whose pending reason or nomination changed.
-  std::vector<std::string>
-      jobs;             ///< The keys of jobs whose phase, pending reason or counts may have changed.
-  bool queues = false;  ///< Some queue's sums may have changed.
+  std::vector<std::string> jobs;  ///< The keys of jobs whose phase, reason or counts may have changed.
+  bool queues = false;            ///< Some queue's sums may have changed.
   std::vector<WarningEvent> warnings;
+};
+
+struct NodeScores {
+  std::string node;
+  int64_t total = 0;
+  std::vector<int64_t> by_plugin;  ///< Weighted, in the order of Diagnosis::scorers.
+};
+
+/// What the node search sees for one pod at one moment, for `scoria explain`.
+struct Diagnosis {
+  size_t nodes = 0;
+  size_t fitting = 0;
+  std::vector<std::pair<int, std::string>> refusals;  ///< Node counts and reasons, the commonest first.
+  std::string nearest_miss;                           ///< Only if no node fits.
+  std::vector<std::string> scorers;
+  std::vector<NodeScores> best;  ///< The first few.
 };
 
 }  // namespace scoria::host

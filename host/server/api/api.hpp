@@ -4,7 +4,6 @@
 #include "base/json/writer.hpp"
 #include "core/model/change.hpp"
 #include "core/model/decision.hpp"
-#include "core/model/object_name.hpp"
 #include "k8s/client/backoff.hpp"
 #include "k8s/client/paths.hpp"
 #include "k8s/client/request.hpp"

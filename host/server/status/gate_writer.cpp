@@ -1,6 +1,6 @@
 #include "server/status/gate_writer.hpp"
 
-#include "core/model/object_name.hpp"
+#include "core/model/decision.hpp"
 #include "server/api/api.hpp"
 
 namespace scoria::host {

@@ -1,7 +1,7 @@
 // Runs a simulation for `scoria explain`, and formats the sections that it prints.
 #pragma once
 
-#include "core/model/diagnosis.hpp"
+#include "core/model/decision.hpp"
 #include "tools/simulate/simulation.hpp"
 
 namespace scoria::host {

@@ -5,7 +5,6 @@
 #include "core/engine/state/reservations.hpp"
 #include "core/engine/state/scheduling_status.hpp"
 #include "core/model/decision.hpp"
-#include "core/model/object_name.hpp"
 
 namespace scoria::host {
 
