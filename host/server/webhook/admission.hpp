@@ -6,7 +6,7 @@
 namespace scoria::host {
 
 struct Admitted {
-  Status answer;      ///< No denies the pod. After a fault, the webhook's failure policy decides.
+  Status status;      ///< No denies the pod. After a fault, the webhook's failure policy decides.
   Document pod;       ///< As it was, unless there is a patch.
   std::string patch;  ///< A JSON Patch. Empty if nothing changes.
 };

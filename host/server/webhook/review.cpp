@@ -24,12 +24,12 @@ std::string title_of(Value request) {
 
 JsonObject response_of(std::string_view uid, const Admitted& admitted) {
   JsonObject response;
-  response.text("uid", uid).raw("allowed", admitted.answer.ok() ? "true" : "false");
-  if (!admitted.answer.ok()) {
+  response.text("uid", uid).raw("allowed", admitted.status.ok() ? "true" : "false");
+  if (!admitted.status.ok()) {
     response.object("status", JsonObject()
                                   .number("code", 403)
                                   .text("reason", "Forbidden")
-                                  .text("message", admitted.answer.message));
+                                  .text("message", admitted.status.message));
   } else if (!admitted.patch.empty()) {
     response.text("patchType", "JSONPatch").text("patch", kube::encode_base64(admitted.patch));
   }
@@ -52,9 +52,9 @@ Reply answer_review(std::string_view body, const std::function<Admitted(const Do
     if (!request["object"].is_object()) return {400, "request.object is not a pod"};
     admitted = admit(review->part(request["object"]));
   }
-  if (admitted.answer.kind == Status::Fault) return {500, admitted.answer.message};
-  if (admitted.answer.kind == Status::No)
-    spdlog::info("denied {}: {}", title_of(request), admitted.answer.message);
+  if (admitted.status.kind == Status::Fault) return {500, admitted.status.message};
+  if (admitted.status.kind == Status::No)
+    spdlog::info("denied {}: {}", title_of(request), admitted.status.message);
   const JsonObject response = response_of(request["uid"].text(), admitted);
   return {200, JsonObject()
                    .text("apiVersion", api_version)

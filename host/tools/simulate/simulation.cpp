@@ -103,14 +103,14 @@ bool Simulation::read(const InputObject& object, const Document& document) {
 bool Simulation::admit(const InputObject& pod) {
   if (!pod.root()["spec"]["nodeName"].text().empty()) return true;
   const Admitted admitted = admission_->admit(pod.document);
-  if (admitted.answer.kind == Status::Fault) spdlog::warn("{}", printable(admitted.answer.message));
-  if (admitted.answer.kind != Status::No) return admitted.patch.empty() || read(pod, admitted.pod);
+  if (admitted.status.kind == Status::Fault) spdlog::warn("{}", printable(admitted.status.message));
+  if (admitted.status.kind != Status::No) return admitted.patch.empty() || read(pod, admitted.pod);
   for (const Change& change : changes_) {
     const auto* denied = std::get_if<PodObject>(&change);
     if (denied == nullptr) continue;
     const std::string_view earlier = history_.uid_of(pod.namespace_name(), pod.name());
     if (!earlier.empty()) apply(PodGone{std::string(earlier)});
-    history_.note_denial(*denied, admitted.answer.message);
+    history_.note_denial(*denied, admitted.status.message);
   }
   return false;
 }
