@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json/writer.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "core/loader/catalog.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 std::string_view kind_of(const InstalledPlugin& plugin) {
-  if (!plugin.error.empty()) return "unusable";
+  if (!plugin.status.ok()) return "unusable";
   return plugin.is_device() ? "device" : "plugin";
 }
 
@@ -35,7 +36,7 @@ Json describe(const InstalledPlugin& plugin) {
           {"hooks", plugin.hooks},
           {"implements", description.implements},
           {"arguments", std::move(arguments)},
-          {"error", plugin.error}};
+          {"error", plugin.status.message}};
 }
 
 std::string as_json(const std::vector<InstalledPlugin>& installed) {
@@ -48,7 +49,7 @@ std::string as_json(const std::vector<InstalledPlugin>& installed) {
 std::string short_default(const ArgumentSpec& argument) {
   constexpr size_t longest = 60;
   const std::string compact = Json::parse(argument.default_json).dump(-1, ' ', true);
-  return compact.size() <= longest ? compact : compact.substr(0, longest) + "... (see -o json)";
+  return abridged(compact, longest) + (compact.size() > longest ? " (see -o json)" : "");
 }
 
 std::string as_table(const std::vector<InstalledPlugin>& installed) {
@@ -71,7 +72,7 @@ std::string as_table(const std::vector<InstalledPlugin>& installed) {
     add_row(plugin.name, kind_of(plugin), description.version, plugin.configured ? "yes" : "no",
             description.summary);
     add_detail(plugin.file.string());
-    if (!plugin.error.empty()) add_detail("error: ", plugin.error);
+    if (!plugin.status.ok()) add_detail("error: ", plugin.status.message);
     for (const ArgumentSpec& argument : description.arguments) {
       add_detail(argument.name, " = ", short_default(argument), "  (", argument.type_name(), ") ",
                  argument.summary);

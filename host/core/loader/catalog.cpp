@@ -17,7 +17,7 @@ InstalledPlugin inspect(const PluginEntry& entry, const std::filesystem::path& f
     Hooks hooks;
     found.hooks = Instance(std::move(library), entry, cluster, hooks).offered_hooks();
   } catch (const std::runtime_error& error) {
-    found.error = error.what();
+    found.status = Status::no(error.what());
   }
   return found;
 }

@@ -8,11 +8,11 @@
 
 namespace scoria::host {
 
-/// One instance's scoria_host table, and what the running call has left in it.
+/// Holds one instance's scoria_host table, and what the running call has left in it.
 class HostServices {
   struct CallState {
     std::string explanation;
-    std::string failure;
+    Status status;
     std::forward_list<std::string> texts;
     std::vector<Document> documents;
   };
@@ -47,7 +47,7 @@ class HostServices {
 
   void begin_call() {
     call_.explanation.clear();
-    call_.failure.clear();
+    call_.status.kind = Status::Yes;
   }
   /// Frees what was lent for the length of the call.
   void end_call() {
@@ -55,14 +55,13 @@ class HostServices {
     call_.documents.clear();
   }
 
-  /// What the last call passed to `explain`.
+  /// Returns what the last call passed to `explain`.
   const std::string& explanation() const { return call_.explanation; }
-  /// Not empty if a service or callback failed during the last call, which is then a fault whatever it
-  /// returned.
-  const std::string& failure() const { return call_.failure; }
+  /// A service or callback that failed makes the last call a fault, whatever the plugin returned.
+  const Status& call_status() const { return call_.status; }
 
   void fail(std::string_view cause) {
-    if (call_.failure.empty()) call_.failure = cause;
+    if (call_.status.ok()) call_.status = {Status::Fault, std::string(cause)};
   }
 
   /// Runs host code that a plugin called. No exception may cross back, so one becomes the call's failure.

@@ -35,9 +35,9 @@ void Instance::create(const PluginEntry& entry) {
   scoria_status status = SCORIA_FAULT;
   enter("create", [&] { status = pass("create", args, library_->plugin().create); });
   self_ = args.self;
-  if (!services_.failure().empty()) {
+  if (!services_.call_status().ok()) {
     if (status == SCORIA_OK) tell("destroy", [this] { library_->plugin().destroy(self_); });
-    throw LoadError(concat("it failed in create: ", services_.failure()));
+    throw LoadError(concat("it failed in create: ", services_.call_status().message));
   }
   if (status == SCORIA_OK) return;
 
@@ -61,7 +61,8 @@ const void* Instance::extension(std::string_view hook_id) {
   const void* theirs = nullptr;
   services_.begin_call();
   enter("extension", [&] { theirs = library_->plugin().extension(self_, to_abi(hook_id)); });
-  if (!services_.failure().empty()) throw LoadError(concat("it failed in extension: ", services_.failure()));
+  if (!services_.call_status().ok())
+    throw LoadError(concat("it failed in extension: ", services_.call_status().message));
   return theirs;
 }
 
@@ -75,7 +76,7 @@ std::vector<std::string> Instance::offered_hooks() {
 }
 
 Status Instance::interpret(const char* hook, scoria_status status, Refusal refusal) {
-  if (!services_.failure().empty()) return fault(hook, services_.failure());
+  if (!services_.call_status().ok()) return fault(hook, services_.call_status().message);
   if (status == SCORIA_SKIP) return {Status::Skip};
   if (status > SCORIA_FAULT) return fault(hook, concat("it returned the unknown status ", status));
 

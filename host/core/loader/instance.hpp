@@ -10,11 +10,11 @@
 
 namespace scoria::host {
 
-/// What SCORIA_REFUSE means from a function.
+/// Says what SCORIA_REFUSE means from a function.
 enum class Refusal : uint8_t {
-  Explained,  ///< A no that always has a message.
-  Bare,       ///< A no whose message nobody reads.
-  Fault,      ///< The question has no such answer.
+  Explained,  ///< The refusal always has a message.
+  Bare,       ///< Nobody reads the message of the refusal.
+  Fault,      ///< The function may not refuse.
 };
 
 class Instance {
@@ -40,10 +40,10 @@ class Instance {
   std::chrono::nanoseconds time_in_calls() const { return time_in_calls_; }
 
   bool offers(std::string_view hook_id) { return extension(hook_id) != nullptr; }
-  /// The ids of all hooks that it offers and this host knows.
+  /// Returns the ids of the hooks that the plugin offers and this host knows.
   std::vector<std::string> offered_hooks();
 
-  /// The host's copy of a hook's table, if the plugin offers it.
+  /// Returns the host's copy of a hook's table, if the plugin offers it.
   template <typename Table>
   std::optional<Table> table(std::string_view hook_id) {
     const void* theirs = extension(hook_id);
@@ -61,11 +61,11 @@ class Instance {
     if (timed) start_clock();
     enter(hook, [&] { status = pass(hook, args, [=](Args* seen) { return function(target, seen); }); });
     if (timed) stop_clock();
-    if (status == SCORIA_OK && services_.failure().empty()) return {};
+    if (status == SCORIA_OK && services_.call_status().ok()) return {};
     return interpret(hook, status, refusal);
   }
 
-  /// For a function that answers nothing. These can run in the middle of another call, and leave its state.
+  /// Calls a function that returns nothing. It can run within another call, whose state it leaves alone.
   template <typename Work>
   void tell(const char* hook, const Work& work) {
     try {

@@ -7,7 +7,7 @@
 namespace scoria::host::migrate {
 namespace {
 
-/// Stands for a place in the loader's errors, and is cut off them.
+/// This text stands for a place in the loader's errors, and is cut off them.
 constexpr std::string_view draft_place = "the import";
 
 void add_once(std::vector<std::string>& list, std::string_view word) {
@@ -56,7 +56,7 @@ void drop_refused_arguments(DraftEntry& entry, const Config& bare, ImportNotes& 
 
 Draft::Draft(std::vector<std::filesystem::path> folders)
     : plugin_dirs(std::move(folders)), installed(list_installed({.plugin_dirs = plugin_dirs})) {
-  std::erase_if(installed, [](const InstalledPlugin& plugin) { return !plugin.error.empty(); });
+  std::erase_if(installed, [](const InstalledPlugin& plugin) { return !plugin.status.ok(); });
 }
 
 const InstalledPlugin* Draft::installed_as(std::string_view name) const {
