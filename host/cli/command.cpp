@@ -22,7 +22,7 @@ constexpr unsigned help_width = 100;
 /// With abbreviations, adding an option could break a script.
 constexpr int style = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
 
-/// "--output" for "output,o".
+/// Returns "--output" for "output,o".
 std::string long_form(std::string_view name) {
   return concat("--", name.substr(0, name.find(',')));
 }
@@ -33,7 +33,7 @@ struct CommandLine::Parts {
   struct Operand {
     std::string placeholder;
     std::string* target = nullptr;
-    std::vector<std::string>* rest = nullptr;  ///< In place of `target`.
+    std::vector<std::string>* rest = nullptr;  ///< It is set in place of `target`.
   };
 
   std::vector<std::pair<bool*, bool>> take_flag_values();
@@ -46,9 +46,7 @@ struct CommandLine::Parts {
   po::options_description options{"Options", help_width};
   std::vector<Operand> operands;
   std::string footnote;
-  std::vector<std::pair<std::string, bool*>> flags;  ///< By "--name=".
-  std::string log_level;
-  std::string log_format;
+  std::vector<std::pair<std::string, bool*>> flags;  ///< Each is keyed as "--name=".
 };
 
 // Boost would take the next word as the value of a flag that may have one.
@@ -173,8 +171,10 @@ std::vector<std::string>& CommandLine::words() {
 }
 
 bool CommandLine::parse() {
-  choice("log-level", {"info", "debug", "warning", "error"}, "The least that is logged", parts_->log_level);
-  choice("log-format", {"text", "json"}, "The form of log lines", parts_->log_format);
+  std::string log_level;
+  std::string log_format;
+  choice("log-level", {"info", "debug", "warning", "error"}, "The least that is logged", log_level);
+  choice("log-format", {"text", "json"}, "The form of log lines", log_format);
   parts_->options.add_options()("help,h", "Print this help");
   const std::vector<std::pair<bool*, bool>> flag_values = parts_->take_flag_values();
   try {
@@ -194,8 +194,7 @@ bool CommandLine::parse() {
   } catch (const po::error& error) {
     throw InputError(concat(parts_->command.name, ": ", error.what()));
   }
-  set_log_level(parts_->log_level);
-  set_log_format(parts_->log_format);
+  configure_logging(log_level, log_format);
   return true;
 }
 

@@ -22,12 +22,12 @@ namespace scoria::host {
 class CommandLine;
 
 struct Command {
-  std::string_view name;  ///< One or two words.
+  std::string_view name;  ///< It has one or two words.
   std::string_view summary;
   void (*run)(CommandLine& line);
 };
 
-/// The words after a command's name. Every command has --help, --log-level and --log-format.
+/// Parses the words after a command's name. Every command has --help, --log-level and --log-format.
 ///
 /// A name is "output", or "output,o" with a short form. A target keeps its value unless the option is given.
 class CommandLine {
@@ -48,20 +48,20 @@ class CommandLine {
   /// The first choice is the default.
   void choice(const char* name, const std::vector<std::string_view>& choices, const char* help,
               std::string& target);
-  /// --config, for load_config().
+  /// Declares --config, for load_config().
   void config_option(std::optional<std::filesystem::path>& target);
 
-  /// A required word that is not an option.
+  /// Declares a required word that is not an option.
   void operand(const char* placeholder, std::string& target);
   /// Declares one or more words that are not options. They follow the single operands.
   void operands(const char* placeholder, std::vector<std::string>& target);
 
-  /// The last line of the help.
+  /// Sets the last line of the help.
   void footnote(const char* sentence);
-  /// The words that parse() will read.
+  /// Returns the words that parse() will read.
   std::vector<std::string>& words();
 
-  /// Fills in the targets. False if it printed the help instead. Throws InputError.
+  /// Fills in the targets, or prints the help and returns false. Throws InputError.
   [[nodiscard]] bool parse();
 
  private:

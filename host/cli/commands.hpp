@@ -21,7 +21,7 @@ void snapshot(CommandLine& line);
 void test(CommandLine& line);
 void webhook(CommandLine& line);
 
-/// In the order of `scoria --help`.
+/// `scoria --help` lists the commands in this order.
 inline constexpr auto commands = std::to_array<Command>({
     {"run", "Schedule a live cluster", run},
     {"simulate", "Schedule manifests, or a copy of a live cluster, without changing anything", simulate},

@@ -6,8 +6,8 @@
 namespace scoria::host {
 
 void explain(CommandLine& line) {
-  std::string subject;
-  line.operand("NAMESPACE/NAME", subject);
+  std::string target;
+  line.operand("NAMESPACE/NAME", target);
   SimulationOptions options(line);
   if (!line.parse()) return;
 
@@ -16,9 +16,9 @@ void explain(CommandLine& line) {
   const std::vector<Manifest> manifests = read_sources(options.sources, simulation.reader().kinds());
   if (options.webhook) simulation.use_webhook();
   simulation.load(manifests);
-  const size_t slash = subject.find('/');
-  const std::string namespace_name = slash == std::string::npos ? "default" : subject.substr(0, slash);
-  print(run_and_explain(simulation, namespace_name, subject.substr(slash + 1)));
+  const size_t slash = target.find('/');
+  const std::string namespace_name = slash == std::string::npos ? "default" : target.substr(0, slash);
+  print(run_and_explain(simulation, namespace_name, target.substr(slash + 1)));
 }
 
 }  // namespace scoria::host

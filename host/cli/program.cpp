@@ -26,7 +26,6 @@ bool asks_for_help(std::string_view word) {
   return word == "--help" || word == "-h" || word == "help";
 }
 
-/// The commands whose names start with `prefix`.
 std::vector<Command> commands_under(std::string_view prefix) {
   std::vector<Command> found;
   for (const Command& command : commands) {

@@ -8,7 +8,7 @@
 namespace scoria::host {
 namespace {
 
-/// Spelt as in vc-scheduler and kube-scheduler.
+/// These flags are spelt as in vc-scheduler and kube-scheduler.
 struct ElectionFlags {
   void declare(CommandLine& line) {
     line.flag("leader-elect", "Schedule only while holding a Lease, so that replicas can stand by", elect);

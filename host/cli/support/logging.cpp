@@ -38,14 +38,11 @@ class EscapedMessage final : public spdlog::custom_flag_formatter {
 void start_logging() {
   spdlog::set_default_logger(
       std::make_shared<spdlog::logger>("scoria", std::make_shared<spdlog::sinks::stderr_sink_mt>()));
-  set_log_format("text");
+  configure_logging("info", "text");
 }
 
-void set_log_level(const std::string& level) {
+void configure_logging(const std::string& level, std::string_view format) {
   spdlog::set_level(spdlog::level::from_str(level));
-}
-
-void set_log_format(std::string_view format) {
   logs_json = format == "json";
   report_calls_as_json(logs_json);
   const std::string time = "%Y-%m-%dT%H:%M:%S.%eZ";

@@ -9,13 +9,10 @@ namespace scoria::host {
 /// Sends spdlog's messages to standard error, one line each.
 void start_logging();
 
-/// `level` is debug, info, warning or error.
-void set_log_level(const std::string& level);
+/// `level` is debug, info, warning or error, and `format` is text or json.
+void configure_logging(const std::string& level, std::string_view format);
 
-/// `format` is text or json.
-void set_log_format(std::string_view format);
-
-/// The last line of a command that fails.
+/// Writes the last line of a command that fails.
 void log_failure(std::string_view message);
 
 }  // namespace scoria::host

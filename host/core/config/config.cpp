@@ -3,7 +3,6 @@
 #include "base/input_error.hpp"
 #include "base/nearest_name.hpp"
 #include "core/config/field.hpp"
-#include "core/config/plugin_weight.hpp"
 #include "core/config/toml_file.hpp"
 
 namespace scoria::host {
@@ -15,7 +14,7 @@ constexpr std::string_view default_name = "built-in configuration";
 constexpr int64_t max_eviction_budget = 1'000'000'000;
 constexpr int64_t max_cache_mib = int64_t{1} << 20;
 
-/// The files that are being read, each extended by the one before it.
+/// Lists the files that are being read, each extended by the one before it.
 using Chain = std::vector<fs::path>;
 
 Actions read_actions(const Field& list) {
@@ -93,13 +92,9 @@ void read_arguments(const Field& table, PluginEntry& entry) {
 /// Lays one file's entries over those of the file that it extends.
 class EntryReader {
  public:
-  explicit EntryReader(Config& config) : config_(config) {}
-
-  void read_plugins(const Field& list) { read_all(list, config_.plugins, config_.devices); }
-  void read_devices(const Field& list) { read_all(list, config_.devices, config_.plugins); }
-
- private:
   using Entries = std::vector<PluginEntry>;
+
+  explicit EntryReader(Entries& disabled) : disabled_(disabled) {}
 
   void read_all(const Field& list, Entries& entries, const Entries& other_section) {
     const std::string section = concat("[[", list.name(), "]]");
@@ -118,6 +113,7 @@ class EntryReader {
     }
   }
 
+ private:
   static PluginEntry read_entry(const Field& table, std::string_view section, bool& enabled) {
     PluginEntry entry{.place = table.place()};
     table.read_keys(concat("in ", section),
@@ -137,7 +133,7 @@ class EntryReader {
   void merge(PluginEntry entry, bool enabled, Entries& entries) {
     const auto inherited = std::ranges::find(entries, entry.name, &PluginEntry::name);
     if (inherited == entries.end()) {
-      (enabled ? entries : config_.disabled).push_back(std::move(entry));
+      (enabled ? entries : disabled_).push_back(std::move(entry));
     } else if (enabled) {
       *inherited = std::move(entry);
     } else {
@@ -145,7 +141,7 @@ class EntryReader {
     }
   }
 
-  Config& config_;
+  Entries& disabled_;
   std::map<std::string, std::string> places_;
 };
 
@@ -174,12 +170,13 @@ Config read_config(std::string_view toml_text, const fs::path& name, Chain chain
         concat(name.string(), R"(:1: the file sets nothing; for the defaults, write extends = "default")"));
   }
   Config config;
-  EntryReader entries(config);
+  EntryReader entries(config.disabled);
   Field(document, "the file")
-      .read_keys("at the top level", {{"extends", [&](const Field& f) { config = read_base(f, chain); }},
-                                      {"scheduler", [&](const Field& f) { read_scheduler(f, config); }},
-                                      {"plugin", [&](const Field& f) { entries.read_plugins(f); }},
-                                      {"device", [&](const Field& f) { entries.read_devices(f); }}});
+      .read_keys("at the top level",
+                 {{"extends", [&](const Field& f) { config = read_base(f, chain); }},
+                  {"scheduler", [&](const Field& f) { read_scheduler(f, config); }},
+                  {"plugin", [&](const Field& f) { entries.read_all(f, config.plugins, config.devices); }},
+                  {"device", [&](const Field& f) { entries.read_all(f, config.devices, config.plugins); }}});
   return config;
 }
 

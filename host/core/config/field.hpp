@@ -10,7 +10,7 @@
 
 namespace scoria::host {
 
-/// A TOML value that knows its name and place. Reading it as what it is not throws an InputError with both.
+/// Holds a TOML value with its name and place. Reading it as a wrong type throws an InputError with both.
 class Field {
  public:
   struct Key {
@@ -21,7 +21,7 @@ class Field {
   Field(const toml::node& node, std::string name) : node_(&node), name_(std::move(name)) {}
 
   const std::string& name() const { return name_; }
-  /// "file:line".
+  /// Returns "file:line".
   std::string place() const;
   [[noreturn]] void fail(std::string_view cause) const;
 
@@ -29,15 +29,14 @@ class Field {
   int64_t integer(int64_t lowest, int64_t highest) const;
   /// Refuses an empty string.
   const std::string& string() const;
-  /// Any string, or a number as text.
+  /// Reads any string, or a number as text.
   std::string spelling() const;
   Millis duration() const;
   /// A relative path starts from the folder of the file that has it.
   std::filesystem::path path() const;
   std::vector<Field> items() const;
-  /// Reads a list of strings, and refuses one that is listed twice.
   std::vector<std::string> distinct_strings() const;
-  /// The entries written as [[name]].
+  /// Reads the entries that are written as [[name]].
   std::vector<Field> tables() const;
   std::vector<Field> members() const;
 

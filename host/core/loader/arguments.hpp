@@ -6,8 +6,7 @@
 
 namespace scoria::host {
 
-/// The entry's `args`, with the defaults of those that it leaves out. Throws an InputError for an unknown
-/// argument or a wrong type.
+/// Adds the defaults to the entry's `args`. Throws InputError for an unknown argument or a wrong type.
 Document complete_arguments(const PluginEntry& entry, const std::vector<ArgumentSpec>& specs);
 
 }  // namespace scoria::host

@@ -20,7 +20,7 @@ class CallTap {
   CallTap& operator=(const CallTap&) = delete;
   virtual ~CallTap() { installed = nullptr; }
 
-  /// Null if that file has none.
+  /// Returns null if the file has no tap.
   static CallTap* on(const std::filesystem::path& file) {
     std::error_code absent;
     return installed != nullptr && equivalent(installed->file_, file, absent) ? installed : nullptr;

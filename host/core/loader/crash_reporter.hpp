@@ -14,7 +14,8 @@ void watch_plugin_calls();
 /// Makes the reports of crashes and hangs match a log in JSON.
 void report_calls_as_json(bool json);
 
-/// A copy that is safe inside a log line and is never freed, since a signal handler may read it at any time.
+/// Returns a copy that is safe inside a log line and is never freed, since a signal handler may read it at
+/// any time.
 const char* lasting_name(std::string_view name);
 
 /// Marks the calling thread as inside a plugin. Both names must be literals or come from lasting_name().
@@ -38,7 +39,7 @@ class RunningCall {
   RunningCall& operator=(const RunningCall&) = delete;
   ~RunningCall() { show(outer_plugin_, outer_hook_); }
 
-  /// Null in a thread that has called no plugin.
+  /// Returns null in a thread that has called no plugin.
   static const Slot* of_this_thread() { return own_slot; }
 
  private:

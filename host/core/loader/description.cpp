@@ -13,7 +13,7 @@ struct ArgumentType {
   uint16_t kind;
 };
 
-/// In the order of SCORIA_ARGUMENT_*.
+/// The types are in the order of SCORIA_ARGUMENT_*.
 constexpr auto argument_types = std::to_array<ArgumentType>({{"boolean", SCORIA_BOOLEAN},
                                                              {"integer", SCORIA_NUMBER},
                                                              {"number", SCORIA_NUMBER},

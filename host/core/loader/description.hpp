@@ -8,7 +8,7 @@ namespace scoria::host {
 
 struct ArgumentSpec {
   std::string name;
-  uint32_t type = 0;  ///< One of SCORIA_ARGUMENT_*.
+  uint32_t type = 0;  ///< It is one of SCORIA_ARGUMENT_*.
   std::string default_json;
   Document default_value;
   std::string summary;

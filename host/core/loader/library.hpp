@@ -11,7 +11,7 @@ class shared_library;
 
 namespace scoria::host {
 
-/// One loaded .so file. It must outlive every table and string that the plugin hands out.
+/// A Library must outlive every table and string that the plugin hands out.
 class Library {
  public:
   /// Throws LoadError.

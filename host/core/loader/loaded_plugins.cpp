@@ -27,31 +27,31 @@ void check_offers(Instance& instance, bool listed_as_device) {
 LoadedPlugins::LoadedPlugins(const Config& config, Cluster& cluster, const LoadedPlugins* loaded)
     : cluster_(cluster) {
   const SearchPath search(config.plugin_dirs);
-  const auto add = [&](const PluginEntry& entry, Section section) {
-    if (loaded == nullptr) return load(entry, section, search.locate(entry), nullptr);
+  const auto add = [&](const PluginEntry& entry, bool is_device) {
+    if (loaded == nullptr) return load(entry, is_device, search.locate(entry), nullptr);
     const Library& open = loaded->instances_.at(instances_.size())->library();
-    load(entry, section, open.file(), &open);
+    load(entry, is_device, open.file(), &open);
   };
   if (loaded == nullptr) {
     // A misspelt name would leave the plugin that was meant switched on.
     for (const PluginEntry& entry : config.disabled) search.locate(entry);
   }
-  for (const PluginEntry& entry : config.plugins) add(entry, Section::Plugin);
-  for (const PluginEntry& entry : config.devices) add(entry, Section::Device);
+  for (const PluginEntry& entry : config.plugins) add(entry, /*is_device=*/false);
+  for (const PluginEntry& entry : config.devices) add(entry, /*is_device=*/true);
 }
 
 LoadedPlugins::~LoadedPlugins() {
   cluster_.release_plugin_data();
 }
 
-void LoadedPlugins::load(const PluginEntry& entry, Section section, const std::filesystem::path& file,
+void LoadedPlugins::load(const PluginEntry& entry, bool is_device, const std::filesystem::path& file,
                          const Library* open) {
   try {
     auto library = open != nullptr ? std::make_unique<Library>(*open) : std::make_unique<Library>(file);
     check_unique(library->description().id, instances_);
     Instance& instance =
         *instances_.emplace_back(std::make_unique<Instance>(std::move(library), entry, cluster_, hooks_));
-    check_offers(instance, section == Section::Device);
+    check_offers(instance, is_device);
     for (const auto add :
          {add_chips, add_node_hooks, add_job_hooks, add_quota_hooks, add_observers, add_bind_hooks}) {
       add(instance, hooks_);

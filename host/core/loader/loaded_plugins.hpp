@@ -22,7 +22,7 @@ struct CallCount {
   std::chrono::nanoseconds time{};
 };
 
-/// An instance of every configured plugin and device backend. Make it after the cluster and before the
+/// Owns an instance of every configured plugin and device backend. Make it after the cluster and before the
 /// engine, and destroy the three in the reverse order.
 class LoadedPlugins {
  public:
@@ -36,7 +36,7 @@ class LoadedPlugins {
 
   Hooks& hooks() { return hooks_; }
 
-  /// One for each plugin and backend, in configured order. Safe on any thread.
+  /// Returns a count for each plugin and backend, in configured order. Any thread may call it.
   std::vector<FaultCount> fault_counts() const;
 
   /// Calls are counted and timed only after this.
@@ -44,10 +44,7 @@ class LoadedPlugins {
   std::vector<CallCount> call_counts() const;
 
  private:
-  enum class Section : uint8_t { Plugin, Device };
-
-  void load(const PluginEntry& entry, Section section, const std::filesystem::path& file,
-            const Library* open);
+  void load(const PluginEntry& entry, bool is_device, const std::filesystem::path& file, const Library* open);
 
   Cluster& cluster_;
   Hooks hooks_;

@@ -7,7 +7,7 @@
 namespace scoria::host {
 namespace {
 
-/// Enough for a warning about each node of a large cluster.
+/// This is enough for a warning about each node of a large cluster.
 constexpr size_t remembered_warnings = 16'384;
 constexpr std::chrono::minutes fault_pause(1);
 

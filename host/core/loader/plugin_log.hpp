@@ -26,7 +26,7 @@ class PluginLog {
  private:
   std::string name_;
   std::string file_;
-  std::unordered_set<size_t> warned_;  ///< Hashes of the texts.
+  std::unordered_set<size_t> warned_;  ///< It holds the hashes of recent warnings.
   NameMap<std::chrono::steady_clock::time_point> quiet_until_;
   std::atomic<uint64_t> faults_ = 0;
 };

@@ -9,7 +9,7 @@
 
 namespace scoria::host {
 
-/// Why a plugin cannot be used. The catcher adds the place and the file.
+/// Says why a plugin cannot be used. The catcher adds the place and the file.
 class LoadError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

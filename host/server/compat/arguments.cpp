@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/json/reader.hpp"
-#include "core/config/plugin_weight.hpp"
 #include "scoria/duration.hpp"
 
 namespace scoria::host::migrate {

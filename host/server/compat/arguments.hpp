@@ -9,7 +9,7 @@
 
 namespace scoria::host::migrate {
 
-/// The keys that the plugin's arguments come from, in this dialect or in any.
+/// Returns the keys that the plugin's arguments come from, in this dialect or in any.
 std::vector<std::string_view> keys_of(const InstalledPlugin& plugin, std::string_view dialect);
 
 void take_arguments(DraftEntry& entry, SettingList& settings, ImportNotes& notes,

@@ -13,7 +13,7 @@ class DeviceFile {
   const SourceFile& source() const { return file_; }
   bool is_volcanos() const { return dialect_ == "volcano"; }
 
-  /// Whether the plugin is a device backend that has settings here.
+  /// Returns whether the plugin is a device backend that has settings here.
   bool configures(const InstalledPlugin& plugin) const;
 
   /// Gives the loaded backends their arguments, and reports the rest.
@@ -24,7 +24,7 @@ class DeviceFile {
 
   SourceFile file_;
   std::string_view dialect_;
-  SettingList settings_;  ///< Keyed as "section.key", or as "section" if that is a list.
+  SettingList settings_;  ///< Keys are "section.key", or "section" if that is a list.
 };
 
 }  // namespace scoria::host::migrate

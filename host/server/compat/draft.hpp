@@ -11,11 +11,11 @@ namespace scoria::host::migrate {
 struct DraftArgument {
   const ArgumentSpec* spec;
   Document value;
-  std::string origin;  ///< The old key. Empty for a preset.
+  std::string origin;  ///< It is the old key, or empty for a preset.
   Place place;
 };
 
-/// One [[plugin]] or [[device]].
+/// Describes one [[plugin]] or [[device]].
 struct DraftEntry {
   const std::string& name() const { return plugin->name; }
 
@@ -31,10 +31,10 @@ struct Draft {
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
 
-  /// Null if it is not installed.
+  /// Returns null if the plugin is not installed.
   const InstalledPlugin* installed_as(std::string_view name) const;
   DraftEntry* entry(std::string_view name);
-  /// Adds the entry unless it is there. Null if it is not installed.
+  /// Adds the entry unless it is there. Returns null if the plugin is not installed.
   DraftEntry* load(std::string_view name, const Place& place);
 
   void add_name(std::string_view name);
@@ -49,7 +49,7 @@ struct Draft {
   std::vector<std::string> names;
   std::vector<std::string> actions;
   std::string default_queue;
-  std::vector<std::pair<std::string, std::string>> node_selector;
+  std::vector<std::string> node_selector;  ///< Each label is written as "key=value".
   std::list<DraftEntry> entries;
   ImportNotes notes;
 };

@@ -44,8 +44,7 @@ void read_label_selector(SettingList& flags, bool beside_volcano, Draft& draft) 
   if (given.empty() || given.back()->value().text().empty()) return;
   const Setting& flag = *given.back();
   const std::string_view label = literal_text(flag);
-  const size_t equals = label.find('=');
-  if (equals == std::string_view::npos) flag.place.fail(concat(flag.key, " must be key=value"));
+  if (label.find('=') == std::string_view::npos) flag.place.fail(concat(flag.key, " must be key=value"));
   if (given.size() > 1 || label.find(',') != std::string_view::npos) {
     draft.notes.gap(
         flag.place,
@@ -55,7 +54,7 @@ void read_label_selector(SettingList& flags, bool beside_volcano, Draft& draft) 
     draft.notes.gap(flag.place,
                     concat(flag.key, ": node_selector would hold Volcano's pods to these nodes too"));
   } else {
-    draft.node_selector.emplace_back(label.substr(0, equals), label.substr(equals + 1));
+    draft.node_selector.emplace_back(label);
   }
 }
 

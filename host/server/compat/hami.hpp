@@ -8,10 +8,10 @@ namespace scoria::host::migrate {
 /// Loads the backends that the files configure, or without files all that HAMi has. Throws InputError.
 void import_hami(ImportSources& sources, const std::vector<const DeviceFile*>& files, Draft& draft);
 
-/// The actions and plugins that do the work of its kube-scheduler.
+/// Adds the actions and plugins that do the work of its kube-scheduler.
 void add_hami_policy(Draft& draft);
 
-/// Beside Volcano's actions and plugins: keeps HAMi's limits, and reports what else its pods lose.
+/// Adds HAMi's limits to Volcano's actions and plugins, and reports what else HAMi's pods lose.
 void join_hami_policy(Draft& draft);
 
 }  // namespace scoria::host::migrate

@@ -10,23 +10,23 @@ namespace scoria::host::migrate {
 
 struct ImportOptions {
   std::vector<std::filesystem::path> plugin_dirs;
-  /// Whether to go on without something whose loss could misplace pods.
+  /// The import then goes on without something whose loss could misplace pods.
   bool allow_missing = false;
   /// This scheduler name is added after the old scheduler's own.
   std::string further_name;
-  /// The JSON of a ConfigMap that Volcano would read from the cluster, or nothing if there is no such one.
+  /// Returns the JSON of a ConfigMap that Volcano would read from the cluster, or nothing if it is absent.
   std::function<std::optional<std::string>(const std::string& namespace_name, const std::string& name)> fetch;
 };
 
 struct Imported {
-  std::string toml;                ///< It loads.
-  std::vector<std::string> notes;  ///< All that was not carried over, a line each, the gravest first.
+  std::string toml;                ///< The loader has accepted this text.
+  std::vector<std::string> notes;  ///< Each names something that was left behind, the gravest first.
 };
 
 /// Throws InputError.
 Imported import_configuration(ImportSources sources, const ImportOptions& options);
 
-/// The notes on vc-scheduler's flags alone. Throws InputError.
+/// Returns the notes on vc-scheduler's flags alone. Throws InputError.
 std::vector<std::string> review_volcano_flags(Program program, const ImportOptions& options);
 
 }  // namespace scoria::host::migrate

@@ -8,7 +8,7 @@ namespace scoria::host::migrate {
 namespace {
 
 struct Verdict {
-  std::string reason;  ///< Empty if nothing is lost.
+  std::string reason;  ///< It is empty if nothing is lost.
   Severity severity = Severity::Note;
 };
 

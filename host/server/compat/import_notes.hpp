@@ -31,11 +31,11 @@ class ImportNotes {
   }
 
  private:
-  std::array<std::vector<std::string>, 3> lines_;  ///< By Severity.
+  std::array<std::vector<std::string>, 3> lines_;  ///< The index is a Severity.
   size_t count_ = 0;
 };
 
-/// Not false, empty or "none".
+/// A value is on unless it is false, empty or "none".
 bool is_on(Value value);
 
 }  // namespace scoria::host::migrate

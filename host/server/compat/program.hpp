@@ -11,17 +11,17 @@ struct Word {
 };
 
 struct Program {
-  SettingList flags;  ///< Keyed as "--long-name", with text for values.
+  SettingList flags;  ///< Keys look like "--long-name", and values are text.
   SettingList environment;
   Place place;
 };
 
-/// "--log-dir" for "--log_dir=x", and "--v" for "-v3". Empty for a word that is no flag.
+/// Returns "--log-dir" for "--log_dir=x", "--v" for "-v3", and nothing for a word that is no flag.
 std::string flag_name(std::string_view word);
 
 bool is_volcano_flag(std::string_view name);
 
-/// The value of a flag. Throws an InputError if it refers to a variable, as in `$(NAME)`.
+/// Returns the value of a flag. Throws an InputError if it refers to a variable, as in `$(NAME)`.
 std::string_view literal_text(const Setting& flag);
 
 /// A word that is no flag, like the `2>&1` in Volcano's chart, is passed over, as it is by those programs.

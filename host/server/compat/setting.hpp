@@ -1,4 +1,5 @@
-// The old scheduler's settings. Each is either taken by something in the new configuration, or reported.
+// Holds the old scheduler's settings. Each is either taken by something in the new configuration, or
+// reported.
 #pragma once
 
 #include "base/text.hpp"
@@ -6,17 +7,17 @@
 
 namespace scoria::host::migrate {
 
-/// Where something is written.
+/// Says where something is written.
 class Place {
  public:
-  /// The command line, or a built-in default.
+  /// This place stands for the command line, or a built-in default.
   Place() = default;
   Place(const Manifest& file, Value value) : file_(std::make_shared<Manifest>(file)), value_(value) {}
 
-  /// Another value of the same object.
+  /// Returns the place of another value of the same object.
   Place at(Value value) const;
 
-  /// "file:line: ", or nothing. Slow.
+  /// Returns "file:line: ", or nothing. It is slow, since it reads the file again.
   std::string lead() const;
 
   /// Throws InputError.
@@ -32,7 +33,7 @@ struct Setting {
   /// Throws an InputError unless it is true or false.
   bool boolean() const;
 
-  std::string key;  ///< Such as "--flag" or "section.key".
+  std::string key;  ///< A key looks like "--flag" or "section.key".
   Document document;
   Place place;
   bool taken = false;
@@ -41,12 +42,12 @@ struct Setting {
 class SettingList {
  public:
   void add(std::string key, Value value, Place place);
-  /// Each member that is not null, with `prefix` before its key.
+  /// Adds each member that is not null, with `prefix` before its key.
   void add_members(Value object, const Place& place, std::string_view prefix = "");
 
-  /// The last with this key, or null.
+  /// Returns the last setting with this key, or null.
   const Setting* find(std::string_view key) const;
-  /// The same, and marks all with this key as taken.
+  /// Marks all settings with this key as taken, and returns the last or null.
   const Setting* take(std::string_view key);
   std::vector<const Setting*> take_all(std::string_view key);
 
@@ -60,9 +61,7 @@ class SettingList {
 Document text_document(std::string_view words);
 Document number_document(std::string_view spelling);
 
-/// Users' text for a message: in quotes, and not too long.
+/// Quotes and shortens users' text for a message.
 std::string excerpt_of(std::string_view words);
-
-/// With ", " between them.
 
 }  // namespace scoria::host::migrate

@@ -1,4 +1,4 @@
-// Written by hand, because TOML++ cannot write comments. A JSON string is also a TOML string.
+// Writes a draft as TOML by hand, because TOML++ cannot write comments. A JSON string is also a TOML string.
 #include "server/compat/draft.hpp"
 
 #include "base/json/writer.hpp"
@@ -111,10 +111,7 @@ std::string scheduler_text(const Draft& draft) {
   if (!draft.default_queue.empty())
     lines += concat("default_queue = ", json_string(draft.default_queue), "\n");
   if (!draft.node_selector.empty()) {
-    std::vector<std::string> labels;
-    labels.reserve(draft.node_selector.size());
-    for (const auto& [key, value] : draft.node_selector) labels.push_back(concat(key, "=", value));
-    lines += concat("node_selector = ", string_list(labels), "\n");
+    lines += concat("node_selector = ", string_list(draft.node_selector), "\n");
   }
   if (!draft.plugin_dirs.empty()) {
     lines +=

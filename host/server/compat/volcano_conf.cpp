@@ -98,7 +98,7 @@ class ConfReader {
     }
   }
 
-  /// Whether this action of Volcano's may take a gang below its minimum. Nothing if it evicts no pod.
+  /// Returns whether the action may take a gang below its minimum, or nothing if it evicts no pod.
   std::optional<bool> breaks_gangs(std::string_view action, const SettingList& arguments) const {
     if (guard_["switches"][action]) return !has_guard_ || unguarded_.contains(action);
     const std::string_view argument = guard_["action_argument"].text();
@@ -251,9 +251,9 @@ class ConfReader {
   ImportNotes& notes_;
   std::optional<ConfigMapName> config_map_;
   bool has_guard_ = false;
-  std::set<std::string_view> unguarded_;  ///< The actions for which the guard is switched off.
-  std::vector<std::string> breaking_;     ///< The actions that may take a gang below its minimum.
-  std::vector<std::string> sparing_;      ///< Those that evict, but may not.
+  std::set<std::string_view> unguarded_;  ///< The guard is switched off for these actions.
+  std::vector<std::string> breaking_;     ///< These actions may take a gang below its minimum.
+  std::vector<std::string> sparing_;      ///< These actions evict, but keep gangs at their minimum.
 };
 
 }  // namespace

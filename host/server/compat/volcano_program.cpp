@@ -9,12 +9,13 @@ void read_node_selector(const Setting& flag, Draft& draft) {
   for (const std::string_view label : split(literal_text(flag), ',')) {
     if (trim(label).empty()) continue;
     const size_t colon = label.find(':');
-    if (colon == std::string_view::npos || trim(label.substr(0, colon)).empty() ||
-        trim(label.substr(colon + 1)).empty()) {
+    const std::string_view key = trim(label.substr(0, colon));
+    const std::string_view value = trim(label.substr(colon + 1));
+    if (colon == std::string_view::npos || key.empty() || value.empty()) {
       draft.notes.note(flag.place, concat(flag.key, ": ", excerpt_of(label),
                                           " is not key:value, so Volcano ignores it too"));
     } else {
-      draft.node_selector.emplace_back(trim(label.substr(0, colon)), trim(label.substr(colon + 1)));
+      draft.node_selector.push_back(concat(key, "=", value));
     }
   }
 }

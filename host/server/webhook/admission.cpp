@@ -13,7 +13,7 @@ bool names_default_scheduler(Value pod) {
   return name.empty() || name == "default-scheduler";
 }
 
-/// Absent if no container passes the test.
+/// Returns an absent value if no container passes the test.
 template <typename Test>
 Value find_container(Value pod, const Test& test) {
   for (const std::string_view kind : {"initContainers", "containers"}) {
@@ -37,7 +37,7 @@ Status check_pod_with_cards(Value pod) {
                              ": a pod with cards cannot be privileged, since it would see all of them")};
 }
 
-/// Asks until the chip is content, which is what makes admission idempotent.
+/// Repeats mutate until it changes nothing, which makes admission idempotent.
 Status settle(ChipHook& chip, PodDraft& draft) {
   std::vector<PodEdit> edits;
   for (int round = 0; round < most_rounds; ++round) {

@@ -7,8 +7,8 @@ namespace scoria::host {
 
 struct Admitted {
   Status status;      ///< No denies the pod. After a fault, the webhook's failure policy decides.
-  Document pod;       ///< As it was, unless there is a patch.
-  std::string patch;  ///< A JSON Patch. Empty if nothing changes.
+  Document pod;       ///< The pod is as it was, unless there is a patch.
+  std::string patch;  ///< This JSON Patch is empty if nothing changes.
 };
 
 /// Calls into plugins, so it is for one thread at a time.

@@ -9,7 +9,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// The member, which is added if it is absent.
+/// Returns the member, which is added if it is absent.
 Json& member(Json& object, const std::string& name, Json::value_t type = Json::value_t::object) {
   if (!object.is_object()) throw MalformedPod(concat("what should hold ", name, " is not an object"));
   Json& found = object[name];

@@ -11,7 +11,7 @@ class MalformedPod : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A pod with the changes made to it so far. Changing it throws MalformedPod.
+/// Holds a pod with the changes made to it so far. Changing it throws MalformedPod.
 class PodDraft {
  public:
   explicit PodDraft(Document pod);
@@ -27,7 +27,7 @@ class PodDraft {
   bool apply(std::span<const PodEdit> edits);
   void set_scheduler(const std::string& name);
 
-  /// The JSON Patch from the original to this. Empty if they are equal.
+  /// Returns the JSON Patch from the original pod, or nothing if the pod is unchanged.
   std::string patch() const;
 
  private:
@@ -37,7 +37,7 @@ class PodDraft {
   bool change(const Edit& edit);
 
   Document document_;
-  std::unique_ptr<Trees> trees_;  ///< Made at the first edit, which most pods never get.
+  std::unique_ptr<Trees> trees_;  ///< They are made at the first edit, which most pods never get.
 };
 
 }  // namespace scoria::host

@@ -8,8 +8,8 @@
 namespace scoria::host {
 
 struct Reply {
-  int status;        ///< Of HTTP. With anything but 200, the API server applies its failure policy.
-  std::string body;  ///< An AdmissionReview, or else one line of text.
+  int status;        ///< With any HTTP status but 200, the API server applies its failure policy.
+  std::string body;  ///< It is an AdmissionReview, or else one line of text.
 };
 
 /// Calls `admit` for a pod that is being created, and allows all else.

@@ -48,12 +48,6 @@ class WebhookServer::Listener {
           certificate_.serve(context);
           return SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION) == 1;
         }) {
-    configure();
-    serving_.emplace(https_, options.host, options.port);
-  }
-
- private:
-  void configure() {
     https_.new_task_queue = [] { return new httplib::ThreadPool(thread_count); };
     // An idle connection would hold a thread, and API servers keep dozens.
     https_.set_keep_alive_max_count(1).set_keep_alive_timeout(client_timeout_seconds);
@@ -61,8 +55,10 @@ class WebhookServer::Listener {
     https_.set_payload_max_length(largest_body).set_pre_routing_handler(screen);
     https_.Post(review_path, [this](const Request& /*request*/, Response& response,
                                     const httplib::ContentReader& reader) { review(reader, response); });
+    serving_.emplace(https_, options.host, options.port);
   }
 
+ private:
   void review(const httplib::ContentReader& reader, Response& response) {
     std::string body;
     bool too_large = false;
@@ -98,7 +94,7 @@ class WebhookServer::Listener {
   std::mutex plugin_mutex_;
   Certificate certificate_;
   httplib::SSLServer https_;
-  std::optional<kube::HttpServer> serving_;  ///< Last, so that it stops first.
+  std::optional<kube::HttpServer> serving_;  ///< It comes last, so that it stops first.
 };
 
 WebhookServer::WebhookServer(const Options& options, Admission& admission)

@@ -11,7 +11,7 @@ class WebhookServer {
  public:
   struct Options {
     std::string host;
-    int port = 0;  ///< 0 for any free one.
+    int port = 0;  ///< Port 0 picks any free one.
     std::filesystem::path certificate;
     std::filesystem::path key;
   };
