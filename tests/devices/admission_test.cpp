@@ -66,9 +66,9 @@ class Webhook {
   Pairs changes(const std::string& yaml) {
     const host::Document before = document_of(yaml);
     const host::Admitted first = admit(before);
-    EXPECT_EQ(first.answer.message, "");
+    EXPECT_EQ(first.status.message, "");
     const host::Admitted second = admit(first.pod);
-    EXPECT_EQ(second.answer.message + second.patch, "");
+    EXPECT_EQ(second.status.message + second.patch, "");
     Pairs facts = facts_of(first.pod.root());
     const Pairs old = facts_of(before.root());
     std::erase_if(facts, [&](const auto& fact) {
@@ -78,7 +78,7 @@ class Webhook {
   }
 
   std::string denial(const std::string& yaml) {
-    const Status answer = admit(document_of(yaml)).answer;
+    const Status answer = admit(document_of(yaml)).status;
     return answer.kind == Status::No ? answer.message : "(not denied)";
   }
 
@@ -305,7 +305,7 @@ TEST(Admission, LeavesOtherPodsAlone) {
   Webhook webhook("NVIDIA", "[scheduler]\nnames = ['first', 'second']\n" + backend("nvidia"));
   const auto patch = [&](const std::string& yaml) {
     const host::Admitted admitted = webhook.admit(document_of(yaml));
-    return admitted.answer.message + admitted.patch;
+    return admitted.status.message + admitted.patch;
   };
   const std::string size = "nvidia.com/gpumem: 4000";
   const std::string unnamed = "schedulerName: default-scheduler";
@@ -352,7 +352,7 @@ TEST(Review, AFaultIsLeftToTheFailurePolicyAndOnlyNewPodsAreAdmitted) {
             R"({"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"\"","object":{},)",
             R"("operation":")", operation, R"(","kind":{"kind":")", kind, R"("}}})"),
         [](const host::Document& /*pod*/) {
-          return host::Admitted{.answer = {Status::Fault, "broken"}};
+          return host::Admitted{.status = {Status::Fault, "broken"}};
         });
   };
   EXPECT_EQ(reply("CREATE", "Pod").status, 500);

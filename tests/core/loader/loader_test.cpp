@@ -508,7 +508,7 @@ TEST(Catalog, ListsEachFileByItself) {
   EXPECT_THAT(found.at("plain").hooks, ElementsAre(SCORIA_JOB_ORDER));
   EXPECT_FALSE(found.at("cards").configured);
   EXPECT_TRUE(found.at("cards").is_device());
-  EXPECT_THAT(found.at("foreign").error, StartsWith("it is not a Scoria plugin"));
+  EXPECT_THAT(found.at("foreign").status.message, StartsWith("it is not a Scoria plugin"));
 }
 
 TEST(Mutate, IsOptionalCheckedAndBounded) {
@@ -517,7 +517,7 @@ TEST(Mutate, IsOptionalCheckedAndBounded) {
     const Settings settings;
     const Admitted admitted =
         Admission(world.cluster, world.hooks, settings).admit(*parse_json(R"({"spec":{"containers":[{}]}})"));
-    return admitted.answer.kind == Status::Fault ? admitted.answer.message : admitted.patch;
+    return admitted.status.kind == Status::Fault ? admitted.status.message : admitted.patch;
   };
   EXPECT_THAT(admit(""), HasSubstr(R"({"limits":{"a/b":"1"},"requests":{"a/b":"1"}})"));
   EXPECT_EQ(admit("old"), "");
