@@ -70,7 +70,7 @@ void dispatch(Words words) {
   Words options = take_leading_options(words);
   if (words.empty()) throw InputError("no command given; `scoria --help` lists them");
   // Volcano's Deployment has arguments, but no command.
-  if (words[0].starts_with('-') && VolcanoFlags::are_among(words)) words.insert(words.begin(), "run");
+  if (words[0].starts_with('-') && has_volcano_flags(words)) words.insert(words.begin(), "run");
   if (words[0] == "--version" || (words[0] == "run" && std::ranges::count(words, "--version") != 0)) {
     return print(
         concat("scoria ", SCORIA_VERSION, " (plugin ABI ", SCORIA_ABI_MAJOR, ".", SCORIA_ABI_MINOR, ")\n"));

@@ -77,7 +77,7 @@ void run(CommandLine& line) {
   line.option("listen", "HOST:PORT",
               "Where to serve /healthz, /readyz, /metrics and the view; port 0 picks one", listen);
   election.declare(line);
-  VolcanoFlags volcano(line);
+  const auto apply_volcano_flags = take_volcano_flags(line);
   EndpointFlags endpoints(line);
   if (!line.parse()) return;
 
@@ -89,7 +89,7 @@ void run(CommandLine& line) {
       .disclosure = endpoints.read(),
       .election = election.read()};
   if (config_file) options.config.files.push_back(*config_file);
-  volcano.apply(options);
+  if (apply_volcano_flags) apply_volcano_flags(options);
   run_scheduler(options);
 }
 

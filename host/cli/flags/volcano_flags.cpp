@@ -15,7 +15,7 @@
 namespace scoria::host {
 namespace {
 
-/// `run` has these too.
+/// `run` has these flags too.
 bool is_shared_flag(std::string_view name) {
   return name == "--kubeconfig" ||
          (name.starts_with("--leader-elect") && name != "--leader-elect-resource-lock");
@@ -40,11 +40,9 @@ std::optional<std::string> get_config_map(kube::Settings connection, const std::
   throw std::runtime_error(concat("cannot read ", title, ": ", answer->describe()));
 }
 
-}  // namespace
-
-class VolcanoFlags::Given {
+class VolcanoFlags {
  public:
-  explicit Given(std::vector<std::string>& words) {
+  explicit VolcanoFlags(std::vector<std::string>& words) {
     std::vector<migrate::Word> given;
     for (std::string& word : std::exchange(words, {})) given.push_back({std::move(word)});
     program_.flags = migrate::read_flags(given, &words);
@@ -164,23 +162,20 @@ class VolcanoFlags::Given {
   std::set<std::string> logged_;
 };
 
-bool VolcanoFlags::are_among(const std::vector<std::string>& words) {
+}  // namespace
+
+bool has_volcano_flags(const std::vector<std::string>& words) {
   return std::ranges::any_of(words, [](const std::string& word) {
     const std::string name = migrate::flag_name(word);
     return word == "2>&1" || (migrate::is_volcano_flag(name) && !is_shared_flag(name) && name != "--version");
   });
 }
 
-VolcanoFlags::VolcanoFlags(CommandLine& line) {
+std::function<void(RunOptions&)> take_volcano_flags(CommandLine& line) {
   line.footnote(
       "It also takes the flags of Volcano's vc-scheduler, and then has its defaults: see docs/migration.md.");
-  if (are_among(line.words())) given_ = std::make_unique<Given>(line.words());
-}
-
-VolcanoFlags::~VolcanoFlags() = default;
-
-void VolcanoFlags::apply(RunOptions& options) {
-  if (given_) given_->apply(options);
+  if (!has_volcano_flags(line.words())) return nullptr;
+  return std::bind_front(&VolcanoFlags::apply, std::make_shared<VolcanoFlags>(line.words()));
 }
 
 }  // namespace scoria::host

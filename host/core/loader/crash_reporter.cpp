@@ -35,7 +35,7 @@ auto fatal_signals = std::to_array<FatalSignal>({{SIGSEGV, "crashed with SIGSEGV
 std::array<RunningCall::Slot, 256> call_slots;
 std::atomic<bool> reports_are_json = false;
 
-/// One line in the log's format. It runs in signal handlers, so it neither allocates nor locks.
+/// Writes one line in the log's format. It runs in signal handlers, so it neither allocates nor locks.
 void report_call(const RunningCall::Slot* slot, const char* what) {
   const char* plugin = slot != nullptr ? slot->plugin.load(std::memory_order_acquire) : nullptr;
   const char* hook = slot != nullptr ? slot->hook.load() : nullptr;
@@ -72,7 +72,7 @@ void on_second(int /*number*/) {
   errno = error;
 }
 
-/// A thread's slot, and a stack on which to report that its own has overflowed.
+/// Owns a thread's slot, and a stack on which to report that its own has overflowed.
 class ThreadRecord {
  public:
   ThreadRecord() {
@@ -90,7 +90,7 @@ class ThreadRecord {
   ThreadRecord(const ThreadRecord&) = delete;
   ThreadRecord& operator=(const ThreadRecord&) = delete;
   ~ThreadRecord() {
-    // Still inside a call, so the plugin has called exit().
+    // If the thread is still inside a call, the plugin has called exit().
     report_call(slot_, "ended the process");
     const stack_t none{.ss_flags = SS_DISABLE};
     if (stack_) sigaltstack(&none, nullptr);
@@ -122,7 +122,7 @@ void watch_plugin_calls() {
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (FatalSignal& fatal : fatal_signals) sigaction(fatal.number, &action, &fatal.earlier);
 
-  // A timer, since a second thread would make every allocation of a simulation take a lock.
+  // A timer does this, since a second thread would make every allocation of a simulation take a lock.
   action.sa_handler = on_second;
   action.sa_flags = SA_RESTART;
   sigaction(SIGRTMIN, &action, nullptr);

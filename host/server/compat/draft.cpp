@@ -59,11 +59,6 @@ Draft::Draft(std::vector<std::filesystem::path> folders)
   std::erase_if(installed, [](const InstalledPlugin& plugin) { return !plugin.status.ok(); });
 }
 
-const InstalledPlugin* Draft::installed_as(std::string_view name) const {
-  const auto found = std::ranges::find(installed, name, &InstalledPlugin::name);
-  return found == installed.end() ? nullptr : &*found;
-}
-
 DraftEntry* Draft::entry(std::string_view name) {
   const auto found = std::ranges::find(entries, name, &DraftEntry::name);
   return found == entries.end() ? nullptr : &*found;
@@ -71,9 +66,9 @@ DraftEntry* Draft::entry(std::string_view name) {
 
 DraftEntry* Draft::load(std::string_view name, const Place& place) {
   if (DraftEntry* loaded = entry(name)) return loaded;
-  const InstalledPlugin* plugin = installed_as(name);
-  if (plugin == nullptr) return nullptr;
-  DraftEntry& fresh = entries.emplace_back(DraftEntry{.plugin = plugin, .place = place});
+  const auto plugin = std::ranges::find(installed, name, &InstalledPlugin::name);
+  if (plugin == installed.end()) return nullptr;
+  DraftEntry& fresh = entries.emplace_back(DraftEntry{.plugin = &*plugin, .place = place});
   for (const ArgumentSpec& spec : plugin->description.arguments) {
     if (const Value preset = import_rules()["presets"][name][spec.name]) {
       fresh.arguments.push_back({.spec = &spec, .value = Document::copy_of(preset)});

@@ -31,8 +31,6 @@ struct Draft {
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
 
-  /// Returns null if the plugin is not installed.
-  const InstalledPlugin* installed_as(std::string_view name) const;
   DraftEntry* entry(std::string_view name);
   /// Adds the entry unless it is there. Returns null if the plugin is not installed.
   DraftEntry* load(std::string_view name, const Place& place);

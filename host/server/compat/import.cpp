@@ -52,7 +52,9 @@ class Importer {
     for (DeviceFile& file : device_files_) file.apply(draft_);
     draft_.add_name(options_.further_name);
     draft_.drop_refused();
-    return finish();
+    Imported imported{.toml = to_toml(draft_), .notes = notes_or_refusal(notes_, options_)};
+    check_loads(parse_config(imported.toml, "the imported configuration"));
+    return imported;
   }
 
  private:
@@ -127,7 +129,8 @@ class Importer {
                            "; without it the backends have their defaults"));
   }
 
-  /// Whether Volcano reads it for the backends that its own switches turn on, and for no others.
+  /// Returns whether Volcano reads the file for the backends that its own switches turn on, and for no
+  /// others.
   bool serves_only_volcano(const DeviceFile& file) {
     if (!may_be_volcanos(file) || (sources_.hami && !file.is_volcanos())) return false;
     return !file.source().config_map.empty() ||
@@ -150,12 +153,6 @@ class Importer {
       }
     }
     return hamis;
-  }
-
-  Imported finish() const {
-    Imported imported{.toml = to_toml(draft_), .notes = notes_or_refusal(notes_, options_)};
-    check_loads(parse_config(imported.toml, "the imported configuration"));
-    return imported;
   }
 
   ImportSources sources_;

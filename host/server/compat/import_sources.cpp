@@ -5,7 +5,7 @@
 namespace scoria::host::migrate {
 namespace {
 
-/// Stands for the kind of a file that has none.
+/// This word stands for the kind of a file that has none.
 constexpr std::string_view bare_kind = "configuration";
 constexpr std::string_view profile_kind = "KubeSchedulerConfiguration";
 
@@ -101,9 +101,9 @@ class Container {
 
   void store(std::optional<Program>& program, std::string_view title) const {
     if (program) place_.fail(concat("this is a second ", title, "; import one at a time"));
-    program = {.flags = read_flags(words_), .place = place_};
+    program = Program{.flags = read_flags(words_)};
     for (const Value variable : as_object_list(spec_["env"])) {
-      // One with valueFrom tells the pod about itself.
+      // A variable with valueFrom tells the pod about itself.
       if (!variable["value"]) continue;
       program->environment.add(std::string(variable["name"].text()), variable["value"], place_.at(variable));
     }

@@ -5,19 +5,19 @@
 namespace scoria::host::migrate {
 namespace {
 
-/// The value that is part of the flag's own word.
+/// Returns the value that is part of the flag's own word.
 std::optional<std::string_view> attached_value(std::string_view word) {
   if (const size_t equals = word.find('='); equals != std::string_view::npos) return word.substr(equals + 1);
   if (!word.starts_with("--") && word.size() > 2) return word.substr(2);
   return std::nullopt;
 }
 
-/// A redirection that no shell has read, or the value of a bare boolean.
-bool is_litter(std::string_view word) {
+/// Recognises a redirection that no shell has read, or the value of a bare boolean.
+bool is_stray_word(std::string_view word) {
   return word.find('>') != std::string_view::npos || parse_boolean(word);
 }
 
-/// Of a flag that is not known, only the next word can tell.
+/// Only the next word can tell whether an unknown flag takes a value.
 bool takes_next_word(const std::string& name, const Word* next) {
   if (lists(import_rules()["volcano"]["booleans"], name)) return false;
   return is_volcano_flag(name) || (next != nullptr && !next->text.starts_with('-') && next->text != "2>&1");
@@ -55,7 +55,7 @@ SettingList read_flags(const std::vector<Word>& words, std::vector<std::string>*
     const Word& word = words[i];
     const std::string name = flag_name(word.text);
     if (name.empty()) {
-      if (others != nullptr && !is_litter(word.text)) others->push_back(word.text);
+      if (others != nullptr && !is_stray_word(word.text)) others->push_back(word.text);
       continue;
     }
     const Word* next = i + 1 < words.size() ? &words[i + 1] : nullptr;

@@ -13,7 +13,6 @@ struct Word {
 struct Program {
   SettingList flags;  ///< Keys look like "--long-name", and values are text.
   SettingList environment;
-  Place place;
 };
 
 /// Returns "--log-dir" for "--log_dir=x", "--v" for "-v3", and nothing for a word that is no flag.

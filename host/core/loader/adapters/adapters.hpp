@@ -14,7 +14,7 @@ void add_observers(Instance& instance, Hooks& hooks);
 void add_chips(Instance& instance, Hooks& hooks);
 void add_bind_hooks(Instance& instance, Hooks& hooks);
 
-/// The kinds of its observe table, if it has one.
+/// Returns the kinds of the plugin's observe table, if it has one.
 std::vector<ApiKind> observed_kinds(Instance& instance);
 
 /// Implements one of the engine's hook interfaces with the host's copy of a plugin's C table.
@@ -46,7 +46,7 @@ class Adapter : public Interface {
   void* self_;
 };
 
-/// What the `sink` of a call points to. A callback that throws makes the call a fault.
+/// The `sink` of a call points to this. A callback that throws makes the call a fault.
 template <typename Target>
 struct Sink {
   Instance& instance;

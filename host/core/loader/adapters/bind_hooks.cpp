@@ -1,4 +1,4 @@
-// The bind hook.
+// Adapts the bind hook.
 #include "base/json/reader.hpp"
 #include "core/loader/adapters/adapters.hpp"
 

@@ -1,4 +1,4 @@
-// The device hook, which the engine sees as one hook for each chip model.
+// Adapts the device hook, which the engine sees as one hook for each chip model.
 #include "core/loader/adapters/shaped_adapter.hpp"
 #include "core/loader/chips.hpp"
 
@@ -67,7 +67,7 @@ void add_grant(Record& record, const scoria_grant* grant) {
       std::min(grant->container, static_cast<uint32_t>(last_container));
 }
 
-/// What one call of `encode` wrote. It reaches the bind only if the call succeeds.
+/// Holds what one call of `encode` wrote. It reaches the bind only if the call succeeds.
 struct Encoding {
   StringPairs annotations;
   StringPairs labels;

@@ -1,4 +1,4 @@
-// The job-order, gang and victim hooks.
+// Adapts the job-order, gang and victim hooks.
 #include "core/loader/adapters/adapters.hpp"
 
 namespace scoria::host {

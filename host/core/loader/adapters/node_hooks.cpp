@@ -1,4 +1,4 @@
-// The predicate and score hooks.
+// Adapts the predicate and score hooks.
 #include "core/loader/adapters/shaped_adapter.hpp"
 
 namespace scoria::host {

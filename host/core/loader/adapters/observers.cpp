@@ -1,4 +1,4 @@
-// The observe hook, which the engine sees as four: objects, placements, arrivals and departures.
+// Adapts the observe hook, which the engine sees as four: objects, placements, arrivals and departures.
 #include "core/loader/adapters/adapters.hpp"
 
 namespace scoria::host {
@@ -51,7 +51,7 @@ class ObjectAdapter final : public Adapter<ObjectHook, scoria_observe> {
   }
 
   std::vector<ApiKind> kinds_;
-  std::unordered_set<std::string> shown_;  ///< What the plugin has of the kinds with a limited selection.
+  std::unordered_set<std::string> shown_;  ///< The plugin has these objects of limited selections.
 };
 
 class PlacementAdapter final : public Adapter<PlacementHook, scoria_observe> {

@@ -1,4 +1,4 @@
-// The quota hook, which the engine sees as two: limits and shares.
+// Adapts the quota hook, which the engine sees as two: limits and shares.
 #include "core/loader/adapters/adapters.hpp"
 
 namespace scoria::host {
@@ -11,7 +11,7 @@ scoria_quota_args quota_args(const Job& job, Amounts amounts, bool wants_message
           .amounts = amounts.raw()};
 }
 
-/// Null unless it is the view of a queue in the tree.
+/// Returns null unless the view belongs to a queue in the tree.
 Queue* queue_behind(const scoria_queue* view, const Cluster& cluster) {
   const std::vector<Queue*>& queues = cluster.queues.ordered();
   const bool known = view != nullptr && view->index < queues.size() && &queues[view->index]->view == view;
@@ -49,7 +49,7 @@ class QuotaAdapter final : public Adapter<QuotaHook, scoria_quota> {
   }
 };
 
-/// The shares that one call sets. They take effect together, or not at all.
+/// Collects the shares that one call sets. They take effect together, or not at all.
 class Division {
  public:
   explicit Division(const Cluster& cluster) : cluster_(cluster) {}
