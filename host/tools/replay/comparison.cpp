@@ -32,9 +32,8 @@ std::string figure_json(const Candidate& candidate, size_t figure) {
 }
 
 std::string curve_json(const Curve& curve) {
-  return fmt::format(R"({}: {{"step": {}, "values": [{}]}})", json_string(curve.key),
-                     json_number(curve.x_step),
-                     comma_list(curve.values.size(), [&](size_t i) { return json_number(curve.values[i]); }));
+  return fmt::format(R"({}: {{"step": {:.10g}, "values": [{:.10g}]}})", json_string(curve.key), curve.x_step,
+                     fmt::join(curve.values, ", "));
 }
 
 std::string candidate_json(const Candidate& candidate) {

@@ -21,13 +21,13 @@ class CsvReader {
   std::optional<size_t> find_column(std::string_view name) const;
   size_t column(std::string_view name) const;
 
-  /// False at the end.
+  /// Returns false at the end of the file.
   bool next_row();
 
   const std::string& text(size_t column) const { return fields_[column]; }
   int64_t integer(size_t column, int64_t highest) const;
 
-  /// About the current row.
+  /// Throws an error that names the line of the current row.
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:

@@ -31,9 +31,9 @@ Status ReplayCluster::check_config(const Config& config) {
   for (PodId id = 0; id < 3; ++id)
     cluster.submit(id, {.gpus = 1, .gpu_milli = id < 2 ? milli_per_gpu / 2 : 1});
   if (cluster.settle() == std::vector<PodId>{0, 1}) return {};
-  return {Status::No,
-          "it cannot share a trace's GPUs, which takes the allocate action, and the nvidia backend with "
-          "memory_factor = 1, default_cores = 0 and no mutex policy"};
+  return Status::no(
+      "it cannot share a trace's GPUs, which takes the allocate action, and the nvidia backend with "
+      "memory_factor = 1, default_cores = 0 and no mutex policy");
 }
 
 void ReplayCluster::add_node(size_t index, const TraceNode& node) {

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/text.hpp"
 #include "core/model/quantity_text.hpp"
 
 namespace scoria::host {
@@ -21,13 +22,9 @@ std::vector<const Object*> matches_of(const std::string& glob, const std::vector
 template <typename Items>
 std::string listing(const Items& items, std::string_view separator = ", ") {
   constexpr size_t most = 8;
-  std::string words;
-  size_t shown = 0;
-  for (const auto& item : items) {
-    if (shown == most) return concat(words, separator, "and ", items.size() - most, " more");
-    words += concat(shown++ == 0 ? "" : separator, item);
-  }
-  return items.empty() ? "none" : words;
+  if (items.size() <= most) return items.empty() ? "none" : listed(items, separator);
+  const std::vector first(items.begin(), std::next(items.begin(), most));
+  return concat(listed(first, separator), separator, "and ", items.size() - most, " more");
 }
 
 std::optional<std::string> value_in(const StringPairs& pairs, std::string_view key) {
@@ -50,15 +47,16 @@ class ExpectationChecker {
  public:
   explicit ExpectationChecker(const Outcome& outcome) : outcome_(outcome) {}
 
-  template <typename Expected>
-  void check_all(const std::vector<Expected>& tables) {
-    for (const Expected& table : tables) {
+  std::vector<std::string> run(const Expectations& expectations) {
+    const auto check_table = [this](const auto& table) {
       place_ = table.place;
-      check(table);
-    }
+      this->check(table);
+    };
+    std::ranges::for_each(expectations.pods, check_table);
+    std::ranges::for_each(expectations.groups, check_table);
+    std::ranges::for_each(expectations.queues, check_table);
+    return std::move(unmet_);
   }
-
-  std::vector<std::string> take_unmet() { return std::move(unmet_); }
 
  private:
   template <typename... Parts>
@@ -170,11 +168,7 @@ class ExpectationChecker {
 }  // namespace
 
 std::vector<std::string> find_unmet(const Expectations& expectations, const Outcome& outcome) {
-  ExpectationChecker checker(outcome);
-  checker.check_all(expectations.pods);
-  checker.check_all(expectations.groups);
-  checker.check_all(expectations.queues);
-  return checker.take_unmet();
+  return ExpectationChecker(outcome).run(expectations);
 }
 
 }  // namespace scoria::host

@@ -1,11 +1,11 @@
 #include "tools/simulate/input.hpp"
 
-#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <set>
 
 #include "base/json/reader.hpp"
+#include "base/text.hpp"
 #include "k8s/objects/metadata.hpp"
 #include "tools/simulate/controllers.hpp"
 
@@ -86,7 +86,7 @@ void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
     return;
   }
 
-  const std::string wanted = fmt::to_string(fmt::join(versions, " or "));
+  const std::string wanted = listed(versions, " or ");
   fail("apiVersion", manifest.api_version.empty()
                          ? concat("apiVersion is missing; it should be ", wanted)
                          : concat(json_string(manifest.api_version), " is not ", wanted));
@@ -127,7 +127,7 @@ std::vector<InputObject> select_objects(std::span<const Manifest> manifests, con
     }
   }
   if (claim_kind(reader) != nullptr) skipped.erase(claim_template_kind);
-  if (!skipped.empty()) spdlog::info("skipped kinds that nothing uses: {}", fmt::join(skipped, ", "));
+  if (!skipped.empty()) spdlog::info("skipped kinds that nothing uses: {}", listed(skipped));
   return objects;
 }
 

@@ -28,7 +28,7 @@ struct InputObject {
   Value pattern;  ///< If a workload made it: the part of that workload which it is modelled on.
 };
 
-/// In input order. A later object of the same name takes an earlier one's place. Throws InputError.
+/// Keeps the input's order. A later object of the same name takes an earlier one's place. Throws InputError.
 std::vector<InputObject> select_objects(std::span<const Manifest> manifests, const ObjectReader& reader);
 
 /// The latest time at which one of them was created or started, or changed a condition.

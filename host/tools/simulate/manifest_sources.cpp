@@ -34,8 +34,9 @@ class Listing {
                  }}) {}
 
   const std::string& plural() const { return kind_.api.plural; }
-
+  const std::vector<Manifest>& manifests() const { return manifests_; }
   bool busy() const { return watcher_.state() == kube::WatchState::Listing; }
+  bool forbidden() const { return watcher_.state() == kube::WatchState::Forbidden; }
 
   bool failed() const {
     const kube::WatchState state = watcher_.state();
@@ -47,9 +48,6 @@ class Listing {
     return concat("cannot list ", kind_.api.plural, " from ", client.settings().server, ": ",
                   watcher_.last_error());
   }
-
-  bool forbidden() const { return watcher_.state() == kube::WatchState::Forbidden; }
-  const std::vector<Manifest>& manifests() const { return manifests_; }
 
  private:
   void add(const Document& document) {

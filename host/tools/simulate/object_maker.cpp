@@ -50,7 +50,7 @@ void ObjectMaker::add_owner(const InputObject& workload, const OwnerName& owner)
 
 void ObjectMaker::add_group(const InputObject& workload, std::string_view name, const OwnerName& owner,
                             Value spec) {
-  const ReadKind& kind = *reader_.find("scheduling.volcano.sh/v1beta1", "PodGroup");
+  const ReadKind& kind = *reader_.find(group_kind(GroupApi::Volcano).api_version, "PodGroup");
   begin(workload, kind, name, workload.root(), {});
   write_controller(builder_, owner);
   builder_.end().key("spec").copy(spec);

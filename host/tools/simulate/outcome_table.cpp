@@ -1,10 +1,10 @@
 #include "tools/simulate/outcome_text.hpp"
 
 #include <map>
-#include <utility>
 
 #include "base/json/writer.hpp"
 #include "base/table.hpp"
+#include "base/text.hpp"
 
 namespace scoria::host {
 namespace {
@@ -26,7 +26,7 @@ std::string placements(const std::vector<PodOutcome>& pods) {
   return table.render();
 }
 
-/// Names in lines that fit a terminal, and the reason below them.
+/// Writes the names in lines that fit a terminal, and the reason below them.
 std::string paragraph(const std::vector<const PodOutcome*>& pods) {
   constexpr size_t line_width = 100;
   std::string out;
@@ -92,13 +92,13 @@ std::string queues(const std::vector<QueueOutcome>& all) {
 }
 
 std::string summary(const std::vector<PodOutcome>& pods) {
-  std::string out = concat(pods.size(), pods.size() == 1 ? " pod" : " pods");
-  std::string_view separator = ": ";
+  std::vector<std::string> counts;
   for (const Fate fate : {Fate::Running, Fate::Bound, Fate::Pending, Fate::Evicted}) {
     const auto count = std::ranges::count(pods, fate, &PodOutcome::fate);
-    if (count > 0) out += concat(std::exchange(separator, ", "), count, " ", name_of(fate));
+    if (count > 0) counts.push_back(concat(count, " ", name_of(fate)));
   }
-  return out + "\n";
+  return concat(pods.size(), pods.size() == 1 ? " pod" : " pods", counts.empty() ? "" : ": ", listed(counts),
+                "\n");
 }
 
 }  // namespace

@@ -24,7 +24,11 @@ bool is_replica_set(const InputObject& object) {
 }  // namespace
 
 OwnerIndex::OwnerIndex(std::span<const InputObject> objects) {
-  for (const InputObject& object : objects) note(object);
+  for (const InputObject& object : objects) {
+    const auto* group = std::ranges::find(group_kinds, object.source->api_version, &GroupKind::api_version);
+    const std::string key = key_of(object.source->kind, object.namespace_name(), object.name());
+    by_name_[concat(group != group_kinds.end() ? group->key_prefix : "", key)] = &object;
+  }
   // ReplicaSets go first, so that a fault in one is not blamed on its pod.
   for (const bool replica_sets : {true, false}) {
     for (const InputObject& object : objects) {
@@ -35,11 +39,6 @@ OwnerIndex::OwnerIndex(std::span<const InputObject> objects) {
       }
     }
   }
-}
-
-void OwnerIndex::note(const InputObject& object) {
-  if (object.is(BuiltIn::CoschedulingGroup)) return;
-  by_name_[key_of(object.source->kind, object.namespace_name(), object.name())] = &object;
 }
 
 void OwnerIndex::adopt(const InputObject& object) {

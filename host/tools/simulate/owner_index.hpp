@@ -14,21 +14,21 @@ class OwnerIndex {
   /// The objects of one kind that the workload controls. A Deployment controls its ReplicaSets' pods too.
   std::vector<Value> children(const InputObject& workload, BuiltIn kind) const;
 
-  /// Whether it is a ReplicaSet whose Deployment is in the input.
+  /// Tells whether the object is a ReplicaSet whose Deployment is in the input.
   bool has_deployment(const InputObject& object) const;
 
   /// Returns the input's pod of that name, if there is one.
   Value pod_named(std::string_view namespace_name, std::string_view name) const;
+  /// Tells whether the input has a PodGroup of Volcano's with that name.
   bool has_group(std::string_view namespace_name, std::string_view name) const;
 
-  /// Takes a name for a new pod. False if a pod has it already.
+  /// Takes a name for a new pod. Returns false if a pod has it already.
   bool claim_pod_name(std::string_view namespace_name, std::string_view name);
 
   /// A class that the input lacks counts as 0.
   int64_t priority_of(std::string_view priority_class) const;
 
  private:
-  void note(const InputObject& object);
   void adopt(const InputObject& object);
 
   NameMap<const InputObject*> by_name_;  ///< Null for a pod that a workload has made.

@@ -1,7 +1,5 @@
 #include "tools/simulate/pod_history.hpp"
 
-#include <utility>
-
 #include "base/text.hpp"
 
 namespace scoria::host {

@@ -85,7 +85,7 @@ std::vector<std::pair<std::string_view, std::string>> paths_by_kind() {
   };
 }
 
-/// Subdomains count too.
+/// Annotations in these domains and their subdomains are kept.
 constexpr auto scheduling_domains = std::to_array<std::string_view>(
     {"scoria", "volcano.sh", "hami.io", "scheduling.k8s.io", "scheduling.x-k8s.io", "resource.kubernetes.io",
      "storageclass.kubernetes.io", "storage.alpha.kubernetes.io"});
@@ -95,7 +95,7 @@ constexpr auto scheduling_prefixes = std::to_array<std::string_view>(
      "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller",
      "volume.kubernetes.io/selected-node", "volume.beta.kubernetes.io/storage-class"});
 
-/// For the kinds without a list of their own.
+/// This decides for the kinds that have no list of paths.
 bool commonly_secret(std::string_view key) {
   constexpr auto keys = std::to_array<std::string_view>(
       {"env", "envFrom", "command", "args", "data", "stringData", "binaryData", "opaque", "parameters",
@@ -107,7 +107,6 @@ bool commonly_secret(std::string_view key) {
          std::ranges::any_of(parts, [&](std::string_view part) { return lower.find(part) != lower.npos; });
 }
 
-/// Empty if the name has none.
 std::string_view domain_of(std::string_view name) {
   const size_t slash = name.find('/');
   return name.substr(0, slash == std::string_view::npos ? 0 : slash);
@@ -206,7 +205,7 @@ bool Redaction::keeps_annotation(std::string_view key) const {
          std::ranges::any_of(prefixes_, [&](const std::string& prefix) { return key.starts_with(prefix); });
 }
 
-/// What is kept of a member of `parent`. Null for nothing.
+/// Returns what is kept of a member of `parent`, or null if nothing is.
 const Redaction::Fields* Redaction::choose(const Fields& fields, Value parent, std::string_view key) const {
   if (parent.key() == "annotations") return keeps_annotation(key) ? &fields : nullptr;
   if (fields.whole) return &fields;

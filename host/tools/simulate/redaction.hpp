@@ -1,4 +1,4 @@
-// What a snapshot keeps of an object: the fields that scheduling reads, and no others.
+// Decides what a snapshot keeps of an object: the fields that scheduling reads, and no others.
 #pragma once
 
 #include <map>
@@ -14,7 +14,7 @@ class Redaction {
   Redaction(std::vector<std::string> annotation_prefixes, std::span<const Chip> chips,
             const ResourceTable& resources, std::vector<ApiKind> observed = {});
 
-  /// Of any other kind it can only drop the fields that commonly hold secrets.
+  /// Of a kind that it does not know, it can only drop the fields that commonly hold secrets.
   bool knows(std::string_view api_version, std::string_view kind) const;
 
   /// Appends what is kept of the object, as JSON with its apiVersion and kind.
@@ -34,7 +34,7 @@ class Redaction {
   };
 
   const Fields* fields_of(std::string_view api_version, std::string_view kind) const;
-  /// Nothing unless some plugin names fields of this kind.
+  /// Returns nothing unless some plugin names fields of this kind.
   std::optional<Fields> named_fields(std::string_view api_version, std::string_view kind, Value object) const;
   bool keeps_annotation(std::string_view key) const;
   const Fields* choose(const Fields& fields, Value parent, std::string_view key) const;

@@ -67,8 +67,7 @@ std::optional<std::string> pod_that_differs(const Config& config, std::span<cons
   const std::vector<PodOutcome> copied = simulated_pods(config, kept);
   const auto [in_real, in_copy] = std::ranges::mismatch(real, copied, fare_alike);
   if (in_real == real.end() && in_copy == copied.end()) return std::nullopt;
-  const PodOutcome& pod = in_real != real.end() ? *in_real : *in_copy;
-  return concat(pod.namespace_name, "/", pod.name);
+  return full_name(in_real != real.end() ? *in_real : *in_copy);
 }
 
 }  // namespace scoria::host

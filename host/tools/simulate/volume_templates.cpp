@@ -40,12 +40,8 @@ class VolumeClaimMaker {
       builder_.key("annotations").copy(annotations);
     if (owned) {
       builder_.key("ownerReferences").begin_array().begin_object();
-      builder_.key("controller")
-          .scalar(SCORIA_BOOLEAN, "true")
-          .key("uid")
-          .string(pod.uid_as("Pod"))
-          .end()
-          .end();
+      builder_.key("controller").scalar(SCORIA_BOOLEAN, "true");
+      builder_.key("uid").string(pod.uid_as("Pod")).end().end();
     }
     made.push_back({.source = pod.source, .kind = &kind_, .document = builder_.end().end().finish()});
   }

@@ -1,8 +1,5 @@
 #include "tools/simulate/controllers.hpp"
 
-#include "tools/simulate/object_maker.hpp"
-#include "tools/simulate/owner_index.hpp"
-
 namespace scoria::host {
 namespace {
 

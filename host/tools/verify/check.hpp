@@ -8,11 +8,6 @@
 
 namespace scoria::host::verify {
 
-class Failure : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
 class NothingToCheck : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -20,7 +15,7 @@ class NothingToCheck : public std::runtime_error {
 
 template <typename... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
-  throw Failure(concat(parts...));
+  throw std::runtime_error(concat(parts...));
 }
 
 /// Skips the check. The parts say why, and how to supply what is lacking.

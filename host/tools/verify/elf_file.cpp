@@ -14,18 +14,11 @@ namespace scoria::host::verify {
 namespace {
 
 std::string architecture_name(uint16_t machine, bool wide, bool little) {
-  constexpr auto names = std::to_array<std::pair<uint16_t, std::string_view>>({{EM_X86_64, "x86-64"},
-                                                                               {EM_AARCH64, "arm64"},
-                                                                               {EM_386, "x86"},
-                                                                               {EM_ARM, "arm"},
-                                                                               {EM_PPC64, "ppc64"},
-                                                                               {EM_S390, "s390x"},
-                                                                               {EM_RISCV, "riscv"},
-                                                                               {EM_MIPS, "mips"},
-                                                                               {258, "loongarch"}});
-  const auto* known = std::ranges::find(names, machine, &decltype(names)::value_type::first);
+  const std::map<uint16_t, std::string> names{
+      {EM_X86_64, "x86-64"}, {EM_AARCH64, "arm64"}, {EM_386, "x86"},   {EM_ARM, "arm"},   {EM_PPC64, "ppc64"},
+      {EM_S390, "s390x"},    {EM_RISCV, "riscv"},   {EM_MIPS, "mips"}, {258, "loongarch"}};
   return concat(wide ? "" : "32-bit ", little ? "" : "big-endian ",
-                known != names.end() ? std::string(known->second) : concat("ELF machine ", machine));
+                names.contains(machine) ? names.at(machine) : concat("ELF machine ", machine));
 }
 
 /// Every read is checked against the file's size.
@@ -83,7 +76,7 @@ class DynamicSection {
     return item;
   }
 
-  /// Where in the file the table with this tag starts.
+  /// Returns where in the file the table with this tag starts.
   uint64_t table(int64_t tag) const {
     const auto entry = entries_.find(tag);
     for (const Elf64_Phdr& segment : segments_) {
@@ -112,7 +105,7 @@ class DynamicSection {
     return last + 1;
   }
 
-  /// By the index that symbols have for them. Both lists only lead forwards, and so they end.
+  /// Keys the versions by the index that symbols have for them. The lists only lead forwards, so they end.
   std::map<uint16_t, NeededVersion> needed_versions() const {
     std::map<uint16_t, NeededVersion> versions;
     if (!entries_.contains(DT_VERNEED)) return versions;

@@ -1,4 +1,4 @@
-// Reads a shared object's header and tables without loading it. A malformed file is a Failure.
+// Reads a shared object's header and tables without loading it. A malformed file fails the check.
 #pragma once
 
 #include <filesystem>
@@ -33,7 +33,7 @@ std::string contents_of(const std::filesystem::path& file, size_t most = SIZE_MA
 
 ElfHeader read_elf_header(const std::filesystem::path& file);
 
-/// It uses only what the dynamic linker does, so the file needs no sections.
+/// Reads only what the dynamic linker does, so the file needs no sections.
 ElfLinks read_elf_links(const std::filesystem::path& file);
 
 }  // namespace scoria::host::verify

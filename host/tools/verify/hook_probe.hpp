@@ -8,10 +8,10 @@ namespace scoria::host::verify {
 /// A probe has signed and prepared its pod, and must not outlive the cluster.
 class HookProbe {
  public:
-  /// One for each of the plugin's predicate, score and chips that has anything to say about the pod.
+  /// Makes a probe for each of the plugin's predicate, score and chips that has a say about the pod.
   static std::vector<HookProbe> about(VerifyCluster& fixture, const Pod& pod);
 
-  /// The function that ask() calls.
+  /// Names the function that ask() calls.
   std::string_view hook() const;
 
   /// Two probes have equal shapes if the host would take one's answers for the other's.
@@ -38,7 +38,7 @@ class HookProbe {
   };
   std::vector<Fit> fit(std::span<const Node* const> nodes) const;
 
-  /// Nothing if the backend skips or refuses the pod.
+  /// Returns nothing if the backend skips or refuses the pod.
   static std::optional<HookProbe> for_chip(VerifyCluster& fixture, const Pod& pod, ChipIndex chip);
 
  private:
@@ -60,7 +60,7 @@ class HookProbe {
   std::shared_ptr<const HookProbe> backend_;  ///< It makes the offers that are ranked.
 };
 
-/// Such as "{container 0: card 1, 1 slots, 2048 MiB, 10 cores}".
+/// Returns text such as "{container 0: card 1, slots 1, memory 2048, cores 10}".
 std::string describe(const Proposal& grants);
 
 }  // namespace scoria::host::verify

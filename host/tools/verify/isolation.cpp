@@ -24,7 +24,7 @@ constexpr std::chrono::seconds grace_period(2);
 template <size_t Size>
 class SharedText {
  public:
-  /// Safe in a signal handler.
+  /// A signal handler may call this.
   void set(std::string_view words) { size_ = words.copy(letters_.data(), Size); }
   std::string_view get() const { return {letters_.data(), std::min(size_, Size)}; }
 
@@ -46,15 +46,11 @@ struct SharedResult {
 
 SharedResult* child_result = nullptr;
 
-struct Unmap {
-  void operator()(SharedResult* shared) const { munmap(shared, sizeof *shared); }
-};
-
-std::unique_ptr<SharedResult, Unmap> make_shared_result() {
+std::shared_ptr<SharedResult> make_shared_result() {
   void* memory =
       mmap(nullptr, sizeof(SharedResult), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
-  return std::unique_ptr<SharedResult, Unmap>(new (memory) SharedResult);
+  return {new (memory) SharedResult, [](SharedResult* shared) { munmap(shared, sizeof *shared); }};
 }
 
 void record_running_hook() {
@@ -122,7 +118,7 @@ class ChildSignal {
   ChildSignal& operator=(const ChildSignal&) = delete;
   ~ChildSignal() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
 
-  /// Its status, or nothing if it still runs.
+  /// Returns the child's status, or nothing if it still runs.
   std::optional<int> wait_for(pid_t child, std::chrono::seconds patience) const {
     const auto deadline = std::chrono::steady_clock::now() + patience;
     const timespec slice{.tv_nsec = 100'000'000};

@@ -11,8 +11,7 @@ namespace scoria::host::verify {
 Result run_isolated(std::string name, std::chrono::seconds timeout,
                     const std::function<std::string()>& check);
 
-/// In the child: what the check is busy with, for the message if it does not pass. It reads well after
-/// "with".
+/// Notes what the running check is busy with. If it fails, the message starts with "with" and these words.
 void set_case(std::string_view words);
 
 }  // namespace scoria::host::verify

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstring>
-#include <span>
 
 #include "tools/verify/check.hpp"
 

@@ -20,11 +20,9 @@ class Monitor final : public CallTap {
   scoria_status pass(std::string_view hook, void* args, const Callee& callee) override;
   void note_fault(std::string_view hook, std::string_view cause) override;
 
-  /// Returns the first fault that the host counted, or an empty string.
-  const std::string& fault() const { return fault_; }
   /// Fails the check if the host has counted a fault.
   void expect_no_fault() const;
-  /// The first write to anything but an output, or empty.
+  /// Returns the first write to anything but an output, or an empty string.
   const std::string& stray_write() const { return stray_write_; }
   /// Returns the hooks that had more to say than SCORIA_SKIP.
   const std::set<std::string>& answering_hooks() const { return answering_hooks_; }

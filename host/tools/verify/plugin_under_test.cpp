@@ -74,7 +74,8 @@ std::string PluginUnderTest::run_check(const std::function<std::string(PluginUnd
   try {
     exercised = check(*this);
   } catch (const std::runtime_error&) {
-    if (monitor_.fault().empty()) throw;  // Otherwise the fault is the likely cause.
+    monitor_.expect_no_fault();  // A fault is the likely cause of the error.
+    throw;
   }
   monitor_.expect_no_fault();
   return exercised;

@@ -32,7 +32,7 @@ class Transcript {
   std::vector<Line> lines_;
 };
 
-/// Which hooks the check reached. Skips it if there were none.
+/// Says which hooks the check reached, and skips it if there were none.
 std::string hooks_reached(PluginUnderTest& tested);
 
 }  // namespace scoria::host::verify

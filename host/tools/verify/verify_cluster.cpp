@@ -4,7 +4,6 @@
 #include "base/json/writer.hpp"
 #include "tools/verify/check.hpp"
 #include "tools/verify/documents.hpp"
-#include "tools/verify/node_objects.hpp"
 
 namespace scoria::host::verify {
 namespace {

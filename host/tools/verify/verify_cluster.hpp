@@ -41,7 +41,7 @@ class VerifyCluster {
   void remove(const Pod& pod);
   void remove(const Node& node);
 
-  /// A name that no object has.
+  /// Returns a name that no object has.
   std::string new_name(std::string_view stem) { return concat("verify-", stem, "-", names_++); }
 
   /// Nodes, pods and jobs are each listed in a fixed order.
@@ -54,7 +54,7 @@ class VerifyCluster {
   /// Returns the waiting pods of the samples that ask for this chip.
   std::vector<Document> sample_pods(ChipIndex chip) const;
 
-  /// Whether the hooks of chips are the plugin's own.
+  /// Tells whether the hooks of chips are the plugin's own.
   bool tests_chips() const { return tested_.offers(SCORIA_DEVICE); }
 
   const Cluster& cluster() const { return simulation_->cluster(); }
@@ -74,13 +74,13 @@ class VerifyCluster {
   size_t names_ = 0;
 };
 
-/// Whether the node has cards of the chip, and lists them as allocatable.
+/// Tells whether the node has cards of the chip, and lists them as allocatable.
 bool has_cards(const Cluster& cluster, const Node& node, ChipIndex chip);
 
-/// Whether the host would ask about its quota and order: it has a place in the tree of queues.
+/// Tells whether the job is in the tree of queues, so that the host would ask about its quota and order.
 bool is_queued(const Job& job);
 
-/// For messages: its name and what its containers ask for.
+/// Returns the pod's name and what its containers ask for.
 std::string describe(const Pod& pod);
 
 }  // namespace scoria::host::verify

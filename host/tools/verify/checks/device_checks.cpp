@@ -1,4 +1,4 @@
-// What a backend proposes and records, as pods come and go, and what it makes of damaged annotations.
+// Checks what a backend proposes and records as pods come and go, and what it makes of damaged annotations.
 #include "base/json/writer.hpp"
 #include "core/model/allocation.hpp"
 #include "tools/verify/check.hpp"
@@ -6,7 +6,6 @@
 #include "tools/verify/checks/device_fixture.hpp"
 #include "tools/verify/documents.hpp"
 #include "tools/verify/isolation.hpp"
-#include "tools/verify/node_objects.hpp"
 
 namespace scoria::host::verify {
 namespace {
@@ -25,7 +24,10 @@ struct PodOnNode {
 
   const Inventory& inventory() const { return *node.inventory(chip); }
   Allocation allocation(const Proposal& grants) const {
-    return allocation_of(fixture.cluster(), pod, chip, node, grants);
+    std::vector<Grant> parts;
+    for (const scoria_grant& grant : grants) parts.push_back({chip, grant});
+    const Cluster& cluster = fixture.cluster();
+    return make_allocation(cluster, pod, PodState::Binding, *cluster.nodes.at(node.index), std::move(parts));
   }
 };
 
@@ -247,12 +249,12 @@ std::string damaged(std::string text, ObjectGenerator& generator) {
   }
 }
 
-/// The object with one of these fields damaged. The case says which, and how.
-Document with_damage(VerifyCluster& fixture, Value object, std::string_view section, std::string_view map,
-                     std::string_view key) {
-  const std::string text = damaged(std::string(object[section][map][key].text()), fixture.generator());
-  set_case(concat(object["kind"].text(), ' ', map, ' ', key, '=', abridged(text)));
-  return with_text(object, {section, map, key}, text);
+/// Returns a copy of the object in which this annotation is damaged. The case says how.
+Document with_damage(VerifyCluster& fixture, Value object, std::string_view key) {
+  const std::string text =
+      damaged(std::string(object["metadata"]["annotations"][key].text()), fixture.generator());
+  set_case(concat(object["kind"].text(), " annotations ", key, '=', abridged(text)));
+  return with_text(object, {"metadata", "annotations", key}, text);
 }
 
 /// Half of the time, damages one value of the objects that report a node's cards, if it has any.
@@ -278,10 +280,9 @@ Document damaged_node(VerifyCluster& fixture, const Chip& chip, const Node& soun
   if (is_damaged) return node;
   const Value annotations = sound.view.annotations;
   if (annotations[chip.register_annotation] && generator.rng().below(4) != 0)
-    return with_damage(fixture, node.root(), "metadata", "annotations", chip.register_annotation);
+    return with_damage(fixture, node.root(), chip.register_annotation);
   if (!annotations.empty() && generator.rng().below(2) == 0)
-    return with_damage(fixture, node.root(), "metadata", "annotations",
-                       annotations.at(generator.rng().below(annotations.size())).key());
+    return with_damage(fixture, node.root(), annotations.at(generator.rng().below(annotations.size())).key());
   const Resource resource =
       generator.one_of({chip.count, chip.memory.value_or(chip.count), chip.cores.value_or(chip.count)});
   const std::string& name = fixture.cluster().resources.name(resource);
@@ -340,8 +341,7 @@ std::string check_device_bad_record(PluginUnderTest& tested) {
       const Value annotations = record.root()["metadata"]["annotations"];
       for (size_t turn = 0; turn < damages_each && !annotations.empty(); ++turn) {
         const Value annotation = annotations.at(turn % annotations.size());
-        const Pod* pod = fixture->add_pod(
-            with_damage(*fixture, record.root(), "metadata", "annotations", annotation.key()));
+        const Pod* pod = fixture->add_pod(with_damage(*fixture, record.root(), annotation.key()));
         if (pod == nullptr) continue;
         fixture->hooks().chips[chip]->handed_over(*pod);
         use_node(tested, *fixture, chip, history, node);

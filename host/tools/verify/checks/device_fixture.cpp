@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "core/model/allocation.hpp"
 #include "tools/verify/check.hpp"
 #include "tools/verify/documents.hpp"
 
@@ -56,13 +55,6 @@ Document bound_with(VerifyCluster& fixture, const Pod& pod, const HookProbe& pro
   for (const auto& [key, value] : bind.annotations)
     bound = with_text(bound.root(), {"metadata", "annotations", key}, value);
   return bound;
-}
-
-Allocation allocation_of(const Cluster& cluster, const Pod& pod, ChipIndex chip, const Node& node,
-                         const Proposal& grants) {
-  std::vector<Grant> parts;
-  for (const scoria_grant& grant : grants) parts.push_back({chip, grant});
-  return make_allocation(cluster, pod, PodState::Binding, *cluster.nodes.at(node.index), std::move(parts));
 }
 
 Coverage::Coverage(VerifyCluster& fixture, std::string_view lack) {

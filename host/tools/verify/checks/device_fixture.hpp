@@ -12,14 +12,11 @@ std::unique_ptr<VerifyCluster> device_fixture(const PluginUnderTest& tested, con
 /// Returns the nodes that have a healthy card of the chip.
 std::vector<const Node*> nodes_with_cards(const VerifyCluster& fixture, ChipIndex chip);
 
-/// The pod as the API server has it once it is bound with these grants. Fails if `encode` refuses.
+/// Returns the pod as the API server has it once it is bound with these grants. Fails if `encode` refuses.
 Document bound_with(VerifyCluster& fixture, const Pod& pod, const HookProbe& probe, ChipIndex chip,
                     const Node& node, const Proposal& grants);
 
-Allocation allocation_of(const Cluster& cluster, const Pod& pod, ChipIndex chip, const Node& node,
-                         const Proposal& grants);
-
-/// Which chips a check has exercised.
+/// Counts which chips a check has exercised.
 class Coverage {
  public:
   /// `lack` tells what a chip that has cards was short of, and how to supply it.

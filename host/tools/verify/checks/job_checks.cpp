@@ -1,4 +1,4 @@
-// The job-order and quota hooks.
+// Checks the job-order and quota hooks.
 #include "tools/verify/check.hpp"
 #include "tools/verify/checks/checks.hpp"
 #include "tools/verify/verify_cluster.hpp"
@@ -15,7 +15,7 @@ struct Ordering {
   const View* const* scoria_order_args::*batch;
 };
 
-/// False if the plugin has no such order.
+/// Returns false if the plugin has no such order.
 template <typename Thing, typename View>
 bool compare_keys(Monitor& monitor, VerifyCluster& fixture, const Ordering<Thing, View>& ordering) {
   const auto key_of = [&](size_t i) {

@@ -1,4 +1,4 @@
-// The promises on which the host's batches and caches rest.
+// Checks the promises on which the host's batches and caches rest.
 #include <map>
 
 #include "tools/verify/check.hpp"
@@ -163,13 +163,11 @@ std::vector<Document> plain_bases(VerifyCluster& fixture, SignatureCache& signat
 std::string change_node(VerifyCluster& fixture, const Node& node, size_t turn) {
   const std::string name = node.name;
   switch (turn % 4) {
-    case 0:
-      fixture.add_pod(fixture.generator()
-                          .with_random_traits(ObjectGenerator::plain_pod(fixture.new_name("pod"),
-                                                                         R"("cpu":"3","memory":"5Gi")"))
-                          .root(),
-                      name);
+    case 0: {
+      const Document pod = ObjectGenerator::plain_pod(fixture.new_name("pod"), R"("cpu":"3","memory":"5Gi")");
+      fixture.add_pod(fixture.generator().with_random_traits(pod).root(), name);
       return concat("a pod started on node ", name);
+    }
     case 1:
       for (const Pod* pod : std::vector(node.pods)) fixture.remove(*pod);
       return concat("the pods left node ", name);

@@ -1,4 +1,4 @@
-// Whether a backend's binpack and spread mean what they say.
+// Checks that a backend's binpack and spread mean what they say.
 #include <map>
 
 #include "tools/verify/check.hpp"
@@ -12,7 +12,7 @@ namespace {
 /// What a backend prefers for a pod, when a like pod has one card of one of two like nodes.
 struct Preference {
   bool can_share = false;  ///< Some proposal has the card in use.
-  bool shares = false;     ///< The first has.
+  bool shares = false;     ///< The best proposal has the card in use.
   /// By how much the node in use scores higher than the idle one.
   std::optional<int32_t> lead;
 };
@@ -47,7 +47,7 @@ std::vector<Document> policy_pods(VerifyCluster& fixture, ChipIndex chip) {
   return pods;
 }
 
-/// Nothing unless the pod takes one card. Several are chosen by their links too.
+/// Returns nothing unless the pod takes one card, because several are chosen by their links too.
 std::optional<Preference> preference_of(VerifyCluster& fixture, ChipIndex chip, const Pod& pod,
                                         const std::array<const Node*, 2>& copies) {
   const std::optional<HookProbe> probe = HookProbe::for_chip(fixture, pod, chip);
@@ -156,8 +156,7 @@ std::string check_device_policy(PluginUnderTest& tested) {
 std::string check_node_policy(PluginUnderTest& tested) {
   return compare_policies(tested, "node_policy",
                           "it never decided between two nodes for a pod of one card; if it can, give such a "
-                          "pod, and a node with several "
-                          "like cards, with --samples",
+                          "pod, and a node with several like cards, with --samples",
                           judge_nodes);
 }
 

@@ -1,4 +1,4 @@
-// How the plugin is found, configured, made and destroyed.
+// Checks how the plugin is found, configured, made and destroyed.
 #include <dlfcn.h>
 
 #include "base/json/writer.hpp"
@@ -15,7 +15,7 @@ namespace {
 constexpr size_t few_nodes = 2;
 constexpr size_t few_pods = 6;
 
-/// It must hold the fields that the host needs, and end where a field could.
+/// A table must hold the fields that the host needs, and end where a field could.
 void expect_size(std::string_view name, const void* table, uint32_t least) {
   constexpr uint32_t most = 1024;
   if (table == nullptr) return;
