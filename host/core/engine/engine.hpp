@@ -17,9 +17,11 @@ enum class TransferScope : uint8_t {
 /// The chip of `fresh` that has the resource of this one of `old`.
 std::optional<ChipIndex> same_chip(const Cluster& old, ChipIndex chip, const Cluster& fresh);
 
+class EngineContext;
+
 class Engine {
  public:
-  /// All three must outlive it.
+  /// The arguments must outlive the engine.
   Engine(Cluster& cluster, Hooks& hooks, const Settings& settings);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
@@ -56,8 +58,24 @@ class Engine {
   const Cluster& cluster() const;
 
  private:
-  class Parts;
+  struct Parts;
+
+  void handle(const ObservedObject& object);
+  void handle(const KindAccess& access);
+  void handle(const Clock& clock);
+  void ask_again(const std::string& plugin);
+  void apply_plugin_requests();
+  void sign_again();
+  void take_up_new_resources();
+  void update_estimates();
+  void wake_and_review(Decision& decision);
+
   std::unique_ptr<Parts> parts_;
+  EngineContext& context_;
+  Resources divided_total_;
+  size_t resources_taken_up_ = 0;
+  bool has_settled_ = false;
+  bool reference_must_retry_ = false;  ///< Something has happened since the reference engine tried all jobs.
 };
 
 }  // namespace scoria::host

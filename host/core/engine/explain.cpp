@@ -1,7 +1,5 @@
 #include "core/engine/explain.hpp"
 
-#include <numeric>
-
 #include "core/engine/placement/node_search.hpp"
 
 namespace scoria::host {
@@ -46,7 +44,7 @@ NearMiss other_miss(const Shape& shape, const Node& node, const std::string& rea
   return miss;
 }
 
-/// Of the nodes that are refused only for what runs on them.
+/// Describes the nearest of the nodes that are refused only for what runs on them.
 std::string nearest_miss(const Cluster& cluster, const NodeEvaluator& evaluator, const Shape& shape,
                          const Evaluation& evaluation) {
   NearMiss nearest;
@@ -68,9 +66,7 @@ Diagnosis explain(const Cluster& cluster, NodeEvaluator& evaluator, const Shape&
   Diagnosis diagnosis{.nodes = cluster.nodes.present_count()};
   std::vector<std::vector<int64_t>> scores(cluster.nodes.slots());
   Evaluation evaluation;
-  evaluation.nodes.resize(cluster.nodes.slots());
-  std::iota(evaluation.nodes.begin(), evaluation.nodes.end(), 0);
-  if (domain != nullptr) evaluation.nodes = domain->nodes;
+  evaluation.start(cluster.nodes.slots(), domain);
   evaluator.score_listener = [&](const ShapedHook& hook, std::span<const int32_t> given) {
     diagnosis.scorers.push_back(hook.name());
     for (size_t i = 0; i < given.size(); ++i) scores[evaluation.nodes[i]].push_back(hook.weight() * given[i]);

@@ -16,7 +16,7 @@ bool alike(const Pod& a, const Pod& b) {
 }  // namespace
 
 Decision JobAttempt::run() {
-  scheduling_queue_.touch(job_);
+  framework_.scheduling_queue.touch(job_);
   if (context_.lifecycle.must_roll_back(job_)) {
     roll_back();
   } else if (Reservations::is_set_aside(job_)) {
@@ -41,7 +41,7 @@ bool JobAttempt::waits_its_turn() {
                 make_pending_reason(PendingCause::Order,
                                     concat("queue ", job_.queue->name, " is first in, first out, and ",
                                            head->display_name(), " cannot start yet")));
-  scheduling_queue_.park(job_, WakeOn::Room);
+  framework_.scheduling_queue.park(job_, WakeOn::Room);
   return true;
 }
 
@@ -86,7 +86,7 @@ void JobAttempt::place_next_pod() {
     if (status.ok() || !alike(pod, *queueing.last_refused)) status = place_pod(pod);
     if (status.ok()) return;
     context_.set_pending_reason(pod, status.pending_reason);
-    scheduling_queue_.park(job_, status.wake_on);
+    framework_.scheduling_queue.park(job_, status.wake_on);
     queueing.last_refused = &pod;
   }
   queueing.spent = true;
@@ -130,7 +130,7 @@ template <typename Place>
 bool JobAttempt::place_over_holds(const EvictionScope& scope, const Place& place) {
   Transaction transaction(context_.ledger);
   if (!remove_outranked_reservations(context_, scope, transaction)) return false;
-  scheduling_queue_.park(job_, WakeOn::Anything);
+  framework_.scheduling_queue.park(job_, WakeOn::Anything);
   const Transaction::Mark removed = transaction.mark();
   if (!place(transaction)) return false;
   for (Transaction::Mark entry = 0; entry < removed; ++entry) transaction.put_back(entry);
@@ -145,17 +145,17 @@ void JobAttempt::fail_whole(const SchedulingStatus& failure) {
 /// The job could not start.
 void JobAttempt::stall(const SchedulingStatus& failure) {
   if (context_.gangs.has_started(job_)) {
-    scheduling_queue_.park(job_, failure.wake_on);
+    framework_.scheduling_queue.park(job_, failure.wake_on);
     return;
   }
   job_.pending_reason = failure.pending_reason;
   enqueuer_.revoke_if_hopeless(job_, failure);
   if (failure.wake_on == WakeOn::OwnChange) return;
   if (preemptor_.relieve_starvation(job_)) {
-    scheduling_queue_.wake(job_);
+    framework_.scheduling_queue.wake(job_);
     return;
   }
-  scheduling_queue_.park(job_, failure.wake_on);
+  framework_.scheduling_queue.park(job_, failure.wake_on);
   hold_up_queue();
 }
 
@@ -177,7 +177,7 @@ void JobAttempt::resume_set_aside() {
       *status.pending_reason, concat(status.pending_reason->message, "; room is being set aside for it"));
   for (Pod* pod : held) context_.set_pending_reason(*pod, pending_reason);
   make_all_wait(context_, job_, pending_reason);
-  scheduling_queue_.park(job_, WakeOn::Anything);
+  framework_.scheduling_queue.park(job_, WakeOn::Anything);
   hold_up_queue();
 }
 

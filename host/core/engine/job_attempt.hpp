@@ -9,15 +9,8 @@ namespace scoria::host {
 
 class JobAttempt {
  public:
-  JobAttempt(const Framework& framework, SchedulingQueue& scheduling_queue, Preemptor& preemptor,
-             Enqueuer& enqueuer, QueueGate& gate, Job& job)
-      : framework_(framework),
-        context_(framework.context),
-        scheduling_queue_(scheduling_queue),
-        preemptor_(preemptor),
-        enqueuer_(enqueuer),
-        gate_(gate),
-        job_(job) {}
+  JobAttempt(const Framework& framework, Preemptor& preemptor, Enqueuer& enqueuer, QueueGate& gate, Job& job)
+      : framework_(framework), preemptor_(preemptor), enqueuer_(enqueuer), gate_(gate), job_(job) {}
 
   Decision run();
 
@@ -43,8 +36,7 @@ class JobAttempt {
   void fail_whole(const SchedulingStatus& failure);
 
   Framework framework_;
-  EngineContext& context_;
-  SchedulingQueue& scheduling_queue_;
+  EngineContext& context_ = framework_.context;
   Preemptor& preemptor_;
   Enqueuer& enqueuer_;
   QueueGate& gate_;

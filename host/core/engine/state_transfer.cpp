@@ -103,7 +103,7 @@ std::optional<std::vector<Grant>> StateTransfer::same_grants(const Pod& old, con
 }
 
 void StateTransfer::inherit_progress(Job& job, const Job& old) {
-  scheduling_queue_.wake(job);
+  framework_.scheduling_queue.wake(job);
   context_.lifecycle.inherit(job, old, old_.cluster.resources);
   Reservations::inherit(job, old);
   context_.lifecycle.recompute(job);

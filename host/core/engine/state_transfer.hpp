@@ -9,13 +9,8 @@ namespace scoria::host {
 
 class StateTransfer {
  public:
-  StateTransfer(const Framework& framework, SchedulingQueue& scheduling_queue, PodHandler& pods,
-                const EngineContext& old)
-      : framework_(framework),
-        context_(framework.context),
-        scheduling_queue_(scheduling_queue),
-        pods_(pods),
-        old_(old) {}
+  StateTransfer(const Framework& framework, PodHandler& pods, const EngineContext& old)
+      : framework_(framework), pods_(pods), old_(old) {}
 
   void run(TransferScope scope);
 
@@ -29,8 +24,7 @@ class StateTransfer {
   std::optional<std::vector<Grant>> same_grants(const Pod& old, const Node& node) const;
 
   const Framework& framework_;
-  EngineContext& context_;
-  SchedulingQueue& scheduling_queue_;
+  EngineContext& context_ = framework_.context;
   PodHandler& pods_;
   const EngineContext& old_;
 };

@@ -128,7 +128,6 @@ struct Job : DurableJobState {
                                    : std::max(subgroups[subgroup].minimum - subgroups[subgroup].started, 0);
   }
 
-  /// Brings `view` up to date.
   void publish();
 
   scoria_job view{};

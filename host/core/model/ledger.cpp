@@ -231,12 +231,12 @@ void Ledger::work_out_unmet(Job& job) const {
 }
 
 void Ledger::post(Job& job, Sign sign) {
-  auto& census = job.queue->jobs_by_priority;
+  auto& counts = job.queue->jobs_by_priority;
   if (sign == Sign::Plus) {
-    ++census[job.priority];
+    ++counts[job.priority];
     rank_victim(job);
   } else {
-    if (--census[job.priority] == 0) census.erase(job.priority);
+    if (--counts[job.priority] == 0) counts.erase(job.priority);
     unrank_victim(job);
   }
   post_sums(job, sign);

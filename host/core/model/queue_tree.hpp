@@ -30,7 +30,7 @@ class QueueTree {
   Queue& root() const { return *ordered_.front(); }
   /// The queues in the tree: the root first, and parents before their children.
   const std::vector<Queue*>& ordered() const { return ordered_; }
-  /// Those outside it too, in no particular order.
+  /// Every queue, inside the tree or not, in no particular order.
   const NameMap<Queue>& all() const { return by_name_; }
 
  private:

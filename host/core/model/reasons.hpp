@@ -46,7 +46,7 @@ class ReasonTable {
   NameMap<std::list<Reason>::iterator> passing_codes_;
 };
 
-/// What a wait is counted under.
+/// The cause under which metrics count a pending pod.
 enum class PendingCause : uint8_t {
   Nodes,     ///< No node fits.
   Quota,     ///< A limit of a queue, a namespace or the cluster.

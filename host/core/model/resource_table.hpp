@@ -40,9 +40,9 @@ class ResourceTable {
   void add_from_tenant(UnnumberedAmount amount, Resources& numbered,
                        std::vector<UnnumberedAmount>& unnumbered);
 
-  /// Whether any of these has been given a number since.
+  /// Whether any of these amounts has been given a number by now.
   bool numbers_any(std::span<const UnnumberedAmount> amounts) const;
-  /// Moves those to `numbered`.
+  /// Moves the amounts that have a number by now to `numbered`.
   void move_numbered(std::vector<UnnumberedAmount>& amounts, Resources& numbered) const;
 
   size_t size() const { return entries_.size(); }

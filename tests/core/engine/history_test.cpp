@@ -83,10 +83,9 @@ std::vector<std::string> disagreements(const Cluster& fast, const Cluster& slow)
   return lines;
 }
 
-/// What a reload must keep: the balance sheet, each job's phase, and the node of each hold and bind in
-/// flight.
+/// What a reload must keep: each job's phase, and the node of each hold and bind in flight.
 std::vector<std::string> durable_state(const Cluster& cluster) {
-  std::vector<std::string> lines = balance_sheet(cluster);
+  std::vector<std::string> lines;
   for (const auto& [key, job] : cluster.jobs) {
     // A group without pods may have been left to another scheduler, so it can take its object's phase again.
     if (job.pods.empty()) continue;
@@ -110,10 +109,16 @@ std::vector<std::string> expect_reload_to_keep_state(World& world, std::vector<T
   world.land_prepared_binds();
   const std::vector<TestCluster*> old = std::exchange(twins, std::move(fresh));
   world.reload(twins);
+  std::vector<std::string> kept = durable_state(twins[0]->simulation().cluster());
   for (size_t i = 0; i < twins.size(); ++i) {
-    EXPECT_EQ(durable_state(twins[i]->simulation().cluster()), durable_state(old[i]->simulation().cluster()));
+    const Cluster& before = old[i]->simulation().cluster();
+    const Cluster& after = twins[i]->simulation().cluster();
+    EXPECT_EQ(durable_state(after), durable_state(before));
+    // The balance sheet follows the queues' parents, which a new engine links only when it settles.
+    twins[i]->simulation().engine().settle();
+    EXPECT_EQ(balance_sheet(after), balance_sheet(before));
   }
-  return durable_state(twins[0]->simulation().cluster());
+  return kept;
 }
 
 /// Guards against a generator that no longer reaches what the tests are about.

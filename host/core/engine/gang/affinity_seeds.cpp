@@ -28,7 +28,7 @@ Domain AffinitySeeds::roomier(const Pod& pod) const {
   return domain;
 }
 
-/// In copies of the pod, by sums alone.
+/// Returns how many copies of the pod would fit on the node, by sums alone.
 double AffinitySeeds::room_for(const Pod& pod, NodeIndex node) const {
   const Cluster& cluster = framework_.context.cluster;
   double copies = std::numeric_limits<double>::max();

@@ -7,7 +7,7 @@ FillStatus PlacementRun::place(Pod& pod) {
   if (status.ok()) return {};
   const Shape& shape = *pod.shape;
   if (status.cause == PlacementStatus::Hopeless) {
-    note(framework_.placer.refusal_of(pod) ? WakeOn::OwnChange : WakeOn::Anything);
+    note(framework_.placer.check_placeable(pod).ok() ? WakeOn::Anything : WakeOn::OwnChange);
   } else if (status.cause == PlacementStatus::Quota) {
     // Other cards can be charged less, and a guarantee stops being in the way once it is in use.
     note(status.charge != shape.least_charge || status.quota.more_nodes_help ? WakeOn::Anything

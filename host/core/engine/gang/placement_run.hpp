@@ -11,6 +11,7 @@ namespace scoria::host {
 /// The parts of the engine that place pods, for those that need them all.
 struct Framework {
   EngineContext& context;
+  SchedulingQueue& scheduling_queue;
   Shapes& shapes;
   NodeEvaluator& evaluator;
   Placer& placer;

@@ -6,7 +6,7 @@ void PodArrivalNotifier::announce(Pod& pod) {
   if (context_.hooks.arrivals.empty()) return;
   const std::shared_ptr<Shape> shape = shapes_.of(pod);
   if (pod.state() != PodState::Pending) pod.shape.reset();  // Only a waiting pod keeps its shape alive.
-  if (shape->refusal) return;
+  if (!shape->status.ok()) return;
 
   asks_.clear();
   for (const auto& [chip, prepared, ask] : shape->chips) {

@@ -1,5 +1,7 @@
 #include "core/engine/placement/committer.hpp"
 
+#include "core/hooks/bind_steps.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -26,10 +28,8 @@ SchedulingStatus Committer::commit(Transaction& transaction, Decision& decision,
     Status status = encode(*pod, bind);
     if (status.ok()) status = begin_preparing(*pod, bind);
     if (!status.ok()) {
-      for (; decision.binds.size() > binds_before; decision.binds.pop_back()) {
-        const Bind& dropped = decision.binds.back();
-        for (const uint32_t hook : dropped.preparers) context_.hooks.binds[hook]->end(dropped.pod.uid);
-      }
+      for (; decision.binds.size() > binds_before; decision.binds.pop_back())
+        end_steps(context_.hooks, decision.binds.back());
       transaction.undo_to(0);
       return must_wait(PendingCause::Refused, std::move(status.message), WakeOn::Anything);
     }

@@ -1,7 +1,5 @@
 #include "core/engine/placement/node_evaluator.hpp"
 
-#include <numeric>
-
 namespace scoria::host {
 namespace {
 
@@ -48,11 +46,9 @@ Reason NodeEvaluator::verdict(const Shape& shape, NodeIndex node) {
 }
 
 void NodeEvaluator::find_suitable(const Shape& shape, std::span<uint8_t> suitable) {
-  Evaluation all;
-  all.nodes.resize(suitable.size());
+  Evaluation all{.as_if_empty = true};
+  all.start(suitable.size());
   all.scores.resize(suitable.size());
-  std::iota(all.nodes.begin(), all.nodes.end(), 0);
-  all.as_if_empty = true;
   check_nodes(all);
   for (const Shape::ChipUse& use : shape.chips) check_inventories(use, all);
   check_predicates(shape, all, false);

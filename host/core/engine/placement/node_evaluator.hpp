@@ -1,6 +1,8 @@
 // Puts every rule and score to a batch of nodes. It remembers nothing.
 #pragma once
 
+#include <numeric>
+
 #include "core/engine/placement/device_ranker.hpp"
 
 namespace scoria::host {
@@ -12,8 +14,8 @@ struct Evaluation {
     Reason reason;
   };
 
-  std::vector<NodeIndex> nodes;  ///< Those still in.
-  std::vector<int64_t> scores;   ///< Theirs, once scored.
+  std::vector<NodeIndex> nodes;  ///< The nodes that no rule has refused yet.
+  std::vector<int64_t> scores;   ///< The scores of `nodes`.
   std::vector<Refused> refused;
   bool as_if_empty = false;  ///< What an eviction could change refuses no node.
 
@@ -21,6 +23,13 @@ struct Evaluation {
     nodes.clear();
     scores.clear();
     refused.clear();
+  }
+  /// Starts afresh with the domain's nodes, or else with every slot.
+  void start(size_t slots, const Domain* domain = nullptr) {
+    clear();
+    nodes.resize(slots);
+    std::iota(nodes.begin(), nodes.end(), 0);
+    if (domain != nullptr) nodes = domain->nodes;
   }
 };
 

@@ -1,7 +1,5 @@
 #include "core/engine/placement/node_search.hpp"
 
-#include <numeric>
-
 namespace scoria::host {
 namespace {
 
@@ -86,8 +84,7 @@ SharedPendingReason NodeSearch::summary(const std::shared_ptr<Shape>& shape, con
 /// Leaves the full verdict on every node of the domain in batch_.
 void NodeSearch::survey(const std::shared_ptr<Shape>& shape, const Domain* domain) {
   if (context_.settings.slow) {
-    list_all_nodes();
-    if (domain != nullptr) batch_.nodes = domain->nodes;
+    batch_.start(context_.cluster.nodes.slots(), domain);
     evaluator_.evaluate_local(*shape, batch_);
   } else {
     const NodeCache& cache = fresh_cache(shape);
@@ -106,12 +103,6 @@ void NodeSearch::survey(const std::shared_ptr<Shape>& shape, const Domain* domai
   evaluator_.evaluate_volatile(*shape, batch_);
 }
 
-void NodeSearch::list_all_nodes() {
-  batch_.clear();
-  batch_.nodes.resize(context_.cluster.nodes.slots());
-  std::iota(batch_.nodes.begin(), batch_.nodes.end(), 0);
-}
-
 NodeCache& NodeSearch::fresh_cache(const std::shared_ptr<Shape>& shape) {
   NodeCache& cache = shape->cache != nullptr ? *shape->cache : claim_cache(shape);
   caches_.splice(caches_.begin(), caches_, cache.place);
@@ -122,7 +113,7 @@ NodeCache& NodeSearch::fresh_cache(const std::shared_ptr<Shape>& shape) {
   const bool wholesale =
       !nodes.log().read(cache.position, batch_.nodes) || nodes.slots() > cache.ranks.capacity();
   if (wholesale) {
-    list_all_nodes();
+    batch_.start(nodes.slots());
     cache.verdicts.clear();
     cache.refusals = {};
     cache.ranks.reset(nodes.slots() + nodes.slots() / 8);  // With room for the cluster to grow.

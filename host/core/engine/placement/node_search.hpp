@@ -54,7 +54,6 @@ class NodeSearch {
   NodeCache& claim_cache(const std::shared_ptr<Shape>& shape);
   void store(NodeCache& cache, bool wholesale);
   void survey(const std::shared_ptr<Shape>& shape, const Domain* domain);
-  void list_all_nodes();
   SharedPendingReason describe(const Shape& shape, const ReasonCounts& refusals, size_t nodes) const;
 
   EngineContext& context_;

@@ -52,25 +52,24 @@ QuotaStatus Placer::admit(const Job& job, bool wants_message) const {
                          [&](QuotaHook& quota) { return quota.admit(job, job.unmet, wants_message); });
 }
 
-SharedPendingReason Placer::refusal_of(Pod& pod) {
+SchedulingStatus Placer::check_placeable(Pod& pod) {
   const Shape& shape = *shapes_.of(pod);
-  if (shape.refusal) return shape.refusal;
-  if (pod.grouping_fault) return pod.grouping_fault;
+  if (!shape.status.ok()) return shape.status;
+  if (pod.grouping_fault) return SchedulingStatus(pod.grouping_fault);
   const bool best_effort = shape.request.raw()->count == 1;
   const Actions& actions = context_.settings.actions;
   if (best_effort && !actions.backfill)
-    return make_pending_reason(PendingCause::Refused,
-                               "the pod requests nothing, and the backfill action is off");
+    return must_wait(PendingCause::Refused, "the pod requests nothing, and the backfill action is off");
   if (!best_effort && !actions.allocate)
-    return make_pending_reason(PendingCause::Refused, "the allocate action is off");
-  return nullptr;
+    return must_wait(PendingCause::Refused, "the allocate action is off");
+  return {};
 }
 
 PlacementStatus Placer::place(Pod& pod, Transaction& transaction) {
+  if (const SchedulingStatus placeable = check_placeable(pod); !placeable.ok())
+    return {{Status::No}, PlacementStatus::Hopeless, placeable.pending_reason};
   PlacementStatus status;
-  status.pending_reason = refusal_of(pod);
-  if (status.pending_reason) status.cause = PlacementStatus::Hopeless;
-  if (status.pending_reason || !take_best_node(pod, transaction, status)) status.kind = Status::No;
+  if (!take_best_node(pod, transaction, status)) status.kind = Status::No;
   return status;
 }
 
@@ -94,7 +93,7 @@ bool Placer::take_best_node(Pod& pod, Transaction& transaction, PlacementStatus&
 PlacementStatus Placer::place_on(Pod& pod, Node& node, Transaction& transaction,
                                  const Allocation* preferred) {
   PlacementStatus status;
-  const bool allowed = !refusal_of(pod) && evaluator_.verdict(*pod.shape, node.index) == 0 &&
+  const bool allowed = check_placeable(pod).ok() && evaluator_.verdict(*pod.shape, node.index) == 0 &&
                        keeps_limits(pod, node) && within_quota(pod, pod.shape->least_charge, status);
   std::optional<Allocation> allocation = allowed ? choose_cards(pod, node, preferred, status) : std::nullopt;
   if (allocation) transaction.set(pod, std::move(*allocation));

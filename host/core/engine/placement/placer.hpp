@@ -45,8 +45,8 @@ class Placer {
   /// Puts a failure into words. Call it before any other pod is placed or removed.
   SharedPendingReason explain(Pod& pod, const PlacementStatus& failure);
 
-  /// Why no change in the cluster could place this pod. Null if one could.
-  SharedPendingReason refusal_of(Pod& pod);
+  /// Fails if no change in the cluster could place this pod.
+  SchedulingStatus check_placeable(Pod& pod);
 
   /// The first objection of the quota plugins, if any.
   QuotaStatus charge(const Pod& pod, Amounts amounts, bool wants_message = false) const;

@@ -49,9 +49,8 @@ size_t count_volume_claims(Value spec) {
 
 }  // namespace
 
-SharedPendingReason refusal_by_limits(const PodObject& pod) {
-  if (!pod.problem.empty())
-    return make_pending_reason(PendingCause::Refused, "the pod cannot be read: " + pod.problem);
+SchedulingStatus check_pod_limits(const PodObject& pod) {
+  if (!pod.problem.empty()) return must_wait(PendingCause::Refused, "the pod cannot be read: " + pod.problem);
   struct Limit {
     size_t count;
     size_t most;
@@ -72,12 +71,12 @@ SharedPendingReason refusal_by_limits(const PodObject& pod) {
            Limit{spec["resourceClaims"].size(), 64, "resource claims"},
        }) {
     if (count > most)
-      return make_pending_reason(PendingCause::Refused,
-                                 concat("the pod has ", count, " ", what, ", and the limit is ", most));
+      return must_wait(PendingCause::Refused,
+                       concat("the pod has ", count, " ", what, ", and the limit is ", most));
   }
-  if (pod.unnumbered.empty()) return nullptr;
-  return make_pending_reason(PendingCause::Nodes,
-                             concat("no node has the resource ", pod.unnumbered.front().name), true);
+  if (pod.unnumbered.empty()) return {};
+  return SchedulingStatus(make_pending_reason(
+      PendingCause::Nodes, concat("no node has the resource ", pod.unnumbered.front().name), true));
 }
 
 }  // namespace scoria::host

@@ -1,14 +1,13 @@
 // The limits that bound the work of placing one pod. They do not depend on the size of the cluster.
 #pragma once
 
-#include "core/model/pod.hpp"
+#include "core/engine/state/scheduling_status.hpp"
 
 namespace scoria::host {
 
 constexpr size_t most_containers = 256;
 
-/// Why the pod waits without being shown to the plugins that choose nodes, or null. The limits do not apply
-/// to a pod that has a node.
-SharedPendingReason refusal_by_limits(const PodObject& pod);
+/// A pod that fails this is not shown to the plugins that choose nodes. A pod that has a node is exempt.
+SchedulingStatus check_pod_limits(const PodObject& pod);
 
 }  // namespace scoria::host

@@ -29,6 +29,10 @@ Quantity least_part(int32_t card_memory, int64_t percent, int64_t cards, bool ev
   return part(percent).beyond(Quantity(cards - 1));
 }
 
+SchedulingStatus refused_unless(const Status& status) {
+  return status.ok() ? SchedulingStatus() : must_wait(PendingCause::Refused, status.message);
+}
+
 }  // namespace
 
 void chips_named(const ResourceTable& resources, Amounts request, std::vector<ChipIndex>& chips) {
@@ -47,13 +51,9 @@ const std::shared_ptr<Shape>& Shapes::of(Pod& pod) {
 }
 
 std::shared_ptr<Shape> Shapes::find_or_make(const Pod& pod) {
-  SharedPendingReason refusal = refusal_by_limits(pod.object);
-  if (!refusal) {
-    if (const Status status = sign(pod); !status.ok())
-      refusal = make_pending_reason(PendingCause::Refused, status.message);
-  }
-  if (refusal)
-    return std::make_shared<Shape>(Shape{.request = pod.object.request, .refusal = std::move(refusal)});
+  SchedulingStatus status = check_pod_limits(pod.object);
+  if (status.ok()) status = refused_unless(sign(pod));
+  if (!status.ok()) return std::make_shared<Shape>(Shape{.request = pod.object.request, .status = status});
   // The reference engine shares nothing, so a plugin that signs too little makes the two disagree.
   if (context_.settings.slow) return make(pod);
   if (const auto* known = find_in(by_signature_, signature_)) return *known;
@@ -98,10 +98,9 @@ Status Shapes::sign(const Pod& pod) {
 
 std::shared_ptr<Shape> Shapes::make(const Pod& pod) {
   auto shape = std::make_shared<Shape>(Shape{.signature = signature_, .request = pod.object.request});
-  shape->refusal = context_.check_implemented(pod.object.rules, "the pod").pending_reason;
+  shape->status = context_.check_implemented(pod.object.rules, "the pod");
   const auto note_refusal = [&](const Status& status) {
-    if (!status.ok() && !shape->refusal)
-      shape->refusal = make_pending_reason(PendingCause::Refused, status.message);
+    if (shape->status.ok()) shape->status = refused_unless(status);
   };
   const auto prepare = [&](auto* hook, auto& uses) {
     Preparation preparation = hook->prepare(pod);

@@ -24,7 +24,7 @@ struct Shape {
 
   std::string signature;
   Resources request;
-  SharedPendingReason refusal;  ///< If set, no node could run such a pod.
+  SchedulingStatus status;  ///< Unless it is ok, no node could run such a pod.
   std::vector<Use<PredicateHook>> predicates;
   std::vector<Use<ScoreHook>> scores;
   std::vector<ChipUse> chips;
@@ -69,7 +69,7 @@ class Shapes {
   void estimate_cards(Shape& shape, const Shape::ChipUse& use) const;
 
   struct CardSize {
-    int32_t memory = 0;  ///< What they are worth.
+    int32_t memory = 0;  ///< Both amounts are in the units that quotas count.
     int32_t cores = 0;
 
     auto operator<=>(const CardSize&) const = default;
@@ -79,8 +79,8 @@ class Shapes {
   NameMap<std::shared_ptr<Shape>> by_signature_;
   size_t sweep_at_ = 0;
 
-  std::vector<std::map<CardSize, int>>
-      sizes_;  ///< By chip: how many cards have each. A plain node counts as 0.
+  /// How many cards of each chip have each size. A plain node counts as size 0.
+  std::vector<std::map<CardSize, int>> sizes_;
   uint64_t sizes_version_ = 1;
   bool new_estimates_ = false;
 

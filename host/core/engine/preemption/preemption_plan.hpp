@@ -27,7 +27,7 @@ class PreemptionPlan final : PlacementRun {
 
   /// After a failure: whether the plan was good, but took the queue beyond its share.
   bool exceeded_share() const { return exceeded_share_; }
-  /// After a failure: what to add to the reason for the wait. May be empty.
+  /// After a failure, returns any words to add to the pending reason.
   std::string_view remark() const;
 
  private:

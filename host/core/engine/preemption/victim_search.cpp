@@ -158,7 +158,7 @@ void VictimSearch::search_node(Pod& pod, Node& node, std::optional<Option>& best
   }
 }
 
-/// Cheapest first.
+/// Returns the pods on the node that may be taken, cheapest first.
 std::vector<Pod*> VictimSearch::covered_pods(const Node& node) {
   std::vector<std::pair<Cost, Pod*>> ranked;
   for (Pod* pod : node.pods) {

@@ -80,7 +80,7 @@ bool Enqueuer::fits_without_borrowers(Job& job, const EvictionScope& scope) {
 }
 
 void Enqueuer::deny(Job& job) {
-  scheduling_queue_.wake(job);
+  framework_.scheduling_queue.wake(job);
   context_.lifecycle.deny(job);
 }
 
@@ -105,7 +105,7 @@ bool Enqueuer::review() {
     } else {
       deny(*job);
     }
-    scheduling_queue_.touch(*job);
+    framework_.scheduling_queue.touch(*job);
     context_.lifecycle.recompute(*job);
   }
   return true;

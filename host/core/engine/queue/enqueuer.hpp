@@ -2,17 +2,12 @@
 #pragma once
 
 #include "core/engine/preemption/preemptor.hpp"
-#include "core/engine/queue/scheduling_queue.hpp"
 
 namespace scoria::host {
 
 class Enqueuer {
  public:
-  Enqueuer(const Framework& framework, SchedulingQueue& scheduling_queue, Preemptor& preemptor)
-      : framework_(framework),
-        context_(framework.context),
-        scheduling_queue_(scheduling_queue),
-        preemptor_(preemptor) {}
+  Enqueuer(const Framework& framework, Preemptor& preemptor) : framework_(framework), preemptor_(preemptor) {}
 
   /// Call it in the turn of a job that is not admitted.
   SchedulingStatus admit(Job& job);
@@ -36,8 +31,7 @@ class Enqueuer {
   void deny(Job& job);
 
   Framework framework_;
-  EngineContext& context_;
-  SchedulingQueue& scheduling_queue_;
+  EngineContext& context_ = framework_.context;
   Preemptor& preemptor_;
   bool limits_changed_ = false;
 };

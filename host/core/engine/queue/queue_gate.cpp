@@ -78,7 +78,7 @@ QuotaStatus QueueGate::objection_to(const Pod& pod, Amounts charges, bool wants_
 void QueueGate::refuse(Job& job, std::span<Pod* const> pods, const SchedulingStatus& failure) {
   for (Pod* pod : pods) context_.set_pending_reason(*pod, failure.pending_reason);
   if (job.pending.empty() && !context_.gangs.has_started(job)) job.pending_reason = failure.pending_reason;
-  scheduling_queue_.park(job, failure.wake_on);
+  framework_.scheduling_queue.park(job, failure.wake_on);
 }
 
 }  // namespace scoria::host

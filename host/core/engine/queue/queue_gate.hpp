@@ -3,19 +3,13 @@
 
 #include "core/engine/ingest/pod_handler.hpp"
 #include "core/engine/preemption/preemptor.hpp"
-#include "core/engine/queue/scheduling_queue.hpp"
 
 namespace scoria::host {
 
 class QueueGate {
  public:
-  QueueGate(const Framework& framework, SchedulingQueue& scheduling_queue, Preemptor& preemptor,
-            PodHandler& pods)
-      : framework_(framework),
-        context_(framework.context),
-        scheduling_queue_(scheduling_queue),
-        preemptor_(preemptor),
-        pods_(pods) {}
+  QueueGate(const Framework& framework, Preemptor& preemptor, PodHandler& pods)
+      : framework_(framework), preemptor_(preemptor), pods_(pods) {}
 
   /// Lets as many of the job's gated pods pass as its quota has room for: first a whole gang, or none.
   void open(Job& job, Decision& decision);
@@ -27,8 +21,7 @@ class QueueGate {
   void refuse(Job& job, std::span<Pod* const> pods, const SchedulingStatus& failure);
 
   Framework framework_;
-  EngineContext& context_;
-  SchedulingQueue& scheduling_queue_;
+  EngineContext& context_ = framework_.context;
   Preemptor& preemptor_;
   PodHandler& pods_;
 };

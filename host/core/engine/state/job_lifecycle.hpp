@@ -8,8 +8,7 @@
 
 namespace scoria::host {
 
-/// After an event that changes what is admitted or approved, the job's reservation is stale until
-/// recompute().
+/// An event that changes what is admitted or approved leaves the job's reservation stale until recompute().
 class JobLifecycle {
  public:
   JobLifecycle(const Cluster& cluster, const Settings& settings, Ledger& ledger, const GangRules& gangs,
@@ -45,8 +44,7 @@ class JobLifecycle {
 
   /// Works out what the job reserves, outside any transaction.
   void recompute(Job& job);
-  /// Applies the job's time-outs and sets its phase. False if it has completed, or runs with nothing to
-  /// place.
+  /// Applies the job's time-outs and sets its phase. False if it has completed, or has nothing to place.
   bool advance(Job& job);
   static void update_phase(Job& job);
   /// Whether a gang that was only partly bound has run out of time to become whole.
