@@ -81,10 +81,6 @@ inline SharedPendingReason make_pending_reason(PendingCause kind, std::string me
   return std::make_shared<const PendingReason>(PendingReason{std::move(message), more_nodes_help, kind});
 }
 
-inline SharedPendingReason make_pending_reason(std::string message, bool more_nodes_help = false) {
-  return make_pending_reason(PendingCause::Other, std::move(message), more_nodes_help);
-}
-
 /// Copies a pending reason with another message.
 inline SharedPendingReason reworded(const PendingReason& pending_reason, std::string message) {
   return make_pending_reason(pending_reason.kind, std::move(message), pending_reason.more_nodes_help);

@@ -16,7 +16,8 @@ std::vector<const Queue*> in_name_order(std::vector<const Queue*> queues) {
 }
 
 const SharedPendingReason& pending_reason_of(const Pod& pod) {
-  static const SharedPendingReason untried = make_pending_reason("it has not had its turn yet");
+  static const SharedPendingReason untried =
+      make_pending_reason(PendingCause::Other, "it has not had its turn yet");
   if (pod.pending_reason) return pod.pending_reason;
   return pod.job->pending_reason ? pod.job->pending_reason : untried;
 }
