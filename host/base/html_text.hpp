@@ -1,24 +1,17 @@
 // Makes users' text safe inside an HTML page.
 #pragma once
 
-#include <array>
 #include <string>
 #include <string_view>
 
 #include "base/json/writer.hpp"
+#include "base/text.hpp"
 
 namespace scoria::host {
 
 /// Escapes text for an element or a quoted attribute. Control characters are spelled as escapes.
 inline std::string html_text(std::string_view words) {
-  constexpr std::string_view markup = "&<>\"'";
-  constexpr std::array<std::string_view, 5> entities = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
-  std::string html;
-  for (const char next : printable(words)) {
-    const size_t which = markup.find(next);
-    html += which == std::string_view::npos ? std::string_view(&next, 1) : entities[which];
-  }
-  return html;
+  return respelled(printable(words), "&<>\"'", {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"});
 }
 
 /// Respells JSON so that no string in it can end the <script> element that holds it.

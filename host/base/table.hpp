@@ -20,7 +20,7 @@ class Table {
 
  private:
   std::vector<std::string> cells_;  ///< Row after row, the headings first.
-  std::vector<size_t> widths_;      ///< Without the headings.
+  std::vector<size_t> widths_;      ///< The headings do not count.
 };
 
 }  // namespace scoria::host

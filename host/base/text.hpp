@@ -1,8 +1,9 @@
-// Joins and shortens text for messages.
+// Joins, shortens and escapes text.
 #pragma once
 
 #include <fmt/format.h>
 
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,17 @@ inline std::string_view utf8_prefix(std::string_view text, size_t limit) {
 /// Cuts a text that is longer than `limit` bytes, and then appends "...".
 inline std::string abridged(std::string_view text, size_t limit = 200) {
   return std::string(utf8_prefix(text, limit)) + (text.size() > limit ? "..." : "");
+}
+
+/// Replaces each of the `special` characters with the spelling at the same index.
+inline std::string respelled(std::string_view text, std::string_view special,
+                             std::initializer_list<std::string_view> spellings) {
+  std::string result;
+  for (const char next : text) {
+    const size_t at = special.find(next);
+    result += at == std::string_view::npos ? std::string_view(&next, 1) : spellings.begin()[at];
+  }
+  return result;
 }
 
 }  // namespace scoria::host

@@ -1,12 +1,12 @@
+// All that depends on the configuration and does no I/O. A reload or a change of leader replaces it whole.
 #pragma once
 
 #include "core/loader/loaded_plugins.hpp"
-#include "k8s/objects/object_reader.hpp"
+#include "k8s/objects/reread.hpp"
 #include "server/engine_driver.hpp"
 
 namespace scoria::host {
 
-/// All that depends on the configuration and does no I/O. A reload or a change of leader replaces it whole.
 struct EngineInstance {
   /// With the plugins that another instance has `loaded` for the same configuration, it opens no file. Throws
   /// InputError.
@@ -16,7 +16,11 @@ struct EngineInstance {
   }
 
   /// Fills a new instance from the documents that `old` holds, which the two then share.
-  void take_over(const EngineInstance& old, TransferScope scope);
+  void take_over(const EngineInstance& old, TransferScope scope) {
+    engine.take_over(old.engine, scope, [&] {
+      reread(old.cluster, reader, [this](Change change) { driver.apply(std::move(change)); });
+    });
+  }
 
   const Config config;
   Cluster cluster{config.settings};

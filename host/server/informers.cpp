@@ -16,7 +16,7 @@ bool is_unavailable(WatchState state) {
 /// Any pod may be under a limit that one of these sets, so none can be placed while they are hidden.
 /// A namespace can name the queue of its pods.
 bool sets_limits(const ReadKind& kind) {
-  return kind.built_in == BuiltIn::Queue || kind.built_in == BuiltIn::VolcanoGroup ||
+  return kind.built_in == BuiltIn::Queue || (kind.group_api && group_kind(*kind.group_api).names_queue) ||
          (kind.api.api_version == "v1" && kind.api.kind == "Namespace");
 }
 
@@ -77,7 +77,9 @@ void Informers::start(const ReadKind& kind) {
               },
           .removed =
               [this, &watch](std::string_view namespace_name, std::string_view name, std::string_view uid) {
-                on_removal(watch.kind, {watch.kind.built_in, namespace_name, name, uid});
+                changes_.clear();
+                ObjectReader::remove(watch.kind, namespace_name, name, uid, changes_);
+                deliver({watch.kind.built_in, namespace_name, name, uid, watch.kind.group_api});
               },
           .state_changed = [this, &watch](WatchState) { on_state(watch); },
           .updated_as_text =
@@ -129,13 +131,8 @@ void Informers::on_update(const ReadKind& kind, Value object) {
   if (const auto error = instance_->reader.read_leniently(kind, document, changes_))
     spdlog::warn("cannot read {}", error->what());
   const Value metadata = document.root()["metadata"];
-  deliver({kind.built_in, metadata["namespace"].text(), metadata["name"].text(), metadata["uid"].text()});
-}
-
-void Informers::on_removal(const ReadKind& kind, const ObjectRef& ref) {
-  changes_.clear();
-  ObjectReader::remove(kind, ref.namespace_name, ref.name, ref.uid, changes_);
-  deliver(ref);
+  deliver({kind.built_in, metadata["namespace"].text(), metadata["name"].text(), metadata["uid"].text(),
+           kind.group_api});
 }
 
 void Informers::deliver(const ObjectRef& ref) {
@@ -153,7 +150,7 @@ void Informers::tell_access(Watch& watch) {
 void Informers::on_state(Watch& watch) {
   tell_access(watch);
   const WatchState state = watch.watcher->state();
-  if (state == WatchState::Failing) metrics_.count_watch_failure();
+  if (state == WatchState::Failing) metrics_.count(Metrics::Incident::WatchFailure);
   // At the start, what is unavailable is held back, so that a fatal error stands alone.
   if (started_ || state == WatchState::Failing) report(watch);
   listener_.state_changed(watch.kind.built_in, state);

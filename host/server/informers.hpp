@@ -19,10 +19,11 @@ class Informers {
     std::string_view namespace_name;
     std::string_view name;
     std::string_view uid;
+    std::optional<GroupApi> group_api;
   };
 
   struct Listener {
-    /// Before and after the engine sees an object come, change or go.
+    /// `changing` is called before the engine sees an object come, change or go, and `changed` after.
     std::function<void(const ObjectRef&)> changing;
     std::function<void(const ObjectRef&)> changed;
     std::function<void(BuiltIn kind, kube::WatchState state)> state_changed;
@@ -54,7 +55,6 @@ class Informers {
   void start(const ReadKind& kind);
   void check_first_lists();
   void on_update(const ReadKind& kind, Value object);
-  void on_removal(const ReadKind& kind, const ObjectRef& ref);
   void on_state(Watch& watch);
   void tell_access(Watch& watch);
   void deliver(const ObjectRef& ref);

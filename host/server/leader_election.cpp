@@ -144,7 +144,7 @@ void LeaderElection::on_written(const kube::Response& response) {
     ++terms_;
     spdlog::info("leading: acquired {}", title_);
   }
-  // From when it was sent, since the others may have seen it long before the answer came.
+  // The time counts from the sending, since the others may have seen it long before the answer came.
   leads_until_ = written_at_ + settings_.renew_deadline;
   schedule_attempt();
 }

@@ -55,7 +55,7 @@ class LeaderElection {
   const std::string title_;
   const std::string identity_;
 
-  Document lease_;  ///< As last seen. Empty if there is none.
+  Document lease_;  ///< It is the Lease as last seen, or empty if there is none.
   uint64_t terms_ = 0;
   bool has_tried_ = false;
   bool has_seen_lease_ = false;

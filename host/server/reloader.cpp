@@ -14,7 +14,7 @@ constexpr Duration time_to_settle(250);
 constexpr std::chrono::seconds between_retries(10);
 constexpr size_t max_hashed_bytes = size_t{4} << 20;
 
-/// 0 for what is missing, or can be read only once, as a pipe.
+/// Returns 0 for what is missing, or can be read only once, as a pipe.
 size_t hash_of_file(const std::filesystem::path& file) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(file, error)) return 0;
@@ -31,7 +31,7 @@ Reloader::Contents Reloader::read_files() const {
 }
 
 std::unique_ptr<EngineInstance> Reloader::load() {
-  // Before the load, so that a change during it brings another.
+  // The files are hashed before the load, so that a change during it brings another.
   loaded_ = read_files();
   auto instance = std::make_unique<EngineInstance>(env_, source_.load());
   Contents used;

@@ -30,7 +30,7 @@ class Reloader {
   const Env& env_;
   const ConfigSource& source_;
   Metrics& metrics_;
-  Contents loaded_;  ///< As of the last attempt.
+  Contents loaded_;  ///< These are the files that the last attempt read.
   Contents seen_;
   Moment next_look_;
   Moment next_retry_ = Moment::max();

@@ -14,7 +14,7 @@
 namespace scoria::host {
 namespace {
 
-// Well within the time after which /healthz fails.
+// The loop wakes well within the time after which /healthz fails.
 constexpr Duration longest_sleep = std::chrono::seconds(10);
 constexpr std::chrono::seconds longest_pause(5);
 constexpr std::chrono::seconds longest_wind_down(10);
@@ -23,15 +23,16 @@ constexpr std::chrono::seconds longest_release(3);
 /// The machine's clocks and the real client.
 class SystemEnv final : public Env {
  public:
-  explicit SystemEnv(kube::Client& client) : client_(client) {}
+  /// The clocks work at once, and requests and timers only after this call.
+  void connect(kube::Client& client) { client_ = &client; }
 
   Id send(kube::Request request, kube::Client::Callback callback) override {
-    return client_.send(std::move(request), std::move(callback));
+    return client_->send(std::move(request), std::move(callback));
   }
   Id after(Steady::duration delay, std::function<void()> callback) override {
-    return client_.after(delay, std::move(callback));
+    return client_->after(delay, std::move(callback));
   }
-  void cancel(Id id) override { client_.cancel(id); }
+  void cancel(Id id) override { client_->cancel(id); }
 
   Moment now() const override { return Steady::now(); }
   Millis wall_time() const override { return wall_now(); }
@@ -43,7 +44,7 @@ class SystemEnv final : public Env {
   }
 
  private:
-  kube::Client& client_;
+  kube::Client* client_ = nullptr;
 };
 
 /// What lives as long as the process. It replaces the engine instance, and starts and ends leader sessions.
@@ -52,14 +53,16 @@ class Scheduler {
   explicit Scheduler(const RunOptions& options)
       : options_(options),
         client_(options.connection()),
-        endpoints_(options.listen, options.disclosure, [this] { client_.wake(); }) {}
+        endpoints_(options.listen, options.disclosure, [this] { client_.wake(); }) {
+    env_.connect(client_);
+  }
 
   void run() {
     if (options_.health) endpoints_.serve_probes_on(*options_.health);
     const std::atomic<bool>& stop = ProcessSignals::stop;
     kube::make_first_contact(client_, stop);
     if (stop) return;
-    // The first leader then needs no second list.
+    // The election comes before the first lists, so that the first leader needs no second ones.
     if (std::optional<ElectionSettings> settings = options_.election) {
       if (settings->lease_namespace.empty()) settings->lease_namespace = client_.settings().default_namespace;
       election_.emplace(env_, metrics_, std::move(*settings));
@@ -138,8 +141,7 @@ class Scheduler {
       spdlog::warn("standing by: the Lease was not renewed in time, or has been taken");
       session_.reset();
       metrics_.set_leader(false);
-      replace_instance(std::make_unique<EngineInstance>(env_, instance_->config, &instance_->plugins),
-                       TransferScope::Facts);
+      restart_instance();
     }
     // The watches may lag behind the last leader's writes.
     if (number != 0) informers_.relist();
@@ -148,9 +150,7 @@ class Scheduler {
 
   void take_charge() {
     // Phases and admissions are read when a group is first seen, and the last leader has changed them since.
-    if (has_stood_by_)
-      replace_instance(std::make_unique<EngineInstance>(env_, instance_->config, &instance_->plugins),
-                       TransferScope::Facts);
+    if (has_stood_by_) restart_instance();
     session_ = make_session();
     metrics_.set_leader(true);
     spdlog::info("scheduling for {}: {} nodes, {} pods", client_.settings().server,
@@ -178,6 +178,11 @@ class Scheduler {
     spdlog::info("reloaded the configuration");
   }
 
+  void restart_instance() {
+    replace_instance(std::make_unique<EngineInstance>(env_, instance_->config, &instance_->plugins),
+                     TransferScope::Facts);
+  }
+
   void replace_instance(std::unique_ptr<EngineInstance> instance, TransferScope scope) {
     earlier_counts_ = plugin_counts();
     instance->take_over(*instance_, scope);
@@ -197,7 +202,7 @@ class Scheduler {
     if (session_) session_->wind_down();
     const bool finished = !session_ || listen_until(longest_wind_down, [this] { return session_->finish(); });
     session_.reset();
-    // The Lease is then left to expire, since those writes may still land.
+    // With writes unfinished, the Lease is left to expire, since they may still land.
     if (!finished) return spdlog::warn("leaving some binds or evictions to the next scheduler");
     if (!election_) return;
     election_->release();
@@ -215,10 +220,10 @@ class Scheduler {
 
   const RunOptions& options_;
   Metrics metrics_;
-  SystemEnv env_{client_};  ///< The client comes later, since it is made only for a good configuration.
+  SystemEnv env_;
   Reloader reloader_{env_, options_.config, metrics_};
   std::unique_ptr<EngineInstance> instance_ = reloader_.load();
-  kube::Client client_;
+  kube::Client client_;  ///< It is made only once the configuration has been found good.
   const ProcessSignals signals_{client_};
   std::optional<LeaderElection> election_;
   Informers informers_{client_, metrics_, listener()};

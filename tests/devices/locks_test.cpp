@@ -1,6 +1,7 @@
 // The node-lock vectors, through the binder's own reading and writing of locks.
 #include "base/json/reader.hpp"
 #include "devices/samples.hpp"
+#include "server/leader/fake_env.hpp"
 #include "server/node_lock/observed_lock.hpp"
 
 namespace scoria::device_test {
@@ -9,22 +10,21 @@ namespace {
 using namespace std::chrono_literals;
 
 /// When the lock was taken, as its expiry shows. A malformed one counts from now.
-int64_t seconds_of(std::string_view text) {
+int64_t seconds_of(host::Env& env, std::string_view text) {
   host::TestCluster test("[[device]]\nname = 'nvidia'");
   host::Simulation& simulation = test.simulation();
-  kube::Client client({.server = "http://127.0.0.1:1"});  // Never polled, so it connects to nothing.
   host::Metrics metrics;
-  host::RequestQueue dispatcher(client, metrics, {});
-  host::Feed feed(simulation.engine());
-  const host::Services services{client, dispatcher, feed, simulation.cluster(), simulation.settings(),
-                                metrics};
+  host::RequestQueue requests(env, metrics, {});
+  host::EngineDriver driver(env, simulation.engine());
+  const host::WriteContext context{env,    requests, driver, simulation.cluster(), simulation.settings(),
+                                   metrics};
 
   constexpr host::Duration lifetime = 24h * 365 * 100;
   const host::Moment end =
-      host::ObservedLock(text, lifetime, "")
-          .stale_at(host::Node("n", 0), services, {simulation.cluster(), simulation.hooks()});
-  const auto age = std::chrono::duration_cast<host::Duration>(host::Steady::now() + lifetime - end);
-  return (host::wall_now() - age.count()) / 1000;
+      host::ObservedLock(env, text, lifetime, "")
+          .stale_at(host::Node("n", 0), context, {simulation.cluster(), simulation.hooks()});
+  const auto age = std::chrono::duration_cast<host::Duration>(env.now() + lifetime - end);
+  return (env.wall_time() - age.count()) / 1000;
 }
 
 class NodeLock : public testing::TestWithParam<std::string> {};
@@ -34,19 +34,20 @@ TEST_P(NodeLock, IsReadAndWrittenBack) {
   // Scoria differs: it reads every lock alike, so it would also follow an owner under Volcano's key.
   if (GetParam() == "lock-volcano-with-owner") decoded = vector_called("lock-owner")["decoded"];
 
+  host::FakeEnv env;
   const std::string text = vector_text(GetParam());
-  const host::ObjectName holder = host::ObservedLock(text, 1s, "").holder();
+  const host::ObjectName holder = host::ObservedLock(env, text, 1s, "").holder();
   EXPECT_EQ(holder.namespace_name, decoded["namespace"].text());
   EXPECT_EQ(holder.name, decoded["pod"].text());
   // Readings of two clocks lie between the text and the result. Any misreading is hours off.
   constexpr double slack = 600;
-  const int64_t now = host::wall_now() / 1000;
-  EXPECT_NEAR(static_cast<double>(seconds_of(text)),
+  const int64_t now = env.wall_time() / 1000;
+  EXPECT_NEAR(static_cast<double>(seconds_of(env, text)),
               static_cast<double>(std::min(now, decoded["unixSeconds"].integer().value_or(now))), slack);
 
   if (!vector_called(GetParam())["canonical"]) return;
   const std::string time = host::format_time(*decoded["unixSeconds"].integer() * 1000);
-  std::string written = host::lock_text({.names_pod = !holder.name.empty()}, holder);
+  std::string written = host::lock_text({.names_pod = !holder.name.empty()}, holder, env.wall_time());
   EXPECT_TRUE(host::parse_time(written.substr(0, time.size())));
   EXPECT_EQ(written.replace(0, time.size(), time), text);
 }

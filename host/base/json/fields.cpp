@@ -9,11 +9,8 @@ namespace {
 bool find_path(Value field, Value from, FieldPath& path) {
   if (from.raw() == field.raw()) return true;
   for (size_t i = 0; i < from.size(); ++i) {
-    if (from.is_object()) {
-      path.emplace_back(from.at(i).key());
-    } else {
-      path.emplace_back(i);
-    }
+    using Step = FieldPath::value_type;
+    path.push_back(from.is_object() ? Step(from.at(i).key()) : Step(i));
     if (find_path(field, from.at(i), path)) return true;
     path.pop_back();
   }

@@ -13,7 +13,7 @@ namespace {
 static_assert(json_padding >= simdjson::SIMDJSON_PADDING);
 
 struct Child {
-  size_t start;  ///< Of its key, if it has one.
+  size_t start;  ///< A member starts at its key.
   size_t value;
 };
 

@@ -9,7 +9,7 @@ namespace scoria::host {
 
 struct Scalar {
   uint16_t kind;
-  std::string_view spelling;  ///< As JSON has it.
+  std::string_view spelling;  ///< It is spelled as in JSON.
 };
 
 /// The result points into `plain`, into `buffer` or at a constant.

@@ -1,7 +1,6 @@
 #include "k8s/auth/settings.hpp"
 
 #include <cstdlib>
-#include <sstream>
 
 #include "base/file.hpp"
 #include "k8s/auth/kubeconfig.hpp"
@@ -27,8 +26,7 @@ bool is_present(const fs::path& file) {
 
 Settings from_list(const std::string& list) {
   std::vector<fs::path> files;
-  std::istringstream entries(list);
-  for (std::string entry; std::getline(entries, entry, ':');) {
+  for (const std::string_view entry : split(list, ':')) {
     if (!entry.empty() && is_present(entry)) files.emplace_back(entry);
   }
   if (files.empty()) throw ConfigError("KUBECONFIG", "none of its files exists: " + list);

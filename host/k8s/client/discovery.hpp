@@ -12,7 +12,7 @@ Request resource_list_request(const Resource& resource);
 // Asks for all groups and their versions.
 Request group_list_request();
 
-// Each is true only for a real answer to the request above that leaves the resource out.
+// These two are true only for a real answer to the matching request that leaves the resource out.
 bool resource_list_lacks(const Response& response, const Resource& resource);
 bool group_list_lacks(const Response& response, const Resource& resource);
 

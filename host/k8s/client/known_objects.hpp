@@ -23,7 +23,7 @@ class KnownObjects {
   KnownObjects(std::string kind, WatchListener listener);
 
   void update(const Identity& identity, const simdjson::dom::element& object);
-  // False if the listener cannot read it. It then counts as changed when it is next seen.
+  // Returns false if the listener cannot read the object, which then counts as changed when it is next seen.
   bool update_as_text(const Identity& identity, std::string_view json);
   void remove(const Identity& identity);
 

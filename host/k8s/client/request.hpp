@@ -11,9 +11,7 @@ enum class Method { Get, Post, Put, Patch, Delete };
 
 namespace media {
 inline constexpr const char* json = "application/json";
-inline constexpr const char* json_patch = "application/json-patch+json";
 inline constexpr const char* merge_patch = "application/merge-patch+json";
-inline constexpr const char* strategic_merge_patch = "application/strategic-merge-patch+json";
 }  // namespace media
 
 struct Request {
@@ -22,7 +20,7 @@ struct Request {
   std::string body;
   std::string content_type = media::json;
   std::string accept = media::json;
-  // For the whole request, with its retries and any wait for credentials.
+  // The time-out covers the whole request, with its retries and any wait for credentials.
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
   // How often to repeat it when the server says to come back later.
   int max_retries = 5;

@@ -111,7 +111,7 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
     return request;
   }
 
-  // Valid until the next call.
+  // The result is valid until the next call.
   Json parse(std::string_view text) { return parser_.parse(text.empty() ? "" : text.data(), text.size()); }
 
   void request_page(std::string_view continue_token) {
@@ -169,7 +169,7 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
     return end;
   }
 
-  // Both are false for what is not an object, which only a broken server or proxy sends.
+  // update() returns false for what is not an object, which only a broken server or proxy sends.
   bool update(const Identity& identity, const element& object) {
     if (!identity.name.empty()) known_.update(identity, object);
     return !identity.name.empty();
@@ -302,7 +302,7 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
     give_up(WatchState::Missing, refusal);
   }
 
-  // Until the next list.
+  // The state holds until the next list, which this schedules.
   void give_up(WatchState state, const Response& response) {
     // A recheck that fails is no news. When several do, the kind may have come, and be hidden by the errors.
     const bool rechecking = state_ == WatchState::Missing || state_ == WatchState::Forbidden;
@@ -345,7 +345,7 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
   std::string watch_start_version_;
   std::optional<Client::Clock::time_point> watch_opened_;
   std::optional<Response> watch_error_;
-  bool ended_at_once_ = false;  // the last watch did
+  bool ended_at_once_ = false;  // whether the last watch ended at once
 };
 
 std::string_view to_string(WatchState state) {

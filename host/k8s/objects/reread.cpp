@@ -16,81 +16,59 @@ auto values_by(const Map& map, Key key) {
   return values;
 }
 
-class Rereading {
- public:
-  Rereading(const Cluster& old, ObjectReader& reader, const std::function<void(Change)>& apply)
-      : old_(old), reader_(reader), apply_(apply) {}
-
-  void run() {
-    for (const ReadKind& kind : reader_.kinds()) {
-      if (kind.observed) observe(kind.api);
-    }
-    for (const Queue* queue : values_by(old_.queues.all(), &Queue::arrival)) {
-      if (queue->has_object()) read(BuiltIn::Queue, queue->object.meta);
-    }
-    for (NodeIndex index = 0; index < old_.nodes.slots(); ++index) {
-      if (const Node* node = old_.nodes.at(index)) read(BuiltIn::Node, node->object.meta);
-    }
-    read_groups_and_pods();
+void reread_observed(const Cluster& old, const ApiKind& api, const std::function<void(Change)>& apply) {
+  std::string prefix = ObservedObject::key_of(api.api_version, api.kind, "", "");
+  prefix.pop_back();
+  std::map<std::string_view, const Document*> objects;
+  for (const auto& [key, document] : old.observed) {
+    if (key.starts_with(prefix)) objects.emplace(std::string_view(key).substr(prefix.size()), &document);
   }
-
- private:
-  void observe(const ApiKind& api) {
-    std::string prefix = ObservedObject::key_of(api.api_version, api.kind, "", "");
-    prefix.pop_back();
-    std::map<std::string_view, const Document*> objects;
-    for (const auto& [key, document] : old_.observed) {
-      if (key.starts_with(prefix)) objects.emplace(std::string_view(key).substr(prefix.size()), &document);
-    }
-    for (const auto& [name, document] : objects) {
-      const size_t slash = name.find('/');
-      apply_(ObservedObject{api.api_version, api.kind, std::string(name.substr(0, slash)),
-                            std::string(name.substr(slash + 1)), *document});
-    }
+  for (const auto& [name, document] : objects) {
+    const size_t slash = name.find('/');
+    apply(ObservedObject{api.api_version, api.kind, std::string(name.substr(0, slash)),
+                         std::string(name.substr(slash + 1)), *document});
   }
+}
 
-  void read_groups_and_pods() {
-    const std::vector<const Job*> jobs = values_by(old_.jobs, &Job::id);
-    auto next = jobs.begin();
-    for (const Pod* pod : values_by(old_.pods, &Pod::arrival)) {
-      for (; pod->job != nullptr && next != jobs.end() && (*next)->id <= pod->job->id; ++next) {
-        read_group(**next);
-      }
-      read(BuiltIn::Pod, pod->object.meta);
-    }
-    for (; next != jobs.end(); ++next) read_group(**next);
+void reread_object(ObjectReader& reader, const ReadKind& kind, const Meta& meta,
+                   const std::function<void(Change)>& apply) {
+  std::vector<Change> changes;
+  reader.read_leniently(kind, meta.document, changes);  // Any error was logged when it came.
+  for (Change& change : changes) {
+    // A simulation makes up the age of an object whose document has none.
+    if (Meta* fresh = meta_of(change)) fresh->created = meta.created;
+    if (!std::holds_alternative<ObservedObject>(change)) apply(std::move(change));
   }
-
-  void read_group(const Job& job) {
-    if (job.group)
-      read(*std::ranges::find(reader_.kinds(), std::optional(job.group->api), &ReadKind::group_api),
-           job.group->meta);
-  }
-
-  void read(BuiltIn built_in, const Meta& meta) {
-    read(*std::ranges::find(reader_.kinds(), built_in, &ReadKind::built_in), meta);
-  }
-
-  void read(const ReadKind& kind, const Meta& meta) {
-    changes_.clear();
-    reader_.read_leniently(kind, meta.document, changes_);  // Any error was logged when it came.
-    for (Change& change : changes_) {
-      // A simulation makes up the age of an object whose document has none.
-      if (Meta* fresh = meta_of(change)) fresh->created = meta.created;
-      if (!std::holds_alternative<ObservedObject>(change)) apply_(std::move(change));
-    }
-  }
-
-  const Cluster& old_;
-  ObjectReader& reader_;
-  const std::function<void(Change)>& apply_;
-  std::vector<Change> changes_;
-};
+}
 
 }  // namespace
 
 void reread(const Cluster& old, ObjectReader& reader, const std::function<void(Change)>& apply) {
-  Rereading(old, reader, apply).run();
+  const std::vector<ReadKind>& kinds = reader.kinds();
+  const auto read = [&](BuiltIn built_in, const Meta& meta) {
+    reread_object(reader, *std::ranges::find(kinds, built_in, &ReadKind::built_in), meta, apply);
+  };
+  const auto read_job = [&](const Job& job) {
+    if (!job.group) return;
+    const auto kind = std::ranges::find(kinds, std::optional(job.group->api), &ReadKind::group_api);
+    reread_object(reader, *kind, job.group->meta, apply);
+  };
+  for (const ReadKind& kind : kinds) {
+    if (kind.observed) reread_observed(old, kind.api, apply);
+  }
+  for (const Queue* queue : values_by(old.queues.all(), &Queue::arrival)) {
+    if (queue->has_object()) read(BuiltIn::Queue, queue->object.meta);
+  }
+  for (NodeIndex index = 0; index < old.nodes.slots(); ++index) {
+    if (const Node* node = old.nodes.at(index)) read(BuiltIn::Node, node->object.meta);
+  }
+  const std::vector<const Job*> jobs = values_by(old.jobs, &Job::id);
+  auto next = jobs.begin();
+  for (const Pod* pod : values_by(old.pods, &Pod::arrival)) {
+    for (; pod->job != nullptr && next != jobs.end() && (*next)->id <= pod->job->id; ++next) read_job(**next);
+    read(BuiltIn::Pod, pod->object.meta);
+  }
+  for (; next != jobs.end(); ++next) read_job(**next);
 }
 
 }  // namespace scoria::host

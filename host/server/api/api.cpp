@@ -36,10 +36,6 @@ std::string pod_path(const ObjectName& pod, std::string_view subresource) {
   return kube::object_path(pods, pod.namespace_name, pod.name, subresource);
 }
 
-std::string_view version_of(const Meta& meta) {
-  return meta.document.root()["metadata"]["resourceVersion"].text();
-}
-
 Document object_in(const kube::Response& response) {
   if (!response.ok()) return {};
   const Document object = parse_json(response.body).value_or(Document());

@@ -31,7 +31,10 @@ bool absent(const kube::Response& response);
 
 std::string full_name(const ObjectName& object);
 std::string pod_path(const ObjectName& pod, std::string_view subresource = {});
-std::string_view version_of(const Meta& meta);
+
+inline std::string_view version_of(const Document& object) {
+  return object.root()["metadata"]["resourceVersion"].text();
+}
 
 /// The object in a successful answer. Empty for any other answer.
 Document object_in(const kube::Response& response);

@@ -18,7 +18,7 @@ void BindPipeline::give_up(const Bind& bind, const std::string& cause) {
 void BindPipeline::report_failure(const Bind& bind, const std::string& cause) {
   if (!context_.awaits(bind)) return;
   spdlog::warn("cannot bind {} to {}: {}", api::full_name(bind.pod), bind.node, cause);
-  context_.metrics.count_bind_failure();
+  context_.metrics.count(Metrics::Incident::BindFailure);
   context_.driver.apply(BindFailed{bind.pod.uid, cause});
 }
 

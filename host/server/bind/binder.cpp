@@ -83,14 +83,12 @@ void Binder::on_answer(const SharedBind& pending, const kube::Response& response
 void Binder::read_pod(const SharedBind& pending, const kube::Response& cause) {
   // An unbound pod proves nothing while an earlier attempt can still land.
   const bool last_word = api::refused(cause) && context_.env.now() >= *pending->may_land_until;
-  context_.requests.submit({.path = api::pod_path(pending->bind.pod)},
-                           [this, pending, cause, last_word](const kube::Response& read) {
-                             if (settle_by(*pending, read)) return;
-                             if (last_word && api::object_in(read).root()) {
-                               return fail(*pending, cause.describe());
-                             }
-                             retry(pending, cause);
-                           });
+  const auto on_read = [this, pending, cause, last_word](const kube::Response& read) {
+    if (settle_by(*pending, read)) return;
+    if (last_word && api::object_in(read).root()) return fail(*pending, cause.describe());
+    retry(pending, cause);
+  };
+  context_.requests.submit({.path = api::pod_path(pending->bind.pod)}, on_read);
 }
 
 bool Binder::settle_by(PendingBind& pending, const kube::Response& read) {

@@ -60,16 +60,12 @@ void Evictor::mark_afresh(const SharedEviction& pending) {
   const auto then_remove = [this, pending](const kube::Response&) {
     context_.requests.submit([this, pending] { remove(pending); });
   };
-  context_.requests.submit({.path = api::pod_path(pending->eviction.pod), .timeout = mark_timeout},
-                           [this, pending, then_remove](const kube::Response& read) {
-                             const Document pod = api::object_in(read);
-                             if (pod.root()["metadata"]["uid"].text() != pending->eviction.pod.uid) {
-                               return then_remove(read);
-                             }
-                             context_.requests.submit(
-                                 mark_for(pending->eviction, pod.root(), context_.env.wall_time()),
-                                 then_remove);
-                           });
+  const auto on_read = [this, pending, then_remove](const kube::Response& read) {
+    const Document pod = api::object_in(read);
+    if (pod.root()["metadata"]["uid"].text() != pending->eviction.pod.uid) return then_remove(read);
+    context_.requests.submit(mark_for(pending->eviction, pod.root(), context_.env.wall_time()), then_remove);
+  };
+  context_.requests.submit({.path = api::pod_path(pending->eviction.pod), .timeout = mark_timeout}, on_read);
 }
 
 void Evictor::remove(const SharedEviction& pending) {
@@ -88,7 +84,7 @@ void Evictor::on_removed(const SharedEviction& pending, const kube::Response& re
     spdlog::warn("still evicting {}: {}", api::full_name(eviction.pod), response.describe());
     return context_.requests.submit_after(pending->backoff.next(), [this, pending] { remove(pending); });
   }
-  context_.metrics.count_eviction();
+  context_.metrics.count(Metrics::Incident::Eviction);
   events_.record(EventWriter::Type::Normal, eviction.pod, "Preempted", eviction.reason);
   unfinished_.erase(eviction.pod.uid);
 }

@@ -1,26 +1,16 @@
 #include "server/bind/prebind_writer.hpp"
 
 #include "base/json/writer.hpp"
+#include "base/text.hpp"
 #include "server/api/api.hpp"
 
 namespace scoria::host {
 namespace {
 
-std::string_view version_in(const Document& object) {
-  return object.root()["metadata"]["resourceVersion"].text();
-}
-
 /// The API server compares the raw JSON in an immutable field, such as a ResourceClaim's parameters, byte for
 /// byte. Most of it was written by Go programs, which escape these three characters.
 std::string spelled_as_in_go(Value object) {
-  constexpr std::string_view special = "<>&";
-  constexpr auto escapes = std::to_array<std::string_view>({"\\u003c", "\\u003e", "\\u0026"});
-  std::string json;
-  for (const char next : to_json(object)) {
-    const size_t at = special.find(next);
-    json += at == std::string_view::npos ? std::string_view(&next, 1) : escapes[at];
-  }
-  return json;
+  return respelled(to_json(object), "<>&", {"\\u003c", "\\u003e", "\\u0026"});
 }
 
 }  // namespace
@@ -37,7 +27,7 @@ PrebindWriter::SharedPut PrebindWriter::start(const ObjectWrite& write, Duration
     wake_(context_.env.now());
     return latest;
   }
-  latest->version = version_in(context_.cluster.observed.at(latest->key));
+  latest->version = api::version_of(context_.cluster.observed.at(latest->key));
   kube::Request request{.method = kube::Method::Put,
                         .path = kube::object_path({write.kind.api_version, write.kind.plural},
                                                   write.namespace_name, write.name, write.subresource),
@@ -55,7 +45,7 @@ PrebindWriter::SharedPut PrebindWriter::start(const ObjectWrite& write, Duration
 void PrebindWriter::on_answer(Put& put, const std::string& title, Duration pause,
                               const kube::Response& response) {
   // The watch shows nothing of a write that the server stores no part of.
-  const bool ignored = response.ok() && version_in(api::object_in(response)) == put.version;
+  const bool ignored = response.ok() && api::version_of(api::object_in(response)) == put.version;
   if (response.ok() && !ignored) {
     put.state = Put::Accepted;
   } else {
@@ -71,7 +61,7 @@ void PrebindWriter::on_answer(Put& put, const std::string& title, Duration pause
 
 bool PrebindWriter::is_current(const Put& put) const {
   const Document* observed = find_in(context_.cluster.observed, put.key);
-  return observed != nullptr && version_in(*observed) == put.version;
+  return observed != nullptr && api::version_of(*observed) == put.version;
 }
 
 // A PUT lands on its own version or not at all, so any other version has settled it.

@@ -218,7 +218,7 @@ void Prebinder::announce(Batch& batch, const Member& slowest) {
   }
 }
 
-// From here on, each member has a fate of its own.
+// Once passed on, each member succeeds or fails by itself.
 void Prebinder::pass_on(Batch& batch) {
   batch.phase = Batch::PassedOn;
   forget_first_batch(batch);

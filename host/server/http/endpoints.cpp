@@ -31,7 +31,7 @@ void answer(httplib::Response& response, bool good, const char* complaint) {
   response.set_content("ok\n", "text/plain");
 }
 
-/// Not the rest of 127.0.0.0/8, from which a service mesh's sidecar passes on other hosts' requests.
+/// The rest of 127.0.0.0/8 does not count, since a mesh's sidecar passes on others' requests from there.
 bool is_own_address(std::string_view address) {
   return address == "127.0.0.1" || address == "::1" || address == "::ffff:127.0.0.1";
 }
@@ -96,16 +96,17 @@ ListenAddress ListenAddress::parse(std::string_view text) {
 class Endpoints::Server {
  public:
   Server(const ListenAddress& address, EndpointOptions disclosure, std::function<void()> wake_loop)
-      : disclosure_(std::move(disclosure)), desk_(std::move(wake_loop)) {
+      : disclosure_(std::move(disclosure)), exchange_(std::move(wake_loop)) {
     if (disclosure_.token_file) read_scrape_token(*disclosure_.token_file);
     configure(http_);
-    add_long_answers();
+    http_.Get("/metrics", std::bind_front(&Server::scrape, this));
+    if (disclosure_.view != ViewAccess::Nobody) http_.Get("/", std::bind_front(&Server::show_view, this));
     serving_.emplace(http_, address.host, address.port);
   }
 
   ~Server() {
     stopping_ = true;
-    desk_.close();
+    exchange_.close();
   }
 
   void serve_probes_on(const ListenAddress& address) {
@@ -116,7 +117,7 @@ class Endpoints::Server {
   void attend(bool ready, const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read) {
     ready_ = ready;
     last_round_ = Steady::now();
-    desk_.attend(read);
+    exchange_.attend(read);
   }
 
  private:
@@ -135,16 +136,6 @@ class Endpoints::Server {
     http.Get("/readyz", [this](const httplib::Request&, httplib::Response& response) {
       answer(response, ready_,
              "not scheduling: a list of objects is incomplete or stale, or Scoria is stopping");
-    });
-  }
-
-  void add_long_answers() {
-    http_.Get("/metrics", [this](const httplib::Request& request, httplib::Response& response) {
-      scrape(request, response);
-    });
-    if (disclosure_.view == ViewAccess::Nobody) return;
-    http_.Get("/", [this](const httplib::Request& request, httplib::Response& response) {
-      show_view(request, response);
     });
   }
 
@@ -187,7 +178,7 @@ class Endpoints::Server {
     const int under_way = ++long_answers_;
     const std::shared_ptr<void> place(nullptr, [this](void* /*nothing*/) { --long_answers_; });
     if (under_way > most_long_answers) return refuse_request(response, 503, "too many answers are under way");
-    const std::shared_ptr<const MetricsSnapshot> reading = desk_.ask(depth, reading_timeout);
+    const std::shared_ptr<const MetricsSnapshot> reading = exchange_.ask(depth, reading_timeout);
     if (!reading) return refuse_request(response, 503, "the scheduling loop is busy");
     response.set_chunked_content_provider(
         type, [this, place, reading, write](size_t /*offset*/, httplib::DataSink& sink) {
@@ -213,7 +204,7 @@ class Endpoints::Server {
   }
 
   const EndpointOptions disclosure_;
-  SnapshotExchange desk_;
+  SnapshotExchange exchange_;
   std::atomic<bool> ready_ = false;
   std::atomic<bool> stopping_ = false;
   std::atomic<int> long_answers_ = 0;
@@ -221,7 +212,7 @@ class Endpoints::Server {
   httplib::Server probes_;
   std::optional<kube::HttpServer> serving_probes_;
   httplib::Server http_;
-  std::optional<kube::HttpServer> serving_;  ///< Last, so that it stops first.
+  std::optional<kube::HttpServer> serving_;  ///< It comes last, so that it stops first.
 };
 
 Endpoints::Endpoints(const ListenAddress& address, EndpointOptions disclosure,

@@ -6,6 +6,7 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include <array>
 #include <cmath>
 
 #include "server/timing.hpp"
@@ -117,25 +118,15 @@ void Metrics::count_bind(const Pod& pod) {
   if (pod.job != nullptr) counters_->job_latency.Observe(since(pod.job->created));
 }
 
-void Metrics::count_bind_failure() {
-  counters_->bind_failures.Increment();
-}
-
-void Metrics::count_eviction() {
-  counters_->evictions.Increment();
-}
-
-void Metrics::count_dropped_event() {
-  counters_->dropped_events.Increment();
+void Metrics::count(Incident incident) {
+  const std::array all{&counters_->bind_failures, &counters_->evictions, &counters_->dropped_events,
+                       &counters_->watch_failures};
+  all.at(static_cast<size_t>(incident))->Increment();
 }
 
 void Metrics::count_answer(int status) {
   counters_->requests.Increment();
   if (status / 100 != 2) counters_->errors.Add({{"status", std::to_string(status)}}).Increment();
-}
-
-void Metrics::count_watch_failure() {
-  counters_->watch_failures.Increment();
 }
 
 void Metrics::count_reload(bool succeeded) {

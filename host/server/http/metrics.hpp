@@ -30,17 +30,16 @@ void write_metrics(const MetricsSnapshot& reading, const MetricChoice& choice, c
 
 class Metrics {
  public:
+  enum class Incident : uint8_t { BindFailure, Eviction, DroppedEvent, WatchFailure };
+
   Metrics();
   ~Metrics();
 
   void count_step(std::chrono::nanoseconds time);
   void count_bind(const Pod& pod);
-  void count_bind_failure();
-  void count_eviction();
-  void count_dropped_event();
+  void count(Incident incident);
   /// Counts the answer to any request but a list or a watch. The status is 0 when no answer came.
   void count_answer(int status);
-  void count_watch_failure();
   void count_reload(bool succeeded);
   void set_leader(bool leads);
 

@@ -14,10 +14,10 @@ class SnapshotExchange {
  public:
   explicit SnapshotExchange(std::function<void()> wake_loop) : wake_loop_(std::move(wake_loop)) {}
 
-  /// One that is taken after this call; those who wait at the same time share it. Null if none comes in time.
+  /// Returns a snapshot taken after this call, which concurrent callers share, or null after `patience`.
   std::shared_ptr<const MetricsSnapshot> ask(ClusterSnapshot::Depth depth, Duration patience);
 
-  /// On the loop's thread.
+  /// The loop calls this to take any snapshot that is awaited.
   void attend(const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read);
 
   /// Sends away all who wait, now or later.

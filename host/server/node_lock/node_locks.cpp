@@ -14,7 +14,7 @@ constexpr std::chrono::seconds longest_wait_for_watch(5);
 
 void NodeLocks::inspect(const Node& node) {
   inspected_ = context_.env.now();
-  if (!spent_version_.empty() && spent_version_ != api::version_of(node.object.meta)) {
+  if (!spent_version_.empty() && spent_version_ != api::version_of(node.object.meta.document)) {
     spent_version_.clear();
     next_write_ = {};
   }
@@ -91,7 +91,7 @@ void NodeLocks::clear_stale(const Node& node) {
 }
 
 void NodeLocks::patch(const Node& node, const JsonObject& annotations, kube::Client::Callback answered) {
-  const std::string version(api::version_of(node.object.meta));
+  const std::string version(api::version_of(node.object.meta.document));
   JsonObject metadata;
   metadata.text("resourceVersion", version).object("annotations", annotations);
   writing_ = true;

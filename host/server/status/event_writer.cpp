@@ -2,8 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
-#include "base/json/reader.hpp"
 #include "base/text.hpp"
+#include "base/time.hpp"
 #include "server/api/api.hpp"
 
 namespace scoria::host {
@@ -34,14 +34,11 @@ void EventWriter::record(Type type, ObjectName pod, std::string reason, std::str
 
 void EventWriter::warn(WarningEvent warning) {
   spdlog::warn("{} {}: {}", warning.kind, api::full_name(warning.object), warning.message);
-  if (warning.object.uid.empty()) return;  // Such as a queue that has no object.
-  if (context_.settings.trial && !is_own(warning)) return;
-  add({.warning = std::move(warning), .type = Type::Warning, .once = true, .time = context_.env.wall_time()});
-}
-
-bool EventWriter::is_own(const WarningEvent& warning) const {
+  if (warning.object.uid.empty()) return;  // A queue, for one, may have no object.
   const Pod* pod = context_.find_pod(warning.object.uid);
-  return pod != nullptr && pod->job != nullptr;
+  const bool is_own = pod != nullptr && pod->job != nullptr;
+  if (context_.settings.trial && !is_own) return;
+  add({.warning = std::move(warning), .type = Type::Warning, .once = true, .time = context_.env.wall_time()});
 }
 
 void EventWriter::take_over(EventWriter& old) {
@@ -55,7 +52,7 @@ void EventWriter::add(Event event) {
   waiting_.insert_or_assign(std::move(key), std::move(event));
   if (waiting_.size() <= max_waiting) return;
   waiting_.erase(order_.pop());
-  context_.metrics.count_dropped_event();
+  context_.metrics.count(Metrics::Incident::DroppedEvent);
 }
 
 bool EventWriter::write_next() {
@@ -101,7 +98,7 @@ void EventWriter::on_answer(Event event, const kube::Response& response) {
     spdlog::warn("cannot write an event (later ones are only counted): {}", response.describe());
   }
   if (api::refused(response) || ++event.attempts == max_attempts) {
-    return context_.metrics.count_dropped_event();
+    return context_.metrics.count(Metrics::Incident::DroppedEvent);
   }
   paused_ = true;
   pause_.set(context_.env.now() + pause_after_failure, [this] { paused_ = false; });

@@ -40,7 +40,6 @@ class EventWriter : public RequestQueue::Writer {
     std::string name() const;
   };
 
-  bool is_own(const WarningEvent& warning) const;
   void add(Event event);
   kube::Request request_for(const Event& event) const;
   void on_answer(Event event, const kube::Response& response);

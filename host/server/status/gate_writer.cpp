@@ -16,7 +16,7 @@ std::optional<ObjectWriter::Write> GateWriter::compose(const std::string& uid) {
                            .path = api::pod_path(name_of(pod->object.meta)),
                            .body = patch.json(),
                            .content_type = kube::media::merge_patch},
-               .version = std::string(api::version_of(pod->object.meta))};
+               .version = std::string(api::version_of(pod->object.meta.document))};
 }
 
 }  // namespace scoria::host

@@ -62,7 +62,8 @@ std::optional<ObjectWriter::Write> GroupWriter::compose(const std::string& key) 
 
   JsonObject status(old);
   status.text("phase", name_of(job->phase));
-  Write write{.version = std::string(api::version_of(meta)), .gist = concat(meta.uid, name_of(job->phase))};
+  Write write{.version = std::string(api::version_of(meta.document)),
+              .gist = concat(meta.uid, name_of(job->phase))};
   for (const auto& [name, count] : counts_of(*job)) {
     status.number(name, count);
     write.gist += concat("/", count);

@@ -11,7 +11,7 @@ class GroupWriter : public ObjectWriter {
   GroupWriter(const WriteContext& context, EventWriter& events)
       : ObjectWriter(context, Duration(250)), events_(events) {}
 
-  /// Like review(), but passes over the many jobs that have no PodGroup.
+  /// Reviews a job, but passes over the many jobs that have no PodGroup.
   void job_changed(std::string_view key);
 
  private:

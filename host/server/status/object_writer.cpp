@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <functional>
+
 #include "server/api/api.hpp"
 
 namespace scoria::host {
@@ -38,18 +40,13 @@ bool ObjectWriter::try_write(const std::string& key) {
     if (!write) histories_.erase(key);
   }
   if (!write) return false;
-  send(key, std::move(*write));
-  return true;
-}
 
-void ObjectWriter::send(const std::string& key, Write write) {
   histories_.try_emplace(key, context_.env).first->second.in_flight = true;
   ++in_flight_;
-  kube::Request request = std::exchange(write.request, {.path = write.request.path});
+  kube::Request request = std::exchange(write->request, {.path = write->request.path});
   context_.requests.write(std::move(request),
-                          [this, key, write = std::move(write)](const kube::Response& response) {
-                            on_answer(key, write, response);
-                          });
+                          std::bind_front(&ObjectWriter::on_answer, this, key, std::move(*write)));
+  return true;
 }
 
 void ObjectWriter::on_answer(const std::string& key, const Write& write, const kube::Response& response) {

@@ -30,7 +30,7 @@ class ObjectWriter : public RequestQueue::Writer {
     context.requests.add(*this);
   }
 
-  /// Nothing if the object is right as it is, or gone.
+  /// Returns nothing if the object is right as it is, or gone.
   virtual std::optional<Write> compose(const std::string& key) = 0;
 
   const WriteContext& context() const { return context_; }
@@ -54,7 +54,6 @@ class ObjectWriter : public RequestQueue::Writer {
   };
 
   bool try_write(const std::string& key);
-  void send(const std::string& key, Write write);
   void on_answer(const std::string& key, const Write& write, const kube::Response& response);
   void review_at(Moment time, const std::string& key, History& history);
 

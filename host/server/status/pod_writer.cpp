@@ -51,7 +51,7 @@ std::optional<ObjectWriter::Write> PodWriter::compose(const std::string& uid) {
   const ObjectName name = name_of(meta);
   const Value old = status_of(*pod);
 
-  Write write{.version = std::string(api::version_of(meta)), .gist = concat(nomination(*pod), "/")};
+  Write write{.version = std::string(api::version_of(meta.document)), .gist = concat(nomination(*pod), "/")};
   JsonObject status(old);
   if (nomination(*pod).empty()) {
     status.omit(nominated_node);

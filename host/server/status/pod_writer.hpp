@@ -11,7 +11,7 @@ class PodWriter : public ObjectWriter {
   PodWriter(const WriteContext& context, EventWriter& events)
       : ObjectWriter(context, Duration(100)), events_(events) {}
 
-  /// Like review(), but passes over the many pods that have nothing to show.
+  /// Reviews a pod, but passes over the many pods that have nothing to show.
   void pod_changed(std::string_view uid);
 
  private:

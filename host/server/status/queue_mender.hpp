@@ -20,7 +20,7 @@ class QueueMender : public RequestQueue::Writer {
   /// The server has the Queue kind. Only the first call counts.
   void start();
 
-  /// After a reload, so that it does not list the Queues again.
+  /// Keeps a reload from listing the Queues again.
   void take_over(const QueueMender& old) { done_ = old.done_; }
 
   bool write_next() override;

@@ -57,7 +57,7 @@ std::optional<ObjectWriter::Write> QueueWriter::compose(const std::string& name)
   status.object("allocated", JsonObject::of(allocated));
   const std::string path = kube::object_path(api::queues, "", name, "status");
   return Write{.request = api::put_status(path, meta.document.root(), status),
-               .version = std::string(api::version_of(meta)),
+               .version = std::string(api::version_of(meta.document)),
                .gist = meta.uid + JsonObject::of(allocated).json()};
 }
 

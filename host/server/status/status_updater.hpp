@@ -12,7 +12,7 @@ namespace scoria::host {
 
 class StatusUpdater {
  public:
-  StatusUpdater(const WriteContext& context, EventWriter& events);
+  StatusUpdater(const WriteContext& context, EventWriter& events) : context_(context), events_(events) {}
 
   void pass_on(StatusChanges status_changes);
   void object_changed(const Informers::ObjectRef& object);
@@ -20,11 +20,12 @@ class StatusUpdater {
   void take_over(const StatusUpdater& old) { queue_mender_.take_over(old.queue_mender_); }
 
  private:
+  const WriteContext& context_;
   EventWriter& events_;
-  PodWriter pods_;
-  GroupWriter groups_;
-  QueueWriter queues_;
-  QueueMender queue_mender_;
+  PodWriter pods_{context_, events_};
+  GroupWriter groups_{context_, events_};
+  QueueWriter queues_{context_};
+  QueueMender queue_mender_{context_};
 };
 
 }  // namespace scoria::host

@@ -28,7 +28,7 @@ std::optional<ObjectWriter::Write> TurnWriter::compose(const std::string& uid) {
   JsonObject status(object["status"]);
   status.raw("conditions", condition.added_to(object["status"], context().env.wall_time()));
   return Write{.request = api::put_status(api::pod_path(name_of(meta), "status"), object, status),
-               .version = std::string(api::version_of(meta)),
+               .version = std::string(api::version_of(meta.document)),
                .gist = *message,
                .on_success = [this, name = name_of(meta), words = *message] {
                  events_.record(EventWriter::Type::Normal, name, "WaitingToBind", words);

@@ -41,7 +41,7 @@ class Leading : public testing::Test {
       const ReadKind& kind = *instance.reader.find(manifest.api_version, manifest.kind);
       const Value metadata = manifest.root()["metadata"];
       const Informers::ObjectRef object{kind.built_in, metadata["namespace"].text(), metadata["name"].text(),
-                                        metadata["uid"].text()};
+                                        metadata["uid"].text(), kind.group_api};
       std::vector<Change> changes;
       instance.reader.read(kind, manifest.document, changes);
       session.object_changing(object);
