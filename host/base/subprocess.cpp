@@ -39,7 +39,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
 // A child in a process group of its own, so that giving up on it also ends what it started.
 class ChildProcess {
  public:
-  ChildProcess(const Command& command, int output) {
+  ChildProcess(const Subprocess& command, int output) {
     std::vector<std::string> args = command.args;
     args.insert(args.begin(), command.program);
     std::vector<std::string> env = environment_with(command.env);
@@ -97,7 +97,7 @@ void check_status(int status) {
 
 }  // namespace
 
-std::string output_of(const Command& command, const std::stop_token& stop) {
+std::string output_of(const Subprocess& command, const std::stop_token& stop) {
   std::array<int, 2> ends{-1, -1};
   const Descriptor reader(pipe2(ends.data(), O_CLOEXEC) == 0 ? ends[0] : -1, "pipe2");
   const Descriptor writer(ends[1], "pipe2");

@@ -9,7 +9,7 @@
 
 namespace scoria::host {
 
-struct Command {
+struct Subprocess {
   std::string program;  // looked up on PATH unless it has a slash
   std::vector<std::string> args;
   std::map<std::string, std::string> env;  // on top of this process's
@@ -18,6 +18,6 @@ struct Command {
 
 // Runs a command with no input and returns its standard output; its standard error is ours. Throws
 // std::system_error if it cannot start, and std::runtime_error if it fails, overruns or is stopped.
-std::string output_of(const Command& command, const std::stop_token& stop);
+std::string output_of(const Subprocess& command, const std::stop_token& stop);
 
 }  // namespace scoria::host

@@ -52,7 +52,7 @@ std::string run_plugin(const Settings& settings, const std::string& place, const
   info["spec"]["interactive"] = false;
   if (plugin.provide_cluster_info) info["spec"]["cluster"] = cluster_info(settings);
 
-  host::Command command{
+  host::Subprocess command{
       .program = plugin.command, .args = plugin.args, .env = plugin.env, .timeout = plugin.timeout};
   command.env["KUBERNETES_EXEC_INFO"] = info.dump();
   try {
