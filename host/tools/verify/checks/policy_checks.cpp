@@ -86,12 +86,25 @@ void add_preferences(VerifyCluster& fixture, ChipIndex chip, const Node& model, 
   for (const Node* copy : copies) fixture.remove(*copy);
 }
 
+/// A chip may have a card policy of its own, which then changes along with device_policy.
+Document arguments_with(const PluginUnderTest& tested, std::string_view argument, std::string_view policy) {
+  Document arguments = with_text(tested.inputs().entry.arguments.root(), {argument}, policy);
+  if (argument != "device_policy") return arguments;
+  for (const ArgumentSpec& other : tested.library().description().arguments) {
+    const std::string_view usual = other.default_value.root().text();
+    if (other.name.ends_with("_policy") && other.name != "node_policy" &&
+        (usual == "binpack" || usual == "spread"))
+      arguments = with_text(arguments.root(), {other.name}, policy);
+  }
+  return arguments;
+}
+
 Preferences preferences_under(const PluginUnderTest& tested, std::string_view argument,
                               std::string_view policy) {
   constexpr size_t most_nodes = 3;
   std::unique_ptr<VerifyCluster> fixture;
   try {
-    fixture = device_fixture(tested, with_text(tested.inputs().entry.arguments.root(), {argument}, policy));
+    fixture = device_fixture(tested, arguments_with(tested, argument, policy));
   } catch (const Unloadable& error) {
     fail("it does not accept ", argument, " = \"", policy, "\": ", error.what());
   }
