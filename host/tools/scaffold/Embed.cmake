@@ -7,7 +7,7 @@ foreach(file IN LISTS FILES)
   string(APPEND rows "      {\"${path}\", R\"scoria_file(${text})scoria_file\"},\n")
 endforeach()
 
-file(WRITE ${OUTPUT} "#include \"scaffold/sdk_files.hpp\"
+file(WRITE ${OUTPUT} "#include \"tools/scaffold/sdk_files.hpp\"
 
 std::span<const scoria::host::SdkFile> scoria::host::sdk_files() {
   static constexpr SdkFile files[] = {
