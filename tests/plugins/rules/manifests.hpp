@@ -37,10 +37,10 @@ class Zones : public testing::Test {
   std::vector<NodeScores> ranking(std::string_view metadata, std::string_view spec) {
     cluster.settle();
     cluster.apply(pod_yaml("probe", "cpu: 1", metadata, spec));
-    const Findings findings =
-        cluster.simulation().engine().examine(cluster.pod("probe").object.meta.uid).value();
+    const Diagnosis diagnosis =
+        cluster.simulation().engine().explain(cluster.pod("probe").object.meta.uid).value();
     cluster.remove_pod("probe");
-    return findings.best;
+    return diagnosis.best;
   }
 
   std::string fitting(std::string_view metadata, std::string_view spec = "") {
