@@ -2,6 +2,13 @@
 
 namespace scoria::host {
 
+void StatusUpdater::pass_on(StatusChanges changes) {
+  for (const std::string& uid : changes.pods) pods_.pod_changed(uid);
+  for (const std::string& key : changes.jobs) groups_.job_changed(key);
+  if (changes.queues) queues_.queues_changed();
+  for (WarningEvent& warning : changes.warnings) events_.warn(std::move(warning));
+}
+
 void StatusUpdater::object_changed(const Informers::ObjectRef& object) {
   if (object.kind == BuiltIn::Pod) pods_.pod_changed(object.uid);
   if (object.kind == BuiltIn::Queue) queues_.review(object.name);

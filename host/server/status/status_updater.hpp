@@ -14,7 +14,7 @@ class StatusUpdater {
  public:
   StatusUpdater(const WriteContext& context, EventWriter& events) : context_(context), events_(events) {}
 
-  void pass_on(StatusChanges status_changes);
+  void pass_on(StatusChanges changes);
   void object_changed(const Informers::ObjectRef& object);
   void watch_changed(BuiltIn kind, kube::WatchState state);
   void take_over(const StatusUpdater& old) { queue_mender_.take_over(old.queue_mender_); }
