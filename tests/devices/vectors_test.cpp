@@ -151,6 +151,8 @@ TEST(Vectors, EveryChipDeclaresItsVendorsLock) {
     if (chip.name == "vGPU") expected = {TimeLock, "hamivgpu", 300'000};
     // On purpose: its lock is optional, and the node plugin frees it only for requests by memory.
     if (chip.name == "gpu-share" || chip.name == "Enflame") expected = {InTurn, "", 300'000};
+    // MindCluster's node plugin knows no lock.
+    if (chip.name == "Ascend910" || chip.name == "npu-core") expected = {InTurn, "", 300'000};
     EXPECT_EQ(std::tie(chip.protocol, chip.lock_annotation, chip.lock_expiry), expected) << chip.name;
   }
 }

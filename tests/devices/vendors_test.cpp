@@ -643,7 +643,9 @@ TEST(VolcanoVgpu, CountsMemoryInItsUnitEverywhere) {
   Rig rig({{{"volcano.sh/vgpu-number", "10"}},
            {{"volcano.sh/node-vgpu-register", "v,10,40,NVIDIA,true,hami-core:"}}},
           backend("volcano-vgpu", "memory_factor = 1024"));
-  settle_in(rig, "vGPU", "v,NVIDIA,30,0:");
+  PodSpec resident = asking(vgpu("30"), {{vgpu_key, "v,NVIDIA,30,0:;"}});
+  resident.node = "n1";
+  rig.add(resident);
   const Outcome third =
       rig.place({{"volcano.sh/vgpu-number", "1"}, {"volcano.sh/vgpu-memory-percentage", "23"}});
   EXPECT_EQ(third[vgpu_key], "v,NVIDIA,9,0:");

@@ -57,11 +57,20 @@ TEST_F(Reservations, OneThatWasLoweredIsNotRaisedAgainUnchecked) {
 
 TEST_F(Reservations, AShareInOneResourceIsNoRightToAllOfAnother) {
   given(cluster, node_yaml("a", "cpu: 8, memory: 8Gi") + queue_yaml("x", "deserved: {memory: 4Gi}") +
-                     queue_yaml("y", "deserved: {memory: 4Gi}") +
+                     queue_yaml("z", "deserved: {memory: 4Gi}") +
                      group_yaml("greedy", "queue: x, minResources: {cpu: 8, memory: 1Gi}"));
-  given(cluster, group_yaml("modest", "queue: y, minResources: {cpu: 1, memory: 1Gi}"));
+  given(cluster, group_yaml("modest", "queue: z, minResources: {cpu: 1, memory: 1Gi}"));
   EXPECT_EQ(phase("modest"), "Inqueue");
   EXPECT_EQ(phase("greedy"), "Pending");
+}
+
+TEST_F(Reservations, AJobThatIsBackingOffDisplacesNobody) {
+  given(cluster, queue_yaml("x", "deserved: {cpu: 8}") + gang_yaml("hopeless", 1, "cpu: 8",
+                                                                   "queue: x, minResources: {cpu: 8}",
+                                                                   "nodeSelector: {pool: absent}"));
+  given(cluster, group_yaml("borrower", "minResources: {cpu: 8}"));
+  EXPECT_EQ(phase("hopeless"), "Pending");
+  EXPECT_EQ(phase("borrower"), "Inqueue");
 }
 
 TEST_F(Reservations, ARunningJobGainsNothingByRaisingItsOwn) {

@@ -387,13 +387,13 @@ TEST_F(ClassQuota, CountsAGangsMembersTogether) {
             "gang of 3 has room for 2: queue x: deviceclass/gpu needs 1, has 0 left of capability 2");
 }
 
-TEST_F(ClassQuota, CountsAClaimThatAPodJoinsAndFollowsAGroupToAnotherQueue) {
+TEST_F(ClassQuota, CountsAClaimThatAPodJoinsAndStaysWhenARunningGroupNamesAnotherQueue) {
   given(cluster, claim_yaml("c", exactly("r", "gpu", "count: 3")) +
                      gang_yaml("g", 1, "", "minMember: 1", claiming({"c"})));
   given(cluster, pod_yaml("joiner", "", in_queue("x"), claiming({"c"})));
   EXPECT_EQ(cluster.result("joiner").reason, "queue x: deviceclass/gpu needs 3, has 2 left of capability 2");
   cluster.apply(group_yaml("g", "minMember: 1, queue: z"));
-  EXPECT_EQ(ask("p", exactly("r", "gpu")), "queue dept: deviceclass/gpu needs 1, has 0 left of capability 3");
+  EXPECT_EQ(ask("p", exactly("r", "gpu")), "r=a/d3");
 }
 
 TEST_F(Claims, SimulateMakesClaimsForAWorkloadsPodsAndNamesTheLineOfAFault) {

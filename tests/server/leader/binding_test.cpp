@@ -68,7 +68,7 @@ class Bindings : public Leading {
 
 TEST_F(Bindings, ARefusalFreesTheRoomAtOnce) {
   env.answer(binding_of("p"), {.status = 403});
-  EXPECT_EQ(state_of("p"), PodState::Pending);
+  EXPECT_EQ(state_of("p"), PodState::Gated);
 }
 
 TEST_F(Bindings, ABusyServerIsAskedAgainWhenItSays) {
@@ -90,7 +90,7 @@ TEST_F(Bindings, ARefusalAfterNoAnswerCountsOnlyOnceTheFirstAttemptCannotLand) {
     env.answer(binding_of("p"), {.status = 403});
     env.answer(read_of("p"), pod_p_on(""));
   }
-  EXPECT_EQ(state_of("p"), PodState::Pending);
+  EXPECT_EQ(state_of("p"), PodState::Gated);
   EXPECT_GE(waited.count(), 30'000);
   EXPECT_LE(waited.count(), 40'000);  // The longest pause between attempts is 10 s.
 }
@@ -151,21 +151,21 @@ TEST_F(Prebinding, TheTimeOutFreesTheRoom) {
   env.advance(20s - 1ms);
   EXPECT_EQ(state_of("p"), PodState::Binding);
   env.advance(1ms);
-  EXPECT_EQ(state_of("p"), PodState::Pending);
+  EXPECT_EQ(state_of("p"), PodState::Gated);
 }
 
 TEST_F(Prebinding, AFailedBindKeepsItsRoomWhileAWriteIsInFlight) {
   env.advance(21s);
   EXPECT_EQ(state_of("p"), PodState::Binding);
   env.answer(update, {.status = 403});
-  EXPECT_EQ(state_of("p"), PodState::Pending);
+  EXPECT_EQ(state_of("p"), PodState::Gated);
 }
 
 TEST_F(Prebinding, ARefusedBindingIsRolledBack) {
   accept_update();
   provision();
   env.answer(binding_of("p"), {.status = 403});
-  EXPECT_EQ(state_of("p"), PodState::Pending);
+  EXPECT_EQ(state_of("p"), PodState::Gated);
 }
 
 /// The node has two shared cards, and its lock expires after five minutes.

@@ -9,7 +9,8 @@ namespace scoria::host {
 SchedulingStatus Enqueuer::admit(Job& job) {
   if (!framework_.placer.admit(job).ok()) {
     const EvictionScope scope = preemptor_.scope_for_admission(job);
-    const bool deserves = within_share(job, job.unmet);
+    // A job that is backing off reserves nothing, so whoever it displaced would return at once.
+    const bool deserves = !job.backing_off && within_share(job, job.unmet);
     if (!fits(job, scope) && !(deserves && fits_without_borrowers(job, scope))) {
       const QuotaStatus status = framework_.placer.admit(job, true);
       return SchedulingStatus(
