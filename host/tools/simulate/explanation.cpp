@@ -38,24 +38,34 @@ std::string explain_group(const GroupOutcome& group) {
 }
 
 /// Tabulates the limits and usage of the queue and those above it, in the resources of `request`.
+struct QueueColumns {
+  Resources asked;
+  Resources guarantee;
+  Resources share;
+};
+
+/// Where slices make cards differ from requests, the cards get a row, and guarantee and share stand there.
+QueueColumns queue_columns(const Cluster& cluster, const Queue& queue, Amounts request) {
+  QueueColumns columns{cluster.shown(request), queue.object.guarantee, cluster.shown_share(queue.share)};
+  auto& [asked, guarantee, share] = columns;
+  for (const auto [count, cards] : cluster.card_resources) {
+    const bool whole = request[cards] == request[count] * SCORIA_WHOLE_CARD &&
+                       queue.allocated[cards] == queue.allocated[count] * SCORIA_WHOLE_CARD;
+    if (whole || !request.find(cards) || (!guarantee.find(count) && !queue.share.find(cards))) continue;
+    asked.set(cards, request[cards]);
+    if (guarantee.find(count)) guarantee.set(cards, guarantee[count] * SCORIA_WHOLE_CARD);
+    if (queue.share.find(cards)) share.set(cards, queue.share[cards]);
+    guarantee.erase(count);
+    share.erase(count);
+  }
+  return columns;
+}
+
 std::string explain_queues(const Cluster& cluster, const Queue& queue, Amounts request) {
   Table table({"QUEUE", "RESOURCE", "ASKED", "ALLOCATED", "INQUEUE", "GUARANTEE", "DESERVED", "LIMIT"});
   for (const Queue* level = &queue; level != nullptr && level->in_tree; level = level->parent) {
     std::string_view name = level->name;
-    // Where slices make cards differ from requests, the cards get a row, and guarantee and share stand there.
-    Resources rows = cluster.shown(request);
-    Resources guarantee = level->object.guarantee;
-    Resources share = cluster.shown_share(level->share);
-    for (const auto [count, cards] : cluster.card_resources) {
-      const bool whole = request[cards] == request[count] * SCORIA_WHOLE_CARD &&
-                         level->allocated[cards] == level->allocated[count] * SCORIA_WHOLE_CARD;
-      if (whole || !request.find(cards) || (!guarantee.find(count) && !level->share.find(cards))) continue;
-      rows.set(cards, request[cards]);
-      if (guarantee.find(count)) guarantee.set(cards, guarantee[count] * SCORIA_WHOLE_CARD);
-      if (level->share.find(cards)) share.set(cards, level->share[cards]);
-      guarantee.erase(count);
-      share.erase(count);
-    }
+    const auto [rows, guarantee, share] = queue_columns(cluster, *level, request);
     for (const Amount asked : rows) {
       const Resource resource = asked.resource;
       const auto spell = [&](std::optional<Quantity> quantity) {

@@ -112,6 +112,16 @@ bool names(const Items& items, const Pod& pod) {
   return std::ranges::any_of(items, [&](const auto& item) { return item.pod.uid == pod.object.meta.uid; });
 }
 
+/// Whether one of these pods is leaving, and with unknown cards would keep a held pod off its node's cards.
+bool closes_held_cards(const Cluster& cluster, const Counts& counts) {
+  const auto awaits_cards = [](const Pod* pod) { return !is_real(*pod) && !pod->allocation.cards.empty(); };
+  return std::ranges::any_of(cluster.pods, [&](const auto& entry) {
+    const Pod& pod = entry.second;
+    return pod.state() == PodState::Terminating && counts(pod) && !pod.allocation.closed_chips.empty() &&
+           std::ranges::any_of(pod.allocation.node->pods, awaits_cards);
+  });
+}
+
 /// Bind by bind, since one decision can settle several claims.
 Lines guarantees_lent(const Cluster& cluster, const Decision& decision, const Bind& bind) {
   // A pod that tolerates its way onto an unusable node adds to the total, so it takes from no guarantee.
@@ -200,11 +210,12 @@ Lines needless_victims(const Cluster& cluster, const Decision& decision) {
     if (eviction.reason.starts_with("rolled back")) continue;
     const Pod& victim = cluster.pods.at(eviction.pod.uid);
     const bool went_whole = victim.job->count(PodState::Bound) == 0;
-    const Accounts spared = with_guarantees(cluster, [&](const Pod& pod) {
+    const Counts stays = [&](const Pod& pod) {
       return remains(pod) || &pod == &victim ||
              (went_whole && pod.job == victim.job && names(decision.evictions, pod));
-    });
-    if (worsened(planned, spared).empty()) lines.push_back(eviction.pod.name);
+    };
+    if (!closes_held_cards(cluster, stays) && worsened(planned, with_guarantees(cluster, stays)).empty())
+      lines.push_back(eviction.pod.name);
   }
   return lines;
 }

@@ -27,6 +27,7 @@ std::string allocated(TestCluster& cluster, std::string_view queue, std::string_
 
 std::vector<std::string> warning_reasons(const TestCluster& cluster) {
   std::vector<std::string> reasons;
+  reasons.reserve(cluster.warnings.size());
   for (const WarningEvent& warning : cluster.warnings)
     reasons.push_back(warning.object.name + " " + warning.reason);
   return reasons;

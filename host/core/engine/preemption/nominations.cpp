@@ -135,6 +135,9 @@ void Nominations::commit_bound(const std::vector<Pod*>& pods, Transaction& trans
 
 bool Nominations::intact(const Nomination& nomination) const {
   const EngineContext& context = framework_.context;
+  // Held pods do not tie their job to a queue, so it may have moved to one that has no limits to ask.
+  const Job& job = *nomination.front()->job;
+  if (!job.queue->in_tree || !job.queue->children.empty() || job.barred) return false;
   return context.gangs.may_run(nomination) && std::ranges::all_of(nomination, [&](const Pod* pod) {
            return pod->nominated && pod->held_until > context.now() && pod->allocation.node->present;
          });
