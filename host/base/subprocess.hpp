@@ -10,9 +10,9 @@
 namespace scoria::host {
 
 struct Subprocess {
-  std::string program;  // looked up on PATH unless it has a slash
+  std::string program;  // A program without a slash is looked up on PATH.
   std::vector<std::string> args;
-  std::map<std::string, std::string> env;  // on top of this process's
+  std::map<std::string, std::string> env;  // These variables are added to this process's.
   std::chrono::milliseconds timeout{};
 };
 

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -12,6 +14,18 @@ namespace scoria::host {
 template <typename Items>
 std::string listed(const Items& items, std::string_view separator = ", ") {
   return fmt::format("{}", fmt::join(items, separator));
+}
+
+/// Whether the text has only ASCII letters, digits and these marks.
+inline bool is_alnum_or(std::string_view text, std::string_view marks) {
+  return std::ranges::all_of(text, [marks](char c) {
+    return std::isalnum(c & 0xFF) != 0 || marks.find(c) != std::string_view::npos;
+  });
+}
+
+inline bool is_object_name(std::string_view name) {
+  constexpr std::string_view characters = "abcdefghijklmnopqrstuvwxyz0123456789-.";
+  return !name.empty() && name.front() != '.' && name.find_first_not_of(characters) == std::string_view::npos;
 }
 
 /// Returns at most `limit` bytes from the start of the text, and never ends within a UTF-8 character.

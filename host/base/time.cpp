@@ -1,6 +1,6 @@
 #include "base/time.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include <algorithm>
 #include <chrono>
@@ -66,14 +66,8 @@ std::optional<Millis> parse_time(std::string_view spelling) {
 }
 
 std::string format_time(Millis time) {
-  namespace chrono = std::chrono;
-  const chrono::sys_time<chrono::milliseconds> moment{chrono::milliseconds(time)};
-  const auto midnight = chrono::floor<chrono::days>(moment);
-  const chrono::year_month_day date(midnight);
-  const chrono::hh_mm_ss clock(moment - midnight);
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                     clock.hours().count(), clock.minutes().count(), clock.seconds().count());
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(std::chrono::milliseconds(time));
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(seconds.count()));
 }
 
 }  // namespace scoria::host

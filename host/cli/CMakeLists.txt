@@ -10,7 +10,7 @@ scoria_host_library(cli
           scoria_scaffold
           scoria_simulate
           scoria_verify
-          Boost::program_options nlohmann_json::nlohmann_json spdlog::spdlog)
+          Boost::program_options spdlog::spdlog)
 
 add_executable(scoria main.cpp)
 target_link_libraries(scoria PRIVATE scoria_cli)

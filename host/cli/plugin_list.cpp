@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/json/writer.hpp"
 #include "base/text.hpp"
@@ -9,46 +8,42 @@
 namespace scoria::host {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 std::string_view kind_of(const InstalledPlugin& plugin) {
   if (!plugin.status.ok()) return "unusable";
   return plugin.is_device() ? "device" : "plugin";
 }
 
-Json describe(const InstalledPlugin& plugin) {
-  const PluginDescription& description = plugin.description;
-  Json arguments = Json::array();
-  for (const ArgumentSpec& argument : description.arguments) {
-    arguments.push_back({{"name", argument.name},
-                         {"type", argument.type_name()},
-                         {"default", Json::parse(argument.default_json)},
-                         {"summary", argument.summary},
-                         {"importedFrom", argument.imported_from}});
-  }
-  return {{"name", plugin.name},
-          {"kind", kind_of(plugin)},
-          {"configured", plugin.configured},
-          {"id", description.id},
-          {"version", description.version},
-          {"summary", description.summary},
-          {"path", plugin.file.string()},
-          {"hooks", plugin.hooks},
-          {"implements", description.implements},
-          {"arguments", std::move(arguments)},
-          {"error", plugin.status.message}};
+std::string argument_json(const ArgumentSpec& argument) {
+  return JsonObject()
+      .text("name", argument.name)
+      .text("type", argument.type_name())
+      .raw("default", to_json(argument.default_value.root()))
+      .text("summary", argument.summary)
+      .text("importedFrom", argument.imported_from)
+      .json();
 }
 
-std::string as_json(const std::vector<InstalledPlugin>& installed) {
-  Json plugins = Json::array();
-  for (const InstalledPlugin& plugin : installed) plugins.push_back(describe(plugin));
-  return Json{{"plugins", std::move(plugins)}}.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+std::string plugin_json(const InstalledPlugin& plugin) {
+  const PluginDescription& description = plugin.description;
+  return JsonObject()
+      .text("name", plugin.name)
+      .text("kind", kind_of(plugin))
+      .flag("configured", plugin.configured)
+      .text("id", description.id)
+      .text("version", description.version)
+      .text("summary", description.summary)
+      .text("path", plugin.file.string())
+      .raw("hooks", json_array(plugin.hooks, json_string))
+      .raw("implements", json_array(description.implements, json_string))
+      .raw("arguments", json_array(description.arguments, argument_json))
+      .text("error", plugin.status.message)
+      .json();
 }
 
 /// A default can be a whole table of chip models, which only the JSON form gives in full.
 std::string short_default(const ArgumentSpec& argument) {
   constexpr size_t longest = 60;
-  const std::string compact = Json::parse(argument.default_json).dump(-1, ' ', true);
+  const std::string compact = to_json(argument.default_value.root());
   return abridged(compact, longest) + (compact.size() > longest ? " (see -o json)" : "");
 }
 
@@ -91,7 +86,8 @@ void plugin_list(CommandLine& line) {
   if (!line.parse()) return;
 
   const std::vector<InstalledPlugin> installed = list_installed(load_config(config_file));
-  print(output == "json" ? as_json(installed) : as_table(installed));
+  print(output == "json" ? indented(JsonObject().raw("plugins", json_array(installed, plugin_json)).json())
+                         : as_table(installed));
 }
 
 }  // namespace scoria::host

@@ -27,15 +27,20 @@ std::string command_for(const verify::Options& options, const Result& result) {
 }
 
 std::string results_as_json(const verify::Options& options, const std::vector<Result>& results) {
-  std::string json = concat("{\n  \"file\": ", json_string(options.file.string()),
-                            ",\n  \"seed\": ", options.seed, ",\n  \"checks\": [");
-  for (const Result& result : results) {
-    json += concat(&result == results.data() ? "" : ",", "\n    {\"name\": ", json_string(result.check),
-                   R"(, "result": ")", verdict_name(result.verdict), R"(", "detail": )",
-                   json_string(result.detail), R"(, "repeat": )",
-                   json_string(result.verdict == Verdict::Failed ? command_for(options, result) : ""), "}");
-  }
-  return json + "\n  ]\n}\n";
+  const auto check = [&](const Result& result) {
+    const std::string repeat = result.verdict == Verdict::Failed ? command_for(options, result) : "";
+    return JsonObject()
+        .text("name", result.check)
+        .text("result", verdict_name(result.verdict))
+        .text("detail", result.detail)
+        .text("repeat", repeat)
+        .json();
+  };
+  return indented(JsonObject()
+                      .text("file", options.file.string())
+                      .raw("seed", concat(options.seed))
+                      .raw("checks", json_array(results, check))
+                      .json());
 }
 
 std::string results_as_table(const verify::Options& options, const std::vector<Result>& results) {

@@ -1,4 +1,5 @@
 #include "base/input_error.hpp"
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/endpoint_flags.hpp"
 #include "cli/flags/volcano_flags.hpp"
@@ -51,9 +52,7 @@ struct ElectionFlags {
   }
 
   static void check_name(std::string_view flag, const std::string& name) {
-    constexpr std::string_view characters = "abcdefghijklmnopqrstuvwxyz0123456789-.";
-    if (!name.empty() && name.front() != '.' && name.find_first_not_of(characters) == std::string::npos)
-      return;
+    if (is_object_name(name)) return;
     throw InputError(concat("--leader-elect-", flag, ": \"", name, "\" is not the name of an object"));
   }
 

@@ -6,7 +6,6 @@
 #include <random>
 
 #include "base/json/reader.hpp"
-#include "base/json/writer.hpp"
 #include "server/api/api.hpp"
 
 namespace scoria::host {

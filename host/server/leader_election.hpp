@@ -68,7 +68,7 @@ class LeaderElection {
   Duration attempted_at_{};
   Duration written_at_{};
   Duration leads_until_{};
-  Duration others_until_{};  ///< When the holder that was last seen loses the Lease.
+  Duration others_until_{};  ///< The holder that was last seen loses the Lease then.
 
   Env::Id request_ = 0;
   Timer timer_{env_};

@@ -30,7 +30,7 @@ class LeaderSession {
   /// Goes on with what `old` left unfinished. This session's engine must have inherited its decisions.
   void take_over(LeaderSession& old);
 
-  /// Before an exit: drops what the next scheduler can do as well.
+  /// Drops what the next scheduler can do as well. Call it before an exit.
   void wind_down() { pipeline_.wind_down(); }
   /// Replaces work() after wind_down(). True once nothing is left.
   bool finish();

@@ -11,7 +11,7 @@
 namespace scoria::host {
 
 struct ConfigSource {
-  /// Called at the start and for each reload. Throws InputError.
+  /// This is called at the start and for each reload. It throws InputError.
   std::function<Config()> load;
   /// A change to one of these, or to one of the running Config::files, brings a reload.
   std::vector<std::filesystem::path> files;
@@ -19,7 +19,7 @@ struct ConfigSource {
 
 struct ElectionSettings {
   std::string lease_name = "scoria";
-  std::string lease_namespace;  ///< Empty for the pod's, or the kubeconfig's.
+  std::string lease_namespace;  ///< An empty name stands for the pod's, or the kubeconfig's.
   /// How long the others wait after the last renewal that they saw.
   std::chrono::milliseconds lease_duration = std::chrono::seconds(15);
   /// How long the leader goes on writing after its last renewal.
@@ -29,7 +29,7 @@ struct ElectionSettings {
 
 struct RunOptions {
   ConfigSource config;
-  /// Called once the configuration has been found good. Throws kube::ConfigError.
+  /// This is called once the configuration has been found good. It throws kube::ConfigError.
   std::function<kube::Settings()> connection;
   ListenAddress listen;
   std::optional<ListenAddress> health;  ///< A second address, for probes alone.

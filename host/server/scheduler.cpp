@@ -98,7 +98,7 @@ class Scheduler {
   bool deposed() const { return session_ && elected_term() != term_number_; }
 
   void listen(Moment until) {
-    endpoints_.attend(ready_, [this](ClusterSnapshot::Depth depth) {
+    endpoints_.attend(env_.now(), ready_, [this](ClusterSnapshot::Depth depth) {
       return metrics_.read(instance_->cluster, plugin_counts(), depth);
     });
     if (deposed()) return;  // Polling would send what was started before.
@@ -227,7 +227,7 @@ class Scheduler {
   const ProcessSignals signals_{client_};
   std::optional<LeaderElection> election_;
   Informers informers_{client_, metrics_, listener()};
-  std::unique_ptr<LeaderSession> session_;  ///< Null until this instance leads and has listed everything.
+  std::unique_ptr<LeaderSession> session_;  ///< It starts once this instance leads and has listed all.
   Endpoints endpoints_;
 
   std::unique_ptr<EngineInstance> next_instance_;  ///< Waits for the writes in flight to end.

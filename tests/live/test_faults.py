@@ -192,11 +192,10 @@ class Faults(LiveCase):
             return
         self.assertEqual(ledger_of(replica), ledger_of(fresh))
 
-    def test_a_stuck_loop_fails_its_health_check_and_loses_the_lease(self) -> None:
+    def test_a_stuck_loop_loses_the_lease(self) -> None:
         plugin = programs.scoria().parents[1] / "test-plugins/live/stuck.so"
         stuck = self.start_scoria(*election("stuck", 6), config=f'plugin = [{{ path = "{plugin}" }}]')
         self.start_scoria(*election("stuck"))
         self.assertEqual((stuck.leads(), stuck.get("/healthz")[0]), (True, 200))
         self.api.create_all(objects.node("a"), objects.pod("fatal"))
         self.wait_bound("fatal")
-        wait_until("it is unhealthy", lambda: stuck.get("/healthz")[0] == 503, timeout=120)

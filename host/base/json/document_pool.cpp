@@ -141,7 +141,7 @@ void DocumentPool::fill(Value container, size_t part, scoria_value& target, Curs
   }
 }
 
-/// Null if there is no room for it. A key that has a place keeps it, so plan() and fill() agree.
+/// Returns null if there is no room. A key that has a place keeps it, so plan() and fill() agree.
 const char* DocumentPool::common_key(std::string_view key) {
   if (key.empty()) return "";
   std::string_view& known = keys_[mix(0, key) % slots];

@@ -1,15 +1,18 @@
 #include "base/json/writer.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <nlohmann/json.hpp>
 
 namespace scoria::host {
 namespace {
 
 struct Character {
   char32_t code = 0;
-  size_t size = 0;  ///< 0 if the bytes are not UTF-8.
+  size_t size = 0;  ///< The size is 0 if the bytes are not UTF-8.
 };
 
 Character first_character(std::string_view words) {
@@ -34,18 +37,10 @@ bool is_control(char32_t code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
-void append_control(std::string& out, char32_t code) {
-  constexpr std::string_view controls = "\n\r\t";
-  constexpr std::string_view letters = "nrt";
-  constexpr std::string_view hex_digits = "0123456789abcdef";
-  out += '\\';
-  if (const size_t known = code < ' ' ? controls.find(static_cast<char>(code)) : std::string_view::npos;
-      known != std::string_view::npos) {
-    out += letters[known];
-    return;
-  }
-  out += 'u';
-  for (int shift = 12; shift >= 0; shift -= 4) out += hex_digits[code >> shift & 0xF];
+std::string escape_of(char32_t control) {
+  if (control == '\n') return "\\n";
+  if (control == '\r') return "\\r";
+  return control == '\t' ? "\\t" : fmt::format("\\u{:04x}", uint32_t{control});
 }
 
 void append_escaped(std::string& out, std::string_view words, bool in_quotes) {
@@ -60,7 +55,7 @@ void append_escaped(std::string& out, std::string_view words, bool in_quotes) {
     if (size == 0) {
       out += "\uFFFD";
     } else if (is_control(code)) {
-      append_control(out, code);
+      out += escape_of(code);
     } else {
       if (size == 1 && in_quotes) out += '\\';
       out += words.substr(0, size);
@@ -114,6 +109,10 @@ std::string to_json(Value value) {
   std::string json;
   append_json(json, value);
   return json;
+}
+
+std::string indented(std::string_view json) {
+  return nlohmann::ordered_json::parse(json).dump(2, ' ', true) + "\n";
 }
 
 JsonObject& JsonObject::text(std::string_view key, std::string_view value) {

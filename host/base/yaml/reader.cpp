@@ -148,7 +148,7 @@ class Reader {
   };
   struct Anchor {
     size_t first = 0;
-    size_t end = 0;  ///< 0 while it is open.
+    size_t end = 0;  ///< The end is 0 while the anchor is open.
   };
   struct OpenAnchor {
     std::string name;
@@ -281,7 +281,7 @@ class Reader {
   DocumentBuilder builder_;
   DocumentPool pool_;
   std::string buffer_;
-  std::vector<Expect> expected_ = {Expect::Item};  ///< In the document, and in each open container.
+  std::vector<Expect> expected_ = {Expect::Item};  ///< The document and each open container have one.
   bool has_merges_ = false;
 
   std::deque<Token> tokens_;  ///< Tokens stay in place, since playing one may record another.

@@ -37,7 +37,7 @@ class Engine {
   /// For a standby, in place of step(): brings sums up to date and forgets ended jobs, but decides nothing.
   void settle();
 
-  /// For a new engine. `apply_objects` gives it the objects whose documents the old cluster holds.
+  /// Fills a new engine. `apply_objects` gives it the objects whose documents the old cluster holds.
   void take_over(const Engine& old, TransferScope scope, const std::function<void()>& apply_objects);
 
   /// When to apply a Clock, if nothing else happens first.

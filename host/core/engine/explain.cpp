@@ -67,13 +67,12 @@ Diagnosis explain(const Cluster& cluster, NodeEvaluator& evaluator, const Shape&
   std::vector<std::vector<int64_t>> scores(cluster.nodes.slots());
   Evaluation evaluation;
   evaluation.start(cluster.nodes.slots(), domain);
-  evaluator.score_listener = [&](const ShapedHook& hook, std::span<const int32_t> given) {
+  evaluation.on_scores = [&](const ShapedHook& hook, std::span<const int32_t> given) {
     diagnosis.scorers.push_back(hook.name());
     for (size_t i = 0; i < given.size(); ++i) scores[evaluation.nodes[i]].push_back(hook.weight() * given[i]);
   };
   evaluator.evaluate_local(shape, evaluation);
   evaluator.evaluate_volatile(shape, evaluation);
-  evaluator.score_listener = nullptr;
 
   ReasonCounts refusals;
   for (const Evaluation::Refused refused : evaluation.refused) refusals.add(refused.reason, 1);

@@ -15,7 +15,7 @@ void end_steps(const Hooks& hooks, Bind& bind);
 /// Its key in Cluster::observed.
 std::string key_of(const ObjectWrite& write);
 
-/// Such as "PersistentVolumeClaim ml/data".
+/// Returns a title such as "PersistentVolumeClaim ml/data".
 std::string title_of(const ObjectWrite& write);
 
 /// The last observed object with the patch applied, or why such a write would lead nowhere.

@@ -125,7 +125,7 @@ enum class Need : uint8_t {
 class GangHook : public Hook {
  public:
   virtual Status viable(const Job& job) = 0;
-  /// False after a fault.
+  /// A fault counts as false.
   virtual bool whole(const Job& job) = 0;
   /// ForRole after a fault.
   virtual Need need(const Pod& pod, bool started) = 0;
@@ -139,7 +139,7 @@ class SubgroupHook : public Hook {
 
 /// Nodes that pods are kept within. Wherever a pointer to one is null, it stands for the whole cluster.
 struct Domain {
-  std::vector<NodeIndex> nodes;  ///< Ascending, and all present.
+  std::vector<NodeIndex> nodes;  ///< The nodes are in ascending order, and all present.
   std::string name;
   int32_t tier = 0;
 };
@@ -156,7 +156,7 @@ struct DomainQuery {
 
 struct DomainOffer {
   Status status;
-  std::vector<Domain> domains;  ///< None is empty.
+  std::vector<Domain> domains;  ///< Each domain has a node.
   std::string limit;
   std::string remark;
 };
@@ -185,7 +185,7 @@ class ShareHook : public Hook {
   /// Sets Queue::share, and returns the queues whose share changed.
   virtual std::vector<Queue*> divide(bool only_demand_changed) = 0;
   virtual Status claim(const Job& job, Amounts amounts) = 0;
-  /// False after a fault.
+  /// A fault counts as false.
   virtual bool gives_back(const Job& job, Amounts amounts, const Job& claimant) = 0;
 };
 
@@ -258,7 +258,7 @@ class BindHook : public Hook {
 struct Hooks {
   std::vector<std::unique_ptr<PredicateHook>> predicates;
   std::vector<std::unique_ptr<ScoreHook>> scores;
-  std::vector<std::unique_ptr<ChipHook>> chips;  ///< Parallel to Cluster::chips.
+  std::vector<std::unique_ptr<ChipHook>> chips;  ///< The order is that of Cluster::chips.
   std::vector<std::unique_ptr<OrderHook>> orders;
   std::vector<std::unique_ptr<GangHook>> gangs;
   std::unique_ptr<SubgroupHook> subgroups;  ///< The subgroup and domain hooks may be null.
@@ -272,14 +272,14 @@ struct Hooks {
   std::vector<std::unique_ptr<DepartureHook>> departures;
   std::vector<std::unique_ptr<BindHook>> binds;
 
-  std::vector<ApiKind> kinds;           ///< That any plugin asked for, once for each selection.
+  std::vector<ApiKind> kinds;           ///< A kind that plugins ask for is listed once for each selection.
   std::vector<std::string> implements;  ///< All their SCORIA_RULE_* and SCORIA_QUEUE_* names.
 
   // What plugins asked for through the host's services. The engine clears these.
   bool invalidate = false;
   std::set<std::string> invalidating_plugins;  ///< Their cards are to be discovered again on every node.
   std::set<std::string> stale_nodes;
-  std::set<std::string> pods_to_sign;  ///< By UID.
+  std::set<std::string> pods_to_sign;  ///< These are the pods' UIDs.
   struct Retry {
     Millis time;
     std::string plugin;

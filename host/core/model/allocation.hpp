@@ -1,4 +1,4 @@
-// From a pod's grants to what it holds and is charged.
+// Turns a pod's grants into what it holds and is charged.
 #pragma once
 
 #include "core/model/cluster.hpp"

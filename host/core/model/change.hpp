@@ -15,7 +15,7 @@ namespace scoria::host {
 
 struct Meta {
   Document document;
-  std::string_view namespace_name;  ///< Empty for a cluster-wide object.
+  std::string_view namespace_name;  ///< A cluster-wide object has no namespace.
   std::string_view name;
   std::string uid;
   Millis created = 0;
@@ -23,7 +23,7 @@ struct Meta {
 
 struct NodeObject {
   Meta meta;
-  Resources allocatable;  ///< With the resources that are listed as zero.
+  Resources allocatable;  ///< Resources that are listed as zero are kept.
   bool ready = true;
   bool cordoned = false;
   RuleSet rules;  ///< Cordon, and taints that keep pods off.
@@ -72,15 +72,15 @@ struct PodObject {
   std::string_view scheduler_name;
   std::string_view node_name;
   PodPhase phase = PodPhase::Pending;
-  std::optional<Millis> deletion_time;  ///< When its grace period ends.
-  std::optional<Millis> scheduled;      ///< When PodScheduled became true.
+  std::optional<Millis> deletion_time;  ///< The pod's grace period ends then.
+  std::optional<Millis> scheduled;      ///< PodScheduled became true then.
   Millis grace_period = 30'000;
   bool gated = false;
   bool queue_gated = false;      ///< Its only gate is the one that its queue's quota opens.
   bool asks_queue_gate = false;  ///< It has the annotation for that gate.
   bool initialized = false;      ///< It has plain init containers, and all have succeeded.
 
-  Resources request;                         ///< With one of `pods`, and no zeros.
+  Resources request;                         ///< It has one of `pods`, and no zeros.
   std::vector<UnnumberedAmount> unnumbered;  ///< The rest of its request.
   std::vector<ContainerKind> containers;     ///< Init containers first.
   RuleSet rules;
@@ -93,11 +93,11 @@ struct PodObject {
   std::string group_name;
   GroupApi group_api = GroupApi::Volcano;
   bool group_is_implicit = true;   ///< It can do without the PodGroup object.
-  std::string_view queue_name;     ///< From its annotation. Empty for the default.
-  std::string_view charged_queue;  ///< As its Binding recorded it.
+  std::string_view queue_name;     ///< The pod's annotation names it, or leaves it empty.
+  std::string_view charged_queue;  ///< The pod's Binding recorded this queue.
   std::string_view role;
-  std::string_view owner_uid;     ///< Of its controller.
-  bool owner_sizes_gang = false;  ///< That is of a kind which arrives as an OwnerObject.
+  std::string_view owner_uid;     ///< The owner is the pod's controller.
+  bool owner_sizes_gang = false;  ///< The owner's kind arrives as an OwnerObject.
   bool owner_is_pod = false;
 
   std::string problem;  ///< Why a part of it could not be read. It then waits, or keeps its room.
@@ -105,7 +105,7 @@ struct PodObject {
 
 enum class GroupPhase { Pending, Inqueue, Running, Unknown, Completed };
 
-/// In the order of GroupPhase.
+/// The names are in the order of GroupPhase.
 constexpr auto group_phase_names =
     std::to_array<std::string_view>({"Pending", "Inqueue", "Running", "Unknown", "Completed"});
 
@@ -120,7 +120,7 @@ struct GroupObject {
   std::string_view priority_class;
   int32_t min_member = 0;
   std::vector<std::pair<std::string_view, int32_t>> role_minimums;
-  Resources min_resources;                   ///< Without count/*, requests.* and limits.*.
+  Resources min_resources;                   ///< It leaves out count/*, requests.* and limits.*.
   std::vector<UnnumberedAmount> unnumbered;  ///< The rest of its minResources.
   GroupPhase phase = GroupPhase::Pending;
   bool preemptable = true;
@@ -130,14 +130,14 @@ struct GroupObject {
 
 struct QueueObject {
   Meta meta;
-  std::string_view parent;  ///< Empty for the root.
+  std::string_view parent;  ///< The root has no parent.
   int32_t weight = 1;
   int32_t priority = 0;
   bool reclaimable = true;
   bool open = true;
   bool fifo = false;
   Resources capability;  ///< With zeros, except for cpu and memory, where zero means no limit.
-  Resources deserved;    ///< With zeros.
+  Resources deserved;    ///< Amounts of zero are kept.
   Resources guarantee;
   std::optional<std::vector<std::string_view>> namespaces;  ///< If set, only these may use it.
   RuleSet rules;                                            ///< Node groups.
@@ -225,7 +225,7 @@ struct ApiKind {
   std::string api_version;
   std::string kind;
   std::string plural;
-  Selection selection;  ///< Of the objects that are wanted.
+  Selection selection;  ///< Only the objects that it selects are wanted.
 
   bool operator==(const ApiKind&) const = default;
 };

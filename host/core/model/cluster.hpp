@@ -33,12 +33,12 @@ class Cluster {
   ResourceTable resources;
   ReasonTable reasons;
   std::vector<Chip> chips;
-  std::vector<scoria_card_resource> card_resources;  ///< By chip.
+  std::vector<scoria_card_resource> card_resources;  ///< Each chip has one.
   NodeTable nodes{view};
   QueueTree queues;
   NameMap<Namespace> namespaces;  ///< Those that have jobs.
-  NameMap<Job> jobs;              ///< By Job::key.
-  NameMap<Pod> pods;              ///< By UID.
+  NameMap<Job> jobs;              ///< The key is Job::key.
+  NameMap<Pod> pods;              ///< The key is the pod's UID.
   NameMap<int> pods_owned;        ///< How many pods each pod owns, by its UID.
   Tally total;
   NameMap<Document> observed;  ///< The objects that plugins asked for, by ObservedObject::key_of.

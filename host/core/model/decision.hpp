@@ -29,7 +29,7 @@ struct Bind {
   ObjectName pod;
   std::string node;
   std::string queue;                ///< The one that it is charged to, which the Binding records.
-  StringPairs annotations;          ///< For the Binding.
+  StringPairs annotations;          ///< The Binding carries these.
   StringPairs labels;               ///< A Binding cannot carry these.
   std::vector<ChipIndex> chips;     ///< Whose cards it was granted. Each has a bind protocol.
   bool needs_quiet_node = false;    ///< Bind it only when no other device pod is starting on the node.
@@ -77,7 +77,7 @@ struct StatusChanges {
 struct NodeScores {
   std::string node;
   int64_t total = 0;
-  std::vector<int64_t> by_plugin;  ///< Weighted, in the order of Diagnosis::scorers.
+  std::vector<int64_t> by_plugin;  ///< Each of Diagnosis::scorers has one weighted score.
 };
 
 /// What the node search sees for one pod at one moment, for `scoria explain`.

@@ -12,6 +12,27 @@ bool room_for(int32_t wanted, int32_t used, int32_t capacity) {
   return wanted == 0 || wanted <= int64_t{capacity} - used;
 }
 
+bool has_room(const scoria_card& card, const scoria_tenant& tenant) {
+  return card.healthy != 0 && room_for(tenant.slots, card.used_slots, card.slots) &&
+         room_for(tenant.memory, card.used_memory, card.memory) &&
+         room_for(tenant.cores, card.used_cores, card.cores) &&
+         (tenant.partitions & card.used_partitions) == 0;
+}
+
+/// Usage is derived from the tenants each time, so it cannot drift from them.
+scoria_card shared_by(const scoria_card& card, std::span<const scoria_tenant> tenants) {
+  scoria_card state = {card.slots, card.memory, card.cores, card.healthy};
+  state.tenants = tenants.data();
+  state.tenant_count = static_cast<uint32_t>(tenants.size());
+  for (const scoria_tenant& tenant : tenants) {
+    state.used_slots = capped_sum(state.used_slots, tenant.slots);
+    state.used_memory = capped_sum(state.used_memory, tenant.memory);
+    state.used_cores = capped_sum(state.used_cores, tenant.cores);
+    state.used_partitions |= tenant.partitions;
+  }
+  return state;
+}
+
 }  // namespace
 
 Inventory::Inventory(ChipIndex chip, Discovery found, const scoria_node& node, Resource count)
@@ -37,35 +58,22 @@ Inventory::Inventory(ChipIndex chip, Discovery found, const scoria_node& node, R
 }
 
 bool Inventory::takes(uint32_t card, const scoria_tenant& tenant) const {
-  const scoria_card& state = cards_[card];
-  return state.healthy != 0 && !closed() && room_for(tenant.slots, state.used_slots, state.slots) &&
-         room_for(tenant.memory, state.used_memory, state.memory) &&
-         room_for(tenant.cores, state.used_cores, state.cores) &&
-         (tenant.partitions & state.used_partitions) == 0;
+  return !closed() && has_room(cards_[card], tenant);
+}
+
+bool Inventory::takes_beside(uint32_t card, const scoria_tenant& tenant,
+                             std::span<const scoria_tenant> others) const {
+  return !closed() && has_room(shared_by(cards_[card], others), tenant);
 }
 
 void Inventory::add_tenant(uint32_t card, const scoria_tenant& tenant) {
   tenants_[card].push_back(tenant);
-  recount(card);
+  cards_[card] = shared_by(cards_[card], tenants_[card]);
 }
 
 void Inventory::remove_tenant(uint32_t card, const scoria_pod& pod) {
   std::erase_if(tenants_[card], [&pod](const scoria_tenant& tenant) { return tenant.pod == &pod; });
-  recount(card);
-}
-
-// Usage is derived from the tenants each time, so it cannot drift from them.
-void Inventory::recount(uint32_t card) {
-  scoria_card& state = cards_[card];
-  state = {state.slots, state.memory, state.cores, state.healthy};
-  state.tenants = tenants_[card].data();
-  state.tenant_count = static_cast<uint32_t>(tenants_[card].size());
-  for (const scoria_tenant& tenant : tenants_[card]) {
-    state.used_slots = capped_sum(state.used_slots, tenant.slots);
-    state.used_memory = capped_sum(state.used_memory, tenant.memory);
-    state.used_cores = capped_sum(state.used_cores, tenant.cores);
-    state.used_partitions |= tenant.partitions;
-  }
+  cards_[card] = shared_by(cards_[card], tenants_[card]);
 }
 
 }  // namespace scoria::host

@@ -84,13 +84,13 @@ class Inventory {
 
   /// Whether the card is healthy and has room for one more tenant like this.
   bool takes(uint32_t card, const scoria_tenant& tenant) const;
+  /// Whether it would, if these were its only tenants.
+  bool takes_beside(uint32_t card, const scoria_tenant& tenant, std::span<const scoria_tenant> others) const;
 
   void add_tenant(uint32_t card, const scoria_tenant& tenant);
   void remove_tenant(uint32_t card, const scoria_pod& pod);
 
  private:
-  void recount(uint32_t card);
-
   scoria_inventory view_{};
   int unknown_tenants_ = 0;
   ChipIndex chip_;

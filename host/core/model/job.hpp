@@ -132,19 +132,19 @@ struct Job : DurableJobState {
 
   scoria_job view{};
   const std::string key;
-  const uint64_t id;  ///< Also its order of arrival.
+  const uint64_t id;  ///< Ids rise in the order of arrival.
   std::string namespace_name;
   std::string name;
   Namespace* space = nullptr;
   std::unique_ptr<GroupObject> group;
   ImplicitGroupSpec implicit_spec;
 
-  // Derived from the group, or else from `implicit_spec`.
+  // These members come from the group, or else from `implicit_spec`.
   Queue* queue = nullptr;
   QueueTie tie = QueueTie::None;
   bool barred = false;  ///< Its queue does not take jobs of its namespace, so it adds no demand there.
   int32_t priority = 0;
-  bool may_preempt = true;  ///< By its PodGroup's class. Its pods have their own say.
+  bool may_preempt = true;  ///< The PodGroup's class decides this. Pods have their own say.
   int32_t min_member = 1;
   Millis created = 0;
 
@@ -169,9 +169,9 @@ struct Job : DurableJobState {
   int32_t at_queue_gate = 0;
 
   Tally allocated;
-  Tally wanted;        ///< By its pending pods.
+  Tally wanted;        ///< The job's pending pods ask for this.
   Tally excused;       ///< Finished, gated and tentatively removed pods, for which nothing is reserved.
-  Resources unmet;     ///< minResources less the allocated and the excused.
+  Resources unmet;     ///< This is minResources less the allocated and the excused.
   Resources reserved;  ///< What is both unmet and approved while it is admitted, and otherwise nothing.
   Resources foreseen;  ///< The part of `unmet` that no pending pod asks for yet.
 

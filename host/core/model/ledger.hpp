@@ -22,7 +22,7 @@ class Ledger {
   Allocation withdraw(Pod& pod);
   void enter(Pod& pod, Allocation allocation);
 
-  /// From Binding to Bound, which changes no sum.
+  /// Takes the pod from Binding to Bound, which changes no sum.
   static void confirm(Pod& pod);
 
   /// Files the pod under its present state in its job's and queue's ordered sets.

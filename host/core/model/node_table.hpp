@@ -36,7 +36,7 @@ class NodeLog {
 
  private:
   std::vector<NodeIndex> entries_;
-  std::vector<Position> latest_;  ///< By node. Positions start at 1, so that 0 is "never".
+  std::vector<Position> latest_;  ///< Each node has one. Positions start at 1, so that 0 is "never".
   Position start_ = 1;
   Position read_to_ = 1;
 };
@@ -49,7 +49,7 @@ class NodeTable {
   const Node* find(std::string_view name) const { return find_in(by_name_, name); }
   Node& find_or_add(std::string_view name);
 
-  /// Null where no node is present.
+  /// Returns null where no node is present.
   Node* at(NodeIndex index) const { return present_[index]; }
   size_t slots() const { return present_.size(); }
   size_t present_count() const { return present_count_; }

@@ -46,7 +46,7 @@ struct CardHold {
 struct Allocation {
   PodState state = PodState::Ignored;
   Node* node = nullptr;
-  std::vector<Grant> grants;            ///< By container, as annotations list them.
+  std::vector<Grant> grants;            ///< Grants go by container, as annotations list them.
   std::vector<CardHold> cards;          ///< By card, as they count.
   Resources charge;                     ///< For a pending pod, the most that it is likely to be.
   std::vector<ChipIndex> closed_chips;  ///< It has cards of these, and nobody knows which.
@@ -94,7 +94,7 @@ struct Pod : DurablePodState {
   const uint64_t arrival;
   int32_t priority = 0;
   bool may_preempt = true;
-  Job* job = nullptr;  ///< Null for another scheduler's pod.
+  Job* job = nullptr;  ///< Another scheduler's pod has no job.
   uint32_t role = 0;
   uint32_t subgroup = no_subgroup;
   bool confines = false;               ///< It gives cause to keep its job within a domain.
@@ -103,8 +103,8 @@ struct Pod : DurablePodState {
   Allocation allocation;
   /// Its annotations when it was bound. Grants are read from these alone, so later edits change nothing.
   Document device_record;
-  Millis leaves_by = 0;          ///< While terminating: the end of its grace period.
-  Millis held_until = 0;         ///< While nominated.
+  Millis leaves_by = 0;          ///< A terminating pod's grace period ends then.
+  Millis held_until = 0;         ///< A nominated pod's hold ends then.
   bool past_queue_gate = false;  ///< `gate_pass_ends` lay ahead when the Ledger last entered the pod.
   RecordState record_state = RecordState::Unchecked;
   bool nominated = false;  ///< It is held because pods are being evicted for it.

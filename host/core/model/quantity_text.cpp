@@ -10,7 +10,7 @@ constexpr std::string_view large_prefixes = "kMGTPE";
 constexpr std::string_view binary_prefixes = "KMGTPE";
 constexpr std::string_view small_prefixes = "mun";
 
-/// digits x 10^decimal_exponent x 2^binary_exponent.
+/// Its value is digits x 10^decimal_exponent x 2^binary_exponent.
 struct Number {
   Wide digits = 0;
   int64_t decimal_exponent = 0;

@@ -64,7 +64,7 @@ struct Queue {
   // The SchedulingQueue and Reservations keep these members.
   std::set<Job*, TriedFirst> ready;
   size_t ready_below = 0;
-  const Job* stalled_head = nullptr;   ///< In a fifo queue: the job that the later ones wait behind.
+  const Job* stalled_head = nullptr;   ///< In a fifo queue, later jobs wait behind this one.
   const Job* set_aside_for = nullptr;  ///< Its one starving job that has room held.
   SortKeys keys;
   bool keys_stale = true;

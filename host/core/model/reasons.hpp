@@ -60,7 +60,7 @@ enum class PendingCause : uint8_t {
   Other,
 };
 
-/// In the order of PendingCause.
+/// The names are in the order of PendingCause.
 constexpr auto pending_cause_names = std::to_array<std::string_view>(
     {"nodes", "quota", "queue", "order", "gang", "eviction", "gated", "bind", "refused", "other"});
 

@@ -24,7 +24,7 @@ enum class Rule {
   NodeGroups,
 };
 
-/// In the order of Rule.
+/// The names are in the order of Rule.
 constexpr auto rule_names = std::to_array<std::string_view>({
     SCORIA_RULE_GANG,
     SCORIA_RULE_CORDON,

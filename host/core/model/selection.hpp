@@ -8,7 +8,7 @@
 namespace scoria::host {
 
 struct Selection {
-  std::string namespace_name;                 ///< Empty for all.
+  std::string namespace_name;                 ///< An empty name selects all namespaces.
   std::map<std::string, std::string> labels;  ///< An object must have every one.
   std::vector<std::string> fields;            ///< What a snapshot keeps, as paths with slashes.
 
@@ -24,7 +24,7 @@ struct Selection {
            });
   }
 
-  /// As the API server takes it.
+  /// Spells the labels as the API server takes them.
   std::string label_selector() const {
     std::string selector;
     for (const auto& [key, value] : labels) selector += concat(selector.empty() ? "" : ",", key, '=', value);

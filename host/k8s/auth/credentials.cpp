@@ -1,8 +1,8 @@
 #include "k8s/auth/credentials.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "base/json/reader.hpp"
 #include "base/subprocess.hpp"
 #include "base/time.hpp"
 #include "k8s/auth/pem.hpp"
@@ -11,7 +11,7 @@
 namespace scoria::kube {
 namespace {
 
-using nlohmann::json;
+using host::JsonObject;
 
 // A line break in a token would start another header.
 void check_token(std::string_view token, const std::string& place) {
@@ -35,26 +35,31 @@ Credentials read_materials(const Settings& settings) {
   return credentials;
 }
 
-json cluster_info(const Settings& settings) {
-  json cluster{{"server", settings.server}};
-  if (!settings.tls_server_name.empty()) cluster["tls-server-name"] = settings.tls_server_name;
-  if (settings.insecure) cluster["insecure-skip-tls-verify"] = true;
+JsonObject cluster_info(const Settings& settings) {
+  JsonObject cluster;
+  cluster.text("server", settings.server);
+  if (!settings.tls_server_name.empty()) cluster.text("tls-server-name", settings.tls_server_name);
+  if (settings.insecure) cluster.flag("insecure-skip-tls-verify", true);
   if (!settings.authorities.empty())
-    cluster["certificate-authority-data"] = encode_base64(settings.authorities);
-  if (!settings.proxy_url.empty()) cluster["proxy-url"] = settings.proxy_url;
-  if (!settings.exec->cluster_config.empty()) cluster["config"] = json::parse(settings.exec->cluster_config);
+    cluster.text("certificate-authority-data", encode_base64(settings.authorities));
+  if (!settings.proxy_url.empty()) cluster.text("proxy-url", settings.proxy_url);
+  if (!settings.exec->cluster_config.empty()) cluster.raw("config", settings.exec->cluster_config);
   return cluster;
 }
 
 std::string run_plugin(const Settings& settings, const std::string& place, const std::stop_token& stop) {
   const ExecPlugin& plugin = *settings.exec;
-  json info{{"apiVersion", plugin.api_version}, {"kind", "ExecCredential"}};
-  info["spec"]["interactive"] = false;
-  if (plugin.provide_cluster_info) info["spec"]["cluster"] = cluster_info(settings);
+  JsonObject spec;
+  spec.flag("interactive", false);
+  if (plugin.provide_cluster_info) spec.object("cluster", cluster_info(settings));
 
   host::Subprocess command{
       .program = plugin.command, .args = plugin.args, .env = plugin.env, .timeout = plugin.timeout};
-  command.env["KUBERNETES_EXEC_INFO"] = info.dump();
+  command.env["KUBERNETES_EXEC_INFO"] = JsonObject()
+                                            .text("apiVersion", plugin.api_version)
+                                            .text("kind", "ExecCredential")
+                                            .object("spec", spec)
+                                            .json();
   try {
     return host::output_of(command, stop);
   } catch (const std::system_error& error) {
@@ -65,28 +70,30 @@ std::string run_plugin(const Settings& settings, const std::string& place, const
   }
 }
 
-std::string text_at(const json& document, const char* pointer) {
-  const json::json_pointer path(pointer);
-  return document.contains(path) && document.at(path).is_string() ? document.at(path).get<std::string>() : "";
+std::string text_of(Value value) {
+  return std::string(value && value.kind() == SCORIA_STRING ? value.text() : "");
 }
 
 // No error quotes the plugin's output, which holds secrets.
 Credentials ask_plugin(const Settings& settings, const std::stop_token& stop) {
   const ExecPlugin& plugin = *settings.exec;
   const std::string place = plugin.place + ": exec plugin " + plugin.command;
-  const json output = json::parse(run_plugin(settings, place, stop), nullptr, false);
-  if (text_at(output, "/kind") != "ExecCredential" || text_at(output, "/apiVersion") != plugin.api_version) {
+  const host::Document document =
+      host::parse_json(run_plugin(settings, place, stop)).value_or(host::Document());
+  const Value output = document.root();
+  const Value status = output["status"];
+  if (text_of(output["kind"]) != "ExecCredential" || text_of(output["apiVersion"]) != plugin.api_version) {
     throw ConfigError(place, "did not print an ExecCredential of " + plugin.api_version + " as JSON");
   }
-  Credentials credentials{.token = text_at(output, "/status/token"),
-                          .certificate = text_at(output, "/status/clientCertificateData"),
-                          .key = text_at(output, "/status/clientKeyData"),
+  Credentials credentials{.token = text_of(status["token"]),
+                          .certificate = text_of(status["clientCertificateData"]),
+                          .key = text_of(status["clientKeyData"]),
                           .renewable = true};
   const bool has_pair = !credentials.certificate.empty() || !credentials.key.empty();
   if (!has_pair && credentials.token.empty()) throw ConfigError(place, "gave no token and no certificate");
   if (has_pair) check_key_pair(credentials.certificate, credentials.key, place);
   if (!credentials.token.empty()) check_token(credentials.token, place);
-  if (const std::string expiry = text_at(output, "/status/expirationTimestamp"); !expiry.empty()) {
+  if (const std::string expiry = text_of(status["expirationTimestamp"]); !expiry.empty()) {
     const std::optional<host::Millis> time = host::parse_time(expiry);
     if (!time) throw ConfigError(place, "expirationTimestamp is not an RFC 3339 time");
     credentials.expires = std::chrono::sys_seconds(std::chrono::seconds(*time / 1000));

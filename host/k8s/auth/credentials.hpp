@@ -20,7 +20,7 @@ struct Credentials {
   std::string certificate;  // PEM
   std::string key;          // PEM
   std::optional<std::chrono::sys_seconds> expires;
-  bool renewable = false;  // fetching them again may give others
+  bool renewable = false;  // Fetching the credentials again may give others.
 };
 
 // Reads the files or runs the plugin that the settings name. Throws ConfigError.

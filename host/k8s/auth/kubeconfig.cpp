@@ -32,7 +32,7 @@ class ConfigValue {
       : file_(std::make_shared<KubeconfigFile>(file)),
         value_(file_->document ? file_->document->root() : Value()) {}
 
-  explicit operator bool() const { return !value_.text().empty() || value_.size() > 0; }
+  explicit operator bool() const { return !value_.text().empty() || !value_.empty(); }
 
   // Of equal keys, the last counts, as in kubectl.
   ConfigValue operator[](std::string_view key) const {

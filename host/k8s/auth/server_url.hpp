@@ -6,10 +6,10 @@
 namespace scoria::kube {
 
 struct ServerUrl {
-  std::string scheme;  // http or https
-  std::string host;    // an IPv6 address is in brackets
+  std::string scheme;  // The scheme is http or https.
+  std::string host;    // An IPv6 address is in brackets.
   std::string port;
-  std::string prefix;  // the path before /api, with no slash at its end
+  std::string prefix;  // This path comes before /api, and has no slash at its end.
 
   bool is_loopback() const;
 };

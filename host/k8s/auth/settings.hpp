@@ -25,10 +25,10 @@ std::string read_file(const std::filesystem::path& file, const std::string& plac
 struct Material {
   std::string text;
   std::filesystem::path file;
-  std::string place;  // where it is configured, for errors
+  std::string place;  // Errors name this place in the configuration.
 
   bool given() const { return !text.empty() || !file.empty(); }
-  std::string read() const;  // throws ConfigError
+  std::string read() const;  // This throws ConfigError.
 };
 
 // A program that prints credentials.
@@ -45,10 +45,10 @@ struct ExecPlugin {
 };
 
 struct Settings {
-  std::string server;                      // such as https://10.0.0.1:6443
+  std::string server;                      // A server looks like https://10.0.0.1:6443.
   std::string authorities;                 // PEM; when empty, the system's are trusted
-  std::filesystem::path authorities_file;  // where those came from, if it can be read again
-  bool insecure = false;                   // do not verify the server
+  std::filesystem::path authorities_file;  // The authorities can be read again from here.
+  bool insecure = false;                   // The server is not verified.
   std::string tls_server_name;
   std::string proxy_url;
   std::string default_namespace = "default";
@@ -57,7 +57,7 @@ struct Settings {
   Material certificate;
   Material key;
   std::chrono::seconds reread_files_after{60};
-  std::optional<ExecPlugin> exec;  // takes the place of the token, certificate and key
+  std::optional<ExecPlugin> exec;  // A plugin replaces the token, certificate and key.
 };
 
 // The places where settings may be, in the order in which they are tried. An empty one is skipped.
@@ -66,8 +66,8 @@ struct Sources {
   std::string kubeconfig_list;           // KUBECONFIG
   std::string service_host;              // KUBERNETES_SERVICE_HOST
   std::string service_port;              // KUBERNETES_SERVICE_PORT
-  std::filesystem::path account_folder;  // holds the service account's token, ca.crt and namespace
-  std::filesystem::path home;            // holds .kube/config
+  std::filesystem::path account_folder;  // It has the service account's token, ca.crt and namespace.
+  std::filesystem::path home;            // It has .kube/config.
 
   static Sources from_environment(std::filesystem::path kubeconfig = {});
 };

@@ -84,7 +84,7 @@ class Client::Loop {
     Request request;
     StreamCallbacks callbacks;
     bool streaming;
-    Id timer = 0;  // while it waits for credentials or for a retry
+    Id timer = 0;  // The timer runs while the call waits for credentials or for a retry.
     uint64_t credentials_version = 0;
     uint64_t authorities_version = 0;
     int retries = 0;
@@ -98,7 +98,7 @@ class Client::Loop {
       if (!event) return;
       const auto found = calls_.find(event->id);
       if (found == calls_.end()) continue;
-      const std::shared_ptr<Call> call = found->second;  // its callback may cancel it
+      const std::shared_ptr<Call> call = found->second;  // Its callback may cancel it.
       if (event->kind == Transport::Event::Kind::Ended) {
         end_attempt(*call, std::move(event->response));
       } else if (event->kind == Transport::Event::Kind::Data) {
@@ -231,7 +231,7 @@ class Client::Loop {
   std::unordered_map<Id, std::shared_ptr<Call>> calls_;
   std::map<std::pair<Clock::time_point, Id>, std::function<void()>> timers_;
   std::unordered_map<Id, Clock::time_point> timer_times_;
-  Transport transport_;  // after the calls, whose requests it reads
+  Transport transport_;  // It comes after the calls, whose requests it reads.
 
   Clock::time_point authorities_read_ = Clock::now();
   uint64_t authorities_version_ = 0;
@@ -242,7 +242,7 @@ class Client::Loop {
   std::string renewal_error_;
   std::vector<Id> awaiting_renewal_;
   std::future<Credentials> renewal_;
-  std::jthread renewer_;  // last, since it uses the settings and the transport
+  std::jthread renewer_;  // It comes last, since it uses the settings and the transport.
 };
 
 Client::Client(Settings settings) : loop_(std::make_shared<Loop>(std::move(settings))) {}
@@ -272,7 +272,7 @@ void Client::cancel(Id id) {
 }
 
 void Client::poll(milliseconds max_wait, std::chrono::microseconds lull) {
-  const std::shared_ptr<Loop> loop = loop_;  // a callback may destroy the client
+  const std::shared_ptr<Loop> loop = loop_;  // A callback may destroy the client.
   loop->poll(max_wait, lull);
 }
 

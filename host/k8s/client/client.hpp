@@ -28,8 +28,8 @@ class Client {
   using Id = uint64_t;
 
   struct StreamCallbacks {
-    std::function<void()> opened;                // the server answered 2xx
-    std::function<void(std::string_view)> data;  // the next piece of that answer, cut anywhere
+    std::function<void()> opened;                // The server has answered 2xx.
+    std::function<void(std::string_view)> data;  // The answer comes in pieces, cut anywhere.
     Callback ended;                              // ok() after a clean end
   };
 

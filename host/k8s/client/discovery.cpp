@@ -40,7 +40,7 @@ bool resource_list_lacks(const Response& response, const Resource& resource) {
 }
 
 bool group_list_lacks(const Response& response, const Resource& resource) {
-  const bool in_core_group = resource.api_version.find('/') == std::string::npos;  // which is never listed
+  const bool in_core_group = resource.api_version.find('/') == std::string::npos;  // It is never listed.
   simdjson::dom::parser parser;
   const Member list = parser.parse(response.body);
   const auto serves_it = [&](simdjson::dom::element group) {

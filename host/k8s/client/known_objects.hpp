@@ -43,7 +43,7 @@ class KnownObjects {
     std::string version;
     uint64_t list_number = 0;
   };
-  using Entries = std::unordered_map<std::string, Entry>;  // by namespace/name
+  using Entries = std::unordered_map<std::string, Entry>;  // The key is namespace/name.
 
   Entries::iterator find_same(const Identity& identity);
   Entries::value_type* find_changed(const Identity& identity);
@@ -54,7 +54,7 @@ class KnownObjects {
   std::string kind_;
   WatchListener listener_;
   Entries entries_;
-  std::string key_;  // of the latest lookup; a member so that lookups do not allocate
+  std::string key_;  // The latest key is kept, so that lookups do not allocate.
   uint64_t list_number_ = 0;
   bool muted_ = false;
 };

@@ -2,23 +2,14 @@
 
 #include <stdexcept>
 
+#include "base/text.hpp"
+
 namespace scoria::kube {
 namespace {
 
-bool is_unreserved(unsigned char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '-' || c == '.' ||
-         c == '_' || c == '~';
-}
-
 void add_escaped(std::string& path, std::string_view text) {
-  constexpr std::string_view hex = "0123456789ABCDEF";
-  for (const unsigned char c : text) {
-    if (is_unreserved(c)) {
-      path += static_cast<char>(c);
-    } else {
-      path += {'%', hex[c >> 4], hex[c & 15]};
-    }
-  }
+  for (const char c : text)
+    path += host::is_alnum_or({&c, 1}, "-._~") ? std::string{c} : fmt::format("%{:02X}", c & 0xFF);
 }
 
 void add_segment(std::string& path, std::string_view name) {

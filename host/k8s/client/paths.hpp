@@ -7,8 +7,8 @@
 namespace scoria::kube {
 
 struct Resource {
-  std::string api_version;  // such as v1 or scheduling.volcano.sh/v1beta1
-  std::string plural;       // such as pods
+  std::string api_version;  // It looks like v1 or scheduling.volcano.sh/v1beta1.
+  std::string plural;       // It looks like "pods".
 };
 
 // An empty namespace means all of them, or a cluster-scoped resource. Both functions throw

@@ -16,7 +16,7 @@ inline constexpr const char* merge_patch = "application/merge-patch+json";
 
 struct Request {
   Method method = Method::Get;
-  std::string path;  // escaped, with its query; see paths.hpp
+  std::string path;  // The path is escaped and has its query, as paths.hpp makes it.
   std::string body;
   std::string content_type = media::json;
   std::string accept = media::json;
@@ -27,15 +27,15 @@ struct Request {
 };
 
 struct Response {
-  int status = 0;  // 0 when no whole answer came
+  int status = 0;  // The status is 0 when no whole answer came.
   std::string body;
-  std::string message;  // why it failed: the message of the server's Status, or the cause of no answer
-  std::string reason;   // that of the server's Status, such as AlreadyExists
+  std::string message;  // A failure has the message of the server's Status, or the cause of no answer.
+  std::string reason;   // The server's Status gives this reason, such as AlreadyExists.
   std::optional<std::chrono::seconds> retry_after;
   // A failed write may have taken effect, or still may: some attempt got no answer or a 5xx. Treat a 409
   // the same way, since a proxy may send a request again, which then conflicts with itself.
   bool outcome_unknown = false;
-  bool untrusted = false;  // nothing was sent, since the server's certificate was not accepted
+  bool untrusted = false;  // Nothing was sent, since the server's certificate was not accepted.
 
   bool answered() const { return status != 0; }
   bool ok() const { return status >= 200 && status < 300; }

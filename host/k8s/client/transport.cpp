@@ -222,7 +222,7 @@ void Transport::start(uint64_t id, const Request& request, bool streaming, milli
   // Without a leading slash, the path would become part of the host's name.
   set(easy, CURLOPT_URL, (base_url_ + (request.path.starts_with('/') ? "" : "/") + request.path).c_str());
   set(easy, CURLOPT_HTTPHEADER, transfer->headers.get());
-  set(easy, CURLOPT_TIMEOUT_MS, std::clamp<long>(timeout.count(), 1, INT_MAX));  // 0 would mean never
+  set(easy, CURLOPT_TIMEOUT_MS, std::clamp<long>(timeout.count(), 1, INT_MAX));  // 0 would mean never.
   set_method(easy, request);
   if (const CURLMcode code = curl_multi_add_handle(multi_.get(), easy); code != CURLM_OK) {
     throw std::runtime_error(std::string("libcurl refuses a request: ") + curl_multi_strerror(code));
@@ -301,7 +301,7 @@ void Transport::wait(milliseconds max_wait, std::chrono::microseconds lull) {
 }
 
 void Transport::wake() const noexcept {
-  const int saved = errno;  // a signal handler must leave it as it was
+  const int saved = errno;  // A signal handler must leave errno as it was.
   const uint64_t one = 1;
   // The write fails only when the counter is full, and then the loop is awake anyway.
   [[maybe_unused]] const ssize_t written = write(wakeup_.get(), &one, sizeof one);

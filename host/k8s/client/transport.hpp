@@ -22,10 +22,10 @@ namespace scoria::kube {
 class Transport {
  public:
   struct Event {
-    enum class Kind { Opened, Data, Ended };  // the first two only for a stream that was answered 2xx
+    enum class Kind { Opened, Data, Ended };  // Only a stream that was answered 2xx has the first two.
     uint64_t id;
     Kind kind;
-    Response response;  // for Data, the body is the next piece
+    Response response;  // For Data, the body is the next piece.
   };
 
   // The settings must outlive the transport.
@@ -71,14 +71,14 @@ class Transport {
   List connect_to_;
   Credentials credentials_;
   std::string authorities_;
-  uint64_t tls_version_ = 0;  // counts changes of the key pair and of the authorities
-  std::map<std::string, std::map<std::string, List>> headers_;  // by content type and accept
+  uint64_t tls_version_ = 0;  // It counts changes of the key pair and of the authorities.
+  std::map<std::string, std::map<std::string, List>> headers_;  // The keys are Content-Type and Accept.
   host::Descriptor epoll_;
   host::Descriptor wakeup_;
   std::deque<Event> events_;
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_;
   std::unordered_map<uint64_t, std::unique_ptr<Transfer>> active_;
-  std::vector<std::unique_ptr<Transfer>> spare_;  // already set up, for the next requests
+  std::vector<std::unique_ptr<Transfer>> spare_;  // These are set up for the next requests.
 };
 
 }  // namespace scoria::kube

@@ -21,7 +21,7 @@ using simdjson::dom::element;
 // A value, or the error met on the way to it.
 using Json = simdjson::simdjson_result<element>;
 
-constexpr size_t max_line = size_t{64} << 20;  // far above the server's limit for an object
+constexpr size_t max_line = size_t{64} << 20;  // The server's limit for an object is far lower.
 constexpr auto shortest_healthy_watch = 1s;
 constexpr int max_list_once_restarts = 3;
 constexpr int max_failed_rechecks = 2;
@@ -133,7 +133,7 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
       return enter(WatchState::Listing);
     }
     known_.end_list();
-    parser_ = simdjson::dom::parser();  // a page needs far more memory than an event
+    parser_ = simdjson::dom::parser();  // A page needs far more memory than an event.
     version_ = end->version;
     has_listed_ = true;
     if (!options_.list_once) resume();
@@ -334,18 +334,18 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
 
   WatchState state_ = WatchState::Listing;
   std::string last_error_;
-  Client::Id pending_ = 0;  // the one request or timer under way
-  std::string version_;     // where to watch from; empty when a list is needed
+  Client::Id pending_ = 0;  // One request or timer is under way at a time.
+  std::string version_;     // The watch starts from this version. Without one, a list is needed.
   int restarts_ = 0;
   int failed_rechecks_ = 0;
-  bool has_listed_ = false;  // since the kind was last missing
+  bool has_listed_ = false;  // A list has ended since the kind was last missing.
   bool stopped_ = false;
 
-  std::string line_;  // the start of an event whose end has not come yet
+  std::string line_;  // This is the start of an event whose end has not come yet.
   std::string watch_start_version_;
   std::optional<Client::Clock::time_point> watch_opened_;
   std::optional<Response> watch_error_;
-  bool ended_at_once_ = false;  // whether the last watch ended at once
+  bool ended_at_once_ = false;  // The last watch ended at once.
 };
 
 std::string_view to_string(WatchState state) {

@@ -19,28 +19,28 @@ namespace scoria::kube {
 
 // Objects are reported removed only by a watch event, at the end of a whole list, or on entering Missing.
 enum class WatchState {
-  Listing,    // for the first time or again; the listener has only a part, or an older state
-  Synced,     // the listener has every object
-  Missing,    // discovery confirms that the server has no such kind
+  Listing,    // The listener has only a part, or an older state.
+  Synced,     // The listener has every object.
+  Missing,    // Discovery confirms that the server has no such kind.
   Forbidden,  // 403, and no list has been allowed yet
-  Failing,    // any other error; the listener's objects are stale until the next list has ended
+  Failing,    // After any other error, the listener's objects are stale until the next list has ended.
 };
 
 std::string_view to_string(WatchState state);
 
 struct WatchOptions {
   Resource resource;
-  std::string ns;  // empty for all namespaces
+  std::string ns;  // An empty name stands for all namespaces.
   std::string label_selector;
   std::string field_selector;
-  bool metadata_only = false;  // ask for PartialObjectMetadata
-  bool list_once = false;      // stop in the first state other than Listing
+  bool metadata_only = false;  // The watch asks for PartialObjectMetadata.
+  bool list_once = false;      // It stops in the first state other than Listing.
   int page_size = 500;
   std::chrono::milliseconds page_timeout = std::chrono::seconds(70);
   // The server ends each watch after `watch_timeout`. One still open a `watch_grace` later is dead.
   std::chrono::seconds watch_timeout{60};
   std::chrono::milliseconds watch_grace = std::chrono::seconds(10);
-  std::chrono::milliseconds recheck_after = std::chrono::seconds(5);  // when Missing or Forbidden
+  std::chrono::milliseconds recheck_after = std::chrono::seconds(5);  // It follows Missing and Forbidden.
   Backoff backoff{std::chrono::milliseconds(100), std::chrono::seconds(10)};
 };
 

@@ -23,7 +23,7 @@ struct Manifest {
   std::string_view api_version;  ///< These two come from the list, for the items of a PodList and the like.
   std::string_view kind;
 
-  std::shared_ptr<const ManifestFile> file;  ///< Null for an object of a live cluster.
+  std::shared_ptr<const ManifestFile> file;  ///< An object of a live cluster has no file.
   size_t position = 0;                       ///< It is the FileValue::position of `holder`.
   Value holder;                              ///< The file's top-level value or list item that holds it.
   Value outermost;                           ///< It is `holder`, or the list that `holder` is an item of.

@@ -49,26 +49,19 @@ void read_built_in(BuiltIn built_in, Meta meta, ResourceTable& resources, FirstE
     case BuiltIn::None:
       break;
     case BuiltIn::PriorityClass:
-      changes.emplace_back(read_priority_class(meta));
-      break;
+      return changes.push_back(read_priority_class(meta));
     case BuiltIn::Queue:
-      changes.emplace_back(read_queue(std::move(meta), resources));
-      break;
+      return changes.push_back(read_queue(std::move(meta), resources));
     case BuiltIn::Node:
-      changes.emplace_back(read_node(std::move(meta), resources));
-      break;
+      return changes.push_back(read_node(std::move(meta), resources));
     case BuiltIn::Owner:
-      changes.emplace_back(read_owner(meta));
-      break;
+      return changes.push_back(read_owner(meta));
     case BuiltIn::VolcanoGroup:
-      changes.emplace_back(read_volcano_group(std::move(meta), resources));
-      break;
+      return changes.push_back(read_volcano_group(std::move(meta), resources));
     case BuiltIn::CoschedulingGroup:
-      changes.emplace_back(read_coscheduling_group(std::move(meta), resources));
-      break;
+      return changes.push_back(read_coscheduling_group(std::move(meta), resources));
     case BuiltIn::Pod:
-      changes.emplace_back(read_pod(std::move(meta), resources, first));
-      break;
+      return changes.push_back(read_pod(std::move(meta), resources, first));
   }
 }
 

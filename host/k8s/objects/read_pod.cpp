@@ -1,6 +1,5 @@
 #include "k8s/objects/read_pod.hpp"
 
-#include "base/json/fields.hpp"
 #include "k8s/objects/metadata.hpp"
 #include "k8s/objects/resource_lists.hpp"
 

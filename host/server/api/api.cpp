@@ -75,16 +75,16 @@ std::string Condition::added_to(Value object_status, Millis now, std::string_vie
 
   std::vector<std::string> conditions = other_conditions(object_status, type, opposite);
   conditions.push_back(fresh.json());
-  return concat("[", listed(conditions, ","), "]");
+  return json_array(conditions);
 }
 
 std::string conditions_without(Value status, std::string_view first, std::string_view second) {
-  return concat("[", listed(other_conditions(status, first, second), ","), "]");
+  return json_array(other_conditions(status, first, second));
 }
 
 std::string without_numbers(std::string_view message) {
   constexpr std::string_view digits = "0123456789";
-  constexpr std::string_view figure = "0123456789.mkKMGTPEi";  // With the suffixes of quantities.
+  constexpr std::string_view figure = "0123456789.mkKMGTPEi";  // Quantities have suffixes.
   std::string words;
   for (size_t start = 0; (start = message.find_first_of(digits)) != std::string_view::npos;) {
     words += message.substr(0, start);

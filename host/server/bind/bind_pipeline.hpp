@@ -42,7 +42,7 @@ class BindPipeline {
   void advance();
   bool has_work() const { return !woken_.empty(); }
 
-  /// Before an exit: drops the waiting binds that the next scheduler can make as well.
+  /// Drops the waiting binds that the next scheduler can make as well. Call it before an exit.
   void wind_down();
   /// Whether a pre-bind step or a Binding is unfinished. busy() also counts the binds in node queues.
   bool writing() const { return binder_.busy() || prebinder_.busy(); }

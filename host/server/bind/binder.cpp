@@ -36,7 +36,7 @@ kube::Request binding_for(const Bind& bind) {
 struct Binder::PendingBind {
   Bind bind;
   std::function<void()> done;
-  std::optional<Moment> may_land_until;  ///< Set once an attempt has ended with no clear answer.
+  std::optional<Moment> may_land_until;  ///< It is set once an attempt has had no clear answer.
   kube::Backoff backoff = api::urgent_backoff;
   bool logged = false;
 };

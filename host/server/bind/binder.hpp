@@ -45,7 +45,7 @@ class Binder {
   LabelWriter& labels_;
   const BindFailure& give_up_;
   std::multiset<std::string> unfinished_;  ///< UIDs.
-  NameMap<Moment> inherited_;              ///< Until when the last binder's Bindings may land.
+  NameMap<Moment> inherited_;              ///< The last binder's Bindings may land until then.
 };
 
 }  // namespace scoria::host

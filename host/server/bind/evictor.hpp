@@ -28,7 +28,7 @@ class Evictor {
 
   const WriteContext& context_;
   EventWriter& events_;
-  std::map<std::string, SharedEviction> unfinished_;  ///< By UID.
+  std::map<std::string, SharedEviction> unfinished_;  ///< The key is the pod's UID.
 };
 
 }  // namespace scoria::host

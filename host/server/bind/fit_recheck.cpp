@@ -15,21 +15,14 @@ bool overfull(const Node& node, Resource resource, Quantity allocatable) {
 
 bool card_has_room(const Pod& pod, const CardHold& hold) {
   const Node& node = *pod.allocation.node;
-  const CardSpec& card = node.inventory(hold.chip)->specs()[hold.card];
-  int64_t slots = 0;
-  int64_t memory = 0;
-  int64_t cores = 0;
-  for (const Pod* tenant : node.pods) {
-    for (const auto& [chip, index, part] : tenant->allocation.cards) {
-      if (tenant->state() == PodState::Held || chip != hold.chip || index != hold.card) continue;
-      if (tenant != &pod && (part.partitions & hold.tenant.partitions) != 0) return false;
-      slots += part.slots;
-      memory += part.memory;
-      cores += hold.tenant.cores > 0 ? part.cores : 0;
+  std::vector<scoria_tenant> others;
+  for (const Pod* other : node.pods) {
+    if (other == &pod || other->state() == PodState::Held) continue;
+    for (const auto& [chip, card, tenant] : other->allocation.cards) {
+      if (chip == hold.chip && card == hold.card) others.push_back(tenant);
     }
   }
-  if (node.inventory(hold.chip)->closed()) return false;
-  return card.healthy && slots <= card.slots && memory <= card.memory && cores <= card.cores;
+  return node.inventory(hold.chip)->takes_beside(hold.card, hold.tenant, others);
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ class PrebindWriter {
     std::string key;
     std::string version;  ///< The resourceVersion that the write is based on.
     State state = Queued;
-    Moment retry_at;  ///< When a failed write may be repeated. A newer version of the object ends the pause.
+    Moment retry_at;      ///< A failed write may be repeated then, or once the object has a newer version.
     std::string problem;  ///< Why it failed or was refused.
     bool refused = false;
     bool unwanted = false;  ///< Set this to drop it, unless it has been sent.
@@ -27,7 +27,7 @@ class PrebindWriter {
   PrebindWriter(const WriteContext& context, std::function<void(Moment)> wake)
       : context_(context), wake_(std::move(wake)) {}
 
-  /// Null while an earlier write to the object is not over. `pause` follows a failure that may pass.
+  /// Returns null while an earlier write to the object is not over. `pause` follows a failure that may pass.
   SharedPut start(const ObjectWrite& write, Duration pause);
 
   bool is_over(const Put& put) const;

@@ -44,7 +44,7 @@ class Prebinder {
     Bind bind;
     std::vector<PrebindWriter::SharedPut> puts;
     kube::Backoff backoff = api::urgent_backoff;
-    std::string awaited;  ///< Empty once it is ready.
+    std::string awaited;  ///< A member that is ready awaits nothing.
     std::string announced;
   };
 
@@ -56,7 +56,7 @@ class Prebinder {
     std::string job;
     std::shared_ptr<const Batch> first_batch;  ///< The earlier batch without which its gang is not whole.
     Moment start;
-    Moment deadline;  ///< When its phase times out.
+    Moment deadline;  ///< The batch's phase times out then.
     Phase phase = Preparing;
     std::string failure;
   };
@@ -90,7 +90,7 @@ class Prebinder {
 
   PrebindWriter puts_;
   std::vector<SharedBatch> batches_;
-  NameMap<SharedBatch> first_batches_;  ///< By job.
+  NameMap<SharedBatch> first_batches_;  ///< The key is the job's.
   Timer timer_;
   Moment next_sweep_ = Moment::max();
   Moment rests_until_;

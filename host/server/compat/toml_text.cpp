@@ -33,10 +33,7 @@ std::string comment_list(std::string_view title, const std::vector<std::string>&
 }
 
 std::string toml_key(std::string_view key) {
-  const auto is_plain = [](unsigned char next) {
-    return std::isalnum(next) != 0 || next == '_' || next == '-';
-  };
-  return !key.empty() && std::ranges::all_of(key, is_plain) ? std::string(key) : json_string(key);
+  return !key.empty() && is_alnum_or(key, "_-") ? std::string(key) : json_string(key);
 }
 
 /// TOML has no null, and no integer beyond 64 bits.

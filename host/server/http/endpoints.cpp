@@ -114,9 +114,9 @@ class Endpoints::Server {
     serving_probes_.emplace(probes_, address.host, address.port);
   }
 
-  void attend(bool ready, const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read) {
+  void attend(Moment now, bool ready, const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read) {
     ready_ = ready;
-    last_round_ = Steady::now();
+    last_round_ = now;
     exchange_.attend(read);
   }
 
@@ -225,8 +225,9 @@ void Endpoints::serve_probes_on(const ListenAddress& address) {
   server_->serve_probes_on(address);
 }
 
-void Endpoints::attend(bool ready, const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read) {
-  server_->attend(ready, read);
+void Endpoints::attend(Moment now, bool ready,
+                       const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read) {
+  server_->attend(now, ready, read);
 }
 
 }  // namespace scoria::host

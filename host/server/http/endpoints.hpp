@@ -7,12 +7,13 @@
 #include <string>
 
 #include "server/http/metrics.hpp"
+#include "server/timing.hpp"
 
 namespace scoria::host {
 
 struct ListenAddress {
   std::string host;
-  int port = 0;  ///< 0 for any free one.
+  int port = 0;  ///< Port 0 picks any free one.
 
   /// HOST:PORT, [IPv6]:PORT, or :PORT for all IPv4 addresses. Throws InputError.
   static ListenAddress parse(std::string_view text);
@@ -39,7 +40,7 @@ class Endpoints {
   void serve_probes_on(const ListenAddress& address);
 
   /// The loop calls this in each round. It shows that the loop is alive, and takes any reading that is due.
-  void attend(bool ready, const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read);
+  void attend(Moment now, bool ready, const std::function<MetricsSnapshot(ClusterSnapshot::Depth)>& read);
 
  private:
   class Server;

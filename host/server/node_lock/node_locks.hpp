@@ -26,7 +26,7 @@ class NodeLocks {
 
   void clear_stale(const Node& node);
 
-  /// When to inspect again if nothing changes. Moment::max() if there is no lock to look after.
+  /// Returns when to inspect again if nothing changes, or Moment::max() if there is no lock to look after.
   Moment next_look() const;
 
   /// Whether some lock's holder is known only by reading it.
@@ -51,7 +51,7 @@ class NodeLocks {
   const LockProtocols& protocols_;
   std::function<void()> changed_;
 
-  std::map<std::string, Entry> found_;  ///< By annotation.
+  std::map<std::string, Entry> found_;  ///< The key is the lock's annotation.
   NameMap<std::string> own_;            ///< Pod UIDs, by the text of each lock of ours that may be there.
   Moment inspected_;
 

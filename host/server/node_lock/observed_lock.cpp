@@ -1,6 +1,7 @@
 #include "server/node_lock/observed_lock.hpp"
 
 #include "base/json/reader.hpp"
+#include "base/text.hpp"
 #include "server/api/api.hpp"
 
 namespace scoria::host {
@@ -9,11 +10,6 @@ namespace {
 // Time for a device plugin to release the lock itself, or for a dead scheduler's last Binding to land.
 constexpr std::chrono::seconds grace(2);
 constexpr std::chrono::seconds pause_after_failed_read(2);
-
-bool can_be_a_name(std::string_view name) {
-  constexpr std::string_view characters = "abcdefghijklmnopqrstuvwxyz0123456789-.";
-  return !name.empty() && name.front() != '.' && name.find_first_not_of(characters) == std::string_view::npos;
-}
 
 }  // namespace
 
@@ -25,7 +21,7 @@ std::string lock_text(const LockNeed& need, const ObjectName& pod, Millis now) {
 ObservedLock::ObservedLock(const Env& env, std::string_view text, Duration expiry, std::string own_pod)
     : env_(env), text_(text), own_pod_(std::move(own_pod)) {
   const std::vector<std::string_view> parts = split(text, ',');
-  const bool names_pod = parts.size() == 3 && can_be_a_name(parts[1]) && can_be_a_name(parts[2]);
+  const bool names_pod = parts.size() == 3 && is_object_name(parts[1]) && is_object_name(parts[2]);
   const bool ownerless = parts.size() == 1 || (parts.size() == 3 && parts[1].empty() && parts[2].empty());
   const std::optional<Millis> time = ownerless || names_pod ? parse_time(parts[0]) : std::nullopt;
   if (time && names_pod) holder_ = {.namespace_name = std::string(parts[1]), .name = std::string(parts[2])};

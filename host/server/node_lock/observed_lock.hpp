@@ -31,7 +31,7 @@ class ObservedLock {
 
   /// When it stops blocking the node, unless something changes first. Not while a Binding is under way there.
   Moment stale_at(const Node& node, const WriteContext& context, const LockProtocols& protocols);
-  /// When a read that failed is due again.
+  /// Returns when a read that failed is due again.
   Moment next_read() const { return knowledge_ == Knowledge::None ? next_read_ : Moment::max(); }
 
  private:

@@ -216,7 +216,7 @@ class ClusterSnapshot::Builder {
   bool with_pods_;
   ClusterSnapshot& snapshot_;
   std::unordered_map<const Queue*, int32_t> queue_indexes_;
-  std::vector<int32_t> first_cards_;  ///< Of the node in hand, by chip.
+  std::vector<int32_t> first_cards_;  ///< The node in hand has one for each chip.
   std::vector<Use> uses_;
   std::string_view last_model_;
 };

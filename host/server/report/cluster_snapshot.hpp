@@ -24,7 +24,7 @@ class ClusterSnapshot {
   struct QueueEntry {
     std::string_view name;
     int32_t parent = none;
-    bool exists = false;  ///< Not just named by a job.
+    bool exists = false;  ///< A queue that only a job names does not exist.
     bool fifo = false;
     int32_t weight = 1;
     std::string_view problem;
@@ -46,17 +46,17 @@ class ClusterSnapshot {
     std::string_view name;
     bool ready;
     bool cordoned;
-    std::string_view problem;  ///< With its cards.
+    std::string_view problem;  ///< The problem is with the node's cards.
     std::span<const Use> uses;
   };
 
   struct CardEntry {
     int32_t node;
     ChipIndex chip;
-    int32_t index;  ///< On its node.
+    int32_t index;  ///< This is the card's index on its node.
     std::string_view id;
     std::string_view model;  ///< The chip's name, if its node gives none.
-    scoria_card state;       ///< Without `tenants`.
+    scoria_card state;       ///< Its `tenants` are left out.
   };
 
   struct ChipEntry {
@@ -89,7 +89,7 @@ class ClusterSnapshot {
 
   struct WaitingJob {
     std::string_view namespace_name;
-    std::string_view name;  ///< Of its PodGroup, or else of a waiting pod.
+    std::string_view name;  ///< The name is the PodGroup's, or else a waiting pod's.
     bool has_group;
     bool whole;  ///< It runs, and only pods beyond its minimum wait.
     int32_t queue;
@@ -112,7 +112,7 @@ class ClusterSnapshot {
   /// Without pods, `pods`, `tenants` and `started` stay empty.
   explicit ClusterSnapshot(const Cluster& cluster, Depth depth = Depth::WithPods);
 
-  /// Empty unless the queue exists.
+  /// The name is empty unless the queue exists.
   std::string_view queue_name(int32_t queue) const {
     return queue != none && queues[static_cast<size_t>(queue)].exists
                ? queues[static_cast<size_t>(queue)].name
@@ -122,8 +122,8 @@ class ClusterSnapshot {
 
   Millis now;
   bool deciding = true;                  ///< Otherwise it has tried no job, as on standby.
-  std::vector<ResourceEntry> resources;  ///< By Resource.
-  std::vector<ChipEntry> chips;          ///< By ChipIndex.
+  std::vector<ResourceEntry> resources;  ///< The index is a Resource.
+  std::vector<ChipEntry> chips;          ///< The index is a ChipIndex.
   Resources total;
   std::vector<QueueEntry> queues;  ///< The tree depth first, with children by name; then those outside it.
   std::vector<NodeEntry> nodes;    ///< Those of this instance's pool.
@@ -132,12 +132,12 @@ class ClusterSnapshot {
   std::vector<Tenant> tenants;
   std::vector<WaitingJob> waiting;
   std::vector<StartedGroup> started;
-  int64_t pending_pods = 0;  ///< Without the gated ones.
+  int64_t pending_pods = 0;  ///< Gated pods do not count.
 
  private:
   class Builder;
 
-  std::pmr::monotonic_buffer_resource memory_;  ///< Behind every view and span.
+  std::pmr::monotonic_buffer_resource memory_;  ///< Every view and span points into it.
 };
 
 }  // namespace scoria::host

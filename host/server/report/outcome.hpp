@@ -29,11 +29,11 @@ struct DeviceOutcome {
 struct PodOutcome {
   std::string namespace_name;
   std::string name;
-  std::string queue;  ///< Empty for another scheduler's pod.
+  std::string queue;  ///< Another scheduler's pod has no queue.
   Fate fate = Fate::Pending;
   std::string node;
   std::vector<DeviceOutcome> devices;
-  Document annotations;  ///< Of its Binding: an object, or nothing.
+  Document annotations;  ///< The pod's Binding carried these, if any.
   std::string reason;    ///< Why it waits, or was evicted.
 };
 

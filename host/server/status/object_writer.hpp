@@ -38,7 +38,7 @@ class ObjectWriter : public RequestQueue::Writer {
   bool busy() const { return !to_review_.empty() || in_flight_ > 0; }
 
  private:
-  /// Kept from a write until it no longer restrains the next one.
+  /// A write is remembered until it no longer restrains the next one.
   struct History {
     explicit History(Env& env) : timer(env) {}
 

@@ -26,16 +26,13 @@ std::string without_state(Value entry) {
 /// The status subresource ignores managedFields, so this is an update of the Queue itself. Clearing the state
 /// would also do, but Volcano's webhook refuses jobs for a queue that has none.
 kube::Request update_without_state(Value queue, Value managed_fields) {
-  std::string entries;
-  for (const Value entry : managed_fields)
-    entries += concat(entries.empty() ? "" : ",", without_state(entry));
+  const std::string entries = json_array(managed_fields, without_state);
   const Value metadata = queue["metadata"];
   return {
       .method = kube::Method::Put,
       .path = kube::object_path(api::queues, "", metadata["name"].text()),
-      .body = JsonObject(queue)
-                  .object("metadata", JsonObject(metadata).raw("managedFields", concat("[", entries, "]")))
-                  .json()};
+      .body =
+          JsonObject(queue).object("metadata", JsonObject(metadata).raw("managedFields", entries)).json()};
 }
 
 }  // namespace

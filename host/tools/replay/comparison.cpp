@@ -11,37 +11,28 @@
 namespace scoria::host {
 namespace {
 
-/// Joins what `write` makes of each index with commas.
-template <typename Write>
-std::string comma_list(size_t count, const Write& write) {
-  std::vector<std::string> items(count);
-  for (size_t i = 0; i < count; ++i) items[i] = write(i);
-  return listed(items);
-}
-
 std::string json_number(double number) {
   return fmt::format("{:.10g}", number);
 }
 
-std::string figure_json(const Candidate& candidate, size_t figure) {
-  const auto of_run = [&](size_t run) { return json_number(candidate.runs[run].figures[figure].value); };
-  return fmt::format(R"({}: {{"mean": {}, "deviation": {}, "bySeed": [{}]}})",
-                     json_string(candidate.runs.front().figures[figure].key),
-                     json_number(candidate.mean(figure)), json_number(candidate.deviation(figure)),
-                     comma_list(candidate.runs.size(), of_run));
-}
-
-std::string curve_json(const Curve& curve) {
-  return fmt::format(R"({}: {{"step": {:.10g}, "values": [{:.10g}]}})", json_string(curve.key), curve.x_step,
-                     fmt::join(curve.values, ", "));
-}
-
 std::string candidate_json(const Candidate& candidate) {
   const Measurements& layout = candidate.runs.front();
-  return fmt::format(
-      "\n  {{\"name\": {},\n   \"figures\": {{{}}},\n   \"curves\": {{{}}}}}", json_string(candidate.name),
-      comma_list(layout.figures.size(), [&](size_t i) { return figure_json(candidate, i); }),
-      comma_list(layout.curves.size(), [&](size_t i) { return curve_json(candidate.mean_curve(i)); }));
+  JsonObject figures;
+  for (size_t i = 0; i < layout.figures.size(); ++i) {
+    const auto of_run = [i](const Measurements& run) { return json_number(run.figures[i].value); };
+    figures.object(layout.figures[i].key, JsonObject()
+                                              .raw("mean", json_number(candidate.mean(i)))
+                                              .raw("deviation", json_number(candidate.deviation(i)))
+                                              .raw("bySeed", json_array(candidate.runs, of_run)));
+  }
+  JsonObject curves;
+  for (size_t i = 0; i < layout.curves.size(); ++i) {
+    const Curve curve = candidate.mean_curve(i);
+    curves.object(curve.key, JsonObject()
+                                 .raw("step", json_number(curve.x_step))
+                                 .raw("values", json_array(curve.values, json_number)));
+  }
+  return JsonObject().text("name", candidate.name).object("figures", figures).object("curves", curves).json();
 }
 
 }  // namespace
@@ -89,11 +80,13 @@ std::string comparison_table(const Comparison& comparison) {
 }
 
 std::string comparison_json(const Comparison& comparison) {
-  return fmt::format("{{\"protocol\": {}, \"description\": {}, \"seeds\": [{}], \"configs\": [{}\n]}}\n",
-                     json_string(comparison.protocol), json_string(comparison.description),
-                     listed(comparison.seeds), comma_list(comparison.candidates.size(), [&](size_t i) {
-                       return candidate_json(comparison.candidates[i]);
-                     }));
+  return JsonObject()
+             .text("protocol", comparison.protocol)
+             .text("description", comparison.description)
+             .raw("seeds", json_array(comparison.seeds, [](auto seed) { return concat(seed); }))
+             .raw("configs", json_array(comparison.candidates, candidate_json))
+             .json() +
+         "\n";
 }
 
 }  // namespace scoria::host

@@ -20,11 +20,11 @@ struct Candidate {
 
 struct Comparison {
   std::string protocol;     ///< "fill" or "timed".
-  std::string description;  ///< Of the trace and protocol, for people.
+  std::string description;  ///< It tells people of the trace and protocol.
   std::vector<uint64_t> seeds;
-  std::vector<Candidate> candidates;  ///< At least one.
+  std::vector<Candidate> candidates;  ///< There is at least one.
 
-  /// For the names of the figures and curves.
+  /// Returns a run that has the names of the figures and curves.
   const Measurements& layout() const { return candidates.front().runs.front(); }
 };
 

@@ -46,7 +46,7 @@ std::string stroke_of(size_t candidate) {
                      colours[candidate % colours.size()], dashes[candidate % dashes.size()]);
 }
 
-/// From 0 to a round number.
+/// An axis runs from 0 to a round number.
 struct Axis {
   explicit Axis(double highest) {
     constexpr double most_steps = 7;

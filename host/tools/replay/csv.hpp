@@ -43,7 +43,7 @@ class CsvReader {
   std::string text_;
   char separator_ = ',';
   size_t position_ = 0;
-  size_t line_ = 1;      ///< Of the position.
+  size_t line_ = 1;      ///< The position is on this line.
   size_t row_line_ = 1;  ///< Where the current row begins.
   std::vector<std::string> header_;
   std::vector<std::string> fields_;

@@ -9,7 +9,7 @@
 namespace scoria::host {
 
 struct Figure {
-  std::string key;  ///< For JSON.
+  std::string key;  ///< JSON has the figure under this key.
   std::string label;
   double value = 0;
 };
@@ -38,7 +38,7 @@ using ProgressListener = std::function<void(double)>;
 /// fits nowhere is dropped.
 struct FillProtocol {
   int64_t arrived = 130;    ///< The list is cut or drawn out to this demand, in per cent of the GPUs.
-  bool keep_order = false;  ///< As in the file, where the paper shuffles.
+  bool keep_order = false;  ///< Pods keep the file's order, where the paper shuffles.
 };
 
 /// Pods come at their creation times, wait until they fit, and run as long as they did in the trace.

@@ -111,7 +111,7 @@ class TimedRun {
   using Departure = std::pair<Millis, ReplayCluster::PodId>;
 
   ReplayCluster cluster_;
-  std::vector<TimedPod> pods_;  ///< By arrival.
+  std::vector<TimedPod> pods_;  ///< The pods are in order of arrival.
   double capacity_;
   Millis now_ = 0;
   size_t arrived_ = 0;

@@ -24,8 +24,8 @@ struct TracePod {
   int64_t cpu_milli = 0;
   int64_t memory_mib = 0;
   int64_t gpus = 0;
-  int64_t gpu_milli = 0;            ///< Of each.
-  std::vector<std::string> models;  ///< Empty for any.
+  int64_t gpu_milli = 0;            ///< The pod takes this much of each GPU.
+  std::vector<std::string> models;  ///< A pod that names no model takes any.
   int64_t created = 0;              ///< In seconds, as is the next.
   int64_t duration = 0;
 
@@ -37,7 +37,7 @@ struct Trace {
   std::vector<TraceNode> nodes;
   std::vector<TracePod> pods;
 
-  /// In thousandths of a GPU.
+  /// Returns thousandths of a GPU.
   int64_t capacity() const;
 };
 

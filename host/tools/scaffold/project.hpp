@@ -11,7 +11,7 @@ struct NewProject {
   bool with_sdk = false;  ///< It gets a copy of the SDK, in sdk/.
 };
 
-/// Such as "device, job-order, predicate".
+/// Returns a list such as "device, job-order, predicate".
 std::string project_kinds();
 
 /// Writes the folder ./NAME. Throws InputError, before it writes anything, for a bad kind, name or folder.

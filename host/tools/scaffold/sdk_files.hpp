@@ -7,7 +7,7 @@
 namespace scoria::host {
 
 struct SdkFile {
-  std::string_view path;  ///< Below sdk/.
+  std::string_view path;  ///< The path starts below sdk/.
   std::string_view text;
 };
 

@@ -161,7 +161,7 @@ class ExpectationChecker {
   }
 
   const Outcome& outcome_;
-  std::string_view place_;  ///< Of the table that is being checked.
+  std::string_view place_;  ///< The table that is being checked stands here.
   std::vector<std::string> unmet_;
 };
 

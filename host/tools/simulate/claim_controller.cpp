@@ -65,7 +65,7 @@ class ClaimMaker {
     for (const Value known : status[statuses_key]) builder_.copy(known);
     for (const auto& [entry, claim] : added)
       builder_.begin_object().key("name").string(entry).key("resourceClaimName").string(claim).end();
-    if (!pod.pattern) pod.pattern = pod.source->root();  // So that errors still name their line.
+    if (!pod.pattern) pod.pattern = pod.source->root();  // Errors then still name their line.
     pod.document = builder_.end().end().end().finish();
   }
 

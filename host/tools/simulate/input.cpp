@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include "base/json/reader.hpp"
 #include "base/text.hpp"
 #include "k8s/objects/metadata.hpp"
@@ -46,29 +48,20 @@ bool is_of_another_project(std::string_view api_version) {
   return has(".") && !has("volcano") && !has("scheduling") && !group.ends_with(".k8s.io");
 }
 
-bool same_but_for_case(std::string_view a, std::string_view b) {
-  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-  return std::ranges::equal(a, b, {}, lower, lower);
-}
-
-bool could_be_a_kind(std::string_view kind) {
-  return std::ranges::all_of(kind, [](unsigned char next) { return std::isalnum(next) != 0 || next == '-'; });
-}
-
 /// Skipping a known kind for a slip in its spelling or version would give a wrong result in silence.
 void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
   const auto fail = [&](std::string_view key, const std::string& cause) {
     const Value field = manifest.root()[key];
     manifest.fail(FieldError(field ? field : manifest.root(), cause), Scope::AsWritten);
   };
-  if (!could_be_a_kind(manifest.kind)) fail("kind", concat(json_string(manifest.kind), " is not a kind"));
+  if (!is_alnum_or(manifest.kind, "-")) fail("kind", concat(json_string(manifest.kind), " is not a kind"));
   std::set<std::string_view> versions;
   bool foreign = is_of_another_project(manifest.api_version);
   const auto compare = [&](std::string_view api_version, std::string_view kind) {
     if (kind == manifest.kind) {
       versions.insert(api_version);
       foreign &= group_of(api_version) != group_of(manifest.api_version);
-    } else if (api_version == manifest.api_version && same_but_for_case(kind, manifest.kind)) {
+    } else if (api_version == manifest.api_version && boost::iequals(kind, manifest.kind)) {
       fail("kind", concat("it is spelled ", kind));
     }
   };

@@ -22,10 +22,10 @@ struct InputObject {
   [[noreturn]] void fail(const FieldError& error) const;
 
   const Manifest* source = nullptr;
-  const ReadKind* kind = nullptr;  ///< Null for a workload that the scheduler itself never sees.
+  const ReadKind* kind = nullptr;  ///< A workload that the scheduler never sees has no kind.
   Workload workload = Workload::None;
   Document document;
-  Value pattern;  ///< If a workload made it: the part of that workload which it is modelled on.
+  Value pattern;  ///< An object that a workload made is modelled on this part of it.
 };
 
 /// Keeps the input's order. A later object of the same name takes an earlier one's place. Throws InputError.

@@ -31,7 +31,7 @@ class OwnerIndex {
  private:
   void adopt(const InputObject& object);
 
-  NameMap<const InputObject*> by_name_;  ///< Null for a pod that a workload has made.
+  NameMap<const InputObject*> by_name_;  ///< A pod that a workload has made has null.
   NameMap<std::vector<const InputObject*>> children_;
 };
 

@@ -31,12 +31,12 @@ class PodHistory {
  private:
   struct Entry {
     Meta meta;
-    std::string_view foreign_scheduler;  ///< Set if it waits for a scheduler that is not this one.
+    std::string_view foreign_scheduler;  ///< The pod waits for this other scheduler, if any.
     std::string denial;
     bool finished = false;
     bool gone = false;
     bool placed_here = false;
-    Document annotations;  ///< Of its Binding.
+    Document annotations;  ///< The pod's Binding carried these.
     std::unique_ptr<PodOutcome> eviction;
   };
 

@@ -35,7 +35,7 @@ class Prebinds {
 
   Engine& engine_;
   const Hooks& hooks_;
-  NameMap<Open> open_;  ///< By the pod's UID.
+  NameMap<Open> open_;  ///< The key is the pod's UID.
 };
 
 }  // namespace scoria::host

@@ -211,7 +211,7 @@ const Redaction::Fields* Redaction::choose(const Fields& fields, Value parent, s
   if (fields.whole) return &fields;
   if (const Fields* listed = fields.find(key)) return listed;
   const bool is_root = fields.name.empty() && &fields != &of_their_parts_;
-  if (is_root && (key == "apiVersion" || key == "kind")) return nullptr;  // Written first.
+  if (is_root && (key == "apiVersion" || key == "kind")) return nullptr;  // These are written first.
   return fields.open && !commonly_secret(key) ? &of_their_parts_ : nullptr;
 }
 

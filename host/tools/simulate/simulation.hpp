@@ -43,7 +43,7 @@ class Simulation {
 
   Outcome outcome() const;
 
-  /// Null if the engine has no such pod.
+  /// Returns null if the engine has no such pod.
   const Pod* find_pod(std::string_view namespace_name, std::string_view name) const;
 
   const Cluster& cluster() const { return cluster_; }

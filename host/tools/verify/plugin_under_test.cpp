@@ -1,6 +1,7 @@
 #include "tools/verify/plugin_under_test.hpp"
 
 #include "base/input_error.hpp"
+#include "base/text.hpp"
 #include "core/loader/search_path.hpp"
 #include "tools/verify/check.hpp"
 #include "tools/verify/elf_file.hpp"
@@ -8,7 +9,7 @@
 namespace scoria::host::verify {
 namespace {
 
-/// Such as "example.com/rack". The paths of source files have no dot before their first slash.
+/// Looks for a name like "example.com/rack". Paths of source files have no dot before their first slash.
 bool is_qualified_name(std::string_view word) {
   const size_t slash = word.find('/');
   const size_t dot = word.find('.');
@@ -18,9 +19,7 @@ bool is_qualified_name(std::string_view word) {
 
 std::vector<std::string> keys_in(const std::filesystem::path& file) {
   constexpr size_t most = 64;
-  const auto is_part = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '.' || letter == '/' || letter == '-' || letter == '_';
-  };
+  const auto is_part = [](char letter) { return is_alnum_or({&letter, 1}, "./-_"); };
   const std::string bytes = contents_of(file);
   std::vector<std::string> keys;
   for (size_t slash = bytes.find('/'); slash != std::string::npos && keys.size() < most;) {

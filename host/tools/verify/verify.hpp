@@ -11,7 +11,7 @@ namespace scoria::host::verify {
 struct Options {
   std::filesystem::path file;
   uint64_t seed = 1;
-  std::chrono::seconds timeout{};      ///< For each check.
+  std::chrono::seconds timeout{};      ///< Each check may take this long.
   std::string only;                    ///< The name of one check, or empty for all.
   std::vector<std::string> samples;    ///< Files and folders of manifests.
   std::vector<std::string> arguments;  ///< Each KEY=VALUE.

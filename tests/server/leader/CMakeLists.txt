@@ -1,1 +1,1 @@
-scoria_test(leader scoria_server scoria_test_support spdlog::spdlog)
+scoria_test(leader scoria_server scoria_test_support PkgConfig::httplib spdlog::spdlog)

@@ -18,7 +18,7 @@ struct PodSet {
   }
 
   const Job& job;
-  std::vector<Pod*> pods;           ///< In the order in which to try them.
+  std::vector<Pod*> pods;           ///< The pods are tried in this order.
   int32_t count = 1;                ///< How many must be placed.
   bool until_whole = false;         ///< And as many more as the job needs to be whole.
   uint32_t subgroup = no_subgroup;  ///< If set, they are all in it, and the job's domain is already chosen.

@@ -43,7 +43,7 @@ DomainQuery query_for(const EngineContext& context, const PodSet& pod_set, const
 
 /// A gang or a subgroup that is starting, such as "gang of 8", and how many of it have room.
 struct Headcount {
-  std::string subject;  ///< Empty for pods that only join others.
+  std::string subject;  ///< Pods that only join others have no subject.
   int32_t room = 0;
 };
 

@@ -64,8 +64,8 @@ class JobHandler {
 
   EngineContext& context_;
   SchedulingQueue& scheduling_queue_;
-  NameMap<std::string> namespace_queues_;  ///< Of every namespace that has been seen. Empty if it names none.
-  NameMap<int32_t> owner_sizes_;           ///< By UID.
+  NameMap<std::string> namespace_queues_;  ///< Each known namespace has an entry, which may be empty.
+  NameMap<int32_t> owner_sizes_;           ///< The key is the owner's UID.
   std::map<std::string, PriorityClassObject, std::less<>> priority_classes_;
   uint64_t job_arrivals_ = 0;
 };

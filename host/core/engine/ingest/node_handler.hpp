@@ -36,7 +36,7 @@ class NodeHandler {
   PodHandler& pods_;
   std::vector<std::string> noise_;  ///< Keys that change often, and mean nothing for placement.
   bool any_follows_pods_ = false;
-  /// For each node that has had a problem since the last warnings: its problems by chip before that.
+  /// Holds, by chip, the earlier problems of each node that has had one since the last warnings.
   std::map<std::string, std::map<ChipIndex, std::string>> earlier_problems_;
 };
 

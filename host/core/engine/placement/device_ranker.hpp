@@ -28,8 +28,8 @@ class DeviceRanker {
   std::vector<scoria_offer> offers_;
   std::vector<scoria_grant> grants_;         ///< Those of all offers, in order.
   std::vector<size_t> starts_;               ///< Where each inventory's offers begin.
-  std::vector<std::vector<int32_t>> given_;  ///< By ranker and offer.
-  std::vector<int64_t> totals_;              ///< By offer.
+  std::vector<std::vector<int32_t>> given_;  ///< The scores are indexed by ranker and offer.
+  std::vector<int64_t> totals_;              ///< Each offer has one total.
   std::vector<std::vector<int32_t>> node_scores_;
 };
 

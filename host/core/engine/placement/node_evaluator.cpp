@@ -169,7 +169,7 @@ void NodeEvaluator::add_ranks(const Shape& shape, Evaluation& evaluation, bool v
 void NodeEvaluator::add_weighted(const ShapedHook& hook, Evaluation& evaluation) {
   const int64_t weight = hook.weight();
   for (size_t i = 0; i < scores_.size(); ++i) evaluation.scores[i] += weight * scores_[i];
-  if (score_listener) score_listener(hook, scores_);
+  if (evaluation.on_scores) evaluation.on_scores(hook, scores_);
 }
 
 void NodeEvaluator::blame(const Status& status, const Hook& hook) {

@@ -18,6 +18,8 @@ struct Evaluation {
   std::vector<int64_t> scores;   ///< The scores of `nodes`.
   std::vector<Refused> refused;
   bool as_if_empty = false;  ///< What an eviction could change refuses no node.
+  /// It is told each plugin's scores, for the nodes that are then in the evaluation.
+  std::function<void(const ShapedHook&, std::span<const int32_t>)> on_scores;
 
   void clear() {
     nodes.clear();
@@ -38,9 +40,6 @@ class NodeEvaluator {
   /// The reason for a slot that has no node.
   static constexpr Reason no_node = 0xFFFF;
 
-  /// Told each plugin's scores, for the nodes that are then in the evaluation.
-  using ScoreListener = std::function<void(const ShapedHook&, std::span<const int32_t>)>;
-
   explicit NodeEvaluator(EngineContext& context);
 
   /// Applies what depends on each node alone. Rules that no eviction can satisfy come first.
@@ -48,7 +47,7 @@ class NodeEvaluator {
   /// Applies the rules and scores that depend on other nodes too. Call it after evaluate_local().
   void evaluate_volatile(const Shape& shape, Evaluation& evaluation, bool with_scores = true);
 
-  /// 0 if the node would take such a pod now.
+  /// Returns 0 if the node would take such a pod now.
   Reason verdict(const Shape& shape, NodeIndex node);
 
   /// For each node index, whether its rules and cards would suit such a pod if it were empty.
@@ -61,8 +60,6 @@ class NodeEvaluator {
 
   /// The request's entry that the node has too little of, if that is the reason.
   static std::optional<Amount> shortage(const Shape& shape, Reason reason);
-
-  ScoreListener score_listener;
 
  private:
   void check_nodes(Evaluation& evaluation);

@@ -116,7 +116,7 @@ NodeCache& NodeSearch::fresh_cache(const std::shared_ptr<Shape>& shape) {
     batch_.start(nodes.slots());
     cache.verdicts.clear();
     cache.refusals = {};
-    cache.ranks.reset(nodes.slots() + nodes.slots() / 8);  // With room for the cluster to grow.
+    cache.ranks.reset(nodes.slots() + nodes.slots() / 8);  // The cluster may grow.
   }
   cache.verdicts.resize(nodes.slots(), NodeEvaluator::no_node);
   evaluator_.evaluate_local(*shape, batch_);

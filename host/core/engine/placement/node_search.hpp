@@ -39,7 +39,7 @@ class NodeSearch {
  public:
   NodeSearch(EngineContext& context, NodeEvaluator& evaluator) : context_(context), evaluator_(evaluator) {}
 
-  /// Of equal nodes, the one with the lowest index.
+  /// Of equal nodes, the one with the lowest index wins.
   Node* best(const std::shared_ptr<Shape>& shape, const Domain* domain);
 
   /// Every node that fits, best first.

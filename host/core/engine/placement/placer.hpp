@@ -55,7 +55,7 @@ class Placer {
   /// While set, every charge is within the limits.
   bool ignores_quota = false;
 
-  /// Called just before place() puts a pod on a node.
+  /// place() calls this just before it puts a pod on a node.
   std::function<void(const Pod&)> on_choice;
 
  private:
@@ -73,7 +73,7 @@ class Placer {
   NodeEvaluator& evaluator_;
   NodeSearch& search_;
   std::optional<const Domain*> scope_;
-  std::vector<std::vector<Proposal>> proposals_;  ///< For each chip of the shape. Empty on a plain node.
+  std::vector<std::vector<Proposal>> proposals_;  ///< Each chip has a list, except on a plain node.
 };
 
 }  // namespace scoria::host

@@ -46,7 +46,7 @@ class Shapes {
  public:
   explicit Shapes(EngineContext& context) : context_(context), sizes_(context.cluster.chips.size()) {}
 
-  /// Also kept in pod.shape. Reset that when the pod or its job changes.
+  /// The shape is also kept in pod.shape. Reset that when the pod or its job changes.
   const std::shared_ptr<Shape>& of(Pod& pod);
 
   /// The pod's allocation while it is pending.

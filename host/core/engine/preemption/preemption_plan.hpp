@@ -14,7 +14,7 @@ class PreemptionPlan final : PlacementRun {
   /// Whether the limits would have no objection if the job took what it has the right to.
   bool passes(const std::function<QuotaStatus()>& ask);
 
-  /// False if the job's gang could not be placed even once all other pods of this scheduler had ended.
+  /// Returns false if the gang could not be placed even once all other pods of this scheduler had ended.
   static bool might_fit_idle_nodes(const Framework& framework, Job& job);
 
   /// Places the pods that would make the job whole.

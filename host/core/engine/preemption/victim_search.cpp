@@ -30,7 +30,7 @@ class CheapestNow {
   CheapestNow(const EngineContext& context, const VictimSet& victims)
       : victims_(victims), candidates_(context, victims.scope()) {}
 
-  /// Null at the end.
+  /// Returns null at the end.
   Pod* next() {
     while (true) {
       if (ahead_ == nullptr) ahead_ = candidates_.next();
@@ -78,12 +78,12 @@ bool VictimSearch::place(Pod& pod, PlacementStatus::Cause cause) {
   }
   // The same steps succeeded once, so they must not run out now.
   steps_left_ = context_.settings.eviction_budget;
-  return best && carry_out(pod, *best);
+  return best && carry_out(pod, *best).placed;
 }
 
 /// If only a limit is in the way, the victims can be on any node.
 void VictimSearch::search_anywhere(Pod& pod, std::optional<Option>& best) {
-  if (!consider(pod, {}, best)) return;
+  if (!consider(pod, {}, best).placed) return;
   // One large victim may do for several small ones.
   CheapestNow candidates(context_, victims_);
   for (int tries = 0; tries < patience && best->cost.pods > 1; ++tries) {
@@ -110,7 +110,7 @@ void VictimSearch::search_victims_nodes(Pod& pod, Source& candidates, std::optio
     if (best) --nodes_left;
     // Most often one victim is enough, and then it is the cheapest on its node.
     const bool alone =
-        could_hold(*pod.shape, node, {&candidate, 1}) && consider(pod, {&node, {candidate}}, best);
+        could_hold(*pod.shape, node, {&candidate, 1}) && consider(pod, {&node, {candidate}}, best).placed;
     if (!alone || best->cost > candidates.floor()) search_node(pod, node, best);
     if (best && best->cost <= candidates.floor()) return;
   }
@@ -140,18 +140,16 @@ void VictimSearch::search_node(Pod& pod, Node& node, std::optional<Option>& best
   while (could_hold(shape, node, pods)) {
     const std::optional<std::vector<Pod*>> leaving = fewest_leaving(shape, node, pods);
     if (!leaving) return;
-    const bool found = consider(pod, {&node, *leaving}, best);
-    if (!found && forbidden_ != nullptr) {
-      std::erase(pods, forbidden_);
-    } else if (found && leaving->size() > 1 && !sorted_by_relief) {
+    const auto [placed, doubtful] = consider(pod, {&node, *leaving}, best);
+    if (placed && leaving->size() > 1 && !sorted_by_relief) {
       // One large victim may do for several small ones that cost as much each.
       std::ranges::stable_sort(pods, {}, [&](const Pod* victim) {
         const Cost cost = victims_.cost_of(*victim);
         return std::tuple(cost.queue, cost.priority, cost.breaks_gang, -relief(shape, *victim));
       });
       sorted_by_relief = true;
-    } else if (found && needed_in_gang_ != nullptr) {
-      std::erase(pods, needed_in_gang_);  // Other pods may be surplus where this one was not.
+    } else if (doubtful != nullptr) {
+      std::erase(pods, doubtful);  // Other pods may be allowed, or surplus, where this one was not.
     } else {
       return;
     }
@@ -202,27 +200,27 @@ std::optional<std::vector<Pod*>> VictimSearch::fewest_leaving(const Shape& shape
   return leaving;
 }
 
-bool VictimSearch::consider(Pod& pod, Option option, std::optional<Option>& best) {
+VictimSearch::Outcome VictimSearch::consider(Pod& pod, Option option, std::optional<Option>& best) {
   const VictimSet::Mark start = victims_.mark();
-  if (!carry_out(pod, option)) return false;
+  const Outcome outcome = carry_out(pod, option);
+  if (!outcome.placed) return outcome;
   option.cost = victims_.cost_since(start);
   victims_.undo_to(start);
   if (!best || option.cost < best->cost) best = std::move(option);
-  return true;
+  return outcome;
 }
 
-bool VictimSearch::carry_out(Pod& pod, const Option& option) {
+VictimSearch::Outcome VictimSearch::carry_out(Pod& pod, const Option& option) {
   const VictimSet::Mark start = victims_.mark();
-  forbidden_ = needed_in_gang_ = nullptr;
+  Pod* needed_in_gang = nullptr;
   spend(option.pods.size());
   for (Pod* victim : option.pods) {
     if (victim->state() == PodState::TentativelyRemoved) continue;  // It went with its gang.
     if (!victims_.take(*victim)) {
-      forbidden_ = victim;
       victims_.undo_to(start);
-      return false;
+      return {.doubtful = victim};
     }
-    if (victims_.units().back().cost.breaks_gang) needed_in_gang_ = victim;
+    if (victims_.units().back().cost.breaks_gang) needed_in_gang = victim;
   }
   const bool placed = relieve_quota([&] {
     const PlacementStatus status = option.node != nullptr ? placer_.place_on(pod, *option.node, transaction_)
@@ -231,7 +229,7 @@ bool VictimSearch::carry_out(Pod& pod, const Option& option) {
     return status.cause == PlacementStatus::Quota ? status.quota : QuotaStatus{{Status::Fault}};
   });
   if (!placed) victims_.undo_to(start);
-  return placed;
+  return {placed, placed ? needed_in_gang : nullptr};
 }
 
 bool VictimSearch::relieve_quota(const std::function<QuotaStatus()>& attempt) {

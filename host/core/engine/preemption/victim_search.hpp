@@ -34,9 +34,16 @@ class VictimSearch {
  private:
   /// One way to make room: the pods to take from a node first.
   struct Option {
-    Node* node = nullptr;  ///< Null for whichever is best.
+    Node* node = nullptr;  ///< Null stands for whichever node is best.
     std::vector<Pod*> pods;
     Cost cost;
+  };
+
+  /// How one option turned out.
+  struct Outcome {
+    bool placed = false;
+    /// If it failed, the victim that could not be taken. Otherwise the last that took its whole gang along.
+    Pod* doubtful = nullptr;
   };
 
   void search_anywhere(Pod& pod, std::optional<Option>& best);
@@ -48,8 +55,8 @@ class VictimSearch {
   bool could_hold(const Shape& shape, const Node& node, std::span<Pod* const> leaving) const;
   std::optional<std::vector<Pod*>> fewest_leaving(const Shape& shape, const Node& node,
                                                   std::span<Pod* const> pods);
-  bool consider(Pod& pod, Option option, std::optional<Option>& best);
-  bool carry_out(Pod& pod, const Option& option);
+  Outcome consider(Pod& pod, Option option, std::optional<Option>& best);
+  Outcome carry_out(Pod& pod, const Option& option);
   bool spend(size_t steps);
 
   EngineContext& context_;
@@ -60,9 +67,6 @@ class VictimSearch {
   int64_t steps_left_ = context_.settings.eviction_budget;
   bool out_of_budget_ = false;
   bool saw_candidates_ = false;
-  // The last carry_out() sets these members.
-  Pod* forbidden_ = nullptr;       ///< The victim that could not be taken.
-  Pod* needed_in_gang_ = nullptr;  ///< The last one that took its whole gang along.
 
   // These members hold for the placer's present domain.
   std::optional<LocalCandidates> local_;

@@ -23,7 +23,7 @@ class Candidates {
  public:
   Candidates(const EngineContext& context, const EvictionScope& scope);
 
-  /// Null at the end. The pod may be tentatively removed, or protected.
+  /// Returns null at the end. The pod may be tentatively removed, or protected.
   Pod* next();
 
   /// No set of victims among the last pod and those after it costs less.

@@ -16,7 +16,7 @@ class EquivalentJobs {
 
   explicit EquivalentJobs(const EngineContext& context) : context_(context) {}
 
-  /// False if the job is like no other.
+  /// Returns false if the job is like no other.
   bool enrol(Job& job);
   void remove(Job& job);
   std::vector<Job*> members() const;

@@ -21,7 +21,7 @@ void SchedulingQueue::forget(Job& job) {
   if (wake_on == WakeOn::Anything) wants_anything_.erase(&job);
   if (job.queue != nullptr && job.queue->stalled_head == &job) {
     job.queue->stalled_head = nullptr;
-    context_.wakeups.room_freed();  // For the jobs that wait behind it.
+    context_.wakeups.room_freed();  // The jobs behind it may start now.
   }
 }
 

@@ -1,4 +1,5 @@
 // Adapts the observe hook, which the engine sees as four: objects, placements, arrivals and departures.
+#include "base/text.hpp"
 #include "core/loader/adapters/adapters.hpp"
 
 namespace scoria::host {
@@ -108,22 +109,16 @@ class DepartureAdapter final : public Adapter<DepartureHook, scoria_observe> {
 };
 
 /// Namespaces and labels go into the path and the query of a watch, so they must need no escaping.
-bool is_plain_name(std::string_view name, std::string_view marks) {
-  return std::ranges::all_of(name, [marks](unsigned char letter) {
-    return std::isalnum(letter) != 0 || marks.find(static_cast<char>(letter)) != std::string_view::npos;
-  });
-}
-
 Selection read_selection(const scoria_selection& raw, std::string_view plural) {
   const std::string lead = concat("its selection of ", plural);
   Selection selection{.namespace_name = concat(raw.namespace_name)};
-  if (!is_plain_name(selection.namespace_name, "-"))
+  if (!is_alnum_or(selection.namespace_name, "-"))
     throw LoadError(concat(lead, " has the namespace \"", raw.namespace_name, "\", which is not a name"));
   for (const std::string_view label : split(text(raw.labels), ',')) {
     if (raw.labels.size == 0) break;
     const std::vector<std::string_view> sides = split(label, '=');
-    if (sides.size() != 2 || sides[0].empty() || !is_plain_name(sides[0], "-_./") ||
-        !is_plain_name(sides[1], "-_.") || !selection.labels.emplace(sides[0], sides[1]).second) {
+    if (sides.size() != 2 || sides[0].empty() || !is_alnum_or(sides[0], "-_./") ||
+        !is_alnum_or(sides[1], "-_.") || !selection.labels.emplace(sides[0], sides[1]).second) {
       throw LoadError(
           concat(lead, " has the labels \"", raw.labels, "\", which are not key=value,key=value"));
     }

@@ -13,7 +13,7 @@ namespace {
 struct Preference {
   bool can_share = false;  ///< Some proposal has the card in use.
   bool shares = false;     ///< The best proposal has the card in use.
-  /// By how much the node in use scores higher than the idle one.
+  /// The node in use scores this much higher than the idle one.
   std::optional<int32_t> lead;
 };
 
