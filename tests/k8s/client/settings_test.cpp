@@ -220,8 +220,8 @@ TEST_F(SettingsTest, PluginGetsItsArgumentsEnvironmentAndCluster) {
   EXPECT_EQ(credentials.token, "a b,$c,h");
   EXPECT_FALSE(credentials.expires);
   EXPECT_THAT(folder.read("bin/plugin.info"),
-              HasSubstr(R"("spec":{"cluster":{"config":{"l":["x"],"n":1,"s":"1"},)"
-                        R"("server":"https://127.0.0.1:1"},"interactive":false})"));
+              HasSubstr(R"("spec":{"interactive":false,"cluster":{"server":"https://127.0.0.1:1",)"
+                        R"("config":{"n":1,"s":"1","l":["x"]}}})"));
 }
 
 TEST_F(SettingsTest, ATokenWinsOverAPlugin) {
