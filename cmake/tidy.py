@@ -63,7 +63,8 @@ def read_sources(jobs: int) -> dict[Path, Source]:
         _target, *names = (word.replace("\\ ", " ") for word in re.findall(r"(?:\\ |\S)+", rule))
         files = [Path(name).resolve() for name in names if not name.startswith("/usr/include/")]
         sources[files[0]].inputs |= {file for file in files if file.is_relative_to(ROOT)}
-    return sources
+    # The files of a released ABI are never edited, so they cannot stand in for a header that they include.
+    return {path: source for path, source in sources.items() if not path.match("tests/compat/[0-9]*/*/*")}
 
 
 def choose(sources: dict[Path, Source], files: list[Path]) -> list[Source]:
