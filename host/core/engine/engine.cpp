@@ -193,6 +193,7 @@ void Engine::take_over(const Engine& old, TransferScope scope, const std::functi
 void Engine::apply_plugin_requests() {
   if (parts_->nodes.rediscover()) parts_->preemptor.forget_failures();
   if (!context_.hooks.pods_to_sign.empty()) sign_again();
+  if (std::exchange(context_.hooks.answers_changed, false)) context_.wakeups.node_changed();
   for (Hooks::Retry& retry : context_.hooks.retries)
     context_.wakeups.wake_all_at(retry.time, std::move(retry.plugin));
   context_.hooks.retries.clear();

@@ -277,6 +277,7 @@ struct Hooks {
 
   // What plugins asked for through the host's services. The engine clears these.
   bool invalidate = false;
+  bool answers_changed = false;                ///< A filter has new answers about some nodes.
   std::set<std::string> invalidating_plugins;  ///< Their cards are to be discovered again on every node.
   std::set<std::string> stale_nodes;
   std::set<std::string> pods_to_sign;  ///< These are the pods' UIDs.

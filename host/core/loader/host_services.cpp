@@ -17,7 +17,7 @@ HostServices::HostServices(Cluster& cluster, Hooks& hooks, PluginLog& log)
     : cluster_(cluster),
       hooks_(hooks),
       log_(log),
-      table_{.struct_size = SCORIA_SIZE_THROUGH(scoria_host, sign_again),
+      table_{.struct_size = SCORIA_SIZE_THROUGH(scoria_host, filter_again),
              .context = this,
              .cluster = &cluster.view,
              .log = Service<&HostServices::log>::call,
@@ -32,7 +32,8 @@ HostServices::HostServices(Cluster& cluster, Hooks& hooks, PluginLog& log)
              .invalidate = Service<&HostServices::invalidate>::call,
              .retry_at = Service<&HostServices::retry_at>::call,
              .rediscover = Service<&HostServices::rediscover>::call,
-             .sign_again = Service<&HostServices::sign_again>::call} {}
+             .sign_again = Service<&HostServices::sign_again>::call,
+             .filter_again = Service<&HostServices::filter_again>::call} {}
 
 Resource HostServices::known(scoria_resource id) const {
   if (id >= cluster_.resources.size()) throw std::out_of_range(concat("no resource has the number ", id));
@@ -48,9 +49,9 @@ void HostServices::explain(scoria_str words) {
 }
 
 scoria_reason HostServices::reason(scoria_str words, uint32_t flags) {
-  if ((flags & SCORIA_REASON_PASSING) != 0) return cluster_.reasons.passing_code(text(words));
+  if ((flags & SCORIA_REASON_PASSING) != 0) return cluster_.reasons.passing_code(text(words), flags);
   return cluster_.reasons.code(text(words), (flags & SCORIA_REASON_EVICTION_HELPS) != 0,
-                               (flags & SCORIA_REASON_ANY_NODE) != 0);
+                               (flags & SCORIA_REASON_ANY_NODE) != 0, flags);
 }
 
 scoria_resource HostServices::resource(scoria_str name) {
@@ -99,6 +100,12 @@ void HostServices::rediscover(scoria_str node_name) {
 void HostServices::sign_again(const scoria_pod* pod) {
   if (pod == nullptr) throw std::out_of_range("it asked to sign a NULL pod again");
   hooks_.pods_to_sign.emplace(text(pod->uid));
+}
+
+void HostServices::filter_again(uint32_t node) {
+  if (node >= cluster_.nodes.slots()) throw std::out_of_range(concat("no node has the index ", node));
+  cluster_.nodes.log().note(node);
+  hooks_.answers_changed = true;
 }
 
 }  // namespace scoria::host

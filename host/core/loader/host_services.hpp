@@ -92,6 +92,7 @@ class HostServices {
   void retry_at(int64_t time);
   void rediscover(scoria_str node_name);
   void sign_again(const scoria_pod* pod);
+  void filter_again(uint32_t node);
 
   Resource known(scoria_resource id) const;
 

@@ -18,26 +18,31 @@ class ReasonTable {
  public:
   /// Codes from here up are the node search's own.
   static constexpr Reason limit = 0xF000;
+  static constexpr uint32_t any_cure = ~uint32_t{0};
 
   ReasonTable();
 
-  /// A full table gives one catch-all code.
-  Reason code(std::string_view words, bool eviction_helps, bool holds_for_any_node = false);
+  /// A full table gives one catch-all code. `cures` is a sum of SCORIA_CURED_BY_*, and may have other flags.
+  Reason code(std::string_view words, bool eviction_helps, bool holds_for_any_node = false,
+              uint32_t cures = 0);
 
   /// For a text with tenants' words, which holds for any node. The code goes to another text once
   /// SCORIA_PASSING_REASONS others have been asked for since.
-  Reason passing_code(std::string_view words);
+  Reason passing_code(std::string_view words, uint32_t cures = 0);
 
   bool knows(Reason reason) const { return reason < entries_.size(); }
   const std::string& words(Reason reason) const { return entries_[reason].words; }
   bool eviction_helps(Reason reason) const { return entries_[reason].eviction_helps; }
   bool holds_for_any_node(Reason reason) const { return knows(reason) && entries_[reason].any_node; }
+  /// Returns a sum of SCORIA_CURED_BY_*, or `any_cure` if a plugin gave the reason without a hint.
+  uint32_t cures(Reason reason) const { return entries_[reason].cures; }
 
  private:
   struct Entry {
     std::string words;
     bool eviction_helps;
     bool any_node = false;
+    uint32_t cures = any_cure;
   };
 
   std::vector<Entry> entries_;

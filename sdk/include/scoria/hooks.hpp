@@ -131,6 +131,8 @@ class Shares : public Interface {
  public:
   virtual void divide(const scoria_divide_args& division) = 0;
   virtual Objection claim(const Job& job, Amounts amounts) = 0;
+  /// Asked after an objection to a claim. See scoria_quota_args.ancestor.
+  virtual const Queue* ancestor_covering(const Job& /*job*/, Amounts /*amounts*/) { return nullptr; }
   virtual bool gives_back(const Job& job, Amounts amounts, const Job& claimant) = 0;
 };
 

@@ -50,22 +50,24 @@ class Host {
   void warn(std::string_view message) const { log(SCORIA_LOG_WARNING, message); }
   void explain(std::string_view message) const { raw_->explain(raw_->context, to_abi(message)); }
 
-  /// A reason that no eviction would cure.
-  Reason reason(std::string_view words) const { return raw_->reason(raw_->context, to_abi(words), 0); }
+  /// A reason that no eviction would cure. Here and below, `cures` is a sum of SCORIA_CURED_BY_*.
+  Reason reason(std::string_view words, uint32_t cures = 0) const {
+    return raw_->reason(raw_->context, to_abi(words), cures);
+  }
   /// A reason that is down to the pods on the node.
-  Reason crowding_reason(std::string_view words) const {
-    return raw_->reason(raw_->context, to_abi(words), SCORIA_REASON_EVICTION_HELPS);
+  Reason crowding_reason(std::string_view words, uint32_t cures = 0) const {
+    return reason(words, cures | SCORIA_REASON_EVICTION_HELPS);
   }
 
   /// A reason that is down to the pod, such as a missing claim, and so holds for every node.
-  Reason pod_reason(std::string_view words) const {
-    return raw_->reason(raw_->context, to_abi(words), SCORIA_REASON_ANY_NODE);
+  Reason pod_reason(std::string_view words, uint32_t cures = 0) const {
+    return reason(words, cures | SCORIA_REASON_ANY_NODE);
   }
 
   /// The same for a text that names a tenant's objects. Only a volatile filter may use it, and must not keep
   /// it.
-  Reason passing_reason(std::string_view words) const {
-    return raw_->reason(raw_->context, to_abi(words), SCORIA_REASON_ANY_NODE | SCORIA_REASON_PASSING);
+  Reason passing_reason(std::string_view words, uint32_t cures = 0) const {
+    return pod_reason(words, cures | SCORIA_REASON_PASSING);
   }
 
   Resource resource(std::string_view name) const { return raw_->resource(raw_->context, to_abi(name)); }
@@ -89,10 +91,14 @@ class Host {
   void invalidate() const { raw_->invalidate(raw_->context); }
   void retry_at(int64_t time) const { raw_->retry_at(raw_->context, time); }
 
-  /// A host of the ABI 1.0 lacks these two. It only forgets its cached answers in place of the first.
+  /// A host of the ABI 1.0 lacks these three. It forgets all cached answers in place of the first two.
   void rediscover(std::string_view node) const {
     if (raw_->struct_size < SCORIA_SIZE_THROUGH(scoria_host, rediscover)) return invalidate();
     raw_->rediscover(raw_->context, to_abi(node));
+  }
+  void filter_again(uint32_t node) const {
+    if (raw_->struct_size < SCORIA_SIZE_THROUGH(scoria_host, filter_again)) return invalidate();
+    raw_->filter_again(raw_->context, node);
   }
   void sign_again(const Pod& pod) const {
     if (raw_->struct_size >= SCORIA_SIZE_THROUGH(scoria_host, sign_again))

@@ -18,6 +18,15 @@ enum {
 };
 enum { SCORIA_PASSING_REASONS = 256 };
 
+/* Since 1.1. Further flags of a reason, like kube-scheduler's queueing hints: what could cure a volatile
+ * filter's refusal. The pod sleeps until then. With none of them, it is tried again after any change. */
+enum {
+  SCORIA_CURED_BY_NODE = 8, /* A new node, or new labels, taints, cards or amounts. The others imply it. */
+  SCORIA_CURED_BY_DEPARTURE = 16, /* A pod gives its room back, or changes its labels. */
+  SCORIA_CURED_BY_PLACEMENT = 32, /* A pod takes room, or changes its labels. */
+  SCORIA_CURED_BY_OBJECT = 64     /* An object of an observed kind changes. */
+};
+
 /* Card memory or cores: charged as granted, and unlimited unless a queue or quota names it. */
 enum { SCORIA_RESOURCE_ON_CARD = 1 };
 
@@ -35,7 +44,7 @@ typedef struct scoria_host {
 
   /* A code for a text that reads well after a count of nodes, such as "cordoned" or "with too little cpu".
    * Equal texts give equal codes. Codes are few and never freed, so keep pods' own text out of all but
-   * passing ones. `flags` is a sum of SCORIA_REASON_*. */
+   * passing ones. `flags` is a sum of SCORIA_REASON_* and SCORIA_CURED_BY_*. */
   scoria_reason (*reason)(void* context, scoria_str text, uint32_t flags);
 
   /* Numbers and names are [host, instance]. Numbering a new name can move the cluster's columns. */
@@ -65,6 +74,10 @@ typedef struct scoria_host {
   /* Since 1.1. Before the next decision, sign this pod again if it is waiting. It is for a signature that
    * depends on the other pods of the job. A call made while the host does so does nothing. */
   void (*sign_again)(void* context, const scoria_pod* pod);
+
+  /* Since 1.1. Forget the cached answers about the node at this index, since something has changed there
+   * that is neither the node nor its pods. Call it from `observe.object` or a bind step. */
+  void (*filter_again)(void* context, uint32_t node);
 } scoria_host;
 
 #endif

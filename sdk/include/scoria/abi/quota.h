@@ -20,6 +20,10 @@ typedef struct scoria_quota_args {
       full_queue; /* The host's queue that is at its limit. NULL if the limit is not a queue's. */
   scoria_resource short_of;
   uint32_t more_nodes_help; /* A flag. */
+
+  /* Since 1.1. Out, with SCORIA_OK from `claim`: the queue above the job's whose share covers the claim,
+   * which then counts only against queues outside that one. It stays NULL for the job's own share. */
+  const scoria_queue* ancestor;
 } scoria_quota_args;
 
 /* [host, call] */
@@ -29,6 +33,10 @@ typedef struct scoria_divide_args {
   void* sink;
   /* A share covers the resources that it lists, zeros included. */
   void (*set_share)(void* sink, const scoria_queue* queue, const scoria_amounts* share);
+
+  /* Since 1.1. With only_demand_changed: the queues whose demand may have changed, ancestors included. */
+  const scoria_queue* const* changed;
+  size_t changed_count;
 } scoria_divide_args;
 
 /* Any function may be NULL. The last three go together, and only one loaded plugin may have them.
@@ -46,11 +54,12 @@ typedef struct scoria_quota {
    * are not set keep their share. */
   scoria_status (*divide)(void* self, const scoria_divide_args* args);
 
-  /* May the job take these amounts back from other queues? */
+  /* May the job take these amounts back from other queues? They are its accelerators, and whatever else it
+   * lacks where it would run. */
   scoria_status (*claim)(void* self, scoria_quota_args* args);
 
-  /* Must the job give up these amounts to the claimant? Asked only if its queue is above its share
-   * in some resource, or has no share. */
+  /* Must the job give up these amounts to the claimant? The host has found by the shares that they are
+   * borrowed, or that the pods would fit elsewhere at once. */
   scoria_status (*give_back)(void* self, scoria_quota_args* args);
 } scoria_quota;
 

@@ -232,8 +232,13 @@ class Tables : public Instance<P> {
     }
     if constexpr (is<Shares>) {
       set_hook<Self>(quota_.divide, [](P& p, const scoria_divide_args& args) { p.divide(args); });
-      set_hook<Self>(quota_.claim,
-                     [](P& p, scoria_quota_args& args) { return p.claim(*args.job, args.amounts); });
+      set_hook<Self>(quota_.claim, [](P& p, scoria_quota_args& args) -> Objection {
+        Objection objection = p.claim(*args.job, args.amounts);
+        if (!objection || args.struct_size < SCORIA_SIZE_THROUGH(scoria_quota_args, ancestor))
+          return objection;
+        args.ancestor = p.ancestor_covering(*args.job, args.amounts);
+        return args.ancestor != nullptr ? std::nullopt : objection;
+      });
       set_hook<Self>(quota_.give_back, [](P& p, scoria_quota_args& args) {
         return p.gives_back(*args.job, args.amounts, *args.claimant);
       });
