@@ -18,9 +18,25 @@ class EngineDriver {
 
   std::optional<Decision> step() {
     tell_time();
+    step_began_ = env_.now();
     std::optional<Decision> decision = engine_.step();
     changed_ = decision.has_value();
     return decision;
+  }
+
+  /// Keeps any one job from taking the loop. `lease_left` is empty where there is no election.
+  void share_time(std::function<Duration()> lease_left) {
+    const auto stopwatch = [this] {
+      return std::chrono::duration_cast<std::chrono::microseconds>(env_.now().time_since_epoch());
+    };
+    // A search that yields starts again, so each gets twice as long, but never half of what the Lease had
+    // left.
+    const auto must_yield = [this, lease_left = std::move(lease_left)](int earlier_yields) {
+      const auto spent = env_.now() - step_began_;
+      return spent > first_search_time * (1 << std::min(earlier_yields, most_doublings)) ||
+             (lease_left && spent > lease_left());
+    };
+    engine_.share_time({stopwatch, must_yield});
   }
 
   /// A standby calls this in place of step(), while another instance decides.
@@ -41,6 +57,9 @@ class EngineDriver {
   }
 
  private:
+  static constexpr Duration first_search_time{300};
+  static constexpr int most_doublings = 4;
+
   void tell_time() {
     if (const Millis now = env_.wall_time(); now > engine_.cluster().now()) engine_.apply(Clock{now});
   }
@@ -48,6 +67,7 @@ class EngineDriver {
   const Env& env_;
   Engine& engine_;
   bool changed_ = true;
+  Moment step_began_;
 };
 
 }  // namespace scoria::host

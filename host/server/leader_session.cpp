@@ -16,8 +16,9 @@ constexpr const char* reloading = "the scheduler is reloading its configuration"
 LeaderSession::LeaderSession(Env& env, Metrics& metrics, EngineInstance& instance,
                              RequestQueue::TimeLeft time_left)
     : instance_(instance),
-      requests_(env, metrics, std::move(time_left)),
+      requests_(env, metrics, time_left),
       context_{env, requests_, instance.driver, instance.cluster, instance.config.settings, metrics} {
+  instance.driver.share_time(std::move(time_left));
   // The last leader may have left locks and nominations.
   const Cluster& cluster = instance.cluster;
   for (NodeIndex index = 0; index < cluster.nodes.slots(); ++index) {
@@ -62,7 +63,7 @@ void LeaderSession::decide() {
       return;
     }
     context_.metrics.count_step(context_.env.now() - began);
-    for (Eviction& eviction : decision->evictions) evictions_.evict(std::move(eviction));
+    evictions_.evict(std::move(decision->evictions));
     for (const ObjectName& pod : decision->ungated) gates_.review(pod.uid);
     start(std::move(decision->binds));
   }

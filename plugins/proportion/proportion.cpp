@@ -1,3 +1,6 @@
+#include <set>
+#include <utility>
+
 #include "apportion.hpp"
 #include "scoria/kit/queue_quota.hpp"
 
@@ -22,20 +25,46 @@ class Proportion : public QueueQuota {
   /// A resource as it is divided.
   struct Pool {
     Resource resource;
-    Resource named;     ///< What queues' specs call it.
-    int64_t scale = 1;  ///< How many of it one of that is.
-    int64_t unit = 1;   ///< The least that is handed out.
+    Resource named;                ///< What queues' specs call it.
+    int64_t scale = 1;             ///< How many of it one of that is.
+    int64_t unit = 1;              ///< The least that is handed out.
+    std::vector<Claimant> claims;  ///< By queue index.
   };
 
   void work_out(std::vector<Resources>& shares) override {
     const Queue& root = *host().queues().front();
+    pools_.clear();
+    std::vector<const Queue*> moved;
     for (const auto [resource, total] : host().total()) {
       if (resource == SCORIA_PODS || cards_resource_of(host(), resource)) continue;
-      const Pool pool = pool_of(resource, root);
-      gather_claims(pool);
+      Pool& pool = pools_.emplace_back(pool_of(resource, root));
+      pool.claims.resize(shares.size());
       shares[root.index].set(resource, std::min(total, capability_of(root, pool)));
-      for (const Queue* parent : host().queues()) hand_down(*parent, pool, shares);
+      std::set<uint32_t> parents;
+      for (size_t i = shares.size(); i-- > 1;) {
+        pool.claims[i] = claim_of(*host().queues()[i], pool);
+        parents.insert(host().queues()[i]->parent->index);
+      }
+      hand_down(std::move(parents), pool, shares, moved);
     }
+  }
+
+  bool adjust(std::span<const Queue* const> changed, std::vector<Resources>& shares,
+              std::vector<const Queue*>& moved) override {
+    std::vector<const Queue*> leaves_first(changed.begin(), changed.end());
+    std::ranges::sort(leaves_first, std::greater(), &Queue::index);
+    for (Pool& pool : pools_) {
+      if (pool_of(pool.resource, *host().queues().front()).unit != pool.unit) return false;
+      std::set<uint32_t> parents;
+      for (const Queue* queue : leaves_first) {
+        if (queue->parent == nullptr || (queue->child_count > 0 && !parents.contains(queue->index))) continue;
+        const Claimant claim = claim_of(*queue, pool);
+        if (std::exchange(pool.claims[queue->index], claim).ceiling != claim.ceiling)
+          parents.insert(queue->parent->index);
+      }
+      hand_down(std::move(parents), pool, shares, moved);
+    }
+    return true;
   }
 
   /// Cards are handed out whole, unless some pod has use for a slice.
@@ -52,33 +81,41 @@ class Proportion : public QueueQuota {
 
   static Quantity in_units(Quantity amount, const Pool& pool) { return Quantity(amount.units() / pool.unit); }
 
-  /// From the leaves up, since a parent has use only for what its children may take.
-  void gather_claims(const Pool& pool) {
-    const std::span<const Queue* const> queues = host().queues();
-    claims_.assign(queues.size(), {});
-    for (size_t i = queues.size(); i-- > 1;) {
-      const Queue& queue = *queues[i];
-      Claimant& claim = claims_[i];
-      const Quantity wanted =
-          queue.child_count == 0 ? in_units(Amounts(queue.demand)[pool.resource], pool) : claim.ceiling;
-      claim.weight = std::max(queue.weight, 1);
-      claim.floor = std::max(claim.floor, in_units(Amounts(queue.guarantee)[pool.named] * pool.scale, pool));
-      claim.ceiling = std::max(claim.floor, std::min(wanted, in_units(capability_of(queue, pool), pool)));
-      claims_[queue.parent->index].floor += claim.floor;
-      claims_[queue.parent->index].ceiling += claim.ceiling;
+  /// A parent has use only for what its children may take, so their claims come first.
+  static Claimant claim_of(const Queue& queue, const Pool& pool) {
+    Quantity floor;
+    Quantity wanted =
+        queue.child_count == 0 ? in_units(Amounts(queue.demand)[pool.resource], pool) : Quantity();
+    for (const Queue* child : children_of(queue)) {
+      floor += pool.claims[child->index].floor;
+      wanted += pool.claims[child->index].ceiling;
+    }
+    floor = std::max(floor, in_units(Amounts(queue.guarantee)[pool.named] * pool.scale, pool));
+    return {.weight = std::max(queue.weight, 1),
+            .floor = floor,
+            .ceiling = std::max(floor, std::min(wanted, in_units(capability_of(queue, pool), pool)))};
+  }
+
+  /// Divides the shares of these parents, and of each queue below whose own share moves.
+  void hand_down(std::set<uint32_t> parents, const Pool& pool, std::vector<Resources>& shares,
+                 std::vector<const Queue*>& moved) {
+    while (!parents.empty()) {
+      const Queue& parent = *host().queues()[parents.extract(parents.begin()).value()];
+      siblings_.clear();
+      for (const Queue* child : children_of(parent)) siblings_.push_back(pool.claims[child->index]);
+      apportion(in_units(shares[parent.index][pool.resource], pool), siblings_);
+      for (uint32_t i = 0; i < parent.child_count; ++i) {
+        const Queue& child = *parent.children[i];
+        const Quantity share = siblings_[i].share * pool.unit;
+        if (shares[child.index].find(pool.resource) == share) continue;
+        shares[child.index].set(pool.resource, share);
+        moved.push_back(&child);
+        if (child.child_count > 0) parents.insert(child.index);
+      }
     }
   }
 
-  void hand_down(const Queue& parent, const Pool& pool, std::vector<Resources>& shares) {
-    if (parent.child_count == 0) return;
-    siblings_.clear();
-    for (const Queue* child : children_of(parent)) siblings_.push_back(claims_[child->index]);
-    apportion(in_units(shares[parent.index][pool.resource], pool), siblings_);
-    for (uint32_t i = 0; i < parent.child_count; ++i)
-      shares[parent.children[i]->index].set(pool.resource, siblings_[i].share * pool.unit);
-  }
-
-  std::vector<Claimant> claims_;  ///< By queue index.
+  std::vector<Pool> pools_;
   std::vector<Claimant> siblings_;
 };
 

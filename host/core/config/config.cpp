@@ -73,6 +73,7 @@ void read_scheduler(const Field& table, Config& config) {
        {"trial", [&](const Field& f) { settings.trial = f.boolean(); }},
        {"owner_wait", duration(settings.owner_wait)},
        {"hold_timeout", duration(settings.hold_timeout)},
+       {"longest_grace_wait", duration(settings.longest_grace_wait)},
        {"admission_timeout", duration(settings.admission_timeout)},
        {"starvation_timeout", duration(settings.starvation_timeout)},
        {"gang_timeout", duration(settings.gang_timeout)},

@@ -19,13 +19,14 @@ struct Engine::Parts {
   Parts(Cluster& cluster, Hooks& hooks, const Settings& settings) : context(cluster, hooks, settings) {}
 
   EngineContext context;
-  SchedulingQueue scheduling_queue{context};
   Shapes shapes{context};
   NodeEvaluator evaluator{context};
+  NodeIndexes indexes{context, evaluator};
+  SchedulingQueue scheduling_queue{context, [this](Job& job) { return room_need_of(framework, job); }};
   NodeSearch search{context, evaluator};
   Placer placer{context, shapes, evaluator, search};
   Committer committer{context, scheduling_queue};
-  Framework framework{context, scheduling_queue, shapes, evaluator, placer, committer};
+  Framework framework{context, scheduling_queue, shapes, evaluator, placer, committer, indexes};
   Preemptor preemptor{framework};
   Nominations nominations{framework};
   JobHandler jobs{context, scheduling_queue};
@@ -49,7 +50,6 @@ void Engine::apply(Change change) {
     context_.cluster.resources.move_numbered(pod->unnumbered, pod->request);
   if (auto* group = std::get_if<GroupObject>(&change))
     context_.cluster.resources.move_numbered(group->unnumbered, group->min_resources);
-  parts_->preemptor.forget_failures();
   reference_must_retry_ = context_.settings.slow;
   std::visit(
       [this]<typename Object>(Object& object) {
@@ -104,9 +104,16 @@ void Engine::handle(const Clock& clock) {
     Job* job = due->subject == Deadline::OneJob ? find_in(cluster.jobs, due->key) : nullptr;
     Pod* pod = due->subject == Deadline::OnePod ? find_in(cluster.pods, due->key) : nullptr;
     if (job != nullptr) parts_->scheduling_queue.wake(*job);
-    if (pod != nullptr && (pod->state() == PodState::Gated || pod->past_queue_gate))
-      parts_->pods.reenter(*pod);
+    if (pod != nullptr) handle_deadline(*pod);
   }
+  parts_->scheduling_queue.release_throttled();
+}
+
+void Engine::handle_deadline(Pod& pod) {
+  if (pod.state() == PodState::Held && pod.nominated) context_.reservations.mark_due(pod);
+  const bool leaves_otherwise =
+      pod.state() == PodState::Terminating && pod.allocation.leaves_soon != context_.is_soon(pod.leaves_by);
+  if (pod.state() == PodState::Gated || pod.past_queue_gate || leaves_otherwise) parts_->pods.reenter(pod);
 }
 
 /// Refusals of pods and gangs are remembered, unlike those of quotas and guards, which freed room retries.
@@ -115,9 +122,14 @@ void Engine::ask_again(const std::string& plugin) {
   const auto is_it = [&](const auto& hook) { return hook && hook->name() == plugin; };
   const bool shaped = std::ranges::any_of(hooks.predicates, is_it) || std::ranges::any_of(hooks.chips, is_it);
   const bool groups = is_it(hooks.subgroups) || is_it(hooks.domains);
-  if (shaped) parts_->shapes.discard_all();
+  if (shaped) discard_shapes();
   if (groups) parts_->jobs.classify_again();
   if (shaped || groups || std::ranges::any_of(hooks.gangs, is_it)) parts_->scheduling_queue.wake_all();
+}
+
+void Engine::discard_shapes() {
+  parts_->shapes.discard_all();
+  parts_->indexes.clear();
 }
 
 std::optional<Decision> Engine::step() {
@@ -127,26 +139,39 @@ std::optional<Decision> Engine::step() {
   if (!parts_->scheduling_queue.has_ready()) return std::nullopt;
   const uint64_t commits = parts_->committer.commits();
   Job& job = parts_->scheduling_queue.next();
+  const auto began = stopwatch_ ? stopwatch_() : std::chrono::microseconds();
   decision = JobAttempt(parts_->framework, parts_->preemptor, parts_->enqueuer, parts_->gate, job).run();
-  reference_must_retry_ |= context_.settings.slow && parts_->committer.commits() != commits;
+  const bool committed = parts_->committer.commits() != commits;
+  const bool failed = !committed && job.queueing.spent;
+  parts_->scheduling_queue.end_turn(job);
+  if (failed && stopwatch_) parts_->scheduling_queue.throttle(job, stopwatch_() - began);
+  reference_must_retry_ |= context_.settings.slow && committed;
   return decision;
+}
+
+void Engine::share_time(TimeShare share) {
+  stopwatch_ = std::move(share.stopwatch);
+  context_.must_yield = std::move(share.must_yield);
 }
 
 /// Freed room wakes jobs at once, so that it goes to the first in line. Lesser changes wake them only when
 /// every other job has had its turn, so that a burst of placements costs one retry.
 void Engine::wake_and_review(Decision& decision) {
+  Wakeups& wakeups = context_.wakeups;
   while (true) {
     settle();
     if (parts_->enqueuer.review()) continue;
-    if (context_.wakeups.may_have_room()) {
-      parts_->scheduling_queue.wake_parked();
-      parts_->nominations.review(decision);
-      continue;
+    const bool worth_a_retry = wakeups.has_lesser_change() || reference_must_retry_;
+    const bool wakes = wakeups.may_have_room() || (worth_a_retry && !parts_->scheduling_queue.has_ready());
+    if (!wakes && !context_.reservations.any_due()) return;
+    if (wakeups.cluster_changed()) {
+      for (const Job* job : context_.reservations.holders()) context_.reservations.mark_due(*job);
     }
-    const bool worth_a_retry = context_.wakeups.has_lesser_change() || reference_must_retry_;
-    if (parts_->scheduling_queue.has_ready() || !worth_a_retry) return;
-    reference_must_retry_ = false;
-    parts_->scheduling_queue.wake_parked();
+    if (wakes) {
+      reference_must_retry_ = false;
+      parts_->scheduling_queue.wake_parked();
+    }
+    parts_->nominations.review(decision);
   }
 }
 
@@ -158,13 +183,17 @@ void Engine::settle() {
   parts_->nodes.warn_of_new_problems();
   const bool new_tree = context_.cluster.queues.stale();
   const bool new_total = context_.cluster.total.sums() != divided_total_;
+  if (new_tree) {
+    parts_->scheduling_queue.wake_all();
+    context_.wakeups.queues_changed();
+    context_.ledger.rebuild_queues();
+    context_.lending.forget_queues();
+    parts_->indexes.clear();
+    parts_->enqueuer.limits_changed();
+  } else if (new_total) {
+    parts_->scheduling_queue.touch_ready();
+  }
   if (new_tree || new_total) {
-    parts_->scheduling_queue.wake_all();  // Every sort key may depend on these.
-    context_.wakeups.limits_changed();
-    if (new_tree) {
-      context_.ledger.rebuild_queues();
-      parts_->enqueuer.limits_changed();
-    }
     for (Queue* queue : context_.cluster.queues.ordered()) queue->keys_stale = true;
     divided_total_ = context_.cluster.total.sums();
   }
@@ -172,13 +201,7 @@ void Engine::settle() {
   for (std::vector<Job*> jobs; !(jobs = parts_->scheduling_queue.take_for_review()).empty();) {
     for (Job* job : jobs) parts_->reviewer.review(*job);
   }
-  if (!context_.wakeups.take_demand_change() && !new_tree && !new_total) return;
-  if (!context_.hooks.shares) return;
-  for (Queue* queue : context_.hooks.shares->divide(!new_tree && !new_total)) {
-    queue->keys_stale = true;
-    context_.wakeups.rights_gained(*queue);
-    parts_->preemptor.forget_failures();
-  }
+  context_.lending.settle(new_tree, new_total);
 }
 
 void Engine::take_over(const Engine& old, TransferScope scope, const std::function<void()>& apply_objects) {
@@ -191,14 +214,14 @@ void Engine::take_over(const Engine& old, TransferScope scope, const std::functi
 }
 
 void Engine::apply_plugin_requests() {
-  if (parts_->nodes.rediscover()) parts_->preemptor.forget_failures();
+  parts_->nodes.rediscover();
   if (!context_.hooks.pods_to_sign.empty()) sign_again();
-  if (std::exchange(context_.hooks.answers_changed, false)) context_.wakeups.node_changed();
+  if (std::exchange(context_.hooks.answers_changed, false)) context_.wakeups.object_changed();
   for (Hooks::Retry& retry : context_.hooks.retries)
     context_.wakeups.wake_all_at(retry.time, std::move(retry.plugin));
   context_.hooks.retries.clear();
   if (!std::exchange(context_.hooks.invalidate, false)) return;
-  parts_->shapes.discard_all();
+  discard_shapes();
   parts_->scheduling_queue.wake_all();
   context_.wakeups.retry_requested();
 }
@@ -238,7 +261,9 @@ void Engine::update_estimates() {
 }
 
 std::optional<Millis> Engine::next_deadline() const {
-  return context_.wakeups.next_deadline();
+  const std::optional<Millis> deadline = context_.wakeups.next_deadline();
+  const std::optional<Millis> release = parts_->scheduling_queue.next_release();
+  return deadline && release ? std::min(deadline, release) : deadline ? deadline : release;
 }
 
 void Engine::refresh_pending_reasons() {

@@ -1,6 +1,7 @@
 // The scheduler itself. It does no I/O and reads no clock, so equal calls give equal decisions.
 #pragma once
 
+#include <chrono>
 #include <functional>
 
 #include "core/hooks/hooks.hpp"
@@ -16,6 +17,14 @@ enum class TransferScope : uint8_t {
 
 /// The chip of `fresh` that has the resource of this one of `old`.
 std::optional<ChipIndex> same_chip(const Cluster& old, ChipIndex chip, const Cluster& fresh);
+
+/// How a server keeps one job from taking its loop. The engine reads time only through these.
+struct TimeShare {
+  /// Measures what turns cost. Those that fail are then kept within a bounded share of the time.
+  std::function<std::chrono::microseconds()> stopwatch;
+  /// A long search for victims asks it whether to stop, and says how often in a row it has done so before.
+  std::function<bool(int earlier_yields)> must_yield;
+};
 
 class EngineContext;
 
@@ -33,6 +42,8 @@ class Engine {
   /// Gives one job its turn, which may decide nothing. No result means that nothing is left to try: until the
   /// next change, or next_deadline(). Phases and pending reasons are then up to date.
   std::optional<Decision> step();
+
+  void share_time(TimeShare share);
 
   /// For a standby, in place of step(): brings sums up to date and forgets ended jobs, but decides nothing.
   void settle();
@@ -63,6 +74,8 @@ class Engine {
   void handle(const ObservedObject& object);
   void handle(const KindAccess& access);
   void handle(const Clock& clock);
+  void handle_deadline(Pod& pod);
+  void discard_shapes();
   void ask_again(const std::string& plugin);
   void apply_plugin_requests();
   void sign_again();
@@ -72,6 +85,7 @@ class Engine {
 
   std::unique_ptr<Parts> parts_;
   EngineContext& context_;
+  std::function<std::chrono::microseconds()> stopwatch_;
   Resources divided_total_;
   size_t resources_taken_up_ = 0;
   bool has_settled_ = false;

@@ -2,22 +2,17 @@
 
 #include "core/engine/gang/gang_placer.hpp"
 #include "core/engine/ingest/job_reviewer.hpp"
+#include "core/engine/ingest/unfinished_evictions.hpp"
 #include "core/engine/preemption/nominations.hpp"
+#include "core/engine/queue/equivalence.hpp"
 
 namespace scoria::host {
-namespace {
-
-/// Whether what failed for one pod of a job must fail for the other.
-bool alike(const Pod& a, const Pod& b) {
-  return a.shape == b.shape && a.subgroup == b.subgroup && a.grouping_fault == b.grouping_fault &&
-         a.may_preempt == b.may_preempt && a.object.priority_class == b.object.priority_class;
-}
-
-}  // namespace
 
 Decision JobAttempt::run() {
   framework_.scheduling_queue.touch(job_);
-  if (context_.lifecycle.must_roll_back(job_)) {
+  if (std::exchange(job_.eviction_unfinished, false)) {
+    finish_eviction();
+  } else if (context_.lifecycle.must_roll_back(job_)) {
     roll_back();
   } else if (Reservations::is_set_aside(job_)) {
     resume_set_aside();
@@ -41,13 +36,8 @@ bool JobAttempt::waits_its_turn() {
                 make_pending_reason(PendingCause::Order,
                                     concat("queue ", job_.queue->name, " is first in, first out, and ",
                                            head->display_name(), " cannot start yet")));
-  framework_.scheduling_queue.park(job_, WakeOn::Room);
+  SchedulingQueue::park(job_, WakeOn::Turn);
   return true;
-}
-
-void JobAttempt::hold_up_queue() {
-  const Job*& head = job_.queue->stalled_head;
-  if (job_.queue->object.fifo && (head == nullptr || TriedFirst()(&job_, head))) head = &job_;
 }
 
 bool JobAttempt::admit() {
@@ -86,7 +76,7 @@ void JobAttempt::place_next_pod() {
     if (status.ok() || !alike(pod, *queueing.last_refused)) status = place_pod(pod);
     if (status.ok()) return;
     context_.set_pending_reason(pod, status.pending_reason);
-    framework_.scheduling_queue.park(job_, status.wake_on);
+    SchedulingQueue::park(job_, status.wake_on);
     queueing.last_refused = &pod;
   }
   queueing.spent = true;
@@ -96,12 +86,7 @@ SchedulingStatus JobAttempt::place_pod(Pod& pod) {
   Transaction transaction(context_.ledger);
   SchedulingStatus status = place_in_free_room(framework_, pod, transaction);
   if (status.ok()) return commit(transaction);
-  const EvictionScope scope = preemptor_.scope_for_pod(pod);
-  const auto place = [&](Transaction& tentative) {
-    return place_in_free_room(framework_, pod, tentative).ok();
-  };
-  if (place_over_holds(scope, place) || preemptor_.evict(job_, &pod, scope, status, decision_)) return {};
-  return status;
+  return make_room(pod_set_with(pod), status) ? SchedulingStatus() : status;
 }
 
 /// Each pod that cannot be placed has a reason of its own.
@@ -116,23 +101,29 @@ void JobAttempt::start_gang() {
   const PodSet gang = PodSet::gang_of(job_);
   SchedulingStatus status = place_in_free_room(framework_, gang, transaction);
   if (status.ok()) status = commit(transaction);
-  if (status.ok()) return;
-  const EvictionScope scope = preemptor_.scope_for_gang(job_);
-  const auto place = [&](Transaction& tentative) {
-    return place_in_free_room(framework_, gang, tentative).ok();
-  };
-  if (place_over_holds(scope, place) || preemptor_.evict(job_, nullptr, scope, status, decision_)) return;
-  fail_whole(status);
+  if (!status.ok() && !make_room(gang, status)) fail_whole(status);
+}
+
+bool JobAttempt::make_room(const PodSet& pod_set, SchedulingStatus& failure) {
+  if (failure.wake_on == WakeOn::OwnChange) return false;
+  const EvictionRights rights = rights_of(framework_, pod_set);
+  if (!rights.any() && rights.queue == nullptr) return false;
+  if (preemptor_.might_fit(pod_set, rights))
+    return place_over_holds(pod_set, rights) || preemptor_.evict(job_, pod_set, rights, failure, decision_);
+  failure.wake_on |= WakeOn::Room;
+  preemptor_.explain_hopeless(job_, rights, failure);
+  return false;
 }
 
 /// Room that is set aside for a starving job yields to one that outranks it. The hold then waits for more.
-template <typename Place>
-bool JobAttempt::place_over_holds(const EvictionScope& scope, const Place& place) {
+bool JobAttempt::place_over_holds(const PodSet& pod_set, const EvictionRights& rights) {
   Transaction transaction(context_.ledger);
-  if (!remove_outranked_reservations(context_, scope, transaction)) return false;
-  framework_.scheduling_queue.park(job_, WakeOn::Anything);
+  remove_outranked_reservations(context_, rights, transaction);
   const Transaction::Mark removed = transaction.mark();
-  if (!place(transaction)) return false;
+  if (removed == 0) return false;
+  const SchedulingStatus status = place_in_free_room(framework_, pod_set, transaction);
+  SchedulingQueue::park(job_, status.wake_on);
+  if (!status.ok()) return false;
   for (Transaction::Mark entry = 0; entry < removed; ++entry) transaction.put_back(entry);
   return commit(transaction).ok();
 }
@@ -145,7 +136,7 @@ void JobAttempt::fail_whole(const SchedulingStatus& failure) {
 /// The job could not start.
 void JobAttempt::stall(const SchedulingStatus& failure) {
   if (context_.gangs.has_started(job_)) {
-    framework_.scheduling_queue.park(job_, failure.wake_on);
+    SchedulingQueue::park(job_, failure.wake_on);
     return;
   }
   job_.pending_reason = failure.pending_reason;
@@ -155,8 +146,8 @@ void JobAttempt::stall(const SchedulingStatus& failure) {
     framework_.scheduling_queue.wake(job_);
     return;
   }
-  framework_.scheduling_queue.park(job_, failure.wake_on);
-  hold_up_queue();
+  SchedulingQueue::park(job_, failure.wake_on);
+  SchedulingQueue::hold_up_queue(job_);
 }
 
 /// The gang starts wherever it fits first, which need not be where room is held for it.
@@ -177,17 +168,56 @@ void JobAttempt::resume_set_aside() {
       *status.pending_reason, concat(status.pending_reason->message, "; room is being set aside for it"));
   for (Pod* pod : held) context_.set_pending_reason(*pod, pending_reason);
   make_all_wait(context_, job_, pending_reason);
-  framework_.scheduling_queue.park(job_, WakeOn::Anything);
-  hold_up_queue();
+  SchedulingQueue::park(job_, status.wake_on | WakeOn::Room);
+  SchedulingQueue::hold_up_queue(job_);
 }
 
 /// A Binding cannot be undone, so the members that were bound are deleted.
 void JobAttempt::roll_back() {
   Transaction transaction(context_.ledger);
-  for (Pod* pod : job_.bound) transaction.set_state(*pod, PodState::Terminating);
+  for (Pod* pod : job_.bound) context_.evict(*pod, transaction);
   framework_.committer.commit(transaction, decision_, [](const Pod& /*pod*/) {
-    return "rolled back: only part of its gang was bound, and the rest could not follow";
+    return std::pair(EvictionKind::Rollback,
+                     "only part of its gang was bound, and the rest could not follow");
   });
+}
+
+void JobAttempt::finish_eviction() {
+  const std::vector<std::pair<Pod*, EvictionMark>> victims = unfinished_victims(context_, job_);
+  if (victims.empty()) return;
+  const std::unordered_map<const Pod*, EvictionMark> marks(victims.begin(), victims.end());
+  Transaction transaction(context_.ledger);
+  for (const auto& [pod, mark] : victims) context_.evict(*pod, transaction);
+  framework_.committer.commit(transaction, decision_, [&](const Pod& pod) {
+    return std::pair(marks.at(&pod).kind, std::string(marks.at(&pod).grounds));
+  });
+}
+
+RoomNeed room_need_of(const Framework& framework, Job& job) {
+  const bool starving = Reservations::is_set_aside(job);
+  const std::set<Pod*, PlacedFirst>& pods = starving ? job.held : job.pending;
+  const bool lacks_only_nodes = !pods.empty() && std::ranges::all_of(pods, [](const Pod* pod) {
+    return pod->pending_reason && pod->pending_reason->kind == PendingCause::Nodes;
+  });
+  if (!lacks_only_nodes || !job.queueing.spent || (!job.admitted && !starving) || job.at_queue_gate > 0 ||
+      !overlap(job.queueing.wake_on, WakeOn::Departure))
+    return {};
+  const Cluster& cluster = framework.context.cluster;
+  PodSet pod_set{job, {pods.begin(), pods.end()}};
+  // A change on its own nodes wakes it in any case.
+  if (starving) return {framework.indexes.room(Footprint(cluster, framework.shapes, pod_set)), 1};
+  if (framework.context.gangs.plugins_agree(job)) {
+    // Each of its pods is tried on its own, with rights of its own.
+    Pod& first = **pods.begin();
+    for (Pod* pod : pods) framework.shapes.of(*pod);
+    if (!std::ranges::all_of(pods, [&](const Pod* pod) { return alike(*pod, first); })) return {};
+    pod_set.pods = pod_set_with(first).pods;
+    pod_set.count = std::max(job.lack_of(first.subgroup), 1);
+  } else {
+    pod_set.count = std::max(job.min_member - job.view.started, 1);
+  }
+  const Footprint footprint(cluster, framework.shapes, pod_set);
+  return {framework.indexes.room(footprint, rights_of(framework, pod_set)), footprint.count()};
 }
 
 }  // namespace scoria::host

@@ -16,7 +16,6 @@ class JobAttempt {
 
  private:
   bool waits_its_turn();
-  void hold_up_queue();
   bool admit();
   bool viable();
   void place_next_pod();
@@ -24,10 +23,11 @@ class JobAttempt {
   void start_gang();
   void resume_set_aside();
   void roll_back();
+  void finish_eviction();
 
   SchedulingStatus place_pod(Pod& pod);
-  template <typename Place>
-  bool place_over_holds(const EvictionScope& scope, const Place& place);
+  bool make_room(const PodSet& pod_set, SchedulingStatus& failure);
+  bool place_over_holds(const PodSet& pod_set, const EvictionRights& rights);
   SchedulingStatus commit(Transaction& transaction) {
     return framework_.committer.commit(transaction, decision_);
   }
@@ -43,5 +43,8 @@ class JobAttempt {
   Job& job_;
   Decision decision_;
 };
+
+/// What the nodes' sums must offer before the next turn of a job that has just failed can succeed.
+RoomNeed room_need_of(const Framework& framework, Job& job);
 
 }  // namespace scoria::host

@@ -68,10 +68,12 @@ void StateTransfer::place(Pod& pod, const Pod& old, PodState state) {
 /// The eviction goes through the committer, so that the plugins that count evictions learn of it.
 void StateTransfer::evict(Pod& pod, const Pod& old) {
   Transaction transaction(context_.ledger);
-  transaction.set_state(pod, PodState::Terminating);
+  context_.evict(pod, transaction);
   Decision made_before;
-  framework_.committer.commit(transaction, made_before, [](const Pod& /*victim*/) { return ""; });
+  framework_.committer.commit(transaction, made_before,
+                              [](const Pod& /*victim*/) { return std::pair(EvictionKind(), ""); });
   pod.leaves_by = old.leaves_by;
+  pods_.reenter(pod);
 }
 
 /// A hold whose node or cards the new configuration sees differently is dropped, and planned afresh.
@@ -86,6 +88,7 @@ void StateTransfer::hold(Pod& pod, const Pod& old) {
   framework_.committer.commit(transaction, nothing);
   pod.nominated = old.nominated;
   pod.held_until = old.held_until;
+  context_.reservations.mark_due(pod);
   context_.set_pending_reason(pod, old.pending_reason);
 }
 
@@ -105,7 +108,8 @@ std::optional<std::vector<Grant>> StateTransfer::same_grants(const Pod& old, con
 void StateTransfer::inherit_progress(Job& job, const Job& old) {
   framework_.scheduling_queue.wake(job);
   context_.lifecycle.inherit(job, old, old_.cluster.resources);
-  Reservations::inherit(job, old);
+  context_.reservations.inherit(job, old);
+  job.eviction_unfinished = old.eviction_unfinished;
   context_.lifecycle.recompute(job);
 }
 

@@ -171,6 +171,12 @@ struct QuotaStatus : Status {
   const Queue* full_queue = nullptr;
   Resource short_of = 0;
   bool more_nodes_help = false;
+  bool eviction_helps = true;
+  bool by_shares = false;  ///< The objection rests on other queues' shares.
+};
+
+struct ClaimStatus : Status {
+  const Queue* ancestor = nullptr;  ///< Its share covers the claim. Null stands for the job's own queue.
 };
 
 /// Each answers Skip if the plugin lacks the function.
@@ -182,9 +188,9 @@ class QuotaHook : public Hook {
 
 class ShareHook : public Hook {
  public:
-  /// Sets Queue::share, and returns the queues whose share changed.
-  virtual std::vector<Queue*> divide(bool only_demand_changed) = 0;
-  virtual Status claim(const Job& job, Amounts amounts) = 0;
+  /// Sets Queue::share, and returns the queues whose share changed. `changed` lists those whose demand has.
+  virtual std::vector<Queue*> divide(bool only_demand_changed, std::span<Queue* const> changed) = 0;
+  virtual ClaimStatus claim(const Job& job, Amounts amounts) = 0;
   /// A fault counts as false.
   virtual bool gives_back(const Job& job, Amounts amounts, const Job& claimant) = 0;
 };
@@ -288,6 +294,7 @@ struct Hooks {
     bool operator==(const Retry&) const = default;
   };
   std::vector<Retry> retries;
+  uint64_t retries_asked = 0;  ///< It only ever rises, and counts repeats too.
 };
 
 }  // namespace scoria::host

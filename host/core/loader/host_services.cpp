@@ -89,6 +89,7 @@ void HostServices::invalidate() {
 }
 
 void HostServices::retry_at(int64_t time) {
+  ++hooks_.retries_asked;
   Hooks::Retry retry{time, log_.plugin_name()};
   if (hooks_.retries.empty() || hooks_.retries.back() != retry) hooks_.retries.push_back(std::move(retry));
 }

@@ -101,11 +101,17 @@ Quantity part_of_card(Quantity amount, int32_t size) {
   return Quantity(size > 0 ? (amount * SCORIA_WHOLE_CARD).units() / size : 0);
 }
 
+bool is_pinned(const Pod& pod) {
+  const Job* job = pod.job;
+  return job != nullptr && (!pod.object.preemptable || (job->group && !job->group->preemptable) ||
+                            (job->unevictable_pods > 0 && job->view.started < job->min_member));
+}
+
 Allocation make_allocation(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
                            std::vector<Grant> grants) {
   const auto place = [](const Grant& grant) { return std::pair(grant.chip, grant.part.container); };
   if (!std::ranges::is_sorted(grants, {}, place)) std::ranges::stable_sort(grants, {}, place);
-  Allocation allocation{.state = state, .node = &node, .grants = std::move(grants)};
+  Allocation allocation{.state = state, .pinned = is_pinned(pod), .node = &node, .grants = std::move(grants)};
   charge_without_cards(cluster.resources, pod.object.request, allocation.charge);
   charge_ungranted_cards(cluster, pod.object.request, allocation);
   for (const Grant& grant : allocation.grants) {

@@ -12,6 +12,9 @@ void charge_without_cards(const ResourceTable& resources, Amounts request, Resou
 /// slices which share a card add up to no more than it.
 Quantity part_of_card(Quantity amount, int32_t size);
 
+/// Whether no eviction could take the pod back, by its own mark, its group's, or that of a pod it needs.
+bool is_pinned(const Pod& pod);
+
 /// The grants must name cards of the node's inventories. Amounts are clamped to their card's range.
 Allocation make_allocation(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
                            std::vector<Grant> grants);

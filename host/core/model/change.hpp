@@ -156,6 +156,7 @@ struct OwnerObject {
   std::string namespace_name;
   std::string uid;
   int32_t min_member = 1;
+  bool declares_minimum = false;
 };
 
 /// An object of a kind that a plugin asked for. Without a document, it is gone.

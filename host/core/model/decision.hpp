@@ -39,10 +39,27 @@ struct Bind {
   bool operator==(const Bind&) const = default;
 };
 
+enum class EvictionKind : uint8_t { Preemption, Reclaim, Rollback };
+
+/// What an eviction's event gives as its reason, and the words that its message starts with.
+struct EvictionNames {
+  std::string_view event_reason;
+  std::string_view opening;
+};
+
+/// The rows are in the order of EvictionKind.
+constexpr auto eviction_names = std::to_array<EvictionNames>(
+    {{"Preempted", "preempted by "}, {"Reclaimed", "reclaimed by "}, {"RolledBack", "rolled back: "}});
+
+constexpr const EvictionNames& names_of(EvictionKind kind) {
+  return eviction_names[static_cast<size_t>(kind)];
+}
+
 /// The pod counts as terminating from now on, so the eviction must be retried until it is gone.
 struct Eviction {
   ObjectName pod;
   std::string reason;
+  EvictionKind kind = EvictionKind::Preemption;
 
   bool operator==(const Eviction&) const = default;
 };

@@ -66,6 +66,15 @@ bool Inventory::takes_beside(uint32_t card, const scoria_tenant& tenant,
   return !closed() && has_room(shared_by(cards_[card], others), tenant);
 }
 
+bool Inventory::adopt_detail(const Inventory& other) {
+  const bool alike = chip_ == other.chip_ && specs() == other.specs() && problem() == other.problem() &&
+                     follows_pods() == other.follows_pods() && has_no_lock() == other.has_no_lock();
+  if (!alike) return false;
+  found_.detail = other.found_.detail;
+  view_.detail = found_.detail.get();
+  return true;
+}
+
 void Inventory::add_tenant(uint32_t card, const scoria_tenant& tenant) {
   tenants_[card].push_back(tenant);
   cards_[card] = shared_by(cards_[card], tenants_[card]);

@@ -87,6 +87,9 @@ class Inventory {
   /// Whether it would, if these were its only tenants.
   bool takes_beside(uint32_t card, const scoria_tenant& tenant, std::span<const scoria_tenant> others) const;
 
+  /// Takes the other's detail if the two are alike in all else, and returns whether they are.
+  bool adopt_detail(const Inventory& other);
+
   void add_tenant(uint32_t card, const scoria_tenant& tenant);
   void remove_tenant(uint32_t card, const scoria_pod& pod);
 

@@ -11,28 +11,23 @@ namespace scoria::host {
 
 struct Queue;
 
-/// The events after which a job that failed is tried again. Each level includes the ones before it.
-enum class WakeOn : uint8_t {
-  OwnChange,  ///< Its own objects, a deadline or the queues.
-  Room,       ///< Anything that frees nodes or quota.
-  Anything,   ///< Even another job's placement, since a greedy search may then go another way.
-};
-
-/// Where a job stands among its queue's victims. Lower goes first.
+/// Where a job stands among its queue's victims, by the least that can go of it. Lower goes first.
 struct VictimRank {
   int32_t priority = 0;
-  int32_t whole_size = 0;  ///< How many pods must go together. 0 while it has surplus.
-  Millis youth = 0;        ///< Youth and lateness are negated times, so that the young go first.
+  int32_t pods = 0;
+  int64_t accelerators = 0;
+  Millis grace_period = 0;
+  Millis youth = 0;  ///< Youth and lateness are negated times, so that the young go first.
   int64_t lateness = 0;
 
-  auto operator<=>(const VictimRank&) const = default;
+  auto order() const { return std::tie(priority, accelerators, grace_period, pods, youth, lateness); }
 };
 
 /// What a job takes from its first pod, for want of a PodGroup that says it.
 struct ImplicitGroupSpec {
   bool implicit = false;
   std::string queue_name;
-  int32_t priority = 0;
+  int32_t priority = 0;  ///< The highest among its pods.
   Millis created = 0;
   std::string owner_uid;  ///< Only of an owner that can size the gang.
 
@@ -53,10 +48,13 @@ struct QueueingState {
   bool to_review = false;
   bool displaced = false;            ///< Its reservation has once been taken back for another job.
   bool tried_on_idle_nodes = false;  ///< A change of its group or its pods resets this.
+  uint8_t yields = 0;                ///< How often in a row its search for victims has been cut short.
+  Millis throttled_until = 0;  ///< Its last turn cost much and failed, so the next must wait until then.
 
   // The members below are reset whenever the job wakes.
   Pod* last_refused = nullptr;  ///< This pod and those before it have been tried.
   bool spent = false;           ///< Nothing is left to try.
+  bool cut_short = false;       ///< Its search for victims has yielded, and must be made again.
   WakeOn wake_on = WakeOn::OwnChange;
 };
 
@@ -72,6 +70,7 @@ struct DurableJobState {
   Resources denied;          ///< What `Job::unmet` was when the started job last found no room for more.
   Millis first_seen = 0;
   Millis preempts_again_at = 0;
+  Millis may_restart_until = 0;  ///< It has lost pods by eviction, so its controller may restart the rest.
   std::optional<Millis> admission_ends;    ///< It is admitted and has not started, or is backing off.
   std::optional<Millis> reservation_ends;  ///< It has started, and reserves more than its pods hold.
   std::optional<Millis> starves_at;        ///< It has been tried, and could not start.
@@ -144,7 +143,9 @@ struct Job : DurableJobState {
   QueueTie tie = QueueTie::None;
   bool barred = false;  ///< Its queue does not take jobs of its namespace, so it adds no demand there.
   int32_t priority = 0;
-  bool may_preempt = true;  ///< The PodGroup's class decides this. Pods have their own say.
+  bool may_preempt = true;           ///< The PodGroup's class decides this. Pods have their own say.
+  bool declares_minimum = false;     ///< Its author has said that pods beyond `min_member` are optional.
+  bool eviction_unfinished = false;  ///< An earlier leader has marked some of its pods as victims.
   int32_t min_member = 1;
   Millis created = 0;
 
@@ -164,6 +165,7 @@ struct Job : DurableJobState {
   std::vector<scoria_subgroup> subgroups;
   std::vector<SubgroupSlot> subgroup_slots;
   int32_t confining_pods = 0;
+  int32_t unevictable_pods = 0;
   std::array<int32_t, static_cast<size_t>(PodState::Failed) + 1> counts{};
   int32_t running = 0;
   int32_t at_queue_gate = 0;
@@ -193,7 +195,9 @@ struct ByArrival {
 };
 
 struct CheapestVictimFirst {
-  bool operator()(const Job* a, const Job* b) const { return a->victim_rank < b->victim_rank; }
+  bool operator()(const Job* a, const Job* b) const {
+    return a->victim_rank->order() < b->victim_rank->order();
+  }
 };
 
 }  // namespace scoria::host

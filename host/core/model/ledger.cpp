@@ -16,30 +16,6 @@ void unrank_victim(Job& job) {
   job.victim_rank.reset();
 }
 
-void rank_victim(Job& job) {
-  unrank_victim(job);
-  if (job.bound.empty()) return;
-  const Pod& first = **job.bound.begin();
-  const bool has_surplus = job.view.started > job.min_member;
-  job.victim_rank = {job.priority, has_surplus ? 0 : static_cast<int32_t>(job.bound.size()),
-                     -first.object.meta.created, -static_cast<int64_t>(first.arrival)};
-  job.queue->victims.insert(&job);
-}
-
-void file_as(Pod& pod, PodState state) {
-  const PodState before = std::exchange(pod.indexed_as, state);
-  if (pod.job == nullptr || before == state) return;
-  Job& job = *pod.job;
-  const auto refile = [&](auto& pods, PodState filed_state) {
-    if (before == filed_state) pods.erase(&pod);
-    if (state == filed_state) pods.insert(pods.end(), &pod);
-  };
-  refile(job.pending, PodState::Pending);
-  refile(job.held, PodState::Held);
-  refile(job.bound, PodState::Bound);
-  if (has_started(before) || has_started(state)) rank_victim(job);
-}
-
 void post_to_subgroup(const Pod& pod, Sign sign) {
   if (pod.subgroup == no_subgroup) return;
   scoria_subgroup& subgroup = pod.job->subgroups[pod.subgroup];
@@ -125,8 +101,35 @@ void Ledger::confirm(Pod& pod) {
   index(pod);
 }
 
-void Ledger::index(Pod& pod) {
-  file_as(pod, pod.state());
+void Ledger::rank_victim(Job& job) const {
+  unrank_victim(job);
+  if (job.bound.empty()) return;
+  const Pod& first = **job.bound.begin();
+  const bool alone = job.view.started > job.min_member || job.bound.size() == 1;
+  // The job's sum would overstate the gang while some of its pods are leaving or held.
+  const bool summed = !alone && job.count(PodState::Terminating) + job.count(PodState::Held) == 0;
+  const Amounts charge = summed ? job.allocated.sums() : first.allocation.charge;
+  job.victim_rank = {.priority = job.priority,
+                     .pods = alone ? 1 : static_cast<int32_t>(job.bound.size()),
+                     .accelerators = cluster_.resources.accelerators_in(charge).units(),
+                     .grace_period = first.object.grace_period,
+                     .youth = -first.object.meta.created,
+                     .lateness = -static_cast<int64_t>(first.arrival)};
+  job.queue->victims.insert(&job);
+}
+
+void Ledger::file_as(Pod& pod, PodState state) {
+  const PodState before = std::exchange(pod.indexed_as, state);
+  if (pod.job == nullptr || before == state) return;
+  Job& job = *pod.job;
+  const auto refile = [&](auto& pods, PodState filed_state) {
+    if (before == filed_state) pods.erase(&pod);
+    if (state == filed_state) pods.insert(pods.end(), &pod);
+  };
+  refile(job.pending, PodState::Pending);
+  refile(job.held, PodState::Held);
+  refile(job.bound, PodState::Bound);
+  if (has_started(before) || has_started(state)) rank_victim(job);
 }
 
 void Ledger::regroup(Pod& pod, const std::optional<SubgroupSpec>& subgroup) {
@@ -178,8 +181,9 @@ void Ledger::post_to_job(Pod& pod, Sign sign) {
   }
   if (takes_room(state) && pod.allocation.node->in_pool) {
     job.allocated.post(sign, charge);
-    post_up(job, &Queue::allocated, sign, charge);
+    if (hiders_ == 0 || !pod.allocation.leaves_soon) post_up(job, &Queue::allocated, sign, charge);
     post_up(job, &Queue::demand, sign, charge);
+    post_kinds_of_room(pod, sign);
   } else if (state == PodState::Pending || (state == PodState::Gated && pod.object.queue_gated)) {
     // A pod at its queue's gate cannot be placed, but it waits for quota like any other.
     job.roles[pod.role].waiting += state == PodState::Pending ? one : 0;
@@ -189,6 +193,19 @@ void Ledger::post_to_job(Pod& pod, Sign sign) {
   } else {
     job.excused.post(sign, charge);
   }
+}
+
+void Ledger::post_kinds_of_room(const Pod& pod, Sign sign) {
+  const Allocation& allocation = pod.allocation;
+  if (allocation.leaves_soon) post_up(*pod.job, &Queue::leaving, sign, allocation.charge);
+  if (allocation.pinned && allocation.state != PodState::Terminating)
+    post_up(*pod.job, &Queue::pinned, sign, allocation.charge);
+}
+
+void Ledger::post_leaving(Queue& queue, Sign sign) {
+  if (queue.leaving.sums().empty()) return;
+  queue.allocated.post(sign, queue.leaving.sums());
+  for (Queue* child : queue.children) post_leaving(*child, sign);
 }
 
 bool Ledger::recompute(Job& job) {
@@ -250,18 +267,24 @@ void Ledger::post_sums(const Job& job, Sign sign) {
   }
   for (const Pod* pod : job.pods) {
     if (counts_as_ungated(*pod)) post_up(job, &Queue::ungated, sign, pod->allocation.charge);
+    if (takes_room(pod->state()) && pod->allocation.node->in_pool) post_kinds_of_room(*pod, sign);
   }
 }
 
 void Ledger::post_up(const Job& job, Tally Queue::*sum, Sign sign, Amounts amounts) {
-  if (amounts.empty() || cluster_.queues.stale() ||
-      (job.barred && (sum == &Queue::demand || sum == &Queue::ungated)))
-    return;
+  if (!job.barred || (sum != &Queue::demand && sum != &Queue::ungated))
+    post_up(*job.queue, sum, sign, amounts);
+}
+
+void Ledger::post_up(Queue& leaf, Tally Queue::*sum, Sign sign, Amounts amounts) {
+  if (amounts.empty() || cluster_.queues.stale()) return;
   // What a queue outside the tree holds is gone from the cluster all the same.
-  if (!job.queue->in_tree && sum == &Queue::allocated) cluster_.queues.root().allocated.post(sign, amounts);
-  for (Queue* queue = job.queue; queue != nullptr; queue = queue->parent) {
+  if (!leaf.in_tree && (sum == &Queue::allocated || sum == &Queue::leaving))
+    (cluster_.queues.root().*sum).post(sign, amounts);
+  for (Queue* queue = &leaf; queue != nullptr; queue = queue->parent) {
     (queue->*sum).post(sign, amounts);
     queue->keys_stale = true;
+    if (queue->in_tree) changed_queues_.insert(*queue);
   }
 }
 
@@ -272,6 +295,7 @@ void Ledger::recompute(Node& node) {
 }
 
 void Ledger::rebuild_queues() {
+  changed_queues_.take();
   cluster_.queues.rebuild();
   for (const auto& [key, job] : cluster_.jobs) post_sums(job, Sign::Plus);
 }

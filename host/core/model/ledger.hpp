@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/model/cluster.hpp"
+#include "core/model/queue_set.hpp"
 
 namespace scoria::host {
 
@@ -12,6 +13,23 @@ class Ledger {
  public:
   /// Told of each pod that takes room or gives it back, and whether that is tentative.
   using Listener = std::function<void(const Pod&, Sign, bool tentative)>;
+
+  /// While it lives, the queues' `allocated` leaves out the pods that leave soon, so a plan need not visit
+  /// each of them.
+  class WithoutLeavingPods {
+   public:
+    explicit WithoutLeavingPods(Ledger& ledger) : ledger_(ledger) {
+      if (ledger_.hiders_++ == 0) post_leaving(ledger_.cluster_.queues.root(), Sign::Minus);
+    }
+    WithoutLeavingPods(const WithoutLeavingPods&) = delete;
+    WithoutLeavingPods& operator=(const WithoutLeavingPods&) = delete;
+    ~WithoutLeavingPods() {
+      if (--ledger_.hiders_ == 0) post_leaving(ledger_.cluster_.queues.root(), Sign::Plus);
+    }
+
+   private:
+    Ledger& ledger_;
+  };
 
   Ledger(Cluster& cluster, Listener listener) : cluster_(cluster), listener_(std::move(listener)) {}
 
@@ -23,10 +41,10 @@ class Ledger {
   void enter(Pod& pod, Allocation allocation);
 
   /// Takes the pod from Binding to Bound, which changes no sum.
-  static void confirm(Pod& pod);
+  void confirm(Pod& pod);
 
   /// Files the pod under its present state in its job's and queue's ordered sets.
-  static void index(Pod& pod);
+  void index(Pod& pod) { file_as(pod, pod.state()); }
 
   /// Moves the pod, with its counts, to another subgroup or to none.
   static void regroup(Pod& pod, const std::optional<SubgroupSpec>& subgroup);
@@ -43,7 +61,24 @@ class Ledger {
   /// Links the queues again after one has changed, and adds up their sums.
   void rebuild_queues();
 
+  /// Adds to what the queue waits for, beyond its jobs' own demand, or takes that off again.
+  void post_demand(Queue& queue, Sign sign, Amounts amounts) {
+    post_up(queue, &Queue::demand, sign, amounts);
+  }
+
+  /// What the queue holds, less what leaves soon.
+  Quantity staying(const Queue& queue, Resource resource) const {
+    return queue.allocated[resource] - (hiders_ > 0 ? Quantity() : queue.leaving[resource]);
+  }
+  /// The queues whose sums have changed. Lending empties it.
+  QueueSet& changed_queues() { return changed_queues_; }
+
  private:
+  static void post_leaving(Queue& queue, Sign sign);
+  void file_as(Pod& pod, PodState state);
+  void rank_victim(Job& job) const;
+  void post_kinds_of_room(const Pod& pod, Sign sign);
+  void post_up(Queue& leaf, Tally Queue::*sum, Sign sign, Amounts amounts);
   void post(Pod& pod, Sign sign, bool tentative);
   void post_to_node(Pod& pod, Sign sign, bool tentative);
   void post_to_job(Pod& pod, Sign sign);
@@ -53,6 +88,8 @@ class Ledger {
 
   Cluster& cluster_;
   Listener listener_;
+  QueueSet changed_queues_;
+  int hiders_ = 0;
 };
 
 }  // namespace scoria::host

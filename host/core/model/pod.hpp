@@ -45,6 +45,8 @@ struct CardHold {
 /// All that one pod holds. It is only ever replaced whole, through the Ledger.
 struct Allocation {
   PodState state = PodState::Ignored;
+  bool leaves_soon = false;  ///< It is terminating, and neither overdue nor beyond `longest_grace_wait`.
+  bool pinned = false;       ///< No eviction can take it back.
   Node* node = nullptr;
   std::vector<Grant> grants;            ///< Grants go by container, as annotations list them.
   std::vector<CardHold> cards;          ///< By card, as they count.
@@ -70,6 +72,7 @@ struct DurablePodState {
   /// Once it has passed its queue's gate, it counts against the pods at that gate until this time.
   Millis gate_pass_ends = 0;
   int failed_binds = 0;
+  bool evicted = false;  ///< This scheduler, and not its owner, has ended it.
   /// Where it was placed and needed a quiet node, the latest last. After a failed bind, other nodes go first.
   std::vector<std::string> tried_nodes;
 };

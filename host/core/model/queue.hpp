@@ -7,6 +7,14 @@
 
 namespace scoria::host {
 
+/// Which resources a queue's share names, and in which of those the queue holds more.
+struct Standing {
+  ResourceMask named = 0;
+  ResourceMask above = 0;
+
+  bool operator==(const Standing&) const = default;
+};
+
 /// It exists while it has an object or jobs, and `root` and the default queue always do.
 struct Queue {
   Queue(std::string_view queue_name, uint64_t arrival_order) : name(queue_name), arrival(arrival_order) {
@@ -58,6 +66,12 @@ struct Queue {
   Tally reserved;
   Tally demand;
   Tally ungated;  ///< What the waiting pods that have lately passed its gate ask for.
+  Tally leaving;  ///< The part of `allocated` whose pods leave soon.
+  Tally pinned;   ///< The part of `allocated` that no eviction can take back.
+
+  // Lending keeps these members.
+  Standing standing;
+  Resources headroom;  ///< What the share had left when the engine last settled.
 
   std::set<Job*, CheapestVictimFirst> victims;  ///< Its jobs that have bound pods.
 

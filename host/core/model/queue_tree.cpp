@@ -86,7 +86,11 @@ void QueueTree::rebuild() {
     queue.parent = nullptr;
     queue.children.clear();
     queue.share.clear();
-    for (Tally* sum : {&queue.allocated, &queue.reserved, &queue.demand, &queue.ungated}) sum->clear();
+    for (Tally* sum :
+         {&queue.allocated, &queue.reserved, &queue.demand, &queue.ungated, &queue.leaving, &queue.pinned})
+      sum->clear();
+    queue.standing = {};
+    queue.headroom.clear();
     queue.keys_stale = true;
     queues.push_back(&queue);
   }

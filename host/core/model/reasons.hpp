@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/name_map.hpp"
+#include "core/model/wake_on.hpp"
 #include "scoria/abi/host.h"
 
 namespace scoria::host {
@@ -74,6 +75,7 @@ struct PendingReason {
   /// Only then may the pod's condition say Unschedulable, because autoscalers buy nodes for that word.
   bool more_nodes_help = false;
   PendingCause kind = PendingCause::Other;
+  WakeOn cured_by = WakeOn::Room;  ///< It is set only when no node fits.
 
   bool operator==(const PendingReason&) const = default;
 };

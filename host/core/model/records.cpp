@@ -107,6 +107,7 @@ void Job::drop_unused_roles() {
 void Job::add(Pod& pod) {
   drop_unused_roles();
   pod.job = this;
+  unevictable_pods += pod.object.preemptable ? 0 : 1;
   pod.job_slot = static_cast<uint32_t>(pods.size());
   pod.role = role_index(pod.object.role);
   pods.push_back(&pod);
@@ -118,6 +119,7 @@ void Job::add(Pod& pod) {
 void Job::remove(Pod& pod) {
   set_subgroup(pod, std::nullopt);
   set_confines(pod, false);
+  unevictable_pods -= pod.object.preemptable ? 0 : 1;
   pod_views[pod.job_slot] = pod_views.back();
   pod_views.pop_back();
   --view.pod_count;

@@ -1,6 +1,16 @@
 #include "core/model/resource_table.hpp"
 
+#include "scoria/abi/cluster.h"
+
 namespace scoria::host {
+
+namespace {
+
+/// The upper bits of a ResourceMask are for chips, so that no other resource passes for an accelerator.
+constexpr int first_chip_bit = 31;
+constexpr ChipIndex chip_bits = 32;
+
+}  // namespace
 
 Unit unit_of(std::string_view resource_name) {
   if (resource_name == "cpu") return Unit::Millicores;
@@ -17,7 +27,10 @@ ResourceTable::ResourceTable() {
 Resource ResourceTable::number(std::string_view name) {
   if (const Resource* known = find_in(numbers_, name)) return *known;
   const auto resource = static_cast<Resource>(entries_.size());
-  entries_.push_back({.name = std::string(name), .unit = unit_of(name)});
+  entries_.push_back({.name = std::string(name),
+                      .unit = unit_of(name),
+                      .extended = name.find('/') != std::string_view::npos,
+                      .bit = next_bit()});
   numbers_.emplace(name, resource);
   return resource;
 }
@@ -48,7 +61,41 @@ void ResourceTable::move_numbered(std::vector<UnnumberedAmount>& amounts, Resour
   });
 }
 
+ResourceMask ResourceTable::next_bit() {
+  constexpr int built_in = 3;
+  const int number = bits_used_++;
+  return ResourceMask{1} << (number < built_in ? number : built_in + number % (first_chip_bit - built_in));
+}
+
+ResourceMask ResourceTable::mask_of(Amounts amounts) const {
+  ResourceMask mask = 0;
+  for (const Amount amount : amounts) mask |= mask_of(amount.resource);
+  return mask;
+}
+
+ResourceMask ResourceTable::accelerator_mask(Amounts charge) const {
+  ResourceMask chips = 0;
+  ResourceMask others = 0;
+  for (const Amount amount : charge) {
+    const Entry& entry = entries_[amount.resource];
+    if (entry.chip || entry.extended) (entry.chip ? chips : others) |= entry.bit;
+  }
+  return chips != 0 ? chips : others;
+}
+
+Quantity ResourceTable::accelerators_in(Amounts charge) const {
+  Quantity cards;
+  Quantity others;
+  for (const auto [resource, quantity] : charge) {
+    const Entry& entry = entries_[resource];
+    if (entry.role == ResourceRole::Cards) cards += quantity;
+    if (entry.extended && !entry.chip) others = std::max(others, quantity);
+  }
+  return cards.positive() ? cards : others * SCORIA_WHOLE_CARD;
+}
+
 void ResourceTable::assign(Resource resource, ResourceRole new_role, ChipIndex owner) {
+  entries_[resource].bit = ResourceMask{1} << (first_chip_bit + owner % chip_bits);
   entries_[resource].role = new_role;
   entries_[resource].chip = owner;
   if (new_role == ResourceRole::Cards) entries_[resource].unit = Unit::Millicores;

@@ -5,10 +5,17 @@
 
 #include "base/name_map.hpp"
 #include "core/model/quantity_text.hpp"
+#include "scoria/amounts.hpp"
 
 namespace scoria::host {
 
 using ChipIndex = uint32_t;
+
+/// A set of resources, in which all those of one chip are one. A cluster's rarest ones may share a bit too.
+using ResourceMask = uint64_t;
+/// Stands for a rule that is no resource, such as a host port.
+constexpr ResourceMask no_resource = ResourceMask{1} << 63;
+constexpr ResourceMask every_resource = ~ResourceMask{0};
 
 enum class ResourceRole {
   Plain,
@@ -55,6 +62,13 @@ class ResourceTable {
   /// The kubelet ignores such a request on a node that does not list the resource.
   bool may_be_unlisted(Resource resource) const { return role(resource) >= ResourceRole::OnCard; }
 
+  ResourceMask mask_of(Resource resource) const { return entries_[resource].bit; }
+  ResourceMask mask_of(Amounts amounts) const;
+  /// A charge's accelerators are its cards, or without any, its extended resources, such as google.com/tpu.
+  ResourceMask accelerator_mask(Amounts charge) const;
+  /// Counts them in thousandths.
+  Quantity accelerators_in(Amounts charge) const;
+
   void assign(Resource resource, ResourceRole new_role, ChipIndex owner);
 
   std::optional<Quantity> parse(Resource resource, std::string_view spelling) const {
@@ -70,11 +84,16 @@ class ResourceTable {
     Unit unit;
     ResourceRole role = ResourceRole::Plain;
     std::optional<ChipIndex> chip;
+    bool extended = false;
+    ResourceMask bit = 0;
   };
+
+  ResourceMask next_bit();
 
   std::deque<Entry> entries_;  ///< Names stay in place, because plugins keep views of them.
   NameMap<Resource> numbers_;
   size_t from_tenants_ = 0;
+  int bits_used_ = 0;
 };
 
 }  // namespace scoria::host

@@ -31,6 +31,8 @@ struct Settings {
   Millis owner_wait = 2'000;
   /// How long room stays held for a preemptor after its victims' grace periods have ended.
   Millis hold_timeout = 60'000;
+  /// A pod that may take longer than this to leave is waited for, or evicted, only as a last resort.
+  Millis longest_grace_wait = 3'600'000;
   /// How long an admitted job that cannot start keeps its reservation.
   Millis admission_timeout = 600'000;
   /// How long a gang waits before room is set aside for it. 0 means never.
@@ -40,7 +42,7 @@ struct Settings {
   /// How long the steps before a Binding may take, such as provisioning a volume.
   Millis prebind_timeout = 600'000;
 
-  /// How many steps the search for victims may take for one pod.
+  /// How many steps the search for victims may take for one pod, and for each 16 more of a gang.
   int64_t eviction_budget = 20'000;
   /// The bound on the node search's cache.
   int64_t cache_bytes = int64_t{256} << 20;

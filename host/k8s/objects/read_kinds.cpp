@@ -129,7 +129,8 @@ OwnerObject read_owner(const Meta& meta) {
   const int32_t min_member = parse_integer<int32_t>(annotation.text()).value_or(1);
   return {.namespace_name = std::string(meta.namespace_name),
           .uid = meta.uid,
-          .min_member = min_member < 0 ? 1 : min_member};
+          .min_member = min_member < 0 ? 1 : min_member,
+          .declares_minimum = static_cast<bool>(annotation)};
 }
 
 }  // namespace scoria::host

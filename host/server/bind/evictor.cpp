@@ -7,7 +7,7 @@
 namespace scoria::host {
 namespace {
 
-// The mark is a courtesy, which must not hold up the delete for long.
+// The mark must not hold up the delete for long.
 constexpr std::chrono::seconds mark_timeout(5);
 
 kube::Request mark_for(const Eviction& eviction, Value pod, Millis now) {
@@ -30,36 +30,55 @@ kube::Request delete_for(const ObjectName& pod) {
 
 struct Evictor::PendingEviction {
   Eviction eviction;
+  std::shared_ptr<Batch> batch;  ///< It is null once the pod has been marked.
   kube::Backoff backoff = api::urgent_backoff;
 };
 
-void Evictor::evict(Eviction eviction) {
-  spdlog::info("evicting {}: {}", api::full_name(eviction.pod), eviction.reason);
-  auto pending = std::make_shared<PendingEviction>(PendingEviction{.eviction = std::move(eviction)});
-  unfinished_[pending->eviction.pod.uid] = pending;
-  context_.requests.submit([this, pending = std::move(pending)] { start(pending); });
+struct Evictor::Batch {
+  size_t unmarked;
+  std::vector<SharedEviction> marked;
+};
+
+void Evictor::evict(std::vector<Eviction> evictions) {
+  if (evictions.empty()) return;
+  const auto batch = std::make_shared<Batch>(Batch{evictions.size()});
+  for (Eviction& eviction : evictions) {
+    spdlog::info("evicting {}: {}", api::full_name(eviction.pod), eviction.reason);
+    auto pending = std::make_shared<PendingEviction>(PendingEviction{std::move(eviction), batch});
+    unfinished_[pending->eviction.pod.uid] = pending;
+    context_.requests.submit([this, pending = std::move(pending)] { start(pending); });
+  }
 }
 
 void Evictor::take_over(const Evictor& old) {
-  for (const auto& [uid, pending] : old.unfinished_) evict(pending->eviction);
+  std::vector<Eviction> evictions;
+  evictions.reserve(old.unfinished_.size());
+  for (const auto& [uid, pending] : old.unfinished_) evictions.push_back(pending->eviction);
+  evict(std::move(evictions));
 }
 
 void Evictor::start(const SharedEviction& pending) {
   const Pod* pod = context_.find_pod(pending->eviction.pod.uid);
-  if (pod == nullptr) return remove(pending);
+  if (pod == nullptr) return on_marked(pending);
   context_.requests.send(
       mark_for(pending->eviction, pod->object.meta.document.root(), context_.env.wall_time()),
       [this, pending](const kube::Response& response) {
         if (response.status == api::conflict) return mark_afresh(pending);
-        context_.requests.submit([this, pending] { remove(pending); });
+        on_marked(pending);
       });
+}
+
+/// No victim is deleted before all are marked, so that a new leader can always tell what is left to do.
+void Evictor::on_marked(const SharedEviction& pending) {
+  const std::shared_ptr<Batch> batch = std::move(pending->batch);
+  batch->marked.push_back(pending);
+  if (--batch->unmarked > 0) return;
+  for (const SharedEviction& each : batch->marked) context_.requests.submit([this, each] { remove(each); });
 }
 
 // The watch was behind, so the second and last try starts from a read.
 void Evictor::mark_afresh(const SharedEviction& pending) {
-  const auto then_remove = [this, pending](const kube::Response&) {
-    context_.requests.submit([this, pending] { remove(pending); });
-  };
+  const auto then_remove = [this, pending](const kube::Response&) { on_marked(pending); };
   const auto on_read = [this, pending, then_remove](const kube::Response& read) {
     const Document pod = api::object_in(read);
     if (pod.root()["metadata"]["uid"].text() != pending->eviction.pod.uid) return then_remove(read);
@@ -85,7 +104,8 @@ void Evictor::on_removed(const SharedEviction& pending, const kube::Response& re
     return context_.requests.submit_after(pending->backoff.next(), [this, pending] { remove(pending); });
   }
   context_.metrics.count(Metrics::Incident::Eviction);
-  events_.record(EventWriter::Type::Normal, eviction.pod, "Preempted", eviction.reason);
+  events_.record(EventWriter::Type::Normal, eviction.pod, std::string(names_of(eviction.kind).event_reason),
+                 eviction.reason);
   unfinished_.erase(eviction.pod.uid);
 }
 

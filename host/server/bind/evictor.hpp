@@ -10,7 +10,8 @@ class Evictor {
  public:
   Evictor(const WriteContext& context, EventWriter& events) : context_(context), events_(events) {}
 
-  void evict(Eviction eviction);
+  /// Takes the victims of one decision.
+  void evict(std::vector<Eviction> evictions);
 
   /// Starts again what `old` has not finished.
   void take_over(const Evictor& old);
@@ -19,9 +20,11 @@ class Evictor {
 
  private:
   struct PendingEviction;
+  struct Batch;
   using SharedEviction = std::shared_ptr<PendingEviction>;
 
   void start(const SharedEviction& pending);
+  void on_marked(const SharedEviction& pending);
   void mark_afresh(const SharedEviction& pending);
   void remove(const SharedEviction& pending);
   void on_removed(const SharedEviction& pending, const kube::Response& response);

@@ -267,9 +267,9 @@ TEST(Hooks, AnswerForQuota) {
   EXPECT_EQ(said(quota.charge(world.pod, world.nothing, false)), "no: ");
 
   ShareHook& shares = *world.hooks.shares;
-  EXPECT_EQ(shares.divide(false), world.cluster.queues.ordered());
+  EXPECT_EQ(shares.divide(false, {}), world.cluster.queues.ordered());
   EXPECT_EQ(Amounts(world.job.queue->view.share)[SCORIA_CPU].units(), 4'000);
-  EXPECT_TRUE(shares.divide(true).empty());
+  EXPECT_TRUE(shares.divide(true, {}).empty());
   EXPECT_EQ(said(shares.claim(world.job, world.nothing)), "no: over its share");
   EXPECT_TRUE(shares.gives_back(world.job, world.nothing, world.job));
 }
@@ -406,7 +406,7 @@ TEST(Faults, AnAnswerOutOfRangeNeverReachesTheEngine) {
   QuotaHook& quota = *world.hooks.quotas.at(0);
   EXPECT_THAT(said(quota.admit(world.job, world.nothing, true)), EndsWith("a queue that is not in the tree"));
   EXPECT_THAT(said(quota.charge(world.pod, world.nothing, true)), EndsWith("the unknown resource 999"));
-  EXPECT_TRUE(world.hooks.shares->divide(false).empty());
+  EXPECT_TRUE(world.hooks.shares->divide(false, {}).empty());
   EXPECT_TRUE(world.cluster.queues.root().share.empty());
   EXPECT_THAT(world.log.text(), HasSubstr("quota.divide: the share of queue default is negative"));
 }

@@ -62,7 +62,8 @@ class GangPlacer {
     const bool mixed =
         !std::ranges::all_of(pod_set_.pods, [&](Pod* pod) { return same_shape(*pod, misfit); });
     // Then another job's placement could make this greedy search go another way.
-    if (mixed || order_matters_) run_.note(WakeOn::Anything);
+    const bool looks_afar = result.placed > 0 && misfit.shape->is_volatile;
+    if (mixed || order_matters_ || looks_afar) run_.note(WakeOn::Room | WakeOn::Placement);
     // Smaller pods may have taken the only nodes that the misfit can use.
     if (mixed && result.placed > 0 && try_once(&misfit).ok()) return {};
     for (int starts = 0; starts < most_fresh_starts && std::exchange(ruled_out_more_, false); ++starts) {
@@ -212,11 +213,10 @@ FillStatus fill(PlacementRun& run, const PodSet& pod_set, const Domain* within) 
                         [&](const Domain* domain) { return GangPlacer(run, pod_set, domain).run(); });
 }
 
-FillStatus fill_with_pod(PlacementRun& run, Pod& pod) {
-  if (stands_alone(pod)) return place_in(run, pod, nullptr);
+PodSet pod_set_with(Pod& pod) {
   const Job& job = *pod.job;
   const int32_t lack = job.lack_of(pod.subgroup);
-  return fill(run, lack > 0 ? PodSet{job, pending_mates(job.pending, pod), lack} : PodSet{job, {&pod}});
+  return lack > 0 ? PodSet{job, pending_mates(job.pending, pod), lack} : PodSet{job, {&pod}};
 }
 
 SchedulingStatus place_in_free_room(const Framework& framework, const PodSet& pod_set,
@@ -227,7 +227,8 @@ SchedulingStatus place_in_free_room(const Framework& framework, const PodSet& po
 
 SchedulingStatus place_in_free_room(const Framework& framework, Pod& pod, Transaction& transaction) {
   PlacementRun run(framework, transaction);
-  return with_wake_on(run, fill_with_pod(run, pod));
+  const bool stands_alone = pod.subgroup == no_subgroup && !pod.job->confined();
+  return with_wake_on(run, stands_alone ? place_in(run, pod, nullptr) : fill(run, pod_set_with(pod)));
 }
 
 }  // namespace scoria::host

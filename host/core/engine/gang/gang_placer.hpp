@@ -7,15 +7,10 @@
 
 namespace scoria::host {
 
-/// Whether a pod of a job that is whole can be placed with no thought for the job's other pods.
-inline bool stands_alone(const Pod& pod) {
-  return pod.subgroup == no_subgroup && !pod.job->confined();
-}
-
 FillStatus fill(PlacementRun& run, const PodSet& pod_set, const Domain* within = nullptr);
 
-/// Places one more pod of a job. If its subgroup has yet to start, places enough of that instead.
-FillStatus fill_with_pod(PlacementRun& run, Pod& pod);
+/// One more pod of a job, or if its subgroup has yet to start, enough of that.
+PodSet pod_set_with(Pod& pod);
 
 SchedulingStatus place_in_free_room(const Framework& framework, const PodSet& pod_set,
                                     Transaction& transaction);

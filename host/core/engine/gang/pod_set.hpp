@@ -1,6 +1,8 @@
 // The pods that are placed together, and the result of placing them.
 #pragma once
 
+#include <functional>
+
 #include "base/status.hpp"
 #include "core/model/job.hpp"
 
@@ -16,6 +18,9 @@ struct PodSet {
   static PodSet all_of(const std::vector<Pod*>& pods) {
     return {*pods.front()->job, pods, static_cast<int32_t>(pods.size())};
   }
+
+  /// Of each resource that some pod has, the sum of the smallest amounts among as many as must be placed.
+  Resources least_sum(const std::function<Amounts(Pod&)>& amounts_of) const;
 
   const Job& job;
   std::vector<Pod*> pods;           ///< The pods are tried in this order.

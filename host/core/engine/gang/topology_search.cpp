@@ -1,31 +1,14 @@
 #include "core/engine/gang/topology_search.hpp"
 
-#include <numeric>
-
 namespace scoria::host {
 namespace {
 
-/// How many domains in which eviction would make room are compared.
+/// How many domains in which eviction would make room are compared, of those that promise the least harm.
 constexpr int most_domains_compared = 8;
 
-/// Of each resource, the sum of the smallest requests among as many pods as must be placed.
-Resources least_request(const PodSet& pod_set) {
-  Resources named;
-  for (const Pod* pod : pod_set.pods) named.raise_to(pod->object.request);
-  Resources least;
-  std::vector<Quantity> requests;
-  for (const Amount amount : named) {
-    requests.clear();
-    for (const Pod* pod : pod_set.pods) requests.push_back(pod->object.request[amount.resource]);
-    const auto end = requests.begin() + std::min<ptrdiff_t>(pod_set.count, std::ssize(requests));
-    std::ranges::nth_element(requests, end);
-    least.add(amount.resource, std::accumulate(requests.begin(), end, Quantity()));
-  }
-  return least;
-}
-
 DomainQuery query_for(const EngineContext& context, const PodSet& pod_set, const Domain* within) {
-  DomainQuery query{pod_set.job, pod_set.subgroup, within, false, least_request(pod_set)};
+  DomainQuery query{pod_set.job, pod_set.subgroup, within};
+  query.least.add(pod_set.least_sum([](const Pod& pod) -> Amounts { return pod.object.request; }));
   if (pod_set.subgroup == no_subgroup) {
     query.all = pod_set.job.wanted.sums();
   } else {
@@ -83,15 +66,35 @@ FillStatus under_limit(const PodSet& pod_set, const DomainOffer& offer, const Do
   return result;
 }
 
+/// Keeps the order of the tiers, and within each puts the domains first that promise the least harm.
+std::vector<const Domain*> worth_trying(PlacementRun& run, const PodSet& pod_set,
+                                        std::span<const Domain> domains) {
+  const std::vector<std::optional<Harm>> estimates = run.estimate(pod_set, domains);
+  std::vector<std::tuple<int, Harm, const Domain*>> ranked;
+  int tiers = 0;
+  for (size_t i = 0; i < domains.size(); ++i) {
+    if (i > 0 && domains[i].tier != domains[i - 1].tier) ++tiers;
+    if (estimates[i]) ranked.emplace_back(tiers, *estimates[i], &domains[i]);
+  }
+  std::ranges::sort(ranked);
+  std::vector<const Domain*> order;
+  order.reserve(ranked.size());
+  for (const auto& [tier, harm, domain] : ranked) order.push_back(domain);
+  return order;
+}
+
 FillStatus try_offer(PlacementRun& run, const PodSet& pod_set, const DomainOffer& offer,
                      const DomainFill& fill) {
+  const std::vector<const Domain*> domains = worth_trying(run, pod_set, offer.domains);
+  if (domains.empty()) return FillStatus::untried(PendingCause::Nodes, "no domain could hold it");
   const Transaction::Mark start = run.mark();
   FillStatus nearest;
   const Domain* nearest_in = nullptr;
   const Domain* cheapest = nullptr;
-  Cost least_cost;
+  Harm least_harm;
   int compared = 0;
-  for (const Domain& domain : offer.domains) {
+  for (const Domain* each : domains) {
+    const Domain& domain = *each;
     if (cheapest != nullptr && (domain.tier != cheapest->tier || compared == most_domains_compared)) break;
     if (FillStatus result = fill(&domain); !result.ok()) {
       // Without a limit, what counts is why the last and widest did not do.
@@ -102,12 +105,12 @@ FillStatus try_offer(PlacementRun& run, const PodSet& pod_set, const DomainOffer
       nearest_in = &domain;
       continue;
     }
-    const Cost cost = run.cost_since(start);
-    if (cost.pods == 0) return {};
+    const Harm harm = run.harm_since(start);
+    if (harm == Harm() || (cheapest == nullptr && each == domains.back())) return {};
     run.undo_to(start);
-    if (compared++ > 0 && cost >= least_cost) continue;
+    if (compared++ > 0 && harm >= least_harm) continue;
     cheapest = &domain;
-    least_cost = cost;
+    least_harm = harm;
   }
   return cheapest != nullptr ? fill(cheapest) : under_limit(pod_set, offer, *nearest_in, std::move(nearest));
 }

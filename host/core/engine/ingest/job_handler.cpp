@@ -1,6 +1,7 @@
 #include "core/engine/ingest/job_handler.hpp"
 
 #include "core/engine/placement/probe_pod.hpp"
+#include "core/model/allocation.hpp"
 
 namespace scoria::host {
 namespace {
@@ -89,18 +90,24 @@ void JobHandler::define(Job& job, Queue* charged) {
   job.priority = job.implicit_spec.priority;
   if (group != nullptr && group_kind(group->api).has_priority_class) {
     const PriorityClassObject* named = priority_class(group->priority_class);
-    job.priority = named != nullptr ? named->value : 0;
+    if (!group->priority_class.empty() || job.pods.empty())
+      job.priority = named != nullptr ? named->value : 0;
     job.may_preempt = named == nullptr || !named->never_preempts;
   }
-  const int32_t* owner_size =
+  const OwnerSize* owner =
       job.implicit_spec.owner_uid.empty() ? nullptr : find_in(owner_sizes_, job.implicit_spec.owner_uid);
-  job.min_member = group != nullptr ? group->min_member : owner_size != nullptr ? *owner_size : 1;
+  job.min_member = group != nullptr ? group->min_member : owner != nullptr ? owner->min_member : 1;
+  // Volcano's controller gives every owner's group a minimum of one.
+  job.declares_minimum =
+      job.min_member > 1 || (job.min_member == 1 && ((owner != nullptr && owner->declared) ||
+                                                     (group != nullptr && !job.implicit_spec.implicit)));
   job.created = group != nullptr ? group->meta.created : job.implicit_spec.created;
   set_role_minimums(job);
   job.publish();
   // The others in its queue may gain the right to preempt.
   const auto& others = queue.jobs_by_priority;
-  if (!others.empty() && job.priority < others.begin()->first) context_.wakeups.rights_gained(queue);
+  if (queue.in_tree && !others.empty() && job.priority < others.begin()->first)
+    context_.wakeups.rights_gained(queue);
   context_.ledger.post(job, Sign::Plus);
   if (old_queue != &queue) announce_placements(context_.hooks, job, PlacementEvent::Placed);
   context_.lifecycle.recompute(job);
@@ -111,10 +118,14 @@ void JobHandler::define(Job& job, Queue* charged) {
     classify(*pod);
   }
   if (old_queue == nullptr) return;
+  context_.victim_log.job_redefined(job);
+  context_.reservations.mark_due(job);
+  if (Reservations::is_set_aside(job))
+    context_.wakeups.turn_ended(queue);  // It may have a lower priority now.
   if (!job.allocated.sums().empty() || !job.reserved.empty()) context_.wakeups.room_freed();
   context_.wakeups.demand_changed();
   if (old_queue == &queue) return;
-  Reservations::cancel_set_aside(job, *old_queue);
+  context_.reservations.cancel_set_aside(job, *old_queue);
   context_.cluster.queues.drop_if_unused(*old_queue);
 }
 
@@ -203,7 +214,12 @@ void JobHandler::join(Pod& pod, std::string_view charged_queue) {
     const bool has_record = !object.group_is_implicit && group_kind(object.group_api).has_status;
     if (!has_record && job.queue == nullptr && !object.node_name.empty()) JobLifecycle::found_running(job);
     changed |= implicit_spec != job.implicit_spec;
+    // A group with no class has no priority of its own to go back to.
+    changed |= job.group && job.group->priority_class.empty() && job.priority != pod.priority;
     job.implicit_spec = std::move(implicit_spec);
+  } else if (pod.priority > job.implicit_spec.priority) {
+    job.implicit_spec.priority = pod.priority;
+    changed = true;
   }
   if (!charged_queue.empty() && job.tie == QueueTie::None) {
     job.tie = QueueTie::Recorded;
@@ -224,6 +240,7 @@ void JobHandler::leave(Pod& pod) {
 void JobHandler::drop(Job& job) {
   scheduling_queue_.forget(job);
   context_.lifecycle.dropped(job);
+  context_.victim_log.job_dropped(job);
   context_.ledger.post(job, Sign::Minus);
   context_.cluster.queues.drop_if_unused(*job.queue);
   if (--job.space->job_count == 0) context_.cluster.namespaces.erase(job.namespace_name);
@@ -236,16 +253,34 @@ void JobHandler::apply(GroupObject group) {
                     job.group->min_resources == group.min_resources;
   if (!job.group || job.group->meta.uid != group.meta.uid) JobLifecycle::group_first_seen(job, group.phase);
   const bool requeued = job.group ? job.group->queue_name != group.queue_name : !job.pods.empty();
+  if (job.group && job.group->preemptable && !group.preemptable && !job.bound.empty()) {
+    const QuotaStatus status = context_.lending.check_pinning(job, job.allocated.sums(), true);
+    group.preemptable = !status.ok();
+    if (group.preemptable && !same)
+      context_.warn(std::string(group_kind(group.api).api_version), "PodGroup", group.meta,
+                    "StaysPreemptable", status.message);
+  }
+  const bool pins_otherwise = (!job.group || job.group->preemptable) != group.preemptable;
   job.group = std::make_unique<GroupObject>(std::move(group));
+  if (pins_otherwise) pin_again(job);
   if (requeued && job.tie != QueueTie::None && job.queue->name != named_queue(job)) {
     context_.warn(std::string(group_kind(job.group->api).api_version), "PodGroup", job.group->meta,
                   "QueueKept", concat("it stays in queue ", job.queue->name, " while it has pods on nodes"));
   }
-  if (same) {
+  if (same && !pins_otherwise) {
     job.publish();
   } else {
     size_cards(*job.group);
     define(job);
+  }
+}
+
+void JobHandler::pin_again(Job& job) {
+  for (Pod* pod : job.pods) {
+    if (!takes_room(pod->state())) continue;
+    Allocation allocation = context_.ledger.withdraw(*pod);
+    allocation.pinned = is_pinned(*pod);
+    context_.ledger.enter(*pod, std::move(allocation));
   }
 }
 
@@ -263,7 +298,9 @@ void JobHandler::size_cards(const GroupObject& group) {
 void JobHandler::apply(const GroupGone& gone) {
   Job* job = find_in(context_.cluster.jobs, Job::key_of(gone.api, gone.namespace_name, gone.name));
   if (job == nullptr || !job->group) return;
+  const bool pinned = !job->group->preemptable;
   job->group.reset();
+  if (pinned) pin_again(*job);
   define(*job);
 }
 
@@ -299,8 +336,9 @@ void JobHandler::warn_of_unused_fields(const QueueObject& queue) {
 }
 
 void JobHandler::apply(const OwnerObject& owner) {
-  const auto [entry, added] = owner_sizes_.try_emplace(owner.uid, owner.min_member);
-  if (!added && std::exchange(entry->second, owner.min_member) == owner.min_member) return;
+  const OwnerSize size{owner.min_member, owner.declares_minimum};
+  const auto [entry, added] = owner_sizes_.try_emplace(owner.uid, size);
+  if (!added && std::exchange(entry->second, size) == size) return;
   const std::string key =
       Job::key_of(GroupApi::Volcano, owner.namespace_name, implicit_group_name(owner.uid));
   if (Job* job = find_in(context_.cluster.jobs, key)) define(*job);

@@ -54,9 +54,17 @@ class JobHandler {
   void classify_again();
 
  private:
+  struct OwnerSize {
+    int32_t min_member;
+    bool declared;
+
+    bool operator==(const OwnerSize&) const = default;
+  };
+
   Job& find_or_add(GroupApi api, std::string_view namespace_name, std::string_view name);
   std::string_view named_queue(const Job& job) const;
   void define(Job& job, Queue* charged = nullptr);
+  void pin_again(Job& job);
   void size_cards(const GroupObject& group);
   void classify(Pod& pod) const;
   void redefine_groups();
@@ -65,7 +73,7 @@ class JobHandler {
   EngineContext& context_;
   SchedulingQueue& scheduling_queue_;
   NameMap<std::string> namespace_queues_;  ///< Each known namespace has an entry, which may be empty.
-  NameMap<int32_t> owner_sizes_;           ///< The key is the owner's UID.
+  NameMap<OwnerSize> owner_sizes_;         ///< The key is the owner's UID.
   std::map<std::string, PriorityClassObject, std::less<>> priority_classes_;
   uint64_t job_arrivals_ = 0;
 };

@@ -18,19 +18,27 @@ void JobReviewer::review(Job& job) {
     return;
   }
   if (jobs_.review_queue(job)) return;
+  context_.victim_log.counts_changed(job);
+  review_holds(job);
   // Another scheduler's group reserves nothing here, and waits for nothing.
   if (job.pods.empty() && (context_.settings.trial || context_.others_pods.contains(job.key))) {
     JobLifecycle::left_to_others(job);
   }
   const bool has_work = context_.lifecycle.advance(job);
-  if (context_.lifecycle.must_roll_back(job)) return scheduling_queue_.offer(job);
+  if (context_.lifecycle.must_roll_back(job) || job.eviction_unfinished) return scheduling_queue_.offer(job);
   if (job.queueing.spent || !has_work) return;
   const SchedulingStatus status = check_ready(job);
   if (status.ok()) return scheduling_queue_.offer(job);
 
   make_all_wait(context_, job, status.pending_reason);
   JobLifecycle::update_phase(job);
-  if (Reservations::cancel_set_aside(job, *job.queue)) context_.wakeups.room_freed();
+  context_.reservations.cancel_set_aside(job, *job.queue);
+}
+
+/// A job that has lost a pod may no longer be able to start with those that are nominated.
+void JobReviewer::review_holds(const Job& job) {
+  if (!job.held.empty() && !Reservations::is_set_aside(job) && !context_.gangs.whole(job))
+    context_.reservations.mark_due(job);
 }
 
 SchedulingStatus JobReviewer::check_ready(Job& job) {

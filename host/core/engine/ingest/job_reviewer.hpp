@@ -14,6 +14,7 @@ class JobReviewer {
   void review(Job& job);
 
  private:
+  void review_holds(const Job& job);
   SchedulingStatus check_ready(Job& job);
 
   EngineContext& context_;

@@ -11,6 +11,17 @@ bool selects(const Settings& settings, const NodeObject& node) {
          });
 }
 
+/// Whether the object leaves the node's labels, taints, readiness and amounts as they are.
+bool same_offer(const Node& node, const NodeObject& object) {
+  const Value root = object.meta.document.root();
+  const Value old = node.view.object;
+  return node.object.ready == object.ready && node.object.meta.uid == object.meta.uid &&
+         same_value(node.view.labels, root["metadata"]["labels"]) &&
+         same_value(node.view.spec, root["spec"]) &&
+         same_value(old["status"]["allocatable"], root["status"]["allocatable"]) &&
+         same_value(old["status"]["capacity"], root["status"]["capacity"]);
+}
+
 /// Where a device plugin advertises no count, the kubelet enforces none, and the cards' slots are the limit.
 Resources implied_counts_of(const Cluster& cluster, const Node& node) {
   Resources counts;
@@ -42,9 +53,21 @@ void NodeHandler::apply(NodeObject object) {
     node.publish();
     return;
   }
+  const bool offers_the_same = node.present && same_offer(node, object);
+  Resources implied_counts = node.implied_counts;
   nodes.set_object(node, std::move(object));
   set_in_pool(node, selects(context_.settings, node.object));
-  replace_inventories(node, node.in_pool ? discover(node) : Inventories());
+  Inventories inventories = node.in_pool ? discover(node) : Inventories();
+  // What closes a chip may be a record that the new detail explains.
+  const auto adopts = [](const auto& old, const auto& fresh) {
+    return !old->closed() && old->adopt_detail(*fresh);
+  };
+  if (offers_the_same && std::ranges::equal(node.inventories, inventories, adopts)) {
+    nodes.imply_counts(node, std::move(implied_counts));
+    context_.wakeups.node_edited();
+  } else {
+    replace_inventories(node, std::move(inventories));
+  }
 }
 
 /// Its pods stay in their gangs, but start or stop counting for their queues.
@@ -85,9 +108,9 @@ void NodeHandler::foresee(const PodObject& object) {
   }
 }
 
-bool NodeHandler::rediscover() {
+void NodeHandler::rediscover() {
   Hooks& hooks = context_.hooks;
-  if (hooks.stale_nodes.empty() && hooks.invalidating_plugins.empty()) return false;
+  if (hooks.stale_nodes.empty() && hooks.invalidating_plugins.empty()) return;
   NodeTable& nodes = context_.cluster.nodes;
   std::set<std::string> stale = std::move(hooks.stale_nodes);
   for (const Chip& chip : context_.cluster.chips) {
@@ -110,7 +133,6 @@ bool NodeHandler::rediscover() {
   // What the backends have asked for meanwhile would never end.
   hooks.stale_nodes.clear();
   hooks.invalidating_plugins.clear();
-  return !stale.empty();
 }
 
 NodeHandler::Inventories NodeHandler::discover(const Node& node) const {

@@ -15,8 +15,8 @@ class NodeHandler {
   /// Call it before the pod's record changes. It notes the node if its cards follow its pods.
   void foresee(const PodObject& object);
 
-  /// Discovers the nodes again that plugins or pods have made stale, and returns whether there were any.
-  bool rediscover();
+  /// Discovers the nodes again that plugins or pods have made stale.
+  void rediscover();
 
   /// It waits for the engine to settle, since the object with a node's cards may arrive after the node.
   void warn_of_new_problems();

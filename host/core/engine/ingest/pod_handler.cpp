@@ -1,5 +1,6 @@
 #include "core/engine/ingest/pod_handler.hpp"
 
+#include "core/engine/ingest/unfinished_evictions.hpp"
 #include "core/model/allocation.hpp"
 
 namespace scoria::host {
@@ -31,6 +32,13 @@ Value claim_names_of(Value pod) {
   return pod["status"]["resourceClaimStatuses"];
 }
 
+std::string_view readiness_of(Value pod) {
+  for (const Value condition : pod["status"]["conditions"]) {
+    if (condition["type"].text() == "Ready") return condition["status"].text();
+  }
+  return {};
+}
+
 bool carries(Value annotations, Value record) {
   return std::all_of(record.begin(), record.end(),
                      [&](Value entry) { return annotations[entry.key()].text() == entry.text(); });
@@ -55,6 +63,7 @@ void PodHandler::apply(PodObject object) {
     charged_queue = known->job->tie != QueueTie::None ? std::string_view(known->job->queue->name) : "";
   }
   if (finished(object)) charged_queue = "";
+  if (known != nullptr && !object.preemptable) check_late_pin(*known, object);
   if (!added && only_status_changed(pod, object)) {
     refresh(pod, std::move(object));
     return;
@@ -62,6 +71,7 @@ void PodHandler::apply(PodObject object) {
 
   const bool newly_bound = pod.object.node_name.empty() && !object.node_name.empty();
   Job* const old_job = pod.job;
+  if (finished(object) && object.deletion_time) expect_return(pod);
   Allocation before = withdraw(pod);
   if (before.state == PodState::Held) before.state = PodState::Pending;  // Its plan was for another pod.
   disown(pod);
@@ -74,13 +84,39 @@ void PodHandler::apply(PodObject object) {
   }
   enter(pod, std::move(before));
   if (added && ours && !finished(pod.object)) arrival_notifier_.announce(pod);
+  if (added && ours && pod.state() == PodState::Pending)
+    context_.lending.pod_arrived(*pod.job->queue, pod.allocation.charge);
+  if (added && ours && newly_bound && eviction_mark_of(pod)) pod.job->eviction_unfinished = true;
   if (old_job != nullptr && old_job != pod.job) context_.lifecycle.recompute(*old_job);
+}
+
+/// A running pod gains no protection by a mark with which it could not have started.
+void PodHandler::check_late_pin(const Pod& known, PodObject& object) {
+  if (known.job == nullptr || !committed(known.state()) || !known.object.preemptable ||
+      known.allocation.pinned)
+    return;
+  const QuotaStatus status = predecessor != nullptr
+                                 ? QuotaStatus{{Status::No}}
+                                 : context_.lending.check_pinning(*known.job, known.allocation.charge, true);
+  object.preemptable = !status.ok();
+  const Value metadata = object.meta.document.root()["metadata"];
+  const bool edited = !same_value(known.view.labels, metadata["labels"]) ||
+                      !same_value(known.view.annotations, metadata["annotations"]);
+  if (object.preemptable && edited)
+    context_.warn("v1", "Pod", object.meta, "StaysPreemptable", status.message);
+}
+
+void PodHandler::expect_return(const Pod& pod) {
+  if (pod.job != nullptr && committed(pod.state()) && !pod.evicted &&
+      pod.job->may_restart_until > context_.now())
+    context_.lending.expect_return(*pod.job->queue, pod.allocation.charge);
 }
 
 void PodHandler::apply(const PodGone& gone) {
   Pod* pod = find_in(context_.cluster.pods, gone.uid);
   if (pod == nullptr) return;
   Job* job = pod->job;
+  expect_return(*pod);
   Node* node = withdraw(*pod).node;
   for (const auto& observer : context_.hooks.departures) observer->observe(*pod);
   disown(*pod);
@@ -92,9 +128,20 @@ void PodHandler::apply(const PodGone& gone) {
 void PodHandler::apply(const BindSucceeded& result) {
   Pod* pod = find_in(context_.cluster.pods, result.uid);
   if (pod == nullptr || pod->state() != PodState::Binding) return;
-  Ledger::confirm(*pod);
+  context_.ledger.confirm(*pod);
   scheduling_queue_.touch(*pod->job);
-  context_.wakeups.workload_changed();  // It can be a victim now.
+  note_victim(*pod);
+}
+
+/// The pod, or another of its job, may have become evictable.
+void PodHandler::note_victim(const Pod& pod) {
+  if (pod.job == nullptr) return;
+  const Queue& queue = *pod.job->queue;
+  context_.wakeups.preemptee_changed(*pod.job);
+  // A queue that only begins to borrow is noticed when the engine settles.
+  if (context_.hooks.shares &&
+      (!queue.children.empty() || context_.lending.borrowed(queue.standing, pod.allocation.charge) != 0))
+    context_.wakeups.borrowing_changed();
 }
 
 void PodHandler::apply(const BindFailed& result) {
@@ -136,11 +183,12 @@ void PodHandler::refresh(Pod& pod, PodObject object) {
     pod.job->running +=
         (object.phase == PodPhase::Running ? 1 : 0) - (pod.object.phase == PodPhase::Running ? 1 : 0);
     scheduling_queue_.touch(*pod.job);
-    context_.wakeups.workload_changed();
   }
-  // Eviction guards read a bound pod's annotations.
-  if (pod.state() == PodState::Bound && !same_value(pod.view.annotations, annotations_of(object)))
-    context_.wakeups.workload_changed();
+  // Eviction guards read a bound pod's annotations, phase and readiness.
+  if (pod.state() == PodState::Bound &&
+      (pod.object.phase != object.phase || !same_value(pod.view.annotations, annotations_of(object)) ||
+       readiness_of(pod.view.object) != readiness_of(object.meta.document.root())))
+    note_victim(pod);
   object.meta.created = pod.object.meta.created;  // Ordered sets rely on it.
   pod.object = std::move(object);
   pod.publish();
@@ -205,6 +253,8 @@ Allocation PodHandler::withdraw(Pod& pod) {
   if (pod.job != nullptr) scheduling_queue_.wake(*pod.job);
   Allocation before = context_.ledger.withdraw(pod);
   if (takes_room(before.state) || pod.past_queue_gate) context_.wakeups.room_freed();
+  if (takes_room(before.state)) context_.reservations.mark_due_on(*before.node);
+  if (takes_room(before.state) && pod.subgroup != no_subgroup) context_.reservations.mark_due(*pod.job);
   context_.wakeups.demand_changed();
   return before;
 }
@@ -215,6 +265,9 @@ void PodHandler::enter(Pod& pod, Allocation before, bool cards_changed) {
   context_.ledger.enter(pod, allocation_of(pod, std::move(before), cards_changed));
   context_.track(pod);
   if (takes_room(pod.state())) context_.wakeups.workload_changed();
+  if (pod.state() == PodState::Bound || pod.state() == PodState::Succeeded) note_victim(pod);
+  if (pod.state() == PodState::Held) context_.reservations.mark_due(pod);
+  if (pod.state() == PodState::Terminating) context_.watch_departure(pod);
   if (pod.state() > PodState::Held) pod.pending_reason.reset();
   if (pod.job != nullptr) context_.lifecycle.recompute(*pod.job);
   if (old_node != nullptr) context_.cluster.nodes.drop_if_unused(*old_node);
@@ -238,7 +291,9 @@ Allocation PodHandler::allocation_of(Pod& pod, Allocation before, bool cards_cha
       state = object.deletion_time ? PodState::Terminating : PodState::Bound;
     pod.leaves_by = object.deletion_time.value_or(pod.leaves_by);
   }
-  return grants_.allocation_of(pod, state, *node, cards_changed);
+  Allocation allocation = grants_.allocation_of(pod, state, *node, cards_changed);
+  allocation.leaves_soon = state == PodState::Terminating && context_.is_soon(pod.leaves_by);
+  return allocation;
 }
 
 Allocation PodHandler::unplaced_allocation(Pod& pod) {

@@ -35,6 +35,9 @@ class PodHandler {
 
  private:
   bool only_status_changed(const Pod& pod, const PodObject& object) const;
+  void check_late_pin(const Pod& known, PodObject& object);
+  void expect_return(const Pod& pod);
+  void note_victim(const Pod& pod);
   void refresh(Pod& pod, PodObject object);
   void adopt(Pod& pod, PodObject object, bool ours, std::string_view charged_queue);
   void begin_gate_pass(Pod& pod);

@@ -36,6 +36,8 @@ SchedulingStatus Committer::commit(Transaction& transaction, Decision& decision,
   }
   for (const Transaction::Entry& entry : transaction.keep()) {
     if (entry.before.charge != entry.pod->allocation.charge) context_.wakeups.demand_changed();
+    if (entry.before.state == PodState::Held && entry.pod->state() != PodState::Held)
+      context_.reservations.mark_due_on(*entry.before.node);
   }
   for (Pod* pod : pods) conclude(*pod, decision, reason);
   context_.wakeups.workload_changed();
@@ -100,7 +102,7 @@ void Committer::conclude(Pod& pod, Decision& decision, const EvictionReason& rea
     scheduling_queue_.wake(job);
     if (before != PodState::Pending) context_.wakeups.room_freed();
   }
-  Ledger::index(pod);
+  context_.ledger.index(pod);
   context_.track(pod);
   if (pod.state() == PodState::Binding) {
     job.tie = QueueTie::Charged;
@@ -109,7 +111,11 @@ void Committer::conclude(Pod& pod, Decision& decision, const EvictionReason& rea
     pod.shape.reset();
   } else if (pod.state() == PodState::Terminating) {
     pod.leaves_by = (Quantity(context_.now()) + Quantity(pod.object.grace_period)).units();
-    decision.evictions.push_back({name_of(pod.object.meta), reason(pod)});
+    pod.evicted = true;
+    context_.watch_departure(pod);
+    JobLifecycle::lost_pod_by_eviction(job, pod.leaves_by);
+    const auto [kind, grounds] = reason(pod);
+    decision.evictions.push_back({name_of(pod.object.meta), concat(names_of(kind).opening, grounds), kind});
     for (const auto& observer : context_.hooks.placements)
       observer->observe(PlacementEvent::Evicted, pod, false);
   }

@@ -9,7 +9,8 @@ namespace scoria::host {
 
 class Committer {
  public:
-  using EvictionReason = std::function<std::string(const Pod& victim)>;
+  /// Gives an eviction's kind, and the words that follow that kind's opening.
+  using EvictionReason = std::function<std::pair<EvictionKind, std::string>(const Pod& victim)>;
 
   Committer(EngineContext& context, SchedulingQueue& scheduling_queue)
       : context_(context), scheduling_queue_(scheduling_queue) {}

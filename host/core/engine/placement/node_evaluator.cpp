@@ -37,10 +37,15 @@ void NodeEvaluator::evaluate_volatile(const Shape& shape, Evaluation& evaluation
   if (with_scores) add_scores(shape, evaluation, true);
 }
 
-Reason NodeEvaluator::verdict(const Shape& shape, NodeIndex node) {
+Reason NodeEvaluator::local_verdict(const Shape& shape, NodeIndex node) {
   single_.clear();
   single_.nodes.push_back(node);
   evaluate_local(shape, single_, false);
+  return single_.refused.empty() ? 0 : single_.refused.front().reason;
+}
+
+Reason NodeEvaluator::verdict(const Shape& shape, NodeIndex node) {
+  if (const Reason reason = local_verdict(shape, node); reason != 0) return reason;
   evaluate_volatile(shape, single_, false);
   return single_.refused.empty() ? 0 : single_.refused.front().reason;
 }

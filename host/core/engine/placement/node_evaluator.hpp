@@ -49,6 +49,8 @@ class NodeEvaluator {
 
   /// Returns 0 if the node would take such a pod now.
   Reason verdict(const Shape& shape, NodeIndex node);
+  /// The same by the rules that depend on the node alone.
+  Reason local_verdict(const Shape& shape, NodeIndex node);
 
   /// For each node index, whether its rules and cards would suit such a pod if it were empty.
   void find_suitable(const Shape& shape, std::span<uint8_t> suitable);

@@ -21,6 +21,16 @@ constexpr size_t bytes_per_node = sizeof(Reason) + sizeof(int64_t) + 2;
 
 constexpr size_t reasons_named = 6;
 
+WakeOn events_for(uint32_t cures) {
+  if (cures == ReasonTable::any_cure) return WakeOn::Room | WakeOn::Placement | WakeOn::NodeEdit;
+  const auto if_hinted = [cures](uint32_t hint, WakeOn event) {
+    return (cures & hint) != 0 ? event : WakeOn::OwnChange;
+  };
+  return WakeOn::Cluster | if_hinted(SCORIA_CURED_BY_DEPARTURE, WakeOn::Departure) |
+         if_hinted(SCORIA_CURED_BY_PLACEMENT, WakeOn::Placement) |
+         if_hinted(SCORIA_CURED_BY_OBJECT, WakeOn::Object);
+}
+
 }  // namespace
 
 void ReasonCounts::add(Reason reason, int change) {
@@ -72,13 +82,16 @@ SharedPendingReason NodeSearch::summary(const std::shared_ptr<Shape>& shape, con
   const size_t nodes = domain != nullptr ? domain->nodes.size() : context_.cluster.nodes.present_count();
   if (cached_in_full(*shape) && domain == nullptr) {
     NodeCache& cache = fresh_cache(shape);
-    if (!cache.summary) cache.summary = describe(*shape, cache.refusals, nodes);
+    if (!cache.summary) cache.summary = describe(*shape, cache.refusals, nodes, WakeOn::Room);
     return cache.summary;
   }
   survey(shape, domain);
   ReasonCounts refusals;
   for (const Evaluation::Refused refused : batch_.refused) refusals.add(refused.reason, 1);
-  return describe(*shape, refusals, nodes);
+  WakeOn cured_by = local_refusals_ > 0 || nodes == 0 ? WakeOn::Room : WakeOn::Cluster;
+  for (const Evaluation::Refused refused : std::span(batch_.refused).subspan(local_refusals_))
+    cured_by |= events_for(context_.cluster.reasons.cures(refused.reason));
+  return describe(*shape, refusals, nodes, cured_by);
 }
 
 /// Leaves the full verdict on every node of the domain in batch_.
@@ -100,6 +113,7 @@ void NodeSearch::survey(const std::shared_ptr<Shape>& shape, const Domain* domai
       batch_.scores.push_back(cache.ranks[node] >> index_bits);
     }
   }
+  local_refusals_ = batch_.refused.size();
   evaluator_.evaluate_volatile(*shape, batch_);
 }
 
@@ -167,8 +181,8 @@ NodeCache& NodeSearch::claim_cache(const std::shared_ptr<Shape>& shape) {
   return cache;
 }
 
-SharedPendingReason NodeSearch::describe(const Shape& shape, const ReasonCounts& refusals,
-                                         size_t nodes) const {
+SharedPendingReason NodeSearch::describe(const Shape& shape, const ReasonCounts& refusals, size_t nodes,
+                                         WakeOn cured_by) const {
   if (nodes == 0) return make_pending_reason(PendingCause::Nodes, "the cluster has no nodes", true);
 
   const std::vector<std::pair<int, std::string>> parts = refusals.in_words(evaluator_, shape);
@@ -182,8 +196,8 @@ SharedPendingReason NodeSearch::describe(const Shape& shape, const ReasonCounts&
     }
   }
   if (others > 0) message += concat(", ", others, " for other reasons");
-  return make_pending_reason(PendingCause::Nodes, std::move(message),
-                             refusals.more_nodes_help(context_.cluster.reasons));
+  return std::make_shared<const PendingReason>(PendingReason{
+      std::move(message), refusals.more_nodes_help(context_.cluster.reasons), PendingCause::Nodes, cured_by});
 }
 
 }  // namespace scoria::host

@@ -54,12 +54,14 @@ class NodeSearch {
   NodeCache& claim_cache(const std::shared_ptr<Shape>& shape);
   void store(NodeCache& cache, bool wholesale);
   void survey(const std::shared_ptr<Shape>& shape, const Domain* domain);
-  SharedPendingReason describe(const Shape& shape, const ReasonCounts& refusals, size_t nodes) const;
+  SharedPendingReason describe(const Shape& shape, const ReasonCounts& refusals, size_t nodes,
+                               WakeOn cured_by) const;
 
   EngineContext& context_;
   NodeEvaluator& evaluator_;
   std::list<NodeCache> caches_;  ///< The most recently used first.
   Evaluation batch_;
+  size_t local_refusals_ = 0;  ///< The later refusals in `batch_` are those of volatile filters.
 };
 
 }  // namespace scoria::host

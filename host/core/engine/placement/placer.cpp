@@ -42,8 +42,9 @@ Placer::Scope::Scope(Placer& placer, const Domain* domain) : placer_(placer) {
 
 QuotaStatus Placer::charge(const Pod& pod, Amounts amounts, bool wants_message) const {
   if (ignores_quota) return {};
-  return first_objection(context_.hooks,
-                         [&](QuotaHook& quota) { return quota.charge(pod, amounts, wants_message); });
+  QuotaStatus status = first_objection(
+      context_.hooks, [&](QuotaHook& quota) { return quota.charge(pod, amounts, wants_message); });
+  return status.ok() ? context_.lending.check_loan(pod, amounts, wants_message) : std::move(status);
 }
 
 QuotaStatus Placer::admit(const Job& job, bool wants_message) const {

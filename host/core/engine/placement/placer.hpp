@@ -26,12 +26,15 @@ class Placer {
   class Scope {
    public:
     Scope(Placer& placer, const Domain* domain);
+    /// Lifts the present scope, for the pods of another job.
+    explicit Scope(Placer& placer) : placer_(placer) { placer.scope_.reset(); }
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
-    ~Scope() { placer_.scope_.reset(); }
+    ~Scope() { placer_.scope_ = outer_; }
 
    private:
     Placer& placer_;
+    std::optional<const Domain*> outer_ = placer_.scope_;
   };
 
   /// The domain of the present scope, or null for all nodes.

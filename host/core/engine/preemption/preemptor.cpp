@@ -2,101 +2,165 @@
 
 #include "core/engine/gang/gang_placer.hpp"
 #include "core/engine/preemption/nominations.hpp"
+#include "core/engine/preemption/victim_pool.hpp"
+#include "core/engine/queue/equivalence.hpp"
 
 namespace scoria::host {
+namespace {
 
-EvictionScope Preemptor::scope_for(const Job& job, Amounts claim) const {
-  if (!job.may_preempt) return {&job};
-  const Actions& actions = context_.settings.actions;
-  ShareHook* shares = context_.hooks.shares.get();
-  return {.preemptor = &job,
-          .preempt = actions.preempt && job.queue->jobs_by_priority.begin()->first < job.priority,
-          .reclaim = actions.reclaim && shares != nullptr && shares->claim(job, claim).ok()};
+void add_remark(SchedulingStatus& failure, std::string_view remark) {
+  if (remark.empty()) return;
+  failure.pending_reason =
+      reworded(*failure.pending_reason, concat(failure.pending_reason->message, "; ", remark));
 }
 
-EvictionScope Preemptor::scope_for_admission(const Job& job) const {
-  const bool may = job.pending.empty() || std::ranges::any_of(job.pending, &Pod::may_preempt);
-  return may ? scope_for(job, job.unmet) : EvictionScope{&job};
+}  // namespace
+
+bool Preemptor::might_fit(const PodSet& pod_set, const EvictionRights& rights) const {
+  const Footprint footprint(context_.cluster, framework_.shapes, pod_set);
+  return framework_.indexes.room(footprint, rights)->copies() >= footprint.count();
 }
 
-EvictionScope Preemptor::scope_for_pod(Pod& pod) const {
-  return pod.may_preempt ? scope_for(*pod.job, framework_.shapes.of(pod)->least_charge)
-                         : EvictionScope{pod.job};
+bool Preemptor::might_fit_idle_nodes(const Job& job) const {
+  const EvictionRights rights = right_to_wait(job, true);
+  const PodSet gang = PodSet::gang_of(job);
+  if (!might_fit(gang, rights)) return false;
+  SearchBudget budget(context_, job, gang.pods.size());
+  framework_.placer.ignores_quota = true;
+  const bool placed = PlanSearch(framework_, job, rights, budget).find(gang).has_value();
+  framework_.placer.ignores_quota = false;
+  return placed || budget.ended();
 }
 
-/// Which pods the gang will start with is not known yet, so the plan checks its share again when it is.
-EvictionScope Preemptor::scope_for_gang(const Job& job) const {
-  std::vector<const Shape*> shapes;
-  for (Pod* pod : job.pending) {
-    const Shape* shape = framework_.shapes.of(*pod).get();
-    const auto alike = [shape](const Shape* other) {
-      return other == shape || other->least_charge == shape->least_charge;
-    };
-    if (pod->may_preempt && std::ranges::none_of(shapes, alike)) shapes.push_back(shape);
-  }
-  const int32_t copies = shapes.size() == 1 ? std::max(job.min_member - job.view.started, 1) : 1;
-  EvictionScope scope{&job};
-  for (const Shape* shape : shapes) {
-    Resources claim;
-    for (const auto [resource, quantity] : shape->least_charge) claim.add(resource, quantity * copies);
-    scope = scope_for(job, claim);
-    if (scope.reclaim) break;
-  }
-  return scope;
+bool Preemptor::passes(const Job& job, const EvictionRights& rights,
+                       const std::function<QuotaStatus()>& ask) const {
+  SearchBudget budget(context_, job, job.pods.size());
+  return rights.any() && PlanSearch(framework_, job, rights, budget).passes(ask);
 }
 
-bool Preemptor::evict(Job& job, Pod* pod, const EvictionScope& scope, SchedulingStatus& failure,
-                      Decision& decision) {
-  if (!scope.any() || failure.wake_on == WakeOn::OwnChange) return false;
-  failure.wake_on = WakeOn::Anything;
-  std::string_view remark;
+std::string_view Preemptor::remark_on_candidates(const Job& job, const EvictionRights& rights) const {
+  const auto has_candidates = [&](const Queue& queue) {
+    if (queue.victims.empty()) return false;
+    if (&queue == job.queue)
+      return rights.dearest.tier == VictimClass::OwnQueue &&
+             (*queue.victims.begin())->priority < job.priority;
+    return rights.reclaims && queue.object.reclaimable && (queue.share.empty() || queue.standing.above != 0);
+  };
+  const bool any =
+      has_candidates(*job.queue) ||
+      (rights.reclaims && std::ranges::any_of(context_.cluster.queues.all(), [&](const auto& entry) {
+         return has_candidates(entry.second);
+       }));
+  return any ? "no permitted eviction would make room" : "";
+}
+
+void Preemptor::explain_hopeless(const Job& job, const EvictionRights& rights,
+                                 SchedulingStatus& failure) const {
+  if (!rights.any()) return;
+  failure.wake_on |= WakeOn::Room | new_victims(rights);
+  add_remark(failure, remark_on_candidates(job, rights));
+}
+
+bool Preemptor::evict(Job& job, const PodSet& pod_set, const EvictionRights& rights,
+                      SchedulingStatus& failure, Decision& decision) {
+  if (!rights.any()) return false;
+  failure.wake_on |= WakeOn::Room | new_victims(rights);
   if (job.preempts_again_at > context_.now()) return false;
-  if (plan_and_commit(job, pod, scope, remark, decision)) return true;
-  if (!remark.empty())
-    failure.pending_reason =
-        reworded(*failure.pending_reason, concat(failure.pending_reason->message, "; ", remark));
+  const std::optional<Failure> failed =
+      plan_and_commit(job, pod_set, rights, *failure.pending_reason, decision);
+  if (!failed) return true;
+  failure.wake_on |= failed->wake_on;
+  add_remark(failure, failed->remark);
   return false;
 }
 
-bool Preemptor::plan_and_commit(Job& job, Pod* pod, const EvictionScope& scope, std::string_view& remark,
-                                Decision& decision) {
-  if (std::exchange(commits_seen_, framework_.committer.commits()) != framework_.committer.commits())
-    forget_failures();
-  std::optional<Search> search;
-  if (pod != nullptr && stands_alone(*pod) && job.admitted && !context_.settings.slow) {
-    search.emplace(framework_.shapes.of(*pod), job.queue, job.priority, job.namespace_name,
-                   pod->object.priority_class, scope.reserve_only);
-    if (const auto known = failures_.find(*search); known != failures_.end()) {
-      remark = known->second;
-      return false;
+/// The least harm is found without regard to proportion. Only if it is out of proportion is a limit set.
+void Preemptor::search(Attempt& attempt, const EvictionRights& rights) const {
+  const ResourceTable& resources = context_.cluster.resources;
+  for (int64_t most = any_accelerators;;) {
+    PlanSearch search(framework_, attempt.pod_set.job, rights, attempt.budget);
+    std::optional<PreemptionPlan> plan = search.find(attempt.pod_set, most);
+    attempt.depends_on_order |= search.depends_on_order();
+    if (!plan) return;
+    const int64_t proportionate = plan->proportionate_accelerators(resources);
+    const bool goes_again = most == any_accelerators && plan->harm.accelerators > proportionate;
+    if (!attempt.best || plan->is_better_than(*attempt.best, resources)) attempt.best = std::move(plan);
+    if (!goes_again) return;
+    most = proportionate;
+  }
+}
+
+/// A queue that must preempt to come within its share mostly does better to preempt alone.
+void Preemptor::search_all_rights(Attempt& attempt, const EvictionRights& rights) const {
+  if (rights.policies.size() == 1) return search(attempt, rights);
+  const EvictionRights own_queue = without_reclaim(rights);
+  search(attempt, rights.within_share ? rights : own_queue);
+  const std::optional<PreemptionPlan>& best = attempt.best;
+  const bool may_improve =
+      !best || (!rights.within_share &&
+                (context_.cluster.nodes.present_count() <= VictimPool::small_cluster ||
+                 best->harm.accelerators > best->proportionate_accelerators(context_.cluster.resources)));
+  if (may_improve) search(attempt, rights.within_share ? own_queue : rights);
+}
+
+std::optional<Preemptor::Failure> Preemptor::plan_and_commit(Job& job, const PodSet& pod_set,
+                                                             const EvictionRights& rights,
+                                                             const PendingReason& cause, Decision& decision) {
+  if (std::exchange(failures_epoch_, context_.wakeups.epoch()) != context_.wakeups.epoch() &&
+      !failures_.empty()) {
+    failures_ = {};
+    failed_shapes_.clear();
+  }
+  const auto key = [&] {
+    std::string alike = context_.settings.slow ? "" : equivalence_key(job, cause);
+    return alike.empty() || pod_set.pods.size() != job.pods.size()
+               ? ""
+               : concat(alike, rights.evicts() ? 'e' : 'w');
+  };
+  if (const Failure* known = failures_.empty() ? nullptr : find_in(failures_, key())) return *known;
+
+  Attempt attempt{pod_set, SearchBudget(context_, job, pod_set.pods.size())};
+  search_all_rights(attempt, rights);
+  job.queueing.yields = !attempt.best && attempt.budget.yielded() ? job.queueing.yields + 1 : 0;
+  if (attempt.best) {
+    const bool starts = !context_.gangs.whole(job);
+    attempt.best->awaits_quota = cause.kind == PendingCause::Quota;
+    attempt.best->commit(framework_, decision);
+    Reservations::plan_committed(job, starts);
+    return std::nullopt;
+  }
+  if (attempt.budget.yielded()) {
+    job.queueing.cut_short = true;
+    return Failure{"the search for victims is taking long, and will go on"};
+  }
+  const auto erratic = [](const Pod* pod) { return pod->shape->is_volatile || pod->shape->erratic; };
+  const bool unsteady = attempt.depends_on_order || std::ranges::any_of(pod_set.pods, erratic);
+  const Failure failure{
+      attempt.budget.ended() ? "the search for victims ran out of budget" : remark_on_candidates(job, rights),
+      unsteady ? WakeOn::Placement : WakeOn::OwnChange};
+  if (std::string alike = key(); !alike.empty()) {
+    failures_.emplace(std::move(alike), failure);
+    for (const Pod* pod : pod_set.pods) {
+      if (failed_shapes_.empty() || failed_shapes_.back() != pod->shape) failed_shapes_.push_back(pod->shape);
     }
   }
-  const bool starts = !context_.gangs.whole(job);
-  for (EvictionScope tried = scope; tried.any(); tried.reclaim = false) {
-    PreemptionPlan plan(framework_, job, tried);
-    if (pod != nullptr ? plan.place_one(*pod) : plan.place_gang()) {
-      plan.commit(decision);
-      Reservations::plan_committed(job, starts);
-      return true;
-    }
-    remark = plan.remark();
-    if (!plan.exceeded_share()) break;  // Otherwise preemption alone may still do.
-  }
-  if (search) failures_.emplace(std::move(*search), remark);
-  return false;
+  return failure;
 }
 
 bool Preemptor::relieve_starvation(Job& job) {
   if (context_.settings.starvation_timeout == 0) return false;
   if (!job.starves_at) context_.lifecycle.restart_starvation_timer(job);
+  if (job.starves_at > context_.now()) return false;
   const Job* rival = job.queue->set_aside_for;
-  if (job.starves_at > context_.now() || (rival != nullptr && rival->priority >= job.priority)) return false;
+  if (rival != nullptr && rival->priority >= job.priority) {
+    SchedulingQueue::park(job, WakeOn::Turn);
+    return false;
+  }
   context_.lifecycle.restart_starvation_timer(job);
 
-  const EvictionScope scope{.preemptor = &job, .reserve_only = true};
+  const EvictionRights rights = right_to_wait(job);
   if (!job.admitted) {
-    if (!PreemptionPlan(framework_, job, scope).passes([&] { return framework_.placer.admit(job); }))
-      return false;
+    if (!passes(job, rights, [&] { return framework_.placer.admit(job); })) return false;
     JobLifecycle::approve(job);
   }
   if (job.pods.empty()) {
@@ -105,11 +169,12 @@ bool Preemptor::relieve_starvation(Job& job) {
     return job.admitted;
   }
   Decision nothing;
-  std::string_view remark;
-  Pod* only_pod = job.pending.size() == 1 && job.min_member <= 1 ? *job.pending.begin() : nullptr;
-  if (!plan_and_commit(job, only_pod, scope, remark, nothing)) return false;
+  const PodSet gang = PodSet::gang_of(job);
+  if (gang.pods.empty() || !might_fit(gang, rights) ||
+      plan_and_commit(job, gang, rights, *job.pending_reason, nothing))
+    return false;
   if (rival != nullptr) release_holds(framework_, std::vector(rival->held.begin(), rival->held.end()));
-  Reservations::set_aside(job);
+  context_.reservations.set_aside(job);
   return true;
 }
 

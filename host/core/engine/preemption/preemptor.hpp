@@ -2,7 +2,8 @@
 // starved, by setting it aside as it frees.
 #pragma once
 
-#include "core/engine/preemption/preemption_plan.hpp"
+#include "core/engine/preemption/plan_search.hpp"
+#include "core/engine/preemption/rights.hpp"
 
 namespace scoria::host {
 
@@ -10,31 +11,48 @@ class Preemptor {
  public:
   explicit Preemptor(const Framework& framework) : framework_(framework), context_(framework.context) {}
 
-  EvictionScope scope_for(const Job& job, Amounts claim) const;
-  EvictionScope scope_for_admission(const Job& job) const;
-  EvictionScope scope_for_pod(Pod& pod) const;
-  EvictionScope scope_for_gang(const Job& job) const;
+  /// Whether the nodes' sums leave the pods a chance, with all that these rights cover.
+  bool might_fit(const PodSet& pod_set, const EvictionRights& rights) const;
+  /// Returns false if the gang could not be placed even once all other pods of this scheduler had ended.
+  bool might_fit_idle_nodes(const Job& job) const;
+  /// Whether the limits would have no objection if the job took what it has the right to.
+  bool passes(const Job& job, const EvictionRights& rights, const std::function<QuotaStatus()>& ask) const;
 
-  /// Makes room for `pod`, or with none for the job's gang. If it cannot, it adds why to the failure.
-  bool evict(Job& job, Pod* pod, const EvictionScope& scope, SchedulingStatus& failure, Decision& decision);
+  /// Makes room for the pods. If it cannot, it adds to the failure why, and what could change that.
+  bool evict(Job& job, const PodSet& pod_set, const EvictionRights& rights, SchedulingStatus& failure,
+             Decision& decision);
+  /// Does the same to the failure of pods that have no chance by the sums.
+  void explain_hopeless(const Job& job, const EvictionRights& rights, SchedulingStatus& failure) const;
 
   /// Call each time that the job fails to start. True if it now has room set aside, or its admission.
   bool relieve_starvation(Job& job);
 
-  /// Call whenever the cluster or the time changes.
-  void forget_failures() { failures_.clear(); }
-
  private:
-  /// All that a search for one pod depends on, besides the cluster.
-  using Search = std::tuple<std::shared_ptr<Shape>, const Queue*, int32_t, std::string, std::string, bool>;
+  struct Failure {
+    std::string_view remark;
+    WakeOn wake_on = WakeOn::OwnChange;
+  };
 
-  bool plan_and_commit(Job& job, Pod* pod, const EvictionScope& scope, std::string_view& remark,
-                       Decision& decision);
+  /// What the searches for one job have come to so far.
+  struct Attempt {
+    const PodSet& pod_set;
+    SearchBudget budget;
+    std::optional<PreemptionPlan> best;
+    bool depends_on_order = false;
+  };
+
+  void search(Attempt& attempt, const EvictionRights& rights) const;
+  void search_all_rights(Attempt& attempt, const EvictionRights& rights) const;
+  std::optional<Failure> plan_and_commit(Job& job, const PodSet& pod_set, const EvictionRights& rights,
+                                         const PendingReason& cause, Decision& decision);
+  std::string_view remark_on_candidates(const Job& job, const EvictionRights& rights) const;
 
   Framework framework_;
   EngineContext& context_;
-  std::map<Search, std::string_view> failures_;  ///< Each failed search, with the plan's remark.
-  uint64_t commits_seen_ = 0;
+  /// Alike jobs fail together: these searches would fail again until the next event.
+  NameMap<Failure> failures_;
+  std::vector<std::shared_ptr<Shape>> failed_shapes_;  ///< The keys name them by their addresses.
+  uint64_t failures_epoch_ = 0;
 };
 
 }  // namespace scoria::host

@@ -3,249 +3,212 @@
 namespace scoria::host {
 namespace {
 
-/// Once some node has room to offer, how many more are searched for cheaper victims.
-constexpr int patience = 16;
-
-bool relieves(const Pod& pod, const QuotaStatus& objection, const Job& preemptor) {
-  if (objection.kind == Status::Fault) return false;
-  const bool same_limit = objection.full_queue != nullptr
-                              ? pod.job->queue->within(*objection.full_queue)
-                              : pod.job->namespace_name == preemptor.namespace_name;
-  return same_limit && pod.allocation.charge[objection.short_of].positive();
-}
-
-/// How much of what the shape asks for this pod would free.
-double relief(const Shape& shape, const Pod& pod) {
-  double sum = 0;
-  for (const auto [resource, wanted] : shape.likely_charge) {
-    sum += std::min(pod.allocation.charge[resource].fraction_of(wanted), 1.0);
+/// Counts the pods of these units or victims that are of the protected pod's queue, and dearer than it.
+template <typename Items>
+int32_t dearer_pods(const Items& items, const Pod& protected_pod) {
+  int32_t count = 0;
+  for (const auto& item : items) {
+    if (item.policy != nullptr && item.pod->job->queue == protected_pod.job->queue &&
+        item.harm.dearest.priority > VictimSet::priority_of(protected_pod))
+      count += item.harm.pods;
   }
-  return sum;
+  return count;
 }
-
-/// The candidates by what they cost while others are being taken: once a job's surplus is used up, the rest
-/// of it comes after other jobs' surplus.
-class CheapestNow {
- public:
-  CheapestNow(const EngineContext& context, const VictimSet& victims)
-      : victims_(victims), candidates_(context, victims.scope()) {}
-
-  /// Returns null at the end.
-  Pod* next() {
-    while (true) {
-      if (ahead_ == nullptr) ahead_ = candidates_.next();
-      const bool take_deferred =
-          !deferred_.empty() && (ahead_ == nullptr || deferred_.begin()->first <= candidates_.floor());
-      Pod* pod =
-          take_deferred ? deferred_.extract(deferred_.begin()).mapped() : std::exchange(ahead_, nullptr);
-      if (pod == nullptr) return nullptr;
-      if (pod->state() != PodState::Bound) continue;
-      if (take_deferred || candidates_.floor().breaks_gang) return pod;
-      const Cost cost = victims_.cost_of(*pod);
-      if (!cost.breaks_gang) return pod;
-      deferred_.emplace(cost, pod);
-    }
-  }
-
- private:
-  const VictimSet& victims_;
-  Candidates candidates_;
-  Pod* ahead_ = nullptr;
-  std::multimap<Cost, Pod*> deferred_;
-};
 
 }  // namespace
 
-bool VictimSearch::spend(size_t steps) {
-  steps_left_ -= static_cast<int64_t>(steps);
-  out_of_budget_ |= steps_left_ < 0;
-  return steps_left_ >= 0;
-}
-
 bool VictimSearch::place(Pod& pod, PlacementStatus::Cause cause) {
-  steps_left_ = context_.settings.eviction_budget;
-  std::optional<Option> best;
-  if (cause == PlacementStatus::Quota) search_anywhere(pod, best);
-  if (victims_.scope().reserve_only) {
-    search_emptiest_nodes(pod, best);
-  } else if (placer_.domain() == nullptr) {
-    Candidates candidates(context_, victims_.scope());
-    search_victims_nodes(pod, candidates, best);
-  } else {
-    if (!local_) local_.emplace(context_, victims_.scope(), *placer_.domain());
-    local_->rewind();
-    search_victims_nodes(pod, *local_, best);
-  }
-  // The same steps succeeded once, so they must not run out now.
-  steps_left_ = context_.settings.eviction_budget;
-  return best && carry_out(pod, *best).placed;
-}
-
-/// If only a limit is in the way, the victims can be on any node.
-void VictimSearch::search_anywhere(Pod& pod, std::optional<Option>& best) {
-  if (!consider(pod, {}, best).placed) return;
-  // One large victim may do for several small ones.
-  CheapestNow candidates(context_, victims_);
-  for (int tries = 0; tries < patience && best->cost.pods > 1; ++tries) {
-    Pod* first = candidates.next();
-    if (first == nullptr) return;
-    consider(pod, {nullptr, {first}}, best);
-  }
-}
-
-/// Goes to each node through its cheapest victim, so the search can stop as soon as no later one could do
-/// better.
-template <typename Source>
-void VictimSearch::search_victims_nodes(Pod& pod, Source& candidates, std::optional<Option>& best) {
-  std::unordered_set<const Node*> searched;
-  int nodes_left = patience;
-  while (Pod* candidate = candidates.next()) {
-    if (best && (best->cost <= candidates.floor() || nodes_left == 0)) return;
-    if (candidate->state() != PodState::Bound) continue;
-    if (!spend(1)) return;
-    if (!victims_.covers(*candidate)) continue;
-    saw_candidates_ = true;
-    Node& node = *candidate->allocation.node;
-    if (!node.present || !searched.insert(&node).second) continue;
-    if (best) --nodes_left;
-    // Most often one victim is enough, and then it is the cheapest on its node.
-    const bool alone =
-        could_hold(*pod.shape, node, {&candidate, 1}) && consider(pod, {&node, {candidate}}, best).placed;
-    if (!alone || best->cost > candidates.floor()) search_node(pod, node, best);
-    if (best && best->cost <= candidates.floor()) return;
-  }
-}
-
-void VictimSearch::search_emptiest_nodes(Pod& pod, std::optional<Option>& best) {
-  if (emptiest_first_.empty()) {
-    for (const NodeIndex index : context_.nodes_of(placer_.domain()))
-      emptiest_first_.push_back(context_.cluster.nodes.at(index));
-    std::ranges::stable_sort(emptiest_first_, {}, [](const Node* node) { return node->pods.size(); });
-  }
-  int nodes_left = patience;
-  for (Node* node : emptiest_first_) {
-    if (!spend(1) || (best && nodes_left-- == 0)) return;
-    search_node(pod, *node, best);
-  }
-}
-
-void VictimSearch::search_node(Pod& pod, Node& node, std::optional<Option>& best) {
-  const Shape& shape = *pod.shape;
-  if (!evaluator_.eviction_helps(evaluator_.verdict(shape, node.index))) return;
-  std::vector<Pod*> pods = covered_pods(node);
-
-  // Shares, guards and gangs judge victims only once these are known to be needed. A forbidden one is left
-  // out, and the search goes round again.
-  bool sorted_by_relief = false;
-  while (could_hold(shape, node, pods)) {
-    const std::optional<std::vector<Pod*>> leaving = fewest_leaving(shape, node, pods);
-    if (!leaving) return;
-    const auto [placed, doubtful] = consider(pod, {&node, *leaving}, best);
-    if (placed && leaving->size() > 1 && !sorted_by_relief) {
-      // One large victim may do for several small ones that cost as much each.
-      std::ranges::stable_sort(pods, {}, [&](const Pod* victim) {
-        const Cost cost = victims_.cost_of(*victim);
-        return std::tuple(cost.queue, cost.priority, cost.breaks_gang, -relief(shape, *victim));
-      });
-      sorted_by_relief = true;
-    } else if (doubtful != nullptr) {
-      std::erase(pods, doubtful);  // Other pods may be allowed, or surplus, where this one was not.
-    } else {
-      return;
+  best_.reset();
+  settled_ = false;
+  const std::shared_ptr<Shape> shape = pod.shape;
+  const std::shared_ptr<HarmIndex> index =
+      framework_.indexes.harm(shape, victims_.rights(), victims_.most_accelerators);
+  if (cause == PlacementStatus::Quota) {
+    // With a node free, the victims can be on any node.
+    const bool has_room = framework_.indexes.room(index->footprint())->copies() > 0;
+    const Transaction::Mark start = transaction_.mark();
+    if (carry_out(pod, tried_ = {}).placed) {
+      if (has_room) return true;
+      keep_if_better(start, {});
     }
   }
-}
-
-/// Returns the pods on the node that may be taken, cheapest first.
-std::vector<Pod*> VictimSearch::covered_pods(const Node& node) {
-  std::vector<std::pair<Cost, Pod*>> ranked;
-  for (Pod* pod : node.pods) {
-    if (victims_.covers(*pod)) ranked.emplace_back(victims_.cost_of(*pod), pod);
+  if (!failed_shape_ || failed_shape_->signature != shape->signature) failed_.clear();
+  failed_shape_ = shape;
+  // The pods that were placed since some nodes failed may be what those lacked.
+  for (int rounds = failed_.empty() ? 1 : 2; rounds > 0 && !settled_; --rounds) {
+    if (const Domain* domain = framework_.placer.domain()) {
+      search_nodes(pod, index->footprint(), index->entries_in(domain->nodes));
+    } else {
+      search_nodes(pod, index->footprint(), index->entries());
+    }
+    if (best_) break;
+    failed_.clear();
   }
-  std::ranges::sort(ranked, [](const auto& a, const auto& b) {
-    return a.first != b.first ? a.first < b.first : a.second->arrival > b.second->arrival;
-  });
-  std::vector<Pod*> pods;
-  pods.reserve(ranked.size());
-  for (const auto& [cost, pod] : ranked) pods.push_back(pod);
-  return pods;
+  return settled_ || (best_ && carry_out(pod, *best_).placed);
 }
 
-/// A quick test by sums alone, which spares most nodes a tentative eviction.
-bool VictimSearch::could_hold(const Shape& shape, const Node& node, std::span<Pod* const> leaving) const {
-  return std::all_of(shape.request.begin(), shape.request.end(), [&](Amount wanted) {
-    if (context_.cluster.resources.may_be_unlisted(wanted.resource)) return true;
-    Quantity free = node.object.allocatable[wanted.resource] - node.used[wanted.resource];
-    for (const Pod* pod : leaving) free += pod->object.request[wanted.resource];
-    return free >= wanted.quantity;
-  });
+template <typename Entries>
+void VictimSearch::search_nodes(Pod& pod, const Footprint& footprint, const Entries& entries) {
+  const bool any_lingers = !entries.empty() && entries.rbegin()->harm.lingers;
+  for (const HarmIndex::Entry& entry : entries) {
+    if (best_ && (best_->cover.harm <= entry.harm || budget_.running_low())) return;
+    const bool covered = entry.harm.dearest <= victims_.rights().dearest;
+    if (!covered && !any_lingers) return;
+    if (!covered || failed_.contains(entry.node)) continue;
+    if (!budget_.spend(1)) return;
+    if (!search_node(pod, footprint, *framework_.context.cluster.nodes.at(entry.node), entry.harm))
+      failed_.insert(entry.node);
+  }
 }
 
-/// Removes all the pods tentatively, then puts back, dearest first, each one that the shape has room beside.
-std::optional<std::vector<Pod*>> VictimSearch::fewest_leaving(const Shape& shape, const Node& node,
-                                                              std::span<Pod* const> pods) {
-  if (!spend(2 * pods.size() + 1)) return std::nullopt;
+/// Returns false if the node cannot take the pod at any price.
+bool VictimSearch::search_node(Pod& pod, const Footprint& footprint, Node& node, const Harm& floor) {
   const Transaction::Mark start = transaction_.mark();
-  for (Pod* pod : pods) transaction_.remove_tentatively(*pod);
-  std::optional<std::vector<Pod*>> leaving;
-  if (evaluator_.verdict(shape, node.index) == 0) leaving.emplace();
-  for (size_t i = pods.size(); leaving && i-- > 0;) {
-    const Transaction::Mark without = transaction_.mark();
-    transaction_.put_back(start + i);
-    if (evaluator_.verdict(shape, node.index) == 0) continue;
-    transaction_.undo_to(without);
-    leaving->insert(leaving->begin(), pods[i]);
+  victims_.await_leaving_pods(node);
+  std::vector<Protected> waits;
+  tried_ = {};
+  bool placed = try_covers(pod, footprint, node, waits).placed;
+  const bool too_dear = !placed && best_ && tried_.cover.harm >= best_->cover.harm;
+  for (const auto [waited_for, dearer_before] : waits) {
+    if (placed && dearer_pods(victims_.taken_since(start), *waited_for) <= dearer_before) continue;
+    victims_.forbid_chain_from(*waited_for);
+    placed = false;
+    if (best_ && dearer_pods(best_->cover.units, *waited_for) > 0) best_.reset();
   }
-  transaction_.undo_to(start);
-  return leaving;
+  if (placed) {
+    keep_if_better(start, floor);
+  } else {
+    victims_.undo_to(start);
+  }
+  return placed || too_dear;
 }
 
-VictimSearch::Outcome VictimSearch::consider(Pod& pod, Option option, std::optional<Option>& best) {
-  const VictimSet::Mark start = victims_.mark();
-  const Outcome outcome = carry_out(pod, option);
-  if (!outcome.placed) return outcome;
-  option.cost = victims_.cost_since(start);
-  victims_.undo_to(start);
-  if (!best || option.cost < best->cost) best = std::move(option);
-  return outcome;
+/// Shares, guards and gangs judge victims only once these are known to be needed. A forbidden one is left
+/// out, and the search goes round again.
+VictimSearch::Outcome VictimSearch::try_covers(Pod& pod, const Footprint& footprint, Node& node,
+                                               std::vector<Protected>& waits) {
+  const Reason reason = framework_.evaluator.verdict(*pod.shape, node.index);
+  if (reason == 0) return carry_out(pod, tried_ = {&node});
+  if (!framework_.evaluator.eviction_helps(reason)) return {};
+  NodeCover& sums = framework_.indexes.node_cover();
+  sums.look_at(footprint, node);
+  std::vector<VictimUnit> units;
+  victims_.units().list(node, sums.lacking(), units);
+  std::erase_if(units, [&](const VictimUnit& unit) { return unit.harm.dearest > victims_.rights().dearest; });
+
+  for (bool by_trial = false; !budget_.ended();) {
+    const Cover* estimate = sums.find(units, victims_.accelerators_left());
+    if (estimate == nullptr) return {};
+    tried_ = {&node, *estimate};
+    if (best_ && tried_.cover.harm >= best_->cover.harm) return {};
+    by_trial |= estimate->units.empty();
+    if (by_trial) {
+      std::optional<Cover> cover = cover_by_trial(*pod.shape, node, units);
+      if (!cover) return {};
+      tried_.cover = std::move(*cover);
+    }
+    const Outcome outcome = carry_out(pod, tried_);
+    if (outcome.placed || (outcome.refused == nullptr && std::exchange(by_trial, true))) return outcome;
+    if (outcome.refused == nullptr) continue;
+    if (outcome.refused_for_now)
+      waits.push_back({outcome.refused, dearer_pods(tried_.cover.units, *outcome.refused)});
+    const auto refused = std::ranges::find(tried_.cover.units, outcome.refused, &VictimUnit::pod);
+    if (refused == tried_.cover.units.end()) return {};
+    std::erase_if(units, [&](const VictimUnit& unit) {
+      return unit.pod == refused->pod && unit.extent == refused->extent;
+    });
+  }
+  return {};
+}
+
+/// Removes all the units tentatively, then puts back, dearest first, each one that the shape has room beside.
+std::optional<Cover> VictimSearch::cover_by_trial(const Shape& shape, const Node& node,
+                                                  std::span<const VictimUnit> units) {
+  if (!budget_.spend(2 * std::ssize(units) + 1)) return std::nullopt;
+  std::vector<Transaction::Mark> marks = {transaction_.mark()};
+  for (const VictimUnit& unit : units) {
+    for (Pod* pod : std::vector(node.pods)) {
+      if (unit.includes(*pod)) transaction_.remove_tentatively(*pod);
+    }
+    marks.push_back(transaction_.mark());
+  }
+  std::optional<Cover> cover;
+  if (framework_.evaluator.verdict(shape, node.index) == 0) cover.emplace();
+  for (size_t i = units.size(); cover && i-- > 0;) {
+    const Transaction::Mark without = transaction_.mark();
+    for (Transaction::Mark entry = marks[i]; entry < marks[i + 1]; ++entry) transaction_.put_back(entry);
+    if (transaction_.mark() == without || framework_.evaluator.verdict(shape, node.index) == 0) continue;
+    transaction_.undo_to(without);
+    cover->units.insert(cover->units.begin(), units[i]);
+    cover->harm.add(units[i].harm);
+  }
+  transaction_.undo_to(marks.front());
+  return cover;
+}
+
+/// Call it with the last option in the transaction.
+void VictimSearch::keep_if_better(Transaction::Mark start, const Harm& floor) {
+  tried_.cover.harm = victims_.harm_since(start);
+  const bool better = !best_ || tried_.cover.harm < best_->cover.harm;
+  settled_ = better && tried_.cover.harm <= floor;
+  if (better) best_ = std::move(tried_);
+  if (!settled_) victims_.undo_to(start);
 }
 
 VictimSearch::Outcome VictimSearch::carry_out(Pod& pod, const Option& option) {
-  const VictimSet::Mark start = victims_.mark();
-  Pod* needed_in_gang = nullptr;
-  spend(option.pods.size());
-  for (Pod* victim : option.pods) {
-    if (victim->state() == PodState::TentativelyRemoved) continue;  // It went with its gang.
-    if (!victims_.take(*victim)) {
-      victims_.undo_to(start);
-      return {.doubtful = victim};
-    }
-    if (victims_.units().back().cost.breaks_gang) needed_in_gang = victim;
+  const Transaction::Mark start = transaction_.mark();
+  if (option.node != nullptr) victims_.await_leaving_pods(*option.node);
+  Outcome outcome;
+  for (const VictimUnit& unit : option.cover.units) {
+    const Permission permission = victims_.take(unit);
+    budget_.spend(1 + unit.harm.pods / 16);
+    if (permission == Permission::Yes) continue;
+    victims_.undo_to(start);
+    return {false, unit.pod, permission == Permission::Later};
   }
-  const bool placed = relieve_quota([&] {
-    const PlacementStatus status = option.node != nullptr ? placer_.place_on(pod, *option.node, transaction_)
-                                                          : placer_.place(pod, transaction_);
-    if (status.ok()) return QuotaStatus();
-    return status.cause == PlacementStatus::Quota ? status.quota : QuotaStatus{{Status::Fault}};
+  outcome.placed = relieve_limits([&]() -> QuotaStatus {
+    const Transaction::Mark unplaced = transaction_.mark();
+    Placer& placer = framework_.placer;
+    const PlacementStatus status = option.node != nullptr ? placer.place_on(pod, *option.node, transaction_)
+                                                          : placer.place(pod, transaction_);
+    if (!status.ok() && status.cause != PlacementStatus::Quota) return {{Status::Fault}};
+    if (!status.ok()) {
+      victims_.limits_met |= framework_.context.cluster.resources.mask_of(status.quota.short_of);
+      return status.quota;
+    }
+    Pod* const nominee = &pod;
+    Ruling ruling = victims_.justify(framework_, start, {&nominee, 1});
+    if (ruling.ok()) return {};
+    transaction_.undo_to(unplaced);
+    const auto reclaims = [](const VictimUnit& unit) {
+      return unit.policy != nullptr && unit.policy->kind() == EvictionKind::Reclaim;
+    };
+    const auto reclaimed = std::ranges::find_if(option.cover.units, reclaims);
+    outcome.refused = ruling.unjustified != nullptr           ? ruling.unjustified
+                      : reclaimed != option.cover.units.end() ? reclaimed->pod
+                                                              : nullptr;
+    return ruling.unjustified != nullptr ? QuotaStatus{{Status::Fault}} : std::move(ruling.objection);
   });
-  if (!placed) victims_.undo_to(start);
-  return {placed, placed ? needed_in_gang : nullptr};
+  if (!outcome.placed) victims_.undo_to(start);
+  return outcome;
 }
 
-bool VictimSearch::relieve_quota(const std::function<QuotaStatus()>& attempt) {
-  std::optional<CheapestNow> candidates;
+bool VictimSearch::relieve_limits(const std::function<QuotaStatus()>& attempt) {
+  std::optional<LimitRelief> relief;
   QuotaStatus objection = attempt();
-  while (objection.kind == Status::No) {
-    if (!candidates) candidates.emplace(context_, victims_);
-    Pod* victim = candidates->next();
-    if (victim == nullptr || !spend(1)) return false;
-    saw_candidates_ |= victims_.covers(*victim);
-    if (!relieves(*victim, objection, *victims_.scope().preemptor) || !victims_.take(*victim)) continue;
-
+  while (objection.kind == Status::No && objection.eviction_helps) {
+    if (goes_by_queue_sums(objection) || relief || !victims_.await_all_leaving_pods()) {
+      if (!relief) relief.emplace(framework_.context, victims_, objection);
+      const std::optional<VictimUnit> unit = relief->next(budget_);
+      if (!unit) return false;
+      const Permission permission = victims_.take(*unit);
+      if (permission == Permission::Later) victims_.forbid_chain_from(*unit->pod);
+      if (permission != Permission::Yes) continue;
+    }
     const QuotaStatus previous = std::exchange(objection, attempt());
     // The pods that were passed over may relieve another limit.
     if (objection.short_of != previous.short_of || objection.full_queue != previous.full_queue)
-      candidates.reset();
+      relief.reset();
   }
   return objection.ok();
 }

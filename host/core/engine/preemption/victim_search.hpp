@@ -1,76 +1,65 @@
-// Finds the cheapest victims that let one pod be placed, within a budget of steps.
+// Finds the least harmful victims that let one pod be placed.
 #pragma once
 
-#include "core/engine/placement/placer.hpp"
-#include "core/engine/preemption/victims.hpp"
+#include "core/engine/gang/placement_run.hpp"
+#include "core/engine/preemption/limit_relief.hpp"
+#include "core/engine/preemption/node_indexes.hpp"
 
 namespace scoria::host {
 
 class VictimSearch {
  public:
-  VictimSearch(EngineContext& context, Placer& placer, NodeEvaluator& evaluator, VictimSet& victims)
-      : context_(context),
-        placer_(placer),
-        evaluator_(evaluator),
-        victims_(victims),
-        transaction_(victims.transaction()) {}
+  VictimSearch(const Framework& framework, VictimSet& victims, SearchBudget& budget)
+      : framework_(framework), victims_(victims), budget_(budget), transaction_(victims.transaction()) {}
 
   /// Takes victims and places a pod that has just failed for this cause, or changes nothing.
   bool place(Pod& pod, PlacementStatus::Cause cause);
 
   /// Takes victims until `attempt` has no objection. Only those that relieve its last one are taken.
-  bool relieve_quota(const std::function<QuotaStatus()>& attempt);
+  bool relieve_limits(const std::function<QuotaStatus()>& attempt);
 
-  /// Call when the placer's domain changes, and when victims have been put back.
-  void forget_nodes() {
-    local_.reset();
-    emptiest_first_.clear();
-  }
-
-  bool out_of_budget() const { return out_of_budget_; }
-  /// Whether there was any pod that the scope covers.
-  bool saw_candidates() const { return saw_candidates_; }
+  /// Call it when victims have been put back.
+  void forget_failures() { failed_.clear(); }
 
  private:
-  /// One way to make room: the pods to take from a node first.
+  /// One way to make room. Without a node, only limits are relieved and the pod takes the best node.
   struct Option {
-    Node* node = nullptr;  ///< Null stands for whichever node is best.
-    std::vector<Pod*> pods;
-    Cost cost;
+    Node* node = nullptr;
+    Cover cover;
   };
 
   /// How one option turned out.
   struct Outcome {
     bool placed = false;
-    /// If it failed, the victim that could not be taken. Otherwise the last that took its whole gang along.
-    Pod* doubtful = nullptr;
+    const Pod* refused = nullptr;  ///< The victim that could not be taken, if that was why it failed.
+    bool refused_for_now = false;
   };
 
-  void search_anywhere(Pod& pod, std::optional<Option>& best);
-  template <typename Source>
-  void search_victims_nodes(Pod& pod, Source& candidates, std::optional<Option>& best);
-  void search_emptiest_nodes(Pod& pod, std::optional<Option>& best);
-  void search_node(Pod& pod, Node& node, std::optional<Option>& best);
-  std::vector<Pod*> covered_pods(const Node& node);
-  bool could_hold(const Shape& shape, const Node& node, std::span<Pod* const> leaving) const;
-  std::optional<std::vector<Pod*>> fewest_leaving(const Shape& shape, const Node& node,
-                                                  std::span<Pod* const> pods);
-  Outcome consider(Pod& pod, Option option, std::optional<Option>& best);
+  /// A victim that is protected for a time, and how many dearer pods of its queue were to go with it.
+  struct Protected {
+    const Pod* pod;
+    int32_t dearer_pods;
+  };
+
+  template <typename Entries>
+  void search_nodes(Pod& pod, const Footprint& footprint, const Entries& entries);
+  bool search_node(Pod& pod, const Footprint& footprint, Node& node, const Harm& floor);
+  Outcome try_covers(Pod& pod, const Footprint& footprint, Node& node, std::vector<Protected>& waits);
+  std::optional<Cover> cover_by_trial(const Shape& shape, const Node& node,
+                                      std::span<const VictimUnit> units);
   Outcome carry_out(Pod& pod, const Option& option);
-  bool spend(size_t steps);
+  void keep_if_better(Transaction::Mark start, const Harm& floor);
 
-  EngineContext& context_;
-  Placer& placer_;
-  NodeEvaluator& evaluator_;
+  Framework framework_;
   VictimSet& victims_;
+  SearchBudget& budget_;
   Transaction& transaction_;
-  int64_t steps_left_ = context_.settings.eviction_budget;
-  bool out_of_budget_ = false;
-  bool saw_candidates_ = false;
 
-  // These members hold for the placer's present domain.
-  std::optional<LocalCandidates> local_;
-  std::vector<Node*> emptiest_first_;
+  Option tried_;  ///< The last option that was carried out.
+  std::optional<Option> best_;
+  bool settled_ = false;  ///< The best option stands in the transaction, since none can be better.
+  std::unordered_set<NodeIndex> failed_;  ///< These nodes have failed for pods of `failed_shape_`.
+  std::shared_ptr<Shape> failed_shape_;
 };
 
 }  // namespace scoria::host

@@ -2,20 +2,19 @@
 
 #include <ranges>
 
-#include "core/engine/preemption/preemption_plan.hpp"
-
 namespace scoria::host {
 
 SchedulingStatus Enqueuer::admit(Job& job) {
   if (!framework_.placer.admit(job).ok()) {
-    const EvictionScope scope = preemptor_.scope_for_admission(job);
+    const EvictionRights rights = rights_for_admission(job);
     // A job that is backing off reserves nothing, so whoever it displaced would return at once.
     const bool deserves = !job.backing_off && within_share(job, job.unmet);
-    if (!fits(job, scope) && !(deserves && fits_without_borrowers(job, scope))) {
+    if (!fits(job, rights) && !(deserves && fits_without_borrowers(job, rights))) {
       const QuotaStatus status = framework_.placer.admit(job, true);
       return SchedulingStatus(
           make_pending_reason(PendingCause::Quota, status.message, status.more_nodes_help),
-          scope.any() || deserves ? WakeOn::Anything : WakeOn::Room);
+          WakeOn::Room | new_victims(rights) |
+              (deserves ? WakeOn::Placement | WakeOn::Shares : WakeOn::OwnChange));
     }
   }
   JobLifecycle::approve(job);
@@ -26,17 +25,21 @@ SchedulingStatus Enqueuer::admit(Job& job) {
   return {};
 }
 
-bool Enqueuer::fits(Job& job, const EvictionScope& scope) {
+EvictionRights Enqueuer::rights_for_admission(const Job& job) const {
+  return rights_of(context_, job, std::vector(job.pending.begin(), job.pending.end()), job.unmet);
+}
+
+bool Enqueuer::fits(Job& job, const EvictionRights& rights) {
   const auto ask = [&] { return framework_.placer.admit(job); };
-  return ask().ok() || (scope.any() && PreemptionPlan(framework_, job, scope).passes(ask));
+  return ask().ok() || preemptor_.passes(job, rights, ask);
 }
 
 /// Whether an admitted job fits the limits, when its own reservation does not count against it.
-bool Enqueuer::fits_anew(Job& job, const EvictionScope& scope) {
+bool Enqueuer::fits_anew(Job& job, const EvictionRights& rights) {
   if (!job.queue->in_tree || !job.queue->children.empty() || job.barred) return false;
   Resources approved;
   context_.lifecycle.swap_approved(job, approved);
-  const bool passed = fits(job, scope);
+  const bool passed = fits(job, rights);
   context_.lifecycle.swap_approved(job, approved);
   return passed;
 }
@@ -59,7 +62,7 @@ bool Enqueuer::yields(const Job& other, const Job& job, Resource contested) cons
 }
 
 /// Takes back the youngest reservations that yield, and no more than needed.
-bool Enqueuer::fits_without_borrowers(Job& job, const EvictionScope& scope) {
+bool Enqueuer::fits_without_borrowers(Job& job, const EvictionRights& rights) {
   std::vector<std::pair<Job*, Resources>> removed;
   QuotaStatus objection = framework_.placer.admit(job);
   for (auto next = context_.lifecycle.reservers().rbegin();
@@ -70,10 +73,10 @@ bool Enqueuer::fits_without_borrowers(Job& job, const EvictionScope& scope) {
     const Resource relieved = std::exchange(objection, framework_.placer.admit(job)).short_of;
     if (objection.short_of != relieved) next = context_.lifecycle.reservers().rbegin();
   }
-  const bool passed = !removed.empty() && fits(job, scope);
+  const bool passed = !removed.empty() && fits(job, rights);
   for (auto& [other, approved] : std::views::reverse(removed)) {
     context_.lifecycle.swap_approved(*other, approved);
-    if (!passed || fits(job, scope)) continue;
+    if (!passed || fits(job, rights)) continue;
     other->queueing.displaced = true;
     deny(*other);
   }
@@ -92,13 +95,13 @@ bool Enqueuer::review() {
     // Pods that were placed since may have overtaken an honest reservation, so those do not count here.
     for (Job* job :
          std::vector(context_.lifecycle.reservers().rbegin(), context_.lifecycle.reservers().rend())) {
-      if (!job->reserved.empty() && !fits_anew(*job, {.preemptor = job, .reserve_only = true})) deny(*job);
+      if (!job->reserved.empty() && !fits_anew(*job, right_to_wait(*job))) deny(*job);
     }
   }
   std::vector<Job*> jobs(context_.lifecycle.unapproved().begin(), context_.lifecycle.unapproved().end());
   std::ranges::stable_sort(jobs, {}, &Job::created);
   for (Job* job : jobs) {
-    if (job->queue->in_tree && fits_anew(*job, preemptor_.scope_for_admission(*job))) {
+    if (job->queue->in_tree && fits_anew(*job, rights_for_admission(*job))) {
       JobLifecycle::approve_growth(*job);
       context_.wakeups.workload_changed();
     } else if (job->placed() > 0) {
@@ -116,7 +119,7 @@ void Enqueuer::revoke_if_hopeless(Job& job, const SchedulingStatus& failure) {
   if (job.reserved.empty() || job.placed() > 0 || std::exchange(job.queueing.tried_on_idle_nodes, true))
     return;
   if (context_.settings.autoscaling && failure.pending_reason->more_nodes_help) return;
-  if (PreemptionPlan::might_fit_idle_nodes(framework_, job)) return;
+  if (preemptor_.might_fit_idle_nodes(job)) return;
   context_.lifecycle.back_off(job);
   context_.lifecycle.recompute(job);
 }

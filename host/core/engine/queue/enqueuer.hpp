@@ -23,11 +23,12 @@ class Enqueuer {
   bool review();
 
  private:
-  bool fits(Job& job, const EvictionScope& scope);
-  bool fits_anew(Job& job, const EvictionScope& scope);
+  EvictionRights rights_for_admission(const Job& job) const;
+  bool fits(Job& job, const EvictionRights& rights);
+  bool fits_anew(Job& job, const EvictionRights& rights);
   bool within_share(const Job& job, Amounts more) const;
   bool yields(const Job& other, const Job& job, Resource contested) const;
-  bool fits_without_borrowers(Job& job, const EvictionScope& scope);
+  bool fits_without_borrowers(Job& job, const EvictionRights& rights);
   void deny(Job& job);
 
   Framework framework_;

@@ -1,7 +1,5 @@
 #include "core/engine/queue/queue_gate.hpp"
 
-#include "core/engine/preemption/preemption_plan.hpp"
-
 namespace scoria::host {
 
 void QueueGate::open(Job& job, Decision& decision) {
@@ -52,10 +50,9 @@ SchedulingStatus QueueGate::check_quota(Job& job, std::span<Pod* const> pods) {
   const auto ask = [&] { return objection_to(*pods.front(), charges, false); };
   if (ask().ok()) return {};
 
-  const EvictionScope scope =
-      std::ranges::any_of(pods, &Pod::may_preempt) ? preemptor_.scope_for(job, charges) : EvictionScope{&job};
-  if (scope.any() && PreemptionPlan(framework_, job, scope).passes(ask)) return {};
-  return must_wait(PendingCause::Quota, objection_to(*pods.front(), charges, true).message, WakeOn::Anything);
+  if (preemptor_.passes(job, rights_of(context_, job, pods, charges), ask)) return {};
+  return must_wait(PendingCause::Quota, objection_to(*pods.front(), charges, true).message,
+                   WakeOn::Anything | WakeOn::Shares);
 }
 
 /// A limit that more nodes would lift is no objection, since the pod is let through to ask for those.
@@ -78,7 +75,7 @@ QuotaStatus QueueGate::objection_to(const Pod& pod, Amounts charges, bool wants_
 void QueueGate::refuse(Job& job, std::span<Pod* const> pods, const SchedulingStatus& failure) {
   for (Pod* pod : pods) context_.set_pending_reason(*pod, failure.pending_reason);
   if (job.pending.empty() && !context_.gangs.has_started(job)) job.pending_reason = failure.pending_reason;
-  framework_.scheduling_queue.park(job, failure.wake_on);
+  SchedulingQueue::park(job, failure.wake_on);
 }
 
 }  // namespace scoria::host

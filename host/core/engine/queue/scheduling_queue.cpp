@@ -3,26 +3,27 @@
 namespace scoria::host {
 
 void SchedulingQueue::wake(Job& job) {
+  parked_.remove(job);
+  reset(job);
+}
+
+void SchedulingQueue::reset(Job& job) {
   touch(job);
-  forget(job);
+  job.queueing.wake_on = WakeOn::OwnChange;
   job.queueing.last_refused = nullptr;
-  job.queueing.spent = false;
+  job.queueing.spent = job.queueing.cut_short = false;
+  if (job.queue == nullptr || job.queue->stalled_head != &job) return;
+  job.queue->stalled_head = nullptr;
+  context_.wakeups.turn_ended(*job.queue);
 }
 
 void SchedulingQueue::touch(Job& job) {
-  equivalent_jobs_.note_return(job);
   withdraw(job);
   if (!std::exchange(job.queueing.to_review, true)) to_review_.push_back(&job);
 }
 
 void SchedulingQueue::forget(Job& job) {
-  const WakeOn wake_on = std::exchange(job.queueing.wake_on, WakeOn::OwnChange);
-  if (wake_on == WakeOn::Room && wants_room_.erase(&job) == 0) equivalent_jobs_.remove(job);
-  if (wake_on == WakeOn::Anything) wants_anything_.erase(&job);
-  if (job.queue != nullptr && job.queue->stalled_head == &job) {
-    job.queue->stalled_head = nullptr;
-    context_.wakeups.room_freed();  // The jobs behind it may start now.
-  }
+  parked_.remove(job);
 }
 
 void SchedulingQueue::wake_all() {
@@ -30,50 +31,52 @@ void SchedulingQueue::wake_all() {
 }
 
 void SchedulingQueue::wake_waiting() {
-  for (Job* job : equivalent_jobs_.members()) wake(*job);
-  for (Job* job : std::exchange(wants_room_, {})) wake(*job);
+  for (Job* job : parked_.all()) wake(*job);
+}
+
+void SchedulingQueue::touch_ready() {
+  for (Queue* queue : context_.cluster.queues.ordered()) {
+    while (!queue->ready.empty()) touch(**queue->ready.begin());
+  }
 }
 
 void SchedulingQueue::wake_parked() {
-  Wakeups& wakeups = context_.wakeups;
-  if (context_.settings.slow) wake_all();
-  if (!wants_anything_.empty()) {
-    for (Job* job : std::exchange(wants_anything_, {})) wake(*job);
-  }
-  if (wakeups.may_have_room() || !wakeups.new_rights().empty())
-    wake_for_room(wakeups.may_have_room() ? nullptr : &wakeups.new_rights());
-  wakeups.jobs_woken();
+  const Events events = context_.wakeups.take_events();
+  if (context_.settings.slow) return wake_all();
+  send(parked_.take_probes(events));
 }
 
-/// Wakes the jobs of these queues that wait for room. Null stands for all queues.
-void SchedulingQueue::wake_for_room(const std::unordered_set<const Queue*>* queues) {
-  for (Job* job : std::vector(wants_room_.begin(), wants_room_.end())) {
-    if (queues != nullptr && !queues->contains(job->queue)) continue;
-    if (equivalent_jobs_.enrol(*job)) {
-      wants_room_.erase(job);
+void SchedulingQueue::send(std::span<Job* const> probes) {
+  for (Job* job : probes) reset(*job);
+}
+
+void SchedulingQueue::end_turn(Job& job) {
+  if (job.queueing.cut_short) return wake(job);
+  parked_.end_turn(job);
+}
+
+void SchedulingQueue::hold_up_queue(Job& job) {
+  const Job*& head = job.queue->stalled_head;
+  if (job.queue->object.fifo && (head == nullptr || TriedFirst()(&job, head))) head = &job;
+}
+
+void SchedulingQueue::throttle(Job& job, std::chrono::microseconds cost) {
+  job.queueing.throttled_until = throttle_.charge(cost, context_.now(), parked_.classes());
+}
+
+void SchedulingQueue::release_throttled() {
+  while (next_release() && *next_release() <= context_.now()) {
+    Job& job = *throttled_.begin()->second;
+    if (job.queue->stalled_head == &job) {
+      wake(job);
     } else {
-      wake(*job);
+      touch(job);
     }
   }
-  send(equivalent_jobs_.probes(queues));
-}
-
-void SchedulingQueue::send(std::span<const EquivalentJobs::Probe> probes) {
-  for (const EquivalentJobs::Probe& probe : probes) {
-    wake(*probe.job);
-    equivalent_jobs_.send(probe);
-  }
-}
-
-void SchedulingQueue::park(Job& job, WakeOn wake_on) {
-  if (wake_on <= job.queueing.wake_on) return;
-  if (job.queueing.wake_on == WakeOn::Room) wants_room_.erase(&job);
-  job.queueing.wake_on = wake_on;
-  (wake_on == WakeOn::Room ? wants_room_ : wants_anything_).insert(&job);
 }
 
 std::vector<Job*> SchedulingQueue::take_for_review() {
-  send(equivalent_jobs_.followers());
+  send(parked_.take_followers());
   for (Job* job : to_review_) job->queueing.to_review = false;
   // Reviews are independent, but what they report should not come in hash order.
   std::ranges::sort(to_review_, ByArrival());
@@ -85,6 +88,11 @@ void SchedulingQueue::offer(Job& job) {
   for (const auto& order : context_.hooks.orders) {
     if (const std::optional<int64_t> key = order->job_key(job)) job.queueing.keys.push_back(*key);
   }
+  if (job.queueing.throttled_until > context_.now()) {
+    throttled_.emplace(std::pair(job.queueing.throttled_until, job.id), &job);
+    if (job.queue->in_tree && !context_.gangs.has_started(job)) hold_up_queue(job);
+    return;
+  }
   // A job outside the tree is offered only to be rolled back.
   Queue* home = job.queue->in_tree ? job.queue : &context_.cluster.queues.root();
   job.queueing.ready_in = home;
@@ -93,6 +101,7 @@ void SchedulingQueue::offer(Job& job) {
 }
 
 void SchedulingQueue::withdraw(Job& job) {
+  if (!throttled_.empty()) throttled_.erase({job.queueing.throttled_until, job.id});
   Queue* home = std::exchange(job.queueing.ready_in, nullptr);
   if (home == nullptr) return;
   // Mostly it has just had its turn, and a search would read a job at each level of the tree.

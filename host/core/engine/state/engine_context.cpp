@@ -6,9 +6,10 @@ EngineContext::EngineContext(Cluster& records, Hooks& plugin_hooks, const Settin
     : cluster(records),
       hooks(plugin_hooks),
       settings(configured),
-      ledger(records, [&plugin_hooks](const Pod& pod, Sign sign, bool tentative) {
+      ledger(records, [this](const Pod& pod, Sign sign, bool tentative) {
+        if (pod.job != nullptr) victim_log.counts_changed(*pod.job);
         const PlacementEvent event = sign == Sign::Plus ? PlacementEvent::Placed : PlacementEvent::Unplaced;
-        for (const auto& observer : plugin_hooks.placements) observer->observe(event, pod, tentative);
+        for (const auto& observer : hooks.placements) observer->observe(event, pod, tentative);
       }) {
   for (size_t i = 0; i < rule_names.size(); ++i) {
     implemented.add(static_cast<Rule>(i), std::ranges::count(hooks.implements, rule_names[i]) > 0);
@@ -53,7 +54,21 @@ void EngineContext::track(Pod& pod) {
     terminating.erase(&pod);
   }
   if (pod.state() != PodState::Held && std::exchange(pod.nominated, false)) report(pod);
-  if (pod.job != nullptr) reservations.pod_changed(*pod.job);
+  if (pod.job != nullptr) reservations.pod_changed(pod);
+}
+
+void EngineContext::evict(Pod& pod, Transaction& transaction) const {
+  Allocation allocation = pod.allocation;
+  allocation.state = PodState::Terminating;
+  allocation.leaves_soon = is_soon((Quantity(now()) + Quantity(pod.object.grace_period)).units());
+  transaction.set(pod, std::move(allocation));
+}
+
+void EngineContext::watch_departure(Pod& pod) {
+  const Millis change = pod.allocation.leaves_soon
+                            ? (Quantity(pod.leaves_by) + Quantity(settings.hold_timeout)).units()
+                            : pod.leaves_by - settings.longest_grace_wait;
+  if (change > now()) wakeups.wake_at(change, pod);
 }
 
 SchedulingStatus EngineContext::check_implemented(RuleSet rules, std::string_view subject) const {

@@ -4,6 +4,8 @@
 #include "core/engine/state/job_lifecycle.hpp"
 #include "core/engine/state/reservations.hpp"
 #include "core/engine/state/scheduling_status.hpp"
+#include "core/engine/state/transaction.hpp"
+#include "core/engine/state/victim_log.hpp"
 #include "core/model/decision.hpp"
 
 namespace scoria::host {
@@ -24,6 +26,15 @@ class EngineContext {
   /// Keeps `terminating` and the reservations up to date, once a pod's state has really changed.
   void track(Pod& pod);
 
+  /// Makes a bound pod terminating. The Committer then decides its eviction.
+  void evict(Pod& pod, Transaction& transaction) const;
+  /// Whether a pod whose grace period ends at this time is worth waiting for.
+  bool is_soon(Millis leaves_by) const {
+    return now() - settings.hold_timeout < leaves_by && leaves_by - now() <= settings.longest_grace_wait;
+  }
+  /// Sets a deadline for when is_soon() next changes for the terminating pod.
+  void watch_departure(Pod& pod);
+
   /// Fails if no loaded plugin implements one of these rules.
   SchedulingStatus check_implemented(RuleSet rules, std::string_view subject) const;
 
@@ -36,11 +47,15 @@ class EngineContext {
   RuleSet implemented;
   GangRules gangs{hooks};
   Wakeups wakeups{cluster};
-  Reservations reservations;
+  Reservations reservations{wakeups};
+  Lending lending{cluster, hooks, settings, ledger, wakeups};
+  VictimLog victim_log{cluster, settings, lending};
   JobLifecycle lifecycle{cluster, settings, ledger, gangs, wakeups};
   std::set<Pod*, ByArrival> terminating;
   /// With a node_selector: how many pods other schedulers have bound, by the key of their job.
   NameMap<int> others_pods;
+  /// If set, a long search asks it whether to stop, and says how often in a row it has done so before.
+  std::function<bool(int earlier_yields)> must_yield;
 
  private:
   StatusChanges status_changes_;

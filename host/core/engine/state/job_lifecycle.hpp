@@ -42,6 +42,12 @@ class JobLifecycle {
   }
   void pause_preemption(Job& job, Millis pause) { job.preempts_again_at = wakeups_.wake_after(pause, job); }
 
+  /// A controller that restarts the whole job does so about when the victim leaves.
+  static void lost_pod_by_eviction(Job& job, Millis leaves_by) {
+    constexpr Millis reaction_time = 60'000;
+    job.may_restart_until = (Quantity(leaves_by) + Quantity(reaction_time)).units();
+  }
+
   /// Works out what the job reserves, outside any transaction.
   void recompute(Job& job);
   /// Applies the job's time-outs and sets its phase. False if it has completed, or has nothing to place.

@@ -24,13 +24,6 @@ class Transaction {
     ledger_.exchange(pod, log_.back().before);
   }
 
-  /// Keeps what the pod holds, under another state.
-  void set_state(Pod& pod, PodState state) {
-    Allocation allocation = pod.allocation;
-    allocation.state = state;
-    set(pod, std::move(allocation));
-  }
-
   /// Takes the pod off its node. Returns where in the log its allocation is, for put_back().
   Mark remove_tentatively(Pod& pod) {
     set(pod, {.state = PodState::TentativelyRemoved, .charge = pod.allocation.charge});

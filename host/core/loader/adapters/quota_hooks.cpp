@@ -5,7 +5,7 @@ namespace scoria::host {
 namespace {
 
 scoria_quota_args quota_args(const Job& job, Amounts amounts, bool wants_message) {
-  return {.struct_size = SCORIA_SIZE_THROUGH(scoria_quota_args, more_nodes_help),
+  return {.struct_size = SCORIA_SIZE_THROUGH(scoria_quota_args, ancestor),
           .wants_message = wants_message ? 1U : 0U,
           .job = &job.view,
           .amounts = amounts.raw()};
@@ -111,22 +111,30 @@ class ShareAdapter final : public Adapter<ShareHook, scoria_quota> {
     require(table.give_back, "quota", "give_back");
   }
 
-  std::vector<Queue*> divide(bool only_demand_changed) override {
+  std::vector<Queue*> divide(bool only_demand_changed, std::span<Queue* const> changed) override {
+    changed_views_.clear();
+    for (const Queue* queue : changed) changed_views_.push_back(&queue->view);
     Sink<Division> sink{instance(), division_};
     division_.begin();
     // After a fault the plugin's last good division is older than the last call.
-    const scoria_divide_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_divide_args, set_share),
+    const scoria_divide_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_divide_args, changed_count),
                                   .only_demand_changed = only_demand_changed && !failed_ ? 1U : 0U,
                                   .sink = &sink,
-                                  .set_share = Sink<Division>::callback<Division::set_share>};
+                                  .set_share = Sink<Division>::callback<Division::set_share>,
+                                  .changed = changed_views_.data(),
+                                  .changed_count = changed_views_.size()};
     const Status::Kind kind = call("quota.divide", table().divide, args, Refusal::Fault).kind;
     failed_ = kind == Status::Fault;
     return kind == Status::Yes ? division_.apply() : std::vector<Queue*>();
   }
 
-  Status claim(const Job& job, Amounts amounts) override {
+  ClaimStatus claim(const Job& job, Amounts amounts) override {
     scoria_quota_args args = quota_args(job, amounts, true);
-    return call("quota.claim", table().claim, args);
+    Status status = call("quota.claim", table().claim, args);
+    if (!status.ok() || args.ancestor == nullptr) return {std::move(status)};
+    const Queue* ancestor = queue_behind(args.ancestor, cluster());
+    if (ancestor != nullptr && job.queue->within(*ancestor)) return {std::move(status), ancestor};
+    return {instance().fault("quota.claim", "it named an ancestor that is not above the job's queue")};
   }
 
   bool gives_back(const Job& job, Amounts amounts, const Job& claimant) override {
@@ -137,6 +145,7 @@ class ShareAdapter final : public Adapter<ShareHook, scoria_quota> {
 
  private:
   Division division_;
+  std::vector<const scoria_queue*> changed_views_;
   bool failed_ = false;
 };
 

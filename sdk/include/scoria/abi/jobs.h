@@ -108,12 +108,13 @@ typedef struct scoria_victim_args {
   uint32_t struct_size;
   uint32_t count;
   const scoria_job* claimant;    /* It reclaims if its queue is not theirs, and otherwise preempts. */
-  const scoria_pod* const* pods; /* One surplus pod, or all that is left of one gang. */
-  uint32_t whole_gang;           /* A flag: it is the latter. */
+  const scoria_pod* const* pods; /* One surplus pod, a spare subgroup, or all that is left of one gang. */
+  uint32_t whole_gang;           /* A flag: it is the last of those. */
 } scoria_victim_args;
 
-/* May these pods be evicted together for that job? A refusal is final. The host may reuse an answer for
- * a claimant of the same queue, namespace and priority. [plugin, instance] */
+/* May these pods be evicted together for that job? A refusal is final. If the call also asks for
+ * `retry_at`, the host waits rather than evict pods of higher priority in their queue. It may reuse an answer
+ * for a claimant of the same queue, namespace and priority. [plugin, instance] */
 typedef struct scoria_victim {
   uint32_t struct_size;
   scoria_status (*permit)(void* self, const scoria_victim_args* args);

@@ -1,0 +1,33 @@
+#include "core/engine/preemption/eviction_policy.hpp"
+
+namespace scoria::host {
+
+std::optional<EvictionRights::Cover> EvictionRights::cover(const Job* claimant, const Pod& pod,
+                                                           ResourceMask lacking) const {
+  if (pod.job == nullptr || pod.job == claimant || pod.state() != pod.indexed_as) return std::nullopt;
+  for (const auto& policy : policies) {
+    const std::optional<VictimClass> found =
+        claimant != nullptr ? policy->class_for(*claimant, pod, lacking) : policy->least_class(pod, lacking);
+    if (found) return Cover{policy.get(), *found};
+  }
+  return std::nullopt;
+}
+
+bool EvictionRights::outranks(const Job& holder) const {
+  if (holder.queue == queue) return holder.priority < priority;
+  return within_share && (holder.queue->share.empty() || holder.queue->standing.above != 0);
+}
+
+void EvictionRights::sign_policies(std::string& key) const {
+  key += only_surplus ? 's' : '-';
+  for (const auto& policy : policies) policy->sign(key);
+  key += ';';
+}
+
+void EvictionRights::sign_all(std::string& key) const {
+  sign_policies(key);
+  key += within_share ? 'w' : '-';
+  if (queue != nullptr) key += concat(queue->view.index, ' ', priority, ' ', dearest.priority, ';');
+}
+
+}  // namespace scoria::host

@@ -1,0 +1,58 @@
+#include "core/engine/preemption/room_index.hpp"
+
+namespace scoria::host {
+
+int64_t RoomIndex::copies_in(std::span<const NodeIndex> nodes) {
+  refresh();
+  int64_t sum = 0;
+  for (const NodeIndex node : nodes) {
+    if (const auto entry = copies_.find(node); entry != copies_.end()) sum += entry->second;
+  }
+  return sum;
+}
+
+void RoomIndex::refresh() {
+  for (const NodeIndex index : context_.victim_log.read(position_)) {
+    const Node* node = context_.cluster.nodes.at(index);
+    const int32_t copies = node != nullptr ? count_on(*node) : 0;
+    if (copies > 0) {
+      total_ += copies - std::exchange(copies_[index], copies);
+    } else if (const auto entry = copies_.find(index); entry != copies_.end()) {
+      total_ -= entry->second;
+      copies_.erase(entry);
+    }
+  }
+}
+
+bool RoomIndex::may_leave(const Pod& pod) const {
+  if (pod.state() == PodState::Terminating && rights_.any() &&
+      (pod.allocation.leaves_soon || pod.leaves_by > context_.now()))
+    return true;
+  if (pod.state() == PodState::Held && Reservations::is_set_aside(*pod.job) && rights_.outranks(*pod.job))
+    return true;
+  const std::optional<EvictionRights::Cover> cover =
+      rights_.cover(nullptr, pod, footprint_.resources() | no_resource);
+  return cover && cover->victim_class <= rights_.dearest;
+}
+
+int32_t RoomIndex::count_on(const Node& node) {
+  Room room = footprint_.room_on(node);
+  bool any_leaves = false;
+  if (rights_.any() || rights_.queue != nullptr) {
+    for (const Pod* pod : node.pods) {
+      if (!may_leave(*pod)) continue;
+      footprint_.add_freed(*pod, room.free);
+      any_leaves = true;
+    }
+  }
+  const int32_t copies = room.copies();
+  if (copies == 0 || footprint_.shapes().empty()) return copies;
+  const auto suits = [&](const std::shared_ptr<Shape>& shape) {
+    if (!shape->status.ok()) return false;
+    const Reason reason = evaluator_.local_verdict(*shape, node.index);
+    return reason == 0 || (any_leaves && evaluator_.eviction_helps(reason));
+  };
+  return std::ranges::any_of(footprint_.shapes(), suits) ? copies : 0;
+}
+
+}  // namespace scoria::host

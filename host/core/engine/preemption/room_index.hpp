@@ -1,0 +1,43 @@
+// Counts how many pods of one footprint the nodes would hold, if all pods left that some rights cover. It
+// looks only at the nodes that have changed, so a job that cannot fit is known at almost no cost.
+#pragma once
+
+#include "core/engine/gang/footprint.hpp"
+#include "core/engine/placement/node_evaluator.hpp"
+#include "core/engine/preemption/victim_units.hpp"
+
+namespace scoria::host {
+
+class RoomIndex {
+ public:
+  RoomIndex(EngineContext& context, NodeEvaluator& evaluator, Footprint footprint, EvictionRights rights)
+      : context_(context),
+        evaluator_(evaluator),
+        footprint_(std::move(footprint)),
+        rights_(std::move(rights)) {}
+
+  /// No more pods than this can be placed.
+  int64_t copies() {
+    refresh();
+    return total_;
+  }
+  int64_t copies_in(std::span<const NodeIndex> nodes);
+  /// It goes by the last count.
+  bool has_room_on(NodeIndex node) const { return copies_.contains(node); }
+  size_t nodes_with_room() const { return copies_.size(); }
+
+ private:
+  void refresh();
+  int32_t count_on(const Node& node);
+  bool may_leave(const Pod& pod) const;
+
+  EngineContext& context_;
+  NodeEvaluator& evaluator_;
+  Footprint footprint_;
+  EvictionRights rights_;
+  VictimLog::Position position_;
+  std::unordered_map<NodeIndex, int32_t> copies_;  ///< Most nodes have no room, and are left out.
+  int64_t total_ = 0;
+};
+
+}  // namespace scoria::host

@@ -1,0 +1,71 @@
+// What an eviction destroys, in the order in which plans are preferred.
+#pragma once
+
+#include <limits>
+
+#include "core/model/job.hpp"
+
+namespace scoria::host {
+
+/// How firmly a pod holds its room against one claimant. Lower goes first.
+struct VictimClass {
+  enum Tier : uint8_t {
+    Nobody,
+    Borrower,
+    SiblingsBorrower,  ///< Its queue is above its share, but a queue above that is within its own.
+    OwnQueue,
+  };
+
+  Tier tier = Nobody;
+  int32_t queue_priority = 0;
+  int32_t priority = 0;  ///< The higher of the pod's and its job's.
+  int32_t job_priority = 0;
+
+  auto operator<=>(const VictimClass&) const = default;
+};
+
+/// Lower is better, and adding victims never lowers it.
+struct Harm {
+  bool lingers = false;  ///< The claimant would wait longer than `longest_grace_wait`.
+  VictimClass dearest;
+  int64_t accelerators = 0;  ///< The unit is a thousandth of a card.
+  Millis gone_in = 0;
+  int32_t pods = 0;
+
+  // The members below only break ties.
+  int32_t dearest_pods = 0;
+  int64_t importance = std::numeric_limits<int64_t>::min();  ///< It follows the order of a job's pods.
+  Millis age = std::numeric_limits<Millis>::min();           ///< The oldest one's creation time, negated.
+
+  /// Leaves the pod's class, and whether it lingers, to the caller.
+  static Harm of(const Pod& pod, const ResourceTable& resources) {
+    return {.accelerators = resources.accelerators_in(pod.allocation.charge).units(),
+            .gone_in = pod.object.grace_period,
+            .pods = 1,
+            .dearest_pods = 1,
+            .importance = pod.keys.empty() ? 0 : ~pod.keys.front(),
+            .age = -pod.object.meta.created};
+  }
+
+  void add(const Harm& other) {
+    if (other.dearest > dearest) dearest_pods = 0;
+    if (other.dearest >= dearest) dearest_pods += other.dearest_pods;
+    lingers |= other.lingers;
+    dearest = std::max(dearest, other.dearest);
+    accelerators = (Quantity(accelerators) + Quantity(other.accelerators)).units();
+    gone_in = std::max(gone_in, other.gone_in);
+    pods += other.pods;
+    importance = std::max(importance, other.importance);
+    age = std::max(age, other.age);
+  }
+
+  /// Only a harm that is less in more than a tie-break lies below the result.
+  Harm without_tie_breaks() const { return {lingers, dearest, accelerators, gone_in, pods}; }
+
+  auto operator<=>(const Harm&) const = default;
+};
+
+/// Stands for no limit on the accelerators that a plan may stop.
+constexpr int64_t any_accelerators = std::numeric_limits<int64_t>::max();
+
+}  // namespace scoria::host
