@@ -44,9 +44,9 @@ class DisruptionBudgets : public VictimGuard, public ObjectObserver, public Plac
     for (auto& [name, budget] : budgets_of(as_before)) {
       if (!budget.counts(as_before)) continue;
       if (evicted) {
-        budget.debit_for_real(host_.cluster().now);
+        budget.note_eviction(as_before, host_.cluster().now);
       } else {
-        budget.debit_trial(placement.event == SCORIA_POD_UNPLACED ? 1 : -1);
+        budget.note_trial(as_before, placement.event == SCORIA_POD_UNPLACED ? 1 : -1);
       }
     }
   }
@@ -56,9 +56,12 @@ class DisruptionBudgets : public VictimGuard, public ObjectObserver, public Plac
     const std::span<const Pod* const> pods(eviction.pods, eviction.count);
     for (auto& entry : budgets_of(*pods.front())) {
       Budget& budget = entry.second;
-      const int64_t wanted = std::ranges::count_if(pods, [&](const Pod* pod) { return budget.counts(*pod); });
-      if (wanted == 0) continue;
-      if (wanted <= budget.left(host_.cluster().now, [&] { return running(budget, *pods.front()); }))
+      Headcount wanted;
+      for (const Pod* pod : pods) {
+        if (budget.counts(*pod)) wanted.add(*pod);
+      }
+      if (wanted.ready + wanted.unready == 0) continue;
+      if (budget.allows(wanted, host_.cluster().now, [&] { return running(budget, *pods.front()); }))
         continue;
       if (const std::optional<int64_t> credit = budget.next_credit()) host_.retry_at(*credit);
       return concat("PodDisruptionBudget ", entry.first, " does not allow it",
@@ -78,13 +81,14 @@ class DisruptionBudgets : public VictimGuard, public ObjectObserver, public Plac
     return found == by_namespace_.end() ? none_ : found->second;
   }
 
-  int64_t running(const Budget& budget, const Pod& neighbour) const {
-    int64_t count = 0;
+  Headcount running(const Budget& budget, const Pod& neighbour) const {
+    Headcount count;
     for (const Node* node : std::span(host_.cluster().nodes, host_.cluster().node_count)) {
       if (node == nullptr) continue;
-      count += std::ranges::count_if(pods_on(*node), [&](const Pod* pod) {
-        return text(pod->namespace_name) == text(neighbour.namespace_name) && budget.counts(*pod);
-      });
+      for (const Pod* pod : pods_on(*node)) {
+        if (text(pod->namespace_name) == text(neighbour.namespace_name) && budget.counts(*pod))
+          count.add(*pod);
+      }
     }
     return count;
   }
