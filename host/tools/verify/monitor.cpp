@@ -43,7 +43,7 @@ constexpr std::array out_fields{
     OUT_FIELDS("gang.domains", scoria_domain_args, limit, remark),
     OUT_FIELDS("quota.admit", scoria_quota_args, full_queue, more_nodes_help),
     OUT_FIELDS("quota.charge", scoria_quota_args, full_queue, more_nodes_help),
-    OUT_FIELDS("quota.claim", scoria_quota_args, full_queue, more_nodes_help),
+    OUT_FIELDS("quota.claim", scoria_quota_args, full_queue, ancestor),
     OUT_FIELDS("quota.give_back", scoria_quota_args, full_queue, more_nodes_help),
 };
 
