@@ -66,10 +66,13 @@ class GroupFilter : public NodeFilter {
   bool strict_;
   std::string queue_;
   Resources request_;
-  Reason unreadable_ = host_.reason(concat("ruled out by the queue's unreadable ", GroupPolicy::limits_key));
-  Reason ungrouped_ = host_.reason("in no node group");
-  Reason foreign_ = host_.reason("outside the queue's node groups");
-  Reason full_ = host_.crowding_reason("in a node group where the queue is at its limit");
+  // A new policy invalidates the filter, so no reason has to wait for an object.
+  Reason unreadable_ = host_.reason(concat("ruled out by the queue's unreadable ", GroupPolicy::limits_key),
+                                    SCORIA_CURED_BY_NODE);
+  Reason ungrouped_ = host_.reason("in no node group", SCORIA_CURED_BY_NODE);
+  Reason foreign_ = host_.reason("outside the queue's node groups", SCORIA_CURED_BY_NODE);
+  Reason full_ =
+      host_.crowding_reason("in a node group where the queue is at its limit", SCORIA_CURED_BY_DEPARTURE);
 };
 
 class GroupScore : public NodeScore {

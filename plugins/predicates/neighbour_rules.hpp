@@ -81,11 +81,19 @@ class NeighbourRules {
   std::vector<Neighbours> avoided_;
   AntiAffinityIndex::Sets shunned_by_;
   Spread spread_;
-  Reason lonely_ = host_.reason("away from the pods that its affinity requires");
-  Reason unlabelled_ = host_.reason("without a label that the pod spreads over");
-  Reason skewed_ = host_.crowding_reason("where the pod would exceed its maxSkew");
-  Reason near_avoided_ = host_.crowding_reason("near a pod that its anti-affinity avoids");
-  Reason shunned_ = host_.crowding_reason("near a pod whose anti-affinity avoids it");
+  /// Once the last such pod has left, this one may be the first. A Namespace's labels decide whom a term
+  /// selects, here and in anti-affinity.
+  Reason lonely_ =
+      host_.reason("away from the pods that its affinity requires",
+                   SCORIA_CURED_BY_PLACEMENT | SCORIA_CURED_BY_DEPARTURE | SCORIA_CURED_BY_OBJECT);
+  Reason unlabelled_ = host_.reason("without a label that the pod spreads over", SCORIA_CURED_BY_NODE);
+  /// A placement in the emptiest domain raises the floor.
+  Reason skewed_ = host_.crowding_reason("where the pod would exceed its maxSkew",
+                                         SCORIA_CURED_BY_PLACEMENT | SCORIA_CURED_BY_DEPARTURE);
+  Reason near_avoided_ = host_.crowding_reason("near a pod that its anti-affinity avoids",
+                                               SCORIA_CURED_BY_DEPARTURE | SCORIA_CURED_BY_OBJECT);
+  Reason shunned_ = host_.crowding_reason("near a pod whose anti-affinity avoids it",
+                                          SCORIA_CURED_BY_DEPARTURE | SCORIA_CURED_BY_OBJECT);
 };
 
 }  // namespace scoria

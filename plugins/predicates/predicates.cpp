@@ -42,7 +42,8 @@ class NodeRules : public NodeFilter {
     // The node controller's taint for this follows the condition, and manifests often lack it.
     if (!tolerates_unready_ && node.ready == 0) return unready_;
     const std::optional<Taint> taint = tolerations_.first_obstacle(spec["taints"]);
-    return taint ? host_.reason(concat("with the untolerated taint ", taint->key)) : Reason{0};
+    return taint ? host_.reason(concat("with the untolerated taint ", taint->key), SCORIA_CURED_BY_NODE)
+                 : Reason{0};
   }
 
   Host host_;
@@ -53,10 +54,10 @@ class NodeRules : public NodeFilter {
   std::shared_ptr<Census> port_users_;
   bool tolerates_cordon_ = tolerations_.tolerate({"node.kubernetes.io/unschedulable", "", "NoSchedule"});
   bool tolerates_unready_ = tolerations_.tolerate({"node.kubernetes.io/not-ready", "", "NoSchedule"});
-  Reason unselected_ = host_.reason("outside the pod's node selector or affinity");
-  Reason cordoned_ = host_.reason("cordoned");
-  Reason unready_ = host_.reason("not ready");
-  Reason port_taken_ = host_.crowding_reason("with a host port taken");
+  Reason unselected_ = host_.reason("outside the pod's node selector or affinity", SCORIA_CURED_BY_NODE);
+  Reason cordoned_ = host_.reason("cordoned", SCORIA_CURED_BY_NODE);
+  Reason unready_ = host_.reason("not ready", SCORIA_CURED_BY_NODE);
+  Reason port_taken_ = host_.crowding_reason("with a host port taken", SCORIA_CURED_BY_DEPARTURE);
 };
 
 class Predicates : public Predicate,

@@ -46,6 +46,11 @@ class VolumeRules : public NodeFilter {
   /// Each is tried on every available volume.
   static constexpr size_t most_requirements = 256;
 
+  /// Other pods choose volumes as they are placed, also for the claims that they share with this one, and
+  /// give them up as they leave.
+  static constexpr uint32_t other_choices =
+      SCORIA_CURED_BY_PLACEMENT | SCORIA_CURED_BY_DEPARTURE | SCORIA_CURED_BY_OBJECT;
+
   struct Needs {
     std::vector<const Volume*> volumes;
     std::vector<const Volume*> zoned;
@@ -55,7 +60,8 @@ class VolumeRules : public NodeFilter {
   };
 
   Reason blame(const Mount& mount, std::string_view problem) const {
-    return host_.passing_reason(concat("ruled out by volume claim ", mount.claim_key, ", which ", problem));
+    return host_.passing_reason(concat("ruled out by volume claim ", mount.claim_key, ", which ", problem),
+                                SCORIA_CURED_BY_OBJECT);
   }
 
   void add_need(const Mount& mount, const Claim& claim, Needs& needs) const {
@@ -101,17 +107,22 @@ class VolumeRules : public NodeFilter {
   const Choices& choices_;
   std::vector<Mount> mounts_;
   std::string uid_;
-  Reason out_of_reach_ = host_.reason("outside a volume's node affinity");
-  Reason other_zone_ = host_.reason("outside a volume's zone");
-  Reason taken_ = host_.crowding_reason("ruled out while another pod uses its ReadWriteOncePod claim");
-  Reason at_limit_ = host_.crowding_reason("at the limit of attached volumes");
+  Reason out_of_reach_ = host_.reason("outside a volume's node affinity", SCORIA_CURED_BY_OBJECT);
+  Reason other_zone_ = host_.reason("outside a volume's zone", SCORIA_CURED_BY_OBJECT);
+  Reason taken_ = host_.crowding_reason("ruled out while another pod uses its ReadWriteOncePod claim",
+                                        SCORIA_CURED_BY_DEPARTURE | SCORIA_CURED_BY_OBJECT);
+  /// A volume that another pod brings to the node needs no further attachment.
+  Reason at_limit_ =
+      host_.crowding_reason("at the limit of attached volumes",
+                            SCORIA_CURED_BY_PLACEMENT | SCORIA_CURED_BY_DEPARTURE | SCORIA_CURED_BY_OBJECT);
   /// In the order of Misfit.
-  std::array<Reason, 6> misfits_{0,
-                                 host_.pod_reason("other than the node selected for a claim's volume"),
-                                 out_of_reach_,
-                                 host_.reason("without an available volume for a claim"),
-                                 host_.reason("outside a storage class's allowedTopologies"),
-                                 host_.reason("with too little storage capacity for a claim")};
+  std::array<Reason, 6> misfits_{
+      0,
+      host_.pod_reason("other than the node selected for a claim's volume", other_choices),
+      host_.reason("outside the chosen volume's node affinity", other_choices),
+      host_.reason("without an available volume for a claim", other_choices),
+      host_.reason("outside a storage class's allowedTopologies", other_choices),
+      host_.reason("with too little storage capacity for a claim", other_choices)};
 };
 
 class Volumes : public Predicate, public ObjectObserver, public PlacementObserver, public BindPreparer {
