@@ -60,18 +60,6 @@ class Search {
   int steps() const { return steps_; }
 
  private:
-  /// The class's selectors come first, and the first that does not match decides.
-  static std::pair<Match, const Selector*> judge(const Option& option, const DeviceClass& device_class,
-                                                 const Stock::Item& item) {
-    for (const Selectors* selectors : {&device_class.selectors, &option.selectors}) {
-      for (const auto& selector : *selectors) {
-        const Match match = item.slice->match(*selector, item.position);
-        if (match != Match::Yes) return {match, selector.get()};
-      }
-    }
-    return {Match::Yes, nullptr};
-  }
-
   static Miss error_of(const Selector& selector, const Stock::Item& item) {
     const cel::Datum error = cel::evaluate(selector.term, item.device().subject);
     return {concat("ruled out by a selector that fails on a device of ", item.slice->driver, " (",
@@ -84,7 +72,7 @@ class Search {
     if (option.all && stock_.incomplete && !halt_) halt_ = {"with a pool of devices that is being updated"};
     for (size_t i = 0; i < stock_.items.size(); ++i) {
       const Stock::Item& item = stock_.items[i];
-      const auto [match, failing] = judge(option, device_class, item);
+      const auto [match, failing] = judge(option, device_class, *item.slice, item.position);
       if (match == Match::No) continue;
       matches_any_ = true;
       if (option.all) ++choice.count;
@@ -285,6 +273,17 @@ class Search {
 };
 
 }  // namespace
+
+std::pair<Match, const Selector*> judge(const Option& option, const DeviceClass& device_class,
+                                        const Slice& slice, size_t device) {
+  for (const Selectors* selectors : {&device_class.selectors, &option.selectors}) {
+    for (const auto& selector : *selectors) {
+      const Match match = slice.match(*selector, device);
+      if (match != Match::Yes) return {match, selector.get()};
+    }
+  }
+  return {Match::Yes, nullptr};
+}
 
 Searched allocate(const Demand& demand, const DeviceClasses& classes, const Stock& stock, int allowed_steps) {
   Search search(demand, classes, stock, allowed_steps);

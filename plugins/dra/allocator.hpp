@@ -18,6 +18,10 @@ struct Pick {
   const Stock::Item* item;
 };
 
+/// Other pods take devices and free them, and allocate the claims that they share with this one.
+inline constexpr uint32_t any_cure =
+    SCORIA_CURED_BY_PLACEMENT | SCORIA_CURED_BY_DEPARTURE | SCORIA_CURED_BY_OBJECT;
+
 /// Why a node cannot serve a demand.
 struct Miss {
   enum Scope : uint8_t {
@@ -28,6 +32,7 @@ struct Miss {
 
   std::string words;  ///< They read well after a count of nodes.
   Scope scope = ThisNode;
+  uint32_t cures = any_cure;
 };
 
 /// The longest search for one pod on one node. A step is one look at a device.
@@ -37,6 +42,10 @@ struct Searched {
   std::variant<std::vector<Pick>, Miss> result;
   int steps;  ///< If these are more than were allowed, the result is a Miss.
 };
+
+/// What the selectors of the class and then the option say of a device, and which one decided against it.
+std::pair<Slice::Match, const Selector*> judge(const Option& option, const DeviceClass& device_class,
+                                               const Slice& slice, size_t device);
 
 /// The first solution in the order of requests, their options and the devices.
 Searched allocate(const Demand& demand, const DeviceClasses& classes, const Stock& stock, int allowed_steps);

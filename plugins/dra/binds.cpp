@@ -141,13 +141,16 @@ bool Binds::still_wanted(const std::string& key) const {
          });
 }
 
-void Binds::end(const std::string& uid) {
+std::vector<std::string> Binds::end(const std::string& uid) {
+  std::vector<std::string> keys;
   for (const auto& entry : binds_.at(uid).claim_uids) {
+    keys.push_back(entry.first);
     world_.book.edit(entry.first, [](ClaimState& state) {
       if (--state.binds == 0 && state.claim && state.claim->allocation) state.plan.reset();
     });
   }
   binds_.erase(uid);
+  return keys;
 }
 
 }  // namespace scoria::dra

@@ -13,7 +13,8 @@ class Binds {
   void begin(const Pod& pod, const Node& node);
   void advance(const std::string& uid, BindSteps steps) const;
   void undo(const std::string& uid, BindSteps steps);
-  void end(const std::string& uid);
+  /// Returns the keys of its claims.
+  std::vector<std::string> end(const std::string& uid);
 
  private:
   struct Bind {

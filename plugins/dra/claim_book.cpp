@@ -34,9 +34,12 @@ void ClaimBook::post(const ClaimState& state, int change) {
 }
 
 void ClaimBook::conclude(const std::string& key, ClaimState& state) {
-  const bool awaited = state.binds > 0 ||
-                       std::ranges::any_of(state.users, [](const auto& user) { return !user.second.bound; });
-  if (!awaited) state.plan.reset();
+  // A pod that is held elsewhere keeps no local devices, or its leaving would change another node's answers.
+  const auto awaits_plan = [&](const auto& entry) {
+    const ClaimState::User& user = entry.second;
+    return !user.bound && state.plan->only_node.value_or(user.node) == user.node;
+  };
+  if (state.plan && state.binds == 0 && std::ranges::none_of(state.users, awaits_plan)) state.plan.reset();
   post(state, 1);
   if (!state.claim && state.users.empty() && state.binds == 0) states_.erase(key);
 }

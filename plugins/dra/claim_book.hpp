@@ -13,6 +13,7 @@ struct ClaimState {
   struct User {
     std::string queue;  ///< Empty for another scheduler's pod.
     bool bound;
+    uint32_t node;
   };
 
   /// What the claim holds, or will hold. Null if nothing.

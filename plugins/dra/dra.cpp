@@ -1,6 +1,7 @@
 #include "binds.hpp"
 #include "filter.hpp"
 #include "placements.hpp"
+#include "plain_demands.hpp"
 #include "scoria/kit/forbidden_kinds.hpp"
 #include "scoria/plugin.hpp"
 
@@ -22,10 +23,27 @@ class ClaimRules : public NodeFilter {
   Claimant pod_;
 };
 
+class PlainClaimRules : public NodeFilter {
+ public:
+  PlainClaimRules(Filter& filter, const PlainDemand& plain) : filter_(filter), claims_(plain.claims) {
+    for (const auto& claim : claims_) demand_.claims.push_back(claim.get());
+  }
+
+  void filter(std::span<const uint32_t> nodes, std::span<Reason> reasons) const override {
+    filter_.run_plain(demand_, nodes, reasons);
+  }
+
+ private:
+  Filter& filter_;
+  std::vector<std::shared_ptr<const Claim>> claims_;  ///< These keep alive what the demand points to.
+  Demand demand_;
+};
+
 class Dra : public Predicate,
             public Quota,
             public ObjectObserver,
             public PlacementObserver,
+            public DepartureObserver,
             public BindPreparer {
  public:
   static Description describe() {
@@ -42,18 +60,30 @@ class Dra : public Predicate,
     placements_.forget_trials();
     const std::string name(text(change.name));
     if (change.kind == ClaimKind) observe_claim(concat(change.namespace_name, "/", name), change.object);
-    if (change.kind == SliceKind) world_.inventory.observe_slice(name, change.object);
+    if (change.kind == SliceKind) observe_slice(name, change.object);
     if (change.kind == ClassKind) observe_class(name, change.object);
-    if (change.kind == TaintRuleKind) world_.inventory.observe_taint_rule(name, change.object);
+    if (change.kind == TaintRuleKind) observe_taint_rule(name, change.object);
   }
 
   void observe_access(const scoria_access_args& access) override { forbidden_.observe(*this, access); }
 
-  void observe_placement(const scoria_placement_args& placement) override { placements_.observe(placement); }
+  void observe_placement(const scoria_placement_args& placement) override {
+    placements_.observe(placement);
+    // Only the pod's own node gains or loses local devices, and the host asks about that one again.
+    world_.inventory.forget_changed_nodes();
+  }
+
+  void observe_departure(const Pod& pod) override {
+    if (Claimant::has_claims(pod)) plain_.depart(std::string(text(pod.uid)));
+  }
 
   bool sign_filter(const Pod& pod, Signature signature) override {
     if (!Claimant::has_claims(pod)) return false;
     if (const Objection objection = forbidden_.objection()) throw Refusal(*objection);
+    if (const PlainDemand* plain = plain_.enter(pod)) {
+      signature.add_text(plain->spelling);
+      return true;
+    }
     signature.add_text(text(pod.uid));
     signature.add_text(pod.job != nullptr ? text(pod.job->queue->name) : "");
     signature.add_text(text(pod.namespace_name));
@@ -63,6 +93,8 @@ class Dra : public Predicate,
   }
 
   std::unique_ptr<NodeFilter> prepare_filter(const Pod& pod) override {
+    if (const PlainDemand* plain = plain_.enter(pod))
+      return std::make_unique<PlainClaimRules>(filter_, *plain);
     return std::make_unique<ClaimRules>(filter_, pod);
   }
 
@@ -81,7 +113,13 @@ class Dra : public Predicate,
   bool begin_bind(const Pod& pod, const Node& node) override {
     if (!Claimant::has_claims(pod)) return false;
     placements_.forget_trials();
-    binds_.begin(pod, node);
+    try {
+      binds_.begin(pod, node);
+    } catch (const Refusal&) {
+      filter_changed_nodes();  // It has dropped the pod's plans.
+      throw;
+    }
+    filter_changed_nodes();
     return true;
   }
 
@@ -92,7 +130,8 @@ class Dra : public Predicate,
 
   void end_bind(std::string_view uid) override {
     placements_.forget_trials();
-    binds_.end(std::string(uid));
+    for (const std::string& key : binds_.end(std::string(uid))) plain_.review_claim(key);
+    filter_changed_nodes();
   }
 
  private:
@@ -102,18 +141,47 @@ class Dra : public Predicate,
       if (!claim || !state.claim || claim->uid != state.claim->uid) state.plan.reset();
       state.claim = claim;
     });
+    plain_.review_claim(key);
+    filter_changed_nodes();
+  }
+
+  void observe_slice(const std::string& name, Value object) {
+    const Inventory::SliceChange change = world_.inventory.observe_slice(name, object);
+    if (change.spans_nodes) {
+      invalidate();
+    } else {
+      plain_.review_slice(change);
+    }
+    filter_changed_nodes();
+    if (change.after && !change.after->slice.problem.empty()) throw Refusal(change.after->slice.problem);
+  }
+
+  void observe_taint_rule(const std::string& name, Value object) {
+    world_.inventory.observe_taint_rule(name, object);
+    invalidate();
   }
 
   void observe_class(const std::string& name, Value object) {
     world_.classes.erase(name);
     if (object) world_.classes.try_emplace(name, object, selectors_);
     filter_.forget_verdicts();
+    invalidate();
+  }
+
+  void invalidate() {
+    plain_.forget_demands();
+    world_.host.invalidate();
+  }
+
+  void filter_changed_nodes() {
+    for (const uint32_t node : world_.inventory.take_changed_nodes()) world_.host.filter_again(node);
   }
 
   SelectorTable selectors_;
   ForbiddenKinds forbidden_;
   World world_;
   Filter filter_{world_};
+  PlainDemands plain_{world_};
   Placements placements_{world_};
   Binds binds_{world_};
 };

@@ -28,9 +28,42 @@ void Filter::run(const Claimant& pod, std::span<const uint32_t> nodes, std::span
   std::optional<Miss> problem = needs.problem();
   if (!problem) problem = judge_in_place(needs, nodes, reasons);
   // Like kube-scheduler, it gives up an allocation only when the pod can go nowhere with it.
-  if (!problem && needs.any_movable() && std::ranges::count(reasons, 0) == 0)
+  if (!problem && needs.any_movable() && std::ranges::count(reasons, 0) == 0) {
     problem = judge_moving(needs, nodes, reasons);
+    // Whatever lets the pod stay with its allocation cures this too.
+    if (problem) problem->cures = any_cure;
+  }
   if (problem) std::ranges::fill(reasons, code_of(*problem));
+}
+
+void Filter::run_plain(const Demand& demand, std::span<const uint32_t> nodes, std::span<Reason> reasons) {
+  // A pod can be explained between a change and the signing that it calls for.
+  const auto outdated = [this] { return world_.host.reason("on which its claims are to be judged again"); };
+  const auto lacks_class = [this](const Claim* claim) {
+    return !problem_of_allocating(*claim, world_.classes).empty();
+  };
+  if (std::ranges::any_of(demand.claims, lacks_class)) {
+    std::ranges::fill(reasons, outdated());
+    return;
+  }
+  const uint64_t number = number_of(demand);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    Stock& stock = world_.inventory.stock_of(world_.host.node(nodes[i]));
+    reasons[i] = judge_stock(demand, number, stock, most_steps) ? outdated() : stock.verdict;
+  }
+}
+
+std::optional<Miss> Filter::judge_stock(const Demand& demand, uint64_t number, Stock& stock,
+                                        int allowed_steps) {
+  if (stock.judged_demand == number && would_repeat(stock, allowed_steps)) return std::nullopt;
+  const auto [found, steps] = allocate(demand, world_.classes, stock, allowed_steps);
+  const Miss* miss = std::get_if<Miss>(&found);
+  if (miss != nullptr && miss->scope == Miss::WholePod) return *miss;
+  stock.verdict = miss != nullptr ? code_of(*miss) : Reason{0};
+  stock.judged_demand = number;
+  stock.steps = steps;
+  stock.allowed_steps = allowed_steps;
+  return std::nullopt;
 }
 
 std::optional<Miss> Filter::judge_in_place(const Needs& needs, std::span<const uint32_t> nodes,
@@ -39,7 +72,7 @@ std::optional<Miss> Filter::judge_in_place(const Needs& needs, std::span<const u
   if (const Miss* miss = std::get_if<Miss>(&asked)) return *miss;
   const auto& demand = std::get<Demand>(asked);
   const uint64_t number = number_of(demand);
-  const Reason unreached = world_.host.reason(out_of_reach);
+  const Reason unreached = world_.host.reason(out_of_reach, any_cure);
 
   StepBudget budget;
   for (size_t i = 0; i < nodes.size(); ++i) {
@@ -49,15 +82,7 @@ std::optional<Miss> Filter::judge_in_place(const Needs& needs, std::span<const u
       continue;
     }
     Stock& stock = world_.inventory.stock_of(node);
-    if (stock.judged_demand != number || !would_repeat(stock, budget.allowed())) {
-      const auto [found, steps] = allocate(demand, world_.classes, stock, budget.allowed());
-      const Miss* miss = std::get_if<Miss>(&found);
-      if (miss != nullptr && miss->scope == Miss::WholePod) return *miss;
-      stock.verdict = miss != nullptr ? code_of(*miss) : Reason{0};
-      stock.judged_demand = number;
-      stock.steps = steps;
-      stock.allowed_steps = budget.allowed();
-    }
+    if (std::optional<Miss> miss = judge_stock(demand, number, stock, budget.allowed())) return miss;
     budget.spend(stock.steps);
     reasons[i] = stock.verdict;
   }
@@ -95,11 +120,11 @@ uint64_t Filter::number_of(const Demand& demand) {
 Reason Filter::code_of(const Miss& miss) const {
   constexpr size_t longest = 400;
   const Host host = world_.host;
-  if (miss.scope == Miss::ThisNode) return host.reason(miss.words);
+  if (miss.scope == Miss::ThisNode) return host.reason(miss.words, miss.cures);
   // These are kept in the stocks, and name only features and device classes that exist.
-  if (miss.scope == Miss::AnyNode) return host.pod_reason(miss.words);
-  return host.passing_reason(miss.words.size() <= longest ? miss.words
-                                                          : "ruled out by one of its resource claims");
+  if (miss.scope == Miss::AnyNode) return host.pod_reason(miss.words, miss.cures);
+  return host.passing_reason(
+      miss.words.size() <= longest ? miss.words : "ruled out by one of its resource claims", miss.cures);
 }
 
 }  // namespace scoria::dra

@@ -11,6 +11,9 @@ class Filter {
 
   void run(const Claimant& pod, std::span<const uint32_t> nodes, std::span<Reason> reasons);
 
+  /// For a plain demand. Each answer depends on its node alone, so no search draws on the reserve.
+  void run_plain(const Demand& demand, std::span<const uint32_t> nodes, std::span<Reason> reasons);
+
   /// Call when a class has changed.
   void forget_verdicts() { last_demand_.clear(); }
 
@@ -20,6 +23,9 @@ class Filter {
                                      std::span<Reason> reasons);
   std::optional<Miss> judge_moving(const Needs& needs, std::span<const uint32_t> nodes,
                                    std::span<Reason> reasons);
+
+  /// Leaves the verdict in the stock, unless it returns what rules out every node.
+  std::optional<Miss> judge_stock(const Demand& demand, uint64_t number, Stock& stock, int allowed_steps);
 
   uint64_t number_of(const Demand& demand);
   Reason code_of(const Miss& miss) const;

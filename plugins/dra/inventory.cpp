@@ -1,23 +1,33 @@
 #include "inventory.hpp"
 
-#include <set>
 #include <utility>
 
 namespace scoria::dra {
 
-void Inventory::observe_slice(const std::string& name, Value object) {
+Inventory::SliceChange Inventory::observe_slice(const std::string& name, Value object) {
   ++slice_revision_;
+  SliceChange change;
   if (const auto old = by_name_.extract(name)) {
-    const auto place = by_node_.find(old.mapped()->slice.node_name);
-    std::erase(place->second, old.mapped());
+    change.before = old.mapped();
+    const std::string& node_name = change.before->slice.node_name;
+    PoolUse& use = *change.before->use;
+    change.spans_nodes = use.spans_nodes();
+    if (--use.places[node_name] == 0) use.places.erase(node_name);
+    relisted_nodes_.push_back(node_name);
+    const auto place = by_node_.find(node_name);
+    std::erase(place->second, change.before);
     if (place->second.empty()) by_node_.erase(place);
   }
-  if (!object) return;
+  if (!object) return change;
   const auto listing = std::make_shared<Listing>(Listing{Slice(object), nullptr});
   listing->use = use_of({listing->slice.driver, listing->slice.pool});
+  ++listing->use->places[listing->slice.node_name];
+  relisted_nodes_.push_back(listing->slice.node_name);
   by_name_.emplace(name, listing);
   by_node_[listing->slice.node_name].push_back(listing);
-  if (!listing->slice.problem.empty()) throw Refusal(listing->slice.problem);
+  change.after = listing;
+  change.spans_nodes |= listing->use->spans_nodes();
+  return change;
 }
 
 void Inventory::observe_taint_rule(const std::string& name, Value object) {
@@ -43,9 +53,44 @@ void Inventory::post(const Allocation& allocation, int change) {
     const std::shared_ptr<PoolUse> use = use_of({name.driver, name.pool});
     ++use->revision;
     int& holders = use->holders[name.device];
+    if (holders == 0 || holders + change == 0) flips_.emplace_back(use, name.device);
     holders += change;
     if (holders == 0) use->holders.erase(name.device);
   }
+}
+
+std::set<uint32_t> Inventory::take_changed_nodes() {
+  std::set<uint32_t> changed;
+  const auto add = [&](const std::string& name) {
+    if (const auto found = node_indexes_.find(name); found != node_indexes_.end())
+      changed.insert(found->second);
+  };
+  for (const std::string& name : relisted_nodes_) add(name);
+  std::ranges::sort(flips_);
+  for (size_t i = 0; i < flips_.size(); ++i) {
+    const PoolUse& use = *flips_[i].first;
+    if (i + 1 < flips_.size() && flips_[i] == flips_[i + 1]) {
+      ++i;  // Each edit of a claim frees its devices and takes them again.
+    } else {
+      for (const auto& [name, slices] : use.places) add(name);
+    }
+  }
+  forget_changed_nodes();
+  return changed;
+}
+
+void Inventory::forget_changed_nodes() {
+  relisted_nodes_.clear();
+  flips_.clear();
+}
+
+void Inventory::note_name(const Node& node) {
+  if (node.index >= node_names_.size()) node_names_.resize(size_t{node.index} + 1);
+  std::string& name = node_names_[node.index];
+  if (const auto old = node_indexes_.find(name); old != node_indexes_.end() && old->second == node.index)
+    node_indexes_.erase(old);
+  name = text(node.name);
+  node_indexes_[name] = node.index;
 }
 
 bool Inventory::contested(const Allocation& allocation) const {
@@ -57,6 +102,7 @@ bool Inventory::contested(const Allocation& allocation) const {
 Stock& Inventory::stock_of(const Node& node) {
   if (node.index >= nodes_.size()) nodes_.resize(size_t{node.index} + 1);
   NodeState& state = nodes_[node.index];
+  if (state.node_revision != node.revision) note_name(node);
   if (state.slice_revision != slice_revision_ || state.node_revision != node.revision) {
     if (Listings listings = listings_of(node); listings != state.listings) {
       state = {.stock = gather(listings)};

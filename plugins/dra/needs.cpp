@@ -7,8 +7,9 @@
 namespace scoria::dra {
 namespace {
 
-Miss blame_claim(const Claimant::Reference& reference, std::string_view problem) {
-  return {concat("ruled out by resource claim ", reference.name, ", which ", problem), Miss::WholePod};
+Miss blame_claim(const Claimant::Reference& reference, std::string_view problem,
+                 uint32_t cures = SCORIA_CURED_BY_OBJECT) {
+  return {concat("ruled out by resource claim ", reference.name, ", which ", problem), Miss::WholePod, cures};
 }
 
 bool has_room_for(const ClaimState& state, const std::string& pod_uid) {
@@ -22,38 +23,12 @@ bool has_room_for(const ClaimState& state, const std::string& pod_uid) {
          most_reservations;
 }
 
-std::string_view problem_of_use(const Claimant::Reference& reference, const ClaimState& state,
-                                const std::string& pod_uid) {
-  if (!state.claim)
-    return reference.from_template ? "has not been made from its template yet" : "does not exist";
-  if (state.claim->terminating) return "is being deleted";
-  if (reference.from_template && state.claim->owner_uid != pod_uid) return "was not made for this pod";
-  return has_room_for(state, pod_uid) ? "" : "is reserved for as many pods as it can be";
-}
-
 std::string problem_of_selectors(const Selectors& selectors) {
   for (const auto& selector : selectors) {
     if (!selector->problem.empty())
       return concat("a selector outside the supported CEL (", selector->problem, ")");
   }
   return "";
-}
-
-std::string problem_of_allocating(const Claim& claim, const DeviceClasses& classes) {
-  if (!claim.problem.empty()) return claim.problem;
-  int64_t fewest = 0;
-  for (const std::vector<Option>& request : claim.requests) {
-    for (const Option& option : request) {
-      const auto found = classes.find(option.class_name);
-      if (found == classes.end()) return concat("needs the missing device class ", option.class_name);
-      if (const std::string problem = problem_of_selectors(found->second.selectors); !problem.empty())
-        return concat("needs device class ", option.class_name, ", with ", problem);
-      if (const std::string problem = problem_of_selectors(option.selectors); !problem.empty())
-        return concat("has ", problem);
-    }
-    fewest += std::min(std::ranges::min_element(request, {}, &Option::count)->count, most_devices + 1);
-  }
-  return fewest > most_devices ? concat("asks for more than ", most_devices, " devices") : "";
 }
 
 bool is_movable(const ClaimState& state, const std::string& pod_uid) {
@@ -75,6 +50,31 @@ Quantity fewest_of_class(const Claim& claim, const std::string& class_name) {
 }
 
 }  // namespace
+
+std::string_view problem_of_use(const Claimant::Reference& reference, const ClaimState& state,
+                                const std::string& pod_uid) {
+  if (!state.claim)
+    return reference.from_template ? "has not been made from its template yet" : "does not exist";
+  if (state.claim->terminating) return "is being deleted";
+  return reference.from_template && state.claim->owner_uid != pod_uid ? "was not made for this pod" : "";
+}
+
+std::string problem_of_allocating(const Claim& claim, const DeviceClasses& classes) {
+  if (!claim.problem.empty()) return claim.problem;
+  int64_t fewest = 0;
+  for (const std::vector<Option>& request : claim.requests) {
+    for (const Option& option : request) {
+      const auto found = classes.find(option.class_name);
+      if (found == classes.end()) return concat("needs the missing device class ", option.class_name);
+      if (const std::string problem = problem_of_selectors(found->second.selectors); !problem.empty())
+        return concat("needs device class ", option.class_name, ", with ", problem);
+      if (const std::string problem = problem_of_selectors(option.selectors); !problem.empty())
+        return concat("has ", problem);
+    }
+    fewest += std::min(std::ranges::min_element(request, {}, &Option::count)->count, most_devices + 1);
+  }
+  return fewest > most_devices ? concat("asks for more than ", most_devices, " devices") : "";
+}
 
 Claimant::Claimant(const Pod& pod)
     : uid(text(pod.uid)), queue(pod.job != nullptr ? text(pod.job->queue->name) : "") {
@@ -110,6 +110,11 @@ Needs::Needs(World& world, const Claimant& pod, std::span<const std::string> rep
       problem_ = blame_claim(reference, words);
       return;
     }
+    if (!has_room_for(state, pod.uid)) {
+      problem_ = blame_claim(reference, "is reserved for as many pods as it can be",
+                             SCORIA_CURED_BY_OBJECT | SCORIA_CURED_BY_DEPARTURE);
+      return;
+    }
     needs_.push_back(
         {&reference, &state, is_movable(state, pod.uid) || std::ranges::count(replanned, reference.key) > 0});
   }
@@ -137,8 +142,10 @@ std::variant<Demand, Miss> Needs::demand(const Node* node) const {
     if (!words.empty()) return blame_claim(*need.reference, words);
     cost += need.state->claim->cost;
     if (cost > most_cost) {
-      return blame_claim(*need.reference, concat("takes the pod's requests and selectors past the limit of ",
-                                                 most_cost, " steps for each device"));
+      return blame_claim(*need.reference,
+                         concat("takes the pod's requests and selectors past the limit of ", most_cost,
+                                " steps for each device"),
+                         any_cure);
     }
     demand.claims.push_back(need.state->claim.get());
   }
@@ -187,6 +194,8 @@ std::optional<Miss> Needs::plan_on(const Node& node) {
     if (!written) return blame_claim(*need.reference, "has a config that is no JSON");
     auto plan = std::make_shared<Allocation>(written, claim);
     plan->json = std::move(json);
+    if (std::ranges::any_of(picks, [](const Pick& pick) { return !pick.item->slice->node_name.empty(); }))
+      plan->only_node = node.index;
     world_.book.edit(need.reference->key, [&](ClaimState& state) { state.plan = plan; });
   }
   return std::nullopt;

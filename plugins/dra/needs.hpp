@@ -34,6 +34,11 @@ struct Claimant {
   std::vector<Reference> references;
 };
 
+/// These two are empty if there is no problem. Otherwise they read well after "which".
+std::string_view problem_of_use(const Claimant::Reference& reference, const ClaimState& state,
+                                const std::string& pod_uid);
+std::string problem_of_allocating(const Claim& claim, const DeviceClasses& classes);
+
 /// It points into the world, so it lasts only until that changes.
 class Needs {
  public:

@@ -120,6 +120,7 @@ struct Allocation {
   ClassCounts by_class;
   Reach reach;
   std::string json;
+  std::optional<uint32_t> only_node;  ///< A plan with local devices is for the node at this index.
 };
 
 struct Claim {

@@ -17,7 +17,7 @@ void Placements::observe(const scoria_placement_args& placement) {
     forget_trials();
   }
   if (placed) {
-    place(pod, bound);
+    place(pod, bound, placement.node->index);
   } else {
     unplace(pod.uid);
   }
@@ -42,10 +42,10 @@ std::optional<Placements::Trial> Placements::note_trial(const Claimant& pod, uin
   return std::nullopt;
 }
 
-void Placements::place(const Claimant& pod, bool bound) {
+void Placements::place(const Claimant& pod, bool bound, uint32_t node) {
   const std::vector<std::string>& keys = keys_by_pod_[pod.uid] = pod.keys();
   for (const std::string& key : keys)
-    world_.book.edit(key, [&](ClaimState& state) { state.users[pod.uid] = {pod.queue, bound}; });
+    world_.book.edit(key, [&](ClaimState& state) { state.users[pod.uid] = {pod.queue, bound, node}; });
 }
 
 void Placements::unplace(const std::string& uid) {

@@ -25,7 +25,7 @@ class Placements {
 
   /// Records the trial, unless it undoes the last one, which it then returns.
   std::optional<Trial> note_trial(const Claimant& pod, uint32_t node, bool placed);
-  void place(const Claimant& pod, bool bound);
+  void place(const Claimant& pod, bool bound, uint32_t node);
   void unplace(const std::string& uid);
 
   World& world_;

@@ -72,7 +72,7 @@ class Claims : public testing::Test {
   std::string metadata;
 };
 
-TEST_F(Claims, APodSaysWhatItWaitsForAndKeepsItsShapeUntilItStarts) {
+TEST_F(Claims, APodSaysWhatItWaitsForAndKeepsItsShapeUntilItsClaimCanBeServed) {
   const auto reason_after = [&](const std::string& yaml) {
     given(cluster, yaml);
     return cluster.result("p").reason;
@@ -86,11 +86,12 @@ TEST_F(Claims, APodSaysWhatItWaitsForAndKeepsItsShapeUntilItStarts) {
       EndsWith("which is being deleted"));
   EXPECT_THAT(reason_after(claim_yaml("c", exactly("r", "fpga", "count: 2"))),
               EndsWith("needs the missing device class fpga"));
+  EXPECT_EQ(cluster.pod("p").shape, shape);
   EXPECT_EQ(
       reason_after(device_class_yaml("fpga") + slice_yaml("b", "fpga", plain_devices(1))),
       "0 of 2 nodes fit: 1 without devices for its claims, 1 without enough free devices for its claims");
   EXPECT_TRUE(cluster.pod("p").pending_reason->more_nodes_help);
-  EXPECT_EQ(cluster.pod("p").shape, shape);
+  EXPECT_FALSE(cluster.pod("p").shape->is_volatile);
 
   given(cluster, slice_yaml("b", "fpga", plain_devices(2)));
   EXPECT_EQ(cluster.result("p").node, "b");

@@ -1,0 +1,153 @@
+#include "plain_demands.hpp"
+
+namespace scoria::dra {
+namespace {
+
+/// A class's quota bears on the choice of a node only if the count depends on the node. Otherwise the quota
+/// hook checks all of it, and the filter need not know the queue.
+bool has_fixed_counts(const Claim& claim) {
+  return std::ranges::all_of(claim.requests, [](const std::vector<Option>& request) {
+    const Option& option = request.front();
+    return request.size() == 1 && !option.all && !option.admin;
+  });
+}
+
+/// The first device then settles the constraint for all, so the search goes back over no other choice.
+bool has_one_constraint_on_all(const Claim& claim) {
+  return claim.matched_attributes.size() == 1 &&
+         std::ranges::none_of(claim.requests,
+                              [](const auto& request) { return request.front().constraints.empty(); });
+}
+
+bool selects_alike(const Option& a, const Option& b) {
+  return a.class_name == b.class_name && a.selectors == b.selectors;
+}
+
+}  // namespace
+
+const PlainDemand* PlainDemands::enter(const Pod& pod) {
+  if (!Value(pod.spec)["nodeName"].text().empty()) return nullptr;
+  Claimant claimant(pod);
+  const std::vector<std::string> keys = claimant.keys();
+  if (const auto known = pods_.find(claimant.uid); known != pods_.end() && known->second.pod.keys() != keys)
+    depart(claimant.uid);
+  for (const std::string& key : keys) {
+    std::set<std::string>& uids = naming_[key];
+    if (!uids.insert(claimant.uid).second || uids.size() != 2) continue;
+    const std::string& other = *uids.begin() != claimant.uid ? *uids.begin() : *uids.rbegin();
+    if (regroup(pods_.at(other))) sign_again(other);
+  }
+  Entry& entry = pods_.try_emplace(claimant.uid, Entry{claimant}).first->second;
+  entry.pod = std::move(claimant);
+  regroup(entry);
+  return entry.group != nullptr && entry.group->obstacles == 0 ? &entry.group->demand : nullptr;
+}
+
+void PlainDemands::depart(const std::string& uid) {
+  const auto known = pods_.extract(uid);
+  if (known.empty()) return;
+  if (Group* group = known.mapped().group) group->uids.erase(uid);
+  for (const std::string& key : known.mapped().pod.keys()) {
+    const auto uids = naming_.find(key);
+    uids->second.erase(uid);
+    if (uids->second.empty()) naming_.erase(uids);
+    review_claim(key);
+  }
+}
+
+void PlainDemands::review_claim(const std::string& key) {
+  const auto uids = naming_.find(key);
+  if (uids == naming_.end() || uids->second.size() != 1) return;
+  const std::string& uid = *uids->second.begin();
+  if (regroup(pods_.at(uid))) sign_again(uid);
+}
+
+void PlainDemands::review_slice(const Inventory::SliceChange& change) {
+  for (auto& [spelling, group] : groups_) {
+    const bool was_plain = group.obstacles == 0;
+    if (change.before && is_obstacle(group.demand, *change.before)) --group.obstacles;
+    if (change.after && is_obstacle(group.demand, *change.after)) ++group.obstacles;
+    if (was_plain == (group.obstacles == 0)) continue;
+    for (const std::string& uid : group.uids) sign_again(uid);
+  }
+}
+
+void PlainDemands::forget_demands() {
+  for (const auto& [spelling, group] : groups_) {
+    for (const std::string& uid : group.uids) pods_.at(uid).group = nullptr;
+  }
+  groups_.clear();
+}
+
+std::optional<PlainDemand> PlainDemands::demand_of(const Claimant& pod) const {
+  PlainDemand demand{"plain"};
+  int64_t cost = 0;
+  for (const Claimant::Reference& reference : pod.references) {
+    const ClaimState& state = world_.book[reference.key];
+    if (!problem_of_use(reference, state, pod.uid).empty()) return std::nullopt;
+    const Claim& claim = *state.claim;
+    const bool untouched = !claim.allocation && claim.reservations.empty() && state.binds == 0;
+    const bool short_search =
+        claim.matched_attributes.empty() || (pod.references.size() == 1 && has_one_constraint_on_all(claim));
+    cost += claim.cost;
+    if (!untouched || naming_.at(reference.key).size() > 1 || !has_fixed_counts(claim) || !short_search ||
+        cost > most_cost || !problem_of_allocating(claim, world_.classes).empty())
+      return std::nullopt;
+    demand.spelling += claim.spelling;
+    demand.claims.push_back(state.claim);
+  }
+  return demand;
+}
+
+/// A selector that fails rules out every node, and a device of a wider pool can be taken from another node.
+/// Requests that compete for only some of their devices can need the reserve of steps that all nodes share.
+bool PlainDemands::is_obstacle(const PlainDemand& demand, const Inventory::Listing& listing) const {
+  for (size_t device = 0; device < listing.slice.devices.size(); ++device) {
+    const Option* taker = nullptr;
+    for (const auto& claim : demand.claims) {
+      for (const std::vector<Option>& request : claim->requests) {
+        const Option& option = request.front();
+        const Slice::Match match =
+            judge(option, world_.classes.at(option.class_name), listing.slice, device).first;
+        if (match == Slice::Match::No) continue;
+        if (match == Slice::Match::Error || listing.use->spans_nodes() ||
+            (taker != nullptr && !selects_alike(*taker, option)))
+          return true;
+        taker = &option;
+      }
+    }
+  }
+  return false;
+}
+
+PlainDemands::Group& PlainDemands::group_of(PlainDemand demand) {
+  if (const auto known = groups_.find(demand.spelling); known != groups_.end()) return known->second;
+  // A new group looks at every slice, so some that are empty stay for the next pod like theirs.
+  if (groups_.size() >= sweep_at_) {
+    constexpr size_t spare = 64;
+    std::erase_if(groups_, [](const auto& entry) { return entry.second.uids.empty(); });
+    sweep_at_ = 2 * groups_.size() + spare;
+  }
+  Group& group = groups_[demand.spelling];
+  group.demand = std::move(demand);
+  for (const auto& [name, listing] : world_.inventory.listings())
+    group.obstacles += is_obstacle(group.demand, *listing) ? 1 : 0;
+  return group;
+}
+
+bool PlainDemands::regroup(Entry& entry) {
+  std::optional<PlainDemand> demand = demand_of(entry.pod);
+  Group* group = demand ? &group_of(std::move(*demand)) : nullptr;
+  if (group == entry.group) return false;
+  if (entry.group != nullptr) entry.group->uids.erase(entry.pod.uid);
+  if (group != nullptr) group->uids.insert(entry.pod.uid);
+  entry.group = group;
+  return true;
+}
+
+/// The host's record of a pod lasts only for a call, but it knows a pod by the UID alone.
+void PlainDemands::sign_again(const std::string& uid) const {
+  world_.host.sign_again({.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, uid), .uid = to_abi(uid)});
+}
+
+}  // namespace scoria::dra
