@@ -130,15 +130,15 @@ class ControlPlane:
         return self._stack.enter_context(Process(command, self.folder / f"{program}.log"))
 
     def _start_etcd(self) -> None:
-        self._etcd_url, peer = (
+        self.etcd_url, peer = (
             f"http://127.0.0.1:{self._stack.enter_context(reserved_port())}" for _ in range(2)
         )
         self.etcd = self._start(
             "etcd",
             {
                 "data-dir": self.folder / "etcd",
-                "listen-client-urls": self._etcd_url,
-                "advertise-client-urls": self._etcd_url,
+                "listen-client-urls": self.etcd_url,
+                "advertise-client-urls": self.etcd_url,
                 "listen-peer-urls": peer,
                 "initial-advertise-peer-urls": peer,
                 "initial-cluster": f"default={peer}",
@@ -149,7 +149,7 @@ class ControlPlane:
         self.apiserver = self._start(
             "kube-apiserver",
             {
-                "etcd-servers": self._etcd_url,
+                "etcd-servers": self.etcd_url,
                 "bind-address": "127.0.0.1",
                 "advertise-address": "127.0.0.1",
                 "secure-port": self.port,

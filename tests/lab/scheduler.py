@@ -40,9 +40,11 @@ class Scheduler(Process):
         config: str | None = None,
         kubeconfig: Path | None = None,
         account: Path | None = None,
+        program: Path | None = None,
     ) -> None:
         stem = plane.folder / f"scoria-{next(_run_numbers)}"
-        command: list[str | Path] = [programs.scoria(), "run", "--listen", "127.0.0.1:0", *arguments]
+        command: list[str | Path] = [program or programs.scoria(), "run", "--listen", "127.0.0.1:0"]
+        command += arguments
         environment = {}
         if account is None:
             command += ["--kubeconfig", kubeconfig or plane.scheduler_kubeconfig]
