@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 from lab import Api, Object, objects
 
@@ -12,6 +13,8 @@ ZONES = 10
 REPLICAS = 100
 SCHEDULER_NAME = "scoria"
 ZONE_LABEL = "topology.kubernetes.io/zone"
+
+Item = TypeVar("Item")
 
 
 def node(number: int) -> Object:
@@ -55,10 +58,14 @@ def spread_pod(number: int) -> Object:
     return pod
 
 
-def create_all(api: Api, items: Iterable[Object]) -> None:
+def in_parallel(action: Callable[[Item], object], items: Iterable[Item]) -> None:
     with ThreadPoolExecutor(8) as pool:
-        for _ in pool.map(api.create, items):
+        for _ in pool.map(action, items):
             pass
+
+
+def create_all(api: Api, items: Iterable[Object]) -> None:
+    in_parallel(api.create, items)
 
 
 @dataclass(frozen=True)

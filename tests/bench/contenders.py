@@ -3,10 +3,13 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from bench.backlog import SCHEDULER_NAME
 from lab import ControlPlane, Scheduler, programs
 from lab.process import Process
+
+BASELINE = "baseline"
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,12 @@ def _start_bare_binder(plane: ControlPlane) -> Process:
     return Process([program, "--kubeconfig", plane.kubeconfig], plane.folder / "bare_binder.log")
 
 
+def scoria_build(name: str, program: Path) -> Contender:
+    return Contender(name, lambda plane: Scheduler(plane, kubeconfig=plane.kubeconfig, program=program))
+
+
 KUBE_SCHEDULER = Contender("kube-scheduler", _start_kube_scheduler)
 BARE_BINDER = Contender("bare-binder", _start_bare_binder, writes_events=False)
-SCORIA = Contender("scoria", lambda plane: Scheduler(plane, kubeconfig=plane.kubeconfig))
+SCORIA = scoria_build("scoria", programs.scoria())
 
 CONTENDERS = {contender.name: contender for contender in (KUBE_SCHEDULER, BARE_BINDER, SCORIA)}

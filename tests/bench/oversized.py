@@ -1,16 +1,15 @@
 """`scoria simulate` on clusters in which a few objects are very large or very hard."""
 
 import json
-import resource
 import statistics
-import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.meter import cpu_seconds_of
 from bench.tables import aligned, ratio
 from lab import Object, dra, objects, programs
-from lab.process import clean_environment, scratch_folder
+from lab.process import scratch_folder
 
 DRIVER = "gpu.example.com"
 ATTRIBUTES = f"device.attributes['{DRIVER}']"
@@ -96,19 +95,12 @@ CASES = [
 ]
 
 
-def _cpu_seconds(file: Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command: list[str | Path] = [programs.scoria(), "simulate", "-f", file, "-o", "json"]
-    subprocess.run(command, stdout=subprocess.DEVNULL, env=clean_environment(), check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def _median_seconds(items: list[Object], rounds: int) -> float:
     with scratch_folder() as folder:
         file = folder / "cluster.json"
         file.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
-        return statistics.median(_cpu_seconds(file) for _ in range(rounds))
+        command: list[str | Path] = [programs.scoria(), "simulate", "-f", file, "-o", "json"]
+        return statistics.median(cpu_seconds_of(command) for _ in range(rounds))
 
 
 def report(rounds: int) -> str:

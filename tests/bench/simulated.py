@@ -4,10 +4,11 @@ import json
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.contenders import BASELINE, SCORIA
 from bench.tables import aligned, ratio
 from lab import Object, objects, programs
 from lab.process import clean_environment, scratch_folder
@@ -66,7 +67,7 @@ class Case:
     title: str
     workload: Callable[[int], Iterator[Object]]
     suffix: str = ".json"
-    config: str = "scoria.toml"
+    config: str | None = None
     scale: int = 1
 
     def write(self, folder: Path, nodes: int) -> Path:
@@ -91,11 +92,13 @@ CASES = [
 ]
 
 
-def _run(case: Case, file: Path) -> tuple[float, float]:
+def _run(program: Path, case: Case, file: Path) -> tuple[float, float]:
     """CPU microseconds a pod, and peak MiB."""
     result = file.with_name("result")
-    command: list[str | Path] = [programs.scoria(), "simulate", "-f", file, "-o", "json"]
-    command += ["--config", programs.ROOT / "conf" / case.config]
+    command: list[str | Path] = [program, "simulate", "-f", file, "-o", "json"]
+    # Without a file each build has its own default, since an older one may not know every key of this one.
+    if case.config:
+        command += ["--config", programs.ROOT / "conf" / case.config]
     # A child's peak starts at its parent's, so a small parent stands between this process and Scoria.
     timer = ["/usr/bin/time", "--format=%U %S %M", f"--output={result}.time"]
     with result.open("wb") as output:
@@ -108,16 +111,28 @@ def _run(case: Case, file: Path) -> tuple[float, float]:
     return 1e6 * (user + system) / pods, kib / 1024
 
 
-def report(nodes: int, rounds: int, peer_seconds_a_pod: float | None) -> str:
-    rows = [("", "CPU us a pod", "/ kube-scheduler", "/ the first", "peak MiB", "/ the first")]
+def _medians(builds: Mapping[str, Path], case: Case, nodes: int, rounds: int) -> dict[str, list[float]]:
+    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in builds}
+    with scratch_folder() as folder:
+        file = case.write(folder, nodes * case.scale)
+        for name in [*builds] * rounds:
+            runs[name].append(_run(builds[name], case, file))
+    return {name: [*map(statistics.median, zip(*each, strict=True))] for name, each in runs.items()}
+
+
+def report(builds: Mapping[str, Path], nodes: int, rounds: int, peer_seconds_a_pod: float | None) -> str:
+    rows = [["", "CPU us a pod", "/ kube-scheduler", "/ the first", "peak MiB", "/ the first"]]
+    if BASELINE in builds:
+        rows[0] += [f"{BASELINE}'s us", f"CPU / {BASELINE}", f"MiB / {BASELINE}"]
     first = None
     for case in CASES:
-        with scratch_folder() as folder:
-            file = case.write(folder, nodes * case.scale)
-            cpu, mib = map(statistics.median, zip(*(_run(case, file) for _ in range(rounds)), strict=True))
+        medians = _medians(builds, case, nodes, rounds)
+        cpu, mib = medians[SCORIA.name]
         first = first or (cpu, mib)
         against = ratio(cpu / 1e6, peer_seconds_a_pod)
         rows.append(
-            (case.title, f"{cpu:.1f}", against, ratio(cpu, first[0]), f"{mib:.0f}", ratio(mib, first[1]))
+            [case.title, f"{cpu:.1f}", against, ratio(cpu, first[0]), f"{mib:.0f}", ratio(mib, first[1])]
         )
+        if base := medians.get(BASELINE):
+            rows[-1] += [f"{base[0]:.1f}", ratio(cpu, base[0]), ratio(mib, base[1])]
     return aligned(rows)

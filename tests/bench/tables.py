@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-from bench.contenders import BARE_BINDER, KUBE_SCHEDULER
+from bench.contenders import BARE_BINDER, BASELINE, KUBE_SCHEDULER
 
 Run = TypeVar("Run")
 
@@ -35,7 +35,7 @@ def comparison(
     A figure is a row's title, its decimals and its value.
     """
     names = list(results)
-    baselines = (KUBE_SCHEDULER.name, BARE_BINDER.name)
+    baselines = (KUBE_SCHEDULER.name, BARE_BINDER.name, BASELINE)
     pairs = [(name, base) for place, name in enumerate(names) for base in names[:place] if base in baselines]
     rows = [
         ["", *names, *(name for name, _ in pairs)],
