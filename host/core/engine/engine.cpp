@@ -161,6 +161,10 @@ void Engine::wake_and_review(Decision& decision) {
   while (true) {
     settle();
     if (parts_->enqueuer.review()) continue;
+    const uint64_t commits = parts_->committer.commits();
+    for (const Queue* queue : context_.lending.take_cut_queues())
+      parts_->nominations.release_beyond_share(*queue);
+    if (parts_->committer.commits() != commits) continue;
     const bool worth_a_retry = wakeups.has_lesser_change() || reference_must_retry_;
     const bool wakes = wakeups.may_have_room() || (worth_a_retry && !parts_->scheduling_queue.has_ready());
     if (!wakes && !context_.reservations.any_due()) return;

@@ -87,6 +87,7 @@ void StateTransfer::hold(Pod& pod, const Pod& old) {
   Decision nothing;
   framework_.committer.commit(transaction, nothing);
   pod.nominated = old.nominated;
+  pod.claims_share = old.claims_share;
   pod.held_until = old.held_until;
   context_.reservations.mark_due(pod);
   context_.set_pending_reason(pod, old.pending_reason);

@@ -110,7 +110,8 @@ struct Pod : DurablePodState {
   Millis held_until = 0;         ///< A nominated pod's hold ends then.
   bool past_queue_gate = false;  ///< `gate_pass_ends` lay ahead when the Ledger last entered the pod.
   RecordState record_state = RecordState::Unchecked;
-  bool nominated = false;  ///< It is held because pods are being evicted for it.
+  bool claims_share = false;  ///< Its nomination rests on its queue's share alone.
+  bool nominated = false;     ///< It is held because pods are being evicted for it.
 
   SharedPendingReason pending_reason;  ///< Why it is pending or held.
   std::shared_ptr<Shape> shape;

@@ -71,7 +71,8 @@ struct Queue {
 
   // Lending keeps these members.
   Standing standing;
-  Resources headroom;  ///< What the share had left when the engine last settled.
+  Resources settled_share;  ///< The share when the engine last settled, and what it had left then.
+  Resources headroom;
 
   std::set<Job*, CheapestVictimFirst> victims;  ///< Its jobs that have bound pods.
 

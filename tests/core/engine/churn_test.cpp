@@ -16,8 +16,8 @@ class Rivals {
   explicit Rivals(Workload workload) : workload_(workload) {
     cluster_.answers_evictions = false;
     given(cluster_, node_yaml("a", "cpu: 64, nvidia.com/gpu: 8") +
-                        node_yaml("b", "cpu: 64, nvidia.com/gpu: 8") + queue_yaml("x", "") +
-                        queue_yaml("y", "") + queue_yaml("z", ""));
+                        node_yaml("b", "cpu: 64, nvidia.com/gpu: 8") + queue_yaml("red", "") +
+                        queue_yaml("green", "") + queue_yaml("blue", ""));
   }
 
   void submit(std::string_view queue) {
@@ -45,8 +45,12 @@ class Rivals {
     return most;
   }
   int gpus_of(std::string_view queue) const {
-    return parse_integer<int>(cluster_.amount(cluster_.queue(queue).allocated.sums(), "nvidia.com/gpu"))
-        .value();
+    int bound = 0;
+    for (const auto& [name, job] : jobs_) {
+      for (const auto& [pod, gone_at] : job.pods)
+        bound += name.starts_with(queue) && cluster_.pod(pod).state() == PodState::Bound ? 1 : 0;
+    }
+    return bound;
   }
 
   int evictions = 0;
@@ -109,18 +113,18 @@ std::string describe(const Rivals::Workload& workload) {
 }
 
 void expect_equal_shares(const Rivals& rivals) {
-  for (const std::string_view queue : {"x", "y", "z"}) EXPECT_GE(rivals.gpus_of(queue), 4) << queue;
-  EXPECT_EQ(rivals.gpus_of("root"), 16);
+  for (const std::string_view queue : {"red", "green", "blue"}) EXPECT_GE(rivals.gpus_of(queue), 4) << queue;
+  EXPECT_EQ(rivals.gpus_of(""), 16);
 }
 
 TEST(Churn, TwoQueuesTakeWhatTheyAreOwedAndNoMore) {
   for (const Rivals::Workload& workload : workloads) {
     SCOPED_TRACE(describe(workload));
     Rivals rivals(workload);
-    rivals.submit("x");
+    rivals.submit("red");
     rivals.run();
-    rivals.submit("y");
-    rivals.submit("z");
+    rivals.submit("green");
+    rivals.submit("blue");
     rivals.run();
     EXPECT_LE(rivals.evictions, 10);
     EXPECT_LE(rivals.most_restarts(), 2);
@@ -132,7 +136,7 @@ TEST(Churn, EachNewQueueTakesWhatItIsOwedAndNoMore) {
   for (const Rivals::Workload& workload : workloads) {
     SCOPED_TRACE(describe(workload));
     Rivals rivals(workload);
-    for (const auto& [queue, owed] : {std::pair("x", 0), {"y", 8}, {"z", 5}}) {
+    for (const auto& [queue, owed] : {std::pair("red", 0), {"green", 8}, {"blue", 5}}) {
       rivals.submit(queue);
       rivals.run();
       EXPECT_LE(rivals.evictions, owed) << queue;

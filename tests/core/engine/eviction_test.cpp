@@ -6,13 +6,15 @@ namespace {
 
 constexpr std::string_view urgent = "priority: 100";
 
-TEST(Preempt, PrefersSurplusThenFewThenYoung) {
+TEST(Preempt, PrefersFewThenYoung) {
   TestCluster cluster(config_with({}));
-  given(cluster, node_yaml("a", "cpu: 8") + gang_yaml("elastic", 2, "cpu: 1", "minMember: 1", on_a) +
-                     pod_yaml("large", "cpu: 2", "", on_a) + pods_yaml("small", 4, "cpu: 1", "", on_a));
+  given(cluster, node_yaml("a", "cpu: 8") + pod_yaml("large", "cpu: 2", "", on_a) +
+                     pods_yaml("small", 4, "cpu: 1", "", on_a) +
+                     gang_yaml("elastic", 2, "cpu: 1", "minMember: 1", on_a));
   EXPECT_THAT(Effect(cluster, pod_yaml("first", "cpu: 1", "", urgent)).evicted, ElementsAre("elastic-1"));
   EXPECT_THAT(Effect(cluster, pod_yaml("second", "cpu: 2", "", urgent)).evicted, ElementsAre("large"));
-  EXPECT_THAT(Effect(cluster, pod_yaml("third", "cpu: 1", "", urgent)).evicted, ElementsAre("small-3"));
+  EXPECT_THAT(Effect(cluster, pods_yaml("third", 2, "cpu: 1", "", urgent)).evicted,
+              ElementsAre("elastic-0", "small-3"));
   EXPECT_EQ(cluster.result("large").reason,
             "preempted by pod default/second: priority 100 is above 0 in queue default");
 }
@@ -20,11 +22,11 @@ TEST(Preempt, PrefersSurplusThenFewThenYoung) {
 TEST(Preempt, PrefersTheSameWhenOnlyTheQueueIsFull) {
   TestCluster cluster(config_with({"capacity"}));
   given(cluster, node_yaml("a", "cpu: 64") + queue_yaml("default", "capability: {cpu: 10}") +
+                     pod_yaml("large", "cpu: 2", "", on_a) + pods_yaml("small", 2, "cpu: 1", "", on_a) +
                      gang_yaml("x", 3, "cpu: 1", "minMember: 2", on_a) +
-                     gang_yaml("z", 3, "cpu: 1", "minMember: 2", on_a) +
-                     pod_yaml("large", "cpu: 2", "", on_a) + pods_yaml("small", 2, "cpu: 1", "", on_a));
-  EXPECT_THAT(Effect(cluster, pod_yaml("first", "cpu: 2", "", urgent)).evicted, ElementsAre("x-2", "z-2"));
-  EXPECT_THAT(Effect(cluster, pod_yaml("second", "cpu: 2", "", urgent)).evicted, ElementsAre("large"));
+                     gang_yaml("z", 3, "cpu: 1", "minMember: 2", on_a));
+  EXPECT_THAT(Effect(cluster, pod_yaml("first", "cpu: 2", "", urgent)).evicted, ElementsAre("large"));
+  EXPECT_THAT(Effect(cluster, pod_yaml("second", "cpu: 2", "", urgent)).evicted, ElementsAre("x-2", "z-2"));
 }
 
 TEST(Preempt, AGroupWhoseClassNeverPreemptsDoesNot) {

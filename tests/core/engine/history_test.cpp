@@ -179,6 +179,47 @@ TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
   EXPECT_GT(coverage.prepared, 5);
 }
 
+int turns_to_rest(TestCluster& cluster, World& world) {
+  int turns = 0;
+  for (; const std::optional<Decision> decision = cluster.simulation().step(); ++turns)
+    world.carry_out(*decision);
+  return turns;
+}
+
+/// Counts the waiting pods whose fate can depend on where other pods are, and not just on free room.
+int pods_that_heed_others(const Cluster& cluster) {
+  return static_cast<int>(std::ranges::count_if(cluster.pods, [](const auto& entry) {
+    const Pod& pod = entry.second;
+    if (pod.job == nullptr || pod.state() > PodState::Held) return false;
+    const bool by_nodes = pod.pending_reason && pod.pending_reason->kind == PendingCause::Nodes;
+    return pod.job->min_member > 1 || !by_nodes || !pod.job->held.empty();
+  }));
+}
+
+TEST_F(History, ChangesThatCannotHelpWakeNobody) {
+  int waiting = 0;
+  for (const uint32_t seed : seeds()) {
+    // Under `proportion` every share follows the cluster's total.
+    TestCluster fast(configuration(seed - seed % 2, ""));
+    World world(seed, {.obstacles = false}, {&fast});
+    const Cluster& cluster = fast.simulation().cluster();
+    for (int change = 0; change < changes_per_history; ++change) {
+      SCOPED_TRACE(concat("seed ", seed, ", change ", change));
+      world.change_something();
+      turns_to_rest(fast, world);
+      if (change % 5 != 0) continue;
+      waiting += static_cast<int>(std::ranges::count(cluster.pods, PodState::Pending,
+                                                     [](const auto& entry) { return entry.second.state(); }));
+      world.annotate_a_node();
+      ASSERT_EQ(turns_to_rest(fast, world), 0);
+      const int may_wake = pods_that_heed_others(cluster);
+      world.add_idle_foreign_pod();
+      ASSERT_LE(turns_to_rest(fast, world), may_wake);
+    }
+  }
+  EXPECT_GT(waiting, 100);
+}
+
 TEST_F(History, EvictsNoMoreThanItNeedsAndComesToRest) {
   Coverage coverage;
   for (const uint32_t seed : seeds()) {

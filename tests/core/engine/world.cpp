@@ -215,6 +215,24 @@ void World::add_foreign_pod() {
   put_pod(name);
 }
 
+void World::annotate_a_node() {
+  const auto node = objects_.find(concat("node/n", below(node_names)));
+  if (node == objects_.end()) return;
+  std::string yaml = node->second;
+  constexpr std::string_view annotations = "annotations: {";
+  if (yaml.find(annotations) == std::string::npos) yaml.insert(yaml.find("labels:"), "annotations: {}, ");
+  put(node->first, yaml.insert(yaml.find(annotations) + annotations.size(), concat("a", ++serial_, ": b, ")));
+}
+
+void World::add_idle_foreign_pod() {
+  const std::string name = concat("foreign", ++serial_);
+  pods_[name] = {.annotations = "a: b",
+                 .spec = "schedulerName: other",
+                 .node = concat("n", below(node_names)),
+                 .phase = "Running"};
+  put_pod(name);
+}
+
 void World::put_pod(const std::string& name) {
   const MadePod& pod = pods_.at(name);
   // A time in the past, so that it does not move the clock.

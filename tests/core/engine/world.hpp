@@ -30,6 +30,11 @@ class World {
 
   void change_something();
 
+  /// Changes an annotation that nothing reads.
+  void annotate_a_node();
+  /// Binds a pod of another scheduler that asks for nothing.
+  void add_idle_foreign_pod();
+
   /// Starts what the engine decided. Binds land and victims leave at some later change.
   void carry_out(const Decision& decision);
 

@@ -58,10 +58,7 @@ void NodeHandler::apply(NodeObject object) {
   nodes.set_object(node, std::move(object));
   set_in_pool(node, selects(context_.settings, node.object));
   Inventories inventories = node.in_pool ? discover(node) : Inventories();
-  // What closes a chip may be a record that the new detail explains.
-  const auto adopts = [](const auto& old, const auto& fresh) {
-    return !old->closed() && old->adopt_detail(*fresh);
-  };
+  const auto adopts = [](const auto& old, const auto& fresh) { return old->adopt_detail(*fresh); };
   if (offers_the_same && std::ranges::equal(node.inventories, inventories, adopts)) {
     nodes.imply_counts(node, std::move(implied_counts));
     context_.wakeups.node_edited();

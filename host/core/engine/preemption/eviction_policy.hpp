@@ -37,6 +37,12 @@ struct Ruling {
   QuotaStatus objection;  ///< The claimant's queue would be above its share, which more victims may cure.
 };
 
+/// Only these nodes have pods of the tier Borrower.
+struct Shortlist {
+  std::vector<NodeIndex> nodes;  ///< They are in ascending order.
+  bool covers_others;            ///< Pods of a later tier are covered too.
+};
+
 enum class Permission : uint8_t { Yes, No, Later };
 
 class EvictionPolicy {
@@ -59,6 +65,9 @@ class EvictionPolicy {
                                                ResourceMask lacking) const = 0;
   /// No pod that it covers in this queue has a lower class. It gives none if it covers no pod there.
   virtual std::optional<VictimClass> least_class_in(const Job& claimant, const Queue& queue) const = 0;
+
+  /// Where the shared answers promise far more than this claimant can have, names the few nodes to try first.
+  virtual std::optional<Shortlist> shortlist(const Job& /*claimant*/) const { return std::nullopt; }
 
   /// It is asked before pods of one job are removed together.
   virtual Permission permits(const Job& /*claimant*/, std::span<Pod* const> /*pods*/) const {

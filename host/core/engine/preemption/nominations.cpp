@@ -1,7 +1,10 @@
 #include "core/engine/preemption/nominations.hpp"
 
+#include <ranges>
+
 #include "core/engine/gang/gang_placer.hpp"
 #include "core/engine/preemption/node_indexes.hpp"
+#include "core/engine/preemption/reclaim_policy.hpp"
 
 namespace scoria::host {
 namespace {
@@ -85,6 +88,27 @@ void Nominations::review(Decision& decision) {
   }
 }
 
+void Nominations::release_beyond_share(const Queue& queue) {
+  Reservations::Pods pods;
+  for (const Job* job : context_.reservations.holders()) {
+    if (job->queue->within(queue))
+      std::ranges::copy_if(job->held, std::inserter(pods, pods.end()), &Pod::claims_share);
+  }
+  const std::vector<Nomination> nominations = nominations_of(pods);
+  for (const Nomination& nomination : std::views::reverse(nominations)) {
+    Transaction transaction(context_.ledger);
+    Resources claim;
+    for (Pod* pod : nomination.pods) {
+      claim.add(pod->allocation.charge);
+      transaction.unplace(*pod);
+    }
+    const bool covered =
+        ReclaimPolicy::ask_before_search(context_, *nomination.pods.front()->job, claim).ok();
+    transaction.undo_to(0);
+    if (!covered) release_holds(framework_, nomination.pods);
+  }
+}
+
 std::vector<Nominations::Nomination> Nominations::take_candidates(bool all) {
   Reservations& reservations = context_.reservations;
   Reservations::Pods pods = reservations.take_due();
@@ -100,7 +124,10 @@ std::vector<Nominations::Nomination> Nominations::take_candidates(bool all) {
       if (!Reservations::is_set_aside(*job)) pods.insert(job->held.begin(), job->held.end());
     }
   }
+  return nominations_of(pods);
+}
 
+std::vector<Nominations::Nomination> Nominations::nominations_of(const Reservations::Pods& pods) {
   std::vector<Nomination> nominations;
   std::set<std::pair<const Job*, uint32_t>> listed;
   for (Pod* pod : pods) {

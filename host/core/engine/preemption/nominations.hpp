@@ -11,6 +11,9 @@ class Nominations {
 
   /// Call it after any event. It looks only at the pods that are due, and those that may fit by now.
   void review(Decision& decision);
+  /// Gives up the youngest claims that a smaller share no longer covers. They would be reclaimed as soon as
+  /// they ran, while now their room can go to another queue at no cost.
+  void release_beyond_share(const Queue& queue);
 
  private:
   /// Pods that are bound together: a gang that is starting, or one more pod or subgroup of a job.
@@ -22,6 +25,7 @@ class Nominations {
   };
 
   std::vector<Nomination> take_candidates(bool all);
+  static std::vector<Nomination> nominations_of(const Reservations::Pods& pods);
   void assess(Nomination& nomination) const;
   void bind_as_planned(std::span<const Nomination> nominations, Decision& decision);
   bool place_as_planned(const Nomination& nomination, std::span<const Allocation> planned,

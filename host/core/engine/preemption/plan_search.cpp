@@ -137,7 +137,9 @@ std::vector<std::optional<Harm>> PlanSearch::estimate(const PodSet& pod_set,
 std::optional<PreemptionPlan> PlanSearch::finish() {
   spare_victims();
   if (!victims_.justify(framework_, 0, nominees_).ok()) return std::nullopt;
-  PreemptionPlan plan{.harm = victims_.harm_since(0), .nominates = victims_.rights().evicts()};
+  PreemptionPlan plan{.harm = victims_.harm_since(0),
+                      .nominates = victims_.rights().evicts(),
+                      .within_share = victims_.rights().within_share};
   for (const Victim& victim : victims_.victims()) {
     for (Transaction::Mark entry = victim.first; entry < victim.last && !victim.spared; ++entry)
       plan.removals.push_back({transaction_.log()[entry].pod, victim.policy});

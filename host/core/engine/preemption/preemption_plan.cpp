@@ -60,6 +60,7 @@ void PreemptionPlan::commit(const Framework& framework, Decision& decision) cons
   const Millis until = hold_ends(context, *this);
   for (const auto& [pod, allocation] : nominees) {
     pod->nominated = true;
+    pod->claims_share = within_share && harm.dearest.tier != VictimClass::OwnQueue;
     pod->held_until = until;
     context.wakeups.wake_at(until, *pod);
     context.reservations.mark_due(*pod);  // It may need no victim to leave at all.

@@ -23,6 +23,7 @@ struct PreemptionPlan {
   std::vector<std::pair<Pod*, Allocation>> nominees;
   Harm harm;
   bool nominates = true;  ///< Otherwise its room is only set aside.
+  bool within_share = false;
   bool awaits_quota =
       false;  ///< Pods that are leaving from other nodes may fill its quota until they have gone.
 };

@@ -12,6 +12,13 @@ bool has_no_share_against(const Queue& queue, const Job& claimant) {
   return queue.missing() || (!queue.children.empty() && claimant.queue->within(queue));
 }
 
+bool is_within_full_share(EngineContext& context, const Queue& queue) {
+  const ResourceTable& resources = context.cluster.resources;
+  const Standing standing = context.lending.standing(queue);
+  return standing.above == 0 &&
+         (resources.mask_of(queue.allocated.sums()) & ~standing.named & ~resources.mask_of(SCORIA_PODS)) == 0;
+}
+
 VictimClass class_of(const Pod& pod, VictimClass::Tier tier) {
   const Job& job = *pod.job;
   return {tier, job.queue->object.priority, std::max(pod.priority, job.priority), job.priority};
@@ -71,6 +78,26 @@ ResourceMask needed_for(const Cluster& cluster, const Victim& victim, const Prop
   }
   mask |= plan.limits_met & resources.mask_of(victim.pod->allocation.charge);
   return mask != 0 ? mask : no_resource;
+}
+
+/// Adds the nodes of the queue's own pods. It returns false if they make too many for a shortlist.
+bool add_nodes(const Queue& queue, std::vector<NodeIndex>& nodes) {
+  constexpr size_t most_pods = 256;
+  for (const Job* job : queue.victims) {
+    if (nodes.size() + job->pods.size() > most_pods) return false;
+    for (const Pod* pod : job->pods) {
+      if (is_tenant(*pod)) nodes.push_back(pod->allocation.node->index);
+    }
+  }
+  return true;
+}
+
+/// Leaves out each branch that is within a share which names all that it holds.
+bool add_borrowers(EngineContext& context, const Queue& queue, std::vector<NodeIndex>& nodes) {
+  if (is_within_full_share(context, queue)) return true;
+  return add_nodes(queue, nodes) && std::ranges::all_of(queue.children, [&](const Queue* child) {
+           return add_borrowers(context, *child, nodes);
+         });
 }
 
 /// Returns the first of these victims that has no other place, with those before it placed.
@@ -147,14 +174,14 @@ ReclaimPolicy::Debt ReclaimPolicy::debt_of(const Queue& queue, Amounts charge, c
   if (!queue.object.reclaimable) return {};
   if (has_no_share_against(queue, claimant)) return {every_resource, every_resource};
   if (!queue.in_tree) return {};
-  const Lending& lending = context_.lending;
-  static const Resources nothing;
+  Lending& lending = context_.lending;
   Standing nearest;
   ResourceMask by_own_share = 0;
   ResourceMask within = 0;
   for (const Queue* level = &queue; !claimant.queue->within(*level); level = level->parent) {
-    const auto more = extra.find(level);
-    const Standing standing = lending.standing_of(*level, more != extra.end() ? more->second : nothing);
+    const auto more = extra.empty() ? extra.end() : extra.find(level);
+    const Standing standing =
+        more != extra.end() ? lending.standing_of(*level, more->second) : lending.standing(*level);
     if (level == &queue) by_own_share = lending.borrowed(standing, charge);
     nearest.above |= standing.above & ~nearest.named;
     nearest.named |= standing.named;
@@ -178,11 +205,29 @@ std::optional<VictimClass> ReclaimPolicy::class_for(const Job& claimant, const P
 
 std::optional<VictimClass> ReclaimPolicy::least_class_in(const Job& claimant, const Queue& queue) const {
   if (&queue == claimant.queue || !queue.object.reclaimable) return std::nullopt;
-  const bool within_all = queue.children.empty() && queue.standing.above == 0 &&
-                          (context_.cluster.resources.mask_of(queue.allocated.sums()) &
-                           ~queue.standing.named & ~context_.cluster.resources.mask_of(SCORIA_PODS)) == 0;
-  if (queue.in_tree && within_all) return std::nullopt;
+  if (queue.in_tree && queue.children.empty() && is_within_full_share(context_, queue)) return std::nullopt;
   return VictimClass{VictimClass::Borrower, queue.object.priority};
+}
+
+std::optional<Shortlist> ReclaimPolicy::shortlist(const Job& claimant) const {
+  const QueueTree& queues = context_.cluster.queues;
+  // In a flat tree the shared answers are exact, and the walk below does not reach a queue that is missing.
+  if (queues.root().children.size() + 1 == queues.ordered().size() ||
+      queues.all().size() != queues.ordered().size())
+    return std::nullopt;
+  Shortlist list{.covers_others = ancestor_ == nullptr};
+  const Queue* branch = ancestor_ != nullptr ? ancestor_ : claimant.queue;
+  for (const Queue* above = claimant.queue->parent; above != nullptr; above = above->parent) {
+    if (!add_nodes(*above, list.nodes)) return std::nullopt;
+  }
+  for (; branch->parent != nullptr; branch = branch->parent) {
+    for (const Queue* sibling : branch->parent->children) {
+      if (sibling != branch && !add_borrowers(context_, *sibling, list.nodes)) return std::nullopt;
+    }
+  }
+  std::ranges::sort(list.nodes);
+  list.nodes.erase(std::unique(list.nodes.begin(), list.nodes.end()), list.nodes.end());
+  return list;
 }
 
 Permission ReclaimPolicy::permits(const Job& claimant, std::span<Pod* const> pods) const {

@@ -21,6 +21,7 @@ class ReclaimPolicy final : public EvictionPolicy {
   std::optional<VictimClass> class_for(const Job& claimant, const Pod& pod,
                                        ResourceMask lacking) const override;
   std::optional<VictimClass> least_class_in(const Job& claimant, const Queue& queue) const override;
+  std::optional<Shortlist> shortlist(const Job& claimant) const override;
   Permission permits(const Job& claimant, std::span<Pod* const> pods) const override;
   Ruling justify(const Framework& framework, const Proposed& plan) const override;
   std::string grounds(const Job& claimant, const Pod& victim) const override;

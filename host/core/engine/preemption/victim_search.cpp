@@ -39,7 +39,7 @@ bool VictimSearch::place(Pod& pod, PlacementStatus::Cause cause) {
     if (const Domain* domain = framework_.placer.domain()) {
       search_nodes(pod, index->footprint(), index->entries_in(domain->nodes));
     } else {
-      search_nodes(pod, index->footprint(), index->entries());
+      search_cluster(pod, *index);
     }
     if (best_) break;
     failed_.clear();
@@ -47,11 +47,33 @@ bool VictimSearch::place(Pod& pod, PlacementStatus::Cause cause) {
   return settled_ || (best_ && carry_out(pod, *best_).placed);
 }
 
+void VictimSearch::search_cluster(Pod& pod, HarmIndex& index) {
+  const EvictionRights& rights = victims_.rights();
+  const std::set<HarmIndex::Entry>& entries = index.entries();
+  const std::optional<Shortlist> shortlist = rights.policies.back()->shortlist(victims_.claimant());
+  // Pods that are leaving anyway lie outside any shortlist.
+  const bool any_leaves = !entries.empty() && entries.begin()->harm.dearest.tier == VictimClass::Nobody;
+  if (!shortlist) return search_nodes(pod, index.footprint(), entries);
+  const std::vector<HarmIndex::Entry> listed = index.entries_in(shortlist->nodes);
+  if (any_leaves) {
+    const auto end =
+        entries.lower_bound({{.dearest = {VictimClass::Borrower, std::numeric_limits<int32_t>::min()}}, 0});
+    search_nodes(pod, index.footprint(), std::vector(entries.begin(), end));
+  }
+  search_nodes(pod, index.footprint(), listed);
+  if (shortlist->covers_others || rights.policies.size() > 1 ||
+      (!entries.empty() && entries.rbegin()->harm.lingers))
+    search_nodes(pod, index.footprint(), entries, VictimClass::SiblingsBorrower);
+}
+
 template <typename Entries>
-void VictimSearch::search_nodes(Pod& pod, const Footprint& footprint, const Entries& entries) {
+void VictimSearch::search_nodes(Pod& pod, const Footprint& footprint, const Entries& entries,
+                                VictimClass::Tier least) {
   const bool any_lingers = !entries.empty() && entries.rbegin()->harm.lingers;
-  for (const HarmIndex::Entry& entry : entries) {
-    if (best_ && (best_->cover.harm <= entry.harm || budget_.running_low())) return;
+  for (HarmIndex::Entry entry : entries) {
+    if (entry.harm.pods == 0 && !entry.harm.lingers && least != VictimClass::Nobody) continue;
+    if (entry.harm.pods > 0) entry.harm.dearest.tier = std::max(entry.harm.dearest.tier, least);
+    if (settled_ || (best_ && (best_->cover.harm <= entry.harm || budget_.running_low()))) return;
     const bool covered = entry.harm.dearest <= victims_.rights().dearest;
     if (!covered && !any_lingers) return;
     if (!covered || failed_.contains(entry.node)) continue;
@@ -107,6 +129,7 @@ VictimSearch::Outcome VictimSearch::try_covers(Pod& pod, const Footprint& footpr
       if (!cover) return {};
       tried_.cover = std::move(*cover);
     }
+    if (!budget_.spend(std::ssize(tried_.cover.units) + tried_.cover.harm.pods / 16)) return {};
     const Outcome outcome = carry_out(pod, tried_);
     if (outcome.placed || (outcome.refused == nullptr && std::exchange(by_trial, true))) return outcome;
     if (outcome.refused == nullptr) continue;
@@ -161,7 +184,6 @@ VictimSearch::Outcome VictimSearch::carry_out(Pod& pod, const Option& option) {
   Outcome outcome;
   for (const VictimUnit& unit : option.cover.units) {
     const Permission permission = victims_.take(unit);
-    budget_.spend(1 + unit.harm.pods / 16);
     if (permission == Permission::Yes) continue;
     victims_.undo_to(start);
     return {false, unit.pod, permission == Permission::Later};

@@ -41,8 +41,11 @@ class VictimSearch {
     int32_t dearer_pods;
   };
 
+  void search_cluster(Pod& pod, HarmIndex& index);
+  /// No victim on these nodes is of a tier below `least`.
   template <typename Entries>
-  void search_nodes(Pod& pod, const Footprint& footprint, const Entries& entries);
+  void search_nodes(Pod& pod, const Footprint& footprint, const Entries& entries,
+                    VictimClass::Tier least = VictimClass::Nobody);
   bool search_node(Pod& pod, const Footprint& footprint, Node& node, const Harm& floor);
   Outcome try_covers(Pod& pod, const Footprint& footprint, Node& node, std::vector<Protected>& waits);
   std::optional<Cover> cover_by_trial(const Shape& shape, const Node& node,

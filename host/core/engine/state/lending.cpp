@@ -12,7 +12,7 @@ constexpr Millis return_time = 30'000;
 
 void Lending::forget_queues() {
   expectations_.clear();
-  for (QueueSet* set : {&new_standings_, &to_divide_, &to_compare_}) set->take();
+  for (QueueSet* set : {&new_standings_, &to_divide_, &to_compare_, &cut_}) set->take();
 }
 
 void Lending::settle(bool new_tree, bool new_total) {
@@ -27,6 +27,7 @@ void Lending::settle(bool new_tree, bool new_total) {
       queue->keys_stale = true;
       ledger_.changed_queues().insert(*queue);
       wakeups_.shares_changed();
+      compare_share(*queue);
     }
     refresh();
   }
@@ -34,7 +35,6 @@ void Lending::settle(bool new_tree, bool new_total) {
 }
 
 void Lending::refresh() {
-  if (ledger_.changed_queues().empty()) return;
   const Resources nothing;
   for (Queue* queue : ledger_.changed_queues().take()) {
     to_divide_.insert(*queue);
@@ -48,6 +48,14 @@ void Lending::refresh() {
 const std::vector<Queue*>& Lending::take_new_standings() {
   refresh();
   return new_standings_.take();
+}
+
+void Lending::compare_share(Queue& queue) {
+  const auto cut = [&](Amount share) {
+    return share.quantity < queue.settled_share[share.resource] && headroom(queue, share) < Quantity();
+  };
+  if (queue.parent != nullptr && std::any_of(queue.share.begin(), queue.share.end(), cut)) cut_.insert(queue);
+  queue.settled_share = queue.share;
 }
 
 void Lending::compare_headroom(Queue& queue) {
@@ -157,6 +165,7 @@ void Lending::expect_return(Queue& queue, Amounts charge) {
   if (!hooks_.shares || cluster_.queues.stale() || !queue.in_tree) return;
   Expectation& expectation = expectations_[&queue];
   expectation.charge.add(charge);
+  expectation.demand.add(charge);
   expectation.until = wakeups_.wake_all_at(cluster_.now() + return_time);
   ledger_.post_demand(queue, Sign::Plus, charge);
 }
@@ -166,18 +175,17 @@ void Lending::pod_arrived(Queue& queue, Amounts charge) {
   if (entry == expectations_.end()) return;
   Resources returned;
   for (const auto [resource, quantity] : charge) {
-    returned.add(resource, std::min(quantity, entry->second.charge[resource]));
-    entry->second.charge.add(resource, returned[resource] * -1);
+    returned.add(resource, std::min(quantity, entry->second.demand[resource]));
+    entry->second.demand.add(resource, returned[resource] * -1);
   }
   ledger_.post_demand(queue, Sign::Minus, returned);
-  wakeups_.room_freed();
 }
 
 void Lending::end_expectations() {
   std::erase_if(expectations_, [this](const auto& entry) {
     const auto& [queue, expectation] = entry;
-    if (expectation.until > cluster_.now() && !expectation.charge.empty()) return false;
-    ledger_.post_demand(*queue, Sign::Minus, expectation.charge);
+    if (expectation.until > cluster_.now()) return false;
+    ledger_.post_demand(*queue, Sign::Minus, expectation.demand);
     return true;
   });
 }

@@ -15,12 +15,18 @@ class Lending {
   /// Has the plugin divide the shares again if their inputs have changed, and notes who gains by that.
   void settle(bool new_tree, bool new_total);
 
+  /// The queues that a cut in their share has left above it. The list lasts until the next call.
+  const std::vector<Queue*>& take_cut_queues() { return cut_.take(); }
   /// Call it when the queues have been linked again.
   void forget_queues();
 
   /// Brings each Queue::standing up to date, and returns the queues where it changed since the last call.
   const std::vector<Queue*>& take_new_standings();
 
+  Standing standing(const Queue& queue) {
+    if (!ledger_.changed_queues().empty()) refresh();
+    return queue.standing;
+  }
   /// The standing that the queue would have with these amounts more. Pods that are leaving do not count.
   Standing standing_of(const Queue& queue, Amounts more) const;
   /// What the queue's share has left, which is negative if it borrows.
@@ -41,6 +47,7 @@ class Lending {
 
  private:
   void refresh();
+  void compare_share(Queue& queue);
   void compare_headroom(Queue& queue);
   void end_expectations();
   Quantity pledged_below(const Queue& queue, Resource resource) const;
@@ -49,6 +56,7 @@ class Lending {
   /// What a queue's share is kept for, and until when.
   struct Expectation {
     Resources charge;
+    Resources demand;  ///< The part for which no pod has come yet.
     Millis until = 0;
   };
 
@@ -60,6 +68,7 @@ class Lending {
   QueueSet new_standings_;
   QueueSet to_divide_;
   QueueSet to_compare_;
+  QueueSet cut_;
   std::unordered_map<Queue*, Expectation> expectations_;
 };
 

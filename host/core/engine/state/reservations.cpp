@@ -4,7 +4,7 @@ namespace scoria::host {
 
 void Reservations::pod_changed(Pod& pod) {
   Job& job = *pod.job;
-  if (pod.state() != PodState::Held && !holders_.empty()) {
+  if (pod.state() != PodState::Held && (!due_.empty() || !watched_.empty())) {
     due_.erase(&pod);
     unwatch(pod);
   }
