@@ -93,6 +93,16 @@ void Footprint::sign(std::string& key) const {
     append_bytes(key, std::array{int64_t{each.resource}, each.need.units(), each.percent, each.cards});
 }
 
+std::optional<Footprint> Footprint::accelerators_alone() const {
+  Footprint part = *this;
+  std::erase_if(part.dimensions_,
+                [this](const Dimension& each) { return !cluster_->resources.chip(each.resource); });
+  if (part.dimensions_.empty() || part.dimensions_.size() == dimensions_.size()) return std::nullopt;
+  part.shapes_.clear();
+  part.many_shapes_ = true;
+  return part;
+}
+
 Room Footprint::room_on(const Node& node) const {
   Room room;
   for (size_t i = 0; i < dimensions_.size(); ++i) {

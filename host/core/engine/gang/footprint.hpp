@@ -46,6 +46,9 @@ class Footprint {
   /// Appends bytes that are equal for footprints that differ in their count at most.
   void sign(std::string& key) const;
 
+  /// Keeps only the accelerators, in which many footprints agree. It gives nothing if that is all there is.
+  std::optional<Footprint> accelerators_alone() const;
+
   Room room_on(const Node& node) const;
   /// Adds what the pod's departure would free.
   void add_freed(const Pod& pod, Sums& sums) const;

@@ -2,6 +2,22 @@
 
 namespace scoria::host {
 
+void Shortlist::add(const Queue& queue) {
+  queues[queue.view.index] = true;
+  for (auto job = queue.victims.begin(); job != queue.victims.end() && pods <= most_pods; ++job) {
+    pods += (*job)->pods.size();
+    for (const Pod* pod : pods <= most_pods ? std::span((*job)->pods) : std::span<Pod*>()) {
+      if (is_tenant(*pod)) nodes.push_back(pod->allocation.node->index);
+    }
+  }
+}
+
+bool Shortlist::has_pod_on(const Node& node) const {
+  return std::ranges::any_of(node.pods, [this](const Pod* pod) {
+    return pod->job != nullptr && queues[pod->job->queue->view.index];
+  });
+}
+
 std::optional<EvictionRights::Cover> EvictionRights::cover(const Job* claimant, const Pod& pod,
                                                            ResourceMask lacking) const {
   if (pod.job == nullptr || pod.job == claimant || pod.state() != pod.indexed_as) return std::nullopt;

@@ -37,10 +37,18 @@ struct Ruling {
   QuotaStatus objection;  ///< The claimant's queue would be above its share, which more victims may cure.
 };
 
-/// Only these nodes have pods of the tier Borrower.
+/// The queues of the tree whose pods may be of the tier Borrower.
 struct Shortlist {
-  std::vector<NodeIndex> nodes;  ///< They are in ascending order.
-  bool covers_others;            ///< Pods of a later tier are covered too.
+  /// With more pods than this, the nodes are not listed.
+  static constexpr size_t most_pods = 128;
+
+  void add(const Queue& queue);
+  bool has_pod_on(const Node& node) const;
+
+  std::vector<bool> queues;  ///< By queue index.
+  bool covers_others;        ///< Pods of a later tier are covered too.
+  size_t pods = 0;
+  std::vector<NodeIndex> nodes;
 };
 
 enum class Permission : uint8_t { Yes, No, Later };
@@ -66,7 +74,7 @@ class EvictionPolicy {
   /// No pod that it covers in this queue has a lower class. It gives none if it covers no pod there.
   virtual std::optional<VictimClass> least_class_in(const Job& claimant, const Queue& queue) const = 0;
 
-  /// Where the shared answers promise far more than this claimant can have, names the few nodes to try first.
+  /// Where the shared answers promise far more than this claimant can have, names the queues to try first.
   virtual std::optional<Shortlist> shortlist(const Job& /*claimant*/) const { return std::nullopt; }
 
   /// It is asked before pods of one job are removed together.

@@ -11,9 +11,12 @@ std::shared_ptr<Index> NodeIndexes::Cache<Index>::find_or_make(const std::string
     std::erase_if(slots_, [](const auto& entry) { return entry.second.index.expired(); });
     sweep_at_ = 2 * (slots_.size() + most_recent);
   }
+  const Slot* known = find_in(slots_, key);
+  std::shared_ptr<Index> index = known != nullptr ? known->index.lock() : nullptr;
+  // Making an index may look another up.
+  if (!index) index = make();
   Slot& slot = slots_[key];
-  std::shared_ptr<Index> index = slot.index.lock();
-  if (!index) slot.index = index = make();
+  slot.index = index;
   if (slot.recent) {
     recent_.splice(recent_.begin(), recent_, *slot.recent);
     return index;
@@ -33,20 +36,23 @@ size_t NodeIndexes::most_recent() const {
 }
 
 std::shared_ptr<RoomIndex> NodeIndexes::room(const Footprint& footprint, const EvictionRights& rights) {
-  key_.clear();
-  rights.sign_all(key_);
-  footprint.sign(key_);
-  return rooms_.find_or_make(key_, most_recent(), [&] {
-    return std::make_shared<RoomIndex>(context_, evaluator_, footprint, rights);
+  std::string key;
+  rights.sign_all(key);
+  footprint.sign(key);
+  return rooms_.find_or_make(key, most_recent(), [&] {
+    const std::optional<Footprint> wider =
+        context_.settings.slow ? std::nullopt : footprint.accelerators_alone();
+    return std::make_shared<RoomIndex>(context_, evaluator_, footprint, rights,
+                                       wider ? room(*wider, rights) : nullptr);
   });
 }
 
 std::shared_ptr<HarmIndex> NodeIndexes::harm(const std::shared_ptr<Shape>& shape,
                                              const EvictionRights& rights, int64_t most_accelerators) {
-  key_ = concat(reinterpret_cast<uintptr_t>(shape.get()), ' ',
-                most_accelerators == any_accelerators ? -1 : most_accelerators);
-  rights.sign_policies(key_);
-  return harms_.find_or_make(key_, most_recent(), [&] {
+  std::string key = concat(reinterpret_cast<uintptr_t>(shape.get()), ' ',
+                           most_accelerators == any_accelerators ? -1 : most_accelerators);
+  rights.sign_policies(key);
+  return harms_.find_or_make(key, most_recent(), [&] {
     return std::make_shared<HarmIndex>(context_, evaluator_, node_cover_, Footprint(context_.cluster, shape),
                                        rights, most_accelerators);
   });

@@ -51,7 +51,6 @@ class NodeIndexes {
   NodeCover node_cover_{context_.cluster};
   Cache<RoomIndex> rooms_;
   Cache<HarmIndex> harms_;
-  std::string key_;
 };
 
 }  // namespace scoria::host

@@ -80,24 +80,11 @@ ResourceMask needed_for(const Cluster& cluster, const Victim& victim, const Prop
   return mask != 0 ? mask : no_resource;
 }
 
-/// Adds the nodes of the queue's own pods. It returns false if they make too many for a shortlist.
-bool add_nodes(const Queue& queue, std::vector<NodeIndex>& nodes) {
-  constexpr size_t most_pods = 256;
-  for (const Job* job : queue.victims) {
-    if (nodes.size() + job->pods.size() > most_pods) return false;
-    for (const Pod* pod : job->pods) {
-      if (is_tenant(*pod)) nodes.push_back(pod->allocation.node->index);
-    }
-  }
-  return true;
-}
-
 /// Leaves out each branch that is within a share which names all that it holds.
-bool add_borrowers(EngineContext& context, const Queue& queue, std::vector<NodeIndex>& nodes) {
-  if (is_within_full_share(context, queue)) return true;
-  return add_nodes(queue, nodes) && std::ranges::all_of(queue.children, [&](const Queue* child) {
-           return add_borrowers(context, *child, nodes);
-         });
+void add_borrowers(EngineContext& context, const Queue& queue, Shortlist& list) {
+  if (is_within_full_share(context, queue)) return;
+  list.add(queue);
+  for (const Queue* child : queue.children) add_borrowers(context, *child, list);
 }
 
 /// Returns the first of these victims that has no other place, with those before it placed.
@@ -215,14 +202,12 @@ std::optional<Shortlist> ReclaimPolicy::shortlist(const Job& claimant) const {
   if (queues.root().children.size() + 1 == queues.ordered().size() ||
       queues.all().size() != queues.ordered().size())
     return std::nullopt;
-  Shortlist list{.covers_others = ancestor_ == nullptr};
-  const Queue* branch = ancestor_ != nullptr ? ancestor_ : claimant.queue;
-  for (const Queue* above = claimant.queue->parent; above != nullptr; above = above->parent) {
-    if (!add_nodes(*above, list.nodes)) return std::nullopt;
-  }
-  for (; branch->parent != nullptr; branch = branch->parent) {
+  Shortlist list{std::vector<bool>(queues.ordered().size()), ancestor_ == nullptr};
+  for (const Queue* above = claimant.queue->parent; above != nullptr; above = above->parent) list.add(*above);
+  for (const Queue* branch = ancestor_ != nullptr ? ancestor_ : claimant.queue; branch->parent != nullptr;
+       branch = branch->parent) {
     for (const Queue* sibling : branch->parent->children) {
-      if (sibling != branch && !add_borrowers(context_, *sibling, list.nodes)) return std::nullopt;
+      if (sibling != branch) add_borrowers(context_, *sibling, list);
     }
   }
   std::ranges::sort(list.nodes);

@@ -12,9 +12,11 @@ int64_t RoomIndex::copies_in(std::span<const NodeIndex> nodes) {
 }
 
 void RoomIndex::refresh() {
+  // Reading the changes can wait while they cannot matter.
+  if (wider_ && wider_->copies() == 0 && total_ == 0) return;
   for (const NodeIndex index : context_.victim_log.read(position_)) {
     const Node* node = context_.cluster.nodes.at(index);
-    const int32_t copies = node != nullptr ? count_on(*node) : 0;
+    const int32_t copies = node != nullptr && (!wider_ || wider_->has_room_on(index)) ? count_on(*node) : 0;
     if (copies > 0) {
       total_ += copies - std::exchange(copies_[index], copies);
     } else if (const auto entry = copies_.find(index); entry != copies_.end()) {

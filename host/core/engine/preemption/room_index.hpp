@@ -10,11 +10,14 @@ namespace scoria::host {
 
 class RoomIndex {
  public:
-  RoomIndex(EngineContext& context, NodeEvaluator& evaluator, Footprint footprint, EvictionRights rights)
+  /// `wider` is null, or an index that has room wherever this one has.
+  RoomIndex(EngineContext& context, NodeEvaluator& evaluator, Footprint footprint, EvictionRights rights,
+            std::shared_ptr<RoomIndex> wider)
       : context_(context),
         evaluator_(evaluator),
         footprint_(std::move(footprint)),
-        rights_(std::move(rights)) {}
+        rights_(std::move(rights)),
+        wider_(std::move(wider)) {}
 
   /// No more pods than this can be placed.
   int64_t copies() {
@@ -35,6 +38,7 @@ class RoomIndex {
   NodeEvaluator& evaluator_;
   Footprint footprint_;
   EvictionRights rights_;
+  std::shared_ptr<RoomIndex> wider_;
   VictimLog::Position position_;
   std::unordered_map<NodeIndex, int32_t> copies_;  ///< Most nodes have no room, and are left out.
   int64_t total_ = 0;

@@ -51,16 +51,16 @@ void VictimSearch::search_cluster(Pod& pod, HarmIndex& index) {
   const EvictionRights& rights = victims_.rights();
   const std::set<HarmIndex::Entry>& entries = index.entries();
   const std::optional<Shortlist> shortlist = rights.policies.back()->shortlist(victims_.claimant());
-  // Pods that are leaving anyway lie outside any shortlist.
-  const bool any_leaves = !entries.empty() && entries.begin()->harm.dearest.tier == VictimClass::Nobody;
   if (!shortlist) return search_nodes(pod, index.footprint(), entries);
-  const std::vector<HarmIndex::Entry> listed = index.entries_in(shortlist->nodes);
-  if (any_leaves) {
-    const auto end =
-        entries.lower_bound({{.dearest = {VictimClass::Borrower, std::numeric_limits<int32_t>::min()}}, 0});
-    search_nodes(pod, index.footprint(), std::vector(entries.begin(), end));
+  // Pods that are leaving anyway lie outside any shortlist.
+  const auto first_victim =
+      entries.lower_bound({{.dearest = {VictimClass::Borrower, std::numeric_limits<int32_t>::min()}}, 0});
+  search_nodes(pod, index.footprint(), std::vector(entries.begin(), first_victim));
+  if (shortlist->pods <= Shortlist::most_pods) {
+    search_nodes(pod, index.footprint(), index.entries_in(shortlist->nodes));
+  } else {
+    search_nodes(pod, index.footprint(), entries, VictimClass::Nobody, &*shortlist);
   }
-  search_nodes(pod, index.footprint(), listed);
   if (shortlist->covers_others || rights.policies.size() > 1 ||
       (!entries.empty() && entries.rbegin()->harm.lingers))
     search_nodes(pod, index.footprint(), entries, VictimClass::SiblingsBorrower);
@@ -68,7 +68,7 @@ void VictimSearch::search_cluster(Pod& pod, HarmIndex& index) {
 
 template <typename Entries>
 void VictimSearch::search_nodes(Pod& pod, const Footprint& footprint, const Entries& entries,
-                                VictimClass::Tier least) {
+                                VictimClass::Tier least, const Shortlist* shortlist) {
   const bool any_lingers = !entries.empty() && entries.rbegin()->harm.lingers;
   for (HarmIndex::Entry entry : entries) {
     if (entry.harm.pods == 0 && !entry.harm.lingers && least != VictimClass::Nobody) continue;
@@ -76,10 +76,11 @@ void VictimSearch::search_nodes(Pod& pod, const Footprint& footprint, const Entr
     if (settled_ || (best_ && (best_->cover.harm <= entry.harm || budget_.running_low()))) return;
     const bool covered = entry.harm.dearest <= victims_.rights().dearest;
     if (!covered && !any_lingers) return;
-    if (!covered || failed_.contains(entry.node)) continue;
+    Node& node = *framework_.context.cluster.nodes.at(entry.node);
+    if (!covered || (shortlist != nullptr && !shortlist->has_pod_on(node)) || failed_.contains(entry.node))
+      continue;
     if (!budget_.spend(1)) return;
-    if (!search_node(pod, footprint, *framework_.context.cluster.nodes.at(entry.node), entry.harm))
-      failed_.insert(entry.node);
+    if (!search_node(pod, footprint, node, entry.harm)) failed_.insert(entry.node);
   }
 }
 

@@ -42,10 +42,10 @@ class VictimSearch {
   };
 
   void search_cluster(Pod& pod, HarmIndex& index);
-  /// No victim on these nodes is of a tier below `least`.
+  /// No victim on these nodes is of a tier below `least`. With a shortlist, other nodes are passed over.
   template <typename Entries>
   void search_nodes(Pod& pod, const Footprint& footprint, const Entries& entries,
-                    VictimClass::Tier least = VictimClass::Nobody);
+                    VictimClass::Tier least = VictimClass::Nobody, const Shortlist* shortlist = nullptr);
   bool search_node(Pod& pod, const Footprint& footprint, Node& node, const Harm& floor);
   Outcome try_covers(Pod& pod, const Footprint& footprint, Node& node, std::vector<Protected>& waits);
   std::optional<Cover> cover_by_trial(const Shape& shape, const Node& node,

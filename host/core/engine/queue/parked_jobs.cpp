@@ -139,8 +139,9 @@ void ParkedJobs::review_rights(const Queue& queue, bool of_every_job, std::vecto
       group->wake_on |= WakeOn::Anything;
       file(*group);
     }
-    if ((changed || !group->need.index || overlap(group->wake_on, WakeOn::Borrower)) && group->need.met())
-      due.push_back(group);
+    const bool may_gain = (!group->need.index || overlap(group->wake_on, WakeOn::Borrower)) &&
+                          (of_every_job || overlap(group->wake_on, WakeOn::Preemptee));
+    if ((changed || may_gain) && group->need.met()) due.push_back(group);
   }
 }
 

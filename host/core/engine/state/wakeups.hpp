@@ -54,6 +54,10 @@ class Wakeups {
     if (priorities.empty() || priorities.rbegin()->first <= job.priority) return;
     int32_t& lowest = events_.preemptees.try_emplace(job.queue, job.priority).first->second;
     lowest = std::min(lowest, job.priority);
+    // Preempting it may bring another job within a share.
+    for (const Queue* queue = job.queue; queue->parent != nullptr; queue = queue->parent) {
+      if (!queue->share.empty()) rights_gained(*job.queue, false);
+    }
   }
   void rights_gained(const Queue& queue, bool by_every_job = true) {
     ++epoch_;
