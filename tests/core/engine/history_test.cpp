@@ -63,6 +63,16 @@ std::string describe(const Decision& decision) {
   return words;
 }
 
+std::string describe_waiting(const Cluster& cluster) {
+  std::string words;
+  for (const auto& [key, job] : cluster.jobs) {
+    if (job.pending.empty() || !(*job.pending.begin())->pending_reason) continue;
+    words += concat(key, " waits for the events ", static_cast<int>(job.queueing.wake_on), ": ",
+                    (*job.pending.begin())->pending_reason->message, "\n");
+  }
+  return words;
+}
+
 /// The jobs whose phase or holds differ. Their reasons may, since a parked job keeps its old one.
 std::vector<std::string> disagreements(const Cluster& fast, const Cluster& slow) {
   const auto standing = [](const Job& job) {
@@ -157,7 +167,8 @@ TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
       // Sometimes the next change comes while there is still work to do.
       for (int turns = world.below(3) == 0 ? world.below(3) : 1000; turns > 0; --turns) {
         const Decision decision = next_decision(fast);
-        ASSERT_EQ(describe(decision), describe(next_decision(slow)));
+        ASSERT_EQ(describe(decision), describe(next_decision(slow)))
+            << world.last_change() << describe_waiting(cluster);
         ASSERT_THAT(audit(cluster, decision), IsEmpty()) << describe(decision);
         ASSERT_THAT(network.audit(cluster, decision), IsEmpty()) << describe(decision);
         coverage.note(decision);

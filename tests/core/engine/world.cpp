@@ -61,12 +61,14 @@ std::string World::pick(std::initializer_list<std::string_view> choices) {
 
 void World::put(const std::string& key, const std::string& yaml) {
   objects_[key] = yaml;
+  last_change_ += yaml;
   for (TestCluster* cluster : clusters_) cluster->apply(yaml);
 }
 
 void World::erase(const std::string& key) {
   const auto object = objects_.extract(key);
   if (object.empty()) return;
+  last_change_ += concat(key, " is gone\n");
   for (TestCluster* cluster : clusters_) cluster->remove(object.mapped());
 }
 
@@ -81,6 +83,7 @@ std::string World::listing() const {
 }
 
 void World::change_something() {
+  last_change_.clear();
   if (const std::string yaml = options_.network != nullptr ? options_.network->rewire() : ""; !yaml.empty())
     put("network", yaml);
   storage_.maybe_change();

@@ -42,6 +42,9 @@ class World {
   void finish_everything();
   void advance(Millis duration);
 
+  /// What change_something() last put or erased.
+  const std::string& last_change() const { return last_change_; }
+
   /// All that exists, as a restarted scheduler would list it.
   std::string listing() const;
   /// These new clusters take the place of the others, and list everything.
@@ -95,6 +98,7 @@ class World {
   std::mt19937 random_;
   Options options_;
   std::vector<TestCluster*> clusters_;
+  std::string last_change_;
   RandomStorage storage_;
   std::map<std::string, std::string> objects_;
   std::map<std::string, MadePod> pods_;

@@ -37,9 +37,10 @@ std::optional<HarmIndex::Entry> HarmIndex::entry_for(const Node& node) {
     // Something other than the sums is in the way, so at least one pod must leave.
     return Entry{cover_.has_leaving_pods() ? Harm() : units_.front().harm, node.index};
   }
-  const VictimUnit& first = cover->units.front();
-  const bool one_gang = cover->units.size() == 1 && first.extent == VictimUnit::WholeGang;
-  return Entry{cover->harm, node.index, one_gang ? first.pod->job->id : 0};
+  if (cover->units.size() > 1) return Entry{cover->harm, node.index};
+  const VictimUnit& unit = cover->units.front();
+  return Entry{cover->harm, node.index, unit.pod,
+               unit.extent == VictimUnit::WholeGang ? unit.pod->job->id : 0};
 }
 
 }  // namespace scoria::host

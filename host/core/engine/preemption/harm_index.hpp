@@ -12,7 +12,8 @@ class HarmIndex {
   struct Entry {
     Harm harm;  ///< Shares and guards, which the index does not ask, can only raise it.
     NodeIndex node;
-    uint64_t gang = 0;  ///< The id of the job that goes whole, if that is all that goes.
+    Pod* sole = nullptr;  ///< If one unit is all that goes, this is one of its pods.
+    uint64_t gang = 0;    ///< If that unit is a whole job, this is the job's id.
 
     bool operator<(const Entry& other) const {
       return std::tie(harm, node) < std::tie(other.harm, other.node);

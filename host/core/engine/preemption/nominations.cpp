@@ -80,8 +80,7 @@ void Nominations::review(Decision& decision) {
     if (is_held(nomination.pods) && (may_fit || !more_will_leave)) bind_elsewhere(nomination, decision);
     if (!is_held(nomination.pods)) continue;
     if (more_will_leave) {
-      context_.reservations.watch(*nomination.pods.front(),
-                                  nomination.nodes_clear ? nullptr : nomination.idle_room);
+      context_.reservations.watch(*nomination.pods.front(), nomination.idle_room);
     } else {
       give_up(nomination);
     }
@@ -150,17 +149,17 @@ std::vector<Nominations::Nomination> Nominations::nominations_of(const Reservati
 
 /// Each node that is still too full must shed a pod, so there must be as much room elsewhere.
 void Nominations::assess(Nomination& nomination) const {
-  const Job& job = *nomination.pods.front()->job;
-  nomination.idle_room =
-      framework_.indexes.room(Footprint(context_.cluster, framework_.shapes, {job, nomination.pods}));
+  const auto clear = [this](const Pod* pod) { return has_its_room(context_.cluster.resources, *pod); };
+  nomination.nodes_clear = std::ranges::all_of(nomination.pods, clear);
+  if (nomination.nodes_clear) return;
+  const PodSet any_one{*nomination.pods.front()->job, nomination.pods};
+  nomination.idle_room = framework_.indexes.room(Footprint(context_.cluster, framework_.shapes, any_one));
   const int64_t copies = nomination.idle_room->copies();
   std::unordered_set<const Node*> too_full;
   for (const Pod* pod : nomination.pods) {
     if (std::ssize(too_full) > copies) break;
-    if (!too_full.contains(pod->allocation.node) && !has_its_room(context_.cluster.resources, *pod))
-      too_full.insert(pod->allocation.node);
+    if (!too_full.contains(pod->allocation.node) && !clear(pod)) too_full.insert(pod->allocation.node);
   }
-  nomination.nodes_clear = too_full.empty();
   nomination.may_move = std::ssize(too_full) <= copies;
 }
 
@@ -186,9 +185,9 @@ void Nominations::bind_as_planned(std::span<const Nomination> nominations, Decis
   for (const Nomination& nomination : nominations) {
     if (!nomination.nodes_clear) continue;
     std::vector<Allocation>& planned = plans.emplace_back(&nomination, 0).second;
-    for (const Pod* pod : nomination.pods) {
+    for (Pod* pod : nomination.pods) {
       planned.push_back(pod->allocation);
-      looks_afar |= pod->shape->is_volatile;
+      looks_afar |= framework_.shapes.of(*pod)->is_volatile;
       std::ranges::copy_if(pod->allocation.node->pods, std::inserter(holds, holds.end()),
                            [](const Pod* other) { return other->state() == PodState::Held; });
     }

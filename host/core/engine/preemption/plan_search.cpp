@@ -47,9 +47,10 @@ PlanSearch::PlanSearch(const Framework& framework, const Job& job, const Evictio
 
 std::optional<PreemptionPlan> PlanSearch::find(const PodSet& pod_set, int64_t most_accelerators) {
   const Cluster& cluster = framework_.context.cluster;
-  footprint_.emplace(cluster, framework_.shapes, PodSet{job_, pod_set.pods});
+  pods_ = pod_set.pods;
   victims_.most_accelerators = most_accelerators;
-  const Resources likely = pod_set.least_sum([](Pod& pod) -> Amounts { return pod.shape->likely_charge; });
+  const Resources likely =
+      pod_set.least_sum([this](Pod& pod) -> Amounts { return framework_.shapes.of(pod)->likely_charge; });
   victims_.proportionate_accelerators =
       (cluster.resources.accelerators_in(likely) * proportionate_factor).units();
   // Other pods meet the pods that are leaving only on the nodes that they try.
@@ -135,8 +136,13 @@ std::vector<std::optional<Harm>> PlanSearch::estimate(const PodSet& pod_set,
 }
 
 std::optional<PreemptionPlan> PlanSearch::finish() {
-  spare_victims();
-  if (!victims_.justify(framework_, 0, nominees_).ok()) return std::nullopt;
+  // The search for a lone pod has shown that its one victim is needed, and may go.
+  const auto harms = [](const Victim& victim) { return victim.harm != Harm(); };
+  const auto victims = std::ranges::count_if(victims_.victims(), harms);
+  if (victims > (nominees_.size() == 1 && may_evict ? 1 : 0)) {
+    spare_victims();
+    if (!victims_.justify(framework_, 0, nominees_).ok()) return std::nullopt;
+  }
   PreemptionPlan plan{.harm = victims_.harm_since(0),
                       .nominates = victims_.rights().evicts(),
                       .within_share = victims_.rights().within_share};
@@ -154,15 +160,14 @@ void PlanSearch::spare_victims() {
   for (Victim& victim : victims_.victims()) {
     if (victim.harm != Harm()) victims.push_back(&victim);
   }
-  // A lone pod's search has shown that it needs one victim.
-  if (victims.empty() || (victims.size() == 1 && nominees_.size() == 1 && may_evict)) return;
   // A gang's surplus pods can stay only if the rest of it does, so that is tried first.
   std::ranges::stable_sort(victims, std::greater(), [](const Victim* victim) {
     return std::pair(victim->whole_gang && victim->pod->job->pods.size() > 1, victim->harm);
   });
   std::unordered_set<const Job*> broken;
   std::unordered_set<const Node*> immovable;
-  const std::shared_ptr<RoomIndex> idle = framework_.indexes.room(*footprint_);
+  const std::shared_ptr<RoomIndex> idle = framework_.indexes.room(
+      Footprint(framework_.context.cluster, framework_.shapes, {job_, {pods_.begin(), pods_.end()}}));
   for (Victim* victim : victims) {
     if (broken.contains(victim->pod->job)) continue;
     victim->spared = spare(*victim, *idle, immovable);

@@ -19,7 +19,7 @@ class PlanSearch final : PlacementRun {
   std::optional<PreemptionPlan> find(const PodSet& pod_set, int64_t most_accelerators = any_accelerators);
 
   /// After a failure: whether another job's placement could make the search go another way.
-  bool depends_on_order() const { return depends_on_order_; }
+  bool depends_on_order() const { return depends_on_order_ || victims_.was_overruled(); }
 
  private:
   FillStatus place(Pod& pod) override;
@@ -43,7 +43,7 @@ class PlanSearch final : PlacementRun {
   Transaction transaction_;
   VictimSet victims_;
   VictimSearch search_;
-  std::optional<Footprint> footprint_;  ///< Each pod of the set takes at least this.
+  std::span<Pod* const> pods_;
   std::vector<Pod*> nominees_;
   bool depends_on_order_ = false;
   std::vector<NodeIndex> domain_;       ///< The last search kept to these nodes, unless there are none.

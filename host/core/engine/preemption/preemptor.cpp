@@ -14,9 +14,20 @@ void add_remark(SchedulingStatus& failure, std::string_view remark) {
       reworded(*failure.pending_reason, concat(failure.pending_reason->message, "; ", remark));
 }
 
+/// A queue that borrows cpu or memory must give way once another pod makes that short.
+bool crowding_gives_rights(const Cluster& cluster) {
+  const ResourceMask plain = cluster.resources.mask_of(SCORIA_CPU) | cluster.resources.mask_of(SCORIA_MEMORY);
+  return std::ranges::any_of(cluster.queues.ordered(),
+                             [plain](const Queue* queue) { return (queue->standing.above & plain) != 0; });
+}
+
 }  // namespace
 
 bool Preemptor::might_fit(const PodSet& pod_set, const EvictionRights& rights) const {
+  // While pods of one shape find their victims one after another, the sums would only say so again.
+  if (pod_set.pods.size() == 1 && pod_set.pods.front()->shape.get() == last_served_ &&
+      last_served_ != nullptr && rights.evicts())
+    return true;
   const Footprint footprint(context_.cluster, framework_.shapes, pod_set);
   return framework_.indexes.room(footprint, rights)->copies() >= footprint.count();
 }
@@ -122,6 +133,7 @@ std::optional<Preemptor::Failure> Preemptor::plan_and_commit(Job& job, const Pod
   Attempt attempt{pod_set, SearchBudget(context_, job, pod_set.pods.size())};
   search_all_rights(attempt, rights);
   job.queueing.yields = !attempt.best && attempt.budget.yielded() ? job.queueing.yields + 1 : 0;
+  last_served_ = attempt.best && !context_.settings.slow ? pod_set.pods.front()->shape.get() : nullptr;
   if (attempt.best) {
     const bool starts = !context_.gangs.whole(job);
     attempt.best->awaits_quota = cause.kind == PendingCause::Quota;
@@ -134,7 +146,9 @@ std::optional<Preemptor::Failure> Preemptor::plan_and_commit(Job& job, const Pod
     return Failure{"the search for victims is taking long, and will go on"};
   }
   const auto erratic = [](const Pod* pod) { return pod->shape->is_volatile || pod->shape->erratic; };
-  const bool unsteady = attempt.depends_on_order || std::ranges::any_of(pod_set.pods, erratic);
+  const bool unsteady = attempt.depends_on_order ||
+                        (rights.reclaims && crowding_gives_rights(context_.cluster)) ||
+                        std::ranges::any_of(pod_set.pods, erratic);
   const Failure failure{
       attempt.budget.ended() ? "the search for victims ran out of budget" : remark_on_candidates(job, rights),
       unsteady ? WakeOn::Placement : WakeOn::OwnChange};

@@ -53,6 +53,7 @@ class Preemptor {
   NameMap<Failure> failures_;
   std::vector<std::shared_ptr<Shape>> failed_shapes_;  ///< The keys name them by their addresses.
   uint64_t failures_epoch_ = 0;
+  const Shape* last_served_ = nullptr;  ///< It is only ever compared, since it may be gone.
 };
 
 }  // namespace scoria::host

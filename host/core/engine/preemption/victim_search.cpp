@@ -80,8 +80,25 @@ void VictimSearch::search_nodes(Pod& pod, const Footprint& footprint, const Entr
     if (!covered || (shortlist != nullptr && !shortlist->has_pod_on(node)) || failed_.contains(entry.node))
       continue;
     if (!budget_.spend(1)) return;
+    if (takes_sole_victim(pod, node, entry)) return;
     if (!search_node(pod, footprint, node, entry.harm)) failed_.insert(entry.node);
   }
+}
+
+/// Most often the index has found the one victim that is needed, and nothing forbids it.
+bool VictimSearch::takes_sole_victim(Pod& pod, Node& node, const HarmIndex::Entry& entry) {
+  if (entry.sole == nullptr || entry.harm.pods != 1) return false;
+  const std::optional<VictimUnit> unit = victims_.units().smallest_with(*entry.sole, every_resource);
+  if (!unit || unit->harm != entry.harm) return false;
+  const Transaction::Mark start = transaction_.mark();
+  // The index only estimates what the cards need, and the pods that are leaving may free enough.
+  if (std::ranges::any_of(node.pods, [](const Pod* other) {
+        return other->allocation.leaves_soon && !other->allocation.cards.empty();
+      }))
+    return false;
+  if (!carry_out(pod, tried_ = {&node, {{*unit}}}).placed) return false;
+  keep_if_better(start, entry.harm);
+  return settled_;
 }
 
 /// Returns false if the node cannot take the pod at any price.

@@ -46,6 +46,7 @@ class VictimSearch {
   template <typename Entries>
   void search_nodes(Pod& pod, const Footprint& footprint, const Entries& entries,
                     VictimClass::Tier least = VictimClass::Nobody, const Shortlist* shortlist = nullptr);
+  bool takes_sole_victim(Pod& pod, Node& node, const HarmIndex::Entry& entry);
   bool search_node(Pod& pod, const Footprint& footprint, Node& node, const Harm& floor);
   Outcome try_covers(Pod& pod, const Footprint& footprint, Node& node, std::vector<Protected>& waits);
   std::optional<Cover> cover_by_trial(const Shape& shape, const Node& node,

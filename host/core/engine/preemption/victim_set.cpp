@@ -136,7 +136,9 @@ Ruling VictimSet::justify(const Framework& framework, Transaction::Mark since,
   const Proposed plan{claimant_, transaction_, victims_, victims_.size() - taken_since(since).size(),
                       nominees,  limits_met};
   for (const auto& policy : rights_.policies) {
-    if (Ruling ruling = policy->justify(framework, plan); !ruling.ok()) return ruling;
+    Ruling ruling = policy->justify(framework, plan);
+    overruled_ |= !ruling.ok();
+    if (!ruling.ok()) return ruling;
   }
   return {};
 }

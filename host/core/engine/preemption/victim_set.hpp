@@ -35,6 +35,9 @@ class VictimSet {
   /// Puts the victims since the mark to their policies, for these nominees.
   Ruling justify(const Framework& framework, Transaction::Mark since, std::span<Pod* const> nominees);
 
+  /// Whether a policy has ever found them unjustified. That turns on what is short, and so on other pods.
+  bool was_overruled() const { return overruled_; }
+
   void undo_to(Transaction::Mark mark);
   Harm harm_since(Transaction::Mark mark) const;
   std::span<const Victim> taken_since(Transaction::Mark mark) const;
@@ -59,6 +62,7 @@ class VictimSet {
   VictimUnits units_{context_, rights_, &claimant_};
   std::vector<Victim> victims_;
   int64_t accelerators_ = 0;
+  bool overruled_ = false;
   std::unordered_map<const Queue*, int32_t> highest_priorities_;  ///< Dearer pods would start a chain.
 };
 
