@@ -33,6 +33,10 @@ void offer_cards(const Chip& chip, const Inventory& inventory, Resources& offer)
   }
 }
 
+bool is_demand(const Allocation& allocation) {
+  return allocation.state == PodState::Pending || (takes_room(allocation.state) && allocation.node->in_pool);
+}
+
 bool counts_as_ungated(const Pod& pod) {
   return pod.past_queue_gate && (pod.state() == PodState::Pending || pod.state() == PodState::Gated);
 }
@@ -76,9 +80,12 @@ Resources offer_of(const Cluster& cluster, const Node& node) {
 }  // namespace
 
 void Ledger::exchange(Pod& pod, Allocation& other) {
+  // Most exchanges place a pod or take it back, which leaves its queue's demand as it is.
+  keeps_demand_ = is_demand(pod.allocation) && is_demand(other) && pod.allocation.charge == other.charge;
   post(pod, Sign::Minus, true);
   std::swap(pod.allocation, other);
   post(pod, Sign::Plus, true);
+  keeps_demand_ = false;
   if (pod.job != nullptr) recompute(*pod.job);
 }
 
@@ -182,14 +189,14 @@ void Ledger::post_to_job(Pod& pod, Sign sign) {
   if (takes_room(state) && pod.allocation.node->in_pool) {
     job.allocated.post(sign, charge);
     if (hiders_ == 0 || !pod.allocation.leaves_soon) post_up(job, &Queue::allocated, sign, charge);
-    post_up(job, &Queue::demand, sign, charge);
+    if (!keeps_demand_) post_up(job, &Queue::demand, sign, charge);
     post_kinds_of_room(pod, sign);
   } else if (state == PodState::Pending || (state == PodState::Gated && pod.object.queue_gated)) {
     // A pod at its queue's gate cannot be placed, but it waits for quota like any other.
     job.roles[pod.role].waiting += state == PodState::Pending ? one : 0;
     job.view.waiting += state == PodState::Pending ? one : 0;
     job.wanted.post(sign, charge);
-    post_up(job, &Queue::demand, sign, charge);
+    if (!keeps_demand_) post_up(job, &Queue::demand, sign, charge);
   } else {
     job.excused.post(sign, charge);
   }

@@ -90,6 +90,7 @@ class Ledger {
   Listener listener_;
   QueueSet changed_queues_;
   int hiders_ = 0;
+  bool keeps_demand_ = false;
 };
 
 }  // namespace scoria::host

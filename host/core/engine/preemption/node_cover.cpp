@@ -87,6 +87,16 @@ template <typename Freed>
 bool NodeCover::complete(Cover& cover, Room room, std::span<const VictimUnit> units, const Freed& freed_by) {
   for (const VictimUnit& taken : cover.units) room.add(freed_by(taken));
   if (room.copies() > 0) return true;
+  // The units come in order of harm, so nothing beats the first alone.
+  if (cover.units.empty() && !units.empty() && units.front().harm.accelerators <= most_accelerators_) {
+    Room without_first = room;
+    without_first.add(freed_by(units.front()));
+    if (without_first.copies() > 0) {
+      cover.units.push_back(units.front());
+      cover.harm = units.front().harm;
+      return true;
+    }
+  }
   search_.clear();
   search_.add_room(room);
   for (const VictimUnit& unit : units) {

@@ -23,7 +23,8 @@ class NodeCover {
   ResourceMask lacking() const;
   bool has_leaving_pods() const { return has_leaving_pods_; }
 
-  /// The cover has no units if the sums ask for none. The result lasts until the next call.
+  /// The units are in order of harm. The cover has none if the sums ask for none. The result lasts until the
+  /// next call.
   const Cover* find(std::span<const VictimUnit> units, int64_t most_accelerators);
 
  private:
