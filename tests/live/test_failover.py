@@ -76,6 +76,26 @@ class Failover(LiveCase):
         self.assertNotEqual(after["holderIdentity"], before["holderIdentity"])
         self.assertEqual(after["leaseTransitions"], before["leaseTransitions"] + 1)
 
+    def test_a_new_leader_finishes_the_eviction_of_a_gang(self) -> None:
+        members = [objects.pod(f"train-{i}", {GPU: 1}, group="train") for i in range(4)]
+        self.api.create_all(objects.node("a", {GPU: 4}), objects.priority_class("high", 9))
+        self.api.create_all(objects.pod_group("train", 4), *members)
+        self.start_kubelet()
+        leader, proxy = self.start_replica(seconds=3)
+        for i in range(4):
+            self.wait_phase(f"train-{i}", "Running")
+
+        # The one victim that goes makes room enough, so no later plan would take the others.
+        proxy.inject("DELETE .*/train-[123]", refuse(500), times=math.inf)
+        self.api.create(objects.pod("urgent", {GPU: 1}, priorityClassName="high"))
+        self.wait_bound("urgent")
+        leader.send(signal.SIGKILL)
+        self.assertEqual(len(self.api.list("Pod")), 4)
+
+        self.start_replica()
+        wait_until("the rest of the gang has gone", lambda: len(self.api.list("Pod")) == 1)
+        self.assertEqual(self.node_of("urgent"), "a")
+
     def test_a_new_leader_lists_afresh(self) -> None:
         self.api.create(objects.node("a", {GPU: 1}))
         leader, _ = self.start_replica()

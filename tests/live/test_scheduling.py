@@ -259,6 +259,8 @@ class Scheduling(LiveCase):
         self.api.create(objects.pod("claimant", slice_of(20000), queue="owner"))
         self.wait_status("Pod", "claimant", nominatedNodeName="a")
         wait_until("the victim has its event", lambda: self.events_of("victim", "Preempted"))
+        [event] = self.api.list("Event", fields="involvedObject.name=victim,reason=Preempted")
+        self.assertEqual(event["action"], "Reclaim")
         victim = self.api.get("Pod", "victim")
         self.assertEqual(victim["metadata"]["deletionGracePeriodSeconds"], 600)
         self.assertEqual(condition_of(victim, "DisruptionTarget")["reason"], "PreemptionByScheduler")

@@ -41,15 +41,15 @@ struct Bind {
 
 enum class EvictionKind : uint8_t { Preemption, Reclaim, Rollback };
 
-/// What an eviction's event gives as its reason, and the words that its message starts with.
+/// What an eviction's event gives as its action, and the words that its message starts with.
 struct EvictionNames {
-  std::string_view event_reason;
+  std::string_view action;
   std::string_view opening;
 };
 
 /// The rows are in the order of EvictionKind.
 constexpr auto eviction_names = std::to_array<EvictionNames>(
-    {{"Preempted", "preempted by "}, {"Reclaimed", "reclaimed by "}, {"RolledBack", "rolled back: "}});
+    {{"Preempt", "preempted by "}, {"Reclaim", "reclaimed by "}, {"RollBack", "rolled back: "}});
 
 constexpr const EvictionNames& names_of(EvictionKind kind) {
   return eviction_names[static_cast<size_t>(kind)];

@@ -104,8 +104,8 @@ void Evictor::on_removed(const SharedEviction& pending, const kube::Response& re
     return context_.requests.submit_after(pending->backoff.next(), [this, pending] { remove(pending); });
   }
   context_.metrics.count(Metrics::Incident::Eviction);
-  events_.record(EventWriter::Type::Normal, eviction.pod, std::string(names_of(eviction.kind).event_reason),
-                 eviction.reason);
+  events_.record(EventWriter::Type::Normal, eviction.pod, "Preempted", eviction.reason,
+                 names_of(eviction.kind).action);
   unfinished_.erase(eviction.pod.uid);
 }
 

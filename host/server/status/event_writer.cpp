@@ -28,8 +28,12 @@ std::string EventWriter::Event::name() const {
   return fmt::format("{}.{:016x}", warning.object.name.substr(0, max_name_prefix), hash);
 }
 
-void EventWriter::record(Type type, ObjectName pod, std::string reason, std::string message) {
-  record(type, {"v1", "Pod", std::move(pod), std::move(reason), std::move(message)});
+void EventWriter::record(Type type, ObjectName pod, std::string reason, std::string message,
+                         std::string_view action) {
+  add({.warning = {"v1", "Pod", std::move(pod), std::move(reason), std::move(message)},
+       .action = action,
+       .type = type,
+       .time = context_.env.wall_time()});
 }
 
 void EventWriter::warn(WarningEvent warning) {
@@ -86,6 +90,7 @@ kube::Request EventWriter::request_for(const Event& event) const {
       .text("firstTimestamp", time)
       .text("lastTimestamp", time)
       .number("count", 1);
+  if (!event.action.empty()) body.text("action", event.action);
   // The events of cluster-wide objects live in the default namespace.
   const std::string home = object.namespace_name.empty() ? "default" : object.namespace_name;
   return {

@@ -18,7 +18,9 @@ class EventWriter : public RequestQueue::Writer {
   void record(Type type, WarningEvent warning) {
     add({.warning = std::move(warning), .type = type, .time = context_.env.wall_time()});
   }
-  void record(Type type, ObjectName pod, std::string reason, std::string message);
+  /// The action must be a constant.
+  void record(Type type, ObjectName pod, std::string reason, std::string message,
+              std::string_view action = {});
 
   /// Logs the warning, and writes it as an event unless the server has the same one already.
   void warn(WarningEvent warning);
@@ -31,6 +33,7 @@ class EventWriter : public RequestQueue::Writer {
  private:
   struct Event {
     WarningEvent warning;
+    std::string_view action;
     Type type;
     bool once = false;
     Millis time = 0;
