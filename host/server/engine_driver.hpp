@@ -29,11 +29,12 @@ class EngineDriver {
     const auto stopwatch = [this] {
       return std::chrono::duration_cast<std::chrono::microseconds>(env_.now().time_since_epoch());
     };
-    // A search that yields starts again, so each gets twice as long, but never half of what the Lease had
+    // A search that yields starts again, so each gets twice as long, and the last all that it needs. Any
+    // search stops halfway to the end of the Lease, where the time that it has spent exceeds the time that is
     // left.
     const auto must_yield = [this, lease_left = std::move(lease_left)](int earlier_yields) {
       const auto spent = env_.now() - step_began_;
-      return spent > first_search_time * (1 << std::min(earlier_yields, most_doublings)) ||
+      return (earlier_yields < most_yields && spent > first_search_time * (1 << earlier_yields)) ||
              (lease_left && spent > lease_left());
     };
     engine_.share_time({stopwatch, must_yield});
@@ -58,7 +59,7 @@ class EngineDriver {
 
  private:
   static constexpr Duration first_search_time{300};
-  static constexpr int most_doublings = 4;
+  static constexpr int most_yields = 3;
 
   void tell_time() {
     if (const Millis now = env_.wall_time(); now > engine_.cluster().now()) engine_.apply(Clock{now});

@@ -112,7 +112,7 @@ void Engine::handle(const Clock& clock) {
 void Engine::handle_deadline(Pod& pod) {
   if (pod.state() == PodState::Held && pod.nominated) context_.reservations.mark_due(pod);
   const bool leaves_otherwise =
-      pod.state() == PodState::Terminating && pod.allocation.leaves_soon != context_.is_soon(pod.leaves_by);
+      pod.state() == PodState::Terminating && pod.allocation.leaves_soon != context_.leaves_soon(pod);
   if (pod.state() == PodState::Gated || pod.past_queue_gate || leaves_otherwise) parts_->pods.reenter(pod);
 }
 

@@ -73,7 +73,7 @@ void JobAttempt::place_next_pod() {
   for (; next != job_.pending.end(); ++next) {
     Pod& pod = **next;
     framework_.shapes.of(pod);
-    if (status.ok() || !alike(pod, *queueing.last_refused)) status = place_pod(pod);
+    if (status.ok() || (!queueing.cut_short && !alike(pod, *queueing.last_refused))) status = place_pod(pod);
     if (status.ok()) return;
     context_.set_pending_reason(pod, status.pending_reason);
     SchedulingQueue::park(job_, status.wake_on);
@@ -175,7 +175,7 @@ void JobAttempt::resume_set_aside() {
 /// A Binding cannot be undone, so the members that were bound are deleted.
 void JobAttempt::roll_back() {
   Transaction transaction(context_.ledger);
-  for (Pod* pod : job_.bound) context_.evict(*pod, transaction);
+  for (Pod* pod : job_.bound) EngineContext::evict(*pod, transaction);
   framework_.committer.commit(transaction, decision_, [](const Pod& /*pod*/) {
     return std::pair(EvictionKind::Rollback,
                      "only part of its gang was bound, and the rest could not follow");
@@ -187,7 +187,7 @@ void JobAttempt::finish_eviction() {
   if (victims.empty()) return;
   const std::unordered_map<const Pod*, EvictionMark> marks(victims.begin(), victims.end());
   Transaction transaction(context_.ledger);
-  for (const auto& [pod, mark] : victims) context_.evict(*pod, transaction);
+  for (const auto& [pod, mark] : victims) EngineContext::evict(*pod, transaction);
   framework_.committer.commit(transaction, decision_, [&](const Pod& pod) {
     return std::pair(marks.at(&pod).kind, std::string(marks.at(&pod).grounds));
   });

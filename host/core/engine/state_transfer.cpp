@@ -68,7 +68,7 @@ void StateTransfer::place(Pod& pod, const Pod& old, PodState state) {
 /// The eviction goes through the committer, so that the plugins that count evictions learn of it.
 void StateTransfer::evict(Pod& pod, const Pod& old) {
   Transaction transaction(context_.ledger);
-  context_.evict(pod, transaction);
+  EngineContext::evict(pod, transaction);
   Decision made_before;
   framework_.committer.commit(transaction, made_before,
                               [](const Pod& /*victim*/) { return std::pair(EvictionKind(), ""); });

@@ -1,5 +1,7 @@
 #include "core/model/allocation.hpp"
 
+#include <ranges>
+
 namespace scoria::host {
 namespace {
 
@@ -101,10 +103,34 @@ Quantity part_of_card(Quantity amount, int32_t size) {
   return Quantity(size > 0 ? (amount * SCORIA_WHOLE_CARD).units() / size : 0);
 }
 
+namespace {
+
+/// Whether a pod of the job is never evicted, and so neither are those that the job needs.
+bool has_pinned_core(const Job& job) {
+  const auto has_minimum = [](const scoria_role& role) { return role.minimum > 0; };
+  return job.unevictable_pods > 0 && (job.min_member > 1 || std::ranges::any_of(job.roles, has_minimum));
+}
+
+}  // namespace
+
 bool is_pinned(const Pod& pod) {
   const Job* job = pod.job;
-  return job != nullptr && (!pod.object.preemptable || (job->group && !job->group->preemptable) ||
-                            (job->unevictable_pods > 0 && job->view.started < job->min_member));
+  if (job == nullptr) return false;
+  if (!pod.object.preemptable || (job->group && !job->group->preemptable)) return true;
+  const scoria_role& role = job->roles[pod.role];
+  return has_pinned_core(*job) && (job->view.started < job->min_member || role.started < role.minimum);
+}
+
+std::vector<Pod*> unpinned_core(const Job& job) {
+  std::vector<Pod*> pods;
+  if (!has_pinned_core(job)) return pods;
+  int32_t counted = 0;
+  std::vector<int32_t> by_role(job.roles.size());
+  for (Pod* pod : std::views::reverse(job.bound)) {
+    const bool for_role = by_role[pod->role]++ < job.roles[pod->role].minimum;
+    if ((counted++ < job.min_member || for_role) && !pod->allocation.pinned) pods.push_back(pod);
+  }
+  return pods;
 }
 
 Allocation make_allocation(const Cluster& cluster, const Pod& pod, PodState state, Node& node,

@@ -14,6 +14,8 @@ Quantity part_of_card(Quantity amount, int32_t size);
 
 /// Whether no eviction could take the pod back, by its own mark, its group's, or that of a pod it needs.
 bool is_pinned(const Pod& pod);
+/// The bound pods that a marked pod of the job would shield, and that do not count as pinned yet.
+std::vector<Pod*> unpinned_core(const Job& job);
 
 /// The grants must name cards of the node's inventories. Amounts are clamped to their card's range.
 Allocation make_allocation(const Cluster& cluster, const Pod& pod, PodState state, Node& node,

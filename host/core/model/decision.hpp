@@ -60,6 +60,7 @@ struct Eviction {
   ObjectName pod;
   std::string reason;
   EvictionKind kind = EvictionKind::Preemption;
+  std::optional<Millis> grace_period;  ///< It is set where the pod's own is too long.
 
   bool operator==(const Eviction&) const = default;
 };

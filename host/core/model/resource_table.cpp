@@ -73,14 +73,19 @@ ResourceMask ResourceTable::mask_of(Amounts amounts) const {
   return mask;
 }
 
-ResourceMask ResourceTable::accelerator_mask(Amounts charge) const {
-  ResourceMask chips = 0;
-  ResourceMask others = 0;
-  for (const Amount amount : charge) {
+ResourceMask ResourceTable::accelerator_mask(Amounts amounts) const {
+  ResourceMask mask = 0;
+  for (const Amount amount : amounts) mask |= chip(amount.resource) ? mask_of(amount.resource) : 0;
+  return mask;
+}
+
+ResourceMask ResourceTable::extended_mask(Amounts amounts) const {
+  ResourceMask mask = 0;
+  for (const Amount amount : amounts) {
     const Entry& entry = entries_[amount.resource];
-    if (entry.chip || entry.extended) (entry.chip ? chips : others) |= entry.bit;
+    if (entry.extended && !entry.chip) mask |= entry.bit;
   }
-  return chips != 0 ? chips : others;
+  return mask;
 }
 
 Quantity ResourceTable::accelerators_in(Amounts charge) const {

@@ -64,9 +64,11 @@ class ResourceTable {
 
   ResourceMask mask_of(Resource resource) const { return entries_[resource].bit; }
   ResourceMask mask_of(Amounts amounts) const;
-  /// A charge's accelerators are its cards, or without any, its extended resources, such as google.com/tpu.
-  ResourceMask accelerator_mask(Amounts charge) const;
-  /// Counts them in thousandths.
+  /// The resources among these that belong to a chip.
+  ResourceMask accelerator_mask(Amounts amounts) const;
+  /// The extended resources that no backend knows, such as google.com/tpu.
+  ResourceMask extended_mask(Amounts amounts) const;
+  /// Counts a charge's cards in thousandths, or without any, its extended resources.
   Quantity accelerators_in(Amounts charge) const;
 
   void assign(Resource resource, ResourceRole new_role, ChipIndex owner);

@@ -31,7 +31,7 @@ struct Settings {
   Millis owner_wait = 2'000;
   /// How long room stays held for a preemptor after its victims' grace periods have ended.
   Millis hold_timeout = 60'000;
-  /// A pod that may take longer than this to leave is waited for, or evicted, only as a last resort.
+  /// A victim's grace period is cut to this, and a pod that has longer left is waited for as a last resort.
   Millis longest_grace_wait = 3'600'000;
   /// How long an admitted job that cannot start keeps its reservation.
   Millis admission_timeout = 600'000;
@@ -46,6 +46,11 @@ struct Settings {
   int64_t eviction_budget = 20'000;
   /// The bound on the node search's cache.
   int64_t cache_bytes = int64_t{256} << 20;
+
+  /// How long a pod with this grace period of its own takes to leave once it is evicted.
+  Millis grace_for_victim(Millis own) const {
+    return longest_grace_wait > 0 ? std::min(own, longest_grace_wait) : own;
+  }
 
   /// The reference engine, for tests: no caches and no parking, and the same decisions.
   bool slow = false;

@@ -17,6 +17,7 @@ enum class WakeOn : uint16_t {
   Borrower = 64,   ///< A borrower's pod may have become evictable.
   Shares = 128,    ///< Any queue's share changes.
   Turn = 256,      ///< A job no longer holds up the queue, or no longer has room set aside there.
+  Arrival = 512,   ///< A waiting pod arrives.
 
   Room = Cluster | Departure | Object,
   Anything = Room | Placement | NodeEdit | Preemptee | Borrower,

@@ -20,10 +20,13 @@ kube::Request mark_for(const Eviction& eviction, Value pod, Millis now) {
   return request;
 }
 
-kube::Request delete_for(const ObjectName& pod) {
-  return {.method = kube::Method::Delete,
-          .path = api::pod_path(pod),
-          .body = JsonObject().object("preconditions", JsonObject().text("uid", pod.uid)).json()};
+kube::Request delete_for(const Eviction& eviction) {
+  JsonObject options;
+  options.object("preconditions", JsonObject().text("uid", eviction.pod.uid));
+  if (eviction.grace_period)
+    options.number("gracePeriodSeconds",
+                   std::chrono::ceil<std::chrono::seconds>(Duration(*eviction.grace_period)).count());
+  return {.method = kube::Method::Delete, .path = api::pod_path(eviction.pod), .body = options.json()};
 }
 
 }  // namespace
@@ -92,7 +95,7 @@ void Evictor::remove(const SharedEviction& pending) {
     unfinished_.erase(pending->eviction.pod.uid);
     return;
   }
-  context_.requests.send(delete_for(pending->eviction.pod),
+  context_.requests.send(delete_for(pending->eviction),
                          [this, pending](const kube::Response& response) { on_removed(pending, response); });
 }
 

@@ -90,20 +90,67 @@ TEST_F(Rights, OfEqualVictimsTheSoonestGoneGoes) {
   EXPECT_THAT(evicted_for(pod_yaml("new", one_gpu, "", urgent)), ElementsAre("quick"));
 }
 
-TEST_F(Rights, APodThatLingersIsTheLastResortAndIsEvictedOnlyOnce) {
-  const std::string for_a_year = on("a", "terminationGracePeriodSeconds: 31536000");
-  given(cluster, node_yaml("a", gpus(3)) + pod_yaml("dear", one_gpu, "", on("a", "priority: 50")) +
-                     pods_yaml("lingering", 2, one_gpu, "", for_a_year));
-  EXPECT_THAT(evicted_for(pod_yaml("first", one_gpu, "", urgent)), ElementsAre("dear"));
-  cluster.answers_evictions = false;
-  EXPECT_THAT(evicted_for(pod_yaml("second", one_gpu, "", urgent)), ElementsAre("lingering-1"));
+TEST_F(Rights, ALongGracePeriodShieldsNobodyAndIsCut) {
+  given(cluster, node_yaml("a", gpus(2)) + pod_yaml("higher", one_gpu, "", on("a", "priority: 50")) +
+                     pod_yaml("slow", one_gpu, "", on("a", "terminationGracePeriodSeconds: 31536000")));
+  cluster.apply(pod_yaml("new", one_gpu, "", urgent));
+  const Eviction eviction = cluster.settle().at(0).evictions.at(0);
+  EXPECT_EQ(eviction.pod.name, "slow");
+  EXPECT_EQ(eviction.grace_period, 3'600'000);
+}
+
+TEST_F(Rights, APodThatLingersIsWaitedForOnlyUntilThereIsAnotherWay) {
+  const std::string for_a_year =
+      "deletionTimestamp: '2027-01-01T00:00:00Z', deletionGracePeriodSeconds: 31536000";
+  given(cluster, bystanders() + node_yaml("a", gpus(2)) +
+                     pod_yaml("higher", one_gpu, "", on("a", "priority: 50")) +
+                     pod_yaml("lingering", one_gpu, for_a_year, on_a));
+  EXPECT_THAT(evicted_for(pod_yaml("new", one_gpu, "", "priority: 9")), IsEmpty());
   cluster.advance(120'000);
   EXPECT_THAT(evicted_for(""), IsEmpty());
-  EXPECT_TRUE(cluster.pod("second").nominated);
+  EXPECT_TRUE(cluster.pod("new").nominated);
 
   given(cluster, node_yaml("b", one_gpu) + pod_yaml("other-way", one_gpu, "", on("b")));
   cluster.advance(120'000);
   EXPECT_THAT(evicted_for(""), ElementsAre("other-way"));
+}
+
+TEST_F(Rights, AQueuePreemptsOnOneNodeToEarnTheRightToReclaimAnother) {
+  given(cluster, node_yaml("a", gpus(4)) + node_yaml("b", gpus(8)) + deserving("owner", 8) +
+                     pod_yaml("mine", gpus(4), in_queue("owner"), on_a) +
+                     pod_yaml("guest", gpus(8), "", on("b")));
+  EXPECT_THAT(evicted_for(pod_yaml("new", gpus(8), in_queue("owner"), urgent)), ElementsAre("mine", "guest"));
+}
+
+TEST_F(Rights, ALowPodOfAGroupWithNoClassHasOnlyItsOwnPriority) {
+  given(cluster, node_yaml("a", gpus(2)) + pod_yaml("mid", one_gpu, "", on("a", "priority: 50")) +
+                     gang_yaml("g", 1, one_gpu, "minMember: 1", on("a", urgent)));
+  EXPECT_THAT(evicted_for(pod_yaml("worker", one_gpu, in_group("g"), "priority: 10")), IsEmpty());
+}
+
+TEST_F(Rights, AnExtendedResourceNeedsAShareOnlyWhereItIsShort) {
+  given(cluster, node_yaml("a", "cpu: 2, a.b/fuse: 9, a.b/tpu: 1") + queue_yaml("web", "deserved: {cpu: 2}") +
+                     pod_yaml("old", "cpu: 1, a.b/tpu: 1", "", on_a));
+  EXPECT_THAT(evicted_for(pod_yaml("train", "cpu: 1, a.b/tpu: 1", in_queue("web"))), IsEmpty());
+  EXPECT_THAT(evicted_for(pod_yaml("mount", "cpu: 2, a.b/fuse: 1", in_queue("web"))), ElementsAre("old"));
+}
+
+TEST_F(Rights, OneCoolingPodHoldsUpOnlyTheClaimThatItWouldServe) {
+  given(cluster, node_yaml("a", gpus(8)) + deserving("owner", 8) +
+                     pods_yaml("mid", 7, one_gpu, "", "priority: 5") +
+                     pod_yaml("decoy", one_gpu, "labels: {volcano.sh/cooldown-time: 1h}"));
+  EXPECT_THAT(evicted_for(pods_yaml("new", 4, one_gpu, in_queue("owner"))), SizeIs(3));
+  EXPECT_THAT(cluster.result("new-3").reason, HasSubstr("it waits for a pod whose protection will end"));
+}
+
+TEST_F(Rights, APodThatCannotBeEvictedDoesNotJoinABorrowingGang) {
+  given(cluster, node_yaml("a", "cpu: 8, nvidia.com/gpu: 2") + deserving("owner", 2) +
+                     gang_yaml("g", 2, one_gpu, "minMember: 2"));
+  EXPECT_THAT(Effect(cluster, pod_yaml("shield", "cpu: 1",
+                                       in_group("g") + ", labels: {volcano.sh/preemptable: 'false'}"))
+                  .bound,
+              IsEmpty());
+  EXPECT_THAT(evicted_for(pod_yaml("new", one_gpu, in_queue("owner"))), SizeIs(2));
 }
 
 TEST_F(Rights, APodIsNotEvictedForOneOfLowerPriorityThanItsOwn) {
@@ -221,6 +268,14 @@ TEST_F(Rights, AnEvictionThatWasBegunIsFinished) {
   EXPECT_THAT(names_in(decisions, &Decision::evictions), ElementsAre("g-0", "g-1", "g-2"));
   EXPECT_EQ(decisions.at(0).evictions.at(2).reason, "reclaimed by pod default/x: why");
   EXPECT_EQ(decisions.at(0).evictions.at(2).kind, EvictionKind::Reclaim);
+}
+
+TEST_F(Rights, TheMarkOnAFinishedPodMeansNothing) {
+  std::string failed = marked(gang_pod("g-0"), "preempted by pod default/x: why");
+  failed.insert(failed.find("conditions:"), "phase: Failed, ");
+  EXPECT_THAT(
+      evicted_for(node_yaml("a", "cpu: 8") + group_yaml("g", "minMember: 2") + failed + gang_pod("g-1")),
+      IsEmpty());
 }
 
 TEST_F(Rights, AMarkedSurplusPodGoesAloneAndAnotherSchedulersMarkMeansNothing) {

@@ -62,8 +62,8 @@ class GangPlacer {
     const bool mixed =
         !std::ranges::all_of(pod_set_.pods, [&](Pod* pod) { return same_shape(*pod, misfit); });
     // Then another job's placement could make this greedy search go another way.
-    const bool looks_afar = result.placed > 0 && misfit.shape->is_volatile;
-    if (mixed || order_matters_ || looks_afar) run_.note(WakeOn::Room | WakeOn::Placement);
+    const bool has_inter_pod_rules = result.placed > 0 && misfit.shape->is_volatile;
+    if (mixed || order_matters_ || has_inter_pod_rules) run_.note(WakeOn::Room | WakeOn::Placement);
     // Smaller pods may have taken the only nodes that the misfit can use.
     if (mixed && result.placed > 0 && try_once(&misfit).ok()) return {};
     for (int starts = 0; starts < most_fresh_starts && std::exchange(ruled_out_more_, false); ++starts) {

@@ -253,7 +253,7 @@ void JobHandler::apply(GroupObject group) {
                     job.group->min_resources == group.min_resources;
   if (!job.group || job.group->meta.uid != group.meta.uid) JobLifecycle::group_first_seen(job, group.phase);
   const bool requeued = job.group ? job.group->queue_name != group.queue_name : !job.pods.empty();
-  if (job.group && job.group->preemptable && !group.preemptable && !job.bound.empty()) {
+  if ((!job.group || job.group->preemptable) && !group.preemptable && !job.bound.empty()) {
     const QuotaStatus status = context_.lending.check_pinning(job, job.allocated.sums(), true);
     group.preemptable = !status.ok();
     if (group.preemptable && !same)
@@ -280,6 +280,14 @@ void JobHandler::pin_again(Job& job) {
     if (!takes_room(pod->state())) continue;
     Allocation allocation = context_.ledger.withdraw(*pod);
     allocation.pinned = is_pinned(*pod);
+    context_.ledger.enter(*pod, std::move(allocation));
+  }
+}
+
+void JobHandler::pin_core(const Job& job) {
+  for (Pod* pod : unpinned_core(job)) {
+    Allocation allocation = context_.ledger.withdraw(*pod);
+    allocation.pinned = true;
     context_.ledger.enter(*pod, std::move(allocation));
   }
 }

@@ -33,6 +33,9 @@ class JobHandler {
   void join(Pod& pod, std::string_view charged_queue);
   void leave(Pod& pod);
 
+  /// A pod that is never evicted has been bound, so the pods that its job needs count as pinned too.
+  void pin_core(const Job& job);
+
   /// Destroys a job that has neither pods nor a PodGroup.
   void drop(Job& job);
 

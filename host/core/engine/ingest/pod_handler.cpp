@@ -84,8 +84,11 @@ void PodHandler::apply(PodObject object) {
   }
   enter(pod, std::move(before));
   if (added && ours && !finished(pod.object)) arrival_notifier_.announce(pod);
-  if (added && ours && pod.state() == PodState::Pending)
+  if (added && ours && pod.state() == PodState::Pending) {
     context_.lending.pod_arrived(*pod.job->queue, pod.allocation.charge);
+    context_.wakeups.pod_arrived();
+  }
+  if (ours && pod.state() == PodState::Bound && !pod.object.preemptable) jobs_.pin_core(*pod.job);
   if (added && ours && newly_bound && eviction_mark_of(pod)) pod.job->eviction_unfinished = true;
   if (old_job != nullptr && old_job != pod.job) context_.lifecycle.recompute(*old_job);
 }
@@ -95,9 +98,11 @@ void PodHandler::check_late_pin(const Pod& known, PodObject& object) {
   if (known.job == nullptr || !committed(known.state()) || !known.object.preemptable ||
       known.allocation.pinned)
     return;
+  Resources pinned = known.allocation.charge;
+  if (known.job->min_member > 1 || known.job->roles.size() > 1) pinned = known.job->allocated.sums();
   const QuotaStatus status = predecessor != nullptr
                                  ? QuotaStatus{{Status::No}}
-                                 : context_.lending.check_pinning(*known.job, known.allocation.charge, true);
+                                 : context_.lending.check_pinning(*known.job, pinned, true);
   object.preemptable = !status.ok();
   const Value metadata = object.meta.document.root()["metadata"];
   const bool edited = !same_value(known.view.labels, metadata["labels"]) ||
@@ -129,6 +134,7 @@ void PodHandler::apply(const BindSucceeded& result) {
   Pod* pod = find_in(context_.cluster.pods, result.uid);
   if (pod == nullptr || pod->state() != PodState::Binding) return;
   context_.ledger.confirm(*pod);
+  if (!pod->object.preemptable) jobs_.pin_core(*pod->job);
   scheduling_queue_.touch(*pod->job);
   note_victim(*pod);
 }
@@ -292,7 +298,7 @@ Allocation PodHandler::allocation_of(Pod& pod, Allocation before, bool cards_cha
     pod.leaves_by = object.deletion_time.value_or(pod.leaves_by);
   }
   Allocation allocation = grants_.allocation_of(pod, state, *node, cards_changed);
-  allocation.leaves_soon = state == PodState::Terminating && context_.is_soon(pod.leaves_by);
+  allocation.leaves_soon = state == PodState::Terminating && context_.leaves_soon(pod);
   return allocation;
 }
 

@@ -5,6 +5,8 @@
 namespace scoria::host {
 
 std::optional<EvictionMark> eviction_mark_of(const Pod& pod) {
+  // A finished pod keeps its conditions for good.
+  if (!takes_room(pod.state())) return std::nullopt;
   for (const Value condition : Value(pod.view.object)["status"]["conditions"]) {
     if (condition["type"].text() != "DisruptionTarget" || condition["status"].text() != "True" ||
         condition["reason"].text() != "PreemptionByScheduler")

@@ -110,12 +110,14 @@ void Committer::conclude(Pod& pod, Decision& decision, const EvictionReason& rea
     pod.pending_reason.reset();
     pod.shape.reset();
   } else if (pod.state() == PodState::Terminating) {
-    pod.leaves_by = (Quantity(context_.now()) + Quantity(pod.object.grace_period)).units();
+    const Millis grace = context_.settings.grace_for_victim(pod.object.grace_period);
+    pod.leaves_by = (Quantity(context_.now()) + Quantity(grace)).units();
     pod.evicted = true;
     context_.watch_departure(pod);
     JobLifecycle::lost_pod_by_eviction(job, pod.leaves_by);
     const auto [kind, grounds] = reason(pod);
-    decision.evictions.push_back({name_of(pod.object.meta), concat(names_of(kind).opening, grounds), kind});
+    decision.evictions.push_back({name_of(pod.object.meta), concat(names_of(kind).opening, grounds), kind,
+                                  grace < pod.object.grace_period ? std::optional(grace) : std::nullopt});
     for (const auto& observer : context_.hooks.placements)
       observer->observe(PlacementEvent::Evicted, pod, false);
   }

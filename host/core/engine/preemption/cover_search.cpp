@@ -9,7 +9,7 @@ constexpr size_t dimensions = Sums().size();
 
 /// The part of a harm that does not add up.
 Harm level_of(const Harm& harm) {
-  return {harm.lingers, harm.dearest};
+  return {harm.lingers, harm.highest};
 }
 
 auto size_of(const Harm& harm) {
@@ -35,9 +35,9 @@ uint32_t CoverSearch::add_room(const Room& room) {
   return static_cast<uint32_t>(chosen_.rooms.size() - 1);
 }
 
-void CoverSearch::add_unit(const VictimUnit& unit, uintptr_t kin, int64_t relief) {
+void CoverSearch::add_unit(const VictimUnit& unit, uintptr_t likeness, int64_t relief) {
   items_.push_back({.unit = unit,
-                    .kin = kin,
+                    .likeness = likeness,
                     .relief = relief,
                     .first_part = static_cast<uint32_t>(parts_.size()),
                     .arrival = static_cast<uint32_t>(items_.size())});
@@ -89,7 +89,7 @@ void CoverSearch::prepare() {
   for (size_t i = 1; i < items_.size(); ++i) {
     const Item& a = items_[i - 1];
     Item& b = items_[i];
-    b.like_previous = a.kin == b.kin && a.relief == b.relief &&
+    b.like_previous = a.likeness == b.likeness && a.relief == b.relief &&
                       size_of(a.unit.harm) == size_of(b.unit.harm) &&
                       std::ranges::equal(parts_of(a), parts_of(b));
   }

@@ -30,8 +30,8 @@ class CoverSearch {
   void clear();
   /// Returns the room's number.
   uint32_t add_room(const Room& room);
-  /// Of units that free the same, only those of equal `kin` are taken to be interchangeable.
-  void add_unit(const VictimUnit& unit, uintptr_t kin, int64_t relief = 0);
+  /// Of units that free the same, only those of equal `likeness` are taken to be interchangeable.
+  void add_unit(const VictimUnit& unit, uintptr_t likeness, int64_t relief = 0);
   /// The unit that was added last frees this much in that room.
   void add_part(uint32_t room, const Sums& freed);
 
@@ -53,7 +53,7 @@ class CoverSearch {
 
   struct Item {
     VictimUnit unit;
-    uintptr_t kin;
+    uintptr_t likeness;
     int64_t relief;
     uint32_t first_part;
     uint32_t part_count = 0;

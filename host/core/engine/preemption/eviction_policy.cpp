@@ -7,7 +7,7 @@ void Shortlist::add(const Queue& queue) {
   for (auto job = queue.victims.begin(); job != queue.victims.end() && pods <= most_pods; ++job) {
     pods += (*job)->pods.size();
     for (const Pod* pod : pods <= most_pods ? std::span((*job)->pods) : std::span<Pod*>()) {
-      if (is_tenant(*pod)) nodes.push_back(pod->allocation.node->index);
+      if (is_really_placed(*pod)) nodes.push_back(pod->allocation.node->index);
     }
   }
 }
@@ -18,13 +18,13 @@ bool Shortlist::has_pod_on(const Node& node) const {
   });
 }
 
-std::optional<EvictionRights::Cover> EvictionRights::cover(const Job* claimant, const Pod& pod,
+std::optional<EvictionRights::Match> EvictionRights::cover(const Job* claimant, const Pod& pod,
                                                            ResourceMask lacking) const {
   if (pod.job == nullptr || pod.job == claimant || pod.state() != pod.indexed_as) return std::nullopt;
   for (const auto& policy : policies) {
     const std::optional<VictimClass> found =
         claimant != nullptr ? policy->class_for(*claimant, pod, lacking) : policy->least_class(pod, lacking);
-    if (found) return Cover{policy.get(), *found};
+    if (found) return Match{policy.get(), *found};
   }
   return std::nullopt;
 }
@@ -43,7 +43,7 @@ void EvictionRights::sign_policies(std::string& key) const {
 void EvictionRights::sign_all(std::string& key) const {
   sign_policies(key);
   key += within_share ? 'w' : '-';
-  if (queue != nullptr) key += concat(queue->view.index, ' ', priority, ' ', dearest.priority, ';');
+  if (queue != nullptr) key += concat(queue->view.index, ' ', priority, ' ', highest.priority, ';');
 }
 
 }  // namespace scoria::host

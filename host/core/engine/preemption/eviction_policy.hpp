@@ -89,7 +89,7 @@ class EvictionPolicy {
 
 /// All the rights of one claimant. It names no job, so caches may keep it.
 struct EvictionRights {
-  struct Cover {
+  struct Match {
     const EvictionPolicy* policy;
     VictimClass victim_class;
   };
@@ -97,7 +97,7 @@ struct EvictionRights {
   bool any() const { return !policies.empty(); }
   bool evicts() const { return any() && policies.front()->kind(); }
   /// Gives the first policy that covers the pod. Without a claimant, the answer is that of least_class().
-  std::optional<Cover> cover(const Job* claimant, const Pod& pod, ResourceMask lacking) const;
+  std::optional<Match> cover(const Job* claimant, const Pod& pod, ResourceMask lacking) const;
   /// Whether room that is set aside for this starving job may be used.
   bool outranks(const Job& holder) const;
 
@@ -106,7 +106,7 @@ struct EvictionRights {
   void sign_all(std::string& key) const;
 
   std::vector<std::shared_ptr<const EvictionPolicy>> policies;
-  VictimClass dearest;           ///< No pod of a higher class is covered.
+  VictimClass highest;           ///< No pod of a higher class is covered.
   const Queue* queue = nullptr;  ///< It is set only if that has jobs of a priority below the next member.
   int32_t priority = 0;
   bool reclaims = false;      ///< It may reclaim, perhaps only after preempting.

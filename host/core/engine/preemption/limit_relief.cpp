@@ -55,7 +55,7 @@ bool LimitRelief::open_next_job() {
   pod_ = job_->bound.begin();
   offer(source);
   const VictimRank& rank = *job_->victim_rank;
-  floor_ = {.dearest = {source.least.tier, source.least.queue_priority, rank.priority, rank.priority},
+  floor_ = {.highest = {source.least.tier, source.least.queue_priority, rank.priority, rank.priority},
             .accelerators = rank.accelerators,
             .gone_in = rank.grace_period,
             .pods = rank.pods};

@@ -29,7 +29,7 @@ bool overlap(const VictimUnit& a, const VictimUnit& b) {
 
 }  // namespace
 
-uintptr_t kin_of(const VictimUnit& unit) {
+uintptr_t likeness_of(const VictimUnit& unit) {
   const Job* job = unit.pod->job;
   if (job != nullptr && job->pods.size() == 1) return reinterpret_cast<uintptr_t>(job->queue);
   return reinterpret_cast<uintptr_t>(job) + unit.extent;
@@ -104,7 +104,7 @@ bool NodeCover::complete(Cover& cover, Room room, std::span<const VictimUnit> un
       continue;
     const Sums freed = freed_by(unit);
     room.add(freed);
-    search_.add_unit(unit, kin_of(unit));
+    search_.add_unit(unit, likeness_of(unit));
     search_.add_part(0, freed);
   }
   if (room.copies() == 0) return false;

@@ -11,7 +11,7 @@ struct Cover {
 };
 
 /// Lone pods of one queue can stand in for each other, and so can the pods of one job.
-uintptr_t kin_of(const VictimUnit& unit);
+uintptr_t likeness_of(const VictimUnit& unit);
 
 class NodeCover {
  public:

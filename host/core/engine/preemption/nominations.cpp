@@ -181,13 +181,13 @@ void Nominations::give_up(const Nomination& nomination) {
 void Nominations::bind_as_planned(std::span<const Nomination> nominations, Decision& decision) {
   std::vector<std::pair<const Nomination*, std::vector<Allocation>>> plans;
   Reservations::Pods holds;
-  bool looks_afar = false;
+  bool has_inter_pod_rules = false;
   for (const Nomination& nomination : nominations) {
     if (!nomination.nodes_clear) continue;
     std::vector<Allocation>& planned = plans.emplace_back(&nomination, 0).second;
     for (Pod* pod : nomination.pods) {
       planned.push_back(pod->allocation);
-      looks_afar |= framework_.shapes.of(*pod)->is_volatile;
+      has_inter_pod_rules |= framework_.shapes.of(*pod)->is_volatile;
       std::ranges::copy_if(pod->allocation.node->pods, std::inserter(holds, holds.end()),
                            [](const Pod* other) { return other->state() == PodState::Held; });
     }
@@ -197,7 +197,7 @@ void Nominations::bind_as_planned(std::span<const Nomination> nominations, Decis
   for (bool again = !plans.empty(); again;) {
     transaction.undo_to(0);
     bound.clear();
-    for (const Job* job : looks_afar ? context_.reservations.holders() : std::set<Job*, ByArrival>())
+    for (const Job* job : has_inter_pod_rules ? context_.reservations.holders() : std::set<Job*, ByArrival>())
       holds.insert(job->held.begin(), job->held.end());
     for (Pod* pod : holds) transaction.remove_tentatively(*pod);
     bool met_limit = false;
@@ -209,7 +209,7 @@ void Nominations::bind_as_planned(std::span<const Nomination> nominations, Decis
         transaction.undo_to(start);
       }
     }
-    again = met_limit && !std::exchange(looks_afar, true);
+    again = met_limit && !std::exchange(has_inter_pod_rules, true);
   }
   if (bound.empty()) return;
   for (Transaction::Mark entry = 0; entry < holds.size(); ++entry) {

@@ -49,15 +49,15 @@ std::optional<PreemptionPlan> PlanSearch::find(const PodSet& pod_set, int64_t mo
   const Cluster& cluster = framework_.context.cluster;
   pods_ = pod_set.pods;
   victims_.most_accelerators = most_accelerators;
-  const Resources likely =
+  victims_.claim =
       pod_set.least_sum([this](Pod& pod) -> Amounts { return framework_.shapes.of(pod)->likely_charge; });
   victims_.proportionate_accelerators =
-      (cluster.resources.accelerators_in(likely) * proportionate_factor).units();
+      (cluster.resources.accelerators_in(victims_.claim) * proportionate_factor).units();
   // Other pods meet the pods that are leaving only on the nodes that they try.
-  const bool looks_afar = job_.confined() || std::ranges::any_of(pod_set.pods, [](const Pod* pod) {
-                            return pod->shape->is_volatile || !pod->may_preempt;
-                          });
-  if (looks_afar) victims_.await_all_leaving_pods();
+  const bool has_inter_pod_rules = job_.confined() || std::ranges::any_of(pod_set.pods, [](const Pod* pod) {
+                                     return pod->shape->is_volatile || !pod->may_preempt;
+                                   });
+  if (has_inter_pod_rules) victims_.await_all_leaving_pods();
 
   const Transaction::Mark start = mark();
   std::optional<PreemptionPlan> best = fill(*this, pod_set).ok() ? finish() : std::nullopt;
@@ -170,7 +170,16 @@ void PlanSearch::spare_victims() {
       Footprint(framework_.context.cluster, framework_.shapes, {job_, {pods_.begin(), pods_.end()}}));
   for (Victim* victim : victims) {
     if (broken.contains(victim->pod->job)) continue;
+    const Transaction::Mark before = mark();
     victim->spared = spare(*victim, *idle, immovable);
+    // A victim may be needed to bring the claimant's queue within its share.
+    const bool earns_right = victim->harm.highest.tier == VictimClass::OwnQueue &&
+                             victims_.rights().reclaims &&
+                             (!victims_.rights().within_share || victims_.was_overruled());
+    if (victim->spared && earns_right && !victims_.justify(framework_, 0, nominees_).ok()) {
+      victim->spared = false;
+      transaction_.undo_to(before);
+    }
     if (!victim->spared && victim->whole_gang) broken.insert(victim->pod->job);
   }
 }

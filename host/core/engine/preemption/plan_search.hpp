@@ -20,6 +20,7 @@ class PlanSearch final : PlacementRun {
 
   /// After a failure: whether another job's placement could make the search go another way.
   bool depends_on_order() const { return depends_on_order_ || victims_.was_overruled(); }
+  bool waits_for_protection() const { return victims_.waits_for_protection(); }
 
  private:
   FillStatus place(Pod& pod) override;

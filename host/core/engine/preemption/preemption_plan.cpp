@@ -22,7 +22,8 @@ Millis hold_ends(const EngineContext& context, const PreemptionPlan& plan) {
 
 int64_t PreemptionPlan::proportionate_accelerators(const ResourceTable& resources) const {
   Quantity needed;
-  for (const auto& [pod, allocation] : nominees) needed += resources.accelerators_in(allocation.charge);
+  for (const auto& [pod, allocation] : nominees)
+    needed += Harm::accelerators_of(*pod, allocation.charge, resources);
   return (needed * proportionate_factor).units();
 }
 
@@ -42,7 +43,7 @@ void PreemptionPlan::commit(const Framework& framework, Decision& decision) cons
   std::unordered_map<const Pod*, const EvictionPolicy*> policies;
   for (const auto [pod, policy] : removals) {
     if (policy == nullptr || !policy->kind()) continue;
-    context.evict(*pod, transaction);
+    EngineContext::evict(*pod, transaction);
     policies.emplace(pod, policy);
   }
   for (auto [pod, allocation] : nominees) {
@@ -60,7 +61,7 @@ void PreemptionPlan::commit(const Framework& framework, Decision& decision) cons
   const Millis until = hold_ends(context, *this);
   for (const auto& [pod, allocation] : nominees) {
     pod->nominated = true;
-    pod->claims_share = within_share && harm.dearest.tier != VictimClass::OwnQueue;
+    pod->claims_share = within_share && harm.highest.tier != VictimClass::OwnQueue;
     pod->held_until = until;
     context.wakeups.wake_at(until, *pod);
     context.reservations.mark_due(*pod);  // It may need no victim to leave at all.

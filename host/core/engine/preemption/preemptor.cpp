@@ -15,7 +15,7 @@ void add_remark(SchedulingStatus& failure, std::string_view remark) {
 }
 
 /// A queue that borrows cpu or memory must give way once another pod makes that short.
-bool crowding_gives_rights(const Cluster& cluster) {
+bool any_queue_borrows_cpu_or_memory(const Cluster& cluster) {
   const ResourceMask plain = cluster.resources.mask_of(SCORIA_CPU) | cluster.resources.mask_of(SCORIA_MEMORY);
   return std::ranges::any_of(cluster.queues.ordered(),
                              [plain](const Queue* queue) { return (queue->standing.above & plain) != 0; });
@@ -53,7 +53,7 @@ std::string_view Preemptor::remark_on_candidates(const Job& job, const EvictionR
   const auto has_candidates = [&](const Queue& queue) {
     if (queue.victims.empty()) return false;
     if (&queue == job.queue)
-      return rights.dearest.tier == VictimClass::OwnQueue &&
+      return rights.highest.tier == VictimClass::OwnQueue &&
              (*queue.victims.begin())->priority < job.priority;
     return rights.reclaims && queue.object.reclaimable && (queue.share.empty() || queue.standing.above != 0);
   };
@@ -92,12 +92,14 @@ void Preemptor::search(Attempt& attempt, const EvictionRights& rights) const {
     PlanSearch search(framework_, attempt.pod_set.job, rights, attempt.budget);
     std::optional<PreemptionPlan> plan = search.find(attempt.pod_set, most);
     attempt.depends_on_order |= search.depends_on_order();
+    attempt.waits_for_protection |= search.waits_for_protection();
     if (!plan) return;
     const int64_t proportionate = plan->proportionate_accelerators(resources);
     const bool goes_again = most == any_accelerators && plan->harm.accelerators > proportionate;
     if (!attempt.best || plan->is_better_than(*attempt.best, resources)) attempt.best = std::move(plan);
     if (!goes_again) return;
     most = proportionate;
+    attempt.budget.renew();
   }
 }
 
@@ -130,8 +132,12 @@ std::optional<Preemptor::Failure> Preemptor::plan_and_commit(Job& job, const Pod
   };
   if (const Failure* known = failures_.empty() ? nullptr : find_in(failures_, key())) return *known;
 
-  Attempt attempt{pod_set, SearchBudget(context_, job, pod_set.pods.size())};
+  Attempt attempt{pod_set, SearchBudget(context_, job, pod_set.pods.size(), true)};
   search_all_rights(attempt, rights);
+  const ResourceTable& resources = context_.cluster.resources;
+  if (attempt.budget.yielded() && attempt.best &&
+      attempt.best->harm.accelerators > attempt.best->proportionate_accelerators(resources))
+    attempt.best.reset();
   job.queueing.yields = !attempt.best && attempt.budget.yielded() ? job.queueing.yields + 1 : 0;
   last_served_ = attempt.best && !context_.settings.slow ? pod_set.pods.front()->shape.get() : nullptr;
   if (attempt.best) {
@@ -147,11 +153,13 @@ std::optional<Preemptor::Failure> Preemptor::plan_and_commit(Job& job, const Pod
   }
   const auto erratic = [](const Pod* pod) { return pod->shape->is_volatile || pod->shape->erratic; };
   const bool unsteady = attempt.depends_on_order ||
-                        (rights.reclaims && crowding_gives_rights(context_.cluster)) ||
+                        (rights.reclaims && any_queue_borrows_cpu_or_memory(context_.cluster)) ||
                         std::ranges::any_of(pod_set.pods, erratic);
   const Failure failure{
       attempt.budget.ended() ? "the search for victims ran out of budget" : remark_on_candidates(job, rights),
       unsteady ? WakeOn::Placement : WakeOn::OwnChange};
+  if (attempt.waits_for_protection)
+    return Failure{"it waits for a pod whose protection will end", failure.wake_on | WakeOn::Arrival};
   if (std::string alike = key(); !alike.empty()) {
     failures_.emplace(std::move(alike), failure);
     for (const Pod* pod : pod_set.pods) {

@@ -39,6 +39,7 @@ class Preemptor {
     SearchBudget budget;
     std::optional<PreemptionPlan> best;
     bool depends_on_order = false;
+    bool waits_for_protection = false;
   };
 
   void search(Attempt& attempt, const EvictionRights& rights) const;

@@ -148,7 +148,7 @@ bool ReclaimPolicy::preemption_could_earn(const EngineContext& context, const Jo
 
 std::optional<VictimClass> ReclaimPolicy::least_class(const Pod& pod, ResourceMask lacking) const {
   const Queue& queue = *pod.job->queue;
-  if (!queue.object.reclaimable || !is_tenant(pod) || !is_preemptable(pod)) return std::nullopt;
+  if (!queue.object.reclaimable || !is_really_placed(pod) || !is_preemptable(pod)) return std::nullopt;
   const bool may_owe =
       queue.missing() || !queue.children.empty() ||
       (queue.in_tree && (context_.lending.borrowed(queue.standing, pod.allocation.charge) & lacking) != 0);
@@ -181,7 +181,7 @@ ReclaimPolicy::Debt ReclaimPolicy::debt_of(const Queue& queue, Amounts charge, c
 std::optional<VictimClass> ReclaimPolicy::class_for(const Job& claimant, const Pod& pod,
                                                     ResourceMask lacking) const {
   const Queue& queue = *pod.job->queue;
-  if (&queue == claimant.queue || !is_tenant(pod) || !is_preemptable(pod)) return std::nullopt;
+  if (&queue == claimant.queue || !is_really_placed(pod) || !is_preemptable(pod)) return std::nullopt;
   if (ancestor_ != nullptr && queue.within(*ancestor_)) return std::nullopt;
   const Debt debt = debt_of(queue, pod.allocation.charge, claimant);
   if ((debt.branch & lacking) != 0) return class_of(pod, VictimClass::Borrower);
@@ -237,7 +237,9 @@ Ruling ReclaimPolicy::check_claim(const Proposed& plan, ResourceMask contested,
     charges.add(pod->allocation.charge);
     plan.transaction.unplace(*pod);
   }
-  const ResourceMask accelerators = resources.accelerator_mask(charges);
+  // Without cards, an extended resource that is short stands for the pod's accelerators.
+  const ResourceMask cards = resources.accelerator_mask(charges);
+  const ResourceMask accelerators = cards != 0 ? cards : resources.extended_mask(charges) & contested;
   ShareHook& shares = *context_.hooks.shares;
   const Resources claim = only(resources, charges, accelerators | contested);
   ClaimStatus status = shares.claim(plan.claimant, claim);

@@ -5,7 +5,7 @@
 namespace scoria::host {
 namespace {
 
-constexpr int32_t highest = std::numeric_limits<int32_t>::max();
+constexpr int32_t top = std::numeric_limits<int32_t>::max();
 constexpr int32_t lowest = std::numeric_limits<int32_t>::min();
 
 class PreemptPolicy final : public EvictionPolicy {
@@ -14,10 +14,10 @@ class PreemptPolicy final : public EvictionPolicy {
 
   std::optional<EvictionKind> kind() const override { return EvictionKind::Preemption; }
 
-  /// It leaves priorities to EvictionRights::dearest, so that all the queue's claimants share their caches.
+  /// It leaves priorities to EvictionRights::highest, so that all the queue's claimants share their caches.
   std::optional<VictimClass> least_class(const Pod& pod, ResourceMask /*lacking*/) const override {
     const Job& job = *pod.job;
-    if (job.queue != &queue_ || !is_tenant(pod) || !is_preemptable(pod)) return std::nullopt;
+    if (job.queue != &queue_ || !is_really_placed(pod) || !is_preemptable(pod)) return std::nullopt;
     return VictimClass{VictimClass::OwnQueue, 0, std::max(pod.priority, job.priority), job.priority};
   }
 
@@ -25,7 +25,8 @@ class PreemptPolicy final : public EvictionPolicy {
 
   std::optional<VictimClass> class_for(const Job& claimant, const Pod& pod,
                                        ResourceMask lacking) const override {
-    if (pod.job->priority >= claimant.priority || pod.priority > pod_priority_) return std::nullopt;
+    if (pod.job->priority >= claimant.priority || std::max(pod.priority, pod.job->priority) > pod_priority_)
+      return std::nullopt;
     return least_class(pod, lacking);
   }
 
@@ -50,8 +51,8 @@ class WaitPolicy final : public EvictionPolicy {
   std::optional<EvictionKind> kind() const override { return std::nullopt; }
 
   std::optional<VictimClass> least_class(const Pod& pod, ResourceMask /*lacking*/) const override {
-    return is_tenant(pod) || (idle_nodes_ && takes_room(pod.state())) ? std::optional(VictimClass())
-                                                                      : std::nullopt;
+    return is_really_placed(pod) || (idle_nodes_ && takes_room(pod.state())) ? std::optional(VictimClass())
+                                                                             : std::nullopt;
   }
 
   void sign(std::string& key) const override { key += idle_nodes_ ? 'i' : 'w'; }
@@ -82,12 +83,14 @@ EvictionRights rights_of(EngineContext& context, const Job& job, std::span<Pod* 
   const Actions& actions = context.settings.actions;
   const bool preempts = actions.preempt && rights.queue != nullptr;
   rights.only_surplus = job.declares_minimum && context.gangs.whole(job);
-  rights.dearest = {VictimClass::SiblingsBorrower, highest, highest, highest};
+  rights.highest = {VictimClass::SiblingsBorrower, top, top, top};
   if (preempts) {
     const int32_t least = pods.empty() ? lowest : std::ranges::min(pods, {}, &Pod::priority)->priority;
-    const int32_t priority = std::max(job.priority, least);
+    // Without a class, the job's priority is only that of its highest pod.
+    const bool has_class = job.group && !job.group->priority_class.empty();
+    const int32_t priority = has_class || pods.empty() ? std::max(job.priority, least) : least;
     rights.policies.push_back(std::make_shared<PreemptPolicy>(*job.queue, priority));
-    rights.dearest = {VictimClass::OwnQueue, 0, priority, job.priority - 1};
+    rights.highest = {VictimClass::OwnQueue, 0, priority, job.priority - 1};
   }
   if (!actions.reclaim || !context.hooks.shares) return rights;
 

@@ -32,9 +32,9 @@ bool RoomIndex::may_leave(const Pod& pod) const {
     return true;
   if (pod.state() == PodState::Held && Reservations::is_set_aside(*pod.job) && rights_.outranks(*pod.job))
     return true;
-  const std::optional<EvictionRights::Cover> cover =
+  const std::optional<EvictionRights::Match> cover =
       rights_.cover(nullptr, pod, footprint_.resources() | no_resource);
-  return cover && cover->victim_class <= rights_.dearest;
+  return cover && cover->victim_class <= rights_.highest;
 }
 
 int32_t RoomIndex::count_on(const Node& node) {

@@ -7,20 +7,25 @@ namespace scoria::host {
 
 class SearchBudget {
  public:
-  SearchBudget(const EngineContext& context, const Job& job, size_t pods)
+  /// Only a search that is made again afterwards may yield.
+  SearchBudget(const EngineContext& context, const Job& job, size_t pods, bool may_yield = false)
       : context_(context),
         job_(job),
+        may_yield_(may_yield && context.must_yield),
         whole_(context.settings.eviction_budget * static_cast<int64_t>(1 + pods / pods_per_budget)) {}
 
   /// Returns false once the search must end.
   bool spend(int64_t steps) {
     spent_ += steps;
-    if (spent_ >= next_poll_ && context_.must_yield) {
+    if (spent_ >= next_poll_ && may_yield_) {
       next_poll_ = spent_ + steps_between_polls;
       yielded_ = yielded_ || context_.must_yield(job_.queueing.yields);
     }
     return !ended();
   }
+
+  /// Gives a further search as many steps as the first had.
+  void renew() { spent_ = next_poll_ = 0; }
 
   int64_t left() const { return whole_ - spent_; }
   bool ended() const { return yielded_ || left() < 0; }
@@ -34,6 +39,7 @@ class SearchBudget {
 
   const EngineContext& context_;
   const Job& job_;
+  bool may_yield_;
   int64_t whole_;
   int64_t spent_ = 0;
   int64_t next_poll_ = steps_between_polls;

@@ -12,7 +12,7 @@ constexpr int relief_units_of_a_kind = 3;
 constexpr size_t few_units = 12;
 
 auto kind_of(const Harm& harm) {
-  return std::tuple(harm.lingers, harm.dearest, harm.accelerators, harm.gone_in, harm.pods);
+  return std::tuple(harm.lingers, harm.highest, harm.accelerators, harm.gone_in, harm.pods);
 }
 
 template <typename Visit>
@@ -62,7 +62,7 @@ void VictimPool::choose_by_harm() {
   auto entry = entries.begin();
   for (int kinds = 0; entry != entries.end() && kinds < most_kinds; ++kinds) {
     const Harm first = entry->harm;
-    if (first.dearest > victims_.rights().dearest || (best_ != nullptr && first > best_->harm)) return;
+    if (first.highest > victims_.rights().highest || (best_ != nullptr && first > best_->harm)) return;
     int64_t pods_served = 0;
     int64_t accelerators = 0;
     const int64_t enough = best_ != nullptr ? best_->harm.accelerators : any_accelerators;
@@ -75,7 +75,7 @@ void VictimPool::choose_by_harm() {
       accelerators += first.accelerators;
     }
     Harm last = first;
-    last.dearest_pods = std::numeric_limits<int32_t>::max();
+    last.highest_pods = std::numeric_limits<int32_t>::max();
     entry = entries.upper_bound({last, 0});
   }
 }
@@ -112,8 +112,8 @@ void VictimPool::add_relief(SearchBudget& budget) {
 }
 
 void VictimPool::add(const VictimUnit& unit) {
-  if (unit.harm.dearest > victims_.rights().dearest) return;
-  if (best_ != nullptr && Harm{unit.harm.lingers, unit.harm.dearest} > best_->harm) return;
+  if (unit.harm.highest > victims_.rights().highest) return;
+  if (best_ != nullptr && Harm{unit.harm.lingers, unit.harm.highest} > best_->harm) return;
   const Pod& pod = *unit.pod;
   const void* owner = unit.extent == VictimUnit::OnePod ? static_cast<const void*>(&pod) : pod.job;
   if (!listed_.emplace(owner, unit.extent, unit.extent == VictimUnit::Subgroup ? pod.subgroup : 0).second)
@@ -171,7 +171,7 @@ CoverSearch::Goal VictimPool::fill(CoverSearch& search, SearchBudget& budget) {
     const bool slice =
         unit.harm.accelerators % SCORIA_WHOLE_CARD != 0 ||
         unit.pod->allocation.cards.size() * SCORIA_WHOLE_CARD > static_cast<size_t>(unit.harm.accelerators);
-    search.add_unit(unit, slice ? reinterpret_cast<uintptr_t>(unit.pod) : kin_of(unit), relief.units());
+    search.add_unit(unit, slice ? reinterpret_cast<uintptr_t>(unit.pod) : likeness_of(unit), relief.units());
     for (const auto& [room, freed] : parts) search.add_part(room, freed);
   }
   goal.tries_all = units_.size() <= few_units;

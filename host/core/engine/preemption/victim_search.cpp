@@ -3,13 +3,13 @@
 namespace scoria::host {
 namespace {
 
-/// Counts the pods of these units or victims that are of the protected pod's queue, and dearer than it.
+/// Counts the pods of these units or victims that are of the protected pod's queue, and higher than it.
 template <typename Items>
-int32_t dearer_pods(const Items& items, const Pod& protected_pod) {
+int32_t higher_pods(const Items& items, const Pod& protected_pod) {
   int32_t count = 0;
   for (const auto& item : items) {
     if (item.policy != nullptr && item.pod->job->queue == protected_pod.job->queue &&
-        item.harm.dearest.priority > VictimSet::priority_of(protected_pod))
+        item.harm.highest.priority > VictimSet::priority_of(protected_pod))
       count += item.harm.pods;
   }
   return count;
@@ -44,7 +44,23 @@ bool VictimSearch::place(Pod& pod, PlacementStatus::Cause cause) {
     if (best_) break;
     failed_.clear();
   }
+  if (!best_) search_lingering(pod, index->footprint());
   return settled_ || (best_ && carry_out(pod, *best_).placed);
+}
+
+/// The index ranks pods that the claimant may not evict before those that linger, and so can hide them.
+void VictimSearch::search_lingering(Pod& pod, const Footprint& footprint) {
+  std::set<NodeIndex> nodes;
+  for (const Pod* other : framework_.context.terminating) {
+    if (victims_.units().lingers(*other) && other->allocation.node->present)
+      nodes.insert(other->allocation.node->index);
+  }
+  const Domain* domain = framework_.placer.domain();
+  for (const NodeIndex node : nodes) {
+    if (domain != nullptr && !std::ranges::binary_search(domain->nodes, node)) continue;
+    if (settled_ || (best_ && budget_.running_low()) || !budget_.spend(1)) return;
+    search_node(pod, footprint, *framework_.context.cluster.nodes.at(node), {});
+  }
 }
 
 void VictimSearch::search_cluster(Pod& pod, HarmIndex& index) {
@@ -54,31 +70,27 @@ void VictimSearch::search_cluster(Pod& pod, HarmIndex& index) {
   if (!shortlist) return search_nodes(pod, index.footprint(), entries);
   // Pods that are leaving anyway lie outside any shortlist.
   const auto first_victim =
-      entries.lower_bound({{.dearest = {VictimClass::Borrower, std::numeric_limits<int32_t>::min()}}, 0});
+      entries.lower_bound({{.highest = {VictimClass::Borrower, std::numeric_limits<int32_t>::min()}}, 0});
   search_nodes(pod, index.footprint(), std::vector(entries.begin(), first_victim));
   if (shortlist->pods <= Shortlist::most_pods) {
     search_nodes(pod, index.footprint(), index.entries_in(shortlist->nodes));
   } else {
     search_nodes(pod, index.footprint(), entries, VictimClass::Nobody, &*shortlist);
   }
-  if (shortlist->covers_others || rights.policies.size() > 1 ||
-      (!entries.empty() && entries.rbegin()->harm.lingers))
+  if (shortlist->covers_others || rights.policies.size() > 1)
     search_nodes(pod, index.footprint(), entries, VictimClass::SiblingsBorrower);
 }
 
 template <typename Entries>
 void VictimSearch::search_nodes(Pod& pod, const Footprint& footprint, const Entries& entries,
                                 VictimClass::Tier least, const Shortlist* shortlist) {
-  const bool any_lingers = !entries.empty() && entries.rbegin()->harm.lingers;
   for (HarmIndex::Entry entry : entries) {
     if (entry.harm.pods == 0 && !entry.harm.lingers && least != VictimClass::Nobody) continue;
-    if (entry.harm.pods > 0) entry.harm.dearest.tier = std::max(entry.harm.dearest.tier, least);
+    if (entry.harm.pods > 0) entry.harm.highest.tier = std::max(entry.harm.highest.tier, least);
     if (settled_ || (best_ && (best_->cover.harm <= entry.harm || budget_.running_low()))) return;
-    const bool covered = entry.harm.dearest <= victims_.rights().dearest;
-    if (!covered && !any_lingers) return;
+    if (entry.harm.highest > victims_.rights().highest) return;
     Node& node = *framework_.context.cluster.nodes.at(entry.node);
-    if (!covered || (shortlist != nullptr && !shortlist->has_pod_on(node)) || failed_.contains(entry.node))
-      continue;
+    if ((shortlist != nullptr && !shortlist->has_pod_on(node)) || failed_.contains(entry.node)) continue;
     if (!budget_.spend(1)) return;
     if (takes_sole_victim(pod, node, entry)) return;
     if (!search_node(pod, footprint, node, entry.harm)) failed_.insert(entry.node);
@@ -108,19 +120,19 @@ bool VictimSearch::search_node(Pod& pod, const Footprint& footprint, Node& node,
   std::vector<Protected> waits;
   tried_ = {};
   bool placed = try_covers(pod, footprint, node, waits).placed;
-  const bool too_dear = !placed && best_ && tried_.cover.harm >= best_->cover.harm;
-  for (const auto [waited_for, dearer_before] : waits) {
-    if (placed && dearer_pods(victims_.taken_since(start), *waited_for) <= dearer_before) continue;
-    victims_.forbid_chain_from(*waited_for);
+  const bool cannot_beat_best = !placed && best_ && tried_.cover.harm >= best_->cover.harm;
+  for (const auto [waited_for, higher_before] : waits) {
+    if (placed && higher_pods(victims_.taken_since(start), *waited_for) <= higher_before) continue;
+    if (!victims_.forbid_chain_from(*waited_for)) continue;
     placed = false;
-    if (best_ && dearer_pods(best_->cover.units, *waited_for) > 0) best_.reset();
+    if (best_ && higher_pods(best_->cover.units, *waited_for) > 0) best_.reset();
   }
   if (placed) {
     keep_if_better(start, floor);
   } else {
     victims_.undo_to(start);
   }
-  return placed || too_dear;
+  return placed || cannot_beat_best;
 }
 
 /// Shares, guards and gangs judge victims only once these are known to be needed. A forbidden one is left
@@ -134,7 +146,7 @@ VictimSearch::Outcome VictimSearch::try_covers(Pod& pod, const Footprint& footpr
   sums.look_at(footprint, node);
   std::vector<VictimUnit> units;
   victims_.units().list(node, sums.lacking(), units);
-  std::erase_if(units, [&](const VictimUnit& unit) { return unit.harm.dearest > victims_.rights().dearest; });
+  std::erase_if(units, [&](const VictimUnit& unit) { return unit.harm.highest > victims_.rights().highest; });
 
   for (bool by_trial = false; !budget_.ended();) {
     const Cover* estimate = sums.find(units, victims_.accelerators_left());
@@ -152,7 +164,7 @@ VictimSearch::Outcome VictimSearch::try_covers(Pod& pod, const Footprint& footpr
     if (outcome.placed || (outcome.refused == nullptr && std::exchange(by_trial, true))) return outcome;
     if (outcome.refused == nullptr) continue;
     if (outcome.refused_for_now)
-      waits.push_back({outcome.refused, dearer_pods(tried_.cover.units, *outcome.refused)});
+      waits.push_back({outcome.refused, higher_pods(tried_.cover.units, *outcome.refused)});
     const auto refused = std::ranges::find(tried_.cover.units, outcome.refused, &VictimUnit::pod);
     if (refused == tried_.cover.units.end()) return {};
     std::erase_if(units, [&](const VictimUnit& unit) {
@@ -162,7 +174,7 @@ VictimSearch::Outcome VictimSearch::try_covers(Pod& pod, const Footprint& footpr
   return {};
 }
 
-/// Removes all the units tentatively, then puts back, dearest first, each one that the shape has room beside.
+/// Removes all the units tentatively, then puts back, highest first, each one that the shape has room beside.
 std::optional<Cover> VictimSearch::cover_by_trial(const Shape& shape, const Node& node,
                                                   std::span<const VictimUnit> units) {
   if (!budget_.spend(2 * std::ssize(units) + 1)) return std::nullopt;

@@ -35,12 +35,13 @@ class VictimSearch {
     bool refused_for_now = false;
   };
 
-  /// A victim that is protected for a time, and how many dearer pods of its queue were to go with it.
+  /// A victim that is protected for a time, and how many higher pods of its queue were to go with it.
   struct Protected {
     const Pod* pod;
-    int32_t dearer_pods;
+    int32_t higher_pods;
   };
 
+  void search_lingering(Pod& pod, const Footprint& footprint);
   void search_cluster(Pod& pod, HarmIndex& index);
   /// No victim on these nodes is of a tier below `least`. With a shortlist, other nodes are passed over.
   template <typename Entries>

@@ -83,12 +83,12 @@ Permission VictimSet::take(const VictimUnit& unit) {
   const bool whole_gang = grown.extent == VictimUnit::WholeGang;
   const std::vector<Pod*> pods = pods_of(grown);
   Harm harm;
-  VictimClass victim_class = unit.harm.dearest;
+  VictimClass victim_class = unit.harm.highest;
   for (const Pod* member : pods) {
     victim_class.priority = priority_of(*member);
     harm.add(units_.harm_of(*member, victim_class));
   }
-  if (harm.accelerators > accelerators_left() || harm.dearest > rights_.dearest) return Permission::No;
+  if (harm.accelerators > accelerators_left() || harm.highest > rights_.highest) return Permission::No;
   if (const Permission permission = ask(policy, pods, whole_gang); permission != Permission::Yes)
     return permission == Permission::Later && harm.accelerators <= proportionate_accelerators
                ? permission
@@ -126,9 +126,39 @@ Permission VictimSet::ask(const EvictionPolicy& policy, std::span<Pod* const> po
   return permission == Permission::Yes && std::ranges::any_of(pods, binding) ? Permission::Later : permission;
 }
 
-void VictimSet::forbid_chain_from(const Pod& pod) {
+/// Other waiting pods of the claimant's queue may have use for all pods as low as this one. Then higher ones
+/// must go in any case, and one protected pod must not hold up every claim.
+bool VictimSet::is_spoken_for(const Pod& pod) const {
+  const ResourceTable& resources = context_.cluster.resources;
+  const bool by_accelerators = resources.accelerators_in(claim).positive();
+  const auto size_of = [&](Amounts amounts) {
+    return by_accelerators ? resources.accelerators_in(amounts) : amounts[SCORIA_CPU];
+  };
+  const Queue& own = *claimant_.queue;
+  const bool preempts = pod.job->queue == &own;
+  Quantity wanted;
+  for (const auto& [key, job] : context_.cluster.jobs) {
+    if (job.queue == &own && (!preempts || job.priority >= claimant_.priority))
+      wanted += size_of(job.wanted.sums());
+  }
+  if (!preempts && size_of(own.share).positive())
+    wanted = std::min(wanted, size_of(own.share) - size_of(own.allocated.sums()));
+  Quantity lower;
+  for (const Job* job : pod.job->queue->victims) {
+    if (job->priority > priority_of(pod)) break;
+    lower += size_of(job->allocated.sums());
+  }
+  return (wanted - size_of(claim)).positive() &&
+         wanted - size_of(claim) >= std::max(lower, size_of(pod.allocation.charge));
+}
+
+bool VictimSet::forbid_chain_from(const Pod& pod) {
+  const auto [known, added] = spoken_for_.try_emplace({pod.job->queue, priority_of(pod)});
+  if (added) known->second = is_spoken_for(pod);
+  if (known->second) return false;
   int32_t& limit = highest_priorities_.try_emplace(pod.job->queue, priority_of(pod)).first->second;
   limit = std::min(limit, priority_of(pod));
+  return true;
 }
 
 Ruling VictimSet::justify(const Framework& framework, Transaction::Mark since,

@@ -28,8 +28,10 @@ class VictimSet {
   bool await_all_leaving_pods();
   void use_outranked_reservations();
 
-  /// The pod is protected only for a time, so the plan waits for that rather than take dearer pods beside it.
-  void forbid_chain_from(const Pod& pod);
+  /// The pod is protected only for a time, so the plan waits for that rather than take higher pods beside it.
+  /// It returns false if the pod is not worth waiting for.
+  bool forbid_chain_from(const Pod& pod);
+  bool waits_for_protection() const { return !highest_priorities_.empty(); }
   static int32_t priority_of(const Pod& pod) { return std::max(pod.priority, pod.job->priority); }
 
   /// Puts the victims since the mark to their policies, for these nominees.
@@ -47,9 +49,11 @@ class VictimSet {
   int64_t proportionate_accelerators = any_accelerators;
   int64_t accelerators_left() const;
   ResourceMask limits_met = 0;
+  Resources claim;  ///< What the pods that the plan places are likely to be charged.
 
  private:
   std::vector<Pod*> pods_of(const VictimUnit& unit) const;
+  bool is_spoken_for(const Pod& pod) const;
   bool is_spare_subgroup(std::span<Pod* const> pods);
   Permission ask(const EvictionPolicy& policy, std::span<Pod* const> pods, bool whole_gang);
   void await(Pod& pod, const Harm& harm = {});
@@ -63,7 +67,8 @@ class VictimSet {
   std::vector<Victim> victims_;
   int64_t accelerators_ = 0;
   bool overruled_ = false;
-  std::unordered_map<const Queue*, int32_t> highest_priorities_;  ///< Dearer pods would start a chain.
+  std::map<std::pair<const Queue*, int32_t>, bool> spoken_for_;
+  std::unordered_map<const Queue*, int32_t> highest_priorities_;  ///< Higher pods would start a chain.
 };
 
 /// Tentatively frees the room that is set aside for starving jobs which the rights outrank.

@@ -12,8 +12,7 @@ bool is_lone(const Job& job) {
 Harm VictimUnits::harm_of(const Pod& pod, const VictimClass& victim_class) const {
   if (!rights_.evicts()) return {.pods = 1};
   Harm harm = Harm::of(pod, context_.cluster.resources);
-  harm.dearest = victim_class;
-  harm.lingers = harm.gone_in > context_.settings.longest_grace_wait;
+  harm.highest = victim_class;
   return harm;
 }
 
@@ -28,7 +27,7 @@ bool VictimUnits::is_surplus(const Pod& pod) const {
 }
 
 std::optional<VictimUnit> VictimUnits::smallest_with(Pod& pod, ResourceMask lacking) const {
-  const std::optional<EvictionRights::Cover> cover = rights_.cover(claimant_, pod, lacking);
+  const std::optional<EvictionRights::Match> cover = rights_.cover(claimant_, pod, lacking);
   if (!cover) {
     if (!lingers(pod)) return std::nullopt;
     return VictimUnit{&pod, nullptr, VictimUnit::OnePod, {.lingers = true, .gone_in = pod.leaves_by}};
@@ -55,13 +54,11 @@ std::optional<VictimUnit> VictimUnits::smallest_with(Pod& pod, ResourceMask lack
 
 std::optional<VictimUnit> VictimUnits::whole_gang(const VictimUnit& part) const {
   const Job& job = *part.pod->job;
-  GangSummary summary = context_.victim_log.summary_of(job);
-  if (summary.surplus == GangSummary::ample_surplus) summary = context_.victim_log.whole_summary_of(job);
+  GangSummary summary = context_.victim_log.whole_summary_of(job);
   if (summary.pinned || (rights_.only_surplus && summary.whole.pods > 1)) return std::nullopt;
   Harm& harm = summary.whole;
-  harm.dearest = part.harm.dearest;
-  harm.dearest.priority = std::max(job.priority, summary.top_priority);
-  harm.lingers = harm.gone_in > context_.settings.longest_grace_wait;
+  harm.highest = part.harm.highest;
+  harm.highest.priority = std::max(job.priority, summary.top_priority);
   return VictimUnit{part.pod, part.policy, VictimUnit::WholeGang, harm};
 }
 

@@ -11,7 +11,7 @@ struct VictimUnit {
 
   bool includes(const Pod& other) const {
     if (extent == OnePod) return &other == pod;
-    return other.job == pod->job && is_tenant(other) &&
+    return other.job == pod->job && is_really_placed(other) &&
            (extent == WholeGang || other.subgroup == pod->subgroup);
   }
 

@@ -57,10 +57,10 @@ void EngineContext::track(Pod& pod) {
   if (pod.job != nullptr) reservations.pod_changed(pod);
 }
 
-void EngineContext::evict(Pod& pod, Transaction& transaction) const {
+void EngineContext::evict(Pod& pod, Transaction& transaction) {
   Allocation allocation = pod.allocation;
   allocation.state = PodState::Terminating;
-  allocation.leaves_soon = is_soon((Quantity(now()) + Quantity(pod.object.grace_period)).units());
+  allocation.leaves_soon = true;
   transaction.set(pod, std::move(allocation));
 }
 

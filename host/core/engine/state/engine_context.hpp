@@ -27,12 +27,13 @@ class EngineContext {
   void track(Pod& pod);
 
   /// Makes a bound pod terminating. The Committer then decides its eviction.
-  void evict(Pod& pod, Transaction& transaction) const;
-  /// Whether a pod whose grace period ends at this time is worth waiting for.
-  bool is_soon(Millis leaves_by) const {
-    return now() - settings.hold_timeout < leaves_by && leaves_by - now() <= settings.longest_grace_wait;
+  static void evict(Pod& pod, Transaction& transaction);
+  /// Whether the terminating pod is neither overdue, nor has longer left than a victim would be given.
+  bool leaves_soon(const Pod& pod) const {
+    const Millis left = pod.leaves_by - now();
+    return left > -settings.hold_timeout && (pod.evicted || settings.grace_for_victim(left) == left);
   }
-  /// Sets a deadline for when is_soon() next changes for the terminating pod.
+  /// Sets a deadline for when leaves_soon() next changes.
   void watch_departure(Pod& pod);
 
   /// Fails if no loaded plugin implements one of these rules.

@@ -26,32 +26,38 @@ struct VictimClass {
 
 /// Lower is better, and adding victims never lowers it.
 struct Harm {
-  bool lingers = false;  ///< The claimant would wait longer than `longest_grace_wait`.
-  VictimClass dearest;
+  bool lingers = false;  ///< It counts on a terminating pod that has over `longest_grace_wait` left.
+  VictimClass highest;
   int64_t accelerators = 0;  ///< The unit is a thousandth of a card.
   Millis gone_in = 0;
   int32_t pods = 0;
 
   // The members below only break ties.
-  int32_t dearest_pods = 0;
+  int32_t highest_pods = 0;
   int64_t importance = std::numeric_limits<int64_t>::min();  ///< It follows the order of a job's pods.
   Millis age = std::numeric_limits<Millis>::min();           ///< The oldest one's creation time, negated.
 
-  /// Leaves the pod's class, and whether it lingers, to the caller.
+  /// The host does not know how many devices a resource claim has, so a pod with claims counts as one card.
+  static Quantity accelerators_of(const Pod& pod, Amounts charge, const ResourceTable& resources) {
+    const Quantity least(pod.object.rules.has(Rule::ResourceClaims) ? SCORIA_WHOLE_CARD : 0);
+    return std::max(resources.accelerators_in(charge), least);
+  }
+
+  /// Leaves the pod's class to the caller.
   static Harm of(const Pod& pod, const ResourceTable& resources) {
-    return {.accelerators = resources.accelerators_in(pod.allocation.charge).units(),
+    return {.accelerators = accelerators_of(pod, pod.allocation.charge, resources).units(),
             .gone_in = pod.object.grace_period,
             .pods = 1,
-            .dearest_pods = 1,
+            .highest_pods = 1,
             .importance = pod.keys.empty() ? 0 : ~pod.keys.front(),
             .age = -pod.object.meta.created};
   }
 
   void add(const Harm& other) {
-    if (other.dearest > dearest) dearest_pods = 0;
-    if (other.dearest >= dearest) dearest_pods += other.dearest_pods;
+    if (other.highest > highest) highest_pods = 0;
+    if (other.highest >= highest) highest_pods += other.highest_pods;
     lingers |= other.lingers;
-    dearest = std::max(dearest, other.dearest);
+    highest = std::max(highest, other.highest);
     accelerators = (Quantity(accelerators) + Quantity(other.accelerators)).units();
     gone_in = std::max(gone_in, other.gone_in);
     pods += other.pods;
@@ -60,7 +66,7 @@ struct Harm {
   }
 
   /// Only a harm that is less in more than a tie-break lies below the result.
-  Harm without_tie_breaks() const { return {lingers, dearest, accelerators, gone_in, pods}; }
+  Harm without_tie_breaks() const { return {lingers, highest, accelerators, gone_in, pods}; }
 
   auto operator<=>(const Harm&) const = default;
 };

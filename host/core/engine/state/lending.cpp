@@ -90,13 +90,19 @@ ResourceMask Lending::borrowed(Standing standing, Amounts charge) const {
   const ResourceMask accelerators = cluster_.resources.accelerator_mask(charge);
   const ResourceMask decisive = accelerators != 0 ? accelerators : held;
   const bool entitled = (standing.named & decisive) != 0 && (standing.above & decisive) == 0;
-  return (standing.above | (entitled ? 0 : ~standing.named)) & (held | no_resource);
+  const ResourceMask unprotected = !entitled           ? every_resource
+                                   : accelerators == 0 ? cluster_.resources.extended_mask(charge)
+                                                       : 0;
+  return (standing.above | (unprotected & ~standing.named)) & (held | no_resource);
 }
 
 QuotaStatus Lending::check_loan(const Pod& pod, Amounts amounts, bool wants_message) const {
   const Queue& queue = *pod.job->queue;
   if (is_pinned(pod)) {
-    if (QuotaStatus status = check_pinning(*pod.job, amounts, wants_message); !status.ok()) return status;
+    Resources pinned(amounts);
+    for (const Pod* shielded : pod.object.preemptable ? std::vector<Pod*>() : unpinned_core(*pod.job))
+      pinned.add(shielded->allocation.charge);
+    if (QuotaStatus status = check_pinning(*pod.job, pinned, wants_message); !status.ok()) return status;
   }
   if (expectations_.empty()) return {};
   const Queue& root = cluster_.queues.root();
@@ -136,7 +142,7 @@ QuotaStatus Lending::check_pinning(const Job& job, Amounts amounts, bool wants_m
   const Queue& own = *job.queue;
   if (!settings_.actions.reclaim || !hooks_.shares || !own.in_tree || !own.object.reclaimable) return {};
   const ResourceTable& resources = cluster_.resources;
-  const ResourceMask accelerators = resources.accelerator_mask(amounts);
+  const ResourceMask accelerators = resources.accelerator_mask(amounts) | resources.extended_mask(amounts);
   for (const auto [resource, quantity] : amounts) {
     if ((resources.mask_of(resource) & accelerators) == 0) continue;
     // A queue's children may use what it deserves and they do not.

@@ -18,26 +18,32 @@ void VictimLog::job_redefined(const Job& job) {
 
 void VictimLog::job_dropped(const Job& job) {
   summaries_.erase(&job);
+  whole_summaries_.erase(&job);
   changed_jobs_.erase(&job);
 }
 
 const GangSummary& VictimLog::summary_of(const Job& job) {
   const auto [entry, added] = summaries_.try_emplace(&job);
   if (!added && changed_jobs_.erase(&job) == 0 && !settings_.slow) return entry->second;
-  const GangSummary summary = summarize(job);
+  whole_summaries_.erase(&job);
+  const bool ample = surplus_of(job) == GangSummary::ample_surplus;
+  const GangSummary summary = ample ? GangSummary{.surplus = GangSummary::ample_surplus} : summarize(job);
   if (std::exchange(entry->second, summary) != summary && !added) note_nodes_of(job);
   return entry->second;
 }
 
-GangSummary VictimLog::summarize(const Job& job) const {
-  if (surplus_of(job) == GangSummary::ample_surplus) return {.surplus = GangSummary::ample_surplus};
-  return whole_summary_of(job);
+const GangSummary& VictimLog::whole_summary_of(const Job& job) {
+  const GangSummary& summary = summary_of(job);
+  if (summary.surplus < GangSummary::ample_surplus) return summary;
+  const auto [entry, added] = whole_summaries_.try_emplace(&job);
+  if (added) entry->second = summarize(job);
+  return entry->second;
 }
 
-GangSummary VictimLog::whole_summary_of(const Job& job) const {
+GangSummary VictimLog::summarize(const Job& job) const {
   GangSummary summary{.surplus = surplus_of(job)};
   for (const Pod* pod : job.pods) {
-    if (!is_tenant(*pod)) continue;
+    if (!is_really_placed(*pod)) continue;
     summary.whole.add(Harm::of(*pod, cluster_.resources));
     summary.top_priority = std::max(summary.top_priority, pod->priority);
     summary.pinned |= !pod->object.preemptable;

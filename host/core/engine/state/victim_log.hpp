@@ -1,4 +1,4 @@
-// Knows on which nodes an eviction has become cheaper or dearer, although no pod has come or gone there.
+// Knows on which nodes an eviction has become cheaper or higher, although no pod has come or gone there.
 #pragma once
 
 #include "core/engine/state/harm.hpp"
@@ -21,7 +21,7 @@ struct GangSummary {
 };
 
 /// Whether the pod runs or is being bound, and not just for the length of a transaction.
-inline bool is_tenant(const Pod& pod) {
+inline bool is_really_placed(const Pod& pod) {
   return pod.state() == pod.indexed_as &&
          (pod.state() == PodState::Bound || pod.state() == PodState::Binding);
 }
@@ -45,14 +45,14 @@ class VictimLog {
   void job_dropped(const Job& job);
 
   const GangSummary& summary_of(const Job& job);
-  /// Works the summary out in full, however much surplus the job has.
-  GangSummary whole_summary_of(const Job& job) const;
+  /// Gives the summary in full, however much surplus the job has.
+  const GangSummary& whole_summary_of(const Job& job);
 
   /// Lists the nodes that have changed since `position`, and advances it. The list lasts until the next call.
   const std::vector<NodeIndex>& read(Position& position);
 
  private:
-  GangSummary summarize(const Job& job) const;
+  GangSummary summarize(const Job& job) const;  ///< It works the summary out in full.
   void catch_up();
   void note_nodes_of(const Job& job);
 
@@ -61,6 +61,7 @@ class VictimLog {
   Lending& lending_;
   NodeLog log_;
   std::unordered_map<const Job*, GangSummary> summaries_;  ///< Only jobs that were asked about have one.
+  std::unordered_map<const Job*, GangSummary> whole_summaries_;  ///< These are for jobs with ample surplus.
   std::unordered_set<const Job*> changed_jobs_;
   std::vector<NodeIndex> changed_;
   std::vector<NodeIndex> more_;

@@ -47,6 +47,7 @@ class Wakeups {
   // These events make no room, so they wake jobs only once no other job is ready.
   void workload_changed() { note(WakeOn::Placement); }
   void borrowing_changed() { note(WakeOn::Borrower); }
+  void pod_arrived() { events_.kinds |= WakeOn::Arrival; }
   void shares_changed() { note(WakeOn::Shares); }
   void preemptee_changed(const Job& job) {
     ++epoch_;
