@@ -11,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view default_name = "built-in configuration";
-constexpr int64_t max_eviction_budget = 1'000'000'000;
+constexpr int64_t max_budget = 1'000'000'000;
 constexpr int64_t max_cache_mib = int64_t{1} << 20;
 
 /// Lists the files that are being read, each extended by the one before it.
@@ -78,8 +78,8 @@ void read_scheduler(const Field& table, Config& config) {
        {"starvation_timeout", duration(settings.starvation_timeout)},
        {"gang_timeout", duration(settings.gang_timeout)},
        {"prebind_timeout", duration(settings.prebind_timeout)},
-       {"eviction_budget",
-        [&](const Field& f) { settings.eviction_budget = f.integer(1, max_eviction_budget); }},
+       {"search_budget", [&](const Field& f) { settings.search_budget = f.integer(1, max_budget); }},
+       {"eviction_budget", [&](const Field& f) { settings.eviction_budget = f.integer(1, max_budget); }},
        {"cache_mib", [&](const Field& f) { settings.cache_bytes = f.integer(1, max_cache_mib) << 20; }}});
 }
 

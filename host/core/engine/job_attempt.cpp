@@ -1,6 +1,7 @@
 #include "core/engine/job_attempt.hpp"
 
 #include "core/engine/gang/gang_placer.hpp"
+#include "core/engine/gang/shortfall.hpp"
 #include "core/engine/ingest/job_reviewer.hpp"
 #include "core/engine/ingest/unfinished_evictions.hpp"
 #include "core/engine/preemption/nominations.hpp"
@@ -106,6 +107,16 @@ void JobAttempt::start_gang() {
 
 bool JobAttempt::make_room(const PodSet& pod_set, SchedulingStatus& failure) {
   if (failure.wake_on == WakeOn::OwnChange) return false;
+  const SharedPendingReason plain = failure.pending_reason;
+  if (take_room(pod_set, failure)) return true;
+  // Counting the free cards looks at every node, so it waits until the job has failed for good.
+  const std::string remark = failure.pending_reason->message.substr(plain->message.size());
+  const SharedPendingReason fuller = with_shortfall(framework_, pod_set, plain);
+  if (fuller != plain) failure.pending_reason = reworded(*fuller, fuller->message + remark);
+  return false;
+}
+
+bool JobAttempt::take_room(const PodSet& pod_set, SchedulingStatus& failure) {
   const EvictionRights rights = rights_of(framework_, pod_set);
   if (!rights.any() && rights.queue == nullptr) return false;
   if (preemptor_.might_fit(pod_set, rights))

@@ -27,6 +27,7 @@ class JobAttempt {
 
   SchedulingStatus place_pod(Pod& pod);
   bool make_room(const PodSet& pod_set, SchedulingStatus& failure);
+  bool take_room(const PodSet& pod_set, SchedulingStatus& failure);
   bool place_over_holds(const PodSet& pod_set, const EvictionRights& rights);
   SchedulingStatus commit(Transaction& transaction) {
     return framework_.committer.commit(transaction, decision_);

@@ -44,6 +44,8 @@ struct Settings {
 
   /// How many steps the search for victims may take for one pod, and for each 16 more of a gang.
   int64_t eviction_budget = 20'000;
+  /// How many steps the search may take for a gang that the greedy pass could not place.
+  int64_t search_budget = 20'000;
   /// The bound on the node search's cache.
   int64_t cache_bytes = int64_t{256} << 20;
 

@@ -1,5 +1,6 @@
 #include "core/engine/gang/gang_placer.hpp"
 
+#include "core/engine/gang/backtracking.hpp"
 #include "core/engine/gang/topology_search.hpp"
 
 namespace scoria::host {
@@ -222,13 +223,27 @@ PodSet pod_set_with(Pod& pod) {
 SchedulingStatus place_in_free_room(const Framework& framework, const PodSet& pod_set,
                                     Transaction& transaction) {
   PlacementRun run(framework, transaction);
-  return with_wake_on(run, fill(run, pod_set));
+  FillStatus result = fill(run, pod_set);
+  if (result.ok() || result.pending_reason->kind != PendingCause::Nodes)
+    return with_wake_on(run, std::move(result));
+  for (Pod* pod : pod_set.pods) framework.shapes.of(*pod);
+  if (!Backtracking::could_help(pod_set)) return with_wake_on(run, std::move(result));
+  const Backtracking::Result found = Backtracking(framework, pod_set, transaction).run();
+  if (found == Backtracking::Result::Placed) return {};
+  if (found == Backtracking::Result::OutOfBudget) {
+    run.note(WakeOn::Room | WakeOn::Placement);
+    result.pending_reason = reworded(
+        *result.pending_reason,
+        concat(result.pending_reason->message, "; the search for another arrangement ran out of budget"));
+  }
+  return with_wake_on(run, std::move(result));
 }
 
 SchedulingStatus place_in_free_room(const Framework& framework, Pod& pod, Transaction& transaction) {
+  if (pod.subgroup != no_subgroup || pod.job->confined())
+    return place_in_free_room(framework, pod_set_with(pod), transaction);
   PlacementRun run(framework, transaction);
-  const bool stands_alone = pod.subgroup == no_subgroup && !pod.job->confined();
-  return with_wake_on(run, stands_alone ? place_in(run, pod, nullptr) : fill(run, pod_set_with(pod)));
+  return with_wake_on(run, place_in(run, pod, nullptr));
 }
 
 }  // namespace scoria::host

@@ -69,6 +69,41 @@ Node* NodeSearch::best(const std::shared_ptr<Shape>& shape, const Domain* domain
 
 std::vector<Node*> NodeSearch::ranked(const std::shared_ptr<Shape>& shape, const Domain* domain) {
   survey(shape, domain);
+  return rank_batch();
+}
+
+std::vector<Node*> NodeSearch::ranked_locally(const std::shared_ptr<Shape>& shape) {
+  survey_locally(shape, nullptr);
+  return rank_batch();
+}
+
+FreeCards NodeSearch::free_cards(const std::shared_ptr<Shape>& shape, ChipIndex chip) {
+  survey(shape, nullptr);
+  for (const Evaluation::Refused refused : batch_.refused) {
+    if (evaluator_.eviction_helps(refused.reason)) batch_.nodes.push_back(refused.node);
+  }
+  const Resource count = context_.cluster.chips[chip].count;
+  FreeCards cards;
+  for (const NodeIndex index : batch_.nodes) {
+    const Node& node = *context_.cluster.nodes.at(index);
+    if (node.inventory(chip) == nullptr) continue;
+    const Inventory& inventory = *node.inventory(chip);
+    const auto idle = [&](const scoria_card& card) {
+      return card.healthy != 0 && card.tenant_count == 0 && !inventory.closed();
+    };
+    const int64_t all =
+        inventory.plain() ? node.object.allocatable[count].units() : std::ssize(inventory.cards());
+    const int64_t free = inventory.plain() ? Quantity(all).beyond(node.used[count]).units()
+                                           : std::ranges::count_if(inventory.cards(), idle);
+    ++cards.nodes;
+    cards.in_all = (Quantity(cards.in_all) + Quantity(free)).units();
+    std::tie(cards.on_best_node, cards.cards_of_best_node) =
+        std::max(std::pair(cards.on_best_node, cards.cards_of_best_node), std::pair(free, all));
+  }
+  return cards;
+}
+
+std::vector<Node*> NodeSearch::rank_batch() {
   for (size_t i = 0; i < batch_.nodes.size(); ++i)
     batch_.scores[i] = rank_of(batch_.nodes[i], batch_.scores[i]);
   std::ranges::sort(batch_.scores, std::greater());
@@ -96,6 +131,12 @@ SharedPendingReason NodeSearch::summary(const std::shared_ptr<Shape>& shape, con
 
 /// Leaves the full verdict on every node of the domain in batch_.
 void NodeSearch::survey(const std::shared_ptr<Shape>& shape, const Domain* domain) {
+  survey_locally(shape, domain);
+  local_refusals_ = batch_.refused.size();
+  evaluator_.evaluate_volatile(*shape, batch_);
+}
+
+void NodeSearch::survey_locally(const std::shared_ptr<Shape>& shape, const Domain* domain) {
   if (context_.settings.slow) {
     batch_.start(context_.cluster.nodes.slots(), domain);
     evaluator_.evaluate_local(*shape, batch_);
@@ -113,8 +154,6 @@ void NodeSearch::survey(const std::shared_ptr<Shape>& shape, const Domain* domai
       batch_.scores.push_back(cache.ranks[node] >> index_bits);
     }
   }
-  local_refusals_ = batch_.refused.size();
-  evaluator_.evaluate_volatile(*shape, batch_);
 }
 
 NodeCache& NodeSearch::fresh_cache(const std::shared_ptr<Shape>& shape) {

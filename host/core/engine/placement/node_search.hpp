@@ -35,6 +35,14 @@ struct NodeCache {
   SharedPendingReason summary;
 };
 
+/// The whole cards that are free on the nodes which would suit a shape if they were empty.
+struct FreeCards {
+  int64_t nodes = 0;
+  int64_t in_all = 0;
+  int64_t on_best_node = 0;
+  int64_t cards_of_best_node = 0;
+};
+
 class NodeSearch {
  public:
   NodeSearch(EngineContext& context, NodeEvaluator& evaluator) : context_(context), evaluator_(evaluator) {}
@@ -45,6 +53,11 @@ class NodeSearch {
   /// Every node that fits, best first.
   std::vector<Node*> ranked(const std::shared_ptr<Shape>& shape, const Domain* domain);
 
+  /// The same by the rules that depend on the node alone.
+  std::vector<Node*> ranked_locally(const std::shared_ptr<Shape>& shape);
+
+  FreeCards free_cards(const std::shared_ptr<Shape>& shape, ChipIndex chip);
+
   /// Why no node fits.
   SharedPendingReason summary(const std::shared_ptr<Shape>& shape, const Domain* domain);
 
@@ -53,7 +66,9 @@ class NodeSearch {
   NodeCache& fresh_cache(const std::shared_ptr<Shape>& shape);
   NodeCache& claim_cache(const std::shared_ptr<Shape>& shape);
   void store(NodeCache& cache, bool wholesale);
+  void survey_locally(const std::shared_ptr<Shape>& shape, const Domain* domain);
   void survey(const std::shared_ptr<Shape>& shape, const Domain* domain);
+  std::vector<Node*> rank_batch();
   SharedPendingReason describe(const Shape& shape, const ReasonCounts& refusals, size_t nodes,
                                WakeOn cured_by) const;
 

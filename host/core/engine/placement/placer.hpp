@@ -48,6 +48,10 @@ class Placer {
   /// Puts a failure into words. Call it before any other pod is placed or removed.
   SharedPendingReason explain(Pod& pod, const PlacementStatus& failure);
 
+  /// The nodes whose own rules and room would take the pod, the best first. It must have its shape.
+  std::vector<Node*> nodes_with_room(const Pod& pod) { return search_.ranked_locally(pod.shape); }
+  FreeCards free_cards(const Pod& pod, ChipIndex chip) { return search_.free_cards(pod.shape, chip); }
+
   /// Fails if no change in the cluster could place this pod.
   SchedulingStatus check_placeable(Pod& pod);
 
