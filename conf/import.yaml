@@ -88,6 +88,7 @@ volcano:
   #   with         further plugins that do part of its work
   #   switches     argument: the device backend that it turns on
   #   weight       the argument that weighs those backends' node scores, which is 0 unless given
+  #   weight_parts the arguments whose sum is the plugin's weight, with their defaults. A table counts if enabled
   #   config_map   the arguments that name the ConfigMap with device-config.yaml, and their defaults
   #   backend      the device backend that takes its place, and the weight of that one's node scores
   #   note, notes  how Scoria's plugin differs
@@ -107,7 +108,7 @@ volcano:
       differs:
         set prebind_timeout in [scheduler] instead: [volumebinding.bindTimeoutSeconds]
       needed:
-        Scoria keeps no cpu and memory free for idle cards: [predicate.ProportionalEnable]
+        write it as the argument proportional of the plugin resource-strategy-fit: [predicate.ProportionalEnable]
     deviceshare:
       only_switches: true
       switches:
@@ -142,16 +143,26 @@ volcano:
       fixed: {enablePreemptable: false, enableReclaimable: false}
     sla:
       note: it only orders jobs. One that is past its deadline is not admitted beyond its queue's limits
-    task-topology: {harmless: true}
+    task-topology:
+      harmless: true
+      note: a node scores by the job's pods that are on it and by its room for the rest. Pods are not dealt into buckets
     rescheduling: {harmless: true}
-    resource-strategy-fit: {harmless: true, filters_with: [proportional]}
+    resource-strategy-fit:
+      harmless: true
+      filters_with: [proportional]
+      weight_parts: {resourceStrategyFitWeight: 10, sra: {weight: 10}}
+      notes:
+      - proportional, if enabled, counts whole idle cards and holds for pods with cards too
+      - sra, if enabled, weighs 10 unless it has a weight, and prefers busy cards to idle ones
     extender:
       harmless: true
       filters_with: [extender.predicateVerb, extender.preemptableVerb, extender.reclaimableVerb, extender.jobReadyVerb,
                      extender.jobEnqueueableVerb, extender.queueOverusedVerb, extender.allocateFuncVerb]
     # These do nothing but score once enablePredicate is false.
     usage: {harmless_unfiltered: true}
-    numa-aware: {harmless_unfiltered: true}
+    numa-aware:
+      harmless_unfiltered: true
+      note: a pod's policy holds whatever its QoS class, and a NodeResourceTopology goes before a Numatopology
     tdm: {harmless_unfiltered: true}
 
   # Entries of `configurations` that belong to no action.

@@ -22,6 +22,7 @@ enum class Rule {
   NetworkTopology,
   Subgroups,
   NodeGroups,
+  NumaPolicy,
 };
 
 /// The names are in the order of Rule.
@@ -38,6 +39,7 @@ constexpr auto rule_names = std::to_array<std::string_view>({
     SCORIA_RULE_NETWORK_TOPOLOGY,
     SCORIA_RULE_SUBGROUPS,
     SCORIA_RULE_NODE_GROUPS,
+    "NUMA policy",
 });
 
 class RuleSet {

@@ -18,6 +18,7 @@ inline constexpr std::string_view preemptable = "volcano.sh/preemptable";
 inline constexpr std::string_view topology_mode = "volcano.sh/network-topology-mode";
 inline constexpr std::string_view topology_tier = "volcano.sh/network-topology-highest-tier";
 inline constexpr std::string_view node_group_limits = "volcano.sh/nodegroup-resource-limits";
+inline constexpr std::string_view numa_policy = "volcano.sh/numa-topology-policy";
 }  // namespace keys
 
 enum class Scope : uint8_t {

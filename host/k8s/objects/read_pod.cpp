@@ -74,6 +74,8 @@ RuleSet read_rules(Value spec, Value annotations) {
   rules.add(Rule::ResourceClaims, !as_object_list(spec["resourceClaims"]).empty());
   rules.add(Rule::NetworkTopology, !annotations[keys::topology_tier].text().empty() &&
                                        annotations[keys::topology_mode].text() != "soft");
+  const std::string_view numa_policy = annotations[keys::numa_policy].text();
+  rules.add(Rule::NumaPolicy, !numa_policy.empty() && numa_policy != "none");
   return rules;
 }
 

@@ -27,6 +27,23 @@ bool filters_nothing(Value facts, const SettingList& settings) {
          });
 }
 
+/// Volcano adds up the parts of a score, where a plugin here gives their weighted mean.
+int64_t sum_of_parts(Value parts, const SettingList& settings) {
+  int64_t sum = 0;
+  for (const Value part : parts) {
+    const Setting* setting = settings.find(part.key());
+    Value given = setting != nullptr ? setting->value() : Value();
+    if (part.is_object()) {
+      if (given["enable"].boolean() != true) continue;
+      given = given["weight"];
+    }
+    const int64_t weight = given.integer().value_or(-1);
+    const bool valid = weight >= 0 && weight <= max_plugin_weight;
+    sum += valid ? weight : (part.is_object() ? part["weight"] : part).integer().value();
+  }
+  return std::min<int64_t>(sum, max_plugin_weight);
+}
+
 /// A key that ends in * stands for every name that starts with the rest.
 Value facts_of(Value plugins, std::string_view name) {
   for (const Value facts : plugins) {
@@ -81,7 +98,7 @@ class ConfReader {
       DraftEntry* entry = draft_.load(name, place);
       if (entry == nullptr) return report_missing(name, filters_nothing(facts, settings), place);
       take_arguments(*entry, settings, notes_);
-      if (offers(*entry, SCORIA_SCORE)) read_weight(*entry, settings);
+      if (offers(*entry, SCORIA_SCORE)) read_weight(*entry, facts, settings);
     }
     if (name == guard_["plugin"].text()) read_gang_guard(settings);
     load_companions(facts, settings, place);
@@ -130,7 +147,11 @@ class ConfReader {
     notes_.gap(place, lead + ", which may keep pods off nodes or give them devices");
   }
 
-  void read_weight(DraftEntry& entry, SettingList& settings) {
+  void read_weight(DraftEntry& entry, Value facts, SettingList& settings) {
+    if (const Value parts = facts["weight_parts"]) {
+      entry.weight = sum_of_parts(parts, settings);
+      entry.weight_origin = "the sum of its parts' weights";
+    }
     for (const std::string& key : {std::string("weight"), entry.name() + ".weight"}) {
       const Setting* setting = settings.find(key);
       if (setting != nullptr && !setting->taken) take_weight(entry, settings.take(key), notes_);

@@ -11,6 +11,7 @@ struct Task {
   std::string name;
   Value pod_template;
   Value partitions;
+  std::string_view numa_policy;
   int64_t partition_size = 0;
   int64_t replicas = 0;
   int64_t minimum = 0;
@@ -48,6 +49,7 @@ class VolcanoJob {
   Task read_task(Value field) {
     Task task{.name = std::string(as_string(field["name"])),
               .partitions = as_object(field["partitionPolicy"]),
+              .numa_policy = as_string(field["topologyPolicy"]),
               .replicas = as_count(field["replicas"]).value_or(0)};
     if (task.name.empty()) task.name = concat("default", tasks_.size());
     if (std::ranges::find(tasks_, task.name, &Task::name) != tasks_.end()) {
@@ -133,6 +135,7 @@ class VolcanoJob {
     common.labels.emplace_back("volcano.sh/job-name", job_.name());
     common.annotations = common.labels;
     common.annotations.emplace_back(keys::group_name, group);
+    if (!task.numa_policy.empty()) common.annotations.emplace_back(keys::numa_policy, task.numa_policy);
     if (const Value mark = annotation_or_label(job_.root()["metadata"], keys::preemptable)) {
       common.annotations.emplace_back(keys::preemptable, mark.text());
     }

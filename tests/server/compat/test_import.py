@@ -259,7 +259,6 @@ class Volcano(ImportTest):
             ("volcano-tpu_v1", 'no plugin "volcano-tpu_v1"'),
             ("usage", 'no plugin "usage"'),
             (plugin("extender", {"extender.predicateVerb": "filter"}), 'no plugin "extender"'),
-            (plugin("resource-strategy-fit", {"proportional": {"enable": True}}), "resource-strategy-fit"),
             (plugin("predicates", {"predicate.ProportionalEnable": True}), "predicate.ProportionalEnable"),
         ]
         for entry, message in cases:
@@ -269,15 +268,36 @@ class Volcano(ImportTest):
     def test_a_missing_order_or_score_is_a_note(self) -> None:
         result = self.imported(
             conf(
-                "task-topology",
+                "rescheduling",
                 {"name": "usage", "enablePredicate": False},
                 plugin("extender", {"extender.prioritizeVerb": "score"}),
-                plugin("resource-strategy-fit", {"proportional": {"enable": False}}),
+                {"name": "tdm", "enablePredicate": False},
                 actions="allocate, shuffle",
             )
         )
         self.assertEqual(result.notes.count("Scoria has no plugin"), 4)
         self.assertIn("the action shuffle", result.notes)
+
+    def test_the_placement_plugins_keep_their_arguments_and_weights(self) -> None:
+        tables = {
+            "resources": {"nvidia.com/*": {"type": "MostAllocated", "weight": 2}},
+            "sra": {"enable": True, "resources": "a.io/b, a.io/c", "weight": 4},
+            "proportional": {"enable": True, "resources": "a.io/b", "resourceProportion": {"a.io/b.cpu": 4}},
+        }
+        result = self.imported(
+            conf(
+                plugin("resource-strategy-fit", tables | {"resourceStrategyFitWeight": 3}),
+                plugin("task-topology", {"task-topology.weight": 5}),
+                plugin("numa-aware", {"weight": 6}),
+            )
+        )
+        self.assertEqual(result.args("resource-strategy-fit"), tables | {"fit_weight": 3})
+        names = ("resource-strategy-fit", "task-topology", "numa-aware")
+        self.assertEqual([result.entry(name)["weight"] for name in names], [7, 5, 6])
+        for sra, weight in (({"weight": 4}, 10), ({"enable": True, "resources": "a.io/b"}, 20)):
+            result = self.imported(conf(plugin("resource-strategy-fit", {"sra": sra})))
+            self.assertEqual(result.entry("resource-strategy-fit")["weight"], weight)
+        self.assertIn("without the plugin numa-aware", result.notes)
 
     def test_plugins_that_exclude_each_other(self) -> None:
         result = self.missing("proportion", conf("capacity", "proportion"))
