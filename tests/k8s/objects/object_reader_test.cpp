@@ -180,6 +180,10 @@ TEST_F(Reading, OnlyHardRulesAreListed) {
   const std::string tier = "annotations: {volcano.sh/network-topology-highest-tier: '1', ";
   EXPECT_TRUE(pod("", tier + "}").rules.has(Rule::NetworkTopology));
   EXPECT_FALSE(pod("", tier + "volcano.sh/network-topology-mode: soft}").rules.has(Rule::NetworkTopology));
+
+  const std::string policy = "annotations: {volcano.sh/numa-topology-policy: ";
+  EXPECT_TRUE(pod("", policy + "best-effort}").rules.has(Rule::NumaPolicy));
+  EXPECT_FALSE(pod("", policy + "none}").rules.has(Rule::NumaPolicy));
 }
 
 TEST_F(Reading, APodFindsItsGroup) {

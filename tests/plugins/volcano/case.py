@@ -39,7 +39,7 @@ class PluginCase(CommandTest):
         """The plugin is the only one that scores."""
         names = ("priority", "gang", "predicates", self.plugin)
         self.write(
-            '[scheduler]\nactions = ["enqueue", "allocate", "preempt"]\n'
+            '[scheduler]\nactions = ["enqueue", "allocate", "backfill", "preempt"]\n'
             '[[device]]\nname = "nvidia"\nweight = 0\n'
             + "".join(f'[[plugin]]\nname = "{name}"\n' for name in names)
             + f"[plugin.args]\n{arguments}\n"

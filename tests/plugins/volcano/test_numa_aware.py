@@ -152,7 +152,9 @@ class Alignment(NumaCase):
         report = topology(SINGLE, {"cpu": 4}, {"cpu": 6})
         init = container("init", fixed(6))
         self.assertEqual(self.fate(report, fixed(6), initContainers=[init]), "a")
-        self.assertIn(CROWDED, self.fate(report, fixed(6), initContainers=[init | {"restartPolicy": "Always"}]))
+        self.assertIn(
+            CROWDED, self.fate(report, fixed(6), initContainers=[init | {"restartPolicy": "Always"}])
+        )
         self.assertIn(CROWDED, self.fate(report, fixed(6), initContainers=[container("init", fixed(1))]))
 
     def test_the_fuller_kind_of_report_wins(self) -> None:

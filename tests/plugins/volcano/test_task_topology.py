@@ -14,7 +14,9 @@ def group(minimum: int = 1, name: str = "job", **rules: str) -> Object:
 
 
 def member(name: str, role: str, job: str = "job", cpu: int = 1, **spec: object) -> Object:
-    return pod(name, {"cpu": cpu}, {"scheduling.k8s.io/group-name": job, "volcano.sh/task-spec": role}, **spec)
+    return pod(
+        name, {"cpu": cpu}, {"scheduling.k8s.io/group-name": job, "volcano.sh/task-spec": role}, **spec
+    )
 
 
 class TaskTopology(PluginCase):
