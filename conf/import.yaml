@@ -26,6 +26,9 @@ timeouts:
   hold_timeout:
     default: 1m
     note: room that is freed by eviction stays held for its job until this long after the victims' grace periods
+  longest_grace_wait:
+    default: 1h
+    note: a victim's grace period is cut to this. "0s" turns it off
   prebind_timeout:
     default: 10m
     note: a gang whose volumes or claims are not ready by then is placed again. "0s" turns it off

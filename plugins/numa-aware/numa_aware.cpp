@@ -93,7 +93,7 @@ class NumaAware : public Predicate, public Scorer, public ObjectObserver, public
   static Description describe() {
     return {.id = "numa-aware",
             .summary = "Keeps pods off nodes whose kubelet could not align their cpus, memory and devices",
-            .implements = {"NUMA policy"}};
+            .implements = {SCORIA_RULE_NUMA_POLICY}};
   }
 
   NumaAware(Host host, Value /*arguments*/) : host_(host), reports_(host) {}

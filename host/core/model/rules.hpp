@@ -39,7 +39,7 @@ constexpr auto rule_names = std::to_array<std::string_view>({
     SCORIA_RULE_NETWORK_TOPOLOGY,
     SCORIA_RULE_SUBGROUPS,
     SCORIA_RULE_NODE_GROUPS,
-    "NUMA policy",
+    SCORIA_RULE_NUMA_POLICY,
 });
 
 class RuleSet {

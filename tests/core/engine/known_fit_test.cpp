@@ -91,22 +91,23 @@ TEST_F(KnownFit, SubgroupsOfUnequalSizeInRacks) {
   }
 }
 
-/// The two small pods must share the first node, where neither goes of its own accord.
-std::string awkward_gang(int minimum) {
-  return node_yaml("a", "cpu: 4") + node_yaml("b", "cpu: 3") + node_yaml("c", "cpu: 3") +
-         group_yaml("g", concat("minMember: ", minimum)) + pods_yaml("large", 2, "cpu: 3", in_group("g")) +
-         pods_yaml("small", 2, "cpu: 2", in_group("g"));
+/// The two samplers must share node b, whichever role is placed first.
+std::string awkward_gang() {
+  return node_yaml("a", "cpu: 24, nvidia.com/gpu: 4") + node_yaml("b", "cpu: 32, nvidia.com/gpu: 4") +
+         node_yaml("c", "cpu: 24, nvidia.com/gpu: 8") + group_yaml("g", "minMember: 4") +
+         pods_yaml("trainer", 2, "cpu: 16, nvidia.com/gpu: 4", in_group("g")) +
+         pods_yaml("sampler", 2, "cpu: 16, nvidia.com/gpu: 2", in_group("g"));
 }
 
 TEST_F(KnownFit, AGangLeavesOutTheOptionalPodThatFitsNowhere) {
   TestCluster cluster(config_with({}));
-  expect_start(cluster, pod_yaml("huge", "cpu: 9", in_group("g")) + awkward_gang(4), 4);
+  expect_start(cluster, pod_yaml("huge", "cpu: 99", in_group("g")) + awkward_gang(), 4);
 }
 
 TEST_F(KnownFit, TheReasonSaysWhenTheBudgetEndsTheSearch) {
   TestCluster cluster(config_with({}, "search_budget = 1"));
-  given(cluster, awkward_gang(4));
-  EXPECT_THAT(cluster.result("large-0").reason,
+  given(cluster, awkward_gang());
+  EXPECT_THAT(cluster.result("trainer-0").reason,
               HasSubstr("the search for another arrangement ran out of budget"));
 }
 

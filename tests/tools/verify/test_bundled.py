@@ -17,8 +17,8 @@ BY_HOOK = {
 }
 
 
-# Every answer of these two is volatile, and dra signs each pod's UID.
-NOTHING_TO_CHECK = {"dra": {"locality", "signatures"}, "volumes": {"locality"}}
+# Every answer of this one is volatile.
+NOTHING_TO_CHECK = {"volumes": {"locality"}}
 
 
 class Bundled(VerifyCase):

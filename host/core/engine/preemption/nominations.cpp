@@ -75,8 +75,7 @@ void Nominations::review(Decision& decision) {
   for (Nomination& nomination : nominations) assess(nomination);
   bind_as_planned(nominations, decision);
   for (const Nomination& nomination : nominations) {
-    const bool may_fit =
-        nomination.nodes_clear || (nomination.may_move && nomination.idle_room->copies() > 0);
+    const bool may_fit = nomination.nodes_clear || (nomination.may_move && nomination.idle_room->holds(1));
     if (is_held(nomination.pods) && (may_fit || !more_will_leave)) bind_elsewhere(nomination, decision);
     if (!is_held(nomination.pods)) continue;
     if (more_will_leave) {
@@ -116,7 +115,7 @@ std::vector<Nominations::Nomination> Nominations::take_candidates(bool all) {
     if (Reservations::is_set_aside(*pod->job)) framework_.scheduling_queue.wake(*pod->job);
   }
   for (const auto& [index, watchers] : reservations.watchers()) {
-    if (!all && (!index || index->copies() > 0)) pods.insert(watchers.begin(), watchers.end());
+    if (!all && (!index || index->holds(1))) pods.insert(watchers.begin(), watchers.end());
   }
   if (all && reservations.holders().size() > reservations.starving().size()) {
     for (const Job* job : reservations.holders()) {

@@ -205,7 +205,7 @@ bool PlanSearch::spare(const Victim& victim, RoomIndex& idle, std::unordered_set
   }
   const bool worth_trying =
       crowded.empty() ||
-      (!budget_.running_low() && idle.copies() > 0 &&
+      (!budget_.running_low() && idle.holds(1) &&
        std::ranges::none_of(crowded, [&](const Node* node) { return immovable.contains(node); }));
   if (worth_trying) {
     // One of each charge is placed again for the limits, and all are if a rule looks beyond one node.

@@ -29,7 +29,7 @@ bool Preemptor::might_fit(const PodSet& pod_set, const EvictionRights& rights) c
       last_served_ != nullptr && rights.evicts())
     return true;
   const Footprint footprint(context_.cluster, framework_.shapes, pod_set);
-  return framework_.indexes.room(footprint, rights)->copies() >= footprint.count();
+  return framework_.indexes.room(footprint, rights)->holds(footprint.count());
 }
 
 bool Preemptor::might_fit_idle_nodes(const Job& job) const {

@@ -3,7 +3,7 @@
 namespace scoria::host {
 
 int64_t RoomIndex::copies_in(std::span<const NodeIndex> nodes) {
-  refresh();
+  copies();
   int64_t sum = 0;
   for (const NodeIndex node : nodes) {
     if (const auto entry = copies_.find(node); entry != copies_.end()) sum += entry->second;
@@ -11,19 +11,27 @@ int64_t RoomIndex::copies_in(std::span<const NodeIndex> nodes) {
   return sum;
 }
 
-void RoomIndex::refresh() {
+void RoomIndex::count_up_to(int64_t pods) {
   // Reading the changes can wait while they cannot matter.
   if (wider_ && wider_->copies() == 0 && total_ == 0) return;
+  const NodeTable& nodes = context_.cluster.nodes;
+  is_uncounted_.resize(nodes.slots());
   for (const NodeIndex index : context_.victim_log.read(position_)) {
-    const Node* node = context_.cluster.nodes.at(index);
-    const int32_t copies = node != nullptr && (!wider_ || wider_->has_room_on(index)) ? count_on(*node) : 0;
-    if (copies > 0) {
-      total_ += copies - std::exchange(copies_[index], copies);
-    } else if (const auto entry = copies_.find(index); entry != copies_.end()) {
-      total_ -= entry->second;
-      copies_.erase(entry);
-    }
+    if (is_uncounted_[index]) continue;
+    is_uncounted_[index] = true;
+    uncounted_.push_back(index);
+    if (const auto entry = copies_.extract(index)) total_ -= entry.mapped();
   }
+  for (; total_ < pods && !uncounted_.empty(); uncounted_.pop_back()) {
+    const NodeIndex index = uncounted_.back();
+    is_uncounted_[index] = false;
+    const Node* node = nodes.at(index);
+    const int32_t copies = node != nullptr && (!wider_ || wider_->has_room_on(index)) ? count_on(*node) : 0;
+    if (copies > 0) copies_.emplace(index, copies);
+    total_ += copies;
+  }
+  constexpr size_t spare_capacity = 64;
+  if (uncounted_.empty() && uncounted_.capacity() > spare_capacity) uncounted_.shrink_to_fit();
 }
 
 bool RoomIndex::may_leave(const Pod& pod) const {

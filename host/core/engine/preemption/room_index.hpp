@@ -21,16 +21,21 @@ class RoomIndex {
 
   /// No more pods than this can be placed.
   int64_t copies() {
-    refresh();
+    count_up_to(std::numeric_limits<int64_t>::max());
     return total_;
   }
+  /// It looks at no more nodes than it needs to.
+  bool holds(int64_t pods) {
+    count_up_to(pods);
+    return total_ >= pods;
+  }
   int64_t copies_in(std::span<const NodeIndex> nodes);
-  /// It goes by the last count.
+  /// These two go by the last call of copies().
   bool has_room_on(NodeIndex node) const { return copies_.contains(node); }
   size_t nodes_with_room() const { return copies_.size(); }
 
  private:
-  void refresh();
+  void count_up_to(int64_t pods);
   int32_t count_on(const Node& node);
   bool may_leave(const Pod& pod) const;
 
@@ -42,6 +47,9 @@ class RoomIndex {
   VictimLog::Position position_;
   std::unordered_map<NodeIndex, int32_t> copies_;  ///< Most nodes have no room, and are left out.
   int64_t total_ = 0;
+  std::vector<NodeIndex>
+      uncounted_;  ///< These nodes have changed, and are left out of the two members above.
+  std::vector<bool> is_uncounted_;
 };
 
 }  // namespace scoria::host

@@ -25,7 +25,7 @@ bool VictimSearch::place(Pod& pod, PlacementStatus::Cause cause) {
       framework_.indexes.harm(shape, victims_.rights(), victims_.most_accelerators);
   if (cause == PlacementStatus::Quota) {
     // With a node free, the victims can be on any node.
-    const bool has_room = framework_.indexes.room(index->footprint())->copies() > 0;
+    const bool has_room = framework_.indexes.room(index->footprint())->holds(1);
     const Transaction::Mark start = transaction_.mark();
     if (carry_out(pod, tried_ = {}).placed) {
       if (has_room) return true;

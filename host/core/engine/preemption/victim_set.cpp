@@ -136,13 +136,17 @@ bool VictimSet::is_spoken_for(const Pod& pod) const {
   };
   const Queue& own = *claimant_.queue;
   const bool preempts = pod.job->queue == &own;
-  Quantity wanted;
+  // The pods that the plan has placed so far count as waiting.
+  Quantity placed;
+  for (const Pod* nominee : claimant_.pending)
+    placed += nominee->state() == PodState::Binding ? size_of(nominee->allocation.charge) : Quantity();
+  Quantity wanted = placed;
   for (const auto& [key, job] : context_.cluster.jobs) {
     if (job.queue == &own && (!preempts || job.priority >= claimant_.priority))
       wanted += size_of(job.wanted.sums());
   }
   if (!preempts && size_of(own.share).positive())
-    wanted = std::min(wanted, size_of(own.share) - size_of(own.allocated.sums()));
+    wanted = std::min(wanted, size_of(own.share) - size_of(own.allocated.sums()) + placed);
   Quantity lower;
   for (const Job* job : pod.job->queue->victims) {
     if (job->priority > priority_of(pod)) break;

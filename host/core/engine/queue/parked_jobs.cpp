@@ -105,9 +105,8 @@ std::vector<Job*> ParkedJobs::take_probes(const Events& events) {
   std::vector<Class*> due;
   for (const auto& [queue, of_every_job] : events.rights) review_rights(*queue, of_every_job, due);
   for (const auto& [index, groups] : by_index_) {
-    const int64_t copies = index != nullptr ? index->copies() : 0;
     for (Class* group : groups) {
-      if (group->need.pods > copies) break;
+      if (!group->need.met()) break;
       if (concerns(*group, events)) due.push_back(group);
     }
   }

@@ -9,7 +9,7 @@ namespace scoria::host {
 
 /// A job's turn is in vain while the index has room for fewer pods than this. Without an index, none is.
 struct RoomNeed {
-  bool met() const { return !index || index->copies() >= pods; }
+  bool met() const { return !index || index->holds(pods); }
 
   std::shared_ptr<RoomIndex> index;
   int32_t pods = 0;

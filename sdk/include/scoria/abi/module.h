@@ -50,6 +50,7 @@ typedef struct scoria_create_args {
 #define SCORIA_RULE_NETWORK_TOPOLOGY "network topology"
 #define SCORIA_RULE_SUBGROUPS "subgroups"
 #define SCORIA_RULE_NODE_GROUPS "node groups"
+#define SCORIA_RULE_NUMA_POLICY "NUMA policy" /* Since 1.1. */
 
 /* Fields of a Queue. One that is set, but that no loaded plugin implements, gets a warning event. */
 #define SCORIA_QUEUE_WEIGHT "spec.weight"
