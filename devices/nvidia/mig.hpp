@@ -16,7 +16,7 @@ struct Profile {
   int32_t memory;
   int32_t cores;
   int32_t slices;
-  std::vector<uint64_t> placements;  ///< In the order in which to try them.
+  std::vector<uint64_t> placements;  ///< Of equally good ones, the first is taken.
 };
 
 inline uint64_t read_placement(Value placement) {
@@ -51,21 +51,49 @@ inline std::vector<Profile> read_profiles(Value listed) {
   return profiles;
 }
 
+/// What an instance at `run` would cost: the free placements of the larger profiles that it overlaps.
+inline int64_t placements_lost(std::span<const Profile> larger, uint64_t used, uint64_t run) {
+  // Each slice more makes a placement worth eight times as much, so that a wide one outweighs narrow ones.
+  constexpr int widest = 12;
+  int64_t lost = 0;
+  for (const Profile& profile : larger) {
+    for (const uint64_t other : profile.placements) {
+      if ((other & run) != 0 && (other & used) == 0)
+        lost += int64_t{1} << 3 * std::min(std::popcount(other), widest);
+    }
+  }
+  return lost;
+}
+
+/// The free placement of the first profile that leaves most room for the others, or 0 if it has none.
+inline uint64_t best_placement(std::span<const Profile> profiles, uint64_t used) {
+  uint64_t best = 0;
+  int64_t least = std::numeric_limits<int64_t>::max();
+  for (const uint64_t run : profiles.front().placements) {
+    if ((run & used) != 0) continue;
+    const int64_t lost = placements_lost(profiles.subspan(1), used, run);
+    if (lost == 0) return run;
+    if (lost >= least) continue;
+    best = run;
+    least = lost;
+  }
+  return best;
+}
+
 /// Turns the grant into the smallest instance that holds it and has a free place. Its tag is the profile.
 inline Verdict place_instance(std::span<const Profile> profiles, const Usage& card, Grant& grant) {
   Verdict verdict = Verdict::TooSmall;
   for (uint32_t i = 0; i < profiles.size(); ++i) {
     const Profile& profile = profiles[i];
-    if (profile.memory < grant.memory) continue;
-    for (const uint64_t run : profile.placements) {
-      verdict = Verdict::NoPartition;
-      if ((run & card.used_partitions) != 0) continue;
-      grant.memory = profile.memory;
-      grant.cores = profile.cores;
-      grant.tag = i;
-      grant.partitions = run;
-      return Verdict::Fits;
-    }
+    if (profile.memory < grant.memory || profile.placements.empty()) continue;
+    verdict = Verdict::NoPartition;
+    const uint64_t run = best_placement(profiles.subspan(i), card.used_partitions);
+    if (run == 0) continue;
+    grant.memory = profile.memory;
+    grant.cores = profile.cores;
+    grant.tag = i;
+    grant.partitions = run;
+    return Verdict::Fits;
   }
   return verdict;
 }

@@ -1,6 +1,7 @@
 // Which branches to offer, and in which order.
 #pragma once
 
+#include "fewest_racks.hpp"
 #include "limit.hpp"
 
 namespace scoria {
@@ -24,8 +25,12 @@ class Choice {
         too_small.push_back(&candidate);
       }
     }
+    if (request_.evicting == 0) count_racks(enough);
     std::ranges::sort(enough, {}, [this](const Candidate* each) { return rank(*each); });
-    for (const Candidate* candidate : enough) hand_over(*candidate);
+    for (const Candidate* candidate : enough) {
+      hand_over_parts(*candidate);
+      hand_over(*candidate);
+    }
 
     // These cannot do, but the host learns from them how near it came.
     std::ranges::sort(too_small, {}, [this](const Candidate* each) {
@@ -47,6 +52,8 @@ class Choice {
     bool repeats = false;  ///< A lower candidate has the same nodes.
     double pressure =
         0;  ///< What all waiting pods request, as a part of what is free of the scarcest resource.
+    bool forks = false;  ///< Its nodes are in more than one rack.
+    FewestRacks::Cover cover;
   };
 
   const Tree::Branch& branch_of(const Candidate& candidate) const { return tree_.branches[candidate.branch]; }
@@ -73,7 +80,9 @@ class Choice {
         slots_[branch] = static_cast<uint32_t>(candidates_.size());
         candidates_.push_back({branch});
       }
-      candidates_[slots_[branch]].nodes.push_back(node);
+      Candidate& candidate = candidates_[slots_[branch]];
+      candidate.nodes.push_back(node);
+      candidate.forks |= tree_.homes[node] != tree_.homes[candidate.nodes.front()];
       if (branch == Tree::top) break;
     }
   }
@@ -101,19 +110,52 @@ class Choice {
     return chance;
   }
 
-  /// Within a tier: the tightest of those with room for all waiting pods, and then the roomiest of the rest.
-  std::tuple<int64_t, bool, double, std::string_view> rank(const Candidate& candidate) const {
+  void count_racks(std::span<Candidate* const> candidates) const {
+    // One pod on its own is in one rack wherever it goes.
+    if (!anchor_ && Amounts(request_.all)[SCORIA_PODS] <= Quantity(1)) return;
+    std::optional<FewestRacks> fewest;
+    for (Candidate* candidate : candidates) {
+      if (!candidate->forks) continue;
+      if (!fewest) fewest.emplace(cluster_, tree_, request_);
+      candidate->cover = fewest->cover(candidate->nodes);
+    }
+  }
+
+  /// Within a tier: of those with room for all waiting pods the one with the fewest racks for them, and then
+  /// the tightest. After those, the roomiest of the rest.
+  std::tuple<int64_t, bool, size_t, double, std::string_view> rank(const Candidate& candidate) const {
     const bool holds_all = candidate.pressure <= 1;
-    return {branch_of(candidate).tier, !holds_all, holds_all ? -candidate.pressure : candidate.pressure,
-            branch_of(candidate).name};
+    const size_t needed = candidate.forks ? candidate.cover.needed : 1;
+    return {branch_of(candidate).tier, !holds_all, holds_all && needed > 0 ? needed : none,
+            holds_all ? -candidate.pressure : candidate.pressure, branch_of(candidate).name};
+  }
+
+  /// The fewest racks first. Taints and the like may rule some out, so a few wider sets follow.
+  void hand_over_parts(const Candidate& candidate) const {
+    const auto& [needed, racks] = candidate.cover;
+    if (needed == 0) return;
+    const Tree::Branch& branch = branch_of(candidate);
+    for (const size_t count : {needed, needed + 1, 2 * needed + 1}) {
+      if (count >= racks.size()) return;
+      std::vector<bool> taken(tree_.branches.size());
+      for (const uint32_t rack : std::span(racks).first(count)) taken[rack] = true;
+      std::vector<uint32_t> nodes;
+      std::ranges::copy_if(candidate.nodes, std::back_inserter(nodes),
+                           [&](uint32_t node) { return taken[tree_.homes[node]]; });
+      // Of two equal misses the host reports the one of the higher tier, which should be the whole branch.
+      hand_over(concat("part of ", branch.name), branch.tier - 1, nodes);
+    }
   }
 
   void hand_over(const Candidate& candidate) const {
-    const Tree::Branch& branch = branch_of(candidate);
+    hand_over(branch_of(candidate).name, branch_of(candidate).tier, candidate.nodes);
+  }
+
+  void hand_over(std::string_view name, int64_t tier, std::span<const uint32_t> nodes) const {
     const scoria_domain domain{
         SCORIA_SIZE_THROUGH(scoria_domain, node_count),
-        static_cast<int32_t>(std::min<int64_t>(branch.tier, std::numeric_limits<int32_t>::max())),
-        to_abi(branch.name), candidate.nodes.data(), candidate.nodes.size()};
+        static_cast<int32_t>(std::min<int64_t>(tier, std::numeric_limits<int32_t>::max())), to_abi(name),
+        nodes.data(), nodes.size()};
     request_.offer(request_.sink, &domain);
   }
 

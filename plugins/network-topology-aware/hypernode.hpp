@@ -26,12 +26,11 @@ class HyperNode {
   }
 
   /// By a pattern or by labels. For names, see `nodes`.
-  bool selects(const Node& node) const {
-    const re2::StringPiece name(node.name.data, node.name.size);
+  bool selects(std::string_view node, Value labels) const {
+    const re2::StringPiece name(node.data(), node.size());
     return std::ranges::any_of(patterns_,
                                [&](const auto& pattern) { return RE2::PartialMatch(name, *pattern); }) ||
-           std::ranges::any_of(selectors_,
-                               [&](const LabelSelector& each) { return each.matches(node.labels); });
+           std::ranges::any_of(selectors_, [&](const LabelSelector& each) { return each.matches(labels); });
   }
 
   std::optional<int32_t> tier;

@@ -33,6 +33,11 @@ class HyperNodeTree {
     return tree_;
   }
 
+  bool empty() const { return objects_.empty(); }
+
+  /// In the tree of the last refresh, for a node whose labels are not known.
+  uint32_t home_by_name(std::string_view node) const { return meeting_of(lowest_for(node, {})); }
+
  private:
   struct Seen {
     uint64_t revision = 0;
@@ -103,22 +108,31 @@ class HyperNodeTree {
     }
   }
 
-  /// A node that two unrelated branches select hangs where they meet.
-  void house(const Node& node) {
+  /// The branches that select the node, less those that hold another of them.
+  std::set<uint32_t> lowest_for(std::string_view node, Value labels) const {
     std::vector<uint32_t> selecting;
-    if (const auto listed = listed_in_.find(text(node.name)); listed != listed_in_.end())
-      selecting = listed->second;
+    if (const auto listed = listed_in_.find(node); listed != listed_in_.end()) selecting = listed->second;
     for (uint32_t branch = 1; branch < sources_.size(); ++branch) {
-      if (sources_[branch]->selects(node)) selecting.push_back(branch);
+      if (sources_[branch]->selects(node, labels)) selecting.push_back(branch);
     }
     std::set<uint32_t> lowest;
     for (const uint32_t branch : selecting) {
       const auto below = [&](uint32_t other) { return other != branch && tree_.holds(branch, other); };
       if (std::ranges::none_of(selecting, below)) lowest.insert(branch);
     }
+    return lowest;
+  }
+
+  /// A node that two unrelated branches select hangs where they meet.
+  uint32_t meeting_of(const std::set<uint32_t>& lowest) const {
     uint32_t home = lowest.empty() ? Tree::top : *lowest.begin();
     for (const uint32_t branch : lowest) home = tree_.meet(home, branch);
-    tree_.homes[node.index] = home;
+    return home;
+  }
+
+  void house(const Node& node) {
+    const std::set<uint32_t> lowest = lowest_for(text(node.name), node.labels);
+    tree_.homes[node.index] = meeting_of(lowest);
     seen_[node.index] = {node.revision, lowest.size() < 2 ? ""
                                                           : concat("node ", node.name, " has two parents, ",
                                                                    name_of(*lowest.begin()), " and ",

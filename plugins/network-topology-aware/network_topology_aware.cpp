@@ -2,6 +2,9 @@
 
 #include "choice.hpp"
 #include "hypernode_tree.hpp"
+#include "label_tree.hpp"
+#include "rack_score.hpp"
+#include "rank.hpp"
 #include "scoria/plugin.hpp"
 
 namespace {
@@ -51,22 +54,39 @@ std::string remark_on(const Tree& tree) {
                 others > 0 ? concat(", and ", others, " more") : "");
 }
 
-class NetworkTopologyAware : public DomainRule, public ObjectObserver {
+std::vector<std::string> read_label_keys(Value listed) {
+  std::vector<std::string> keys;
+  for (const Value key : listed) {
+    if (key.kind() != SCORIA_STRING || key.text().empty() || std::ranges::count(keys, key.text()) > 0)
+      throw BadArgument("node_labels", "must list label keys, each once");
+    keys.emplace_back(key.text());
+  }
+  return keys;
+}
+
+class NetworkTopologyAware : public DomainRule,
+                             public ObjectObserver,
+                             public Scorer,
+                             public PodOrder,
+                             public PlacementObserver,
+                             public BindPreparer {
  public:
   static Description describe() {
     return {.id = "network-topology-aware",
-            .summary = "Keeps a job, and each of its subgroups, close together in the network",
+            .summary =
+                "Keeps a job and each of its subgroups close together in the network, and idle racks whole",
             .arguments = {{"node_labels", SCORIA_ARGUMENT_LIST, "[]",
                            "The node labels that make the tiers, lowest first, in place of HyperNodes"}},
             .implements = {SCORIA_RULE_NETWORK_TOPOLOGY}};
   }
 
-  NetworkTopologyAware(Host host, Value arguments) : host_(host) {
-    for (const Value key : arguments["node_labels"]) {
-      if (key.kind() != SCORIA_STRING || key.text().empty() || std::ranges::count(labels_, key.text()) > 0)
-        throw BadArgument("node_labels", "must list label keys, each once");
-      labels_.emplace_back(key.text());
-    }
+  NetworkTopologyAware(Host host, Value arguments)
+      : host_(host),
+        labels_(read_label_keys(arguments["node_labels"])),
+        occupancy_(host, [this](std::string_view node) {
+          return labels_.empty() ? hypernodes_.home_by_name(node) : Tree::top;
+        }) {
+    if (!labels_.empty()) start_tracking();
   }
 
   std::span<const scoria_api_kind> kinds() const override {
@@ -76,6 +96,9 @@ class NetworkTopologyAware : public DomainRule, public ObjectObserver {
   void observe_object(const scoria_object_args& change) override {
     const std::string problem = hypernodes_.observe(text(change.name), change.object);
     tree_ = nullptr;
+    if (!tracking_) start_tracking();
+    occupancy_.withdraw();
+    host_.invalidate();
     if (!problem.empty()) throw Refusal(problem);
   }
 
@@ -97,7 +120,65 @@ class NetworkTopologyAware : public DomainRule, public ObjectObserver {
     return true;
   }
 
+  int64_t pod_key(const Pod& pod) override { return rank_of(pod).value_or(0); }
+
+  bool sign_score(const Pod& pod, Signature signature) override {
+    if (labels_.empty() && hypernodes_.empty()) return false;
+    // A node that has moved changes the scores of others, and no hook tells of that.
+    fresh_occupancy();
+    signature.add_text(weights_for(pod).name);
+    return true;
+  }
+
+  std::unique_ptr<NodeScore> prepare_score(const Pod& pod) override {
+    return std::make_unique<RackScore>([this]() -> const Occupancy& { return fresh_occupancy(); },
+                                       weights_for(pod),
+                                       wants_cards(host_.cluster(), pod) ? Use::Cards : Use::Any);
+  }
+
+  void observe_placement(const scoria_placement_args& placement) override {
+    if (!tracking_ || placement.trial != 0) return;
+    if (placement.event == SCORIA_POD_PLACED) update(*placement.node, &Occupancy::add, *placement.pod);
+    if (placement.event == SCORIA_POD_UNPLACED) update(*placement.node, &Occupancy::remove, *placement.pod);
+  }
+
+  /// This is the only word that a trial has been kept, until the bind is done.
+  bool begin_bind(const Pod& pod, const Node& node) override {
+    if (tracking_) update(node, &Occupancy::add, pod);
+    return false;
+  }
+  void advance_bind(std::string_view /*uid*/, BindSteps /*steps*/) override {}
+  void end_bind(std::string_view /*uid*/) override {}
+
  private:
+  const RackWeights& weights_for(const Pod& pod) {
+    if (has_preferences(pod)) return for_choosy_pods;
+    return pod.job != nullptr && confines(pod) ? for_confined_pods : for_plain_pods;
+  }
+
+  /// Until there is a network, no pod is looked at.
+  void start_tracking() {
+    tracking_ = true;
+    const Cluster& cluster = host_.cluster();
+    for (const Node* node : std::span(cluster.nodes, cluster.node_count)) {
+      if (node == nullptr) continue;
+      for (const Pod* pod : pods_on(*node)) occupancy_.add(*pod, *node);
+    }
+  }
+
+  void update(const Node& node, bool (Occupancy::*change)(const Pod&, const Node&), const Pod& pod) {
+    if (!(occupancy_.*change)(pod, node) || !occupancy_.published()) return;
+    fresh_occupancy();
+    occupancy_.publish(fresh_tree(), node);
+  }
+
+  const Occupancy& fresh_occupancy() {
+    const uint64_t revision = host_.cluster().node_revision;
+    if (std::exchange(followed_revision_, revision) != revision || !occupancy_.published())
+      occupancy_.follow(fresh_tree());
+    return occupancy_;
+  }
+
   bool offer_domains(const scoria_domain_args& request, const Tree& tree) {
     const Job& job = *request.job;
     const Limit limit = limit_of(job, request.subgroup, tree);
@@ -120,13 +201,12 @@ class NetworkTopologyAware : public DomainRule, public ObjectObserver {
     return true;
   }
 
-  /// It is built only when a job asks, so a cluster without such jobs pays nothing for it.
+  /// It is built only when it is needed, so a burst of changes costs one pass.
   const Tree& fresh_tree() {
     const Cluster& cluster = host_.cluster();
     if (tree_ != nullptr && node_revision_ == cluster.node_revision) return *tree_;
     node_revision_ = cluster.node_revision;
-    if (!labels_.empty()) label_tree_ = tree_of_labels(cluster, labels_);
-    tree_ = labels_.empty() ? &hypernodes_.refresh(cluster) : &label_tree_;
+    tree_ = labels_.empty() ? &hypernodes_.refresh(cluster) : &labels_.refresh(cluster);
     for (const std::string& problem : tree_->problems) {
       if (!warned_of_.contains(problem)) host_.warn(problem);
     }
@@ -135,11 +215,13 @@ class NetworkTopologyAware : public DomainRule, public ObjectObserver {
   }
 
   Host host_;
-  std::vector<std::string> labels_;
+  LabelTree labels_;
   HyperNodeTree hypernodes_;
-  Tree label_tree_;
   const Tree* tree_ = nullptr;  ///< One of those two, or null if a HyperNode has changed.
   uint64_t node_revision_ = 0;
+  Occupancy occupancy_;
+  bool tracking_ = false;
+  uint64_t followed_revision_ = 0;
   std::set<std::string> warned_of_;
   std::string limit_words_;
   std::string remark_;

@@ -47,27 +47,4 @@ class Tree {
   std::vector<std::string> problems;  ///< What was left out, and why.
 };
 
-/// Each label is a tier, from 1. Racks of one name under two spines are two racks.
-inline Tree tree_of_labels(const Cluster& cluster, const std::vector<std::string>& keys) {
-  Tree tree;
-  for (size_t i = 0; i < keys.size(); ++i) tree.name_tier(keys[i], static_cast<int64_t>(i) + 1);
-  tree.branches[Tree::top].tier = std::ssize(keys) + 1;
-  tree.homes.assign(cluster.node_count, Tree::top);
-  std::map<std::tuple<uint32_t, int64_t, std::string_view>, uint32_t> known;
-  for (uint32_t node = 0; node < cluster.node_count; ++node) {
-    uint32_t& home = tree.homes[node];
-    for (int64_t tier = std::ssize(keys); tier > 0 && cluster.nodes[node] != nullptr; --tier) {
-      const std::string_view value =
-          Value(cluster.nodes[node]->labels)[keys[static_cast<size_t>(tier - 1)]].text();
-      if (value.empty()) continue;
-      const auto [entry, added] = known.try_emplace({home, tier, value});
-      if (added)
-        entry->second = tree.add(
-            {home == Tree::top ? concat(value) : concat(tree.branches[home].name, "/", value), tier, home});
-      home = entry->second;
-    }
-  }
-  return tree;
-}
-
 }  // namespace scoria

@@ -120,6 +120,14 @@ TEST(Requests, NoCoresStillNeedSomeToBeLeft) {
   EXPECT_THAT(rig.place(gpus(1, 1000)).reason, HasSubstr("too little nvidia.com/gpucores"));
 }
 
+TEST(Requests, APodThatNeedsAllOfACardHearsOfFreeCards) {
+  Rig rig(gpu_node(2));
+  rig.place(gpus(1, 1000));
+  for (const Pairs& limits : {gpus(2), gpus(2, 0, 30)})
+    EXPECT_EQ(rig.place(limits).reason, "0 of 1 nodes fit: 1 with too few free nvidia.com/gpu cards");
+  EXPECT_THAT(rig.place(gpus(2, 40000)).reason, HasSubstr("too little nvidia.com/gpumem"));
+}
+
 TEST(Containers, EveryOneHasASlot) {
   const Outcome outcome = Rig(node_of("NVIDIA", {{gpu_a}, {gpu_b}}))
                               .schedule({.containers = {{{}, Kind::Init}, {gpus(2, 4000, 30)}, {}}});

@@ -376,10 +376,80 @@ TEST_F(Racks, AMemberMayComeBeforeThePeerThatItSeeks) {
   EXPECT_EQ(racks(), "cccc");
 }
 
+TEST_F(Racks, PlainPodsGoToRacksAndThenSpinesThatAreInUse) {
+  occupy("d1 d1");
+  EXPECT_EQ(racks_after(pods_yaml("g", 7, "cpu: 1")), "ddcccca");
+}
+
+TEST_F(Racks, ARackThatHasEmptiedIsKeptWholeAgain) {
+  occupy("a1 d1");
+  EXPECT_EQ(racks_after(pod_yaml("g-0", "cpu: 1")), "a");
+  cluster.remove_pod("g-0");
+  cluster.remove_pod("on-a1-0");
+  EXPECT_EQ(racks_after(pod_yaml("g-0", "cpu: 1")), "d");
+}
+
+TEST_F(Racks, DaemonsPutNoRackInUse) {
+  occupy("a1", "schedulerName: other");
+  occupy("b1", "", "ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: d, uid: d}]");
+  occupy("d1");
+  EXPECT_EQ(racks_after(pod_yaml("g-0", "cpu: 1")), "d");
+}
+
+TEST_F(Racks, APlainGangFillsOneRackAfterAnother) {
+  EXPECT_EQ(racks_after(gang(5, "")), "aaaab");
+}
+
+TEST_F(Racks, AWideJobTakesTheFewestRacks) {
+  occupy("a1 a1 a2 b1 c1 c1");
+  EXPECT_EQ(racks_after(gang(7, soft)), "bbbdddd");
+}
+
+TEST_F(Racks, AWideJobTakesOneMoreRackWhereATaintIsInTheWay) {
+  occupy("a1 a1 a2 b1 c1 c1");
+  cluster.apply(node_yaml("d2", "cpu: 2", "", "taints: [{key: k, effect: NoSchedule}]"));
+  EXPECT_EQ(racks_after(gang(7, soft)), "bbbccdd");
+}
+
+TEST_F(Racks, AWideJobLiesInRankOrder) {
+  std::string yaml = group_yaml("g", concat("minMember: 8, ", soft));
+  for (const int rank : {5, 0, 7, 2, 4, 1, 6, 3}) {
+    yaml +=
+        pod_yaml(concat("g-", rank), "cpu: 1",
+                 concat(in_group("g"), ", labels: {batch.kubernetes.io/job-completion-index: '", rank, "'}"));
+  }
+  EXPECT_EQ(racks_after(yaml), "aaaabbbb");
+}
+
+TEST(RackScore, TheFaintestPreferenceOfAPodWins) {
+  TestCluster cluster(config_with({"nodeorder", "network-topology-aware"}));
+  cluster.apply(node_yaml("a1", "cpu: 2") + node_yaml("a2", "cpu: 2") +
+                node_yaml("b1", "cpu: 2", "labels: {liked: x}") + rack_yaml("a", "^a") +
+                rack_yaml("b", "^b") + pod_yaml("tenant", "cpu: 2", "", "nodeName: a1"));
+  const auto preferring = [](std::string_view label) {
+    const auto term = [](int weight, std::string_view key) {
+      return concat("{weight: ", weight, ", preference: {matchExpressions: [{key: ", key,
+                    ", operator: Exists}]}}");
+    };
+    return concat("affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [",
+                  term(1, label), ", ", term(100, "nowhere"), ", ", term(100, "nowhere"), "]}}");
+  };
+  given(cluster, pod_yaml("choosy", "cpu: 1", "", preferring("liked")));
+  EXPECT_EQ(cluster.result("choosy").node, "b1");
+}
+
 class LabelledRacks : public Racks {
  protected:
   LabelledRacks() : Racks("node_labels = ['rack', 'spine']") {}
 };
+
+TEST_F(LabelledRacks, ABusyNodeThatMovesTakesItsUseAlong) {
+  occupy("a1 a1");
+  EXPECT_EQ(racks_after(pod_yaml("g-0", "cpu: 1")), "a");
+  cluster.remove_pod("g-0");
+  cluster.apply(node_yaml("a1", "cpu: 2", "labels: {rack: d, spine: right}"));
+  EXPECT_EQ(racks_after(pod_yaml("g-0", "cpu: 1")), "d");
+}
 
 TEST_F(LabelledRacks, LabelsMakeTheSameTree) {
   occupy("a1 b1 b2 c1 c2 d1 d2");

@@ -28,6 +28,9 @@ enum class Verdict : uint8_t {
   WrongCompany,
   NoNumaNode,
   Unconnected,
+  // The kit alone gives these, for a node as a whole.
+  NoFreeCard,
+  OutOfBudget,
 };
 
 constexpr bool is_crowding(Verdict verdict) {

@@ -10,11 +10,18 @@ class Reasons {
   explicit Reasons(const Chip& chip) : chip_(chip) {}
 
   Reason of(Verdict verdict, const Demand& demand) {
+    if (lacks_free_cards(verdict, demand)) return general(Verdict::NoFreeCard);
     if (verdict == Verdict::TooSmall && demand.too_small == 0) demand.too_small = naming_the_size(demand);
     return verdict == Verdict::TooSmall ? demand.too_small : general(verdict);
   }
 
  private:
+  /// Whoever needs all of a card is kept out by any tenant, whichever amount happens to run short first.
+  static bool lacks_free_cards(Verdict verdict, const Demand& demand) {
+    if (demand.whole) return verdict >= Verdict::NoSlot && verdict <= Verdict::NoPartition;
+    return verdict == Verdict::NoMemory && demand.memory == 0 && demand.percent == whole_percent;
+  }
+
   Reason general(Verdict verdict) {
     Reason& code = codes_[static_cast<size_t>(verdict)];
     if (code == 0) code = declare(verdict);
@@ -77,6 +84,10 @@ class Reasons {
         return "with too few free % cards on one NUMA node";
       case Verdict::Unconnected:
         return "with no connected set of free % cards";
+      case Verdict::NoFreeCard:
+        return "with too few free % cards";
+      case Verdict::OutOfBudget:
+        return "where the search for % cards for the pod's containers ran out of budget";
       case Verdict::Fits:
         break;
     }
@@ -84,7 +95,7 @@ class Reasons {
   }
 
   const Chip& chip_;
-  std::array<Reason, static_cast<size_t>(Verdict::Unconnected) + 1> codes_{};
+  std::array<Reason, static_cast<size_t>(Verdict::OutOfBudget) + 1> codes_{};
   std::vector<std::string> sizes_;
 };
 

@@ -1,41 +1,9 @@
 // Finding cards for a pod on one node. Both `fit` and `propose` go through here, so they agree.
 #pragma once
 
-#include "scoria/kit/device/chip.hpp"
+#include "scoria/kit/device/backtracker.hpp"
 
 namespace scoria::device {
-
-/// Every rule that one card must meet.
-inline Verdict make_offer(const Chip& chip, const Trial& trial, const Demand& demand, uint32_t index,
-                          const Usage& card, Offer& offer) {
-  const Request& request = trial.request;
-  if (card.healthy == 0) return trial.board.cards[index].cordoned ? Verdict::Cordoned : Verdict::Unhealthy;
-  if (!request.selector.empty() && !request.selector.admits(trial.board.cards[index]))
-    return Verdict::Unselected;
-  if (request.plain_plugin_only) return Verdict::WrongShape;
-
-  offer.reluctance = 0;
-  offer.grant = {.container = demand.container,
-                 .card = index,
-                 .slots = 1,
-                 .memory = demand.memory_on(card),
-                 .cores = demand.cores};
-  const Verdict vendors = chip.adjust(trial, demand, card, offer);
-  if (is_incurable(vendors)) return vendors;
-  if (const Verdict room = room_for(offer.grant, card); room != Verdict::Fits) return room;
-  if (vendors != Verdict::Fits) return vendors;
-  const Model& model = chip.model();
-  if (!trial.grants.empty() && !model.serves.different_cards &&
-      std::none_of(trial.grants.begin(), trial.grants.end(),
-                   [index](const Grant& earlier) { return earlier.card == index; })) {
-    return Verdict::NoSlot;
-  }
-  if (request.policies.card.idle_only() && card.used_slots > 0) return Verdict::Taken;
-  const bool shares_time = demand.shares_time && offer.grant.partitions == 0;
-  const int32_t all_cores =
-      model.oversubscribes_cores ? std::max(model.all_cores, card.cores) : model.all_cores;
-  return shares_time ? time_for(offer.grant, card, all_cores) : Verdict::Fits;
-}
 
 /// Keeps its buffers from one node to the next.
 class Walk {
@@ -43,7 +11,7 @@ class Walk {
   /// What becomes of cards that are as large and as full as one that has led a proposal.
   enum class Twins : uint8_t { Keep, Skip };
 
-  explicit Walk(const Chip& chip) : chip_(chip) {}
+  explicit Walk(const Chip& chip) : chip_(chip), backtracker_(chip) {}
 
   /// Calls `found(grants)` for up to `limit` ways to serve the pod, the policy's choice first.
   /// Returns Fits if there is any.
@@ -58,8 +26,10 @@ class Walk {
     // Each round gives up the best card that the first container got, which may leave it to a later one.
     for (uint32_t made = 0; made < limit && std::ssize(leading_) >= first.count;) {
       offers_ = leading_;
-      if (const Verdict chosen = choose(start, first); chosen != Verdict::Fits)
-        return made > 0 ? Verdict::Fits : chosen;
+      if (const Verdict chosen = choose(start, first); chosen != Verdict::Fits) {
+        verdict = made > 0 ? Verdict::Fits : chosen;
+        break;
+      }
       const Offer lead = offers_.front();
       give_up(lead.grant);
       const Verdict rest = serve_all(start);
@@ -71,7 +41,14 @@ class Walk {
       verdict = made > 0 ? Verdict::Fits : rest;
       if (is_incurable(rest)) break;
     }
-    return verdict;
+    if (demands.size() == 1 || !is_crowding(verdict)) return verdict;
+
+    // An earlier container may have taken the only room that a later one fits.
+    const Backtracker::Outcome outcome = backtracker_.search(start);
+    if (outcome == Backtracker::Outcome::Impossible) return verdict;
+    if (outcome == Backtracker::Outcome::OutOfBudget) return Verdict::OutOfBudget;
+    found(backtracker_.grants());
+    return Verdict::Fits;
   }
 
   /// The demand that the last search could not serve.
@@ -92,10 +69,7 @@ class Walk {
       const bool too_few = suitable > 0 && suitable < demand.count && !trial.board.carves_partitions;
       return too_few || (suitable > 0 && !is_crowding(nearest)) ? Verdict::TooFew : nearest;
     }
-    const auto better = [](const Offer& a, const Offer& b) {
-      if (a.reluctance != b.reluctance) return a.reluctance < b.reluctance;
-      return a.rank != b.rank ? a.rank < b.rank : a.grant.card < b.grant.card;
-    };
+    const auto better = [](const Offer& a, const Offer& b) { return goes_before(a, b); };
     // Idle cards are all alike, so they often arrive in order.
     if (!std::is_sorted(offers.begin(), offers.end(), better))
       std::sort(offers.begin(), offers.end(), better);
@@ -174,12 +148,7 @@ class Walk {
 
   void take(const Board& board, const Demand& demand) {
     for (const Offer& offer : std::span(offers_).first(static_cast<size_t>(demand.count))) {
-      const Grant& grant = grants_.emplace_back(offer.grant);
-      if (!demand.transient) {
-        occupy(cards_[grant.card], grant);
-      } else if (board.carves_partitions) {
-        cards_[grant.card].used_partitions |= grant.partitions;
-      }
+      hold(board, demand, grants_.emplace_back(offer.grant), cards_[offer.grant.card]);
     }
   }
 
@@ -189,6 +158,7 @@ class Walk {
   std::vector<Offer> offers_;
   std::vector<Usage> cards_;
   std::vector<Grant> grants_;
+  Backtracker backtracker_;
 };
 
 }  // namespace scoria::device
