@@ -97,7 +97,7 @@ TEST(Backtracking, SidecarsMakeWayForAnInitContainer) {
   const Outcome outcome =
       rig_of("NVIDIA", 2)
           .schedule({.containers = {sidecar, sidecar, slice_of(40000, 0, 1, Kind::Init), slice_of(35000)}});
-  EXPECT_THAT(outcome.cards, ElementsAre("g0", "g0", "g1", "g1"));
+  EXPECT_THAT(outcome.cards, ElementsAre("g1", "g1", "g0", "g0"));
 }
 
 TEST(Backtracking, KeepsAContainerOnOneNumaNode) {
@@ -115,14 +115,14 @@ TEST(Backtracking, KeepsAContainerOnOneNumaNode) {
 }
 
 TEST(Backtracking, TheReasonTellsAHopelessPodFromASpentBudget) {
-  // No card holds three of these, which the sums do not show.
-  const auto reason = [](int containers, int least) {
+  const auto reason = [](int least_memory, int cores) {
     PodSpec pod;
-    for (int i = 0; i < containers; ++i) pod.containers.push_back(slice_of(least + i));
+    for (int i = 0; i < 17; ++i) pod.containers.push_back(slice_of(least_memory + i, cores));
     return rig_of("NVIDIA", 8).schedule(pod).reason;
   };
-  EXPECT_THAT(reason(17, 14000), HasSubstr("ran out of budget"));
-  EXPECT_THAT(reason(17, 20000), HasSubstr("too little nvidia.com/gpumem"));
+  // No card holds three of any of these. The sums of memory show that, and those of cores do not.
+  EXPECT_THAT(reason(14000, 0), HasSubstr("too little nvidia.com/gpumem"));
+  EXPECT_THAT(reason(1000, 35), HasSubstr("ran out of budget"));
 }
 
 TEST(MigPlacement, TwoSmallInstancesLeaveHalfACardInEitherOrder) {

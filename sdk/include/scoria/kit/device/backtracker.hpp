@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "scoria/kit/device/card_plan.hpp"
+#include "scoria/kit/device/subset_sums.hpp"
 
 namespace scoria::device {
 
@@ -12,7 +13,7 @@ class Backtracker {
  public:
   enum class Outcome : uint8_t { Found, Impossible, OutOfBudget };
 
-  /// A step is one look at one card. The budget is for one node, where it comes to about a millisecond.
+  /// A step is one look at one card. The budget is for one node, where it comes to a few milliseconds.
   static constexpr int64_t budget = 100'000;
 
   explicit Backtracker(const Chip& chip) : chip_(chip), plan_(chip) {}
@@ -24,6 +25,7 @@ class Backtracker {
     if (!list_options(start)) return steps_left_ > 0 ? Outcome::Impossible : Outcome::OutOfBudget;
     order_levels();
     if (!sums_suffice(levels_.front())) return Outcome::Impossible;
+    list_fills(start);
     find_twins(start);
     plan_.reset(start);
     if (extend(start, 0, 0, 0)) return Outcome::Found;
@@ -49,6 +51,7 @@ class Backtracker {
     // These cover this level and the later ones, less init containers.
     Sums needed;
     Sums smallest{no_amount, no_amount, no_amount};
+    std::optional<SubsetSums> fills;  ///< The amounts of memory that they could take of one card.
   };
 
   static Sums lower(const Sums& a, const Sums& b) {
@@ -111,6 +114,21 @@ class Backtracker {
     }
   }
 
+  void list_fills(const Trial& start) {
+    int64_t roomiest = 0;
+    for (const Usage& card : start.cards)
+      roomiest = std::max<int64_t>(roomiest, card.memory - card.used_memory);
+    SubsetSums fills;
+    for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
+      const int32_t on_one_card = start.board.carves_partitions ? level->demand->count : 1;
+      for (int32_t i = 0; i < on_one_card && !level->demand->transient; ++i) {
+        fills.add(level->least.memory, roomiest);
+        steps_left_ -= static_cast<int64_t>(fills.size());
+      }
+      level->fills = fills;
+    }
+  }
+
   /// Whether two containers could trade their cards in any plan. It matters on which side of an init
   /// container they are, and for those without cores on which side of one that could use the cores up.
   static bool can_swap(const Demand& a, const Demand& b) {
@@ -140,14 +158,15 @@ class Backtracker {
     }
   }
 
-  /// Room on a card that none of the remaining containers fits is lost, and does not count.
+  /// Room on a card that no set of the remaining containers could fill is lost, and does not count.
   bool sums_suffice(const Level& level) {
     Sums room;
     for (size_t i = 0; i < load_.size(); ++i) {
       const Usage& card = load_[i];
       const Sums free{card.slots - card.used_slots, card.memory - card.used_memory,
                       card.cores - card.used_cores};
-      if (serves_[i] != 0 && covers(free, level.smallest)) room.add(free);
+      if (serves_[i] == 0 || !covers(free, level.smallest)) continue;
+      room.add({free.slots, level.fills ? level.fills->most_within(free.memory) : free.memory, free.cores});
     }
     steps_left_ -= std::ssize(load_);
     return covers(room, level.needed);
