@@ -102,15 +102,15 @@ class Backtracker {
         levels_[i].like_previous = can_swap(*levels_[i - 1].demand, *levels_[i].demand);
     }
     Level after;
-    for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
-      if (!level->demand->transient) {
-        const int64_t count = level->demand->count;
-        after.needed.add(
-            {level->least.slots * count, level->least.memory * count, level->least.cores * count});
-        after.smallest = lower(after.smallest, level->least);
+    for (size_t depth = levels_.size(); depth-- > 0;) {
+      Level& level = levels_[depth];
+      if (!level.demand->transient) {
+        const int64_t count = level.demand->count;
+        after.needed.add({level.least.slots * count, level.least.memory * count, level.least.cores * count});
+        after.smallest = lower(after.smallest, level.least);
       }
-      level->needed = after.needed;
-      level->smallest = after.smallest;
+      level.needed = after.needed;
+      level.smallest = after.smallest;
     }
   }
 
@@ -119,13 +119,14 @@ class Backtracker {
     for (const Usage& card : start.cards)
       roomiest = std::max<int64_t>(roomiest, card.memory - card.used_memory);
     SubsetSums fills;
-    for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
-      const int32_t on_one_card = start.board.carves_partitions ? level->demand->count : 1;
-      for (int32_t i = 0; i < on_one_card && !level->demand->transient; ++i) {
-        fills.add(level->least.memory, roomiest);
+    for (size_t depth = levels_.size(); depth-- > 0;) {
+      Level& level = levels_[depth];
+      const int32_t on_one_card = start.board.carves_partitions ? level.demand->count : 1;
+      for (int32_t i = 0; i < on_one_card && !level.demand->transient; ++i) {
+        fills.add(level.least.memory, roomiest);
         steps_left_ -= static_cast<int64_t>(fills.size());
       }
-      level->fills = fills;
+      level.fills = fills;
     }
   }
 
