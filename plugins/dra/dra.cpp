@@ -2,6 +2,7 @@
 #include "filter.hpp"
 #include "placements.hpp"
 #include "plain_demands.hpp"
+#include "scoria/kit/card_resources.hpp"
 #include "scoria/kit/forbidden_kinds.hpp"
 #include "scoria/plugin.hpp"
 
@@ -39,7 +40,25 @@ class PlainClaimRules : public NodeFilter {
   Demand demand_;
 };
 
+/// Keeps a pod without claims off the nodes whose cpu and memory the pods with claims need.
+class AwayFromDevices : public NodeScore {
+ public:
+  explicit AwayFromDevices(World& world) : world_(world) {}
+
+  void score(std::span<const uint32_t> nodes, std::span<int32_t> scores) const override {
+    for (size_t i = 0; i < nodes.size(); ++i)
+      scores[i] = world_.inventory.has_local_slices(world_.host.node(nodes[i])) ? 0 : to_score(elsewhere);
+  }
+
+ private:
+  /// This outweighs how full a node is, and yields to what a pod asks for.
+  static constexpr double elsewhere = 0.05;
+
+  World& world_;
+};
+
 class Dra : public Predicate,
+            public Scorer,
             public Quota,
             public ObjectObserver,
             public PlacementObserver,
@@ -98,6 +117,14 @@ class Dra : public Predicate,
     return std::make_unique<ClaimRules>(filter_, pod);
   }
 
+  bool sign_score(const Pod& pod, Signature /*signature*/) override {
+    return has_seen_slices_ && !Claimant::has_claims(pod) && !wants_cards(world_.host, pod);
+  }
+
+  std::unique_ptr<NodeScore> prepare_score(const Pod& /*pod*/) override {
+    return std::make_unique<AwayFromDevices>(world_);
+  }
+
   /// A job's minResources do not say what its claims will be.
   Objection admit(Request& /*request*/) override { return std::nullopt; }
 
@@ -147,7 +174,7 @@ class Dra : public Predicate,
 
   void observe_slice(const std::string& name, Value object) {
     const Inventory::SliceChange change = world_.inventory.observe_slice(name, object);
-    if (change.spans_nodes) {
+    if (!std::exchange(has_seen_slices_, true) || change.spans_nodes) {
       invalidate();
     } else {
       plain_.review_slice(change);
@@ -184,6 +211,7 @@ class Dra : public Predicate,
   PlainDemands plain_{world_};
   Placements placements_{world_};
   Binds binds_{world_};
+  bool has_seen_slices_ = false;  ///< A cluster without DRA drivers pays for no score.
 };
 
 }  // namespace

@@ -93,6 +93,11 @@ void Inventory::note_name(const Node& node) {
   node_indexes_[name] = node.index;
 }
 
+bool Inventory::has_local_slices(const Node& node) {
+  if (node.index >= node_names_.size() || node_names_[node.index] != text(node.name)) note_name(node);
+  return by_node_.contains(node_names_[node.index]);
+}
+
 bool Inventory::contested(const Allocation& allocation) const {
   return std::ranges::any_of(allocation.taken, [this](const DeviceName& name) {
     return uses_.at({name.driver, name.pool})->holders.at(name.device) > 1;

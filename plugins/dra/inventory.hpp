@@ -67,6 +67,9 @@ class Inventory {
 
   const ListingsByName& listings() const { return by_name_; }
 
+  /// Whether some slice is local to the node. The node is then among those whose changes are reported.
+  bool has_local_slices(const Node& node);
+
   /// Returns the indexes of the nodes whose local slices or free devices differ from what they were at the
   /// last call of either function. A node whose stock was never asked for has no answer to forget.
   std::set<uint32_t> take_changed_nodes();

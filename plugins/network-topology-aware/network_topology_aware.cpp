@@ -132,8 +132,7 @@ class NetworkTopologyAware : public DomainRule,
 
   std::unique_ptr<NodeScore> prepare_score(const Pod& pod) override {
     return std::make_unique<RackScore>([this]() -> const Occupancy& { return fresh_occupancy(); },
-                                       weights_for(pod),
-                                       wants_cards(host_.cluster(), pod) ? Use::Cards : Use::Any);
+                                       weights_for(pod), wants_cards(host_, pod) ? Use::Cards : Use::Any);
   }
 
   void observe_placement(const scoria_placement_args& placement) override {

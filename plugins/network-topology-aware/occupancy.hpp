@@ -6,6 +6,7 @@
 #include <functional>
 #include <utility>
 
+#include "scoria/kit/card_resources.hpp"
 #include "tree.hpp"
 
 namespace scoria {
@@ -13,16 +14,8 @@ namespace scoria {
 /// A rack with only pods without cards is still whole for a job that wants its cards.
 enum class Use : uint8_t { Any, Cards };
 
-inline bool wants_cards(const Cluster& cluster, const Pod& pod) {
-  const std::span chips(cluster.card_resources, cluster.card_resource_count);
-  return std::ranges::any_of(Amounts(pod.request), [chips](Amount amount) {
-    return amount.quantity.positive() &&
-           std::ranges::count(chips, amount.resource, &scoria_card_resource::count) > 0;
-  });
-}
-
-/// The host caches scores, so this tells it of each node whose standing changes. That wakes the waiting jobs,
-/// which is why trial placements do not count: a job that does not fit would wake itself for ever.
+/// The host caches scores, so this tells it of each node whose standing changes. Trial placements do not
+/// count, since each would cost a pass over a rack.
 class Occupancy {
  public:
   struct Standing {
@@ -92,7 +85,7 @@ class Occupancy {
 
   /// Daemons and the system's own pods are everywhere, and say nothing of a rack.
   Uses uses_of(const Pod& pod) const {
-    if (wants_cards(host_.cluster(), pod)) return Uses().set();
+    if (wants_cards(host_, pod)) return Uses().set();
     if (pod.job == nullptr) return {};
     for (const Value owner : Value(pod.object)["metadata"]["ownerReferences"]) {
       if (owner["kind"].text() == "DaemonSet") return {};
@@ -179,7 +172,7 @@ class Occupancy {
 
   void revise(uint32_t node) {
     const Standing fresh = standing_in(homes_[node]);
-    if (std::exchange(standings_[node], fresh) != fresh) host_.filter_again(node);
+    if (std::exchange(standings_[node], fresh) != fresh) host_.score_again(node);
   }
 
   Host host_;

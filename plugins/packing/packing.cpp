@@ -63,14 +63,22 @@ class Site {
 class LeastCost : public CardScore {
  public:
   LeastCost(Host host, const Workload& workload, Amounts request)
-      : cluster_(host.cluster()), workload_(workload), request_(request), support_(support_of(request)) {}
+      : cluster_(host.cluster()),
+        workload_(workload),
+        request_(request),
+        support_(support_of(request)),
+        requests_nothing_(
+            std::ranges::all_of(request, [](Amount each) { return each.resource == SCORIA_PODS; })) {}
 
-  /// A pod without cards can only strand them.
+  /// A pod without cards can only strand them, also for pods of a sort that has not been seen yet.
   void score(std::span<const uint32_t> nodes, std::span<int32_t> scores) const override {
     for (size_t i = 0; i < nodes.size(); ++i) {
-      double cost = 0;
-      for (const scoria_inventory* inventory : inventories_of(*cluster_.nodes[nodes[i]]))
-        cost += site_of(*inventory).cost(support_, {}, 0);
+      const auto inventories = inventories_of(*cluster_.nodes[nodes[i]]);
+      const auto offers_cards = [&](const scoria_inventory* inventory) {
+        return cluster_.allocatable[inventory->count_resource][nodes[i]] > 0;
+      };
+      double cost = std::ranges::any_of(inventories, offers_cards) ? beside_cards : 0;
+      for (const scoria_inventory* inventory : inventories) cost += site_of(*inventory).cost(support_, {}, 0);
       scores[i] = score_of(cost + slack_cost(nodes[i]));
     }
   }
@@ -92,6 +100,7 @@ class LeastCost : public CardScore {
  private:
   /// Among nodes that are otherwise equal, the one with the least cpu to spare is best.
   static constexpr double slack_weight = 0.003;
+  static constexpr double beside_cards = 0.25;
   // The costs, for each of the pod's cards, that get the highest score and the lowest.
   static constexpr double least_cost = -1;
   static constexpr double most_cost = 4;
@@ -109,6 +118,11 @@ class LeastCost : public CardScore {
   }
 
   double slack_cost(uint32_t node) const {
+    // Nothing would stop pods that request nothing from piling up on the fullest node, so they spread out.
+    if (requests_nothing_) {
+      const Quantity pods(cluster_.used[SCORIA_PODS][node]);
+      return slack_weight * pods.fraction_of(Quantity(cluster_.allocatable[SCORIA_PODS][node]));
+    }
     const auto all = static_cast<double>(cluster_.allocatable[SCORIA_CPU][node]);
     return all > 0 ? slack_weight * (free(SCORIA_CPU, node) - support_.cpu) / all : 0;
   }
@@ -117,6 +131,7 @@ class LeastCost : public CardScore {
   const Workload& workload_;
   Resources request_;
   Support support_;
+  bool requests_nothing_;
 };
 
 class Packing : public CardScorer, public ArrivalObserver {
@@ -132,7 +147,7 @@ class Packing : public CardScorer, public ArrivalObserver {
       : host_(host), workload_(host.cluster(), number_between(arguments, "remembered_pods", 1, 1'000'000)) {}
 
   void observe_arrival(const scoria_arrival_args& arrival) override {
-    if (workload_.learn(arrival)) host_.invalidate();
+    if (workload_.learn(arrival)) host_.score_again();
   }
 
   bool sign_score(const Pod& /*pod*/, Signature /*signature*/) override { return true; }

@@ -221,6 +221,7 @@ void Engine::apply_plugin_requests() {
   parts_->nodes.rediscover();
   if (!context_.hooks.pods_to_sign.empty()) sign_again();
   if (std::exchange(context_.hooks.answers_changed, false)) context_.wakeups.object_changed();
+  if (std::exchange(context_.hooks.scores_changed, false)) parts_->search.forget_scores();
   for (Hooks::Retry& retry : context_.hooks.retries)
     context_.wakeups.wake_all_at(retry.time, std::move(retry.plugin));
   context_.hooks.retries.clear();

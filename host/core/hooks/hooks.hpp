@@ -62,6 +62,7 @@ struct Ask {
   Quantity memory;
   int64_t memory_percent = 0;
   Quantity cores;
+  bool has_node_policy = false;
 };
 
 using Proposal = std::vector<scoria_grant>;
@@ -82,7 +83,7 @@ class ChipHook : public ShapedHook {
   virtual Discovery discover(const Node& node) = 0;
   virtual Status ask(const void* prepared, Ask& ask) = 0;
   virtual Status fit(const void* prepared, std::span<const scoria_inventory* const> inventories,
-                     std::span<Reason> reasons, std::span<int32_t> scores) = 0;
+                     std::span<Reason> reasons, std::span<int32_t> scores, bool ranked = false) = 0;
   /// Replaces `proposals` with at most `limit`.
   virtual Status propose(const Pod& pod, const void* prepared, const Inventory& inventory, uint32_t limit,
                          std::vector<Proposal>& proposals) = 0;
@@ -284,6 +285,7 @@ struct Hooks {
   // What plugins asked for through the host's services. The engine clears these.
   bool invalidate = false;
   bool answers_changed = false;                ///< A filter has new answers about some nodes.
+  bool scores_changed = false;                 ///< A score has new answers about every node.
   std::set<std::string> invalidating_plugins;  ///< Their cards are to be discovered again on every node.
   std::set<std::string> stale_nodes;
   std::set<std::string> pods_to_sign;  ///< These are the pods' UIDs.

@@ -17,7 +17,7 @@ HostServices::HostServices(Cluster& cluster, Hooks& hooks, PluginLog& log)
     : cluster_(cluster),
       hooks_(hooks),
       log_(log),
-      table_{.struct_size = SCORIA_SIZE_THROUGH(scoria_host, filter_again),
+      table_{.struct_size = SCORIA_SIZE_THROUGH(scoria_host, score_again),
              .context = this,
              .cluster = &cluster.view,
              .log = Service<&HostServices::log>::call,
@@ -33,7 +33,8 @@ HostServices::HostServices(Cluster& cluster, Hooks& hooks, PluginLog& log)
              .retry_at = Service<&HostServices::retry_at>::call,
              .rediscover = Service<&HostServices::rediscover>::call,
              .sign_again = Service<&HostServices::sign_again>::call,
-             .filter_again = Service<&HostServices::filter_again>::call} {}
+             .filter_again = Service<&HostServices::filter_again>::call,
+             .score_again = Service<&HostServices::score_again>::call} {}
 
 Resource HostServices::known(scoria_resource id) const {
   if (id >= cluster_.resources.size()) throw std::out_of_range(concat("no resource has the number ", id));
@@ -103,10 +104,22 @@ void HostServices::sign_again(const scoria_pod* pod) {
   hooks_.pods_to_sign.emplace(text(pod->uid));
 }
 
-void HostServices::filter_again(uint32_t node) {
+void HostServices::forget_answers_about(uint32_t node) {
   if (node >= cluster_.nodes.slots()) throw std::out_of_range(concat("no node has the index ", node));
   cluster_.nodes.log().note(node);
+}
+
+void HostServices::filter_again(uint32_t node) {
+  forget_answers_about(node);
   hooks_.answers_changed = true;
+}
+
+void HostServices::score_again(uint32_t node) {
+  if (node == SCORIA_EVERY_NODE) {
+    hooks_.scores_changed = true;
+  } else {
+    forget_answers_about(node);
+  }
 }
 
 }  // namespace scoria::host

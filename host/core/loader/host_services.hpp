@@ -93,8 +93,10 @@ class HostServices {
   void rediscover(scoria_str node_name);
   void sign_again(const scoria_pod* pod);
   void filter_again(uint32_t node);
+  void score_again(uint32_t node);
 
   Resource known(scoria_resource id) const;
+  void forget_answers_about(uint32_t node);
 
   Cluster& cluster_;
   Hooks& hooks_;

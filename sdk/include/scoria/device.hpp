@@ -45,11 +45,15 @@ class Backend : public DeviceProvider {
 
   static Description description(std::string_view id, std::string_view summary,
                                  std::vector<Argument> arguments, const Origin& origin) {
+    arguments.push_back(text_argument("device_policy", "",
+                                      "Which card: a comma list of binpack, spread, numa, mutex and "
+                                      "topology-aware. If empty, a plugin such "
+                                      "as packing chooses, or else spread",
+                                      origin.device_policy));
     arguments.push_back(text_argument(
-        "device_policy", "spread",
-        "Which card: a comma list of binpack, spread, numa, mutex and topology-aware", origin.device_policy));
-    arguments.push_back(
-        text_argument("node_policy", "binpack", "Which node: binpack or spread", origin.node_policy));
+        "node_policy", "",
+        "Which node: binpack or spread. If empty, a plugin such as packing chooses, or else binpack",
+        origin.node_policy));
     arguments.push_back({"lock_seconds", SCORIA_ARGUMENT_INTEGER, std::string(origin.default_lock_seconds),
                          "How long a node waits for its plugin to serve a pod, if pods bind one at a time",
                          std::string(origin.lock_seconds)});
@@ -61,13 +65,15 @@ class Backend : public DeviceProvider {
     const std::string_view card_words = arguments["device_policy"].text();
     const std::string_view node_word = arguments["node_policy"].text();
     const std::optional<CardPolicy> card = CardPolicy::parse(card_words);
-    const std::optional<NodePolicy> node = parse_node_policy(node_word);
+    const std::optional<NodePolicy> node =
+        node_word.empty() ? NodePolicy::Binpack : parse_node_policy(node_word);
     if (!card) {
       throw BadArgument("device_policy", "must list binpack, spread, numa, mutex or topology-aware, not " +
                                              excerpt(card_words));
     }
     if (!node) throw BadArgument("node_policy", "must be binpack or spread, not " + excerpt(node_word));
-    policies_ = {*card, *node};
+    policies_ = {
+        .card = *card, .node = *node, .card_stated = !card_words.empty(), .node_stated = !node_word.empty()};
     set_hooks();
   }
 

@@ -91,7 +91,7 @@ class Host {
   void invalidate() const { raw_->invalidate(raw_->context); }
   void retry_at(int64_t time) const { raw_->retry_at(raw_->context, time); }
 
-  /// A host of the ABI 1.0 lacks these three. It forgets all cached answers in place of the first two.
+  /// A host of the ABI 1.0 lacks these four. It forgets all cached answers in place of the first three.
   void rediscover(std::string_view node) const {
     if (raw_->struct_size < SCORIA_SIZE_THROUGH(scoria_host, rediscover)) return invalidate();
     raw_->rediscover(raw_->context, to_abi(node));
@@ -99,6 +99,10 @@ class Host {
   void filter_again(uint32_t node) const {
     if (raw_->struct_size < SCORIA_SIZE_THROUGH(scoria_host, filter_again)) return invalidate();
     raw_->filter_again(raw_->context, node);
+  }
+  void score_again(uint32_t node = SCORIA_EVERY_NODE) const {
+    if (raw_->struct_size < SCORIA_SIZE_THROUGH(scoria_host, score_again)) return invalidate();
+    raw_->score_again(raw_->context, node);
   }
   void sign_again(const Pod& pod) const {
     if (raw_->struct_size >= SCORIA_SIZE_THROUGH(scoria_host, sign_again))

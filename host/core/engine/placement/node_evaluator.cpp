@@ -28,7 +28,7 @@ void NodeEvaluator::evaluate_local(const Shape& shape, Evaluation& evaluation, b
   for (const Shape::ChipUse& use : shape.chips) check_inventories(use, evaluation);
   check_predicates(shape, evaluation, false);
   check_resources(shape, evaluation);
-  for (const Shape::ChipUse& use : shape.chips) fit_cards(use, evaluation);
+  for (const Shape::ChipUse& use : shape.chips) fit_cards(shape, use, evaluation);
   if (with_scores) add_scores(shape, evaluation, false);
 }
 
@@ -57,7 +57,7 @@ void NodeEvaluator::find_suitable(const Shape& shape, std::span<uint8_t> suitabl
   check_nodes(all);
   for (const Shape::ChipUse& use : shape.chips) check_inventories(use, all);
   check_predicates(shape, all, false);
-  for (const Shape::ChipUse& use : shape.chips) fit_cards(use, all);
+  for (const Shape::ChipUse& use : shape.chips) fit_cards(shape, use, all);
   std::ranges::fill(suitable, 0);
   for (const NodeIndex node : all.nodes) suitable[node] = 1;
 }
@@ -138,14 +138,14 @@ void NodeEvaluator::check_resources(const Shape& shape, Evaluation& evaluation) 
   compact(evaluation);
 }
 
-void NodeEvaluator::fit_cards(const Shape::ChipUse& use, Evaluation& evaluation) {
+void NodeEvaluator::fit_cards(const Shape& shape, const Shape::ChipUse& use, Evaluation& evaluation) {
   if (evaluation.nodes.empty()) return;
   inventories_.clear();
   for (const NodeIndex node : evaluation.nodes) inventories_.push_back(checked_inventories_[use.chip][node]);
   reasons_.assign(evaluation.nodes.size(), 0);
   scores_.assign(evaluation.nodes.size(), 0);
   ChipHook& hook = *context_.hooks.chips[use.chip];
-  blame(hook.fit(use.prepared.get(), inventories_, reasons_, scores_), hook);
+  blame(hook.fit(use.prepared.get(), inventories_, reasons_, scores_, !shape.rankers.empty()), hook);
   add_weighted(hook, evaluation);
   compact(evaluation);
 }
@@ -162,6 +162,8 @@ void NodeEvaluator::add_scores(const Shape& shape, Evaluation& evaluation, bool 
 
 void NodeEvaluator::add_ranks(const Shape& shape, Evaluation& evaluation, bool volatile_ones) {
   if (shape.rankers.empty() || evaluation.nodes.empty()) return;
+  if (std::ranges::any_of(shape.chips, [](const Shape::ChipUse& use) { return use.ask.has_node_policy; }))
+    return;
   // They choose the cards together, so one that is volatile makes them all so.
   if (std::ranges::any_of(shape.rankers, &Shape::Use<ScoreHook>::is_volatile) != volatile_ones) return;
   const std::vector<std::vector<int32_t>>& given = ranker_.score_nodes(shape, evaluation.nodes);

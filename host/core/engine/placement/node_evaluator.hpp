@@ -68,7 +68,7 @@ class NodeEvaluator {
   void check_predicates(const Shape& shape, Evaluation& evaluation, bool volatile_ones);
   void check_inventories(const Shape::ChipUse& use, Evaluation& evaluation);
   void check_resources(const Shape& shape, Evaluation& evaluation);
-  void fit_cards(const Shape::ChipUse& use, Evaluation& evaluation);
+  void fit_cards(const Shape& shape, const Shape::ChipUse& use, Evaluation& evaluation);
   void add_scores(const Shape& shape, Evaluation& evaluation, bool volatile_ones);
   void add_ranks(const Shape& shape, Evaluation& evaluation, bool volatile_ones);
   void add_weighted(const ShapedHook& hook, Evaluation& evaluation);

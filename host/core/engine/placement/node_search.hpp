@@ -58,6 +58,10 @@ class NodeSearch {
 
   FreeCards free_cards(const std::shared_ptr<Shape>& shape, ChipIndex chip);
 
+  void forget_scores() {
+    for (NodeCache& cache : caches_) cache.position = 0;
+  }
+
   /// Why no node fits.
   SharedPendingReason summary(const std::shared_ptr<Shape>& shape, const Domain* domain);
 

@@ -171,26 +171,28 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
   Status ask(const void* prepared, Ask& least) override {
     constexpr const char* hook = "device.least_charge";
     least = {};
-    scoria_least_charge_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_least_charge_args, cores),
+    scoria_least_charge_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_least_charge_args, padding),
                                   .prepared = prepared};
     Status status = call(hook, table().least_charge, args);
     if (status.kind != Status::Yes) return status;
     if (std::min({args.memory, args.memory_percent, args.cores}) < 0) {
       return instance().fault(hook, "it asked for a negative amount");
     }
-    least = {args.whole_cards != 0, Quantity(args.memory), args.memory_percent, Quantity(args.cores)};
+    least = {args.whole_cards != 0, Quantity(args.memory), args.memory_percent, Quantity(args.cores),
+             args.has_node_policy != 0};
     return status;
   }
 
   Status fit(const void* prepared, std::span<const scoria_inventory* const> inventories,
-             std::span<Reason> reasons, std::span<int32_t> scores) override {
+             std::span<Reason> reasons, std::span<int32_t> scores, bool ranked) override {
     constexpr const char* hook = "device.fit";
-    const scoria_fit_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_fit_args, scores),
+    const scoria_fit_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_fit_args, padding),
                                .count = static_cast<uint32_t>(inventories.size()),
                                .prepared = prepared,
                                .inventories = inventories.data(),
                                .reasons = reasons.data(),
-                               .scores = scores.data()};
+                               .scores = scores.data(),
+                               .is_ranked = ranked ? 1U : 0U};
     return checked(hook, call(hook, table().fit, args), reasons.first(args.count), scores.first(args.count));
   }
 

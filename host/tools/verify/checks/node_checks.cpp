@@ -68,6 +68,10 @@ std::vector<int64_t> host_figures(const VerifyCluster& fixture, size_t resources
   return numbers;
 }
 
+bool drops_caches(VerifyCluster& fixture) {
+  return fixture.hooks().invalidate || fixture.hooks().scores_changed;
+}
+
 /// Remembers the answers for each shape, and holds every later pod of that shape to them.
 class SignatureCache {
  public:
@@ -77,7 +81,7 @@ class SignatureCache {
   bool enter(const Document& document, std::string_view difference) {
     const Pod* pod = fixture_.add_pod(renamed(document.root(), fixture_.new_name("twin")));
     if (pod == nullptr) return false;
-    if (fixture_.hooks().invalidate) firsts_.clear();
+    if (drops_caches(fixture_)) firsts_.clear();
     fixture_.simulation().engine().settle();
     bool is_prepared = false;
     if (pod->state() == PodState::Pending) {
@@ -303,13 +307,13 @@ std::string check_locality(PluginUnderTest& tested) {
     const std::string change = change_node(fixture, *others[turn], turn);
     for (const auto& [probe, nodes, answers] : cache) {
       const std::vector<std::string> now = probe.ask(nodes);
-      if (fixture.hooks().invalidate) break;
+      if (drops_caches(fixture)) break;
       expect_equal(probe, nodes, answers, now,
                    concat("after ", change, "; prepare must then set is_volatile"));
       hooks.insert(probe.hook());
       count += nodes.size();
     }
-    if (fixture.hooks().invalidate) cache = cache_answers(fixture, watched);
+    if (drops_caches(fixture)) cache = cache_answers(fixture, watched);
   }
   return hooks_compared(hooks, count, "answers", "it gave no answer that is not volatile");
 }

@@ -88,7 +88,7 @@ typedef struct scoria_discover_args {
   uint32_t has_no_lock;
 } scoria_discover_args;
 
-/* The least that a shape can be charged, whichever cards it gets. [host, call] */
+/* What holds for a shape on every node, above all the least that it can be charged. [host, call] */
 typedef struct scoria_least_charge_args {
   uint32_t struct_size;
   uint32_t whole_cards; /* Out: a plain device plugin could serve it. */
@@ -96,6 +96,10 @@ typedef struct scoria_least_charge_args {
   int64_t memory;         /* Out, in the unit of the memory resource. */
   int64_t memory_percent; /* Out: on top of that, in per cent of one card. */
   int64_t cores;          /* Out, in the unit of the cores resource. */
+  /* Since 1.1. Out: the pod or the operator has asked for a node policy. A score plugin that ranks cards then
+   * only chooses among a node's cards, and gives the node no score. */
+  uint32_t has_node_policy;
+  uint32_t padding;
 } scoria_least_charge_args;
 
 /* [host, call] */
@@ -106,6 +110,10 @@ typedef struct scoria_fit_args {
   const scoria_inventory* const* inventories;
   scoria_reason* reasons; /* Out, as for a predicate. */
   int32_t* scores;        /* Out, as for a score. */
+  /* Since 1.1. A score plugin ranks this shape's cards. A node policy that nobody has asked for should then
+   * only settle near ties, with a thousandth of the range of scores. */
+  uint32_t is_ranked;
+  uint32_t padding;
 } scoria_fit_args;
 
 /* [host, call] */
@@ -118,7 +126,7 @@ typedef struct scoria_propose_args {
   /* One way to serve the whole pod, ordered by container. */
   void (*add_proposal)(void* sink, const scoria_grant* grants, size_t count);
   /* A score plugin chooses among them. So leave out those that differ from an earlier one only by cards that
-   * are equally large and equally full, and those that the pod's own preference rules out. */
+   * are equally large and equally full, and those that a policy rules out which was asked for. */
   uint32_t for_ranking;
 } scoria_propose_args;
 

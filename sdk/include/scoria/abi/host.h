@@ -30,6 +30,9 @@ enum {
 /* Card memory or cores: charged as granted, and unlimited unless a queue or quota names it. */
 enum { SCORIA_RESOURCE_ON_CARD = 1 };
 
+/* Since 1.1. It stands for a node index in `score_again`. */
+#define SCORIA_EVERY_NODE UINT32_MAX
+
 /* Each instance gets a table of its own. [host, instance] */
 typedef struct scoria_host {
   uint32_t struct_size;
@@ -76,8 +79,14 @@ typedef struct scoria_host {
   void (*sign_again)(void* context, const scoria_pod* pod);
 
   /* Since 1.1. Forget the cached answers about the node at this index, since something has changed there
-   * that is neither the node nor its pods. Call it from `observe.object` or a bind step. */
+   * that is neither the node nor its pods. Call it from `observe.object`, a bind step or a placement that is
+   * no trial. */
   void (*filter_again)(void* context, uint32_t node);
+
+  /* Since 1.1. Forget the cached scores of the node at this index, or with SCORIA_EVERY_NODE of all. A score
+   * refuses nobody, so waiting jobs sleep on. Call it where `filter_again` may be, or from `observe.arrival`.
+   */
+  void (*score_again)(void* context, uint32_t node);
 } scoria_host;
 
 #endif

@@ -15,6 +15,12 @@ inline std::span<const scoria_card_resource> card_resources(Host host) {
   return {cluster.card_resources, cluster.card_resource_count};
 }
 
+inline bool wants_cards(Host host, const Pod& pod) {
+  return std::ranges::any_of(card_resources(host), [&pod](const scoria_card_resource& pair) {
+    return Amounts(pod.request)[pair.count].positive();
+  });
+}
+
 /// The resource that counts the cards of this count resource, in thousandths.
 inline std::optional<Resource> cards_resource_of(Host host, Resource count) {
   for (const scoria_card_resource& pair : card_resources(host)) {

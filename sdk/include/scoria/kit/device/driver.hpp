@@ -135,6 +135,8 @@ class Driver {
     const bool staged = std::any_of(request.demands.begin(), request.demands.end(),
                                     [](const Demand& demand) { return demand.transient; });
     args.whole_cards = request.suits_plain_plugin() ? 1 : 0;
+    if (args.struct_size >= SCORIA_SIZE_THROUGH(scoria_least_charge_args, has_node_policy))
+      args.has_node_policy = request.policies.node_stated ? 1 : 0;
     if (!model_.cores_resource.empty())
       args.cores = request.peak([](const Demand& demand) { return int64_t{demand.cores} * demand.count; });
     if (model_.memory_resource.empty()) return;
@@ -149,11 +151,14 @@ class Driver {
     const Request& request = detail::prepared_as<Request>(args.prepared);
     const Demand& first = request.demands.front();
     const bool one_card = request.demands.size() == 1 && first.count == 1 && request.rating_weight == 0;
+    const bool ranked =
+        args.struct_size >= SCORIA_SIZE_THROUGH(scoria_fit_args, is_ranked) && args.is_ranked != 0;
+    const double policy_weight = ranked && !request.policies.node_stated ? settles_near_ties : 1;
     for (uint32_t i = 0; i < args.count; ++i) {
       if (i + look_ahead < args.count) prefetch(*args.inventories[i + look_ahead]);
       const scoria_inventory& inventory = *args.inventories[i];
       if (inventory.card_count == 0) {
-        args.scores[i] = score(request, plain_fullness(*inventory.node), 0);
+        args.scores[i] = score(request, policy_weight, plain_fullness(*inventory.node), 0);
         continue;
       }
       const Trial trial = trial_on(inventory, request);
@@ -165,7 +170,7 @@ class Driver {
       }
       const Appraisal node = one_card ? appraise_for_one_card(trial, first) : appraise(trial);
       if (node.verdict == Verdict::Fits) {
-        args.scores[i] = score(request, fullness(node.used, node.size), node.rating);
+        args.scores[i] = score(request, policy_weight, fullness(node.used, node.size), node.rating);
       } else {
         args.reasons[i] = reasons_.of(node.verdict, one_card ? first : walk_.stuck());
       }
@@ -175,7 +180,8 @@ class Driver {
   void propose(const scoria_propose_args& args) {
     const Trial trial = trial_on(*args.inventory, detail::prepared_as<Request>(args.prepared));
     const bool for_ranking = args.for_ranking != 0;
-    const uint32_t limit = for_ranking && trial.request.policies.card_by_pod ? 1 : args.limit;
+    const bool decided = trial.request.policies.card_stated || trial.board.has_own_rules;
+    const uint32_t limit = for_ranking && decided ? 1 : args.limit;
     const auto add = [&args](std::span<const Grant> grants) {
       args.add_proposal(args.sink, grants.data(), grants.size());
     };
@@ -313,9 +319,11 @@ class Driver {
         .fraction_of(Quantity(cluster.allocatable[count_resource_][node.index]));
   }
 
-  static int32_t score(const Request& request, double full, double rating) {
+  static constexpr double settles_near_ties = 0.001;
+
+  static int32_t score(const Request& request, double policy_weight, double full, double rating) {
     const double by_policy = request.policies.node == NodePolicy::Binpack ? full : 1 - full;
-    return to_score((1 - request.rating_weight) * by_policy + request.rating_weight * rating);
+    return to_score((1 - request.rating_weight) * policy_weight * by_policy + request.rating_weight * rating);
   }
 
   std::unique_ptr<Chip> chip_;

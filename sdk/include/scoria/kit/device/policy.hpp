@@ -128,7 +128,10 @@ inline std::optional<NodePolicy> parse_node_policy(std::string_view word) {
 struct Policies {
   CardPolicy card;
   NodePolicy node = NodePolicy::Binpack;
-  bool card_by_pod = false;  ///< The card policy is the pod's own, so no score plugin overrules it.
+  bool card_by_pod = false;  ///< The card policy is the pod's own.
+  // The pod or the operator has asked for these policies, so no score plugin overrules them.
+  bool card_stated = false;
+  bool node_stated = false;
 };
 
 /// The configured policies, with the pod's own in their place.
@@ -147,7 +150,8 @@ inline Policies policies_for(Host host, const Pod& pod, Policies policies) {
     return parsed.has_value();
   };
   policies.card_by_pod = replace(device_policy_key, policies.card, CardPolicy::parse);
-  replace(node_policy_key, policies.node, parse_node_policy);
+  policies.card_stated |= policies.card_by_pod || annotations[weights_key];
+  policies.node_stated |= replace(node_policy_key, policies.node, parse_node_policy);
   if (annotations[weights_key]) policies.card.set_weights(read_weights(annotations[weights_key].text()));
   return policies;
 }
