@@ -1,4 +1,4 @@
-"""Measures how much of the GPUs conf/packing.toml allocates, beside BestFit and FGD's published results.
+"""Measures how much of the GPUs the built-in configuration allocates, beside others and FGD's results.
 
 The traces are Alibaba's, and are not part of Scoria. Copy the folder cluster-trace-gpu-v2023/csv from
 https://github.com/alibaba/clusterdata. docs/packing.md has the method.
@@ -16,6 +16,7 @@ from lab import programs
 NODES = "openb_node_list_gpu_node.csv"
 PODS = "openb_pod_list_"
 CONFIGS = {
+    "built-in": programs.ROOT / "conf/scoria.toml",
     "packing": programs.ROOT / "conf/packing.toml",
     "binpack": programs.ROOT / "tests/plugins/packing/configs/binpack.toml",
     "bestfit": programs.ROOT / "build/test-plugins/packing/bestfit.toml",

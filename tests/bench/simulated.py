@@ -85,7 +85,7 @@ CASES = [
     Case("20 shapes, JSON", _in_shapes(20)),
     Case("20 shapes, YAML", _in_shapes(20), suffix=".yaml"),
     Case(f"{QUEUES} queues, gangs of {GANG}", _in_gangs),
-    Case("20 shapes, packing.toml", _in_shapes(20), config="packing.toml"),
+    Case("20 shapes, binpack.toml", _in_shapes(20), config="binpack.toml"),
     Case("1,000 interleaved shapes", _in_shapes(1000)),
     Case("no two pods alike", _in_shapes(sys.maxsize)),
     Case("20 shapes, ten times the size", _in_shapes(20), scale=10),

@@ -8,7 +8,7 @@
 namespace scoria::host {
 namespace {
 
-constexpr std::string_view packing_toml = "extends = 'conf/packing.toml'\n";
+constexpr std::string_view default_toml = "extends = 'default'\n";
 
 /// By how much each figure is higher with `packing` than with `binpack`, as a mean over the seeds.
 template <typename Protocol>
@@ -18,7 +18,7 @@ Measurements lead_over_binpack(const Trace& trace, const Protocol& protocol, int
     const auto figures = [&](const char* file) {
       return play(trace, load_config(file), protocol, seed, [](double) {}).figures;
     };
-    const std::vector<Figure> ours = figures("conf/packing.toml");
+    const std::vector<Figure> ours = figures("conf/scoria.toml");
     const std::vector<Figure> theirs = figures("tests/plugins/packing/configs/binpack.toml");
     lead.figures.resize(ours.size());
     for (size_t i = 0; i < ours.size(); ++i) {
@@ -58,7 +58,7 @@ TEST(PackingTraces, HasNoUnitOfItsOwn) {
   Trace trace{made_up_nodes()};
   draw_pods(trace, training_mix(), 300, 1);
   const auto curve = [&trace] {
-    return play(trace, load_config("conf/packing.toml"), FillProtocol(), 1, [](double) {})
+    return play(trace, load_config("conf/scoria.toml"), FillProtocol(), 1, [](double) {})
         .curves.front()
         .values;
   };
@@ -100,8 +100,9 @@ void show(TestCluster& cluster, int count, std::string_view limits, std::string_
 }
 
 /// The card that such a pod would get, or its node if it gets none.
-std::string choice_for(TestCluster& cluster, std::string_view limits, std::string_view metadata = "") {
-  cluster.apply(pod_yaml("probe", limits, metadata));
+std::string choice_for(TestCluster& cluster, std::string_view limits, std::string_view metadata = "",
+                       std::string_view spec = "") {
+  cluster.apply(pod_yaml("probe", limits, metadata, spec));
   cluster.settle();
   const Allocation& allocation = cluster.pod("probe").allocation;
   if (allocation.node == nullptr) return "nothing";
@@ -113,8 +114,7 @@ std::string choice_for(TestCluster& cluster, std::string_view limits, std::strin
 }
 
 TEST(Packing, KeepsTheHoleThatTheUsualPodNeedsAndForgetsInTime) {
-  TestCluster cluster(
-      concat(packing_toml, "[[plugin]]\nname = 'packing'\nweight = 1000\nargs = { remembered_pods = 20 }"));
+  TestCluster cluster(concat(default_toml, "[[plugin]]\nname = 'packing'\nargs = { remembered_pods = 20 }"));
   cluster.apply(gpu_node("n", 2) + running_on("n", 0, 6000) + running_on("n", 1, 5000));
   show(cluster, 100, share(4000));
   EXPECT_EQ(choice_for(cluster, share(1000)), "n1");
@@ -126,7 +126,7 @@ TEST(Packing, KeepsTheHoleThatTheUsualPodNeedsAndForgetsInTime) {
 
 TEST(Packing, LearnsFromThePodsThatItFindsRunning) {
   for (const auto& [usual, card] : {std::pair(4000, "n1"), {5000, "n0"}}) {
-    TestCluster cluster(packing_toml);
+    TestCluster cluster(default_toml);
     std::string yaml =
         gpu_node("n", 2) + running_on("n", 0, 6000) + running_on("n", 1, 5000) + gpu_node("full", 20);
     for (int i = 0; i < 20; ++i) yaml += running_on("full", i, usual);
@@ -137,13 +137,13 @@ TEST(Packing, LearnsFromThePodsThatItFindsRunning) {
 
 TEST(Packing, SparesTheNodesThatOtherPodsInsistOn) {
   for (const auto& [wanted, other] : {std::pair("a", "b"), {"b", "a"}}) {
-    TestCluster shared(packing_toml);
+    TestCluster shared(default_toml);
     shared.apply(gpu_node("a", 1, "model-a") + gpu_node("b", 1, "model-b"));
     show(shared, 10, "nvidia.com/gpu: 1",
          concat("annotations: {nvidia.com/use-gputype: model-", wanted, "}"));
     EXPECT_EQ(choice_for(shared, "nvidia.com/gpu: 1"), concat(other, 0));
 
-    TestCluster plain(packing_toml);
+    TestCluster plain(default_toml);
     plain.apply(node_yaml("a", "amd.com/gpu: 2", "labels: {pool: a}") +
                 node_yaml("b", "amd.com/gpu: 2", "labels: {pool: b}"));
     show(plain, 10, "amd.com/gpu: 1", "", concat("nodeSelector: {pool: ", wanted, "}"));
@@ -153,7 +153,7 @@ TEST(Packing, SparesTheNodesThatOtherPodsInsistOn) {
 
 TEST(Packing, SparesTheFewNodesThatAreLargeEnoughForARarePod) {
   for (const int rare_pods : {0, 1}) {
-    TestCluster cluster(packing_toml);
+    TestCluster cluster(default_toml);
     std::string nodes = node_yaml("large", "cpu: 128, nvidia.com/gpu: 8");
     for (int i = 0; i < 19; ++i) nodes += node_yaml(concat("usual-", i), "cpu: 96, nvidia.com/gpu: 8");
     cluster.apply(nodes);
@@ -164,7 +164,7 @@ TEST(Packing, SparesTheFewNodesThatAreLargeEnoughForARarePod) {
 }
 
 TEST(Packing, LeavesCpuBesideIdleCards) {
-  TestCluster cluster(packing_toml);
+  TestCluster cluster(default_toml);
   cluster.apply(node_yaml("tight", "cpu: 16, nvidia.com/gpu: 4") +
                 node_yaml("roomy", "cpu: 64, nvidia.com/gpu: 4"));
   show(cluster, 10, "cpu: 4, nvidia.com/gpu: 1");
@@ -174,7 +174,7 @@ TEST(Packing, LeavesCpuBesideIdleCards) {
 }
 
 TEST(Packing, TakesAWorseCardThatIsWithinQuota) {
-  TestCluster cluster(packing_toml);
+  TestCluster cluster(default_toml);
   cluster.apply(node_yaml("n", "nvidia.com/gpu: 20",
                           "annotations: {hami.io/node-nvidia-register: "
                           "'n0,10,40000,100,A,0,true:n1,10,10000,100,B,0,true:'}") +
@@ -182,6 +182,98 @@ TEST(Packing, TakesAWorseCardThatIsWithinQuota) {
   constexpr std::string_view half = "nvidia.com/gpu: 1, nvidia.com/gpumem-percentage: 50";
   EXPECT_EQ(choice_for(cluster, half), "n0");
   EXPECT_EQ(choice_for(cluster, half, in_queue("q")), "n1");
+}
+
+/// Packing would fill the hole on card a0. Node b is a little emptier than a, and c a little fuller.
+std::string choice_under(std::string_view toml, std::string_view metadata = "", std::string_view spec = "") {
+  TestCluster cluster(toml);
+  cluster.apply(gpu_node("a", 2) + running_on("a", 0, 6000) + gpu_node("b", 2) + running_on("b", 0, 5900) +
+                gpu_node("c", 2) + running_on("c", 0, 6100));
+  show(cluster, 100, share(4000));
+  show(cluster, 100, share(4100));
+  return choice_for(cluster, share(4000), metadata, spec);
+}
+
+std::string nvidia_with(std::string_view arguments) {
+  return concat(default_toml, "[[device]]\nname = 'nvidia'\nargs = { ", arguments, " }");
+}
+
+TEST(Packing, IsTheDefaultWhateverElseABackendIsGiven) {
+  EXPECT_EQ(choice_under(default_toml), "a0");
+  EXPECT_EQ(choice_under(nvidia_with("lock_seconds = 20")), "a0");
+  EXPECT_EQ(choice_under("extends = 'conf/packing.toml'"), "a0");
+  EXPECT_EQ(choice_under("extends = 'conf/binpack.toml'"), "c1");
+}
+
+TEST(Packing, YieldsToAPolicyThatWasAskedFor) {
+  EXPECT_EQ(choice_under(nvidia_with("node_policy = 'spread'")), "b0");
+  EXPECT_EQ(choice_under(nvidia_with("node_policy = 'binpack'")), "c1");
+  EXPECT_EQ(choice_under(nvidia_with("node_policy = 'spread', device_policy = 'spread'")), "b1");
+  EXPECT_THAT(choice_under(nvidia_with("device_policy = 'spread'")), testing::EndsWith("1"));
+  EXPECT_EQ(choice_under(default_toml, "annotations: {hami.io/node-scheduler-policy: spread}"), "b0");
+  EXPECT_THAT(choice_under(default_toml, "annotations: {hami.io/gpu-scheduler-policy: spread}"),
+              testing::EndsWith("1"));
+}
+
+TEST(Packing, YieldsToTheSlightestPreference) {
+  const auto term = [](int weight, std::string_view node) {
+    return concat("{weight: ", weight,
+                  ", preference: {matchFields: [{key: metadata.name, operator: In, values: [", node, "]}]}}");
+  };
+  EXPECT_EQ(
+      choice_under(default_toml, "",
+                   concat("affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [",
+                          term(1, "c"), ", ", term(100, "absent"), "]}}")),
+      "c1");
+}
+
+TEST(Packing, YieldsToASoftSpread) {
+  TestCluster cluster(default_toml);
+  for (const char* zone : {"a", "b", "c"})
+    cluster.apply(node_yaml(zone, "cpu: 64, nvidia.com/gpu: 8", concat("labels: {zone: ", zone, "}")));
+  std::map<std::string, int> pods;
+  for (int i = 0; i < 9; ++i) {
+    cluster.apply(pod_yaml(concat("p", i), "cpu: 1, nvidia.com/gpu: 1", "labels: {app: x}",
+                           "topologySpreadConstraints: [{maxSkew: 5, topologyKey: zone, whenUnsatisfiable: "
+                           "ScheduleAnyway, labelSelector: {matchLabels: {app: x}}}]"));
+    cluster.settle();
+    ++pods[cluster.pod(concat("p", i)).allocation.node->name];
+  }
+  EXPECT_THAT(pods, testing::Each(testing::Pair(testing::_, 3)));
+}
+
+TEST(Packing, KeepsPodsWithoutAcceleratorsOffTheirNodes) {
+  const std::string slice = R"(
+---
+{apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: s}, spec: {driver: gpu.example.com,
+  nodeName: a, pool: {name: a, generation: 1, resourceSliceCount: 1}, devices: [{name: gpu}]}}
+)";
+  for (const std::string& accelerated :
+       {gpu_node("a", 1), node_yaml("a", "cpu: 64, amd.com/gpu: 1"), node_yaml("a", "cpu: 64") + slice}) {
+    TestCluster cluster(default_toml);
+    cluster.apply(node_yaml("a", "cpu: 64") + node_yaml("b", "cpu: 64, nvidia.com/gpu: 0") +
+                  pod_yaml("busy", "cpu: 32", "", "nodeName: a"));
+    EXPECT_EQ(choice_for(cluster, "cpu: 1"), "a");
+    cluster.apply(accelerated);
+    EXPECT_EQ(choice_for(cluster, "cpu: 1"), "b");
+  }
+}
+
+TEST(Packing, SpreadsPodsThatRequestNothing) {
+  TestCluster cluster(default_toml);
+  cluster.apply(node_yaml("a", "cpu: 64") + node_yaml("b", "cpu: 64") +
+                pod_yaml("busy", "cpu: 32", "", "nodeName: a"));
+  EXPECT_EQ(choice_for(cluster, ""), "b");
+}
+
+TEST(Packing, WakesNoJobWhenItLearns) {
+  TestCluster cluster(default_toml);
+  cluster.apply(gpu_node("a", 1) + gpu_node("full", 20) + pod_yaml("stuck", "nvidia.com/gpu: 30"));
+  cluster.settle();
+  for (int i = 0; i < 20; ++i) {
+    cluster.apply(running_on("full", i, 4000));
+    EXPECT_FALSE(cluster.simulation().step()) << i;
+  }
 }
 
 TEST(Observers, SeeEachPodComeAndGoOnce) {
