@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "binds.hpp"
 #include "filter.hpp"
 #include "placements.hpp"
