@@ -3,6 +3,7 @@
 
 #include "fewest_racks.hpp"
 #include "limit.hpp"
+#include "occupancy.hpp"
 
 namespace scoria {
 
@@ -10,8 +11,17 @@ namespace scoria {
 class Choice {
  public:
   Choice(const Cluster& cluster, const Tree& tree, const scoria_domain_args& request, const Limit& limit,
-         std::optional<uint32_t> anchor)
-      : cluster_(cluster), tree_(tree), request_(request), limit_(limit), anchor_(anchor) {}
+         std::optional<uint32_t> anchor, const Occupancy* occupancy = nullptr)
+      : cluster_(cluster),
+        tree_(tree),
+        request_(request),
+        limit_(limit),
+        anchor_(anchor),
+        occupancy_(occupancy) {
+    for (const scoria_card_resource& chip : std::span(cluster.card_resources, cluster.card_resource_count)) {
+      if (Amounts(request.all)[chip.count].positive()) use_ = Use::Cards;
+    }
+  }
 
   /// False if the limit allows no node at all.
   bool offer() {
@@ -53,6 +63,9 @@ class Choice {
     double pressure =
         0;  ///< What all waiting pods request, as a part of what is free of the scarcest resource.
     bool forks = false;  ///< Its nodes are in more than one rack.
+    bool only_card_nodes = true;
+    uint16_t idle_branches =
+        std::numeric_limits<uint16_t>::max();  ///< The fewest that a pod in it would break into.
     FewestRacks::Cover cover;
   };
 
@@ -83,6 +96,10 @@ class Choice {
       Candidate& candidate = candidates_[slots_[branch]];
       candidate.nodes.push_back(node);
       candidate.forks |= tree_.homes[node] != tree_.homes[candidate.nodes.front()];
+      candidate.only_card_nodes &= cluster_.nodes[node]->inventory_count > 0;
+      if (occupancy_ != nullptr)
+        candidate.idle_branches = std::min(
+            candidate.idle_branches, occupancy_->standing(node).idle_branches[static_cast<size_t>(use_)]);
       if (branch == Tree::top) break;
     }
   }
@@ -121,13 +138,20 @@ class Choice {
     }
   }
 
-  /// Within a tier: of those with room for all waiting pods the one with the fewest racks for them, and then
-  /// the tightest. After those, the roomiest of the rest.
-  std::tuple<int64_t, bool, size_t, double, std::string_view> rank(const Candidate& candidate) const {
+  /// Within a tier: of those with room for all waiting pods the one with the fewest racks for them, then one
+  /// that spares the cards which they do not need, then one that is in use, and then the tightest. After
+  /// those, the roomiest of the rest.
+  std::tuple<int64_t, bool, size_t, bool, uint16_t, double, std::string_view> rank(
+      const Candidate& candidate) const {
     const bool holds_all = candidate.pressure <= 1;
     const size_t needed = candidate.forks ? candidate.cover.needed : 1;
-    return {branch_of(candidate).tier, !holds_all, holds_all && needed > 0 ? needed : none,
-            holds_all ? -candidate.pressure : candidate.pressure, branch_of(candidate).name};
+    return {branch_of(candidate).tier,
+            !holds_all,
+            holds_all && needed > 0 ? needed : none,
+            holds_all && use_ == Use::Any && candidate.only_card_nodes,
+            holds_all ? candidate.idle_branches : uint16_t{0},
+            holds_all ? -candidate.pressure : candidate.pressure,
+            branch_of(candidate).name};
   }
 
   /// The fewest racks first. Taints and the like may rule some out, so a few wider sets follow.
@@ -164,6 +188,8 @@ class Choice {
   const scoria_domain_args& request_;
   const Limit& limit_;
   std::optional<uint32_t> anchor_;
+  const Occupancy* occupancy_;  ///< It is null for a tree other than the network's.
+  Use use_ = Use::Any;
   std::vector<Candidate> candidates_;
   std::vector<uint32_t> slots_;  ///< By branch: its place among the candidates.
 };

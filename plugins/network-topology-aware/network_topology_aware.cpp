@@ -120,7 +120,9 @@ class NetworkTopologyAware : public DomainRule,
     return true;
   }
 
-  int64_t pod_key(const Pod& pod) override { return rank_of(pod).value_or(0); }
+  int64_t pod_key(const Pod& pod) override {
+    return orders_its_roles(*pod.job) ? 0 : rank_of(pod).value_or(0);
+  }
 
   bool sign_score(const Pod& pod, Signature signature) override {
     if (labels_.empty() && hypernodes_.empty()) return false;
@@ -152,7 +154,8 @@ class NetworkTopologyAware : public DomainRule,
  private:
   const RackWeights& weights_for(const Pod& pod) {
     if (has_preferences(pod)) return for_choosy_pods;
-    return pod.job != nullptr && confines(pod) ? for_confined_pods : for_plain_pods;
+    if (pod.job == nullptr || !confines(pod)) return for_plain_pods;
+    return wants_cards(host_, pod) ? for_confined_pods : for_confined_helpers;
   }
 
   /// Until there is a network, no pod is looked at.
@@ -185,7 +188,7 @@ class NetworkTopologyAware : public DomainRule,
     const std::optional<uint32_t> anchor = anchor_of(job, request.subgroup, tree);
     if (!limit.tier) {
       limit_words_.clear();
-      return Choice(host_.cluster(), tree, request, limit, anchor).offer();
+      return Choice(host_.cluster(), tree, request, limit, anchor, &fresh_occupancy()).offer();
     }
     const std::string whose =
         request.subgroup == SCORIA_NO_SUBGROUP
@@ -195,7 +198,7 @@ class NetworkTopologyAware : public DomainRule,
     if (anchor && !limit.allows(tree.branches[*anchor]))
       throw Refusal(concat("no ", limit_words_, " holds all ", whose));
     if (anchor) limit_words_ += concat(" around ", whose);
-    if (!Choice(host_.cluster(), tree, request, limit, anchor).offer())
+    if (!Choice(host_.cluster(), tree, request, limit, anchor, &fresh_occupancy()).offer())
       throw Refusal(concat("no ", limit_words_, " has any nodes"));
     return true;
   }

@@ -17,6 +17,8 @@ struct RackWeights {
 constexpr RackWeights for_plain_pods{"plain", 0.01, 0.0005};
 /// The job's racks are already chosen, and filling one after another keeps neighbouring ranks together.
 constexpr RackWeights for_confined_pods{"confined", 0, 0.25};
+/// Pods without cards should still keep off the nodes that have some.
+constexpr RackWeights for_confined_helpers{"helper", 0, 0.02};
 /// This is less than any preference is worth.
 constexpr RackWeights for_choosy_pods{"choosy", 0.00002, 0};
 

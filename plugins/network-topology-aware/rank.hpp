@@ -17,4 +17,11 @@ inline std::optional<int32_t> rank_of(const Pod& pod) {
   return std::nullopt;
 }
 
+/// Each role counts its ranks from 0, so they would undo the order of roles that such a group asks for.
+inline bool orders_its_roles(const Job& job) {
+  const Value annotations = Value(job.object)["metadata"]["annotations"];
+  return std::any_of(annotations.begin(), annotations.end(),
+                     [](Value each) { return each.key().starts_with("volcano.sh/task-topology-"); });
+}
+
 }  // namespace scoria

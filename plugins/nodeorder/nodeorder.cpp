@@ -91,9 +91,9 @@ class Ranking : public NodeScore {
     for (size_t i = 0; i < nodes.size(); ++i) sums_[i] = resources_.weighted_sum(nodes[i], weights_);
     for (const auto& [preference, weight] : preferences_) preference->add(nodes, weight, sums_);
     for (size_t i = 0; i < nodes.size(); ++i) {
-      // With no weight on the mean, taints and images still need something to move.
-      const double mean = total_ > 0 ? sums_[i] * (1 / total_) : 0.5;
-      scores[i] = to_score(adjusted(mean, nodes[i]));
+      const double mean = total_ > 0 ? sums_[i] * (1 / total_) : 0;
+      // Without resource use the mean is often 0, and a taint still needs something to divide.
+      scores[i] = to_score(adjusted(weights_.of_resources() > 0 ? mean : (1 + mean) / 2, nodes[i]));
     }
   }
 

@@ -202,7 +202,7 @@ class PluginList(CommandTest):
     def test_arguments_have_types_and_defaults(self) -> None:
         arguments = {item["name"]: item for item in self.listed()["ascend"]["arguments"]}
         policy = arguments["device_policy"]
-        self.assertEqual((policy["type"], policy["default"]), ("string", "spread"))
+        self.assertEqual((policy["type"], policy["default"]), ("string", ""))
         self.assertIn('device_policy = "spread"  (string)', self.output("plugin", "list"))
 
     def test_an_unloadable_file_is_shown_with_its_error(self) -> None:

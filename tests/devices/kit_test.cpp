@@ -124,7 +124,9 @@ TEST(Requests, APodThatNeedsAllOfACardHearsOfFreeCards) {
   Rig rig(gpu_node(2));
   rig.place(gpus(1, 1000));
   for (const Pairs& limits : {gpus(2), gpus(2, 0, 30)})
-    EXPECT_EQ(rig.place(limits).reason, "0 of 1 nodes fit: 1 with too few free nvidia.com/gpu cards");
+    EXPECT_EQ(rig.place(limits).reason,
+              "0 of 1 nodes fit: 1 with too few free nvidia.com/gpu cards; the best node has 1 of 2 cards "
+              "free, and 1 is free in all");
   EXPECT_THAT(rig.place(gpus(2, 40000)).reason, HasSubstr("too little nvidia.com/gpumem"));
 }
 

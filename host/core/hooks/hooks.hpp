@@ -62,7 +62,7 @@ struct Ask {
   Quantity memory;
   int64_t memory_percent = 0;
   Quantity cores;
-  bool has_node_policy = false;
+  bool has_policy = false;
 };
 
 using Proposal = std::vector<scoria_grant>;

@@ -182,6 +182,24 @@ int64_t reserved_cpu(const Cluster& cluster, const Queue& queue) {
   return reserved;
 }
 
+/// Whether with these pods in place, a queue for whose share the plan reclaims would be above that share.
+bool earns_right_to_reclaim(const Cluster& cluster, const Decision& decision, const Counts& stays) {
+  return std::ranges::any_of(cluster.queues.ordered(), [&](const Queue* queue) {
+    const std::string grounds = concat(": queue ", queue->name, " is within its share");
+    const auto invokes_it = [&](const Eviction& each) {
+      return each.reason.find(grounds) != std::string::npos;
+    };
+    Resources held;
+    for (const auto& [uid, pod] : cluster.pods) {
+      if (pod.job != nullptr && pod.job->queue->within(*queue) && takes_room(pod.state()) && stays(pod))
+        held.add(pod.allocation.charge);
+    }
+    const auto exceeded = [&](Amount share) { return held[share.resource] > share.quantity; };
+    return std::ranges::any_of(decision.evictions, invokes_it) &&
+           std::any_of(queue->share.begin(), queue->share.end(), exceeded);
+  });
+}
+
 }  // namespace
 
 Lines audit(const Cluster& cluster, const Decision& decision) {
@@ -214,6 +232,8 @@ Lines needless_victims(const Cluster& cluster, const Decision& decision) {
       return remains(pod) || &pod == &victim ||
              (went_whole && pod.job == victim.job && names(decision.evictions, pod));
     };
+    if (eviction.kind == EvictionKind::Preemption && earns_right_to_reclaim(cluster, decision, stays))
+      continue;
     if (!closes_held_cards(cluster, stays) && worsened(planned, with_guarantees(cluster, stays)).empty())
       lines.push_back(eviction.pod.name);
   }

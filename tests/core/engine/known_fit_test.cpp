@@ -91,6 +91,90 @@ TEST_F(KnownFit, SubgroupsOfUnequalSizeInRacks) {
   }
 }
 
+TEST_F(KnownFit, GangsOfSlices) {
+  for (uint32_t seed = 0; seed < cuts(); ++seed) {
+    SCOPED_TRACE(concat("seed ", seed));
+    random.seed(seed);
+    std::string yaml = tempting_victim();
+    std::vector<int> sizes;
+    for (int node = 1 + below(2); node-- > 0;) {
+      const std::string name = concat("n", node);
+      yaml += node_yaml(name, "nvidia.com/gpu: 20",
+                        concat("annotations: {hami.io/node-nvidia-register: '", name,
+                               "a,10,12000,100,A,0,true:", name, "b,10,12000,100,A,0,true:'}"));
+      for (int card = 0; card < 2; ++card) {
+        const int first = 1 + below(10);
+        const int second = 1 + below(11 - first);
+        sizes.insert(sizes.end(), {first, second, 12 - first - second});
+      }
+    }
+    std::ranges::shuffle(sizes, random);
+    yaml += group_yaml("g", concat("priorityClassName: high, minMember: ", sizes.size()));
+    for (size_t i = 0; i < sizes.size(); ++i)
+      yaml += pod_yaml(concat("g-", i), concat("nvidia.com/gpu: 1, nvidia.com/gpumem: ", 1000 * sizes[i]),
+                       in_group("g"));
+    TestCluster cluster("extends = 'default'");
+    expect_start(cluster, yaml, static_cast<int>(sizes.size()));
+  }
+}
+
+TEST_F(KnownFit, AGangWhosePodsMustAlternateBetweenNodes) {
+  std::string yaml = node_yaml("a", "cpu: 24", "labels: {host: a}") +
+                     node_yaml("b", "cpu: 22", "labels: {host: b}") + group_yaml("g", "minMember: 8");
+  int number = 0;
+  for (const int cpus : {7, 9, 9, 5})
+    yaml += pod_yaml(concat("e", ++number), concat("cpu: ", cpus), in_group("g"));
+  for (int i = 0; i < 4; ++i) {
+    yaml += pod_yaml(concat("w", i), "cpu: 4", in_group("g") + ", labels: {a: w}",
+                     "topologySpreadConstraints: [{maxSkew: 1, topologyKey: host, whenUnsatisfiable: "
+                     "DoNotSchedule, labelSelector: {matchLabels: {a: w}}}]");
+  }
+  TestCluster cluster("extends = 'default'");
+  expect_start(cluster, yaml, 8);
+}
+
+TEST_F(KnownFit, SumsEndTheSearchForAHopelessGangAtOnce) {
+  // Its cards fall short, or there are too few places for its minimum, or no rack has enough.
+  for (const auto& [workers, spec] : {std::pair(5, "minMember: 6"),
+                                      {9, "minMember: 6"},
+                                      {3, "minMember: 4, networkTopology: {highestTierAllowed: 1}"}}) {
+    TestCluster cluster(config_with({"network-topology-aware"}, "search_budget = 1"));
+    std::string yaml = group_yaml("g", spec) + pod_yaml("launcher", "", in_group("g")) +
+                       pods_yaml("w", workers, "nvidia.com/gpu: 8", in_group("g"));
+    for (const std::string rack : {"a", "b"}) {
+      yaml +=
+          sharing_node_yaml(rack + "0", 8) + sharing_node_yaml(rack + "1", 8) +
+          hypernode_yaml(rack, 1, member_yaml("Node", rack + "0") + ", " + member_yaml("Node", rack + "1"));
+    }
+    given(cluster, yaml);
+    EXPECT_THAT(cluster.result("w-0").reason,
+                testing::AllOf(HasSubstr("has room for"), testing::Not(HasSubstr("budget"))));
+  }
+}
+
+TEST_F(KnownFit, ASmallJobLeavesAnIdleSpineWhole) {
+  std::string yaml =
+      hypernode_yaml("idle", 2, member_yaml("HyperNode", "a") + ", " + member_yaml("HyperNode", "b")) +
+      hypernode_yaml("used", 2, member_yaml("HyperNode", "c") + ", " + member_yaml("HyperNode", "d"));
+  for (const std::string rack : {"a", "b", "c", "d"})
+    yaml +=
+        node_yaml(rack + "0", "nvidia.com/gpu: 8") + hypernode_yaml(rack, 1, member_yaml("Node", rack + "0"));
+  TestCluster cluster("extends = 'default'");
+  given(cluster, yaml + pod_yaml("running", "nvidia.com/gpu: 8", "", "nodeName: c0") +
+                     gang_yaml("small", 1, "nvidia.com/gpu: 8",
+                               "minMember: 1, networkTopology: {highestTierAllowed: 1}"));
+  EXPECT_EQ(cluster.result("small-0").node, "d0");
+}
+
+TEST_F(KnownFit, AJobWithoutCardsTakesARackWithoutCards) {
+  TestCluster cluster("extends = 'default'");
+  given(cluster, node_yaml("a0", "cpu: 8, nvidia.com/gpu: 8") +
+                     hypernode_yaml("a", 1, member_yaml("Node", "a0")) + node_yaml("b0", "cpu: 16") +
+                     hypernode_yaml("b", 1, member_yaml("Node", "b0")) +
+                     gang_yaml("g", 2, "cpu: 1", "minMember: 2, networkTopology: {highestTierAllowed: 1}"));
+  EXPECT_EQ(cluster.result("g-0").node, "b0");
+}
+
 /// The two samplers must share node b, whichever role is placed first.
 std::string awkward_gang() {
   return node_yaml("a", "cpu: 24, nvidia.com/gpu: 4") + node_yaml("b", "cpu: 32, nvidia.com/gpu: 4") +
@@ -120,6 +204,17 @@ TEST(Shortfall, APodHearsOfTheBestNodeAndOfAllFreeCards) {
   given(cluster, pod_yaml("wide", "nvidia.com/gpu: 8"));
   EXPECT_THAT(cluster.result("wide").reason,
               testing::EndsWith("; the best node has 4 of 8 cards free, and 7 are free in all"));
+}
+
+TEST(Shortfall, SoDoesAGangOfSeveralRolesAndOneWithoutCards) {
+  TestCluster cluster(config_with({}));
+  given(cluster, node_yaml("a", "cpu: 64, nvidia.com/gpu: 48") + group_yaml("g", "minMember: 12") +
+                     pod_yaml("master", "cpu: 2, nvidia.com/gpu: 8", in_group("g")) +
+                     pods_yaml("w", 11, "cpu: 1, nvidia.com/gpu: 8", in_group("g")) +
+                     gang_yaml("plain", 3, "cpu: 32", "minMember: 3"));
+  EXPECT_THAT(cluster.result("master").reason,
+              testing::EndsWith("; it needs 96 cards, and 48 are free in all"));
+  EXPECT_THAT(cluster.result("plain-0").reason, testing::EndsWith("; it needs 96 cpu in all, with 64 free"));
 }
 
 TEST(Shortfall, AGangHearsAllThatItLacks) {

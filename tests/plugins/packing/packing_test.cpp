@@ -206,13 +206,34 @@ TEST(Packing, IsTheDefaultWhateverElseABackendIsGiven) {
 }
 
 TEST(Packing, YieldsToAPolicyThatWasAskedFor) {
-  EXPECT_EQ(choice_under(nvidia_with("node_policy = 'spread'")), "b0");
+  // The hole on b0 is the one that the pods of 4100 need.
+  EXPECT_EQ(choice_under(nvidia_with("node_policy = 'spread'")), "b1");
   EXPECT_EQ(choice_under(nvidia_with("node_policy = 'binpack'")), "c1");
-  EXPECT_EQ(choice_under(nvidia_with("node_policy = 'spread', device_policy = 'spread'")), "b1");
-  EXPECT_THAT(choice_under(nvidia_with("device_policy = 'spread'")), testing::EndsWith("1"));
-  EXPECT_EQ(choice_under(default_toml, "annotations: {hami.io/node-scheduler-policy: spread}"), "b0");
-  EXPECT_THAT(choice_under(default_toml, "annotations: {hami.io/gpu-scheduler-policy: spread}"),
-              testing::EndsWith("1"));
+  EXPECT_EQ(choice_under(nvidia_with("node_policy = 'spread', device_policy = 'binpack'")), "b0");
+  EXPECT_EQ(choice_under(nvidia_with("device_policy = 'spread'")), "c1");
+  EXPECT_EQ(choice_under(default_toml, "annotations: {hami.io/node-scheduler-policy: spread}"), "b1");
+  EXPECT_EQ(choice_under(default_toml, "annotations: {hami.io/gpu-scheduler-policy: spread}"), "c1");
+}
+
+TEST(Packing, LetsAStatedNodePolicyOutweighRacks) {
+  TestCluster cluster(concat(nvidia_with("node_policy = 'spread'"),
+                             "\n[[plugin]]\nname = 'network-topology-aware'\nargs.node_labels = ['rack']"));
+  const auto in_rack = [](std::string name) {
+    std::string yaml = gpu_node(name, 8);
+    return yaml.insert(yaml.find("annotations"), concat("labels: {rack: ", name, "}, "));
+  };
+  cluster.apply(in_rack("a") + in_rack("b") + running_on("a", 0, 100));
+  EXPECT_EQ(choice_for(cluster, share(100)), "b0");
+}
+
+TEST(Packing, YieldsToATaintThatDetersEvenWhereNoPreferenceIsMet) {
+  TestCluster cluster(default_toml);
+  cluster.apply(node_yaml("a", "cpu: 4", "", "taints: [{key: k, effect: PreferNoSchedule}]") +
+                node_yaml("b", "cpu: 8"));
+  EXPECT_EQ(choice_for(cluster, "cpu: 1", "",
+                       "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: "
+                       "1, preference: {matchExpressions: [{key: k, operator: Exists}]}}]}}"),
+            "b");
 }
 
 TEST(Packing, YieldsToTheSlightestPreference) {

@@ -391,7 +391,12 @@ class Volcano(ImportTest):
         self.assertEqual(result.entry("volcano-vgpu")["weight"], 5)
         self.assertEqual(
             result.args("volcano-vgpu"),
-            {"memory_factor": 10, "mig_geometries": [geometry], "device_policy": "binpack"},
+            {
+                "memory_factor": 10,
+                "mig_geometries": [geometry],
+                "device_policy": "binpack",
+                "node_policy": "binpack",
+            },
         )
         self.assertEqual(self.imported(devices).names("device"), ["volcano-vgpu"])
 

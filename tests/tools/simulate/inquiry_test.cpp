@@ -46,7 +46,7 @@ TEST(Explain, ShowsEveryQueueOnThePathOfAGroup) {
   EXPECT_THAT(text, HasSubstr("PodGroup default/g is Inqueue, with 0 placed of a minimum of 3\n"));
   EXPECT_THAT(
       text,
-      HasSubstr("is pending, like 2 more\n  gang of 3 has room for 2: queue dept: cpu needs 1, has 0 left"));
+      HasSubstr("is pending, like 2 more\n  gang of 3 has room for 2: queue dept: cpu needs 3, has 2 left"));
   EXPECT_THAT(text, ContainsRegex("team +cpu.*dept +cpu +1 +0 +2\n.*root +cpu +1 +0 +8 \\(the cluster\\)"));
 }
 

@@ -1,6 +1,7 @@
 #include "core/engine/gang/backtracking.hpp"
 
 #include "core/engine/gang/affinity_seeds.hpp"
+#include "core/engine/placement/probe_pod.hpp"
 
 namespace scoria::host {
 namespace {
@@ -20,6 +21,24 @@ uint64_t mixed_with(uint64_t hash, uint64_t value) {
   constexpr int half = 32;
   hash = (hash ^ value) * odd + 1;
   return hash ^ (hash >> half);
+}
+
+uint64_t likeness_of(const scoria_card& card) {
+  uint64_t likeness = card.used_partitions;
+  for (const int32_t amount : {card.memory, card.used_memory, card.used_cores, card.used_slots})
+    likeness = mixed_with(likeness, static_cast<uint64_t>(amount));
+  return likeness;
+}
+
+/// It is equal for two ways that take as much of cards which are equally large and equally full.
+uint64_t likeness_of_cards(const Allocation& way) {
+  uint64_t likeness = 0;
+  for (const CardHold& hold : way.cards) {
+    const uint64_t card = likeness_of(way.node->inventory(hold.chip)->cards()[hold.card]);
+    likeness +=
+        mixed_with(mixed_with(card, static_cast<uint64_t>(hold.tenant.memory)), hold.tenant.partitions);
+  }
+  return likeness;
 }
 
 /// Sums of such amounts cannot overflow, whatever a tenant asks for.
@@ -44,7 +63,7 @@ Backtracking::Result Backtracking::run() {
   if (kinds_.size() > most_kinds) return Result::Impossible;
   find_hosts();
   const int64_t spare = std::ssize(members_) - pod_set_.count;
-  if (spare < 0 || (spare == 0 && !sums_allow_the_rest())) return Result::Impossible;
+  if (spare < 0 || (spare == 0 && !sums_allow_the_rest()) || !has_enough_places()) return Result::Impossible;
   note_domains();
   order_members();
   if (place_from(0, 0, spare)) return Result::Placed;
@@ -72,6 +91,10 @@ void Backtracking::find_kinds() {
   for (Kind& kind : kinds_) {
     for (size_t i = 0; i < resources_.size(); ++i)
       kind.need[i] = capped(kind.example->object.request[resources_[i]]);
+    const Shape& shape = *kind.example->shape;
+    kind.shares_cards = std::ranges::any_of(shape.chips, [&](const Shape::ChipUse& use) {
+      return !takes_whole_cards(use.ask, shape.request[framework_.context.cluster.chips[use.chip].count]);
+    });
   }
 }
 
@@ -90,6 +113,37 @@ void Backtracking::find_hosts() {
   }
   for (Kind& kind : kinds_) kind.fits.resize(hosts_.size());
   for (const Host& host : hosts_) free_.push_back(free_on(*host.node));
+}
+
+/// Gives each kind all the room for itself, on cards too. Even then, some domain must hold enough of the
+/// pods.
+bool Backtracking::has_enough_places() const {
+  const Cluster& cluster = framework_.context.cluster;
+  std::vector<std::vector<int32_t>> copies;
+  for (const Kind& kind : kinds_) {
+    const Footprint footprint(cluster, kind.example->shape);
+    std::vector<int32_t>& by_node = copies.emplace_back(cluster.nodes.slots());
+    for (size_t host = 0; host < hosts_.size(); ++host) {
+      const Node& node = *hosts_[host].node;
+      if (kind.fits[host]) by_node[node.index] = footprint.room_on(node).copies();
+    }
+  }
+  const auto holds_enough = [&](const Domain& domain) {
+    int64_t pods = 0;
+    for (size_t kind = 0; kind < kinds_.size(); ++kind) {
+      int64_t places = 0;
+      for (const NodeIndex node : domain.nodes) places += copies[kind][node];
+      pods += std::min<int64_t>(places, kinds_[kind].left);
+    }
+    return pods >= pod_set_.count;
+  };
+  if (pod_set_.job.confined()) {
+    const DomainOffer offer = framework_.context.hooks.domains->domains({pod_set_.job, no_subgroup});
+    if (offer.status.kind != Status::Skip) return std::ranges::any_of(offer.domains, holds_enough);
+  }
+  Domain everywhere;
+  for (const Host& host : hosts_) everywhere.nodes.push_back(host.node->index);
+  return holds_enough(everywhere);
 }
 
 /// Nodes are alike only within the same network domains.
@@ -124,7 +178,10 @@ void Backtracking::order_members() {
   }
   std::vector<double> sizes;
   for (const Kind& kind : kinds_) {
-    double& size = sizes.emplace_back();
+    // Sums know only a slice's slot, while its part of a card says how hard it is to place.
+    const Quantity cards =
+        framework_.context.cluster.resources.accelerators_in(kind.example->shape->least_charge);
+    double& size = sizes.emplace_back(kind.shares_cards ? cards.fraction_of(Quantity(SCORIA_WHOLE_CARD)) : 0);
     for (size_t i = 0; i < resources_.size(); ++i)
       size += static_cast<double>(kind.need[i]) / std::max(all_free[i], 1.0);
   }
@@ -194,14 +251,43 @@ std::vector<size_t> Backtracking::hosts_to_try(const Kind& kind, size_t first_ho
     uint64_t likeness = hosts_[host].likeness;
     for (const int64_t free : free_[host]) likeness = mixed_with(likeness, static_cast<uint64_t>(free));
     for (const auto& inventory : hosts_[host].node->inventories) {
-      for (const scoria_card& card : inventory->cards()) {
-        for (const int32_t amount : {card.memory, card.used_memory, card.used_cores, card.used_slots})
-          likeness = mixed_with(likeness, static_cast<uint64_t>(amount));
-      }
+      for (const scoria_card& card : inventory->cards()) likeness = mixed_with(likeness, likeness_of(card));
     }
     if (has_inter_pod_rules_ || seen.insert(likeness).second) hosts.push_back(host);
   }
   return hosts;
+}
+
+bool Backtracking::try_host(size_t position, size_t host, int64_t spare) {
+  Pod& pod = *members_[position].pod;
+  Node& node = *hosts_[host].node;
+  // A backend's own search grows steeply with the containers.
+  const int64_t containers = std::max<int64_t>(std::ssize(pod.shape->containers), 1);
+  // A rule that looks beyond one node may need its pods in another order.
+  const bool any_order =
+      has_inter_pod_rules_ && (seeks_peers(pod) || pod.object.rules.has(Rule::TopologySpread));
+  const Transaction::Mark start = transaction_.mark();
+  const auto go_on = [&] {
+    placed_.push_back(&pod);
+    const Sums before = std::exchange(free_[host], free_on(node));
+    if (place_from(position + 1, any_order ? 0 : host, spare)) return true;
+    free_[host] = before;
+    placed_.pop_back();
+    transaction_.undo_to(start);
+    return false;
+  };
+  if ((steps_left_ -= containers * containers) < 0) return false;
+  if (!kinds_[members_[position].kind].shares_cards)
+    return framework_.placer.place_on(pod, node, transaction_).ok() && go_on();
+
+  std::unordered_set<uint64_t> seen;
+  for (Allocation& way : framework_.placer.ways_on(pod, node)) {
+    if (!seen.insert(likeness_of_cards(way)).second) continue;
+    if (--steps_left_ < 0) break;
+    transaction_.set(pod, std::move(way));
+    if (go_on()) return true;
+  }
+  return false;
 }
 
 /// Alike pods take hosts in ascending order, so no set of hosts is tried twice.
@@ -215,16 +301,8 @@ bool Backtracking::place_from(size_t position, size_t first_host, int64_t spare)
   --kind.left;
   for (const size_t host :
        needed ? hosts_to_try(kind, member.like_previous ? first_host : 0) : std::vector<size_t>()) {
-    if (--steps_left_ < 0) break;
-    const Transaction::Mark start = transaction_.mark();
-    if (!framework_.placer.place_on(pod, *hosts_[host].node, transaction_).ok()) continue;
-    placed_.push_back(&pod);
-    const Sums before = std::exchange(free_[host], free_on(*hosts_[host].node));
-    // A rule that looks beyond one node may need its pods in another order.
-    if (place_from(position + 1, has_inter_pod_rules_ && seeks_peers(pod) ? 0 : host, spare)) return true;
-    free_[host] = before;
-    placed_.pop_back();
-    transaction_.undo_to(start);
+    if (steps_left_ < 0) break;
+    if (try_host(position, host, spare)) return true;
   }
   // A pod that is left out takes the alike pods after it along.
   if (spare > 0 && --steps_left_ >= 0 && place_from(position + 1, hosts_.size(), spare - 1)) return true;

@@ -26,6 +26,7 @@ class Backtracking {
     Sums need{};
     std::vector<bool> fits;  ///< By host, whether its own rules let such a pod in at the start.
     int32_t left = 0;
+    bool shares_cards = false;  ///< Which cards such a pod takes can decide whether the others fit.
   };
 
   /// A node with room for some pod of the gang.
@@ -42,6 +43,7 @@ class Backtracking {
 
   void find_kinds();
   void find_hosts();
+  bool has_enough_places() const;
   void note_domains();
   void order_members();
   Sums free_on(const Node& node) const;
@@ -49,6 +51,7 @@ class Backtracking {
   bool sums_allow_the_rest();
   bool done() const;
   bool place_from(size_t position, size_t first_host, int64_t spare);
+  bool try_host(size_t position, size_t host, int64_t spare);
   std::vector<size_t> hosts_to_try(const Kind& kind, size_t first_host);
 
   Framework framework_;

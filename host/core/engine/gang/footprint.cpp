@@ -133,7 +133,8 @@ void Footprint::measure_cards(const Node& node, const Dimension& dimension, int6
     if (card.healthy == 0) continue;
     // Such a card is charged nothing, so sums say nothing of it.
     if (size <= 0 || worth <= 0) return;
-    const int64_t left = size - (memory ? card.used_memory : card.used_cores);
+    // A card that has shrunk under its pods takes nothing from the others.
+    const int64_t left = std::max<int64_t>(size - (memory ? card.used_memory : card.used_cores), 0);
     free += worth == size ? left : (left * worth + size - 1) / size;
     smallest = std::min(smallest, worth);
   }

@@ -270,7 +270,7 @@ void PodHandler::enter(Pod& pod, Allocation before, bool cards_changed) {
   pod.past_queue_gate = pod.gate_pass_ends > context_.now();
   context_.ledger.enter(pod, allocation_of(pod, std::move(before), cards_changed));
   context_.track(pod);
-  if (takes_room(pod.state())) context_.wakeups.workload_changed();
+  if (takes_room(pod.state())) context_.wakeups.pod_took_room(pod);
   if (pod.state() == PodState::Bound || pod.state() == PodState::Succeeded) note_victim(pod);
   if (pod.state() == PodState::Held) context_.reservations.mark_due(pod);
   if (pod.state() == PodState::Terminating) context_.watch_departure(pod);

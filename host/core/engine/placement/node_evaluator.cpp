@@ -7,6 +7,10 @@ namespace {
 constexpr Reason first_shortage = ReasonTable::limit;
 constexpr size_t shortage_codes = NodeEvaluator::no_node - first_shortage;
 
+/// It puts a policy above racks and other mild scores, and below what the default configuration gives a pod's
+/// preferences.
+constexpr int32_t weight_of_stated_policy = 100;
+
 }  // namespace
 
 NodeEvaluator::NodeEvaluator(EngineContext& context)
@@ -146,6 +150,9 @@ void NodeEvaluator::fit_cards(const Shape& shape, const Shape::ChipUse& use, Eva
   scores_.assign(evaluation.nodes.size(), 0);
   ChipHook& hook = *context_.hooks.chips[use.chip];
   blame(hook.fit(use.prepared.get(), inventories_, reasons_, scores_, !shape.rankers.empty()), hook);
+  if (use.ask.has_policy && !shape.rankers.empty()) {
+    for (int32_t& score : scores_) score *= weight_of_stated_policy;
+  }
   add_weighted(hook, evaluation);
   compact(evaluation);
 }
@@ -162,8 +169,7 @@ void NodeEvaluator::add_scores(const Shape& shape, Evaluation& evaluation, bool 
 
 void NodeEvaluator::add_ranks(const Shape& shape, Evaluation& evaluation, bool volatile_ones) {
   if (shape.rankers.empty() || evaluation.nodes.empty()) return;
-  if (std::ranges::any_of(shape.chips, [](const Shape::ChipUse& use) { return use.ask.has_node_policy; }))
-    return;
+  if (std::ranges::any_of(shape.chips, [](const Shape::ChipUse& use) { return use.ask.has_policy; })) return;
   // They choose the cards together, so one that is volatile makes them all so.
   if (std::ranges::any_of(shape.rankers, &Shape::Use<ScoreHook>::is_volatile) != volatile_ones) return;
   const std::vector<std::vector<int32_t>>& given = ranker_.score_nodes(shape, evaluation.nodes);

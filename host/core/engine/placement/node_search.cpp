@@ -77,30 +77,12 @@ std::vector<Node*> NodeSearch::ranked_locally(const std::shared_ptr<Shape>& shap
   return rank_batch();
 }
 
-FreeCards NodeSearch::free_cards(const std::shared_ptr<Shape>& shape, ChipIndex chip) {
+const std::vector<NodeIndex>& NodeSearch::suitable(const std::shared_ptr<Shape>& shape) {
   survey(shape, nullptr);
   for (const Evaluation::Refused refused : batch_.refused) {
     if (evaluator_.eviction_helps(refused.reason)) batch_.nodes.push_back(refused.node);
   }
-  const Resource count = context_.cluster.chips[chip].count;
-  FreeCards cards;
-  for (const NodeIndex index : batch_.nodes) {
-    const Node& node = *context_.cluster.nodes.at(index);
-    if (node.inventory(chip) == nullptr) continue;
-    const Inventory& inventory = *node.inventory(chip);
-    const auto idle = [&](const scoria_card& card) {
-      return card.healthy != 0 && card.tenant_count == 0 && !inventory.closed();
-    };
-    const int64_t all =
-        inventory.plain() ? node.object.allocatable[count].units() : std::ssize(inventory.cards());
-    const int64_t free = inventory.plain() ? Quantity(all).beyond(node.used[count]).units()
-                                           : std::ranges::count_if(inventory.cards(), idle);
-    ++cards.nodes;
-    cards.in_all = (Quantity(cards.in_all) + Quantity(free)).units();
-    std::tie(cards.on_best_node, cards.cards_of_best_node) =
-        std::max(std::pair(cards.on_best_node, cards.cards_of_best_node), std::pair(free, all));
-  }
-  return cards;
+  return batch_.nodes;
 }
 
 std::vector<Node*> NodeSearch::rank_batch() {

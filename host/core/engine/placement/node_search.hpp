@@ -35,14 +35,6 @@ struct NodeCache {
   SharedPendingReason summary;
 };
 
-/// The whole cards that are free on the nodes which would suit a shape if they were empty.
-struct FreeCards {
-  int64_t nodes = 0;
-  int64_t in_all = 0;
-  int64_t on_best_node = 0;
-  int64_t cards_of_best_node = 0;
-};
-
 class NodeSearch {
  public:
   NodeSearch(EngineContext& context, NodeEvaluator& evaluator) : context_(context), evaluator_(evaluator) {}
@@ -56,7 +48,9 @@ class NodeSearch {
   /// The same by the rules that depend on the node alone.
   std::vector<Node*> ranked_locally(const std::shared_ptr<Shape>& shape);
 
-  FreeCards free_cards(const std::shared_ptr<Shape>& shape, ChipIndex chip);
+  /// The nodes that would take the shape if they were empty. The list lasts until the next call of any
+  /// function.
+  const std::vector<NodeIndex>& suitable(const std::shared_ptr<Shape>& shape);
 
   void forget_scores() {
     for (NodeCache& cache : caches_) cache.position = 0;

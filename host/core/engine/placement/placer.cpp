@@ -94,12 +94,35 @@ bool Placer::take_best_node(Pod& pod, Transaction& transaction, PlacementStatus&
 PlacementStatus Placer::place_on(Pod& pod, Node& node, Transaction& transaction,
                                  const Allocation* preferred) {
   PlacementStatus status;
-  const bool allowed = check_placeable(pod).ok() && evaluator_.verdict(*pod.shape, node.index) == 0 &&
-                       keeps_limits(pod, node) && within_quota(pod, pod.shape->least_charge, status);
-  std::optional<Allocation> allocation = allowed ? choose_cards(pod, node, preferred, status) : std::nullopt;
+  std::optional<Allocation> allocation =
+      allows(pod, node, status) ? choose_cards(pod, node, preferred, status) : std::nullopt;
   if (allocation) transaction.set(pod, std::move(*allocation));
   status.kind = allocation ? Status::Yes : Status::No;
   return status;
+}
+
+std::vector<Allocation> Placer::ways_on(Pod& pod, Node& node) {
+  std::vector<Allocation> ways;
+  PlacementStatus status;
+  if (!allows(pod, node, status) || !gather_proposals(pod, node, most_proposals, status)) return ways;
+  for (size_t choice = 0; choice < count_choices(); ++choice) {
+    if (std::optional<Allocation> way = try_proposals(pod, node, choice, status))
+      ways.push_back(std::move(*way));
+  }
+  return ways;
+}
+
+bool Placer::allows(Pod& pod, const Node& node, PlacementStatus& status) {
+  return check_placeable(pod).ok() && evaluator_.verdict(*pod.shape, node.index) == 0 &&
+         keeps_limits(pod, node) && within_quota(pod, pod.shape->least_charge, status);
+}
+
+size_t Placer::count_choices() const {
+  constexpr size_t most = size_t{most_proposals} * most_proposals;
+  size_t choices = 1;
+  for (const std::vector<Proposal>& proposals : proposals_)
+    choices = std::min(choices * std::max<size_t>(proposals.size(), 1), most);
+  return choices;
 }
 
 bool Placer::keeps_limits(const Pod& pod, const Node& node) const {
@@ -129,12 +152,8 @@ std::optional<Allocation> Placer::choose_cards(Pod& pod, Node& node, const Alloc
     if (std::optional<Allocation> first = try_proposals(pod, node, 0, status)) return first;
   }
   if (!gather_proposals(pod, node, most_proposals, status)) return std::nullopt;
-  size_t choices = 1;
-  for (const std::vector<Proposal>& proposals : proposals_) choices *= std::max<size_t>(proposals.size(), 1);
-
   std::optional<Allocation> fallback;
-  for (size_t choice = 0; choice < std::min<size_t>(choices, size_t{most_proposals} * most_proposals);
-       ++choice) {
+  for (size_t choice = 0; choice < count_choices(); ++choice) {
     std::optional<Allocation> allocation = try_proposals(pod, node, choice, status);
     if (allocation && (preferred == nullptr || same_cards(*allocation, *preferred))) return allocation;
     if (!fallback) fallback = std::move(allocation);

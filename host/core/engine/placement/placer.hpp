@@ -45,12 +45,15 @@ class Placer {
   /// Places the pod on this node, with the cards of `preferred` if the backend offers them.
   PlacementStatus place_on(Pod& pod, Node& node, Transaction& transaction,
                            const Allocation* preferred = nullptr);
+  /// Each way in which the pod's cards could be chosen on this node now, the best first. None is taken.
+  std::vector<Allocation> ways_on(Pod& pod, Node& node);
   /// Puts a failure into words. Call it before any other pod is placed or removed.
   SharedPendingReason explain(Pod& pod, const PlacementStatus& failure);
 
   /// The nodes whose own rules and room would take the pod, the best first. It must have its shape.
   std::vector<Node*> nodes_with_room(const Pod& pod) { return search_.ranked_locally(pod.shape); }
-  FreeCards free_cards(const Pod& pod, ChipIndex chip) { return search_.free_cards(pod.shape, chip); }
+  /// The nodes that would take the pod if they were empty. It must have its shape.
+  const std::vector<NodeIndex>& suitable_nodes(const Pod& pod) { return search_.suitable(pod.shape); }
 
   /// Fails if no change in the cluster could place this pod.
   SchedulingStatus check_placeable(Pod& pod);
@@ -67,8 +70,10 @@ class Placer {
 
  private:
   bool keeps_limits(const Pod& pod, const Node& node) const;
+  size_t count_choices() const;
   // Where one of these rejects a node or its cards, it records the cause in `status`. The last cause counts.
   bool take_best_node(Pod& pod, Transaction& transaction, PlacementStatus& status);
+  bool allows(Pod& pod, const Node& node, PlacementStatus& status);
   bool within_quota(const Pod& pod, Amounts amounts, PlacementStatus& status) const;
   std::optional<Allocation> choose_cards(Pod& pod, Node& node, const Allocation* preferred,
                                          PlacementStatus& status);

@@ -103,6 +103,8 @@ bool ParkedJobs::concerns(const Class& group, const Events& events) {
 std::vector<Job*> ParkedJobs::take_probes(const Events& events) {
   if (by_key_.empty()) return {};
   std::vector<Class*> due;
+  // Rights also follow the cluster's total and the sizes of its cards.
+  if (overlap(events.kinds, WakeOn::Cluster)) review_rights(context_.cluster.queues.root(), true, due);
   for (const auto& [queue, of_every_job] : events.rights) review_rights(*queue, of_every_job, due);
   for (const auto& [index, groups] : by_index_) {
     for (Class* group : groups) {

@@ -46,6 +46,11 @@ class Wakeups {
 
   // These events make no room, so they wake jobs only once no other job is ready.
   void workload_changed() { note(WakeOn::Placement); }
+  void pod_took_room(const Pod& pod) {
+    const Resources& request = pod.object.request;
+    workload_changed();
+    if (request[SCORIA_CPU].positive() || request[SCORIA_MEMORY].positive()) note(WakeOn::Crowding);
+  }
   void borrowing_changed() { note(WakeOn::Borrower); }
   void pod_arrived() { events_.kinds |= WakeOn::Arrival; }
   void shares_changed() { note(WakeOn::Shares); }

@@ -179,7 +179,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
       return instance().fault(hook, "it asked for a negative amount");
     }
     least = {args.whole_cards != 0, Quantity(args.memory), args.memory_percent, Quantity(args.cores),
-             args.has_node_policy != 0};
+             args.has_policy != 0};
     return status;
   }
 

@@ -96,9 +96,10 @@ typedef struct scoria_least_charge_args {
   int64_t memory;         /* Out, in the unit of the memory resource. */
   int64_t memory_percent; /* Out: on top of that, in per cent of one card. */
   int64_t cores;          /* Out, in the unit of the cores resource. */
-  /* Since 1.1. Out: the pod or the operator has asked for a node policy. A score plugin that ranks cards then
-   * only chooses among a node's cards, and gives the node no score. */
-  uint32_t has_node_policy;
+  /* Since 1.1. Out: the pod or the operator has asked for a policy. A score plugin that ranks cards then
+   * gives the node no score, and the score of `fit` takes its place, at a hundred times the backend's weight.
+   */
+  uint32_t has_policy;
   uint32_t padding;
 } scoria_least_charge_args;
 
@@ -111,7 +112,7 @@ typedef struct scoria_fit_args {
   scoria_reason* reasons; /* Out, as for a predicate. */
   int32_t* scores;        /* Out, as for a score. */
   /* Since 1.1. A score plugin ranks this shape's cards. A node policy that nobody has asked for should then
-   * only settle near ties, with a thousandth of the range of scores. */
+   * use only a small part of the range of scores. */
   uint32_t is_ranked;
   uint32_t padding;
 } scoria_fit_args;

@@ -25,10 +25,19 @@ class Backtracker {
     if (!list_options(start)) return steps_left_ > 0 ? Outcome::Impossible : Outcome::OutOfBudget;
     order_levels();
     if (!sums_suffice(levels_.front())) return Outcome::Impossible;
+    // Many nodes are alike, and a failure is the costly outcome. A container with several cards may care
+    // which.
+    const bool remembers = !start.request.has_several_cards_in_a_container();
+    std::unordered_map<size_t, bool>& failures = start.request.failed_searches;
+    const size_t state = hash_of_state(start);
+    if (const auto known = failures.find(state); known != failures.end())
+      return known->second ? Outcome::OutOfBudget : Outcome::Impossible;
     list_fills(start);
     find_twins(start);
     plan_.reset(start);
     if (extend(start, 0, 0, 0)) return Outcome::Found;
+    if (failures.size() >= most_remembered) failures.clear();
+    if (remembers) failures.emplace(state, steps_left_ <= 0);
     return steps_left_ > 0 ? Outcome::Impossible : Outcome::OutOfBudget;
   }
 
@@ -37,6 +46,8 @@ class Backtracker {
 
  private:
   static constexpr int64_t no_amount = std::numeric_limits<int32_t>::max();
+
+  static constexpr size_t most_remembered = 1024;
 
   /// One container.
   struct Level {
@@ -50,6 +61,7 @@ class Backtracker {
 
     // These cover this level and the later ones, less init containers.
     Sums needed;
+    int64_t grants = 0;
     Sums smallest{no_amount, no_amount, no_amount};
     std::optional<SubsetSums> fills;  ///< The amounts of memory that they could take of one card.
   };
@@ -59,6 +71,12 @@ class Backtracker {
   }
   static bool covers(const Sums& room, const Sums& need) {
     return room.slots >= need.slots && room.memory >= need.memory && room.cores >= need.cores;
+  }
+
+  static int64_t copies_within(const Sums& room, const Sums& each) {
+    const auto copies = [](int64_t free, int64_t need) { return need > 0 ? free / need : no_amount; };
+    return std::min(
+        {copies(room.slots, each.slots), copies(room.memory, each.memory), copies(room.cores, each.cores)});
   }
 
   /// Every card and placement that each container could have if it were alone. False if one has too few.
@@ -107,9 +125,11 @@ class Backtracker {
       if (!level.demand->transient) {
         const int64_t count = level.demand->count;
         after.needed.add({level.least.slots * count, level.least.memory * count, level.least.cores * count});
+        after.grants += count;
         after.smallest = lower(after.smallest, level.least);
       }
       level.needed = after.needed;
+      level.grants = after.grants;
       level.smallest = after.smallest;
     }
   }
@@ -143,6 +163,19 @@ class Backtracker {
     return &a < &b && wish(a) == wish(b) && std::none_of(&a, &b + 1, divides);
   }
 
+  size_t hash_of_state(const Trial& start) const {
+    std::string state;
+    const auto add = [&state](const auto&... parts) { ((state += concat(parts, ',')), ...); };
+    for (size_t i = 0; i < start.cards.size(); ++i) {
+      const Usage& card = start.cards[i];
+      const Card& spec = start.board.cards[i];
+      add(card.slots, card.memory, card.cores, card.used_slots, card.used_memory, card.used_cores,
+          card.used_partitions, serves_[i], spec.group, spec.mode, spec.model);
+    }
+    add(options_.size());
+    return std::hash<std::string>()(state);
+  }
+
   /// Gives each card the first one that is just like it. A container with several cards may care which.
   void find_twins(const Trial& start) {
     const auto state = [&](uint32_t index) {
@@ -162,15 +195,17 @@ class Backtracker {
   /// Room on a card that no set of the remaining containers could fill is lost, and does not count.
   bool sums_suffice(const Level& level) {
     Sums room;
+    int64_t places = 0;
     for (size_t i = 0; i < load_.size(); ++i) {
       const Usage& card = load_[i];
       const Sums free{card.slots - card.used_slots, card.memory - card.used_memory,
                       card.cores - card.used_cores};
       if (serves_[i] == 0 || !covers(free, level.smallest)) continue;
       room.add({free.slots, level.fills ? level.fills->most_within(free.memory) : free.memory, free.cores});
+      places += copies_within(free, level.smallest);
     }
     steps_left_ -= std::ssize(load_);
-    return covers(room, level.needed);
+    return covers(room, level.needed) && places >= level.grants;
   }
 
   /// Completes a plan in which the level at `depth` has `picked` cards, the next from option `from` on.

@@ -135,8 +135,8 @@ class Driver {
     const bool staged = std::any_of(request.demands.begin(), request.demands.end(),
                                     [](const Demand& demand) { return demand.transient; });
     args.whole_cards = request.suits_plain_plugin() ? 1 : 0;
-    if (args.struct_size >= SCORIA_SIZE_THROUGH(scoria_least_charge_args, has_node_policy))
-      args.has_node_policy = request.policies.node_stated ? 1 : 0;
+    if (args.struct_size >= SCORIA_SIZE_THROUGH(scoria_least_charge_args, has_policy))
+      args.has_policy = request.policies.node_stated || request.policies.card_stated ? 1 : 0;
     if (!model_.cores_resource.empty())
       args.cores = request.peak([](const Demand& demand) { return int64_t{demand.cores} * demand.count; });
     if (model_.memory_resource.empty()) return;
@@ -153,7 +153,7 @@ class Driver {
     const bool one_card = request.demands.size() == 1 && first.count == 1 && request.rating_weight == 0;
     const bool ranked =
         args.struct_size >= SCORIA_SIZE_THROUGH(scoria_fit_args, is_ranked) && args.is_ranked != 0;
-    const double policy_weight = ranked && !request.policies.node_stated ? settles_near_ties : 1;
+    const double policy_weight = ranked ? weight_beside_ranks(request.policies) : 1;
     for (uint32_t i = 0; i < args.count; ++i) {
       if (i + look_ahead < args.count) prefetch(*args.inventories[i + look_ahead]);
       const scoria_inventory& inventory = *args.inventories[i];
@@ -319,7 +319,10 @@ class Driver {
         .fraction_of(Quantity(cluster.allocatable[count_resource_][node.index]));
   }
 
-  static constexpr double settles_near_ties = 0.001;
+  /// With only a card policy, this undoes the host's factor. With none, it leaves just near ties to settle.
+  static double weight_beside_ranks(const Policies& policies) {
+    return policies.node_stated ? 1 : policies.card_stated ? 0.01 : 0.001;
+  }
 
   static int32_t score(const Request& request, double policy_weight, double full, double rating) {
     const double by_policy = request.policies.node == NodePolicy::Binpack ? full : 1 - full;

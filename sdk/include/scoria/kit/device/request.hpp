@@ -1,6 +1,8 @@
 // What a pod asks of one chip model, after defaults and rounding.
 #pragma once
 
+#include <unordered_map>
+
 #include "scoria/kit/device/policy.hpp"
 #include "scoria/kit/device/selector.hpp"
 
@@ -43,6 +45,8 @@ struct Request : Prepared {
   double rating_weight = 0;
   /// The sharing device plugin cannot serve a pod of this shape, though the vendor's plain one can.
   bool plain_plugin_only = false;
+  /// The kit's own: hashes of the states of cards on which its search has failed, and whether by its budget.
+  mutable std::unordered_map<size_t, bool> failed_searches;
 
   const Demand& demand_of(const Grant& grant) const {
     for (const Demand& demand : demands) {
