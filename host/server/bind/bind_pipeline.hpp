@@ -57,7 +57,7 @@ class BindPipeline {
   const LockProtocols protocols_;
   const BindFailure give_up_ = std::bind_front(&BindPipeline::give_up, this);
   Binder binder_;
-  TurnWriter turns_;
+  BindWaitWriter turns_;
   Prebinder prebinder_;
   NameMap<NodeBindQueue> node_queues_;
   WorkQueue woken_;

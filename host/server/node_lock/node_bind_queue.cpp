@@ -17,7 +17,7 @@ std::optional<Millis> bind_time_of(const Pod& pod) {
 }  // namespace
 
 NodeBindQueue::NodeBindQueue(const WriteContext& context, const LockProtocols& protocols, Binder& binder,
-                             const BindFailure& give_up, TurnWriter& turns, std::string node,
+                             const BindFailure& give_up, BindWaitWriter& turns, std::string node,
                              const std::function<void()>& wake)
     : context_(context),
       protocols_(protocols),

@@ -10,7 +10,7 @@
 #include "server/bind/binder.hpp"
 #include "server/node_lock/node_locks.hpp"
 #include "server/node_lock/stale_lists.hpp"
-#include "server/status/turn_writer.hpp"
+#include "server/status/bind_wait_writer.hpp"
 
 namespace scoria::host {
 
@@ -18,7 +18,7 @@ class NodeBindQueue {
  public:
   /// `wake` asks for a later call of advance().
   NodeBindQueue(const WriteContext& context, const LockProtocols& protocols, Binder& binder,
-                const BindFailure& give_up, TurnWriter& turns, std::string node,
+                const BindFailure& give_up, BindWaitWriter& turns, std::string node,
                 const std::function<void()>& wake);
 
   void add(Bind bind) { waiting_.push_back({std::move(bind), context_.env.now()}); }
@@ -50,7 +50,7 @@ class NodeBindQueue {
   const LockProtocols& protocols_;
   Binder& binder_;
   const BindFailure& give_up_;
-  TurnWriter& turns_;
+  BindWaitWriter& turns_;
   const std::string node_;
   std::function<void()> wake_;
 

@@ -1,11 +1,11 @@
-#include "server/status/turn_writer.hpp"
+#include "server/status/bind_wait_writer.hpp"
 
 #include "server/api/api.hpp"
 
 namespace scoria::host {
 
 // The message does not name the pod ahead, which would have each turn rewrite every pod that waits.
-void TurnWriter::waits(const Bind& bind) {
+void BindWaitWriter::waits(const Bind& bind) {
   messages_[bind.pod.uid] =
       concat("placed on ", bind.node, ", and waiting for its turn: ",
              bind.needs_quiet_node
@@ -15,7 +15,7 @@ void TurnWriter::waits(const Bind& bind) {
 }
 
 // A Binding changes the pod's version, so this write cannot land after it.
-std::optional<ObjectWriter::Write> TurnWriter::compose(const std::string& uid) {
+std::optional<ObjectWriter::Write> BindWaitWriter::compose(const std::string& uid) {
   const std::string* message = find_in(messages_, uid);
   const Pod* pod = context().find_pod(uid);
   if (message == nullptr || pod == nullptr || pod->state() != PodState::Binding) return std::nullopt;

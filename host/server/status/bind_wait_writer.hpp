@@ -6,9 +6,9 @@
 
 namespace scoria::host {
 
-class TurnWriter : public ObjectWriter {
+class BindWaitWriter : public ObjectWriter {
  public:
-  TurnWriter(const WriteContext& context, EventWriter& events)
+  BindWaitWriter(const WriteContext& context, EventWriter& events)
       : ObjectWriter(context, Duration(100)), events_(events) {}
 
   /// Call it again whenever the pod may have changed, since a write to an older version fails.
