@@ -20,17 +20,27 @@ bool sets_limits(const ReadKind& kind) {
          (kind.api.api_version == "v1" && kind.api.kind == "Namespace");
 }
 
-std::string title_of(const ReadKind& kind) {
+std::string title_of(const ReadKind& kind, const kube::Watcher& watcher) {
   const std::string& namespace_name = kind.api.selection.namespace_name;
-  return concat(kind.api.plural, " (", kind.api.api_version, ")", namespace_name.empty() ? "" : " in ",
+  return concat(kind.api.plural, " (", watcher.api_version(), ")", namespace_name.empty() ? "" : " in ",
                 namespace_name);
 }
 
 kube::WatchOptions options_for(const ReadKind& kind) {
   return {.resource = {kind.api.api_version, kind.api.plural},
+          .api_versions = kind.api.selection.api_versions,
           .ns = kind.api.selection.namespace_name,
           .label_selector = kind.api.selection.label_selector(),
           .metadata_only = kind.metadata_only};
+}
+
+Document with_type(Value object, std::string_view api_version, std::string_view kind) {
+  DocumentBuilder builder;
+  builder.begin_object().key("apiVersion").string(api_version).key("kind").string(kind);
+  for (const Value member : object) {
+    if (member.key() != "kind") builder.key(member.key()).copy(member);
+  }
+  return builder.end().finish();
 }
 
 /// Another scheduler's pods are kept only while they run.
@@ -45,7 +55,8 @@ void Informers::serve(EngineInstance& instance) {
   const EngineInstance* old = std::exchange(instance_, &instance);
   const bool lacks_pods = old != nullptr && serves_more_names(instance.config.settings, old->config.settings);
   watches_.remove_if([&instance](const Watch& watch) {
-    return instance.reader.find(watch.kind.api.api_version, watch.kind.api.kind) == nullptr;
+    const ReadKind* kind = instance.reader.find(watch.kind.api.api_version, watch.kind.api.kind);
+    return kind == nullptr || kind->api.api_version != watch.kind.api.api_version;
   });
   for (const ReadKind& kind : instance.reader.kinds()) {
     const auto watch = std::ranges::find_if(watches_, [&kind](const Watch& other) {
@@ -73,7 +84,7 @@ void Informers::start(const ReadKind& kind) {
       kube::WatchListener{
           .updated =
               [this, &watch](const simdjson::dom::element& object) {
-                on_update(watch.kind, to_document(object, builder_).root());
+                on_update(watch, to_document(object, builder_).root());
               },
           .removed =
               [this, &watch](std::string_view namespace_name, std::string_view name, std::string_view uid) {
@@ -85,7 +96,7 @@ void Informers::start(const ReadKind& kind) {
           .updated_as_text =
               [this, &watch](std::string_view json) {
                 const std::optional<Document> document = parse_json(json);
-                if (document) on_update(watch.kind, document->root());
+                if (document) on_update(watch, document->root());
                 return document.has_value();
               }});
 }
@@ -108,7 +119,7 @@ bool Informers::complete() {
 void Informers::check_first_lists() {
   for (const Watch& watch : watches_) {
     if (watch.kind.required && is_unavailable(watch.watcher->state())) {
-      throw std::runtime_error(concat("cannot watch ", title_of(watch.kind), " at ",
+      throw std::runtime_error(concat("cannot watch ", title_of(watch.kind, *watch.watcher), " at ",
                                       client_.settings().server, ": ", watch.watcher->last_error()));
     }
   }
@@ -125,8 +136,12 @@ WatchState Informers::state_of(BuiltIn kind) const {
       ->watcher->state();
 }
 
-void Informers::on_update(const ReadKind& kind, Value object) {
-  const Document document = pool_.copy(object);
+void Informers::on_update(const Watch& watch, Value object) {
+  const ReadKind& kind = watch.kind;
+  // The items of a list may not say their version, and a write must go back in it.
+  const bool labels = !kind.api.selection.api_versions.empty() && !object["apiVersion"];
+  const Document document =
+      pool_.copy(labels ? with_type(object, watch.watcher->api_version(), kind.api.kind).root() : object);
   changes_.clear();
   if (const auto error = instance_->reader.read_leniently(kind, document, changes_))
     spdlog::warn("cannot read {}", error->what());
@@ -157,7 +172,7 @@ void Informers::on_state(Watch& watch) {
 }
 
 void Informers::report(const Watch& watch) {
-  const std::string title = title_of(watch.kind);
+  const std::string title = title_of(watch.kind, *watch.watcher);
   const std::string& error = watch.watcher->last_error();
   switch (watch.watcher->state()) {
     case WatchState::Listing:

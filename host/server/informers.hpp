@@ -54,7 +54,7 @@ class Informers {
 
   void start(const ReadKind& kind);
   void check_first_lists();
-  void on_update(const ReadKind& kind, Value object);
+  void on_update(const Watch& watch, Value object);
   void on_state(Watch& watch);
   void tell_access(Watch& watch);
   void deliver(const ObjectRef& ref);

@@ -18,6 +18,11 @@ Value group_spec(const Job& job) {
   return Value(job.object)["spec"];
 }
 
+/// The pods of one of Kubernetes' own groups may have to share a value of this node label.
+std::string_view topology_key(const Job& job) {
+  return group_spec(job)["schedulingConstraints"]["topology"].at(0)["key"].text();
+}
+
 Value subgroup_topology(const Job& job, uint32_t subgroup) {
   if (subgroup == SCORIA_NO_SUBGROUP) return {};
   return group_spec(job)["subGroupPolicy"].at(job.subgroups[subgroup].policy)["networkTopology"];
@@ -104,10 +109,12 @@ class NetworkTopologyAware : public DomainRule,
 
   bool confines(const Pod& pod) override {
     return group_spec(*pod.job)["networkTopology"] || subgroup_topology(*pod.job, pod.subgroup) ||
-           asks_for_topology(pod);
+           !topology_key(*pod.job).empty() || asks_for_topology(pod);
   }
 
   bool domains(scoria_domain_args& request) override {
+    if (const std::string_view key = topology_key(*request.job); !key.empty())
+      return offer_values(request, key);
     const Tree& tree = fresh_tree();
     remark_ = remark_on(tree);
     try {
@@ -200,6 +207,22 @@ class NetworkTopologyAware : public DomainRule,
     return true;
   }
 
+  bool offer_values(scoria_domain_args& request, std::string_view key) {
+    // Tenants choose the keys, so only a few trees are kept.
+    constexpr size_t most_keys = 16;
+    if (by_key_.size() >= most_keys && !by_key_.contains(key)) by_key_.clear();
+    const Tree& tree = by_key_.try_emplace(std::string(key), std::vector{std::string(key)})
+                           .first->second.refresh(host_.cluster());
+    const Limit limit{.asked = true, .tier = 1};
+    const std::optional<uint32_t> anchor = anchor_of(*request.job, request.subgroup, tree);
+    limit_words_ = concat("value of the label ", key);
+    if (anchor == Tree::top) throw Refusal(concat("the job's placed pods share no ", limit_words_));
+    if (!Choice(host_.cluster(), tree, request, limit, anchor).offer())
+      throw Refusal(concat("no node has the label ", key));
+    request.limit = to_abi(limit_words_);
+    return true;
+  }
+
   /// It is built only when it is needed, so a burst of changes costs one pass.
   const Tree& fresh_tree() {
     const Cluster& cluster = host_.cluster();
@@ -216,6 +239,7 @@ class NetworkTopologyAware : public DomainRule,
   Host host_;
   LabelTree labels_;
   HyperNodeTree hypernodes_;
+  std::map<std::string, LabelTree, std::less<>> by_key_;
   const Tree* tree_ = nullptr;  ///< One of those two, or null if a HyperNode has changed.
   uint64_t node_revision_ = 0;
   Occupancy occupancy_;

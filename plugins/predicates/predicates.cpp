@@ -1,3 +1,4 @@
+#include "declared_features.hpp"
 #include "host_ports.hpp"
 #include "neighbour_rules.hpp"
 #include "scoria/plugin.hpp"
@@ -17,6 +18,9 @@ class NodeRules : public NodeFilter {
                                         {Value(pod.spec)["nodeSelector"], NodeAffinity::required_by(pod.spec),
                                          Value(pod.spec)["tolerations"]})),
         neighbours_(host, surroundings, anti_affinities, pod) {
+    for (const std::string_view feature : features_needed_by(pod))
+      features_.emplace_back(
+          feature, host.reason(concat("whose kubelet lacks the feature ", feature), SCORIA_CURED_BY_NODE));
     const std::vector<HostPort> ports = host_ports_of(pod);
     if (ports.empty()) return;
     port_users_ = surroundings.census("ports " + identity_of(ports), [ports, &taken](const Pod& other) {
@@ -29,6 +33,9 @@ class NodeRules : public NodeFilter {
   void filter(std::span<const uint32_t> nodes, std::span<Reason> reasons) const override {
     for (size_t i = 0; i < nodes.size(); ++i) {
       reasons[i] = verdicts_->get(nodes[i], [this](const Node& node) { return verdict(node); });
+      for (const auto& [feature, lacking] : features_) {
+        if (reasons[i] == 0 && !declares(host_.node(nodes[i]), feature)) reasons[i] = lacking;
+      }
       if (reasons[i] == 0 && port_users_ && port_users_->on(nodes[i]) > 0) reasons[i] = port_taken_;
     }
     if (is_volatile()) neighbours_.filter(nodes, reasons);
@@ -51,6 +58,7 @@ class NodeRules : public NodeFilter {
   Tolerations tolerations_;
   std::shared_ptr<NodeMemo<Reason>> verdicts_;
   NeighbourRules neighbours_;
+  std::vector<std::pair<std::string_view, Reason>> features_;
   std::shared_ptr<Census> port_users_;
   bool tolerates_cordon_ = tolerations_.tolerate({"node.kubernetes.io/unschedulable", "", "NoSchedule"});
   bool tolerates_unready_ = tolerations_.tolerate({"node.kubernetes.io/not-ready", "", "NoSchedule"});
@@ -98,6 +106,7 @@ class Predicates : public Predicate,
     signature.add(NodeAffinity::required_by(spec));
     signature.add(spec["tolerations"]);
     signature.add_text(identity_of(host_ports_of(pod)));
+    for (const std::string_view feature : features_needed_by(pod)) signature.add_text(feature);
     NeighbourRules::sign(pod, surroundings_.namespaces(), anti_affinities_, signature);
     return true;
   }

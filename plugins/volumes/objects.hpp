@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 
 #include "reach.hpp"
 
@@ -236,9 +237,11 @@ struct StorageClass {
 /// A CSIDriver.
 struct Driver {
   explicit Driver(Value object)
-      : reports_capacity(object["spec"]["storageCapacity"].boolean().value_or(false)) {}
+      : reports_capacity(object["spec"]["storageCapacity"].boolean().value_or(false)),
+        must_be_installed(object["spec"]["preventPodSchedulingIfMissing"].boolean().value_or(false)) {}
 
   bool reports_capacity;
+  bool must_be_installed;  ///< Its volumes suit only the nodes whose CSINode lists it.
 };
 
 /// A CSIStorageCapacity.
@@ -260,11 +263,13 @@ struct Capacity {
 struct AttachLimits {
   explicit AttachLimits(Value object) {
     for (const Value driver : object["spec"]["drivers"]) {
+      installed.emplace(driver["name"].text());
       if (const std::optional<int64_t> count = driver["allocatable"]["count"].integer())
         by_driver.emplace(driver["name"].text(), *count);
     }
   }
 
+  std::set<std::string> installed;
   std::map<std::string, int64_t> by_driver;
 };
 

@@ -56,6 +56,7 @@ class VolumeRules : public NodeFilter {
     std::vector<const Volume*> zoned;
     std::vector<const Claim*> unbound;
     std::set<Disk> disks;
+    std::set<std::string> required_drivers;
     bool taken = false;
   };
 
@@ -72,7 +73,11 @@ class VolumeRules : public NodeFilter {
     } else if (std::ranges::count(needs.unbound, &claim) == 0) {
       needs.unbound.push_back(&claim);
     }
-    if (std::optional<Disk> disk = storage_.disk_of(claim.key)) needs.disks.insert(std::move(*disk));
+    if (std::optional<Disk> disk = storage_.disk_of(claim.key)) {
+      const Driver* driver = storage_.drivers.find(disk->driver);
+      if (driver != nullptr && driver->must_be_installed) needs.required_drivers.insert(disk->driver);
+      needs.disks.insert(std::move(*disk));
+    }
     needs.taken |= claim.traits.exclusive() && usage_.in_use(claim.key);
   }
 
@@ -97,8 +102,17 @@ class VolumeRules : public NodeFilter {
       return other_zone_;
     if (const Misfit misfit = matcher.match(node); misfit != Misfit::None)
       return misfits_.at(static_cast<size_t>(misfit));
+    if (!has_drivers(needs, node)) return no_driver_;
     if (needs.taken) return taken_;
     return usage_.can_attach(needs.disks, node) ? Reason{0} : at_limit_;
+  }
+
+  bool has_drivers(const Needs& needs, const Node& node) const {
+    const AttachLimits* csi_node =
+        needs.required_drivers.empty() ? nullptr : storage_.limits.find(text(node.name));
+    return std::ranges::all_of(needs.required_drivers, [csi_node](const std::string& driver) {
+      return csi_node != nullptr && csi_node->installed.contains(driver);
+    });
   }
 
   Host host_;
@@ -109,6 +123,7 @@ class VolumeRules : public NodeFilter {
   std::string uid_;
   Reason out_of_reach_ = host_.reason("outside a volume's node affinity", SCORIA_CURED_BY_OBJECT);
   Reason other_zone_ = host_.reason("outside a volume's zone", SCORIA_CURED_BY_OBJECT);
+  Reason no_driver_ = host_.reason("without a volume's CSI driver", SCORIA_CURED_BY_OBJECT);
   Reason taken_ = host_.crowding_reason("ruled out while another pod uses its ReadWriteOncePod claim",
                                         SCORIA_CURED_BY_DEPARTURE | SCORIA_CURED_BY_OBJECT);
   /// A volume that another pod brings to the node needs no further attachment.

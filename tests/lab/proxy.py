@@ -73,6 +73,8 @@ class Proxy:
 
     def __init__(self, plane: ControlPlane) -> None:
         self.calls: list[Call] = []
+        # It is applied to each answer and each event of a watch, to show fields that the server lacks.
+        self.rewrite: Callable[[bytes], bytes] = bytes
         self._plane = plane
         self._rules: list[_Rule] = []
         self._held: set[str] = set()
@@ -188,7 +190,7 @@ class Proxy:
 
         def forward() -> Answer:
             with self._upstream(call, handler) as response:
-                return Answer(response.status, response.read())
+                return Answer(response.status, self.rewrite(response.read()))
 
         answer = fault(forward) if fault else forward()
         if answer is None:
@@ -208,4 +210,4 @@ class Proxy:
             for line in response:
                 with self._changed:
                     self._changed.wait_for(lambda: plural not in self._held)
-                handler.wfile.write(line)
+                handler.wfile.write(self.rewrite(line))

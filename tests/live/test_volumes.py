@@ -67,9 +67,14 @@ class Volumes(LiveCase):
         template = {"volumeClaimTemplate": {"spec": storage.claim("", "made")["spec"]}}
         self.api.create(objects.pod("own", volumes=[{"name": "scratch", "ephemeral": template}]))
         self.wait_event("own", "WaitingToBind", "a volume to be provisioned for claim default/own-scratch")
+        condition = self.wait_waiting("own", "waiting for a volume to be provisioned")
+        self.assertEqual((condition["reason"], condition["observedGeneration"]), ("Waiting", 1))
+        nominated = self.api.get("Pod", "own")["status"]["nominatedNodeName"]
         self.assertEqual(self.node_of("own"), "")
         node = self.provisioner.provision("own-scratch")
         self.assertEqual(self.wait_bound("own")["spec"]["nodeName"], node)
+        self.assertEqual(nominated, node)
+        wait_until("the nomination is cleared", lambda: "nominatedNodeName" not in self.api.get("Pod", "own")["status"])
 
     def test_a_slow_provisioner_delays_only_its_gang(self) -> None:
         self.start_scoria(config='extends = "default"\nscheduler.gang_timeout = "1ms"')

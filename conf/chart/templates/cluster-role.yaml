@@ -11,7 +11,7 @@ rules:
 - {apiGroups: [nodeinfo.volcano.sh], resources: [numatopologies], verbs: [list, watch]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
 - {apiGroups: [resource.k8s.io], resources: [deviceclasses, devicetaintrules, resourceclaims, resourceslices], verbs: [list, watch]}
-- {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
+- {apiGroups: [scheduling.k8s.io], resources: [podgroups, priorityclasses], verbs: [list, watch]}
 - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues], verbs: [list, watch]}
 - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
 - apiGroups: [storage.k8s.io]
@@ -29,6 +29,7 @@ rules:
 # Status.
 - {apiGroups: [""], resources: [events], verbs: [create]}
 - {apiGroups: [""], resources: [pods/status], verbs: [update]}
+- {apiGroups: [scheduling.k8s.io], resources: [podgroups/status], verbs: [update]}
 - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [update]}
 {{- if not .Values.trial.enabled }}
 - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [create, update]}

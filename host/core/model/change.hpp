@@ -32,8 +32,8 @@ struct NodeObject {
 enum class PodPhase { Pending, Running, Succeeded, Failed };
 enum class ContainerKind : uint8_t { Init, Sidecar, Main };
 
-/// Which API a pod group belongs to. Equal names in the two are different groups.
-enum class GroupApi : uint8_t { Volcano, Coscheduling };
+/// Which API a pod group belongs to. Equal names in two of them are different groups.
+enum class GroupApi : uint8_t { Volcano, Coscheduling, Kubernetes };
 
 /// What sets one API's PodGroup apart from the others.
 struct GroupKind {
@@ -56,6 +56,7 @@ constexpr auto group_kinds = std::to_array<GroupKind>({
     {.api = GroupApi::Coscheduling,
      .api_version = "scheduling.x-k8s.io/v1alpha1",
      .key_prefix = "coscheduling:"},
+    {.api = GroupApi::Kubernetes, .api_version = "scheduling.k8s.io/v1beta1", .key_prefix = "kubernetes:"},
 });
 
 constexpr const GroupKind& group_kind(GroupApi api) {
@@ -116,7 +117,7 @@ constexpr std::string_view name_of(GroupPhase phase) {
 struct GroupObject {
   Meta meta;
   GroupApi api = GroupApi::Volcano;
-  std::string_view queue_name;  ///< Empty for the default; in a coscheduling group, for its pods' choice.
+  std::string_view queue_name;  ///< Empty for the default; outside Volcano, for its pods' choice.
   std::string_view priority_class;
   int32_t min_member = 0;
   std::vector<std::pair<std::string_view, int32_t>> role_minimums;
@@ -124,8 +125,9 @@ struct GroupObject {
   std::vector<UnnumberedAmount> unnumbered;  ///< The rest of its minResources.
   GroupPhase phase = GroupPhase::Pending;
   bool preemptable = true;
-  RuleSet rules;        ///< Network topology and subgroups.
-  std::string problem;  ///< Why it could not be read. Its pods wait, and say this.
+  bool evicted_whole = false;  ///< None of its pods is surplus, however many it has.
+  RuleSet rules;               ///< Network topology and subgroups.
+  std::string problem;         ///< Why it could not be read. Its pods wait, and say this.
 };
 
 struct QueueObject {
@@ -229,6 +231,12 @@ struct ApiKind {
   Selection selection;  ///< Only the objects that it selects are wanted.
 
   bool operator==(const ApiKind&) const = default;
+
+  /// Whether objects of this version and kind are read as this kind. Keys use `api_version` for all of them.
+  bool covers(std::string_view version, std::string_view name) const {
+    return name == kind &&
+           (version == api_version || std::ranges::count(selection.api_versions, version) > 0);
+  }
 };
 
 /// Returns null for a change that carries no whole object.

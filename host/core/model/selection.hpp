@@ -11,6 +11,7 @@ struct Selection {
   std::string namespace_name;                 ///< An empty name selects all namespaces.
   std::map<std::string, std::string> labels;  ///< An object must have every one.
   std::vector<std::string> fields;            ///< What a snapshot keeps, as paths with slashes.
+  std::vector<std::string> api_versions;  ///< Newest first. If there are none, only the kind's own is read.
 
   bool operator==(const Selection&) const = default;
 
@@ -34,6 +35,9 @@ struct Selection {
   /// Makes it the narrowest selection that also covers `other`, so that one watch serves both.
   void widen(const Selection& other) {
     if (namespace_name != other.namespace_name) namespace_name.clear();
+    std::erase_if(api_versions, [&other](const std::string& version) {
+      return std::ranges::count(other.api_versions, version) == 0;
+    });
     std::erase_if(labels, [&other](const auto& label) {
       const auto same = other.labels.find(label.first);
       return same == other.labels.end() || same->second != label.second;

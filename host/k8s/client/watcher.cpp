@@ -72,6 +72,11 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
   WatchState state() const { return state_; }
   const std::string& last_error() const { return last_error_; }
 
+  const std::string& api_version() const {
+    return options_.api_versions.empty() ? options_.resource.api_version
+                                         : options_.api_versions[api_version_index_];
+  }
+
   void resume() {
     if (stopped_) return;
     if (!version_.empty()) return watch();
@@ -89,6 +94,7 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
   void replay(WatchOptions options) {
     // The role may never have covered the new selection.
     has_listed_ &= options.ns == options_.ns && options.label_selector == options_.label_selector;
+    if (options.api_versions != options_.api_versions) api_version_index_ = 0;
     options_ = std::move(options);
     known_.forget_versions();
     relist();
@@ -101,8 +107,22 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
   }
 
  private:
+  Resource resource() const { return {api_version(), options_.resource.plural}; }
+
+  // All versions show the same objects, so none is removed on the way. Returns false after the last.
+  bool try_next_api_version() {
+    if (options_.api_versions.size() <= 1) return false;
+    // An upgrade that takes the version in use away has probably brought a newer one.
+    const size_t next = std::exchange(api_version_was_served_, false) ? 0 : api_version_index_ + 1;
+    const bool any_left = next < options_.api_versions.size();
+    api_version_index_ = any_left ? next : 0;
+    known_.forget_versions();
+    if (any_left) resume();
+    return any_left;
+  }
+
   Request request_for(std::string_view partial_kind) const {
-    Request request{.path = collection_path(options_.resource, options_.ns)};
+    Request request{.path = collection_path(resource(), options_.ns)};
     add_query(request.path, "labelSelector", options_.label_selector);
     add_query(request.path, "fieldSelector", options_.field_selector);
     if (options_.metadata_only) {
@@ -135,7 +155,7 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
     known_.end_list();
     parser_ = simdjson::dom::parser();  // A page needs far more memory than an event.
     version_ = end->version;
-    has_listed_ = true;
+    has_listed_ = api_version_was_served_ = true;
     if (!options_.list_once) resume();
     enter(WatchState::Synced);
   }
@@ -274,7 +294,10 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
       resume_after(options_.backoff.next());
       return enter(WatchState::Listing);
     }
-    if (status == 404 && state_ == WatchState::Missing) return give_up(WatchState::Missing, response);
+    if (status == 404 && state_ == WatchState::Missing) {
+      if (!try_next_api_version()) give_up(WatchState::Missing, response);
+      return;
+    }
     // The server checks rights first, so it also answers 403 for a kind that it does not have.
     if (status == 404 || (status == 403 && !has_listed_)) return ask_discovery(response);
     give_up(WatchState::Failing, response);
@@ -283,19 +306,20 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
   void ask_discovery(const Response& refusal) {
     const auto self = shared_from_this();
     const auto on_groups = [self, refusal](const Response& groups) {
-      self->on_discovery(group_list_lacks(groups, self->options_.resource), refusal);
+      self->on_discovery(group_list_lacks(groups, self->resource()), refusal);
     };
     const auto on_resources = [self, refusal, on_groups](const Response& resources) {
       if (resources.status != 404)
-        return self->on_discovery(resource_list_lacks(resources, self->options_.resource), refusal);
+        return self->on_discovery(resource_list_lacks(resources, self->resource()), refusal);
       self->pending_ = self->client_.send(group_list_request(), on_groups);
     };
-    pending_ = client_.send(resource_list_request(options_.resource), on_resources);
+    pending_ = client_.send(resource_list_request(resource()), on_resources);
     if (state_ == WatchState::Synced) enter(WatchState::Listing);
   }
 
   void on_discovery(bool absent, const Response& refusal) {
     if (!absent) return give_up(refusal.status == 403 ? WatchState::Forbidden : WatchState::Failing, refusal);
+    if (try_next_api_version()) return;
     has_listed_ = false;
     known_.begin_list();
     known_.end_list();
@@ -336,6 +360,8 @@ class Watcher::Session : public std::enable_shared_from_this<Session> {
   std::string last_error_;
   Client::Id pending_ = 0;  // One request or timer is under way at a time.
   std::string version_;     // The watch starts from this version. Without one, a list is needed.
+  size_t api_version_index_ = 0;
+  bool api_version_was_served_ = false;
   int restarts_ = 0;
   int failed_rechecks_ = 0;
   bool has_listed_ = false;  // A list has ended since the kind was last missing.
@@ -372,6 +398,10 @@ void Watcher::replay(WatchOptions options) {
 
 WatchState Watcher::state() const {
   return session_->state();
+}
+
+const std::string& Watcher::api_version() const {
+  return session_->api_version();
 }
 
 const std::string& Watcher::last_error() const {

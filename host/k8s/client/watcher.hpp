@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "k8s/client/backoff.hpp"
 #include "k8s/client/client.hpp"
@@ -21,7 +22,7 @@ namespace scoria::kube {
 enum class WatchState {
   Listing,    // The listener has only a part, or an older state.
   Synced,     // The listener has every object.
-  Missing,    // Discovery confirms that the server has no such kind.
+  Missing,    // Discovery confirms that the server has no such kind, in any of the versions.
   Forbidden,  // 403, and no list has been allowed yet
   Failing,    // After any other error, the listener's objects are stale until the next list has ended.
 };
@@ -30,6 +31,8 @@ std::string_view to_string(WatchState state);
 
 struct WatchOptions {
   Resource resource;
+  // If there are any, the first of these that the server has takes the place of the resource's own.
+  std::vector<std::string> api_versions;
   std::string ns;  // An empty name stands for all namespaces.
   std::string label_selector;
   std::string field_selector;
@@ -72,6 +75,8 @@ class Watcher {
   void replay(WatchOptions options);
 
   WatchState state() const;
+  // The version in which objects are being reported.
+  const std::string& api_version() const;
   // The latest cause of Missing, Forbidden or Failing; empty in the other states.
   const std::string& last_error() const;
 

@@ -11,9 +11,12 @@ std::vector<ReadKind> built_in_kinds() {
   const auto owner = [](ApiKind api) {
     return ReadKind{std::move(api), BuiltIn::Owner, Scope::Namespace, false, true};
   };
-  const auto group = [](GroupApi api, BuiltIn built_in) {
+  const auto group = [](GroupApi api, BuiltIn built_in, std::vector<std::string> api_versions = {}) {
     const GroupKind& kind = group_kind(api);
-    return ReadKind{.api = {std::string(kind.api_version), "PodGroup", std::string(kind.plural)},
+    return ReadKind{.api = {std::string(kind.api_version),
+                            "PodGroup",
+                            std::string(kind.plural),
+                            {.api_versions = std::move(api_versions)}},
                     .built_in = built_in,
                     .scope = Scope::Namespace,
                     .group_api = api};
@@ -29,6 +32,8 @@ std::vector<ReadKind> built_in_kinds() {
       owner({"batch/v1", "Job", "jobs"}),
       group(GroupApi::Volcano, BuiltIn::VolcanoGroup),
       group(GroupApi::Coscheduling, BuiltIn::CoschedulingGroup),
+      group(GroupApi::Kubernetes, BuiltIn::KubernetesGroup,
+            {"scheduling.k8s.io/v1beta1", "scheduling.k8s.io/v1alpha3", "scheduling.k8s.io/v1alpha2"}),
       {{"v1", "Pod", "pods"}, BuiltIn::Pod, Scope::Namespace, true},
   };
 }
@@ -60,6 +65,8 @@ void read_built_in(BuiltIn built_in, Meta meta, ResourceTable& resources, FirstE
       return changes.push_back(read_volcano_group(std::move(meta), resources));
     case BuiltIn::CoschedulingGroup:
       return changes.push_back(read_coscheduling_group(std::move(meta), resources));
+    case BuiltIn::KubernetesGroup:
+      return changes.push_back(read_kubernetes_group(std::move(meta)));
     case BuiltIn::Pod:
       return changes.push_back(read_pod(std::move(meta), resources, first));
   }
@@ -112,9 +119,12 @@ ObservedObject observed(const ReadKind& kind, std::string_view namespace_name, s
 ObjectReader::ObjectReader(ResourceTable& resources, std::span<const ApiKind> observed)
     : resources_(resources), kinds_(built_in_kinds()) {
   for (const ApiKind& api : observed) {
-    if (find(api.api_version, api.kind) == nullptr)
-      kinds_.push_back({.api = api, .scope = scope_of_observed(api.kind)});
-    ReadKind& kind = kinds_[static_cast<size_t>(find(api.api_version, api.kind) - kinds_.data())];
+    const auto known = std::ranges::find_if(kinds_, [&api](const ReadKind& each) {
+      return each.api.kind == api.kind && each.api.api_version == api.api_version;
+    });
+    ReadKind& kind = known != kinds_.end()
+                         ? *known
+                         : kinds_.emplace_back(ReadKind{.api = api, .scope = scope_of_observed(api.kind)});
     kind.api.selection.widen(api.selection);
     kind.observed = true;
     kind.metadata_only = false;
@@ -122,10 +132,13 @@ ObjectReader::ObjectReader(ResourceTable& resources, std::span<const ApiKind> ob
 }
 
 const ReadKind* ObjectReader::find(std::string_view api_version, std::string_view kind) const {
+  const ReadKind* found = nullptr;
   for (const ReadKind& known : kinds_) {
-    if (known.api.kind == kind && known.api.api_version == api_version) return &known;
+    if (!known.api.covers(api_version, kind)) continue;
+    if (known.api.api_version == api_version) return &known;
+    found = &known;
   }
-  return nullptr;
+  return found;
 }
 
 void ObjectReader::read(const ReadKind& kind, const Document& document, std::vector<Change>& changes) {
@@ -182,6 +195,7 @@ void ObjectReader::remove(const ReadKind& kind, std::string_view namespace_name,
       break;
     case BuiltIn::VolcanoGroup:
     case BuiltIn::CoschedulingGroup:
+    case BuiltIn::KubernetesGroup:
       if (kind.group_api)
         changes.emplace_back(GroupGone{*kind.group_api, std::string(namespace_name), std::string(name)});
       break;

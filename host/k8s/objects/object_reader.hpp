@@ -18,6 +18,7 @@ enum class BuiltIn : uint8_t {
   Owner,
   VolcanoGroup,
   CoschedulingGroup,
+  KubernetesGroup,
   Pod
 };
 
@@ -51,6 +52,7 @@ class ObjectReader {
 
   /// Every kind that Scoria reads, each once.
   const std::vector<ReadKind>& kinds() const { return kinds_; }
+  /// A kind whose own version this is comes before one that also reads it.
   const ReadKind* find(std::string_view api_version, std::string_view kind) const;
 
   /// Appends to `changes`, or throws ObjectError and appends nothing.

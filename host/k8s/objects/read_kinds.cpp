@@ -34,6 +34,14 @@ GroupObject read_group(Meta meta, GroupApi api, ResourceTable& table) {
   return group;
 }
 
+Value unknown_member(Value object, std::initializer_list<std::string_view> known) {
+  for (const Value member : object.is_object() ? object : Value()) {
+    const bool says_nothing = !member || (member.is_array() && member.empty());
+    if (!says_nothing && std::ranges::count(known, member.key()) == 0) return member;
+  }
+  return {};
+}
+
 bool requires_node_groups(Value affinity) {
   bool required = false;
   for (const std::string_view side : {"nodeGroupAffinity", "nodeGroupAntiAffinity"}) {
@@ -85,6 +93,38 @@ GroupObject read_volcano_group(Meta meta, ResourceTable& table) {
 GroupObject read_coscheduling_group(Meta meta, ResourceTable& table) {
   GroupObject group = read_group(std::move(meta), GroupApi::Coscheduling, table);
   group.queue_name = group.meta.document.root()["metadata"]["annotations"][keys::queue_name].text();
+  return group;
+}
+
+GroupObject read_kubernetes_group(Meta meta) {
+  const Value root = meta.document.root();
+  const Value spec = as_object(root["spec"]);
+  const Value policy = as_object(spec["schedulingPolicy"]);
+  const Value constraints = as_object(spec["schedulingConstraints"]);
+  const Value topology = as_object_list(constraints["topology"]);
+  const Value disruption = spec["disruptionMode"];
+  GroupObject group{.meta = std::move(meta),
+                    .api = GroupApi::Kubernetes,
+                    .queue_name = root["metadata"]["annotations"][keys::queue_name].text(),
+                    .min_member = as_count(as_object(policy["gang"])["minCount"]).value_or(0),
+                    .preemptable = is_preemptable(root["metadata"]),
+                    // Kubernetes 1.36 has a word where later releases have an object.
+                    .evicted_whole = disruption["all"] || disruption.text() == "PodGroup"};
+  if (policy["gang"] && group.min_member < 1) throw FieldError(policy["gang"], "minCount must be at least 1");
+  if (topology.size() > 1) throw FieldError(topology, "it may have only one key");
+  for (const Value constraint : topology) {
+    required_string(constraint, "key");
+    group.rules.add(Rule::NetworkTopology);
+  }
+  // Pods carry the group's priority and preemption policy themselves.
+  for (const Value unknown :
+       {unknown_member(spec, {"schedulingPolicy", "schedulingConstraints", "disruptionMode", "workloadRef",
+                              "podGroupTemplateRef", "priority", "priorityClassName", "preemptionPolicy"}),
+        unknown_member(policy, {"basic", "gang"}), unknown_member(policy["gang"], {"minCount"}),
+        unknown_member(constraints, {"topology"}), unknown_member(topology.at(0), {"key"}),
+        unknown_member(disruption, {"single", "all"})}) {
+    if (unknown) group.problem = describe(FieldError(unknown, "Scoria does not support this field"), root);
+  }
   return group;
 }
 

@@ -91,12 +91,16 @@ void read_owner(Value metadata, PodObject& pod) {
                              : api_version == "batch/v1" && kind == "Job";
 }
 
-void read_group(Value metadata, PodObject& pod) {
+void read_group(Value metadata, Value spec, PodObject& pod) {
   pod.group_name = implicit_group_name(pod.owner_uid.empty() ? pod.meta.uid : pod.owner_uid);
   const std::string_view named = metadata["annotations"][keys::group_name].text();
   const std::string_view coscheduled = metadata["labels"][keys::coscheduling_group].text();
-  // Volcano's controller annotates every pod that has no group of its own kind, so that says nothing.
-  if (!named.empty() && named != pod.group_name) {
+  if (const std::string_view own = spec["schedulingGroup"]["podGroupName"].text(); !own.empty()) {
+    pod.group_name = own;
+    pod.group_api = GroupApi::Kubernetes;
+    pod.group_is_implicit = false;
+  } else if (!named.empty() && named != pod.group_name) {
+    // Volcano's controller annotates every pod that has no group of its own kind, so that name says nothing.
     pod.group_name = named;
     pod.group_is_implicit = false;
   } else if (!coscheduled.empty()) {
@@ -166,7 +170,13 @@ PodObject read_pod(Meta meta, ResourceTable& table, FirstError& first) {
   pod.preemptable = is_preemptable(metadata);
 
   first.attempt([&] { read_owner(metadata, pod); });
-  read_group(metadata, pod);
+  first.attempt([&] {
+    if (const Value group = as_object(spec["schedulingGroup"])) required_string(group, "podGroupName");
+  });
+  read_group(metadata, spec, pod);
+  if (spec["workloadRef"] && pod.node_name.empty())
+    pod.problem =
+        "spec.workloadRef: Scoria does not support the gangs of Kubernetes 1.35, but those of 1.36 and later";
   if (first.error) pod.problem = describe(*first.error, root);
   return pod;
 }

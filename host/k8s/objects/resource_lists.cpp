@@ -76,13 +76,20 @@ bool resize_is_infeasible(Value status) {
   });
 }
 
+/// The status is a container's, or the pod's own.
+FineAmounts as_held(Value status) {
+  FineAmounts amounts = read_fine_list(as_object(status["resources"])["requests"]);
+  raise_amounts(amounts, read_fine_list(status["allocatedResources"]));
+  return amounts;
+}
+
+/// Kubernetes 1.37 adds up before it takes the largest amount, which can come to less. The kubelets of
+/// earlier releases would refuse a pod that counted on that.
 FineAmounts as_resized(Value container, Value status, bool infeasible) {
   FineAmounts amounts = as_specified(container);
-  const Value actual = as_object(status["resources"]);
-  if (!actual) return amounts;
-  if (infeasible) amounts.clear();
-  raise_amounts(amounts, read_fine_list(actual["requests"]));
-  raise_amounts(amounts, read_fine_list(status["allocatedResources"]));
+  if (!status) return amounts;
+  if (infeasible && (status["resources"] || status["allocatedResources"])) amounts.clear();
+  raise_amounts(amounts, as_held(status));
   return amounts;
 }
 
@@ -97,7 +104,7 @@ FineAmounts request_of_containers(Value spec, Value status) {
       continue;
     }
     // A resource that only the sidecars name has its peak at the end, so it need not be looked at here.
-    FineAmounts meanwhile = as_specified(container);
+    FineAmounts meanwhile = as_resized(container, init_statuses.of(container), infeasible);
     for (auto& [name, thousandths] : meanwhile) {
       if (const Wide* beside = find_in(lasting, name)) thousandths += *beside;
     }
@@ -107,17 +114,24 @@ FineAmounts request_of_containers(Value spec, Value status) {
   for (const Value container : as_object_list(spec["containers"]))
     add_amounts(lasting, as_resized(container, statuses.of(container), infeasible));
   raise_amounts(lasting, peak);
+  if (status["allocatedResources"] && status["resources"]["requests"])
+    raise_amounts(lasting, as_held(status));
   return lasting;
 }
 
-void apply_pod_level(Value resources, FineAmounts& total) {
+void apply_pod_level(Value resources, Value status, FineAmounts& total) {
   // A limit stands in for a missing request, unless the containers have one. Huge pages cannot be
   // overcommitted, so their limit always does.
   for (const auto& [name, thousandths] : read_fine_list(resources["limits"])) {
     if (may_be_pod_level(name) && (!total.contains(name) || name.starts_with("hugepages-")))
       total[name] = thousandths;
   }
-  for (const auto& [name, thousandths] : read_fine_list(resources["requests"])) {
+  FineAmounts requests = read_fine_list(resources["requests"]);
+  if (!requests.empty() && status["resources"]) {
+    if (resize_is_infeasible(status)) requests.clear();
+    raise_amounts(requests, as_held(status));
+  }
+  for (const auto& [name, thousandths] : requests) {
     if (may_be_pod_level(name)) total[name] = thousandths;
   }
 }
@@ -153,8 +167,9 @@ Resources read_needed_resources(Value list, ResourceTable& table) {
 std::vector<UnnumberedAmount> read_pod_request(Value pod) {
   const Value spec = pod["spec"];
   // Only a pod on a node can have been resized.
-  FineAmounts total = request_of_containers(spec, spec["nodeName"].text().empty() ? Value() : pod["status"]);
-  apply_pod_level(as_object(spec["resources"]), total);
+  const Value status = spec["nodeName"].text().empty() ? Value() : pod["status"];
+  FineAmounts total = request_of_containers(spec, status);
+  apply_pod_level(as_object(spec["resources"]), status, total);
   add_amounts(total, read_fine_list(spec["overhead"]));
   total["pods"] = thousand;
   return rounded_up(total);

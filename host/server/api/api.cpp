@@ -64,13 +64,18 @@ Value find_condition(Value status, std::string_view type) {
 
 bool Condition::is_in(Value object_status) const {
   const Value old = find_condition(object_status, type);
-  return old["status"].text() == status && old["reason"].text() == reason && old["message"].text() == message;
+  // A server before 1.34 drops the generation, so its absence is no reason to write again.
+  const bool current =
+      generation == 0 || old["observedGeneration"].integer().value_or(generation) == generation;
+  return current && old["status"].text() == status && old["reason"].text() == reason &&
+         old["message"].text() == message;
 }
 
 std::string Condition::added_to(Value object_status, Millis now, std::string_view opposite) const {
   const Value old = find_condition(object_status, type);
   JsonObject fresh(old);
   fresh.text("type", type).text("status", status).text("reason", reason).text("message", message);
+  if (generation != 0) fresh.number("observedGeneration", generation);
   if (old["status"].text() != status) fresh.text("lastTransitionTime", format_time(now));
 
   std::vector<std::string> conditions = other_conditions(object_status, type, opposite);

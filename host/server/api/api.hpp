@@ -36,6 +36,16 @@ inline std::string_view version_of(const Document& object) {
   return object.root()["metadata"]["resourceVersion"].text();
 }
 
+/// An object of a kind with several versions is written in the one in which it was read.
+inline kube::Resource resource_of(Value object, std::string_view usual_version, std::string_view plural) {
+  const Value own = object["apiVersion"];
+  return {std::string(own ? own.text() : usual_version), std::string(plural)};
+}
+
+inline int64_t generation_of(Value object) {
+  return object["metadata"]["generation"].integer().value_or(0);
+}
+
 /// The object in a successful answer. Empty for any other answer.
 Document object_in(const kube::Response& response);
 
@@ -51,6 +61,7 @@ struct Condition {
   std::string_view status;
   std::string_view reason;
   std::string_view message;
+  int64_t generation = 0;  ///< Unless it is 0, it is the condition's observedGeneration.
 
   bool is_in(Value object_status) const;
 

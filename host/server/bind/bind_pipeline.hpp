@@ -19,7 +19,7 @@ class BindPipeline {
         protocols_(context.cluster, hooks),
         binder_(context, events, labels, give_up_),
         turns_(context, events),
-        prebinder_(context, hooks, events, std::bind_front(&BindPipeline::bind, this),
+        prebinder_(context, hooks, events, turns_, std::bind_front(&BindPipeline::bind, this),
                    std::bind_front(&BindPipeline::report_failure, this)) {}
 
   /// Starts the binds of one decision.

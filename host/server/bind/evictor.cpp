@@ -11,7 +11,8 @@ namespace {
 constexpr std::chrono::seconds mark_timeout(5);
 
 kube::Request mark_for(const Eviction& eviction, Value pod, Millis now) {
-  const api::Condition condition{"DisruptionTarget", "True", "PreemptionByScheduler", eviction.reason};
+  const api::Condition condition{"DisruptionTarget", "True", "PreemptionByScheduler", eviction.reason,
+                                 api::generation_of(pod)};
   const Value status = pod["status"];
   kube::Request request =
       api::put_status(api::pod_path(eviction.pod, "status"), pod,

@@ -29,7 +29,8 @@ PrebindWriter::SharedPut PrebindWriter::start(const ObjectWrite& write, Duration
   }
   latest->version = api::version_of(context_.cluster.observed.at(latest->key));
   kube::Request request{.method = kube::Method::Put,
-                        .path = kube::object_path({write.kind.api_version, write.kind.plural},
+                        .path = kube::object_path(api::resource_of(patched.document.root(),
+                                                                   write.kind.api_version, write.kind.plural),
                                                   write.namespace_name, write.name, write.subresource),
                         .body = spelled_as_in_go(patched.document.root())};
   context_.requests.submit([this, put = latest, request, title = title_of(write), pause] {

@@ -20,10 +20,11 @@ bool has_landed(const Pod* pod, const Bind& bind) {
 }  // namespace
 
 Prebinder::Prebinder(const WriteContext& context, const Hooks& hooks, EventWriter& events,
-                     std::function<void(Bind)> pass_on, BindFailure undone)
+                     BindWaitWriter& waits, std::function<void(Bind)> pass_on, BindFailure undone)
     : context_(context),
       hooks_(hooks),
       events_(events),
+      waits_(waits),
       pass_on_(std::move(pass_on)),
       undone_(std::move(undone)),
       puts_(context, [this](Moment time) { look_at(time); }),
@@ -210,11 +211,12 @@ void Prebinder::announce(Batch& batch, const Member& slowest) {
   for (Member& member : batch.members) {
     const bool ready = member.awaited.empty();
     const std::string_view awaited = ready ? std::string_view("the rest of its gang") : member.awaited;
+    const std::string message = concat("placed on ", member.bind.node, ", and waiting for ", awaited);
+    waits_.prepares(member.bind, message);
     if (awaited == member.announced) continue;
     member.announced = awaited;
     events_.record(EventWriter::Type::Normal, member.bind.pod, "WaitingToBind",
-                   concat("placed on ", member.bind.node, ", and waiting for ", awaited,
-                          ready ? concat(", such as ", api::full_name(slowest.bind.pod)) : ""));
+                   concat(message, ready ? concat(", such as ", api::full_name(slowest.bind.pod)) : ""));
   }
 }
 
@@ -223,6 +225,7 @@ void Prebinder::pass_on(Batch& batch) {
   batch.phase = Batch::PassedOn;
   forget_first_batch(batch);
   for (Member& member : std::exchange(batch.members, {})) {
+    waits_.forget(member.bind);
     Bind bind = member.bind;
     if (!bind.preparers.empty()) {
       batches_.push_back(
@@ -247,6 +250,7 @@ void Prebinder::fail(Batch& batch, std::string cause) {
     std::erase_if(member.puts, [](const PrebindWriter::SharedPut& put) { return put->refused; });
     for (const PrebindWriter::SharedPut& put : member.puts) put->unwanted = true;
     member.backoff.reset();
+    waits_.forget(member.bind);
   }
 }
 

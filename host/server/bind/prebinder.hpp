@@ -4,6 +4,7 @@
 #include "server/api/api.hpp"
 #include "server/bind/binder.hpp"
 #include "server/bind/prebind_writer.hpp"
+#include "server/status/bind_wait_writer.hpp"
 
 namespace scoria::host {
 
@@ -13,7 +14,7 @@ class Prebinder {
  public:
   /// Each bind goes to `pass_on` once it is ready, and to `undone` once it has failed and its steps are
   /// undone.
-  Prebinder(const WriteContext& context, const Hooks& hooks, EventWriter& events,
+  Prebinder(const WriteContext& context, const Hooks& hooks, EventWriter& events, BindWaitWriter& waits,
             std::function<void(Bind)> pass_on, BindFailure undone);
   Prebinder(const Prebinder&) = delete;
   Prebinder& operator=(const Prebinder&) = delete;
@@ -85,6 +86,7 @@ class Prebinder {
   const WriteContext& context_;
   const Hooks& hooks_;
   EventWriter& events_;
+  BindWaitWriter& waits_;
   std::function<void(Bind)> pass_on_;
   BindFailure undone_;
 

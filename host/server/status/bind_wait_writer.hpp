@@ -1,4 +1,4 @@
-// Shows on a placed pod that it waits for its turn on its node. Keys are UIDs.
+// Shows on a placed pod what its Binding waits for. Keys are UIDs.
 #pragma once
 
 #include "server/status/event_writer.hpp"
@@ -13,14 +13,22 @@ class BindWaitWriter : public ObjectWriter {
 
   /// Call it again whenever the pod may have changed, since a write to an older version fails.
   void waits(const Bind& bind);
-  /// Its turn has come, or its placement has been given up.
-  void forget(const Bind& bind) { messages_.erase(bind.pod.uid); }
+  /// The same for a pod that waits for pre-bind steps. Those can take minutes, so its node is nominated too,
+  /// which keeps an autoscaler from removing it.
+  void prepares(const Bind& bind, std::string message);
+  /// Its wait is over, or its placement has been given up.
+  void forget(const Bind& bind) { waits_.erase(bind.pod.uid); }
 
  private:
+  struct Wait {
+    std::string message;
+    bool for_turn;
+  };
+
   std::optional<Write> compose(const std::string& uid) override;
 
   EventWriter& events_;
-  NameMap<std::string> messages_;
+  NameMap<Wait> waits_;
 };
 
 }  // namespace scoria::host

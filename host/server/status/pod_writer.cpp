@@ -24,7 +24,8 @@ std::optional<api::Condition> waiting_condition(const Pod& pod) {
   return api::Condition{.type = pod_scheduled,
                         .status = "False",
                         .reason = pod.pending_reason->more_nodes_help ? "Unschedulable" : "Waiting",
-                        .message = pod.pending_reason->message};
+                        .message = pod.pending_reason->message,
+                        .generation = api::generation_of(pod.object.meta.document.root())};
 }
 
 std::string_view nomination(const Pod& pod) {
@@ -61,7 +62,7 @@ std::optional<ObjectWriter::Write> PodWriter::compose(const std::string& uid) {
   if (const std::optional<api::Condition> condition = waiting_condition(*pod)) {
     status.raw("conditions", condition->added_to(old, context().env.wall_time()));
     const std::string cause = api::without_numbers(condition->message);
-    write.gist += concat(condition->reason, "/", cause);
+    write.gist += concat(condition->reason, "/", condition->generation, "/", cause);
     if (cause != api::without_numbers(api::find_condition(old, pod_scheduled)["message"].text())) {
       write.on_success = [this, name, wait = pod->pending_reason] {
         events_.record(EventWriter::Type::Warning, name, "FailedScheduling", wait->message);

@@ -4,6 +4,7 @@
 
 #include "server/informers.hpp"
 #include "server/status/group_writer.hpp"
+#include "server/status/kubernetes_group_writer.hpp"
 #include "server/status/pod_writer.hpp"
 #include "server/status/queue_mender.hpp"
 #include "server/status/queue_writer.hpp"
@@ -24,6 +25,7 @@ class StatusUpdater {
   EventWriter& events_;
   PodWriter pods_{context_, events_};
   GroupWriter groups_{context_, events_};
+  KubernetesGroupWriter kubernetes_groups_{context_};
   QueueWriter queues_{context_};
   QueueMender queue_mender_{context_};
 };

@@ -14,7 +14,7 @@ class ClaimMaker {
  public:
   ClaimMaker(const ReadKind& kind, std::span<const Manifest> manifests) : kind_(kind) {
     for (const Manifest& manifest : manifests) {
-      if (manifest.api_version != claim_api) continue;
+      if (!kind.api.covers(manifest.api_version, kind.api.kind)) continue;
       const std::string key = concat(namespace_of(manifest.root(), Scope::Namespace), "/",
                                      manifest.root()["metadata"]["name"].text());
       if (manifest.kind == claim_template_kind) templates_[key] = &manifest;
@@ -45,7 +45,7 @@ class ClaimMaker {
       name = concat(pod.name(), "-", entry, "-", copy);
     const Value pattern = source.root()["spec"];
 
-    builder_.begin_object().key("apiVersion").string(claim_api).key("kind").string(kind_.api.kind);
+    builder_.begin_object().key("apiVersion").string(source.api_version).key("kind").string(kind_.api.kind);
     builder_.key("metadata").begin_object();
     builder_.key("name").string(name).key("namespace").string(pod.namespace_name());
     write_controller(builder_, {"v1", "Pod", pod.name(), pod.uid_as("Pod")});

@@ -8,6 +8,8 @@
 namespace scoria::host {
 
 inline constexpr std::string_view claim_template_kind = "ResourceClaimTemplate";
+inline constexpr std::string_view runtime_class_kind = "RuntimeClass";
+inline constexpr std::string_view limit_range_kind = "LimitRange";
 
 /// Follows each workload with the owner, PodGroup and pods that the input lacks. Every object of the result
 /// has a kind. Throws InputError.
@@ -17,6 +19,10 @@ void expand_volcano_job(const InputObject& job, OwnerIndex& owners, ObjectMaker&
 
 /// Adds the claims that unbound pods lack for their ephemeral volumes and their StatefulSet's templates.
 void add_volume_claims(std::vector<InputObject>& objects, const ObjectReader& reader, const Cluster& cluster);
+
+/// Gives new pods what their RuntimeClass and their namespace's LimitRanges add, and new volume claims the
+/// default StorageClass, as the API server's admission does. An object with a UID has been through that.
+void add_defaults(std::vector<InputObject>& objects, std::span<const Manifest> manifests);
 
 /// Returns the kind ResourceClaim, or null if no plugin observes it.
 const ReadKind* claim_kind(const ObjectReader& reader);

@@ -65,10 +65,14 @@ void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
       fail("kind", concat("it is spelled ", kind));
     }
   };
-  for (const ReadKind& known : reader.kinds()) compare(known.api.api_version, known.api.kind);
+  for (const ReadKind& known : reader.kinds()) {
+    compare(known.api.api_version, known.api.kind);
+    for (const std::string& version : known.api.selection.api_versions) compare(version, known.api.kind);
+  }
   for (const WorkloadKind& known : workload_kinds) compare(known.api_version, known.kind);
   if (const ReadKind* claims = claim_kind(reader)) {
-    if (manifest.kind == claim_template_kind && manifest.api_version == claims->api.api_version) return;
+    if (manifest.kind == claim_template_kind && claims->api.covers(manifest.api_version, claims->api.kind))
+      return;
     compare(claims->api.api_version, claim_template_kind);
   }
   if (versions.empty()) return;
@@ -111,7 +115,8 @@ std::vector<InputObject> select_objects(std::span<const Manifest> manifests, con
       continue;
     }
     const auto [place, is_new] = places.try_emplace(
-        concat(manifest.api_version, " ", manifest.kind, " ", object.namespace_name(), "/", object.name()),
+        concat(object.kind != nullptr ? std::string_view(object.kind->api.api_version) : manifest.api_version,
+               " ", manifest.kind, " ", object.namespace_name(), "/", object.name()),
         objects.size());
     if (is_new || object.name().empty()) {
       objects.push_back(std::move(object));
@@ -120,6 +125,7 @@ std::vector<InputObject> select_objects(std::span<const Manifest> manifests, con
     }
   }
   if (claim_kind(reader) != nullptr) skipped.erase(claim_template_kind);
+  for (const std::string_view kind : {runtime_class_kind, limit_range_kind}) skipped.erase(kind);
   if (!skipped.empty()) spdlog::info("skipped kinds that nothing uses: {}", listed(skipped));
   return objects;
 }

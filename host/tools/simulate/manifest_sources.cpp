@@ -21,6 +21,7 @@ class Listing {
         watcher_(
             client,
             {.resource = {kind.api.api_version, kind.api.plural},
+             .api_versions = kind.api.selection.api_versions,
              .ns = kind.api.selection.namespace_name,
              .label_selector = kind.api.selection.label_selector(),
              .metadata_only = kind.metadata_only,
@@ -51,7 +52,11 @@ class Listing {
 
  private:
   void add(const Document& document) {
-    manifests_.push_back({document, kind_.api.api_version, kind_.api.kind});
+    // A manifest outlives the watcher, so it points at the kind's own spelling of the version.
+    const std::vector<std::string>& versions = kind_.api.selection.api_versions;
+    const auto served = std::ranges::find(versions, watcher_.api_version());
+    manifests_.push_back(
+        {document, served != versions.end() ? *served : kind_.api.api_version, kind_.api.kind});
   }
 
   const ReadKind& kind_;

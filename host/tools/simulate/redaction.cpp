@@ -30,12 +30,16 @@ std::string pod_paths() {
   std::string paths =
       "spec.schedulerName,nodeName,nodeSelector,affinity,tolerations,topologySpreadConstraints,priority,"
       "priorityClassName,preemptionPolicy,schedulingGates,resources,overhead,resourceClaims,hostNetwork,"
-      "runtimeClassName,restartPolicy,activeDeadlineSeconds,terminationGracePeriodSeconds "
+      "runtimeClassName,restartPolicy,activeDeadlineSeconds,terminationGracePeriodSeconds,"
+      "schedulingGroup,workloadRef,hostUsers,podNetwork spec.securityContext.seccompProfile.type "
+      "spec.volumes.projected.sources.podCertificate.keyType status.resources,allocatedResources "
       "spec.volumes.name,persistentVolumeClaim spec.volumes.ephemeral.volumeClaimTemplate.spec "
       "status.phase,startTime,nominatedNodeName,qosClass,resourceClaimStatuses,extendedResourceClaimStatus";
   for (const std::string_view list : {"spec.containers", "spec.initContainers"}) {
     paths +=
-        concat(" ", list, ".name,image,resources,ports,restartPolicy ", list, ".securityContext.privileged");
+        concat(" ", list, ".name,image,resources,ports,restartPolicy,hostCgroupNamespace ", list,
+               ".securityContext.privileged,cgroupOptions ", list, ".securityContext.seccompProfile.type ",
+               list, ".restartPolicyRules.action ", list, ".volumeMounts.bindMountOptions");
   }
   for (const std::string_view list : {"status.containerStatuses", "status.initContainerStatuses"}) {
     paths += concat(" ", list, ".name,resources,allocatedResources ", list, ".state.terminated.exitCode");
@@ -48,7 +52,7 @@ std::vector<std::pair<std::string_view, std::string>> paths_by_kind() {
   return {
       {"Pod", pod_paths()},
       {"Node",
-       "spec.taints,unschedulable status.allocatable,capacity,images,volumesInUse "
+       "spec.taints,unschedulable status.allocatable,capacity,images,volumesInUse,declaredFeatures "
        "status.volumesAttached.name"},
       {"Namespace", ""},
       {"ResourceQuota", "spec status.hard,used"},
@@ -69,6 +73,7 @@ std::vector<std::pair<std::string_view, std::string>> paths_by_kind() {
       {"Queue.scheduling.volcano.sh", "spec status.state"},
       {"PodGroup.scheduling.volcano.sh", "spec status.phase"},
       {"PodGroup.scheduling.x-k8s.io", "spec"},
+      {"PodGroup.scheduling.k8s.io", "spec"},
       {"HyperNode.topology.volcano.sh", "spec"},
       {"StorageClass.storage.k8s.io", "provisioner,volumeBindingMode,allowedTopologies"},
       {"CSINode.storage.k8s.io", "spec.drivers.name,allocatable,topologyKeys"},
@@ -170,7 +175,7 @@ const Redaction::Fields* Redaction::fields_of(std::string_view api_version, std:
 bool Redaction::knows(std::string_view api_version, std::string_view kind) const {
   return fields_of(api_version, kind) != nullptr ||
          std::ranges::none_of(observed_, [&](const ApiKind& asked) {
-           return asked.api_version == api_version && asked.kind == kind && asked.selection.fields.empty();
+           return asked.covers(api_version, kind) && asked.selection.fields.empty();
          });
 }
 
@@ -180,7 +185,7 @@ std::optional<Redaction::Fields> Redaction::named_fields(std::string_view api_ve
   bool is_named = false;
   bool open = false;
   for (const ApiKind& asked : observed_) {
-    if (asked.api_version != api_version || asked.kind != kind) continue;
+    if (!asked.covers(api_version, kind)) continue;
     const Selection& selection = asked.selection;
     is_named |= !selection.fields.empty();
     if (!selection.matches(object["metadata"]["namespace"].text(), object)) continue;

@@ -52,6 +52,7 @@ void Simulation::load(std::span<const Manifest> manifests) {
   apply(Clock{latest_time(objects).value_or(now_ > 0 ? now_ : fixed_time)});
   objects = expand_workloads(std::move(objects), reader_);
   add_volume_claims(objects, reader_, cluster_);
+  add_defaults(objects, manifests);
   add_template_claims(objects, manifests, reader_);
 
   // Objects go in kind by kind, so their made-up ages are what keeps the order of the input.

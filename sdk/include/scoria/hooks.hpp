@@ -141,6 +141,7 @@ struct Selection {
   std::string namespace_name;
   std::string labels;
   std::vector<std::string> fields;
+  std::string versions;
 };
 
 class ObjectObserver : public Interface {

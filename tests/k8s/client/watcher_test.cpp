@@ -216,6 +216,25 @@ TEST_F(WatcherTest, TellsAForbiddenKindFromOneThatIsAlsoMissing) {
   EXPECT_EQ(watcher->last_error(), "HTTP 403: no role");
 }
 
+TEST_F(WatcherTest, TakesTheNewestVersionThatIsServedAndKeepsItsObjectsThroughAnUpgrade) {
+  options.api_versions = {"a.io/v3", "a.io/v2", "a.io/v1"};
+  play({{404}, {404}, groups("a.io/v1"), {404}, resources("others"), page(5, {pod("a", 1)})});
+  EXPECT_EQ(watcher->api_version(), "a.io/v1");
+  EXPECT_THAT(server.seen().back().target, testing::StartsWith("/apis/a.io/v1/pods"));
+  play({{404}, {404}, groups("a.io/v3"), page(5, {pod("a", 1)})});
+  EXPECT_THAT(server.seen().back().target, testing::StartsWith("/apis/a.io/v3/pods"));
+  EXPECT_THAT(heard, ElementsAre("a@1", "synced", "listing", "a@1", "synced"));
+}
+
+TEST_F(WatcherTest, IsMissingOnlyWithoutAnyVersionAndFindsOneThatComesLater) {
+  options.api_versions = {"a.io/v2", "a.io/v1"};
+  play({{404}, resources("others")});
+  EXPECT_THAT(heard, testing::IsEmpty());
+  play({{404}, resources("others"), {404}, {404}, {404}, page(5, {pod("a", 1)})});
+  EXPECT_THAT(heard, ElementsAre("missing", "a@1", "synced"));
+  EXPECT_EQ(watcher->api_version(), "a.io/v1");
+}
+
 TEST_F(WatcherTest, StaysMissingThroughAFewFailedRechecks) {
   play({{404}, resources("others"), {500}, {500}, {404}, {500}, {500}});
   EXPECT_THAT(heard, ElementsAre("missing"));

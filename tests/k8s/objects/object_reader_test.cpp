@@ -109,7 +109,23 @@ TEST_F(Reading, AResizedContainerCountsTheLargestOfItsFigures) {
       request(spec + "nodeName: a", status + "conditions: [{type: PodResizePending, reason: Infeasible}]"),
       "cpu=2 memory=3Gi pods=1");
   EXPECT_EQ(request(spec + "nodeName: a", "containerStatuses: [{name: c, allocatedResources: {cpu: 9}}]"),
-            "cpu=8 memory=1Gi pods=1");
+            "cpu=9 memory=1Gi pods=1");
+}
+
+TEST_F(Reading, SoDoAResizedInitContainerAndAResizedPod) {
+  const std::string spec = concat("nodeName: a, containers: [", container("cpu: 1", "name: c"), "], ");
+  EXPECT_EQ(request(concat(spec, "initContainers: [", container("cpu: 2", "name: i"), "]"),
+                    "initContainerStatuses: [{name: i, resources: {requests: {cpu: 5}}}]"),
+            "cpu=5 pods=1");
+  const std::string held = "allocatedResources: {cpu: 3}, resources: {requests: {cpu: 4}}, ";
+  EXPECT_EQ(request(spec, held), "cpu=4 pods=1");
+  EXPECT_EQ(request(spec + "resources: {requests: {cpu: 2}}", held), "cpu=4 pods=1");
+  EXPECT_EQ(request(spec + "resources: {requests: {cpu: 9}}",
+                    held + "conditions: [{type: PodResizePending, reason: Deferred}]"),
+            "cpu=9 pods=1");
+  EXPECT_EQ(request(spec + "resources: {requests: {cpu: 9}}",
+                    held + "conditions: [{type: PodResizePending, reason: Infeasible}]"),
+            "cpu=4 pods=1");
 }
 
 TEST_F(Reading, BadFieldsAreNamed) {

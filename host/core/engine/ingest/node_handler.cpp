@@ -11,7 +11,7 @@ bool selects(const Settings& settings, const NodeObject& node) {
          });
 }
 
-/// Whether the object leaves the node's labels, taints, readiness and amounts as they are.
+/// Whether the object leaves the node's labels, taints, readiness, features and amounts as they are.
 bool same_offer(const Node& node, const NodeObject& object) {
   const Value root = object.meta.document.root();
   const Value old = node.view.object;
@@ -19,6 +19,7 @@ bool same_offer(const Node& node, const NodeObject& object) {
          same_value(node.view.labels, root["metadata"]["labels"]) &&
          same_value(node.view.spec, root["spec"]) &&
          same_value(old["status"]["allocatable"], root["status"]["allocatable"]) &&
+         same_value(old["status"]["declaredFeatures"], root["status"]["declaredFeatures"]) &&
          same_value(old["status"]["capacity"], root["status"]["capacity"]);
 }
 

@@ -17,8 +17,9 @@ Harm VictimUnits::harm_of(const Pod& pod, const VictimClass& victim_class) const
 }
 
 bool VictimUnits::is_surplus(const Pod& pod) const {
-  // Pods that are not bound yet may never be, so they cannot make another one surplus.
   const Job& job = *pod.job;
+  if (job.group && job.group->evicted_whole) return false;
+  // Pods that are not bound yet may never be, so they cannot make another one surplus.
   if (job.view.started - job.count(PodState::Held) - job.count(PodState::Binding) <= job.min_member)
     return false;
   // Deleting a pod deletes the pods that it owns.

@@ -6,6 +6,7 @@ namespace scoria::host {
 namespace {
 
 int32_t surplus_of(const Job& job) {
+  if (job.group && job.group->evicted_whole) return 0;
   return std::clamp(job.view.started - job.min_member, 0, GangSummary::ample_surplus);
 }
 

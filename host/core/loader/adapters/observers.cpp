@@ -131,6 +131,22 @@ Selection read_selection(const scoria_selection& raw, std::string_view plural) {
   return selection;
 }
 
+std::vector<std::string> read_versions(std::string_view versions, const ApiKind& kind) {
+  std::vector<std::string> api_versions;
+  if (versions.empty()) return api_versions;
+  const std::string group = kind.api_version.substr(0, kind.api_version.find('/') + 1);
+  const std::string lead =
+      concat("its selection of ", kind.plural, " has the versions \"", versions, "\", which ");
+  for (const std::string_view version : split(versions, ',')) {
+    if (version.empty() || !is_alnum_or(version, ""))
+      throw LoadError(lead + "are not a list such as v1,v1beta2");
+    api_versions.push_back(concat(group, version));
+  }
+  if (std::ranges::count(api_versions, kind.api_version) == 0)
+    throw LoadError(concat(lead, "lack its own, ", kind.api_version));
+  return api_versions;
+}
+
 }  // namespace
 
 std::vector<ApiKind> observed_kinds(Instance& instance) {
@@ -141,8 +157,10 @@ std::vector<ApiKind> observed_kinds(Instance& instance) {
       throw LoadError("it asks for a kind without an API version, a name or a plural");
     }
     const scoria_selection* theirs = table.selections != nullptr ? table.selections[kinds.size()] : nullptr;
+    const auto selection = copy_table<scoria_selection>(theirs);
     kinds.push_back({concat(raw.api_version), concat(raw.kind), concat(raw.plural),
-                     read_selection(copy_table<scoria_selection>(theirs), text(raw.plural))});
+                     read_selection(selection, text(raw.plural))});
+    kinds.back().selection.api_versions = read_versions(text(selection.versions), kinds.back());
   }
   return kinds;
 }

@@ -24,6 +24,10 @@ typedef struct scoria_selection {
    * these, and they must hold no secret. Without any, it drops the fields that commonly do, such as `data`.
    */
   const scoria_str* fields;
+  /* "v1,v1beta2": every version that the plugin can read, newest first, with the kind's own among them. Empty
+   * for that one alone. The host watches the first that the server has, shows objects as they are served, and
+   * writes them back in that version. */
+  scoria_str versions;
 } scoria_selection;
 
 /* [host, call] */

@@ -96,11 +96,12 @@ class Selections {
       Entry& entry = entries_.emplace_front();
       entry.selection = observer.selection(kind);
       for (const std::string& field : entry.selection.fields) entry.fields.push_back(to_abi(field));
-      entry.raw = {.struct_size = SCORIA_SIZE_THROUGH(scoria_selection, fields),
+      entry.raw = {.struct_size = SCORIA_SIZE_THROUGH(scoria_selection, versions),
                    .field_count = static_cast<uint32_t>(entry.fields.size()),
                    .namespace_name = to_abi(entry.selection.namespace_name),
                    .labels = to_abi(entry.selection.labels),
-                   .fields = entry.fields.data()};
+                   .fields = entry.fields.data(),
+                   .versions = to_abi(entry.selection.versions)};
       list_.push_back(&entry.raw);
     }
     return list_.data();

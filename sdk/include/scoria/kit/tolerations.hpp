@@ -16,14 +16,14 @@ class Tolerations {
   explicit Tolerations(Value list) {
     for (const Value entry : list) {
       entries_.push_back({std::string(entry["key"].text()), std::string(entry["value"].text()),
-                          std::string(entry["effect"].text()), entry["operator"].text() == "Exists"});
+                          std::string(entry["effect"].text()), operator_of(entry["operator"].text())});
     }
   }
 
   bool tolerate(const Taint& taint) const {
     return std::ranges::any_of(entries_, [&taint](const Entry& entry) {
       return (entry.effect.empty() || entry.effect == taint.effect) &&
-             (entry.key.empty() || entry.key == taint.key) && (entry.any_value || entry.value == taint.value);
+             (entry.key.empty() || entry.key == taint.key) && entry.accepts(taint.value);
     });
   }
 
@@ -47,11 +47,34 @@ class Tolerations {
   }
 
  private:
+  enum class Operator : uint8_t { Equal, Exists, Greater, Less, Unknown };
+
+  static Operator operator_of(std::string_view name) {
+    if (name.empty() || name == "Equal") return Operator::Equal;
+    if (name == "Exists") return Operator::Exists;
+    return name == "Gt" ? Operator::Greater : name == "Lt" ? Operator::Less : Operator::Unknown;
+  }
+
+  /// Kubernetes compares only numbers that have no plus sign and no leading zero.
+  static std::optional<int64_t> plain_number(std::string_view words) {
+    const std::optional<int64_t> number = parse_integer(words);
+    return number && std::to_string(*number) == words ? number : std::nullopt;
+  }
+
   struct Entry {
+    bool accepts(std::string_view taint_value) const {
+      if (comparison == Operator::Equal) return value == taint_value;
+      if (comparison == Operator::Exists || comparison == Operator::Unknown)
+        return comparison == Operator::Exists;
+      const std::optional<int64_t> theirs = plain_number(taint_value);
+      const std::optional<int64_t> own = plain_number(value);
+      return theirs && own && (comparison == Operator::Greater ? *theirs > *own : *theirs < *own);
+    }
+
     std::string key;
     std::string value;
     std::string effect;
-    bool any_value;
+    Operator comparison;
   };
 
   std::vector<Entry> entries_;
