@@ -19,7 +19,7 @@ class BindPipeline {
         protocols_(context.cluster, hooks),
         binder_(context, events, labels, give_up_),
         turns_(context, events),
-        prebinder_(context, hooks, events, std::bind_front(&BindPipeline::bind, this),
+        prebinder_(context, hooks, events, turns_, std::bind_front(&BindPipeline::bind, this),
                    std::bind_front(&BindPipeline::report_failure, this)) {}
 
   /// Starts the binds of one decision.
@@ -57,7 +57,7 @@ class BindPipeline {
   const LockProtocols protocols_;
   const BindFailure give_up_ = std::bind_front(&BindPipeline::give_up, this);
   Binder binder_;
-  TurnWriter turns_;
+  BindWaitWriter turns_;
   Prebinder prebinder_;
   NameMap<NodeBindQueue> node_queues_;
   WorkQueue woken_;
