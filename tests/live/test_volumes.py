@@ -74,7 +74,10 @@ class Volumes(LiveCase):
         node = self.provisioner.provision("own-scratch")
         self.assertEqual(self.wait_bound("own")["spec"]["nodeName"], node)
         self.assertEqual(nominated, node)
-        wait_until("the nomination is cleared", lambda: "nominatedNodeName" not in self.api.get("Pod", "own")["status"])
+        wait_until(
+            "the nomination is cleared",
+            lambda: "nominatedNodeName" not in self.api.get("Pod", "own")["status"],
+        )
 
     def test_a_slow_provisioner_delays_only_its_gang(self) -> None:
         self.start_scoria(config='extends = "default"\nscheduler.gang_timeout = "1ms"')
