@@ -1,5 +1,5 @@
-// The subset of CEL that docs/dra.md describes. It has no loops and builds no long strings, so the time that
-// an expression takes is bounded by its size.
+// The subset of CEL that docs/dra.md describes. It builds no long strings and loops only over short ranges,
+// so the time that an expression takes is known before it runs.
 #pragma once
 
 #include "cel_functions.hpp"
@@ -17,15 +17,22 @@ struct Term {
     Driver,
     Attributes,
     Capacity,
+    Shareable,
     Variable,
     Bind,
     List,
     And,
     Or,
+    Exists,
+    All,
     Choice,
+    OrValue,
+    OrOptional,
     Match,
     Call
   };
+
+  bool is_loop() const { return kind == Exists || kind == All; }
 
   Kind kind = Literal;
   std::vector<Term> operands;

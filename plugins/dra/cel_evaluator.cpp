@@ -14,6 +14,34 @@ Datum blame(const Datum& value, std::string_view function) {
   return std::holds_alternative<Error>(value) ? value : wrong_types(function);
 }
 
+template <typename Map>
+std::shared_ptr<const List> keys_of(const Map& map) {
+  List keys;
+  for (const auto& entry : map) keys.items.emplace_back(entry.first);
+  return std::make_shared<const List>(std::move(keys));
+}
+
+/// Returns null for a value that no loop can go over.
+std::shared_ptr<const List> range_of(const Datum& value) {
+  if (const auto* names = std::get_if<const Names*>(&value)) return keys_of((*names)->values);
+  if (const auto* domains = std::get_if<const Domains*>(&value)) return keys_of((*domains)->names);
+  const auto* list = std::get_if<std::shared_ptr<const List>>(&value);
+  return list != nullptr ? *list : nullptr;
+}
+
+/// One value that settles the result outweighs errors on either side of it.
+template <typename Items, typename ValueOf>
+Datum settle(bool settling, const Items& items, std::string_view function, const ValueOf& value_of) {
+  Datum result = !settling;
+  for (const auto& item : items) {
+    const Datum value = value_of(item);
+    const bool* truth = std::get_if<bool>(&value);
+    if (truth != nullptr && *truth == settling) return settling;
+    if (truth == nullptr && std::holds_alternative<bool>(result)) result = blame(value, function);
+  }
+  return result;
+}
+
 class Evaluator {
  public:
   explicit Evaluator(const Subject& device) : device_(device) {}
@@ -28,13 +56,21 @@ class Evaluator {
         return &device_.attributes;
       case Term::Capacity:
         return &device_.capacity;
+      case Term::Shareable:
+        return device_.shareable;
       case Term::Variable:
         return variables_[term.slot];
       case Term::Bind:
-        return bind(term);
+        return with_variable(value_of(term.operands[0]), term.operands[1]);
       case Term::And:
       case Term::Or:
         return logic(term);
+      case Term::Exists:
+      case Term::All:
+        return loop(term);
+      case Term::OrValue:
+      case Term::OrOptional:
+        return fall_back(term);
       case Term::Choice:
         return choose(term);
       case Term::Match:
@@ -45,24 +81,35 @@ class Evaluator {
   }
 
  private:
-  Datum bind(const Term& term) {
-    variables_.push_back(value_of(term.operands[0]));
-    Datum value = value_of(term.operands[1]);
+  Datum with_variable(Datum variable, const Term& body) {
+    variables_.push_back(std::move(variable));
+    Datum value = value_of(body);
     variables_.pop_back();
     return value;
   }
 
-  /// One operand that settles the result outweighs errors on either side of it.
   Datum logic(const Term& term) {
-    const bool settling = term.kind == Term::Or;
-    Datum result = !settling;
-    for (const Term& operand : term.operands) {
-      const Datum value = value_of(operand);
-      const bool* truth = std::get_if<bool>(&value);
-      if (truth != nullptr && *truth == settling) return settling;
-      if (truth == nullptr && std::holds_alternative<bool>(result)) result = blame(value, "&& or ||");
-    }
-    return result;
+    return settle(term.kind == Term::Or, term.operands, "&& or ||",
+                  [this](const Term& operand) { return value_of(operand); });
+  }
+
+  Datum loop(const Term& term) {
+    const std::string_view name = term.kind == Term::Exists ? ".exists" : ".all";
+    const Datum receiver = value_of(term.operands[0]);
+    const std::shared_ptr<const List> range = range_of(receiver);
+    if (!range) return blame(receiver, name);
+    return settle(term.kind == Term::Exists, range->items, name,
+                  [&](const Datum& item) { return with_variable(item, term.operands[1]); });
+  }
+
+  /// The alternative is evaluated only if it is needed, so its errors count only then.
+  Datum fall_back(const Term& term) {
+    Datum receiver = value_of(term.operands[0]);
+    const auto* optional = std::get_if<Optional>(&receiver);
+    if (optional == nullptr) return blame(receiver, term.kind == Term::OrValue ? ".orValue" : ".or");
+    if (!optional->content) return value_of(term.operands[1]);
+    if (term.kind == Term::OrValue) return optional->content->items.front();
+    return receiver;
   }
 
   Datum choose(const Term& term) {

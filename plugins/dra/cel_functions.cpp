@@ -28,12 +28,20 @@ Datum or_error(std::optional<T> value, std::string_view problem) {
   return value ? Datum(std::move(*value)) : Error{std::string(problem)};
 }
 
+/// Returns null unless the value is an optional that has one.
+const Datum* content_of(const Datum& value) {
+  const auto* optional = std::get_if<Optional>(&value);
+  return optional != nullptr && optional->content ? &optional->content->items.front() : nullptr;
+}
+
 bool is_scalar(const Datum& value) {
+  if (const Datum* content = content_of(value)) return is_scalar(*content);
   return !std::holds_alternative<const Names*>(value) && !std::holds_alternative<const Domains*>(value) &&
          !std::holds_alternative<SharedList>(value);
 }
 
 bool same(const Datum& a, const Datum& b) {
+  if (content_of(a) != nullptr && content_of(b) != nullptr) return same(*content_of(a), *content_of(b));
   const auto* first = std::get_if<Version>(&a);
   const auto* second = std::get_if<Version>(&b);
   return first != nullptr && second != nullptr ? std::is_eq(first->precedence(*second)) : a == b;
@@ -99,7 +107,22 @@ Result quantity_sum(Arguments both) {
       both, [&](ExactQuantity a, int64_t b) { return sum(a, {b * ExactQuantity::per_unit}); });
 }
 
-Result member(Arguments both) {
+/// Optionals do not nest, which keeps each comparison to one step.
+Result optional_of(Arguments one) {
+  if (std::holds_alternative<Optional>(one[0])) return std::nullopt;
+  return Optional{std::make_shared<const List>(List{{one[0]}})};
+}
+
+Result has_value(Arguments one) {
+  return with<Optional>(one, [](const Optional& optional) { return optional.content != nullptr; });
+}
+
+Result held_value(Arguments one) {
+  if (const Datum* content = content_of(one[0])) return *content;
+  return with<Optional>(one, [](const Optional& /*empty*/) { return Error{"an optional has no value"}; });
+}
+
+Result plain_member(Arguments both) {
   const auto of_domains = [](const Domains* domains, const std::string& domain) {
     static const Names none;
     const auto found = domains->names.find(domain);
@@ -112,7 +135,25 @@ Result member(Arguments both) {
   });
 }
 
+Result optional_member(Arguments both) {
+  const Datum* content = content_of(both[0]);
+  if (content == nullptr && std::holds_alternative<Optional>(both[0])) return both[0];
+  const Datum& holder = content != nullptr ? *content : both[0];
+  const Result found = plain_member(std::array{holder, both[1]});
+  if (!found) return std::nullopt;
+  return std::holds_alternative<Error>(*found) ? Result(Optional{}) : optional_of(std::array{*found});
+}
+
+/// Whatever is selected from an optional is optional too.
+Result member(Arguments both) {
+  return std::holds_alternative<Optional>(both[0]) ? optional_member(both) : plain_member(both);
+}
+
 Result has_member(Arguments both) {
+  if (std::holds_alternative<Optional>(both[0])) {
+    const Result found = optional_member(both);
+    return found ? has_value(std::array{*found}) : std::nullopt;
+  }
   return with<const Names*, std::string>(both,
                                          [](auto* in, auto& name) { return in->values.contains(name); });
 }
@@ -202,6 +243,10 @@ constexpr auto functions = std::to_array<Function>({
     {"-", 1, [](Arguments one) { return with<int64_t>(one, [](Wide value) { return narrowed(-value); }); }},
     {"!", 1, [](Arguments one) { return with<bool>(one, std::logical_not()); }},
     {"[]", 2, member},
+    {"[?]", 2, optional_member},
+    {"optional.of", 1, optional_of},
+    {".hasValue", 1, has_value},
+    {".value", 1, held_value},
     {"has()", 2, has_member},
     {"size", 1, size_of},
     {".size", 1, size_of},

@@ -9,6 +9,7 @@ namespace {
 
 constexpr size_t longest_source = size_t{10} * 1024;  // The API server's limit.
 constexpr int deepest = 64;
+constexpr int64_t most_looped_steps = 1'000'000;
 constexpr int most_patterns = 64;
 constexpr int64_t most_pattern_bytes = int64_t{256} * 1024;
 
@@ -29,6 +30,9 @@ class Parser {
   Term whole() {
     Term term = expression();
     if (next().kind != Token::End) unexpected();
+    // This bounds a class's selectors too, whose cost nothing else limits.
+    if (has_loops_ && cost_of(term) > most_looped_steps)
+      fail(concat("loops of more than ", most_looped_steps, " steps"));
     return term;
   }
 
@@ -118,12 +122,16 @@ class Parser {
   Term suffixed(Term term) {
     while (true) {
       if (take("[")) {
-        term = call("[]", next().offset, terms_of(std::move(term), expression()));
+        const std::string_view function_name = take("?") ? "[?]" : "[]";
+        term = call(function_name, next().offset, terms_of(std::move(term), expression()));
         expect("]");
-      } else if (take(".")) {
-        term = selected(std::move(term), name());
-      } else {
+      } else if (!take(".")) {
         return term;
+      } else if (take("?")) {
+        const Token& field = name();
+        term = call("[?]", field.offset, terms_of(std::move(term), Term{.literal = field.text}));
+      } else {
+        term = selected(std::move(term), name());
       }
     }
   }
@@ -132,7 +140,22 @@ class Parser {
     if (!take("("))
       return call("[]", field.offset, terms_of(std::move(receiver), Term{.literal = field.text}));
     if (field.text == "matches") return match(std::move(receiver));
+    if (field.text == "exists") return loop(Term::Exists, std::move(receiver));
+    if (field.text == "all") return loop(Term::All, std::move(receiver));
+    if (field.text == "orValue") return fallback(Term::OrValue, std::move(receiver));
+    if (field.text == "or") return fallback(Term::OrOptional, std::move(receiver));
     return invocation(concat(".", field.text), field.offset, terms_of(std::move(receiver)));
+  }
+
+  Term loop(Term::Kind kind, Term range) {
+    has_loops_ = true;
+    return join(kind, terms_of(std::move(range), body_with(name())));
+  }
+
+  Term fallback(Term::Kind kind, Term receiver) {
+    Term term = join(kind, terms_of(std::move(receiver), expression()));
+    expect(")");
+    return term;
   }
 
   Term invocation(const std::string& function_name, size_t offset, std::vector<Term> operands) {
@@ -194,12 +217,21 @@ class Parser {
       if (variables_[slot] == word.text) return {.kind = Term::Variable, .slot = slot};
     }
     if (word.text == "cel" && take(".") && take("bind")) return binding();
+    if (word.text == "optional" && take(".")) return optional_value(name());
     if (word.text != "device") throw Unreadable(concat("the unknown name ", word.text), word.offset);
     expect(".");
     if (take("driver")) return {.kind = Term::Driver};
     if (take("attributes")) return {.kind = Term::Attributes};
+    if (take("allowMultipleAllocations")) return {.kind = Term::Shareable};
     if (!take("capacity")) unexpected();
     return {.kind = Term::Capacity};
+  }
+
+  Term optional_value(const Token& maker) {
+    expect("(");
+    if (maker.text != "none") return invocation(concat("optional.", maker.text), maker.offset, {});
+    expect(")");
+    return {.literal = Optional{}};
   }
 
   Term presence() {
@@ -215,18 +247,24 @@ class Parser {
     const Token& variable = name();
     expect(",");
     Term value = expression();
+    return join(Term::Bind, terms_of(std::move(value), body_with(variable)));
+  }
+
+  /// Reads the last argument of a macro, in which the variable is known.
+  Term body_with(const Token& variable) {
     expect(",");
     variables_.push_back(variable.text);
     Term body = expression();
     variables_.pop_back();
     expect(")");
-    return join(Term::Bind, terms_of(std::move(value), std::move(body)));
+    return body;
   }
 
   std::vector<Token> tokens_;
   size_t position_ = 0;
   int depth_ = 0;
   int patterns_ = 0;
+  bool has_loops_ = false;
   std::vector<std::string_view> variables_;
 };
 

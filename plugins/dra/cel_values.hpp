@@ -47,8 +47,14 @@ struct Names;
 struct Domains;
 struct List;
 
+struct Optional {
+  bool operator==(const Optional&) const = default;
+
+  std::shared_ptr<const List> content;  ///< It is null, or has one item.
+};
+
 using Datum = std::variant<Error, bool, int64_t, std::string, ExactQuantity, Version, const Names*,
-                           const Domains*, std::shared_ptr<const List>>;
+                           const Domains*, std::shared_ptr<const List>, Optional>;
 
 struct List {
   std::vector<Datum> items;
@@ -73,6 +79,7 @@ struct Subject {
   std::string driver;
   Domains attributes;
   Domains capacity;
+  bool shareable = false;
 };
 
 }  // namespace scoria::cel

@@ -53,6 +53,17 @@ TEST_F(Selectors, TheseAreTrueAndTheirNegationsFalse) {
            "'pci.example.com' in device.attributes && !('other' in device.attributes)",
            "(a.index == 3 ? 'x' : a.other) == 'x' && (false ? 1 : true ? 2 : 3) == 2",
            "true || false && false",
+           "a.?index.orValue(0) == 3 && a.?other.orValue('x') == 'x' && a[?'index'].orValue(a.other) == 3",
+           "a.?index.hasValue() && !a.?other.hasValue() && a.?other.or(a.?index).value() == 3",
+           "a.?index == optional.of(3) && a.?index != optional.of(4) && a.?other == optional.none()",
+           "a.?index != optional.none() && c.?memory.orValue(quantity('0')).isGreaterThan(quantity('1Gi'))",
+           "device.attributes[?'pci.example.com'].root.hasValue() && !has(device.attributes[?'x'].root)",
+           "[1, 3].exists(x, x == a.index) && ![1, 2].exists(x, x == a.index) && ![].exists(x, true)",
+           "[1, 2].all(x, [3, 4].all(a, x < a)) && ![1, 3].all(x, x < a.index) && [].all(x, false)",
+           "a.exists(name, name.startsWith('prod')) && device.attributes.all(domain, "
+           "domain.endsWith('.com'))",
+           "['other', 'healthy'].exists(name, a[name]) && ![0, 1].all(x, 1 / x == 0)",
+           "!device.allowMultipleAllocations",
            "a.other == 1 || true",
            "!(a.other == 1 && false)",
            "cel.bind(a, a.index, cel.bind(unused, c.other, a == 3))",
@@ -88,6 +99,10 @@ TEST_F(Selectors, AnErrorIsTheReasonToWait) {
            {"a.index > 'x'", "unsupported types for >"},
            {"a.driverVersion == '550.54.15'", "unsupported types for =="},
            {"a.index.matches('3')", "unsupported types for .matches"},
+           {"a.?other.value()", "an optional has no value"},
+           {"a.index.orValue(true)", "unsupported types for .orValue"},
+           {"a.index.all(x, true)", "unsupported types for .all"},
+           {"['other', 'index'].exists(name, a[name] == 0)", "no such key: other"},
            {"a.index / 0 == 1", "division by zero"},
            {"9223372036854775807 + a.index > 0", "integer overflow"},
            {"c.memory == quantity('1e99')", "cannot read \"1e99\""},
@@ -95,6 +110,15 @@ TEST_F(Selectors, AnErrorIsTheReasonToWait) {
     EXPECT_THAT(result_of(expression),
                 HasSubstr(concat("a selector that fails on a device of gpu.example.com (", words, ")")));
   }
+}
+
+TEST_F(Selectors, ALoopCostsItsBodyInEachRound) {
+  EXPECT_EQ(result_of("a.all(x, [1, 2].all(y, x != 'none'))"), "true");
+  EXPECT_THAT(result_of("a.all(x, c.all(y, x != y))"), HasSubstr("past the limit of 2048 steps"));
+  std::string numbers;
+  for (int i = 0; i < 50; ++i) numbers += concat(i, ",");
+  EXPECT_THAT(result_of(concat("cel.bind(n, [", numbers, "], n.all(x, x in n))")),
+              HasSubstr("past the limit of 2048 steps"));
 }
 
 TEST_F(Selectors, WhatIsOutsideTheSubsetIsNamed) {
@@ -106,10 +130,13 @@ TEST_F(Selectors, WhatIsOutsideTheSubsetIsNamed) {
   }
   EXPECT_EQ(verbatim(long_chain + " || true"), "true");
   for (const auto& [expression, words] : std::initializer_list<std::pair<std::string, std::string_view>>{
-           {"[1].exists(x, x == 1)", "an unsupported call of .exists at character 5"},
+           {"[1].filter(x, x == 1)", "an unsupported call of .filter at character 5"},
            {"true || isURL('x')", "an unsupported call of isURL at character 9"},
-           {"device.attributes['d'].?x.orValue(true)", "an unexpected \"?\" at character 24"},
-           {"device.allowMultipleAllocations", "an unexpected \"allowMultipleAllocations\""},
+           {"device.attributes['d'].x.includes(1)", "an unsupported call of .includes at character 26"},
+           {"[1].all(x, true) && x == 1", "the unknown name x"},
+           {"cel.bind(d, device.capacity, d.all(w, d.all(x, d.all(y, d.all(z, true)))))",
+            "loops of more than 1000000 steps"},
+           {"device.name", "an unexpected \"name\""},
            {"1.5 > 1", "a number that is no 64-bit integer"},
            {"node == 1", "the unknown name node"},
            {"'x'.matches(device.driver)", "a pattern that is no string literal"},
