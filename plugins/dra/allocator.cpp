@@ -1,5 +1,9 @@
 #include "allocator.hpp"
 
+#include <numeric>
+
+#include "remainders.hpp"
+
 namespace scoria::dra {
 namespace {
 
@@ -10,6 +14,7 @@ struct Choice {
   struct Candidate {
     size_t item;
     const Selector* failing;  ///< The selector that gives an error for it, if any.
+    Share share;              ///< It is empty unless the device is shareable.
   };
 
   const Option* option;
@@ -22,12 +27,25 @@ struct Slot {
   std::vector<Choice> choices;
 };
 
-/// A matchAttribute constraint.
+/// A constraint, with the values of the devices that have been picked under it.
 struct Agreement {
+  bool distinct;
   std::vector<const cel::Datum*> values;  ///< By item. Null where it has none.
-  const cel::Datum* agreed = nullptr;     ///< While it has picks.
-  int picks = 0;
+  std::vector<const cel::Datum*> picked;
 };
+
+/// Comparing this many counters or capacities takes about as long as a look at a device.
+constexpr size_t amounts_per_step = 8;
+
+int steps_for_amounts(const Stock::Item& item) {
+  return static_cast<int>((item.draws.size() + item.capacity_left.size()) / amounts_per_step);
+}
+
+bool have_equal_room(const Stock::Item& a, const Stock::Item& b) {
+  return a.draws == b.draws && a.shareable == b.shareable &&
+         (!a.shareable || (a.has_shares == b.has_shares && a.capacity_left == b.capacity_left &&
+                           a.device().capacities == b.device().capacities));
+}
 
 class Search {
  public:
@@ -36,7 +54,7 @@ class Search {
         stock_(stock),
         allowed_steps_(allowed_steps),
         quota_left_(demand.quota_left),
-        picked_(stock.items.size()) {
+        left_(stock) {
     for (size_t claim = 0; claim < demand.claims.size(); ++claim) {
       for (const std::vector<Option>& request : demand.claims[claim]->requests) {
         Slot& slot = slots_.emplace_back(Slot{claim, {}});
@@ -47,7 +65,6 @@ class Search {
   }
 
   std::variant<std::vector<Pick>, Miss> run() {
-    if (stock_.invalid && !slots_.empty()) return Miss{"with a pool that lists a device twice"};
     if (!halt_ && enough_in_all() && search() && !out_of_steps()) return std::move(picks_);
     if (halt_) return *halt_;
     if (first_error_) return *first_error_;
@@ -69,40 +86,68 @@ class Search {
 
   Choice choice_of(const Option& option, const DeviceClass& device_class) {
     Choice choice{&option, {}, option.all ? 0 : option.count};
-    if (option.all && stock_.incomplete && !halt_) halt_ = {"with a pool of devices that is being updated"};
+    if (option.all && !stock_.flaw.empty() && !halt_) halt_ = {std::string(stock_.flaw)};
     for (size_t i = 0; i < stock_.items.size(); ++i) {
       const Stock::Item& item = stock_.items[i];
       const auto [match, failing] = judge(option, device_class, *item.slice, item.position);
       if (match == Match::No) continue;
-      matches_any_ = true;
-      if (option.all) ++choice.count;
-      if (option.all && failing != nullptr) halt_ = error_of(*failing, item);
-      if (item.taken && !option.admin) continue;
-      if (failing != nullptr && !first_error_) first_error_ = error_of(*failing, item);
-      if (item.unsupported.empty()) {
-        choice.candidates.push_back({i, failing});
+      if (!item.flaw.empty()) {
+        if (failing == nullptr && !obstacle_) obstacle_ = {std::string(item.flaw)};
+      } else if (failing != nullptr) {
+        add_failing(choice, i, *failing);
       } else {
-        obstacle_ = {concat("whose devices have ", item.unsupported, ", an unsupported feature"),
-                     Miss::AnyNode};
+        add_match(choice, i);
       }
     }
     choice.count = std::max<int64_t>(choice.count, 1);  // `All` is never served by none.
     return choice;
   }
 
+  void add_failing(Choice& choice, size_t index, const Selector& failing) {
+    const Stock::Item& item = stock_.items[index];
+    matches_any_ = true;
+    if (choice.option->all) halt_ = error_of(failing, item);
+    if (item.taken && !choice.option->admin) return;
+    if (!first_error_) first_error_ = error_of(failing, item);
+    if (item.unsupported.empty()) choice.candidates.push_back({index, &failing});
+  }
+
+  void add_match(Choice& choice, size_t index) {
+    const Option& option = *choice.option;
+    const Stock::Item& item = stock_.items[index];
+    std::optional<Share> share = Share();
+    if (item.shareable || !option.capacity.empty())
+      share = share_of(item.device().capacities, option.capacity);
+    if (!share) return;
+    matches_any_ = true;
+    if (!item.shareable) share->clear();
+    // As in Kubernetes, `All` passes over a device with too little capacity left, but not over any other.
+    if (!std::equal(share->begin(), share->end(), item.capacity_left.begin(), std::less_equal())) return;
+    if (option.all) ++choice.count;
+    if (item.taken && !option.admin) return;
+    if (!item.unsupported.empty()) {
+      obstacle_ = {concat("whose devices have the unsupported field ", item.unsupported), Miss::AnyNode};
+    } else if (!tolerates(option.tolerations, item.taints)) {
+      if (!obstacle_) obstacle_ = {"whose devices have a taint that its claims do not tolerate"};
+    } else if (left_.have_room(index, *share)) {
+      choice.candidates.push_back({index, nullptr, std::move(*share)});
+    }
+  }
+
   /// Requests that each fit, but not together, would otherwise be tried in every arrangement.
   bool enough_in_all() const {
-    std::vector<bool> usable(stock_.items.size());
+    std::vector<int64_t> servings(stock_.items.size());
     int64_t needed = 0;
     for (const Slot& slot : slots_) {
       int64_t fewest = most_devices;
       for (const Choice& choice : slot.choices) {
         fewest = std::min(fewest, choice.option->admin ? 0 : choice.count);
-        for (const Choice::Candidate& candidate : choice.candidates) usable[candidate.item] = true;
+        for (const Choice::Candidate& candidate : choice.candidates)
+          servings[candidate.item] = stock_.items[candidate.item].shareable ? std::ssize(slots_) : 1;
       }
       needed += fewest;
     }
-    return needed <= std::ranges::count(usable, true);
+    return needed <= std::accumulate(servings.begin(), servings.end(), int64_t{0});
   }
 
   /// Most pods are served by the first devices that fit, which takes few steps without looking ahead.
@@ -117,8 +162,8 @@ class Search {
   void read_attributes() {
     for (const Claim* claim : demand_.claims) {
       std::vector<Agreement>& agreements = agreements_.emplace_back();
-      for (const std::string& attribute : claim->matched_attributes) {
-        std::vector<const cel::Datum*>& values = agreements.emplace_back().values;
+      for (const auto& [attribute, distinct] : claim->constraints) {
+        std::vector<const cel::Datum*>& values = agreements.emplace_back(Agreement{distinct}).values;
         for (const Stock::Item& item : stock_.items) {
           const cel::Datum* value = item.device().subject.attributes.find(attribute);
           values.push_back(value == nullptr || std::holds_alternative<cel::Error>(*value) ? nullptr : value);
@@ -177,9 +222,9 @@ class Search {
       }
       if (failed && interchangeable(*failed, candidate.item)) continue;
       picks_.push_back({claim, choice.option, &stock_.items[candidate.item]});
-      post_pick(claim, choice, candidate.item, 1);
+      post_pick(claim, choice, candidate, 1);
       if (pick(slot, choice, i + 1, missing - 1)) return true;
-      post_pick(claim, choice, candidate.item, -1);
+      post_pick(claim, choice, candidate, -1);
       picks_.pop_back();
       if (greedy_) break;
       failed = candidate.item;
@@ -187,12 +232,15 @@ class Search {
     return false;
   }
 
-  void post_pick(size_t claim, const Choice& choice, size_t item, int change) {
-    picked_[item] += change;
+  void post_pick(size_t claim, const Choice& choice, const Choice::Candidate& candidate, int change) {
+    left_.post(candidate.item, candidate.share, change);
     for (const size_t constraint : choice.option->constraints) {
       Agreement& agreement = agreements_[claim][constraint];
-      agreement.picks += change;
-      agreement.agreed = agreement.values[item];
+      if (change > 0) {
+        agreement.picked.push_back(agreement.values[candidate.item]);
+      } else {
+        agreement.picked.pop_back();
+      }
     }
   }
 
@@ -200,7 +248,9 @@ class Search {
   /// other.
   bool interchangeable(size_t a, size_t b) {
     if (takers_.empty()) list_takers();
-    if (picked_[a] > 0 || picked_[b] > 0 || takers_[a] != takers_[b]) return false;
+    if (left_.picks_of(a) > 0 || left_.picks_of(b) > 0 || takers_[a] != takers_[b]) return false;
+    steps_ += steps_for_amounts(stock_.items[a]);
+    if (!have_equal_room(stock_.items[a], stock_.items[b])) return false;
     for (const std::vector<Agreement>& of_claim : agreements_) {
       for (const Agreement& agreement : of_claim) {
         ++steps_;
@@ -216,7 +266,8 @@ class Search {
     takers_.resize(stock_.items.size());
     for (const Slot& slot : slots_) {
       for (const Choice& choice : slot.choices) {
-        for (const auto& [item, failing] : choice.candidates) takers_[item].emplace_back(&choice, failing);
+        for (const Choice::Candidate& each : choice.candidates)
+          takers_[each.item].emplace_back(&choice, each.failing);
       }
     }
   }
@@ -241,9 +292,12 @@ class Search {
     const Stock::Item& item = stock_.items[candidate.item];
     // Admin access may share a device with another claim, but one claim never lists it twice.
     const auto in_own_claim = [&](const Pick& other) { return other.item == &item && other.claim == claim; };
-    if (picked_[candidate.item] > 0 && (!choice.option->admin || std::ranges::any_of(picks_, in_own_claim)))
+    if (!item.shareable && left_.picks_of(candidate.item) > 0 &&
+        (!choice.option->admin || std::ranges::any_of(picks_, in_own_claim)))
       return false;
-    return candidate.failing != nullptr ||
+    if (candidate.failing != nullptr) return true;
+    steps_ += steps_for_amounts(item);
+    return left_.have_room(candidate.item, candidate.share) &&
            std::ranges::all_of(choice.option->constraints, [&](size_t constraint) {
              return agrees(agreements_[claim][constraint], candidate.item);
            });
@@ -252,7 +306,12 @@ class Search {
   bool agrees(const Agreement& agreement, size_t item) {
     ++steps_;
     const cel::Datum* value = agreement.values[item];
-    return value != nullptr && (agreement.picks == 0 || *agreement.agreed == *value);
+    if (value == nullptr) return false;
+    if (!agreement.distinct) return agreement.picked.empty() || *agreement.picked.front() == *value;
+    return std::ranges::none_of(agreement.picked, [&](const cel::Datum* other) {
+      ++steps_;
+      return *other == *value;
+    });
   }
 
   const Demand& demand_;
@@ -261,7 +320,7 @@ class Search {
   ClassCounts quota_left_;
   std::vector<Slot> slots_;
   std::vector<Pick> picks_;
-  std::vector<int> picked_;                                                     ///< By item.
+  Remainders left_;
   std::vector<std::vector<Agreement>> agreements_;                              ///< By claim and constraint.
   std::vector<std::vector<std::pair<const Choice*, const Selector*>>> takers_;  ///< By item: who may have it.
   int steps_ = 0;

@@ -96,7 +96,13 @@ void Binds::advance(const Bind& bind, const Node& node, const ClaimState& state,
     return Refusal(concat("resource claim ", bind.namespace_name, "/", claim.name, " ", problem));
   };
   if (claim.allocation && claim.allocation->reach.has(node)) {
-    if (claim.reserved_for(bind.uid)) return;
+    if (const std::string failure = claim.conditions.failure(world_.now()); !failure.empty())
+      throw refusal(failure);
+    if (claim.reserved_for(bind.uid)) {
+      if (const std::string& awaited = claim.conditions.awaited(); !awaited.empty())
+        steps.wait_for(concat(awaited, " in resource claim ", bind.namespace_name, "/", claim.name));
+      return;
+    }
     if (claim.reservations.size() >= most_reservations)
       throw refusal("is reserved for as many pods as it can be");
     writer.reserve(bind.name, bind.uid, nullptr);
@@ -124,7 +130,8 @@ void Binds::undo(const std::string& uid, BindSteps steps) {
     const Claim& claim = *state.claim;
     const ClaimWriter writer(steps, bind.namespace_name, claim);
     // The controller frees no claim for a pod that still waits.
-    const bool last_user = state.plan && !claim.reserved_for_others_than(uid) && !still_wanted(key);
+    const bool ours_to_clear = state.plan || !claim.conditions.failure(world_.now()).empty();
+    const bool last_user = ours_to_clear && !claim.reserved_for_others_than(uid) && !still_wanted(key);
     if (last_user && claim.allocation) {
       writer.deallocate();
     } else if (last_user && writer.is_protected()) {

@@ -22,8 +22,11 @@ const ClaimState& ClaimBook::operator[](const std::string& key) const {
 
 void ClaimBook::post(const ClaimState& state, int change) {
   if (state.allocation() == nullptr) return;
-  if (state.plan) inventory_.post(*state.plan, change);
-  if (state.claim && state.claim->allocation) inventory_.post(*state.claim->allocation, change);
+  const Allocation* stored = state.claim ? state.claim->allocation.get() : nullptr;
+  if (stored != nullptr) inventory_.post(*stored, change);
+  // A plan outlasts its write, and its shares must not count twice meanwhile.
+  if (state.plan && (stored == nullptr || stored->taken != state.plan->taken))
+    inventory_.post(*state.plan, change);
 
   const QueueNames queues = state.queues();
   if (queues.empty()) return;

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "binds.hpp"
 #include "filter.hpp"
 #include "placements.hpp"
@@ -39,6 +41,28 @@ class PlainClaimRules : public NodeFilter {
   std::vector<std::shared_ptr<const Claim>> claims_;  ///< These keep alive what the demand points to.
   Demand demand_;
 };
+
+class EarlierOptions : public NodeScore {
+ public:
+  EarlierOptions(Filter& filter, const Pod& pod) : filter_(filter), pod_(pod) {}
+
+  bool is_volatile() const override { return true; }
+  void score(std::span<const uint32_t> nodes, std::span<int32_t> scores) const override {
+    filter_.score(pod_, nodes, scores);
+  }
+
+ private:
+  Filter& filter_;
+  Claimant pod_;
+};
+
+void sign_claimant(const Pod& pod, Signature signature) {
+  signature.add_text(text(pod.uid));
+  signature.add_text(pod.job != nullptr ? text(pod.job->queue->name) : "");
+  signature.add_text(text(pod.namespace_name));
+  signature.add(Value(pod.spec)["resourceClaims"]);
+  signature.add(Value(pod.object)["status"]["resourceClaimStatuses"]);
+}
 
 /// Keeps a pod without claims off the nodes whose cpu and memory the pods with claims need.
 class AwayFromDevices : public NodeScore {
@@ -103,11 +127,7 @@ class Dra : public Predicate,
       signature.add_text(plain->spelling);
       return true;
     }
-    signature.add_text(text(pod.uid));
-    signature.add_text(pod.job != nullptr ? text(pod.job->queue->name) : "");
-    signature.add_text(text(pod.namespace_name));
-    signature.add(Value(pod.spec)["resourceClaims"]);
-    signature.add(Value(pod.object)["status"]["resourceClaimStatuses"]);
+    sign_claimant(pod, signature);
     return true;
   }
 
@@ -117,11 +137,16 @@ class Dra : public Predicate,
     return std::make_unique<ClaimRules>(filter_, pod);
   }
 
-  bool sign_score(const Pod& pod, Signature /*signature*/) override {
-    return has_seen_slices_ && !Claimant::has_claims(pod) && !wants_cards(world_.host, pod);
+  bool sign_score(const Pod& pod, Signature signature) override {
+    if (!Claimant::has_claims(pod)) return has_seen_slices_ && !wants_cards(world_.host, pod);
+    // A plain demand has no options to rank, and any other has a volatile filter already.
+    if (plain_.enter(pod) != nullptr) return false;
+    sign_claimant(pod, signature);
+    return true;
   }
 
-  std::unique_ptr<NodeScore> prepare_score(const Pod& /*pod*/) override {
+  std::unique_ptr<NodeScore> prepare_score(const Pod& pod) override {
+    if (Claimant::has_claims(pod)) return std::make_unique<EarlierOptions>(filter_, pod);
     return std::make_unique<AwayFromDevices>(world_);
   }
 

@@ -1,5 +1,7 @@
 #include "filter.hpp"
 
+#include "preferences.hpp"
+
 namespace scoria::dra {
 namespace {
 
@@ -53,6 +55,36 @@ void Filter::run_plain(const Demand& demand, std::span<const uint32_t> nodes, st
   }
 }
 
+void Filter::score(const Claimant& pod, std::span<const uint32_t> nodes, std::span<int32_t> scores) {
+  std::ranges::fill(scores, 0);
+  const Needs needs(world_, pod);
+  if (needs.problem()) return;
+  const std::variant<Demand, Miss> asked = needs.demand();
+  const Demand* in_place = std::get_if<Demand>(&asked);
+  if (in_place == nullptr || (most_fallbacks(*in_place) == 0 && !needs.any_movable())) return;
+  const uint64_t number = number_of(*in_place);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const Node& node = world_.host.node(nodes[i]);
+    if (needs.reached_by(node, false)) {
+      scores[i] = score_on(node, *in_place, number);
+    } else if (const auto moving = needs.demand(&node); std::holds_alternative<Demand>(moving)) {
+      scores[i] = score_on(node, std::get<Demand>(moving), 0);
+    }
+  }
+}
+
+int32_t Filter::score_on(const Node& node, const Demand& demand, uint64_t number) {
+  const int most = most_fallbacks(demand);
+  if (most == 0) return 0;
+  const Stock& stock = world_.inventory.stock_of(node);
+  if (number != 0 && stock.judged_demand == number && stock.verdict == 0)
+    return to_score(preference_for(stock.fallbacks, most));
+  // The reserve would make this score depend on other nodes, and the filter has kept this search within it.
+  const auto found = allocate(demand, world_.classes, stock, most_steps).result;
+  const auto* picks = std::get_if<std::vector<Pick>>(&found);
+  return picks != nullptr ? to_score(preference_for(fallbacks_of(demand, *picks), most)) : 0;
+}
+
 std::optional<Miss> Filter::judge_stock(const Demand& demand, uint64_t number, Stock& stock,
                                         int allowed_steps) {
   if (stock.judged_demand == number && would_repeat(stock, allowed_steps)) return std::nullopt;
@@ -60,6 +92,7 @@ std::optional<Miss> Filter::judge_stock(const Demand& demand, uint64_t number, S
   const Miss* miss = std::get_if<Miss>(&found);
   if (miss != nullptr && miss->scope == Miss::WholePod) return *miss;
   stock.verdict = miss != nullptr ? code_of(*miss) : Reason{0};
+  stock.fallbacks = miss != nullptr ? 0 : fallbacks_of(demand, std::get<std::vector<Pick>>(found));
   stock.judged_demand = number;
   stock.steps = steps;
   stock.allowed_steps = allowed_steps;

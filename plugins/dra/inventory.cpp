@@ -9,10 +9,9 @@ Inventory::SliceChange Inventory::observe_slice(const std::string& name, Value o
   SliceChange change;
   if (const auto old = by_name_.extract(name)) {
     change.before = old.mapped();
-    const std::string& node_name = change.before->slice.node_name;
-    PoolUse& use = *change.before->use;
-    change.spans_nodes = use.spans_nodes();
-    if (--use.places[node_name] == 0) use.places.erase(node_name);
+    const std::string& node_name = change.before->slice.location.node_name;
+    change.spans_nodes = change.before->pool->spans_nodes();
+    change.before->pool->remove(change.before->slice);
     relisted_nodes_.push_back(node_name);
     const auto place = by_node_.find(node_name);
     std::erase(place->second, change.before);
@@ -20,13 +19,13 @@ Inventory::SliceChange Inventory::observe_slice(const std::string& name, Value o
   }
   if (!object) return change;
   const auto listing = std::make_shared<Listing>(Listing{Slice(object), nullptr});
-  listing->use = use_of({listing->slice.driver, listing->slice.pool});
-  ++listing->use->places[listing->slice.node_name];
-  relisted_nodes_.push_back(listing->slice.node_name);
+  listing->pool = pool_named({listing->slice.driver, listing->slice.pool});
+  listing->pool->add(listing->slice);
+  relisted_nodes_.push_back(listing->slice.location.node_name);
   by_name_.emplace(name, listing);
-  by_node_[listing->slice.node_name].push_back(listing);
+  by_node_[listing->slice.location.node_name].push_back(listing);
   change.after = listing;
-  change.spans_nodes |= listing->use->spans_nodes();
+  change.spans_nodes |= listing->pool->spans_nodes();
   return change;
 }
 
@@ -36,26 +35,21 @@ void Inventory::observe_taint_rule(const std::string& name, Value object) {
   nodes_.clear();
 }
 
-std::shared_ptr<PoolUse> Inventory::use_of(const PoolName& pool) {
-  if (uses_.size() > sweep_at_) {
-    std::erase_if(uses_, [](const auto& entry) {
-      return entry.second.use_count() == 1 && entry.second->holders.empty();
-    });
-    sweep_at_ = 2 * uses_.size();
+std::shared_ptr<Pool> Inventory::pool_named(const PoolName& name) {
+  if (pools_.size() > sweep_at_) {
+    std::erase_if(pools_,
+                  [](const auto& entry) { return entry.second.use_count() == 1 && entry.second->is_idle(); });
+    sweep_at_ = 2 * pools_.size();
   }
-  std::shared_ptr<PoolUse>& use = uses_[pool];
-  if (!use) use = std::make_shared<PoolUse>();
-  return use;
+  std::shared_ptr<Pool>& pool = pools_[name];
+  if (!pool) pool = std::make_shared<Pool>();
+  return pool;
 }
 
 void Inventory::post(const Allocation& allocation, int change) {
-  for (const DeviceName& name : allocation.taken) {
-    const std::shared_ptr<PoolUse> use = use_of({name.driver, name.pool});
-    ++use->revision;
-    int& holders = use->holders[name.device];
-    if (holders == 0 || holders + change == 0) flips_.emplace_back(use, name.device);
-    holders += change;
-    if (holders == 0) use->holders.erase(name.device);
+  for (const Holding& holding : allocation.taken) {
+    const std::shared_ptr<Pool> pool = pool_named({holding.driver, holding.pool});
+    if (pool->post(holding, change)) moves_.push_back({pool, holding.device, holding.share, change});
   }
 }
 
@@ -66,14 +60,15 @@ std::set<uint32_t> Inventory::take_changed_nodes() {
       changed.insert(found->second);
   };
   for (const std::string& name : relisted_nodes_) add(name);
-  std::ranges::sort(flips_);
-  for (size_t i = 0; i < flips_.size(); ++i) {
-    const PoolUse& use = *flips_[i].first;
-    if (i + 1 < flips_.size() && flips_[i] == flips_[i + 1]) {
-      ++i;  // Each edit of a claim frees its devices and takes them again.
-    } else {
-      for (const auto& [name, slices] : use.places) add(name);
-    }
+  // Each edit of a claim frees its devices and takes them again, so only the balance counts.
+  const auto subject = [](const Move& move) { return std::tie(move.pool, move.device, move.share); };
+  std::ranges::sort(moves_, [&](const Move& a, const Move& b) { return subject(a) < subject(b); });
+  int balance = 0;
+  for (size_t i = 0; i < moves_.size(); ++i) {
+    balance += moves_[i].change;
+    if (i + 1 < moves_.size() && subject(moves_[i]) == subject(moves_[i + 1])) continue;
+    if (std::exchange(balance, 0) == 0) continue;
+    for (const auto& [name, slices] : moves_[i].pool->places()) add(name);
   }
   forget_changed_nodes();
   return changed;
@@ -81,7 +76,7 @@ std::set<uint32_t> Inventory::take_changed_nodes() {
 
 void Inventory::forget_changed_nodes() {
   relisted_nodes_.clear();
-  flips_.clear();
+  moves_.clear();
 }
 
 void Inventory::note_name(const Node& node) {
@@ -99,9 +94,18 @@ bool Inventory::has_local_slices(const Node& node) {
 }
 
 bool Inventory::contested(const Allocation& allocation) const {
-  return std::ranges::any_of(allocation.taken, [this](const DeviceName& name) {
-    return uses_.at({name.driver, name.pool})->holders.at(name.device) > 1;
+  return std::ranges::any_of(allocation.taken, [this](const Holding& holding) {
+    return pools_.at({holding.driver, holding.pool})->overdrawn(holding);
   });
+}
+
+std::string_view Inventory::unsupported_field(const Allocation& allocation) const {
+  for (const Holding& holding : allocation.taken) {
+    const auto& members = pools_.at({holding.driver, holding.pool})->layout().members;
+    const auto found = members.find(holding.device);
+    if (found != members.end() && !found->second.unsupported.empty()) return found->second.unsupported;
+  }
+  return allocation.unsupported;
 }
 
 Stock& Inventory::stock_of(const Node& node) {
@@ -109,68 +113,58 @@ Stock& Inventory::stock_of(const Node& node) {
   NodeState& state = nodes_[node.index];
   if (state.node_revision != node.revision) note_name(node);
   if (state.slice_revision != slice_revision_ || state.node_revision != node.revision) {
-    if (Listings listings = listings_of(node); listings != state.listings) {
-      state = {.stock = gather(listings)};
-      state.listings = std::move(listings);
-    }
+    review_listings(node, state);
     state.slice_revision = slice_revision_;
     state.node_revision = node.revision;
   }
-  uint64_t use_revisions = 0;
-  for (const auto& listing : state.listings) use_revisions += listing->use->revision;
-  if (std::exchange(state.use_revisions, use_revisions) != use_revisions) {
-    for (Stock::Item& item : state.stock.items) item.taken = item.use->holders.contains(item.device().name);
-    state.stock.judged_demand = 0;
-  }
+  uint64_t revisions = 0;
+  for (const auto& listing : state.listings) revisions += listing->pool->revision();
+  if (std::exchange(state.pool_revisions, revisions) != revisions) state.stock.refresh();
   return state.stock;
 }
 
-/// Pool by pool, each with its newest slices first.
+/// They come in the order in which their devices are tried.
 Inventory::Listings Inventory::listings_of(const Node& node) const {
   Listings listings;
+  std::set<const Pool*> slow_pools;
   for (const std::string& place : {std::string(text(node.name)), std::string()}) {
     const auto found = by_node_.find(place);
     if (found == by_node_.end()) continue;
     for (const auto& listing : found->second) {
-      if (listing->slice.reach.has(node)) listings.push_back(listing);
+      const Slice& slice = listing->slice;
+      if (!slice.serves(node) || slice.generation != listing->pool->layout().generation) continue;
+      listings.push_back(listing);
+      if (slice.has_binding_conditions) slow_pools.insert(listing->pool.get());
     }
   }
-  std::ranges::sort(listings, [](const auto& first, const auto& second) {
-    const Slice& a = first->slice;
-    const Slice& b = second->slice;
-    return std::tie(a.driver, a.pool, b.generation, a.name) <
-           std::tie(b.driver, b.pool, a.generation, b.name);
-  });
+  const auto rank = [&](const Listing& listing) {
+    const Slice& slice = listing.slice;
+    return std::tuple(slow_pools.contains(listing.pool.get()), std::string_view(slice.driver),
+                      std::string_view(slice.pool), std::string_view(slice.name));
+  };
+  std::ranges::sort(listings, [&](const auto& a, const auto& b) { return rank(*a) < rank(*b); });
   return listings;
 }
 
-Stock Inventory::gather(const Listings& listings) const {
-  Stock stock;
-  for (auto first = listings.begin(); first != listings.end();) {
-    const Listing& newest = **first;
-    const auto end = std::find_if(first, listings.end(), [&](auto& each) { return each->use != newest.use; });
-    const auto outdated = std::find_if(
-        first, end, [&](auto& each) { return each->slice.generation != newest.slice.generation; });
-    add_pool({first, outdated}, stock);
-    first = end;
+void Inventory::review_listings(const Node& node, NodeState& state) const {
+  Listings listings = listings_of(node);
+  // A slice on another node can make a pool whole, and a new label can change which devices of a slice serve.
+  uint64_t editions = 0;
+  bool relocated = false;
+  for (const auto& listing : listings) {
+    editions += listing->pool->edition();
+    relocated |= listing->slice.locates_each_device && state.node_revision != node.revision;
   }
-  return stock;
-}
+  if (listings == state.listings && editions == state.pool_editions && !relocated) return;
 
-void Inventory::add_pool(std::span<const std::shared_ptr<const Listing>> pool, Stock& stock) const {
-  stock.incomplete |= std::ssize(pool) != pool.front()->slice.slice_count;
-  std::set<std::string_view> names;
-  for (const auto& listing : pool) {
-    const Slice& slice = listing->slice;
-    stock.incomplete |= !slice.problem.empty();
-    for (size_t i = 0; i < slice.devices.size(); ++i) {
-      const Device& device = slice.devices[i];
-      const bool tainted = std::ranges::any_of(
-          taint_rules_, [&](const auto& rule) { return rule.second.covers(slice, device); });
-      stock.items.push_back({&slice, i, listing->use.get(), tainted ? "taints" : device.unsupported});
-      stock.invalid |= !names.insert(device.name).second;
-    }
+  state = {.pool_editions = editions};
+  for (auto next = listings.begin(); next != listings.end();) {
+    const Pool& pool = *(*next)->pool;
+    std::vector<const Slice*> slices;
+    for (; next != listings.end() && (*next)->pool.get() == &pool; ++next) slices.push_back(&(*next)->slice);
+    state.stock.add(pool, slices, node, taint_rules_);
   }
+  state.listings = std::move(listings);
 }
 
 }  // namespace scoria::dra

@@ -4,46 +4,15 @@
 #include <set>
 
 #include "objects.hpp"
+#include "stock.hpp"
 
 namespace scoria::dra {
-
-struct PoolUse {
-  /// Whether taking one of its devices could matter to more than one node.
-  bool spans_nodes() const { return places.size() > 1 || places.contains(""); }
-
-  std::map<std::string, int> places;  ///< Its slices are counted by node, and under "" if they are not local.
-  std::map<std::string, int, std::less<>> holders;  ///< By device.
-  uint64_t revision = 0;
-};
-
-/// What one node can use.
-struct Stock {
-  struct Item {
-    const Device& device() const { return slice->devices[position]; }
-
-    const Slice* slice;
-    size_t position;
-    const PoolUse* use;
-    std::string_view unsupported;
-    bool taken = false;
-  };
-
-  std::vector<Item> items;
-  bool incomplete = false;  ///< A pool lacks some of its slices.
-  bool invalid = false;     ///< A pool lists a device twice.
-
-  /// The last demand that was judged, and the verdict. Any change to the stock forgets them.
-  uint64_t judged_demand = 0;
-  Reason verdict = 0;
-  int steps = 0;  ///< What that search took, and what it was allowed.
-  int allowed_steps = 0;
-};
 
 class Inventory {
  public:
   struct Listing {
     Slice slice;
-    std::shared_ptr<PoolUse> use;
+    std::shared_ptr<Pool> pool;
   };
   using ListingsByName = std::unordered_map<std::string, std::shared_ptr<const Listing>>;
 
@@ -59,8 +28,10 @@ class Inventory {
 
   /// `change` is 1 or -1.
   void post(const Allocation& allocation, int change);
-  /// Whether any of its devices was posted more than once.
+  /// Whether more of its devices, capacities or counters is posted than there is.
   bool contested(const Allocation& allocation) const;
+  /// Returns the first unknown field of its results or their devices, if there is one.
+  std::string_view unsupported_field(const Allocation& allocation) const;
 
   /// Valid until the next call.
   Stock& stock_of(const Node& node);
@@ -83,30 +54,37 @@ class Inventory {
   struct NodeState {
     uint64_t node_revision = 0;
     uint64_t slice_revision = 0;
-    uint64_t use_revisions = 0;  ///< Their sum.
+    uint64_t pool_editions = 0;  ///< These two are sums over the listings.
+    std::optional<uint64_t> pool_revisions;
     Listings listings;
     Stock stock;
   };
 
-  std::shared_ptr<PoolUse> use_of(const PoolName& pool);
+  /// A device or a share of it has been taken or freed.
+  struct Move {
+    std::shared_ptr<Pool> pool;
+    std::string device;
+    std::optional<NamedAmounts> share;
+    int change;
+  };
+
+  std::shared_ptr<Pool> pool_named(const PoolName& name);
   void note_name(const Node& node);
   Listings listings_of(const Node& node) const;
-  Stock gather(const Listings& listings) const;
-  void add_pool(std::span<const std::shared_ptr<const Listing>> pool, Stock& stock) const;
+  void review_listings(const Node& node, NodeState& state) const;
 
   ListingsByName by_name_;
   std::unordered_map<std::string, Listings> by_node_;  ///< Under "" are those that are not local.
-  std::map<PoolName, std::shared_ptr<PoolUse>> uses_;
+  std::map<PoolName, std::shared_ptr<Pool>> pools_;
   size_t sweep_at_ = 0;
-  std::map<std::string, TaintRule> taint_rules_;
+  TaintRules taint_rules_;
   std::vector<NodeState> nodes_;
   uint64_t slice_revision_ = 1;
 
   std::vector<std::string> node_names_;  ///< Each is at the index that its node last had.
   std::unordered_map<std::string, uint32_t> node_indexes_;
   std::vector<std::string> relisted_nodes_;
-  /// A device is entered each time that it is taken or freed.
-  std::vector<std::pair<std::shared_ptr<PoolUse>, std::string>> flips_;
+  std::vector<Move> moves_;
 };
 
 }  // namespace scoria::dra

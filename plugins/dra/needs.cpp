@@ -23,6 +23,15 @@ bool has_room_for(const ClaimState& state, const std::string& pod_uid) {
          most_reservations;
 }
 
+std::string problem_of_joining(const World& world, const Claim& claim, const std::string& pod_uid) {
+  if (!claim.allocation) return "";
+  if (const std::string_view field = world.inventory.unsupported_field(*claim.allocation); !field.empty())
+    return concat("has a device with the unsupported field ", field);
+  // Only the undoing of a bind can clear a failed allocation, so a pod that could help to do so goes on.
+  if (claim.reservations.empty() || claim.reserved_for(pod_uid)) return "";
+  return claim.conditions.failure(world.now());
+}
+
 std::string problem_of_selectors(const Selectors& selectors) {
   for (const auto& selector : selectors) {
     if (!selector->problem.empty())
@@ -110,6 +119,10 @@ Needs::Needs(World& world, const Claimant& pod, std::span<const std::string> rep
       problem_ = blame_claim(reference, words);
       return;
     }
+    if (const std::string words = problem_of_joining(world, *state.claim, pod.uid); !words.empty()) {
+      problem_ = blame_claim(reference, words);
+      return;
+    }
     if (!has_room_for(state, pod.uid)) {
       problem_ = blame_claim(reference, "is reserved for as many pods as it can be",
                              SCORIA_CURED_BY_OBJECT | SCORIA_CURED_BY_DEPARTURE);
@@ -189,13 +202,12 @@ std::optional<Miss> Needs::plan_on(const Node& node) {
     if (std::ranges::count(claims, &claim) == 0) continue;
     std::vector<Pick> picks = std::get<std::vector<Pick>>(found);
     std::erase_if(picks, [&](const Pick& pick) { return claims[pick.claim] != &claim; });
-    std::string json = allocation_text(claim, picks, world_.classes);
+    std::string json = allocation_text(claim, picks, world_.classes, node, world_.now());
     const Value written = world_.host.parse_json(json);
     if (!written) return blame_claim(*need.reference, "has a config that is no JSON");
     auto plan = std::make_shared<Allocation>(written, claim);
     plan->json = std::move(json);
-    if (std::ranges::any_of(picks, [](const Pick& pick) { return !pick.item->slice->node_name.empty(); }))
-      plan->only_node = node.index;
+    if (ties_to_node(picks)) plan->only_node = node.index;
     world_.book.edit(need.reference->key, [&](ClaimState& state) { state.plan = plan; });
   }
   return std::nullopt;

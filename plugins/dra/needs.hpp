@@ -8,6 +8,8 @@ namespace scoria::dra {
 
 /// All that the plugin knows of the cluster.
 struct World {
+  int64_t now() const { return host.cluster().now; }
+
   Host host;
   DeviceClasses classes;
   Inventory inventory;

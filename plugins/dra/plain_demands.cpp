@@ -14,13 +14,25 @@ bool has_fixed_counts(const Claim& claim) {
 
 /// The first device then settles the constraint for all, so the search goes back over no other choice.
 bool has_one_constraint_on_all(const Claim& claim) {
-  return claim.matched_attributes.size() == 1 &&
+  return claim.constraints.size() == 1 && !claim.constraints.front().distinct &&
          std::ranges::none_of(claim.requests,
                               [](const auto& request) { return request.front().constraints.empty(); });
 }
 
 bool selects_alike(const Option& a, const Option& b) {
-  return a.class_name == b.class_name && a.selectors == b.selectors;
+  return a.class_name == b.class_name && a.selectors == b.selectors && a.tolerations == b.tolerations &&
+         a.capacity == b.capacity;
+}
+
+/// Picking such a device changes which others can be had, or leaves some of it to be had again.
+bool is_divided(const Device& device) {
+  return device.shareable() || !device.consumes.empty();
+}
+
+bool asks_for_one_device(const PlainDemand& demand) {
+  if (demand.claims.size() != 1) return false;
+  const std::vector<std::vector<Option>>& requests = demand.claims.front()->requests;
+  return requests.size() == 1 && requests.front().front().count == 1;
 }
 
 }  // namespace
@@ -88,7 +100,7 @@ std::optional<PlainDemand> PlainDemands::demand_of(const Claimant& pod) const {
     const Claim& claim = *state.claim;
     const bool untouched = !claim.allocation && claim.reservations.empty() && state.binds == 0;
     const bool short_search =
-        claim.matched_attributes.empty() || (pod.references.size() == 1 && has_one_constraint_on_all(claim));
+        claim.constraints.empty() || (pod.references.size() == 1 && has_one_constraint_on_all(claim));
     cost += claim.cost;
     if (!untouched || naming_.at(reference.key).size() > 1 || !has_fixed_counts(claim) || !short_search ||
         cost > most_cost || !problem_of_allocating(claim, world_.classes).empty())
@@ -100,9 +112,12 @@ std::optional<PlainDemand> PlainDemands::demand_of(const Claimant& pod) const {
 }
 
 /// A selector that fails rules out every node, and a device of a wider pool can be taken from another node.
-/// Requests that compete for only some of their devices can need the reserve of steps that all nodes share.
+/// Requests that compete for only some of their devices can need the reserve of steps that all nodes share,
+/// and so can several picks among divided devices.
 bool PlainDemands::is_obstacle(const PlainDemand& demand, const Inventory::Listing& listing) const {
   for (size_t device = 0; device < listing.slice.devices.size(); ++device) {
+    const bool unfit = listing.pool->spans_nodes() ||
+                       (is_divided(listing.slice.devices[device]) && !asks_for_one_device(demand));
     const Option* taker = nullptr;
     for (const auto& claim : demand.claims) {
       for (const std::vector<Option>& request : claim->requests) {
@@ -110,8 +125,7 @@ bool PlainDemands::is_obstacle(const PlainDemand& demand, const Inventory::Listi
         const Slice::Match match =
             judge(option, world_.classes.at(option.class_name), listing.slice, device).first;
         if (match == Slice::Match::No) continue;
-        if (match == Slice::Match::Error || listing.use->spans_nodes() ||
-            (taker != nullptr && !selects_alike(*taker, option)))
+        if (match == Slice::Match::Error || unfit || (taker != nullptr && !selects_alike(*taker, option)))
           return true;
         taker = &option;
       }

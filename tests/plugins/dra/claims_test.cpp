@@ -1,22 +1,10 @@
-#include "core/engine/manifests.hpp"
 #include "core/engine/placement/shapes.hpp"
-#include "plugins/dra/manifests.hpp"
+#include "plugins/dra/claims_fixture.hpp"
 
 namespace scoria::host {
 namespace {
 
 using testing::EndsWith;
-
-constexpr std::string_view all_of_them = "allocationMode: All";
-
-std::string numa(int node) {
-  return concat("attributes: {example.com/numa: {int: ", node, "}}");
-}
-
-std::string first_available(std::string_view first, std::string_view second) {
-  return concat("{name: r, firstAvailable: [{name: x, deviceClassName: ", first,
-                "}, {name: z, deviceClassName: ", second, "}]}, ");
-}
 
 std::string template_yaml(std::string_view requests) {
   return resource_yaml("ResourceClaimTemplate", "t", concat("spec: {", asking(requests), "}"));
@@ -33,44 +21,6 @@ std::string allocated_yaml(std::string_view name, std::string_view node, std::st
              "operator: In, values: [",
              node, "]}]}]}}, reservedFor: [", reserved_for, "]"));
 }
-
-/// Nodes a and b, and the classes gpu and nic.
-class Claims : public testing::Test {
- protected:
-  Claims() {
-    cluster.apply(node_yaml("a", "cpu: 4, pods: 300", "labels: {rack: r1}") + node_yaml("b", "cpu: 4") +
-                  device_class_yaml("gpu") + device_class_yaml("nic"));
-  }
-
-  const Cluster& books() { return cluster.simulation().cluster(); }
-  Value status_of(std::string_view claim) { return observed_claim(books(), claim)["status"]; }
-
-  /// Such as "r=a/d0 r=a/d1".
-  std::string held_by(std::string_view claim) {
-    std::string words;
-    for (const Value result : status_of(claim)["allocation"]["devices"]["results"]) {
-      words += concat(words.empty() ? "" : " ", result["request"].text(), "=", result["pool"].text(), "/",
-                      result["device"].text());
-    }
-    return words;
-  }
-
-  /// Adds a pod and a claim of this name. Returns the claim's devices, or why the pod waits.
-  std::string ask(std::string_view name, std::string_view requests, std::string_view more = "") {
-    given(cluster, claim_yaml(name, requests, more) + pod_yaml(name, "", metadata, claiming({name})));
-    return cluster.result(name).node.empty() ? cluster.result(name).reason : held_by(name);
-  }
-
-  /// Leaves the binds open.
-  Decision decide(const std::string& yaml) {
-    cluster.answers_binds = false;
-    cluster.apply(yaml);
-    return cluster.settle().at(0);
-  }
-
-  TestCluster cluster{config_with({"capacity", "dra"})};
-  std::string metadata;
-};
 
 TEST_F(Claims, APodSaysWhatItWaitsForAndKeepsItsShapeUntilItsClaimCanBeServed) {
   const auto reason_after = [&](const std::string& yaml) {
@@ -130,20 +80,6 @@ TEST_F(Claims, AllNeedsEveryMatchFreeUnlessItIsForAnAdministrator) {
   EXPECT_EQ(ask("s", exactly("r", "gpu")), "r=a/d1");
 }
 
-TEST_F(Claims, OnlyThePoolsNewestSlicesCount) {
-  const std::string newer = "pool: {name: a, generation: 2, resourceSliceCount: 2}, ";
-  cluster.apply(slice_yaml("a", "gpu", plain_devices(4)) +
-                slice_yaml("a", "gpu", newer + plain_devices(1), "-1"));
-  EXPECT_THAT(ask("p", exactly("r", "gpu", "count: 3")), HasSubstr("1 without enough"));
-  EXPECT_THAT(ask("q", exactly("r", "gpu", "allocationMode: All, adminAccess: true")),
-              HasSubstr("being updated"));
-  EXPECT_EQ(ask("s", exactly("r", "gpu")), "r=a/d0");
-  given(cluster, slice_yaml("a", "gpu", newer + plain_devices(1), "-2"));
-  EXPECT_THAT(cluster.result("q").reason, HasSubstr("1 with a pool that lists a device twice"));
-  given(cluster, slice_yaml("a", "gpu", newer + "devices: [{name: e}]", "-2"));
-  EXPECT_EQ(held_by("q"), "r=a/d0 r=a/e");
-}
-
 TEST_F(Claims, TheSearchBacktracksOverRequestsAndClaims) {
   cluster.apply(slice_yaml("a", "gpu", devices({numa(0), "", numa(1), numa(0), numa(1)})) +
                 slice_yaml("a", "nic", devices({numa(2), numa(1)})));
@@ -199,40 +135,6 @@ TEST_F(Claims, DevicesOnTheNetworkServeOneClaimAndEveryNodeThatReachesThem) {
   EXPECT_EQ(ask("q", exactly("r", "nic")), "r=far/d0");
   EXPECT_FALSE(status_of("q")["allocation"]["nodeSelector"]);
   EXPECT_THAT(ask("s", exactly("r", "nic")), HasSubstr("2 without enough free devices"));
-}
-
-TEST_F(Claims, AnUnsupportedFeatureIsNeverIgnored) {
-  int serial = 0;
-  for (const auto& [spec, feature] : std::initializer_list<std::pair<std::string, std::string_view>>{
-           {devices({"taints: [{key: k, effect: NoSchedule}]"}), "taints"},
-           {devices({"consumesCounters: [{counterSet: s}]"}), "shared counters"},
-           {devices({"allowMultipleAllocations: true"}), "consumable capacity"},
-           {devices({"bindingConditions: [attached]"}), "binding conditions"},
-           {"nodeName: null, perDeviceNodeSelection: true, " + devices({"nodeName: a"}),
-            "per-device node selection"},
-       }) {
-    cluster.apply(slice_yaml("a", "gpu", spec));
-    EXPECT_THAT(ask(concat("p", ++serial), exactly("r", "gpu")),
-                HasSubstr(concat("whose devices have ", feature, ", an unsupported feature")));
-  }
-
-  const std::string rule =
-      "{apiVersion: resource.k8s.io/v1alpha3, kind: DeviceTaintRule, metadata: {name: t}, "
-      "spec: {deviceSelector: {driver: nic, device: d0}, taint: {key: k, effect: NoExecute}}}";
-  cluster.apply(slice_yaml("a", "nic", plain_devices(2)));
-  EXPECT_THAT(ask("q1", exactly("r", "nic", "capacity: {requests: {bandwidth: 1}}")),
-              HasSubstr("consumable capacity"));
-  EXPECT_THAT(ask("q2", exactly("r", "nic", "tolerations: [{operator: Exists}]")),
-              HasSubstr("device taints"));
-  EXPECT_THAT(ask("q3", exactly("r", "nic"), "constraints: [{distinctAttribute: a/b}]"),
-              HasSubstr("a constraint other than matchAttribute"));
-  EXPECT_THAT(ask("q4", "{name: r, deviceClassName: nic}"), HasSubstr("no deviceClassName in exactly"));
-  cluster.apply(rule);
-  EXPECT_EQ(ask("s1", exactly("r", "nic")), "r=a/d1");
-  EXPECT_THAT(ask("s2", exactly("r", "nic")), HasSubstr("whose devices have taints"));
-  cluster.remove(rule);
-  cluster.settle();
-  EXPECT_EQ(held_by("s2"), "r=a/d0");
 }
 
 TEST_F(Claims, AnUnreadableSliceIsReportedAndOffersNothing) {
@@ -347,7 +249,7 @@ TEST_F(Claims, APreemptorKeepsItsDeviceWhileItWaitsAndNobodyIsEvictedForOne) {
 class ClassQuota : public Claims {
  protected:
   ClassQuota() {
-    cluster.apply(queue_yaml("dept", "capability: {deviceclass/gpu: 3, deviceclass/nic: 0}") +
+    cluster.apply(queue_yaml("dept", "capability: {deviceclass/gpu: 3, deviceclass/nic: 1}") +
                   queue_yaml("x", "parent: dept, capability: {deviceclass/gpu: 2}") +
                   queue_yaml("z", "parent: dept") + slice_yaml("a", "gpu", plain_devices(8)) +
                   slice_yaml("a", "nic", plain_devices(1)));
