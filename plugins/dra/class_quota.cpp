@@ -48,8 +48,7 @@ std::vector<ClassLimit> class_limits(Host host, const ClaimBook& book, std::stri
   for (const Queue* queue = own != queues.end() ? *own : nullptr; queue != nullptr; queue = queue->parent) {
     for (const Amount capability : Amounts(queue->capability)) {
       const std::string_view name = host.name_of(capability.resource);
-      // Volcano reads a count of zero as no limit.
-      if (name.starts_with(class_prefix) && capability.quantity.positive())
+      if (name.starts_with(class_prefix))
         limits.push_back(limit_of(book, *queue, name.substr(class_prefix.size()), capability));
     }
   }

@@ -283,6 +283,13 @@ TEST_F(ClassQuota, CountsWhatIsReallyAllocated) {
   EXPECT_EQ(ask("q", first_available("gpu", "nic")), "r/z=a/d0");
 }
 
+TEST_F(ClassQuota, ZeroMeansNone) {
+  cluster.apply(queue_yaml("x", "parent: dept, capability: {deviceclass/nic: 0}"));
+  EXPECT_EQ(ask("p", exactly("r", "nic")), "queue x: deviceclass/nic needs 1, has 0 left of capability 0");
+  EXPECT_EQ(ask("q", first_available("nic", "gpu")), "r/z=a/d0");
+  EXPECT_THAT(Effect(cluster, queue_yaml("x", "parent: dept")).bound, ElementsAre("p"));
+}
+
 TEST_F(ClassQuota, CountsAGangsMembersTogether) {
   given(cluster,
         template_yaml(exactly("r", "gpu")) + gang_yaml("g", 3, "", "minMember: 3, queue: x", from_template));
