@@ -81,7 +81,8 @@ std::vector<std::pair<std::string_view, std::string>> paths_by_kind() {
       {"ResourceSlice.resource.k8s.io", "spec"},
       {"ResourceClaim.resource.k8s.io",
        "spec.devices.requests,constraints status.reservedFor status.allocation.nodeSelector,"
-       "allocationTimestamp status.allocation.devices.results"},
+       "allocationTimestamp status.allocation.devices.results status.devices.driver,pool,device,shareID "
+       "status.devices.conditions.type,status"},
   };
 }
 
