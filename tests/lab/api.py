@@ -34,6 +34,7 @@ KINDS = {
     "ConfigMap": Kind("v1", "configmaps", True),
     "CustomResourceDefinition": Kind("apiextensions.k8s.io/v1", "customresourcedefinitions", False),
     "DeviceClass": Kind("resource.k8s.io/v1", "deviceclasses", False),
+    "DeviceTaintRule": Kind("resource.k8s.io/v1alpha3", "devicetaintrules", False),
     "Event": Kind("v1", "events", True),
     "HyperNode": Kind("topology.volcano.sh/v1alpha1", "hypernodes", False),
     "Job": Kind("batch/v1", "jobs", True),

@@ -25,6 +25,7 @@ class LiveCase(unittest.TestCase):
 
     plane: ClassVar[ControlPlane]
     api: ClassVar[Api]
+    gates: ClassVar[tuple[str, ...]] = ()
 
     _EMPTIED: ClassVar[tuple[str, ...]] = (
         "Pod",
@@ -39,7 +40,7 @@ class LiveCase(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.plane = cls.enterClassContext(ControlPlane())
+        cls.plane = cls.enterClassContext(ControlPlane(gates=cls.gates))
         cls.api = cls.plane.api
 
     def run(self, result: unittest.TestResult | None = None) -> unittest.TestResult | None:

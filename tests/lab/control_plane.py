@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import secrets
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -19,10 +20,14 @@ class ControlPlane:
 
     `api` and `kubectl` act as an administrator. So do `kubeconfig` (with a token) and
     `certificate_kubeconfig`. `scheduler_api` and `scheduler_kubeconfig` have the rights in role.py.
+    `gates` are turned on, and Kubernetes' other programs get the same from `gate_flag`.
     """
 
-    def __init__(self, *, crds: bool = True) -> None:
+    def __init__(self, *, crds: bool = True, gates: Sequence[str] = ()) -> None:
         self._wants_crds = crds
+        self._gates = ",".join(f"{gate}=true" for gate in gates)
+        self._serves_taint_rules = "DRADeviceTaints" in gates
+        self.gate_flag = f"--feature-gates={self._gates}"
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as self._stack:  # Unwinds here only if the start fails.
@@ -165,6 +170,8 @@ class ControlPlane:
                 "service-cluster-ip-range": "10.96.0.0/16",
                 # No controller runs to make service accounts or to lift the taint of a new node.
                 "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition",
+                "feature-gates": self._gates,
+                "runtime-config": "resource.k8s.io/v1alpha3=true" if self._serves_taint_rules else "",
             },
         )
         wait_until("kube-apiserver is ready", self._ready, timeout=180)

@@ -4,6 +4,12 @@ from collections.abc import Sequence
 
 from lab.api import KINDS, Object
 
+# These are off by default in Kubernetes 1.34.
+GATES = ("DRAConsumableCapacity", "DRADeviceBindingConditions", "DRADeviceTaints", "DRAPartitionableDevices")
+
+# A device and its result have these if a driver must attach it.
+ATTACHING: Object = {"bindingConditions": ["Attached"], "bindingFailureConditions": ["Broken"]}
+
 
 def _object(kind: str, name: str, spec: Object, namespace: str | None = None) -> Object:
     metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
@@ -23,6 +29,16 @@ def resource_slice(name: str, driver: str, devices: Sequence[Object], **spec: ob
     """A whole pool of the same name, unless `spec` says otherwise."""
     pool = {"name": name, "generation": 1, "resourceSliceCount": 1}
     return _object("ResourceSlice", name, {"driver": driver, "pool": pool, "devices": list(devices), **spec})
+
+
+def taint_rule(name: str, taint: Object, selector: Object) -> Object:
+    return _object("DeviceTaintRule", name, {"deviceSelector": selector, "taint": taint})
+
+
+def report(device: Object, condition: str) -> Object:
+    """An entry of a claim's status.devices, in which this condition is true."""
+    details = {"status": "True", "reason": "Lab", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}
+    return device | {"conditions": [{"type": condition, **details}]}
 
 
 def exactly(name: str, class_name: str, **more: object) -> Object:

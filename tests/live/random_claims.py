@@ -1,9 +1,10 @@
 """A seeded random cluster whose pods differ in their resource claims alone.
 
 Where one node makes kube-scheduler give up a pod's whole attempt, Scoria refuses that node only. So no pool
-here lists a device twice, and `All` meets neither a constraint nor a pool that lacks a slice. Selectors fail
-only in a pod's sole request, since which device kube-scheduler tries first is a matter of chance. `All` is
-never a later option, because kube-scheduler 1.34 then mixes up its matches with those of the option before.
+here lists a device twice, and `All` meets no constraint. Selectors fail only in a pod's sole request, since
+which device kube-scheduler tries first is a matter of chance. `All` is never a later option, because
+kube-scheduler 1.34 then mixes up its matches with those of the option before. Every pool is whole, because
+only releases after 1.34 pass over one that is not.
 """
 
 import random
@@ -36,7 +37,6 @@ class RandomClaims:
         self._random = random.Random(seed)
         self._namespace = f"d{seed}"
         self._gpu, self._nic = (f"{kind}.d{seed}.lab.invalid" for kind in ("gpu", "nic"))
-        self._whole_pools = seed % 3 != 2
         self._allocated: list[str] = []
         self.nodes = [f"d{seed}-n{index}" for index in range(NODES)]
         self.objects: list[Object] = []
@@ -82,7 +82,7 @@ class RandomClaims:
     def _add_node(self, node: str) -> None:
         self.objects.append(self._create(objects.node(node, labels={"rack": self._random.choice("12")})))
         pool = {"name": node, "generation": 2, "resourceSliceCount": 2}
-        for prefix in "ab" if self._whole_pools or self._chance(0.5) else "a":
+        for prefix in "ab":
             count = self._random.randint(1, 3)
             self._add_slice(f"{node}-{prefix}", self._gpu, prefix, count, nodeName=node, pool=pool)
         if self._chance(0.4):
@@ -131,6 +131,15 @@ class RandomClaims:
                 f"cel.bind(own, {own}, 'fast' in own ? own.fast : own.index > {number})",
                 "'topology.lab.invalid' in device.attributes",
                 "has(device.attributes['topology.lab.invalid'].numa)",
+                f"{own}.?fast.orValue({choose(['true', 'false'])})",
+                f"{own}[?'fast'].hasValue()",
+                f"{own}.?absent.or({own}.?index).value() {relation} {number}",
+                f"{own}.?fast == optional.of(true)",
+                f"device.attributes[?'topology.lab.invalid'].numa.orValue(2) {relation} 1",
+                f"[{number}, 1].{choose(['exists', 'all'])}(x, x {relation} {own}.index)",
+                f"['fast', 'index'].exists(name, {own}[name] != -1 && name == 'index')",
+                f"{own}.exists(name, name == 'fast')",
+                "device.attributes.all(domain, domain.startsWith('gpu.'))",
             ]
         )
 
@@ -149,7 +158,7 @@ class RandomClaims:
 
     def _add_claim(self, name: str) -> None:
         constrained = self._chance(0.3)
-        may_ask_all = self._whole_pools and not constrained
+        may_ask_all = not constrained
         requests: list[Object] = []
         names = []
         for request in "rs"[: self._random.choice([1, 1, 2])]:

@@ -10,12 +10,14 @@ import threading
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from lab import LiveCase, Object, programs, wait_until
+from lab import LiveCase, Object, dra, programs, wait_until
 from lab.api import condition_of
 from lab.process import Process, run
-from live import random_claims
+from live import random_claims, random_devices
+from live.later_releases import DIFFERENCES
 from live.random_claims import RandomClaims
 from live.random_cluster import RandomCluster
+from live.random_devices import RandomDevices
 
 CONFIG = "".join(f'[[plugin]]\nname = "{name}"\n' for name in ("predicates", "volumes", "dra"))
 
@@ -74,7 +76,7 @@ def best_nodes(explanation: str) -> set[str]:
     return {row.split()[0] for row in explanation.partition("BEST NODES")[2].splitlines()[1:] if row}
 
 
-class DifferentialTest(LiveCase):
+class Comparison(LiveCase):
     def ask_kube_scheduler(self) -> dict[str, set[str]]:
         """It is started afresh, so that it has seen the whole cluster before it judges a pod."""
         feasible: dict[str, set[str]] = {}
@@ -87,7 +89,7 @@ class DifferentialTest(LiveCase):
             file = self.plane.folder / "kube-scheduler.json"
             file.write_text(json.dumps(self.scheduler_config(port)))
             command = [programs.find("kube-scheduler"), "--secure-port=0", "--config", str(file)]
-            with Process(command, file.with_suffix(".log")):
+            with Process([*command, self.plane.gate_flag], file.with_suffix(".log")):
                 wait_until("kube-scheduler has judged every pod", all_judged, timeout=120)
         return feasible
 
@@ -105,21 +107,18 @@ class DifferentialTest(LiveCase):
             ],
         }
 
-    def ask_scoria(self, cluster: RandomCluster | RandomClaims, pod: Object) -> str:
+    def ask_scoria(self, others: list[Object], pod: Object) -> str:
         config = self.plane.folder / "rules.toml"
         config.write_text(CONFIG)
         subject = "{namespace}/{name}".format_map(pod["metadata"])
-        manifests = "\n".join(json.dumps(item) for item in [*cluster.objects, pod])
+        manifests = "\n".join(json.dumps(item) for item in [*others, pod])
         return run([programs.scoria(), "explain", subject, "--config", config, "-f", "-"], manifests)
 
-    def test_both_allow_the_same_nodes(self) -> None:
-        self.compare(RandomCluster, "0-7", REASONS)
-
-    def test_both_find_devices_on_the_same_nodes(self) -> None:
-        self.compare(RandomClaims, "0-3", random_claims.REASONS)
-
     def compare(
-        self, generator: type[RandomCluster | RandomClaims], seeds: str, reasons: tuple[str, ...]
+        self,
+        generator: type[RandomCluster | RandomClaims | RandomDevices],
+        seeds: str,
+        reasons: tuple[str, ...],
     ) -> None:
         explanations = ""
         cases = allowed = 0
@@ -129,7 +128,7 @@ class DifferentialTest(LiveCase):
             feasible = self.ask_kube_scheduler()
             for pod in cluster.pending:
                 name = pod["metadata"]["name"]
-                explanation = self.ask_scoria(cluster, pod)
+                explanation = self.ask_scoria(cluster.objects, pod)
                 with self.subTest(seed=seed, pod=name):
                     self.assertEqual(
                         best_nodes(explanation),
@@ -143,3 +142,28 @@ class DifferentialTest(LiveCase):
         print(f"{cases} pod-and-node cases, of which kube-scheduler allows {allowed}")
         self.assertGreater(min(allowed, cases - allowed), cases // 6)
         self.assertEqual([reason for reason in reasons if reason not in explanations], [])
+
+
+class DifferentialTest(Comparison):
+    def test_both_allow_the_same_nodes(self) -> None:
+        self.compare(RandomCluster, "0-7", REASONS)
+
+    def test_both_find_devices_on_the_same_nodes(self) -> None:
+        self.compare(RandomClaims, "0-3", random_claims.REASONS)
+
+
+class GatedDevicesTest(Comparison):
+    gates = dra.GATES
+
+    def test_both_find_devices_on_the_same_nodes(self) -> None:
+        self.compare(RandomDevices, "0-3", random_devices.REASONS)
+
+    def test_scoria_follows_the_releases_after_1_34(self) -> None:
+        for case in DIFFERENCES:
+            stored, pod = case.create(self.api)
+            by_kubernetes = self.ask_kube_scheduler().get(case.name, set())
+            explanation = self.ask_scoria(stored, pod)
+            with self.subTest(case.name):
+                self.assertEqual(by_kubernetes, {case.name} if case.fits_in_1_34 else set())
+                self.assertEqual(best_nodes(explanation), {case.name} - by_kubernetes, explanation)
+            self._empty_cluster()
