@@ -98,6 +98,9 @@ class Dra : public Predicate,
   Dra(Host host, Value /*arguments*/) : world_{.host = host} {}
 
   std::span<const scoria_api_kind> kinds() const override { return api_kinds; }
+  Selection selection(uint32_t kind) const override {
+    return {.versions = kind == TaintRuleKind ? "v1,v1beta2,v1alpha3" : "v1,v1beta2,v1beta1"};
+  }
 
   void observe_object(const scoria_object_args& change) override {
     placements_.forget_trials();

@@ -33,15 +33,20 @@ class RequestReader {
   }
 
  private:
-  void add_request(Value request) {
-    // A request in the layout of v1beta1 is better told what it lacks.
-    if (request["exactly"] || request["firstAvailable"] || !request["deviceClassName"])
+  /// The version v1beta1 has no `exactly`, and keeps its fields in the request itself.
+  void add_request(Value request, bool may_be_flat) {
+    // In a later version, a request of that layout is better told what it lacks.
+    const bool flat = !request["exactly"] && !request["deviceClassName"].text().empty();
+    if (may_be_flat && request["deviceClassName"] && !request["firstAvailable"].empty()) {
+      fields_.check(request, {"name", "deviceClassName", "firstAvailable"});
+    } else if (!flat) {
       fields_.check(request, {"name", "exactly", "firstAvailable"});
+    }
     const std::string name(request["name"].text());
     claim_.requests.emplace_back();
     for (const Value option : request["firstAvailable"])
       add_option(concat(name, "/", option["name"].text()), option);
-    if (claim_.requests.back().empty()) add_option(name, request["exactly"]);
+    if (claim_.requests.back().empty()) add_option(name, flat && may_be_flat ? request : request["exactly"]);
   }
 
   void add_option(std::string name, Value option) {
@@ -197,6 +202,8 @@ Claim::Claim(Value object, SelectorTable& table) {
   }
 
   const Value devices = object["spec"]["devices"];
+  // The items of a list need not say their version.
+  const bool may_be_flat = !object["apiVersion"] || object["apiVersion"].text().ends_with("/v1beta1");
   RequestReader(*this, table).read(devices);
   spelling = spelling_of(*this);
   for (const Value config : devices["config"])

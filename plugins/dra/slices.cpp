@@ -30,16 +30,20 @@ class DeviceReader {
   /// An unknown field of the slice holds for each of its devices.
   DeviceReader(const Slice& slice, Value object, KnownFields of_slice)
       : slice_(slice),
-        object_(object),
-        title_(concat("device ", object["name"].text())),
-        fields_(std::move(of_slice)) {}
+        name_(object["name"].text()),
+        object_(object["basic"] ? object["basic"] : object),
+        title_(concat("device ", name_)),
+        fields_(std::move(of_slice)) {
+    // The version v1beta1 has all but the name one level down.
+    if (object["basic"]) fields_.check(object, {"name", "basic"});
+  }
 
   Device read() {
     fields_.check(object_, {"name", "attributes", "capacity", "consumesCounters", "nodeName", "nodeSelector",
                             "allNodes", "taints", "bindsToNode", "bindingConditions",
                             "bindingFailureConditions", "allowMultipleAllocations"});
     Device device{
-        .name = std::string(object_["name"].text()),
+        .name = std::string(name_),
         .subject = {.driver = slice_.driver, .shareable = is_true(object_["allowMultipleAllocations"])},
         .binds_to_node = is_true(object_["bindsToNode"]),
         .binding_conditions = texts_of(object_["bindingConditions"]),
@@ -95,6 +99,7 @@ class DeviceReader {
   }
 
   const Slice& slice_;
+  std::string_view name_;
   Value object_;
   std::string title_;
   KnownFields fields_;

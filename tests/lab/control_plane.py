@@ -21,12 +21,13 @@ class ControlPlane:
     `api` and `kubectl` act as an administrator. So do `kubeconfig` (with a token) and
     `certificate_kubeconfig`. `scheduler_api` and `scheduler_kubeconfig` have the rights in role.py.
     `gates` are turned on, and Kubernetes' other programs get the same from `gate_flag`.
+    `apis` are entries of the server's --runtime-config.
     """
 
-    def __init__(self, *, crds: bool = True, gates: Sequence[str] = ()) -> None:
+    def __init__(self, *, crds: bool = True, gates: Sequence[str] = (), apis: Sequence[str] = ()) -> None:
         self._wants_crds = crds
         self._gates = ",".join(f"{gate}=true" for gate in gates)
-        self._serves_taint_rules = "DRADeviceTaints" in gates
+        self._apis = [*apis, *(["resource.k8s.io/v1alpha3=true"] if "DRADeviceTaints" in gates else [])]
         self.gate_flag = f"--feature-gates={self._gates}"
 
     def __enter__(self) -> Self:
@@ -171,7 +172,7 @@ class ControlPlane:
                 # No controller runs to make service accounts or to lift the taint of a new node.
                 "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition",
                 "feature-gates": self._gates,
-                "runtime-config": "resource.k8s.io/v1alpha3=true" if self._serves_taint_rules else "",
+                "runtime-config": ",".join(self._apis),
             },
         )
         wait_until("kube-apiserver is ready", self._ready, timeout=180)

@@ -25,9 +25,11 @@ bool is_replica_set(const InputObject& object) {
 
 OwnerIndex::OwnerIndex(std::span<const InputObject> objects) {
   for (const InputObject& object : objects) {
-    const std::optional<GroupApi> group = object.kind != nullptr ? object.kind->group_api : std::nullopt;
+    // Volcano's prefix is empty, as that of every other kind is.
+    const GroupApi group =
+        object.kind != nullptr ? object.kind->group_api.value_or(GroupApi::Volcano) : GroupApi::Volcano;
     const std::string key = key_of(object.source->kind, object.namespace_name(), object.name());
-    by_name_[concat(group ? group_kind(*group).key_prefix : "", key)] = &object;
+    by_name_[concat(group_kind(group).key_prefix, key)] = &object;
   }
   // ReplicaSets go first, so that a fault in one is not blamed on its pod.
   for (const bool replica_sets : {true, false}) {

@@ -29,7 +29,7 @@ TEST(Snapshot, DropsTheOpaqueConfigurationOfDevices) {
       "status": {"devices": [{"data": "s"}],
                  "allocation": {"devices": {"results": [{"device": "d"}], "config": [{"opaque": "s"}]}}}})"),
             R"("spec":{"devices":{"requests":[{"name":"a"}]}},)"
-            R"("status":{"allocation":{"devices":{"results":[{"device":"d"}]}}}})");
+            R"("status":{"devices":[{}],"allocation":{"devices":{"results":[{"device":"d"}]}}}})");
   EXPECT_EQ(redacted("resource.k8s.io/v1", "DeviceClass", R"({"spec": {"config": ["s"], "selectors": []}})"),
             R"("spec":{"selectors":[]}})");
 }
