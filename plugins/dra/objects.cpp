@@ -24,8 +24,8 @@ class RequestReader {
  public:
   RequestReader(Claim& claim, SelectorTable& table) : claim_(claim), table_(table) {}
 
-  void read(Value devices) {
-    for (const Value request : devices["requests"]) add_request(request);
+  void read(Value devices, bool may_be_flat) {
+    for (const Value request : devices["requests"]) add_request(request, may_be_flat);
     for (const Value constraint : devices["constraints"]) add_constraint(constraint);
     // An unknown field may stand in place of one that seems to be missing.
     if (!fields_.first_unknown().empty())
@@ -204,7 +204,7 @@ Claim::Claim(Value object, SelectorTable& table) {
   const Value devices = object["spec"]["devices"];
   // The items of a list need not say their version.
   const bool may_be_flat = !object["apiVersion"] || object["apiVersion"].text().ends_with("/v1beta1");
-  RequestReader(*this, table).read(devices);
+  RequestReader(*this, table).read(devices, may_be_flat);
   spelling = spelling_of(*this);
   for (const Value config : devices["config"])
     configs.push_back({texts_of(config["requests"]), to_json(config["opaque"])});

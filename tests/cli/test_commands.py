@@ -203,7 +203,7 @@ class PluginList(CommandTest):
         arguments = {item["name"]: item for item in self.listed()["ascend"]["arguments"]}
         policy = arguments["device_policy"]
         self.assertEqual((policy["type"], policy["default"]), ("string", ""))
-        self.assertIn('device_policy = "spread"  (string)', self.output("plugin", "list"))
+        self.assertIn('device_policy = ""  (string)', self.output("plugin", "list"))
 
     def test_an_unloadable_file_is_shown_with_its_error(self) -> None:
         (self.folder / "broken.so").write_text("text")

@@ -115,14 +115,16 @@ TEST(Backtracking, KeepsAContainerOnOneNumaNode) {
 }
 
 TEST(Backtracking, TheReasonTellsAHopelessPodFromASpentBudget) {
-  const auto reason = [](int least_memory, int cores) {
+  const auto reason = [](int least_memory, int cores, bool with_small_one = false) {
     PodSpec pod;
+    if (with_small_one) pod.containers.push_back(slice_of(100, 1));
     for (int i = 0; i < 17; ++i) pod.containers.push_back(slice_of(least_memory + i, cores));
     return rig_of("NVIDIA", 8).schedule(pod).reason;
   };
-  // No card holds three of any of these. The sums of memory show that, and those of cores do not.
+  // No card holds three of any of these. Sums show that, unless a small container blurs them.
   EXPECT_THAT(reason(14000, 0), HasSubstr("too little nvidia.com/gpumem"));
-  EXPECT_THAT(reason(1000, 35), HasSubstr("ran out of budget"));
+  EXPECT_THAT(reason(1000, 35), HasSubstr("too little nvidia.com/gpucores"));
+  EXPECT_THAT(reason(1000, 35, true), HasSubstr("ran out of budget"));
 }
 
 TEST(MigPlacement, TwoSmallInstancesLeaveHalfACardInEitherOrder) {

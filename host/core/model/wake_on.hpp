@@ -18,7 +18,7 @@ enum class WakeOn : uint16_t {
   Shares = 128,     ///< Any queue's share changes.
   Turn = 256,       ///< A job no longer holds up the queue, or no longer has room set aside there.
   Arrival = 512,    ///< A waiting pod arrives.
-  Crowding = 1024,  ///< A pod takes cpu or memory.
+  Crowding = 1024,  ///< The same as Placement, but not for a pod that requests nothing.
 
   Room = Cluster | Departure | Object,
   Anything = Room | Placement | NodeEdit | Preemptee | Borrower,

@@ -9,7 +9,8 @@ TEST(Gang, StartsWholeOrHoldsNothing) {
   EXPECT_THAT(Effect(cluster, node_yaml("a", "cpu: 2") + gang_yaml("g", 4, "cpu: 1", "minMember: 3")).bound,
               IsEmpty());
   EXPECT_EQ(cluster.result("g-3").reason,
-            "gang of 3 has room for 2: 0 of 1 nodes fit: 1 with less than 1 cpu free");
+            "gang of 3 has room for 2: 0 of 1 nodes fit: 1 with less than 1 cpu free; it needs 3 cpu in all, "
+            "with 2 free");
   EXPECT_TRUE(cluster.pod("g-0").pending_reason->more_nodes_help);
   EXPECT_TRUE(cluster.node("a").used.sums().empty());
 

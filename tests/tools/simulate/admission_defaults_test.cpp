@@ -18,7 +18,7 @@ TEST(AdmissionDefaults, ALimitRangeFillsInWhatAContainerLeavesOut) {
       "{apiVersion: v1, kind: LimitRange, metadata: {name: r}, spec: {limits: [{type: Container, "
       "defaultRequest: {cpu: 2}, default: {cpu: 3}, max: {memory: 1Gi}}, {type: Pod, max: {a.io/b: 1}}]}}\n" +
       pod_yaml("bare", "") + pod_yaml("limited", "cpu: 1") + pod_yaml("stored", "", "uid: u") +
-      pod_yaml("elsewhere", "", "namespace: other"));
+      pod_yaml("other/elsewhere", ""));
   EXPECT_EQ(requested(cluster, "bare", "cpu"), "2");
   EXPECT_EQ(requested(cluster, "bare", "memory"), "1Gi");
   EXPECT_TRUE(cluster.pod("bare").object.unnumbered.empty());

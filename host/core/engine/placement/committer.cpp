@@ -36,7 +36,6 @@ SchedulingStatus Committer::commit(Transaction& transaction, Decision& decision,
   }
   for (const Transaction::Entry& entry : transaction.keep()) {
     if (entry.before.charge != entry.pod->allocation.charge) context_.wakeups.demand_changed();
-    if (takes_room(entry.pod->state())) context_.wakeups.pod_took_room(*entry.pod);
     if (entry.before.state == PodState::Held && entry.pod->state() != PodState::Held)
       context_.reservations.mark_due_on(*entry.before.node);
   }

@@ -151,14 +151,16 @@ std::optional<Preemptor::Failure> Preemptor::plan_and_commit(Job& job, const Pod
     job.queueing.cut_short = true;
     return Failure{"the search for victims is taking long, and will go on"};
   }
-  const auto erratic = [](const Pod* pod) { return pod->shape->is_volatile || pod->shape->erratic; };
-  const bool unsteady = attempt.depends_on_order || std::ranges::any_of(pod_set.pods, erratic);
-  const bool may_run_short = rights.reclaims && any_queue_borrows_cpu_or_memory(context_.cluster);
+  const bool heeds_others =
+      std::ranges::any_of(pod_set.pods, [](const Pod* pod) { return pod->shape->is_volatile; });
+  const bool unsteady = attempt.depends_on_order ||
+                        (rights.reclaims && any_queue_borrows_cpu_or_memory(context_.cluster)) ||
+                        std::ranges::any_of(pod_set.pods, [](const Pod* pod) { return pod->shape->erratic; });
   const Failure failure{
       attempt.budget.ended() ? "the search for victims ran out of budget" : remark_on_candidates(job, rights),
-      unsteady        ? WakeOn::Placement
-      : may_run_short ? WakeOn::Crowding
-                      : WakeOn::OwnChange};
+      heeds_others ? WakeOn::Placement
+      : unsteady   ? WakeOn::Crowding
+                   : WakeOn::OwnChange};
   if (attempt.waits_for_protection)
     return Failure{"it waits for a pod whose protection will end", failure.wake_on | WakeOn::Arrival};
   if (std::string alike = key(); !alike.empty()) {

@@ -336,8 +336,10 @@ std::vector<const Victim*> ReclaimPolicy::beyond_excess(std::vector<Need> needs,
 
 std::string ReclaimPolicy::grounds(const Job& claimant, const Pod& victim) const {
   const Queue& queue = *victim.job->queue;
-  return concat("queue ", (ancestor_ != nullptr ? ancestor_ : claimant.queue)->name,
-                " is within its share, and queue ", queue.name,
+  // A right that preempting has earned was not known beforehand, and can be that of a queue further up.
+  const Queue* entitled = ancestor_ != nullptr ? ancestor_ : claimant.queue;
+  while (entitled->share.empty() && entitled->parent != nullptr) entitled = entitled->parent;
+  return concat("queue ", entitled->name, " is within its share, and queue ", queue.name,
                 queue.missing() ? " has none" : " was above its own");
 }
 

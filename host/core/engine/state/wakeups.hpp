@@ -45,11 +45,10 @@ class Wakeups {
   void turn_ended(const Queue& queue) { events_.turns.insert(&queue); }
 
   // These events make no room, so they wake jobs only once no other job is ready.
-  void workload_changed() { note(WakeOn::Placement); }
+  void workload_changed() { note(WakeOn::Placement | WakeOn::Crowding); }
   void pod_took_room(const Pod& pod) {
-    const Resources& request = pod.object.request;
-    workload_changed();
-    if (request[SCORIA_CPU].positive() || request[SCORIA_MEMORY].positive()) note(WakeOn::Crowding);
+    // Every request has one of `pods`.
+    note(pod.object.request.raw()->count > 1 ? WakeOn::Placement | WakeOn::Crowding : WakeOn::Placement);
   }
   void borrowing_changed() { note(WakeOn::Borrower); }
   void pod_arrived() { events_.kinds |= WakeOn::Arrival; }
