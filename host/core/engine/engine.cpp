@@ -143,15 +143,6 @@ std::optional<Decision> Engine::step() {
   decision = JobAttempt(parts_->framework, parts_->preemptor, parts_->enqueuer, parts_->gate, job).run();
   const bool committed = parts_->committer.commits() != commits;
   const bool failed = !committed && job.queueing.spent;
-  if (getenv("TRACE") && !context_.settings.slow) {              // TRACE
-    const RoomNeed need = room_need_of(parts_->framework, job);  // TRACE
-    fprintf(stderr, "TURN %s wake=%d spent=%d adm=%d idx=%p pods=%d met=%d %s\n", job.key.c_str(),
-            (int)job.queueing.wake_on, job.queueing.spent, job.admitted, (void*)need.index.get(), need.pods,
-            need.met(),
-            job.pending.empty() || !(*job.pending.begin())->pending_reason
-                ? ""
-                : (*job.pending.begin())->pending_reason->message.c_str());  // TRACE
-  }                                                                          // TRACE
   parts_->scheduling_queue.end_turn(job);
   if (failed && stopwatch_) parts_->scheduling_queue.throttle(job, stopwatch_() - began);
   reference_must_retry_ |= context_.settings.slow && committed;

@@ -222,7 +222,14 @@ Lines needless_victims(const Cluster& cluster, const Decision& decision) {
   const auto remains = [&](const Pod& pod) {
     return pod.state() != PodState::Terminating || pod.leaves_by + Settings().hold_timeout <= cluster.now();
   };
-  const Accounts planned = with_guarantees(cluster, remains);
+  // Other schedulers' pods can overfill a node, and then the cluster's total is a limit of its own.
+  const auto accounts_with = [&](const Counts& counts) {
+    Accounts accounts = with_guarantees(cluster, counts);
+    int64_t& limit = accounts[key_of(cluster, "queue", cluster.queues.root().name, SCORIA_CPU)].limit;
+    limit = std::min(limit, cluster.total[SCORIA_CPU].units());
+    return accounts;
+  };
+  const Accounts planned = accounts_with(remains);
   Lines lines;
   for (const Eviction& eviction : decision.evictions) {
     if (eviction.reason.starts_with("rolled back")) continue;
@@ -234,7 +241,7 @@ Lines needless_victims(const Cluster& cluster, const Decision& decision) {
     };
     if (eviction.kind == EvictionKind::Preemption && earns_right_to_reclaim(cluster, decision, stays))
       continue;
-    if (!closes_held_cards(cluster, stays) && worsened(planned, with_guarantees(cluster, stays)).empty())
+    if (!closes_held_cards(cluster, stays) && worsened(planned, accounts_with(stays)).empty())
       lines.push_back(eviction.pod.name);
   }
   return lines;

@@ -19,8 +19,8 @@ std::vector<uint32_t> seeds() {
   const char* wanted = std::getenv("SCORIA_SEEDS");
   const std::vector<std::string_view> ends = split(wanted != nullptr ? wanted : "0-23", '-');
   std::vector<uint32_t> all;
-  // These reach rare corners of parking and holds.
-  if (wanted == nullptr) all = {131, 208, 446, 770, 1010, 3012, 3024};
+  // These reach rare corners of parking, holds and mixed plans.
+  if (wanted == nullptr) all = {101, 103, 109, 131, 147, 208, 446, 770, 1010, 3012, 3024};
   const uint32_t last = parse_integer<uint32_t>(ends.back()).value();
   for (uint32_t seed = parse_integer<uint32_t>(ends.front()).value(); seed <= last; ++seed)
     all.push_back(seed);
@@ -165,7 +165,6 @@ TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
     for (int change = 0; change < changes_per_history; ++change) {
       SCOPED_TRACE(concat("seed ", seed, ", change ", change));
       world.change_something();
-      if (getenv("TRACE")) fprintf(stderr, "CHANGE %d %s\n", change, world.last_change().c_str());  // TRACE
       // Sometimes the next change comes while there is still work to do.
       for (int turns = world.below(3) == 0 ? world.below(3) : 1000; turns > 0; --turns) {
         const Decision decision = next_decision(fast);
@@ -226,8 +225,6 @@ TEST_F(History, ChangesThatCannotHelpWakeNobody) {
       world.annotate_a_node();
       ASSERT_EQ(turns_to_rest(fast, world), 0);
       const int may_wake = pods_that_heed_others(cluster);
-      if (getenv("TRACE"))
-        fprintf(stderr, "FOREIGN %d\n%s", change, describe_waiting(cluster).c_str());  // TRACE
       world.add_idle_foreign_pod();
       ASSERT_LE(turns_to_rest(fast, world), may_wake);
     }

@@ -35,6 +35,15 @@ bool PreemptionPlan::is_better_than(const PreemptionPlan& other, const ResourceT
   return order(*this) < order(other);
 }
 
+bool PreemptionPlan::is_mixed() const {
+  const auto has = [this](EvictionKind kind) {
+    return std::ranges::any_of(removals, [kind](const Removal& each) {
+      return each.policy != nullptr && each.policy->kind() == kind;
+    });
+  };
+  return has(EvictionKind::Preemption) && has(EvictionKind::Reclaim);
+}
+
 void PreemptionPlan::commit(const Framework& framework, Decision& decision) const {
   EngineContext& context = framework.context;
   const Pod& first = *nominees.front().first;
@@ -45,7 +54,9 @@ void PreemptionPlan::commit(const Framework& framework, Decision& decision) cons
     if (policy == nullptr || !policy->kind()) continue;
     EngineContext::evict(*pod, transaction);
     policies.emplace(pod, policy);
+    if (policy->kind() == EvictionKind::Reclaim) context.lending.note_reclaim(*pod->job);
   }
+  if (is_mixed()) context.lending.note_mixed_plan(job);
   for (auto [pod, allocation] : nominees) {
     allocation.state = PodState::Held;
     transaction.set(*pod, std::move(allocation));

@@ -17,6 +17,8 @@ struct PreemptionPlan {
 
   /// The most accelerators that the plan may stop without being out of proportion to the claimant.
   int64_t proportionate_accelerators(const ResourceTable& resources) const;
+  /// Whether it both preempts and reclaims.
+  bool is_mixed() const;
   bool is_better_than(const PreemptionPlan& other, const ResourceTable& resources) const;
 
   std::vector<Removal> removals;

@@ -93,7 +93,7 @@ void Preemptor::search(Attempt& attempt, const EvictionRights& rights) const {
     std::optional<PreemptionPlan> plan = search.find(attempt.pod_set, most);
     attempt.depends_on_order |= search.depends_on_order();
     attempt.waits_for_protection |= search.waits_for_protection();
-    if (!plan) return;
+    if (!plan || (plan->is_mixed() && !context_.lending.may_mix(*attempt.pod_set.job.queue))) return;
     const int64_t proportionate = plan->proportionate_accelerators(resources);
     const bool goes_again = most == any_accelerators && plan->harm.accelerators > proportionate;
     if (!attempt.best || plan->is_better_than(*attempt.best, resources)) attempt.best = std::move(plan);

@@ -8,6 +8,8 @@ namespace {
 /// How long a controller is given to make the pods of a restarted job again.
 constexpr Millis return_time = 30'000;
 
+constexpr Millis mixing_pause = 3'600'000;
+
 }  // namespace
 
 void Lending::forget_queues() {
@@ -185,6 +187,24 @@ void Lending::pod_arrived(Queue& queue, Amounts charge) {
     entry->second.demand.add(resource, returned[resource] * -1);
   }
   ledger_.post_demand(queue, Sign::Minus, returned);
+}
+
+void Lending::note_mixed_plan(const Job& claimant) {
+  const auto is_over = [this](const auto& entry) { return entry.second <= cluster_.now(); };
+  std::erase_if(mixed_plans_, is_over);
+  std::erase_if(mixing_paused_until_, is_over);
+  mixed_plans_[claimant.id] = cluster_.now() + mixing_pause;
+}
+
+void Lending::note_reclaim(const Job& victim) {
+  const auto entry = mixed_plans_.extract(victim.id);
+  if (entry && entry.mapped() > cluster_.now())
+    mixing_paused_until_[victim.queue->name] = wakeups_.wake_all_at(cluster_.now() + mixing_pause);
+}
+
+bool Lending::may_mix(const Queue& queue) const {
+  const Millis* until = find_in(mixing_paused_until_, queue.name);
+  return until == nullptr || *until <= cluster_.now();
 }
 
 void Lending::end_expectations() {

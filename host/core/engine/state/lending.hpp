@@ -45,6 +45,14 @@ class Lending {
   void expect_return(Queue& queue, Amounts charge);
   void pod_arrived(Queue& queue, Amounts charge);
 
+  // A job that preempts its way into a share loses that standing when its victims return and borrow. Two
+  // queues could then take the same room from each other for ever, so a queue that has lost such a job
+  // pauses.
+  void note_mixed_plan(const Job& claimant);
+  void note_reclaim(const Job& victim);
+  /// Whether a plan for this queue may both preempt and reclaim.
+  bool may_mix(const Queue& queue) const;
+
  private:
   void refresh();
   void compare_share(Queue& queue);
@@ -70,6 +78,9 @@ class Lending {
   QueueSet to_compare_;
   QueueSet cut_;
   std::unordered_map<Queue*, Expectation> expectations_;
+  std::unordered_map<uint64_t, Millis>
+      mixed_plans_;                      ///< By job id: until when its loss would pause its queue.
+  NameMap<Millis> mixing_paused_until_;  ///< By queue.
 };
 
 }  // namespace scoria::host
