@@ -68,10 +68,13 @@ class Search {
     if (!halt_ && enough_in_all() && search() && !out_of_steps()) return std::move(picks_);
     if (halt_) return *halt_;
     if (first_error_) return *first_error_;
-    if (out_of_steps()) return Miss{"on which the search for devices ran out of budget"};
-    if (obstacle_) return *obstacle_;
-    return Miss{matches_any_ ? "without enough free devices for its claims"
-                             : "without devices for its claims"};
+    if (out_of_steps()) return Miss{.words = "on which the search for devices ran out of budget"};
+    if (obstacle_ && !meets_taken_) return *obstacle_;
+    // The host keeps one set of flags for each text, so this one must differ.
+    if (obstacle_)
+      return Miss{obstacle_->words + ", beside devices that are taken", obstacle_->scope, any_cure, true};
+    if (!matches_any_) return Miss{"without devices for its claims"};
+    return {Miss{.words = "without enough free devices for its claims", .eviction_helps = true}};
   }
 
   int steps() const { return steps_; }
@@ -120,6 +123,7 @@ class Search {
       share = share_of(item.device().capacities, option.capacity);
     if (!share) return;
     matches_any_ = true;
+    meets_taken_ |= item.taken || item.has_shares || !left_.have_room(index, {});
     if (!item.shareable) share->clear();
     // As in Kubernetes, `All` passes over a device with too little capacity left, but not over any other.
     if (!std::equal(share->begin(), share->end(), item.capacity_left.begin(), std::less_equal())) return;
@@ -326,6 +330,7 @@ class Search {
   int steps_ = 0;
   bool greedy_ = true;  ///< It gives up where it would have to take a choice back.
   bool matches_any_ = false;
+  bool meets_taken_ = false;         ///< Other pods may hold a device that would do, or what it draws on.
   std::optional<Miss> halt_;         ///< It ends the search.
   std::optional<Miss> first_error_;  ///< A search that fails would have met it.
   std::optional<Miss> obstacle_;     ///< It may be why the search failed.

@@ -5,8 +5,6 @@
 
 namespace scoria::dra {
 
-using DeviceClasses = std::map<std::string, DeviceClass, std::less<>>;
-
 struct Demand {
   std::vector<const Claim*> claims;  ///< None has a problem, and all their classes exist.
   ClassCounts quota_left;            ///< A class that is not listed has no limit.
@@ -33,6 +31,7 @@ struct Miss {
   std::string words;  ///< They read well after a count of nodes.
   Scope scope = ThisNode;
   uint32_t cures = any_cure;
+  bool eviction_helps = false;
 };
 
 /// The longest search for one pod on one node. A step is one look at a device.

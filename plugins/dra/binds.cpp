@@ -5,8 +5,6 @@
 namespace scoria::dra {
 namespace {
 
-constexpr std::string_view protection = "resource.kubernetes.io/delete-protection";
-
 /// The writes to one claim on behalf of one pod.
 class ClaimWriter {
  public:
@@ -58,7 +56,7 @@ class ClaimWriter {
 }  // namespace
 
 void Binds::begin(const Pod& pod, const Node& node) {
-  const Claimant claimant(pod);
+  const Claimant claimant = Claimant(world_, pod).on(&node);
   // A plan may be as old as a hold. Making it again gives the same devices, unless they have gone since.
   std::vector<std::string> replanned = claimant.keys();
   std::erase_if(replanned,
@@ -70,22 +68,68 @@ void Binds::begin(const Pod& pod, const Node& node) {
 
   Bind& bind = binds_[claimant.uid] = {claimant.uid, std::string(text(pod.namespace_name)),
                                        std::string(text(pod.name)), node.index, std::string(text(node.name))};
-  for (const std::string& key : claimant.keys()) {
-    bind.claim_uids[key] = world_.book[key].claim->uid;
-    world_.book.edit(key, [](ClaimState& state) { ++state.binds; });
+  for (const Claimant::Reference& reference : claimant.references) {
+    if (reference.draft) bind.draft = reference.draft;
+    bind.claim_uids[reference.key] = reference.claim(world_.book[reference.key])->uid;
+    world_.book.edit(reference.key, [](ClaimState& state) { ++state.binds; });
   }
+  bind.pod_status = pod_status_of(pod, claimant, node);
 }
 
-void Binds::advance(const std::string& uid, BindSteps steps) const {
-  const Bind& bind = binds_.at(uid);
+/// It also clears what an earlier attempt has left.
+std::string Binds::pod_status_of(const Pod& pod, const Claimant& claimant, const Node& node) const {
+  std::string members;
+  const auto add = [&](std::string_view key, std::string_view json) {
+    if (!json.empty() || Value(pod.object)["status"][key])
+      device::add_item(members, concat(json_string(key), ":", json.empty() ? "null" : json));
+  };
+  const std::shared_ptr<const Draft>& draft = binds_.at(claimant.uid).draft;
+  add(extended_status, draft ? draft->pod_status : "");
+  add(node_costs_status, world_.inventory.has_node_costs()
+                             ? NodeCosts(world_, pod).record(holdings_on(world_, claimant, node, true))
+                             : "");
+  return members.empty() ? "" : concat("{", members, "}");
+}
+
+void Binds::advance(const std::string& uid, BindSteps steps) {
+  Bind& bind = binds_.at(uid);
   const Node* node = world_.host.cluster().nodes[bind.node];
   if (node == nullptr || text(node->name) != bind.node_name)
     throw Refusal(concat("node ", bind.node_name, " has gone"));
-  for (const auto& [key, claim_uid] : bind.claim_uids) {
+  for (auto& [key, claim_uid] : bind.claim_uids) {
     const ClaimState& state = world_.book[key];
+    if (bind.draft && bind.draft->key == key && claim_uid.empty()) {
+      if (state.claim) {
+        claim_uid = state.claim->uid;
+      } else if (state.plan) {
+        steps.create(ClaimKind, bind.namespace_name, bind.draft->claim->name, bind.draft->json);
+        continue;
+      }
+    }
     if (!state.claim || state.claim->uid != claim_uid || state.claim->terminating)
       throw Refusal(concat("resource claim ", key, " was deleted"));
     advance(bind, *node, state, steps);
+  }
+  for (const std::string& key : world_.book.extended_claims_of(uid)) {
+    if (!bind.claim_uids.contains(key)) discard(bind, key, steps);
+  }
+  if (!bind.pod_status.empty()) steps.set_pod_status(bind.pod_status);
+}
+
+/// Frees and deletes a claim that was made for the pod's extended resources.
+void Binds::discard(Bind& bind, const std::string& key, BindSteps steps) const {
+  const ClaimState& state = world_.book[key];
+  const Claim& claim = *state.claim;
+  const ClaimWriter writer(steps, bind.namespace_name, claim);
+  // A tenant can name such a claim in another pod, which may be running on its devices.
+  if (claim.reserved_for_others_than(bind.uid) || state.users.size() > state.users.count(bind.uid)) {
+    if (claim.reserved_for(bind.uid)) writer.release(bind.uid);
+  } else if (claim.allocation) {
+    writer.deallocate();
+  } else if (writer.is_protected()) {
+    writer.protect(false);
+  } else if (!claim.terminating && bind.deleted.insert(key).second) {
+    steps.remove(ClaimKind, bind.namespace_name, claim.name);
   }
 }
 
@@ -124,9 +168,11 @@ void Binds::advance(const Bind& bind, const Node& node, const ClaimState& state,
 void Binds::undo(const std::string& uid, BindSteps steps) {
   Bind& bind = binds_.at(uid);
   bind.undoing = true;
+  const std::vector<std::string> made = world_.book.extended_claims_of(uid);
+  for (const std::string& key : made) discard(bind, key, steps);
   for (const auto& [key, claim_uid] : bind.claim_uids) {
     const ClaimState& state = world_.book[key];
-    if (!state.claim || state.claim->uid != claim_uid) continue;
+    if (!state.claim || state.claim->uid != claim_uid || std::ranges::count(made, key) > 0) continue;
     const Claim& claim = *state.claim;
     const ClaimWriter writer(steps, bind.namespace_name, claim);
     // The controller frees no claim for a pod that still waits.

@@ -22,6 +22,13 @@ std::string amount_text(Nanos amount) {
     amount /= 1024;
     suffix = larger;
   }
+  // The server would respell it in this way.
+  const bool decimal = whole && suffix.empty();
+  for (const std::string_view larger : {"k", "M", "G", "T", "P"}) {
+    if (!decimal || amount % 1000 != 0) break;
+    amount /= 1000;
+    suffix = larger;
+  }
   std::string spelling(suffix);
   do {
     spelling.insert(spelling.begin(), static_cast<char>('0' + amount % 10));

@@ -2,15 +2,31 @@
 
 namespace scoria::dra {
 
-const Allocation* ClaimState::allocation() const {
-  if (plan) return plan.get();
-  return claim ? claim->allocation.get() : nullptr;
+std::shared_ptr<const Allocation> ClaimState::shared_allocation() const {
+  if (is_vacated()) return nullptr;
+  return plan || !claim ? plan : claim->allocation;
+}
+
+bool ClaimState::is_vacated() const {
+  if (users.empty() || !std::ranges::all_of(users, [](const auto& entry) { return entry.second.away; }))
+    return false;
+  // A manifest need not give its pod a UID, so a reservation may match by name alone.
+  return !claim || std::ranges::all_of(claim->reservations, [this](const Claim::Reservation& reservation) {
+    return users.contains(reservation.uid) || std::ranges::any_of(users, [&](const auto& entry) {
+             return entry.second.name == reservation.pod_name;
+           });
+  });
+}
+
+bool ClaimState::is_charged_to_other_than(const std::string& uid) const {
+  return std::ranges::any_of(users,
+                             [&](const auto& entry) { return entry.second.charged && entry.first != uid; });
 }
 
 QueueNames ClaimState::queues() const {
   QueueNames names;
   for (const auto& [uid, user] : users) {
-    if (!user.queue.empty()) names.insert(user.queue);
+    if (!user.queue.empty() && !user.away) names.insert(user.queue);
   }
   return names;
 }
@@ -18,6 +34,19 @@ QueueNames ClaimState::queues() const {
 const ClaimState& ClaimBook::operator[](const std::string& key) const {
   const auto found = states_.find(key);
   return found != states_.end() ? found->second : unknown_;
+}
+
+void ClaimBook::note_owner(const std::string& key, const Claim* before, const Claim* after) {
+  if (before != nullptr && before->for_extended_resources) extended_claims_.erase({before->owner_uid, key});
+  if (after != nullptr && after->for_extended_resources) extended_claims_.emplace(after->owner_uid, key);
+}
+
+std::vector<std::string> ClaimBook::extended_claims_of(const std::string& uid) const {
+  std::vector<std::string> keys;
+  for (auto each = extended_claims_.lower_bound({uid, ""});
+       each != extended_claims_.end() && each->first == uid; ++each)
+    keys.push_back(each->second);
+  return keys;
 }
 
 void ClaimBook::post(const ClaimState& state, int change) {

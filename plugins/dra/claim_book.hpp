@@ -14,10 +14,17 @@ struct ClaimState {
     std::string queue;  ///< Empty for another scheduler's pod.
     bool bound;
     uint32_t node;
+    bool charged;       ///< The claim's devices are in this pod's request, and in no other's.
+    bool away = false;  ///< A trial asks what the pod's leaving would free.
+    std::string name;   ///< It is set while the pod is away.
   };
 
   /// What the claim holds, or will hold. Null if nothing.
-  const Allocation* allocation() const;
+  const Allocation* allocation() const { return shared_allocation().get(); }
+  std::shared_ptr<const Allocation> shared_allocation() const;
+  /// Whether all who use the claim are away, so that the controller would clear its allocation.
+  bool is_vacated() const;
+  bool is_charged_to_other_than(const std::string& uid) const;
   QueueNames queues() const;
 
   std::shared_ptr<const Claim> claim;      ///< As last observed. Null while there is none.
@@ -42,6 +49,11 @@ class ClaimBook {
     conclude(key, state);
   }
 
+  /// Call it before the state's claim is replaced.
+  void note_owner(const std::string& key, const Claim* before, const Claim* after);
+  /// Returns the keys of the claims that were made for the pod's extended resources.
+  std::vector<std::string> extended_claims_of(const std::string& uid) const;
+
   /// The devices of the claims that have users in exactly these queues.
   const std::map<QueueNames, ClassCounts>& usage() const { return usage_; }
 
@@ -52,6 +64,7 @@ class ClaimBook {
   Inventory& inventory_;
   std::unordered_map<std::string, ClaimState> states_;
   std::map<QueueNames, ClassCounts> usage_;
+  std::set<std::pair<std::string, std::string>> extended_claims_;  ///< Each has its owner's UID and its key.
   ClaimState unknown_;
 };
 

@@ -1,9 +1,9 @@
 #include "class_quota.hpp"
 
+#include "extended.hpp"
+
 namespace scoria::dra {
 namespace {
-
-constexpr std::string_view class_prefix = "deviceclass/";
 
 void add_subtree(const Queue& queue, QueueNames& names) {
   names.emplace(text(queue.name));

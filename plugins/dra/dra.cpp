@@ -1,57 +1,97 @@
+#include <functional>
 #include <utility>
 
 #include "binds.hpp"
 #include "filter.hpp"
 #include "placements.hpp"
-#include "plain_demands.hpp"
 #include "scoria/kit/card_resources.hpp"
 #include "scoria/kit/forbidden_kinds.hpp"
 #include "scoria/plugin.hpp"
+#include "supply.hpp"
 
 namespace scoria::dra {
 namespace {
 
+/// Calls `ask(claimant, nodes, answers)` for each group of nodes on which the pod has the same claims.
+template <typename Answer, typename Ask>
+void ask_by_claims(Host host, const Claimant& pod, std::span<const uint32_t> nodes, std::span<Answer> answers,
+                   const Ask& ask) {
+  if (!pod.extended) return ask(pod, nodes, answers);
+  std::map<std::string, std::vector<size_t>> groups;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const std::shared_ptr<const Draft> draft = pod.extended->draft_for(&host.node(nodes[i]));
+    groups[draft ? draft->key : ""].push_back(i);
+  }
+  for (const auto& [key, positions] : groups) {
+    std::vector<uint32_t> alike;
+    for (const size_t i : positions) alike.push_back(nodes[i]);
+    std::vector<Answer> theirs(alike.size());
+    ask(pod.on(&host.node(alike.front())), alike, std::span(theirs));
+    for (size_t i = 0; i < positions.size(); ++i) answers[positions[i]] = theirs[i];
+  }
+}
+
 /// It looks its claims up in every batch, so a change to one invalidates nothing.
 class ClaimRules : public NodeFilter {
  public:
-  ClaimRules(Filter& filter, const Pod& pod) : filter_(filter), pod_(pod) {}
+  ClaimRules(World& world, Filter& filter, const Pod& pod)
+      : host_(world.host), filter_(filter), pod_(world, pod), costs_(world, pod), request_(pod.request) {}
 
   bool is_volatile() const override { return true; }
   void filter(std::span<const uint32_t> nodes, std::span<Reason> reasons) const override {
-    filter_.run(pod_, nodes, reasons);
+    ask_by_claims(host_, pod_, nodes, reasons,
+                  [this](const Claimant& pod, std::span<const uint32_t> some, std::span<Reason> theirs) {
+                    filter_.run(pod, some, theirs);
+                    filter_.check_node_costs(pod, costs_, request_, some, theirs);
+                  });
   }
 
  private:
+  Host host_;
   Filter& filter_;
   Claimant pod_;
+  NodeCosts costs_;
+  Resources request_;
 };
 
 class PlainClaimRules : public NodeFilter {
  public:
-  PlainClaimRules(Filter& filter, const PlainDemand& plain) : filter_(filter), claims_(plain.claims) {
-    for (const auto& claim : claims_) demand_.claims.push_back(claim.get());
+  PlainClaimRules(Host host, Filter& filter, const PlainDemand& plain)
+      : host_(host), filter_(filter), plain_(plain) {
+    for (const auto& claim : plain_.claims) demand_.claims.push_back(claim.get());
+    without_extended_ = demand_;
+    if (!plain_.extended_resource.empty()) without_extended_.claims.pop_back();
   }
 
   void filter(std::span<const uint32_t> nodes, std::span<Reason> reasons) const override {
-    filter_.run_plain(demand_, nodes, reasons);
+    if (plain_.extended_resource.empty()) return filter_.run_plain(demand_, nodes, reasons);
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      const bool listed = lists_itself(host_, host_.node(nodes[i]), plain_.extended_resource);
+      const Demand& demand = listed ? without_extended_ : demand_;
+      if (!demand.claims.empty()) filter_.run_plain(demand, nodes.subspan(i, 1), reasons.subspan(i, 1));
+    }
   }
 
  private:
+  Host host_;
   Filter& filter_;
-  std::vector<std::shared_ptr<const Claim>> claims_;  ///< These keep alive what the demand points to.
+  PlainDemand plain_;  ///< It keeps alive what the demands point to.
   Demand demand_;
+  Demand without_extended_;
 };
 
 class EarlierOptions : public NodeScore {
  public:
-  EarlierOptions(Filter& filter, const Pod& pod) : filter_(filter), pod_(pod) {}
+  EarlierOptions(World& world, Filter& filter, const Pod& pod)
+      : host_(world.host), filter_(filter), pod_(world, pod) {}
 
   bool is_volatile() const override { return true; }
   void score(std::span<const uint32_t> nodes, std::span<int32_t> scores) const override {
-    filter_.score(pod_, nodes, scores);
+    ask_by_claims(host_, pod_, nodes, scores, std::bind_front(&Filter::score, &filter_));
   }
 
  private:
+  Host host_;
   Filter& filter_;
   Claimant pod_;
 };
@@ -87,6 +127,7 @@ class Dra : public Predicate,
             public ObjectObserver,
             public PlacementObserver,
             public DepartureObserver,
+            public Supplier,
             public BindPreparer {
  public:
   static Description describe() {
@@ -120,11 +161,21 @@ class Dra : public Predicate,
   }
 
   void observe_departure(const Pod& pod) override {
-    if (Claimant::has_claims(pod)) plain_.depart(std::string(text(pod.uid)));
+    const std::string uid(text(pod.uid));
+    plain_.depart(uid);
+    world_.extended.forget(uid);
+  }
+
+  void provide(const scoria_provide_args& question) override { supply_.provide(question); }
+
+  bool consume(const scoria_consume_args& question) override {
+    if (!Claimant::has_claims(world_, *question.pod)) return false;
+    supply_.consume(question);
+    return true;
   }
 
   bool sign_filter(const Pod& pod, Signature signature) override {
-    if (!Claimant::has_claims(pod)) return false;
+    if (!Claimant::has_claims(world_, pod)) return false;
     if (const Objection objection = forbidden_.objection()) throw Refusal(*objection);
     if (const PlainDemand* plain = plain_.enter(pod)) {
       signature.add_text(plain->spelling);
@@ -136,12 +187,12 @@ class Dra : public Predicate,
 
   std::unique_ptr<NodeFilter> prepare_filter(const Pod& pod) override {
     if (const PlainDemand* plain = plain_.enter(pod))
-      return std::make_unique<PlainClaimRules>(filter_, *plain);
-    return std::make_unique<ClaimRules>(filter_, pod);
+      return std::make_unique<PlainClaimRules>(world_.host, filter_, *plain);
+    return std::make_unique<ClaimRules>(world_, filter_, pod);
   }
 
   bool sign_score(const Pod& pod, Signature signature) override {
-    if (!Claimant::has_claims(pod)) return has_seen_slices_ && !wants_cards(world_.host, pod);
+    if (!Claimant::has_claims(world_, pod)) return has_seen_slices_ && !wants_cards(world_.host, pod);
     // A plain demand has no options to rank, and any other has a volatile filter already.
     if (plain_.enter(pod) != nullptr) return false;
     sign_claimant(pod, signature);
@@ -149,24 +200,24 @@ class Dra : public Predicate,
   }
 
   std::unique_ptr<NodeScore> prepare_score(const Pod& pod) override {
-    if (Claimant::has_claims(pod)) return std::make_unique<EarlierOptions>(filter_, pod);
+    if (Claimant::has_claims(world_, pod)) return std::make_unique<EarlierOptions>(world_, filter_, pod);
     return std::make_unique<AwayFromDevices>(world_);
   }
 
-  /// A job's minResources do not say what its claims will be.
+  /// The classes in a job's minResources are for the queue plugins to check, like any resource.
   Objection admit(Request& /*request*/) override { return std::nullopt; }
 
   /// What depends on the node, as with `All` and `firstAvailable`, is the filter's to check.
   Objection charge(Request& request) override {
-    if (!Claimant::has_claims(*request.pod)) return std::nullopt;
-    const Claimant pod(*request.pod);
+    if (!Claimant::has_claims(world_, *request.pod)) return std::nullopt;
+    const Claimant pod(world_, *request.pod);
     const std::optional<Shortfall> shortfall = Needs(world_, pod).shortfall();
     if (!shortfall) return std::nullopt;
     return refuse(world_.host, request, *shortfall, [&] { return concat("queue ", shortfall->queue->name); });
   }
 
   bool begin_bind(const Pod& pod, const Node& node) override {
-    if (!Claimant::has_claims(pod)) return false;
+    if (!Claimant::has_claims(world_, pod)) return false;
     placements_.forget_trials();
     try {
       binds_.begin(pod, node);
@@ -193,11 +244,25 @@ class Dra : public Predicate,
   void observe_claim(const std::string& key, Value object) {
     const auto claim = object ? std::make_shared<const Claim>(object, selectors_) : nullptr;
     world_.book.edit(key, [&](ClaimState& state) {
-      if (!claim || !state.claim || claim->uid != state.claim->uid) state.plan.reset();
+      const std::shared_ptr<const Allocation> before = state.shared_allocation();
+      if (!claim || (state.claim && claim->uid != state.claim->uid)) state.plan.reset();
+      world_.book.note_owner(key, state.claim.get(), claim.get());
       state.claim = claim;
+      const Allocation* after = state.allocation();
+      if (before != nullptr && after != nullptr ? before->taken != after->taken : before.get() != after)
+        recount(state);
     });
     plain_.review_claim(key);
     filter_changed_nodes();
+  }
+
+  /// Has the host ask again what the claim's pods take, and what their nodes have.
+  void recount(const ClaimState& state) const {
+    for (const auto& [uid, user] : state.users) {
+      sign_again(world_.host, uid);
+      if (const Node* node = world_.host.cluster().nodes[user.node])
+        world_.host.provide_again(text(node->name));
+    }
   }
 
   void observe_slice(const std::string& name, Value object) {
@@ -206,6 +271,9 @@ class Dra : public Predicate,
       invalidate();
     } else {
       plain_.review_slice(change);
+    }
+    for (const auto& listing : {change.before, change.after}) {
+      if (listing) world_.host.provide_again(change.spans_nodes ? "" : listing->slice.location.node_name);
     }
     filter_changed_nodes();
     if (change.after && !change.after->slice.problem.empty()) throw Refusal(change.after->slice.problem);
@@ -219,6 +287,9 @@ class Dra : public Predicate,
   void observe_class(const std::string& name, Value object) {
     world_.classes.erase(name);
     if (object) world_.classes.try_emplace(name, object, selectors_);
+    world_.extended.review(world_.host, world_.classes);
+    world_.host.provide_again();
+    for (const auto& entry : placements_.placed()) sign_again(world_.host, entry.first);
     filter_.forget_verdicts();
     invalidate();
   }
@@ -237,6 +308,7 @@ class Dra : public Predicate,
   World world_;
   Filter filter_{world_};
   PlainDemands plain_{world_};
+  Supply supply_{world_, plain_};
   Placements placements_{world_};
   Binds binds_{world_};
   bool has_seen_slices_ = false;  ///< A cluster without DRA drivers pays for no score.

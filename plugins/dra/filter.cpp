@@ -38,6 +38,15 @@ void Filter::run(const Claimant& pod, std::span<const uint32_t> nodes, std::span
   if (problem) std::ranges::fill(reasons, code_of(*problem));
 }
 
+void Filter::check_node_costs(const Claimant& pod, const NodeCosts& costs, Amounts request,
+                              std::span<const uint32_t> nodes, std::span<Reason> reasons) {
+  if (!world_.inventory.has_node_costs()) return;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const Node& node = world_.host.node(nodes[i]);
+    if (reasons[i] == 0) reasons[i] = costs.refusal(pod, request, holdings_on(world_, pod, node, true), node);
+  }
+}
+
 void Filter::run_plain(const Demand& demand, std::span<const uint32_t> nodes, std::span<Reason> reasons) {
   // A pod can be explained between a change and the signing that it calls for.
   const auto outdated = [this] { return world_.host.reason("on which its claims are to be judged again"); };
@@ -153,9 +162,10 @@ uint64_t Filter::number_of(const Demand& demand) {
 Reason Filter::code_of(const Miss& miss) const {
   constexpr size_t longest = 400;
   const Host host = world_.host;
-  if (miss.scope == Miss::ThisNode) return host.reason(miss.words, miss.cures);
+  const uint32_t flags = miss.cures | (miss.eviction_helps ? uint32_t{SCORIA_REASON_EVICTION_HELPS} : 0);
+  if (miss.scope == Miss::ThisNode) return host.reason(miss.words, flags);
   // These are kept in the stocks, and name only features and device classes that exist.
-  if (miss.scope == Miss::AnyNode) return host.pod_reason(miss.words, miss.cures);
+  if (miss.scope == Miss::AnyNode) return host.pod_reason(miss.words, flags);
   return host.passing_reason(
       miss.words.size() <= longest ? miss.words : "ruled out by one of its resource claims", miss.cures);
 }

@@ -11,6 +11,10 @@ class Filter {
 
   void run(const Claimant& pod, std::span<const uint32_t> nodes, std::span<Reason> reasons);
 
+  /// Refuses the nodes that have passed run(), but have no room for what the devices take of them.
+  void check_node_costs(const Claimant& pod, const NodeCosts& costs, Amounts request,
+                        std::span<const uint32_t> nodes, std::span<Reason> reasons);
+
   /// For a plain demand. Each answer depends on its node alone, so no search draws on the reserve.
   void run_plain(const Demand& demand, std::span<const uint32_t> nodes, std::span<Reason> reasons);
 

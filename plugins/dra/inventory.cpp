@@ -11,6 +11,7 @@ Inventory::SliceChange Inventory::observe_slice(const std::string& name, Value o
     change.before = old.mapped();
     const std::string& node_name = change.before->slice.location.node_name;
     change.spans_nodes = change.before->pool->spans_nodes();
+    slices_with_node_costs_ -= change.before->slice.has_node_costs ? 1 : 0;
     change.before->pool->remove(change.before->slice);
     relisted_nodes_.push_back(node_name);
     const auto place = by_node_.find(node_name);
@@ -20,6 +21,7 @@ Inventory::SliceChange Inventory::observe_slice(const std::string& name, Value o
   if (!object) return change;
   const auto listing = std::make_shared<Listing>(Listing{Slice(object), nullptr});
   listing->pool = pool_named({listing->slice.driver, listing->slice.pool});
+  slices_with_node_costs_ += listing->slice.has_node_costs ? 1 : 0;
   listing->pool->add(listing->slice);
   relisted_nodes_.push_back(listing->slice.location.node_name);
   by_name_.emplace(name, listing);
@@ -123,7 +125,28 @@ Stock& Inventory::stock_of(const Node& node) {
   return state.stock;
 }
 
-/// They come in the order in which their devices are tried.
+const Device* Inventory::device_of(const Holding& holding) const {
+  const auto pool = pools_.find({holding.driver, holding.pool});
+  if (pool == pools_.end()) return nullptr;
+  const auto& members = pool->second->layout().members;
+  const auto found = members.find(holding.device);
+  return found != members.end() ? found->second.device : nullptr;
+}
+
+int64_t Inventory::count_unlisted(const Allocation& allocation) const {
+  return std::ranges::count(allocation.taken, nullptr,
+                            [this](const Holding& each) { return device_of(each); });
+}
+
+Inventory::Listings Inventory::shared_listings() const {
+  const auto found = by_node_.find("");
+  Listings listings = found != by_node_.end() ? found->second : Listings();
+  std::erase_if(listings,
+                [](const auto& each) { return each->slice.generation != each->pool->layout().generation; });
+  std::ranges::sort(listings, {}, [](const auto& each) { return std::string_view(each->slice.name); });
+  return listings;
+}
+
 Inventory::Listings Inventory::listings_of(const Node& node) const {
   Listings listings;
   std::set<const Pool*> slow_pools;

@@ -14,6 +14,7 @@ class Inventory {
     Slice slice;
     std::shared_ptr<Pool> pool;
   };
+  using Listings = std::vector<std::shared_ptr<const Listing>>;
   using ListingsByName = std::unordered_map<std::string, std::shared_ptr<const Listing>>;
 
   struct SliceChange {
@@ -37,6 +38,14 @@ class Inventory {
   Stock& stock_of(const Node& node);
 
   const ListingsByName& listings() const { return by_name_; }
+  /// These two leave out outdated slices. Those of a node come in the order in which their devices are tried.
+  Listings listings_of(const Node& node) const;
+  Listings shared_listings() const;
+
+  /// Returns null for a device that no slice lists.
+  const Device* device_of(const Holding& holding) const;
+  int64_t count_unlisted(const Allocation& allocation) const;
+  bool has_node_costs() const { return slices_with_node_costs_ > 0; }
 
   /// Whether some slice is local to the node. The node is then among those whose changes are reported.
   bool has_local_slices(const Node& node);
@@ -48,8 +57,6 @@ class Inventory {
 
  private:
   using PoolName = std::pair<std::string, std::string>;
-
-  using Listings = std::vector<std::shared_ptr<const Listing>>;
 
   struct NodeState {
     uint64_t node_revision = 0;
@@ -70,7 +77,6 @@ class Inventory {
 
   std::shared_ptr<Pool> pool_named(const PoolName& name);
   void note_name(const Node& node);
-  Listings listings_of(const Node& node) const;
   void review_listings(const Node& node, NodeState& state) const;
 
   ListingsByName by_name_;
@@ -80,6 +86,7 @@ class Inventory {
   TaintRules taint_rules_;
   std::vector<NodeState> nodes_;
   uint64_t slice_revision_ = 1;
+  int slices_with_node_costs_ = 0;
 
   std::vector<std::string> node_names_;  ///< Each is at the index that its node last had.
   std::unordered_map<std::string, uint32_t> node_indexes_;

@@ -1,7 +1,5 @@
 #include "needs.hpp"
 
-#include <set>
-
 #include "allocation_text.hpp"
 
 namespace scoria::dra {
@@ -12,8 +10,7 @@ Miss blame_claim(const Claimant::Reference& reference, std::string_view problem,
   return {concat("ruled out by resource claim ", reference.name, ", which ", problem), Miss::WholePod, cures};
 }
 
-bool has_room_for(const ClaimState& state, const std::string& pod_uid) {
-  const Claim& claim = *state.claim;
+bool has_room_for(const Claim& claim, const ClaimState& state, const std::string& pod_uid) {
   if (claim.reserved_for(pod_uid) || claim.reservations.size() + state.users.size() < most_reservations)
     return true;
   const auto is_coming = [&](const auto& user) {
@@ -41,31 +38,19 @@ std::string problem_of_selectors(const Selectors& selectors) {
 }
 
 bool is_movable(const ClaimState& state, const std::string& pod_uid) {
-  return state.claim->allocation && !state.plan && state.binds == 0 &&
+  return state.claim && state.claim->allocation && !state.plan && state.binds == 0 &&
          !state.claim->reserved_for_others_than(pod_uid) && state.users.size() == state.users.count(pod_uid);
-}
-
-/// Whichever options are chosen.
-Quantity fewest_of_class(const Claim& claim, const std::string& class_name) {
-  Quantity sum;
-  for (const std::vector<Option>& request : claim.requests) {
-    Quantity fewest = Quantity::unlimited();
-    for (const Option& option : request)
-      fewest =
-          std::min(fewest, Quantity(option.class_name == class_name && !option.admin ? option.count : 0));
-    sum += fewest;
-  }
-  return sum;
 }
 
 }  // namespace
 
 std::string_view problem_of_use(const Claimant::Reference& reference, const ClaimState& state,
                                 const std::string& pod_uid) {
+  if (!state.claim && reference.draft) return "";
   if (!state.claim)
-    return reference.from_template ? "has not been made from its template yet" : "does not exist";
+    return reference.made_for_pod ? "has not been made from its template yet" : "does not exist";
   if (state.claim->terminating) return "is being deleted";
-  return reference.from_template && state.claim->owner_uid != pod_uid ? "was not made for this pod" : "";
+  return reference.made_for_pod && state.claim->owner_uid != pod_uid ? "was not made for this pod" : "";
 }
 
 std::string problem_of_allocating(const Claim& claim, const DeviceClasses& classes) {
@@ -85,33 +70,6 @@ std::string problem_of_allocating(const Claim& claim, const DeviceClasses& class
   return fewest > most_devices ? concat("asks for more than ", most_devices, " devices") : "";
 }
 
-Claimant::Claimant(const Pod& pod)
-    : uid(text(pod.uid)), queue(pod.job != nullptr ? text(pod.job->queue->name) : "") {
-  std::map<std::string_view, Value> statuses;
-  for (const Value status : Value(pod.object)["status"]["resourceClaimStatuses"])
-    statuses.emplace(status["name"].text(), status);
-  std::set<std::string> seen;
-  for (const Value entry : Value(pod.spec)["resourceClaims"]) {
-    const std::string_view name = entry["name"].text();
-    Value claim_name = entry["resourceClaimName"];
-    const bool from_template = !claim_name;
-    if (const auto status = statuses.find(name); from_template && status != statuses.end()) {
-      claim_name = status->second["resourceClaimName"];
-      if (!claim_name) continue;  // The controller found that none is needed.
-    }
-    const std::string key = claim_name ? concat(pod.namespace_name, "/", claim_name.text()) : "";
-    if (key.empty() || seen.insert(key).second) references.push_back({std::string(name), key, from_template});
-  }
-}
-
-std::vector<std::string> Claimant::keys() const {
-  std::vector<std::string> list;
-  for (const Reference& reference : references) {
-    if (!reference.key.empty()) list.push_back(reference.key);
-  }
-  return list;
-}
-
 Needs::Needs(World& world, const Claimant& pod, std::span<const std::string> replanned) : world_(world) {
   for (const Claimant::Reference& reference : pod.references) {
     const ClaimState& state = world.book[reference.key];
@@ -119,17 +77,18 @@ Needs::Needs(World& world, const Claimant& pod, std::span<const std::string> rep
       problem_ = blame_claim(reference, words);
       return;
     }
-    if (const std::string words = problem_of_joining(world, *state.claim, pod.uid); !words.empty()) {
+    const Claim& claim = *reference.claim(state);
+    if (const std::string words = problem_of_joining(world, claim, pod.uid); !words.empty()) {
       problem_ = blame_claim(reference, words);
       return;
     }
-    if (!has_room_for(state, pod.uid)) {
+    if (!has_room_for(claim, state, pod.uid)) {
       problem_ = blame_claim(reference, "is reserved for as many pods as it can be",
                              SCORIA_CURED_BY_OBJECT | SCORIA_CURED_BY_DEPARTURE);
       return;
     }
-    needs_.push_back(
-        {&reference, &state, is_movable(state, pod.uid) || std::ranges::count(replanned, reference.key) > 0});
+    needs_.push_back({&reference, &state, &claim,
+                      is_movable(state, pod.uid) || std::ranges::count(replanned, reference.key) > 0});
   }
   limits_ = class_limits(world.host, world.book, pod.queue);
 }
@@ -151,16 +110,16 @@ std::variant<Demand, Miss> Needs::demand(const Node* node) const {
       joined.push_back(need.state);
       continue;
     }
-    const std::string words = problem_of_allocating(*need.state->claim, world_.classes);
+    const std::string words = problem_of_allocating(*need.claim, world_.classes);
     if (!words.empty()) return blame_claim(*need.reference, words);
-    cost += need.state->claim->cost;
+    cost += need.claim->cost;
     if (cost > most_cost) {
       return blame_claim(*need.reference,
                          concat("takes the pod's requests and selectors past the limit of ", most_cost,
                                 " steps for each device"),
                          any_cure);
     }
-    demand.claims.push_back(need.state->claim.get());
+    demand.claims.push_back(need.claim);
   }
   for (const ClassLimit& limit : limits_) {
     int64_t left = limit.shortfall.left.units();
@@ -176,29 +135,32 @@ std::variant<Demand, Miss> Needs::demand(const Node* node) const {
 std::optional<Shortfall> Needs::shortfall() const {
   for (const ClassLimit& limit : limits_) {
     Shortfall shortfall = limit.shortfall;
+    ClassCounts counts;
     for (const Need& need : needs_) {
       const ClaimState& state = *need.state;
-      shortfall.need.quantity += state.allocation() != nullptr
-                                     ? Quantity(limit.cost_of_joining(state))
-                                     : fewest_of_class(*state.claim, limit.class_name);
+      if (state.allocation() != nullptr) counts[limit.class_name] += limit.cost_of_joining(state);
+      if (state.allocation() == nullptr) add_fewest(*need.claim, counts);
     }
+    shortfall.need.quantity = Quantity(counts[limit.class_name]);
     if (shortfall.need.quantity > shortfall.left) return shortfall;
   }
   return std::nullopt;
 }
 
-std::optional<Miss> Needs::plan_on(const Node& node) {
-  if (problem_) return problem_;
+std::variant<Holdings, Miss> Needs::choose_on(const Node& node) const {
+  if (problem_) return *problem_;
   if (!reached_by(node, true)) return Miss{std::string(out_of_reach)};
   const std::variant<Demand, Miss> asked = demand(&node);
   if (const Miss* miss = std::get_if<Miss>(&asked)) return *miss;
   const std::vector<const Claim*>& claims = std::get<Demand>(asked).claims;
+  Holdings chosen;
+  if (claims.empty()) return chosen;
   const auto found =
       allocate(std::get<Demand>(asked), world_.classes, world_.inventory.stock_of(node), most_steps).result;
   if (const Miss* miss = std::get_if<Miss>(&found)) return *miss;
 
   for (const Need& need : needs_) {
-    const Claim& claim = *need.state->claim;
+    const Claim& claim = *need.claim;
     if (std::ranges::count(claims, &claim) == 0) continue;
     std::vector<Pick> picks = std::get<std::vector<Pick>>(found);
     std::erase_if(picks, [&](const Pick& pick) { return claims[pick.claim] != &claim; });
@@ -208,9 +170,39 @@ std::optional<Miss> Needs::plan_on(const Node& node) {
     auto plan = std::make_shared<Allocation>(written, claim);
     plan->json = std::move(json);
     if (ties_to_node(picks)) plan->only_node = node.index;
-    world_.book.edit(need.reference->key, [&](ClaimState& state) { state.plan = plan; });
+    chosen.emplace_back(need.reference, std::move(plan));
   }
+  return chosen;
+}
+
+std::optional<Miss> Needs::plan_on(const Node& node) {
+  const std::variant<Holdings, Miss> chosen = choose_on(node);
+  if (const Miss* miss = std::get_if<Miss>(&chosen)) return *miss;
+  for (const auto& holding : std::get<Holdings>(chosen))
+    world_.book.edit(holding.first->key, [&](ClaimState& state) { state.plan = holding.second; });
   return std::nullopt;
+}
+
+Holdings holdings_on(World& world, const Claimant& pod, const Node& node, bool exact) {
+  Holdings holdings;
+  bool searches = false;
+  for (const Claimant::Reference& reference : pod.references) {
+    const ClaimState& state = world.book[reference.key];
+    std::shared_ptr<const Allocation> allocation = state.shared_allocation();
+    // A pod that is placed keeps its claims, even if its node's labels change.
+    if (allocation && !pod.bound && !state.users.contains(pod.uid) && !allocation->reach.has(node) &&
+        is_movable(state, pod.uid))
+      allocation.reset();
+    const std::shared_ptr<const Claim>& claim = reference.claim(state);
+    searches |= !allocation && !pod.bound && claim && (exact || !has_fixed_counts(*claim));
+    holdings.emplace_back(&reference, std::move(allocation));
+  }
+  if (!searches) return holdings;
+  const std::variant<Holdings, Miss> chosen = Needs(world, pod).choose_on(node);
+  if (std::holds_alternative<Miss>(chosen)) return holdings;
+  for (const auto& [reference, plan] : std::get<Holdings>(chosen))
+    holdings[static_cast<size_t>(reference - pod.references.data())].second = plan;
+  return holdings;
 }
 
 }  // namespace scoria::dra

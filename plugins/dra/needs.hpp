@@ -3,38 +3,9 @@
 
 #include "allocator.hpp"
 #include "class_quota.hpp"
+#include "node_costs.hpp"
 
 namespace scoria::dra {
-
-/// All that the plugin knows of the cluster.
-struct World {
-  int64_t now() const { return host.cluster().now; }
-
-  Host host;
-  DeviceClasses classes;
-  Inventory inventory;
-  ClaimBook book{inventory};
-};
-
-/// All that the plugin reads of a pod.
-struct Claimant {
-  struct Reference {
-    std::string
-        name;         ///< In spec.resourceClaims. A template's claims have random names, so reasons use this.
-    std::string key;  ///< Empty until the controller has made the claim.
-    bool from_template;
-  };
-
-  static bool has_claims(const Pod& pod) { return !Value(pod.spec)["resourceClaims"].empty(); }
-  explicit Claimant(const Pod& pod);
-
-  /// Of the claims that have names, each once.
-  std::vector<std::string> keys() const;
-
-  std::string uid;
-  std::string queue;
-  std::vector<Reference> references;
-};
 
 /// These two are empty if there is no problem. Otherwise they read well after "which".
 std::string_view problem_of_use(const Claimant::Reference& reference, const ClaimState& state,
@@ -47,6 +18,7 @@ class Needs {
   struct Need {
     const Claimant::Reference* reference;
     const ClaimState* state;
+    const Claim* claim;
     bool movable;  ///< It is allocated and nobody else uses it, as after a bind that was cut short.
   };
 
@@ -66,6 +38,8 @@ class Needs {
   /// The first limit that the pod would exceed on any node.
   std::optional<Shortfall> shortfall() const;
 
+  /// Returns the allocations that the claims which lack one on the node would get there.
+  std::variant<Holdings, Miss> choose_on(const Node& node) const;
   /// Gives the claims what they lack on the node, as plans in the book.
   std::optional<Miss> plan_on(const Node& node);
 
@@ -75,6 +49,10 @@ class Needs {
   std::vector<ClassLimit> limits_;
   std::optional<Miss> problem_;
 };
+
+/// Returns what each claim has, or would get on the node. Unless `exact`, it makes no search for claims with
+/// fixed counts, which are then left without.
+Holdings holdings_on(World& world, const Claimant& pod, const Node& node, bool exact);
 
 inline constexpr std::string_view out_of_reach = "out of reach of a claim's allocated devices";
 

@@ -163,7 +163,9 @@ std::optional<NamedAmounts> held_share(Value result) {
 
 }  // namespace
 
-DeviceClass::DeviceClass(Value object, SelectorTable& table) {
+DeviceClass::DeviceClass(Value object, SelectorTable& table)
+    : extended_name(object["spec"]["extendedResourceName"].text()),
+      created(object["metadata"]["creationTimestamp"].text()) {
   for (const Value entry : object["spec"]["selectors"]) selectors.push_back(table.read(entry));
   for (const Value config : object["spec"]["config"]) configs.push_back(to_json(config["opaque"]));
 }
@@ -196,6 +198,7 @@ Claim::Claim(Value object, SelectorTable& table) {
   name = metadata["name"].text();
   uid = metadata["uid"].text();
   terminating = static_cast<bool>(metadata["deletionTimestamp"]);
+  for_extended_resources = metadata["annotations"][extended_claim_annotation].text() == "true";
   finalizers = texts_of(metadata["finalizers"]);
   for (const Value owner : metadata["ownerReferences"]) {
     if (is_true(owner["controller"])) owner_uid = owner["uid"].text();
@@ -212,8 +215,11 @@ Claim::Claim(Value object, SelectorTable& table) {
   const Value status = object["status"];
   if (status["allocation"]) allocation = std::make_shared<const Allocation>(status["allocation"], *this);
   conditions = BindingConditions(status);
-  for (const Value consumer : status["reservedFor"])
-    reservations.push_back({std::string(consumer["uid"].text()), to_json(consumer)});
+  for (const Value consumer : status["reservedFor"]) {
+    const bool is_pod = consumer["resource"].text() == "pods";
+    reservations.push_back({std::string(consumer["uid"].text()),
+                            std::string(is_pod ? consumer["name"].text() : ""), to_json(consumer)});
+  }
 }
 
 bool Claim::reserved_for(std::string_view pod_uid) const {
@@ -222,6 +228,23 @@ bool Claim::reserved_for(std::string_view pod_uid) const {
 
 bool Claim::reserved_for_others_than(std::string_view pod_uid) const {
   return reservations.size() > (reserved_for(pod_uid) ? 1U : 0U);
+}
+
+bool has_fixed_counts(const Claim& claim) {
+  return std::ranges::all_of(claim.requests, [](const std::vector<Option>& request) {
+    const Option& option = request.front();
+    return request.size() == 1 && !option.all && !option.admin;
+  });
+}
+
+void add_fewest(const Claim& claim, ClassCounts& counts) {
+  for (const std::vector<Option>& request : claim.requests) {
+    const std::string& name = request.front().class_name;
+    int64_t fewest = most_devices;
+    for (const Option& option : request)
+      fewest = std::min(fewest, option.class_name == name && !option.admin ? option.count : 0);
+    if (fewest > 0) counts[name] += fewest;
+  }
 }
 
 }  // namespace scoria::dra

@@ -17,6 +17,10 @@ inline constexpr auto api_kinds = std::to_array<scoria_api_kind>({
     {to_abi("resource.k8s.io/v1alpha3"), to_abi("DeviceTaintRule"), to_abi("devicetaintrules")},
 });
 
+inline constexpr std::string_view protection = "resource.kubernetes.io/delete-protection";
+inline constexpr std::string_view extended_claim_annotation =
+    "resource.kubernetes.io/extended-resource-claim";
+
 /// The API server's limits for one claim.
 inline constexpr int64_t most_devices = 32;
 inline constexpr size_t most_reservations = 256;
@@ -31,7 +35,11 @@ struct DeviceClass {
 
   Selectors selectors;
   std::vector<std::string> configs;  ///< Each `opaque`, as JSON.
+  std::string extended_name;
+  std::string created;  ///< The server writes timestamps in one form, so they compare as text.
 };
+
+using DeviceClasses = std::map<std::string, DeviceClass, std::less<>>;
 
 /// An `exactly`, or one of `firstAvailable`.
 struct Option {
@@ -75,6 +83,7 @@ struct Claim {
   };
   struct Reservation {
     std::string uid;
+    std::string pod_name;  ///< It is empty for a consumer that is no pod.
     std::string json;
   };
 
@@ -88,6 +97,7 @@ struct Claim {
   std::string uid;
   std::string owner_uid;
   bool terminating;
+  bool for_extended_resources;
   std::vector<std::string> finalizers;
 
   std::string spelling;  ///< Claims that are spelt alike get the same devices.
@@ -102,5 +112,11 @@ struct Claim {
   BindingConditions conditions;
   std::vector<Reservation> reservations;
 };
+
+/// Whether it takes the same number of devices of the same classes on every node.
+bool has_fixed_counts(const Claim& claim);
+
+/// Adds the devices that the claim takes whichever options are chosen.
+void add_fewest(const Claim& claim, ClassCounts& counts);
 
 }  // namespace scoria::dra

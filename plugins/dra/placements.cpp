@@ -3,55 +3,108 @@
 namespace scoria::dra {
 
 void Placements::observe(const scoria_placement_args& placement) {
-  if (placement.event == SCORIA_POD_EVICTED || !Claimant::has_claims(*placement.pod)) return;
+  if (placement.event == SCORIA_POD_EVICTED) return;
   const bool placed = placement.event == SCORIA_POD_PLACED;
-  const bool bound = !Value(placement.pod->spec)["nodeName"].text().empty();
-  // An eviction frees nothing: the devices are the claim's until its allocation is cleared.
-  if (bound && placement.trial != 0) return;
+  const Node& node = *placement.node;
+  if (placement.committed != 0) return set_away(*placement.pod, node.index, !placed);
+  if (placed ? !Claimant::has_claims(world_, *placement.pod) : keys_by_pod_.empty()) return;
 
-  const Claimant pod(*placement.pod);
+  const std::string uid(text(placement.pod->uid));
+  const auto known = keys_by_pod_.extract(uid);
+  if (!placed && known.empty()) return;
+  const std::optional<Claimant> pod =
+      placed ? std::optional(Claimant(world_, *placement.pod).on(&node)) : std::nullopt;
+  const std::vector<std::string>& keys = pod ? keys_by_pod_[uid] = pod->keys() : known.mapped();
   std::optional<Trial> undone;
   if (placement.trial != 0) {
-    undone = note_trial(pod, placement.node->index, placed);
+    undone = note_trial(uid, keys, node.index, placed);
   } else {
     forget_trials();
+    review_supply(keys, node);
   }
-  if (placed) {
-    place(pod, bound, placement.node->index);
+  if (pod) {
+    place(*pod, keys, node.index);
   } else {
-    unplace(pod.uid);
+    unplace(uid, keys);
   }
   if (undone) {
     for (const auto& before : undone->plans_before)
       world_.book.edit(before.first, [&](ClaimState& state) { state.plan = before.second; });
-  } else if (placed && !bound) {
-    // Only a held pod can find its devices gone, and it is filtered again before it is bound.
-    Needs(world_, pod).plan_on(*placement.node);
+  } else if (pod && !pod->bound) {
+    plan(*pod, node);
   }
 }
 
-std::optional<Placements::Trial> Placements::note_trial(const Claimant& pod, uint32_t node, bool placed) {
-  if (!trials_.empty() && trials_.back().uid == pod.uid && trials_.back().node == node &&
+/// A nominated pod plans on the devices of the pods that it waits for. If those do not do either, it goes
+/// without, and is filtered again before it is bound.
+void Placements::plan(const Claimant& pod, const Node& node) {
+  if (!Needs(world_, pod).plan_on(node)) return;
+  const auto set_leaving_away = [&](bool away) {
+    for (const Pod* other : pods_on(node)) {
+      if (other->terminating != 0) set_away(*other, node.index, away);
+    }
+  };
+  set_leaving_away(true);
+  Needs(world_, pod).plan_on(node);
+  set_leaving_away(false);
+}
+
+void Placements::set_away(const Pod& pod, uint32_t node, bool away) {
+  if (keys_by_pod_.empty()) return;
+  const auto known = keys_by_pod_.find(std::string(text(pod.uid)));
+  if (known == keys_by_pod_.end()) return;
+  for (const std::string& key : known->second) {
+    world_.book.edit(key, [&](ClaimState& state) {
+      // A trial may ask whether the pod would fit on another node, which does not bring it back.
+      ClaimState::User& user = state.users.at(known->first);
+      if (user.node == node) user.away = away;
+      user.name = text(pod.name);
+    });
+  }
+}
+
+std::optional<Placements::Trial> Placements::note_trial(const std::string& uid,
+                                                        std::span<const std::string> keys, uint32_t node,
+                                                        bool placed) {
+  if (!trials_.empty() && trials_.back().uid == uid && trials_.back().node == node &&
       trials_.back().placed != placed) {
     Trial undone = std::move(trials_.back());
     trials_.pop_back();
     return undone;
   }
-  Trial& trial = trials_.emplace_back(Trial{pod.uid, node, placed, {}});
-  for (const std::string& key : pod.keys()) trial.plans_before.emplace_back(key, world_.book[key].plan);
+  Trial& trial = trials_.emplace_back(Trial{uid, node, placed, {}});
+  for (const std::string& key : keys) trial.plans_before.emplace_back(key, world_.book[key].plan);
   return std::nullopt;
 }
 
-void Placements::place(const Claimant& pod, bool bound, uint32_t node) {
-  const std::vector<std::string>& keys = keys_by_pod_[pod.uid] = pod.keys();
-  for (const std::string& key : keys)
-    world_.book.edit(key, [&](ClaimState& state) { state.users[pod.uid] = {pod.queue, bound, node}; });
+void Placements::place(const Claimant& pod, std::span<const std::string> keys, uint32_t node) {
+  for (const std::string& key : keys) {
+    world_.book.edit(key, [&](ClaimState& state) {
+      const bool charged = !state.is_charged_to_other_than(pod.uid);
+      state.users[pod.uid] = {.queue = pod.queue, .bound = pod.bound, .node = node, .charged = charged};
+    });
+  }
 }
 
-void Placements::unplace(const std::string& uid) {
-  for (const std::string& key : keys_by_pod_[uid])
-    world_.book.edit(key, [&](ClaimState& state) { state.users.erase(uid); });
-  keys_by_pod_.erase(uid);
+void Placements::unplace(const std::string& uid, std::span<const std::string> keys) {
+  for (const std::string& key : keys) {
+    world_.book.edit(key, [&](ClaimState& state) {
+      if (!state.users.extract(uid).mapped().charged || !state.claim) return;
+      // The charge passes to a pod that stays. One that is only on trial would be woken by it for ever.
+      const auto heir = std::ranges::find_if(state.users, [&](const auto& entry) {
+        return entry.second.bound || state.claim->reserved_for(entry.first);
+      });
+      if (heir != state.users.end()) sign_again(world_.host, heir->first);
+    });
+  }
+}
+
+void Placements::review_supply(std::span<const std::string> keys, const Node& node) const {
+  for (const std::string& key : keys) {
+    const Allocation* allocation = world_.book[key].allocation();
+    if (allocation != nullptr && world_.inventory.count_unlisted(*allocation) > 0)
+      world_.host.provide_again(text(node.name));
+  }
 }
 
 }  // namespace scoria::dra

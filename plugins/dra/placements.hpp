@@ -14,6 +14,9 @@ class Placements {
   /// Call before any other change to the book.
   void forget_trials() { trials_.clear(); }
 
+  /// The placed pods by UID, each with the keys of its claims.
+  const std::unordered_map<std::string, std::vector<std::string>>& placed() const { return keys_by_pod_; }
+
  private:
   /// Undoing it brings back the plans as they were. Choosing afresh could give other devices, or none.
   struct Trial {
@@ -24,9 +27,13 @@ class Placements {
   };
 
   /// Records the trial, unless it undoes the last one, which it then returns.
-  std::optional<Trial> note_trial(const Claimant& pod, uint32_t node, bool placed);
-  void place(const Claimant& pod, bool bound, uint32_t node);
-  void unplace(const std::string& uid);
+  std::optional<Trial> note_trial(const std::string& uid, std::span<const std::string> keys, uint32_t node,
+                                  bool placed);
+  void place(const Claimant& pod, std::span<const std::string> keys, uint32_t node);
+  void unplace(const std::string& uid, std::span<const std::string> keys);
+  void set_away(const Pod& pod, uint32_t node, bool away);
+  void plan(const Claimant& pod, const Node& node);
+  void review_supply(std::span<const std::string> keys, const Node& node) const;
 
   World& world_;
   std::unordered_map<std::string, std::vector<std::string>> keys_by_pod_;

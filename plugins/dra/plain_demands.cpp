@@ -3,15 +3,6 @@
 namespace scoria::dra {
 namespace {
 
-/// A class's quota bears on the choice of a node only if the count depends on the node. Otherwise the quota
-/// hook checks all of it, and the filter need not know the queue.
-bool has_fixed_counts(const Claim& claim) {
-  return std::ranges::all_of(claim.requests, [](const std::vector<Option>& request) {
-    const Option& option = request.front();
-    return request.size() == 1 && !option.all && !option.admin;
-  });
-}
-
 /// The first device then settles the constraint for all, so the search goes back over no other choice.
 bool has_one_constraint_on_all(const Claim& claim) {
   return claim.constraints.size() == 1 && !claim.constraints.front().distinct &&
@@ -39,7 +30,9 @@ bool asks_for_one_device(const PlainDemand& demand) {
 
 const PlainDemand* PlainDemands::enter(const Pod& pod) {
   if (!Value(pod.spec)["nodeName"].text().empty()) return nullptr;
-  Claimant claimant(pod);
+  Claimant claimant(world_, pod);
+  std::shared_ptr<const ExtendedRequests> extended = claimant.extended;
+  claimant = std::move(claimant).on(nullptr);
   const std::vector<std::string> keys = claimant.keys();
   if (const auto known = pods_.find(claimant.uid); known != pods_.end() && known->second.pod.keys() != keys)
     depart(claimant.uid);
@@ -47,12 +40,19 @@ const PlainDemand* PlainDemands::enter(const Pod& pod) {
     std::set<std::string>& uids = naming_[key];
     if (!uids.insert(claimant.uid).second || uids.size() != 2) continue;
     const std::string& other = *uids.begin() != claimant.uid ? *uids.begin() : *uids.rbegin();
-    if (regroup(pods_.at(other))) sign_again(other);
+    if (regroup(pods_.at(other))) sign_again(world_.host, other);
   }
   Entry& entry = pods_.try_emplace(claimant.uid, Entry{claimant}).first->second;
   entry.pod = std::move(claimant);
+  entry.extended = std::move(extended);
   regroup(entry);
   return entry.group != nullptr && entry.group->obstacles == 0 ? &entry.group->demand : nullptr;
+}
+
+ClassCounts PlainDemands::least_of(const Pod& pod) {
+  enter(pod);
+  const auto known = pods_.find(std::string(text(pod.uid)));
+  return known != pods_.end() ? known->second.least : ClassCounts();
 }
 
 void PlainDemands::depart(const std::string& uid) {
@@ -71,7 +71,7 @@ void PlainDemands::review_claim(const std::string& key) {
   const auto uids = naming_.find(key);
   if (uids == naming_.end() || uids->second.size() != 1) return;
   const std::string& uid = *uids->second.begin();
-  if (regroup(pods_.at(uid))) sign_again(uid);
+  if (regroup(pods_.at(uid))) sign_again(world_.host, uid);
 }
 
 void PlainDemands::review_slice(const Inventory::SliceChange& change) {
@@ -80,7 +80,7 @@ void PlainDemands::review_slice(const Inventory::SliceChange& change) {
     if (change.before && is_obstacle(group.demand, *change.before)) --group.obstacles;
     if (change.after && is_obstacle(group.demand, *change.after)) ++group.obstacles;
     if (was_plain == (group.obstacles == 0)) continue;
-    for (const std::string& uid : group.uids) sign_again(uid);
+    for (const std::string& uid : group.uids) sign_again(world_.host, uid);
   }
 }
 
@@ -91,32 +91,39 @@ void PlainDemands::forget_demands() {
   groups_.clear();
 }
 
-std::optional<PlainDemand> PlainDemands::demand_of(const Claimant& pod) const {
+std::optional<PlainDemand> PlainDemands::demand_of(const Entry& entry) const {
+  const Claimant& pod = entry.pod;
   PlainDemand demand{"plain"};
+  if (entry.extended) {
+    if (entry.extended->wanted().size() > 1) return std::nullopt;
+    demand.extended_resource = entry.extended->wanted().front().resource;
+    demand.spelling += demand.extended_resource;
+  }
   int64_t cost = 0;
   for (const Claimant::Reference& reference : pod.references) {
     const ClaimState& state = world_.book[reference.key];
     if (!problem_of_use(reference, state, pod.uid).empty()) return std::nullopt;
-    const Claim& claim = *state.claim;
+    const Claim& claim = *reference.claim(state);
     const bool untouched = !claim.allocation && claim.reservations.empty() && state.binds == 0;
     const bool short_search =
         claim.constraints.empty() || (pod.references.size() == 1 && has_one_constraint_on_all(claim));
     cost += claim.cost;
+    // With fixed counts the quota hook checks all of a class's quota, and the filter need not know the queue.
     if (!untouched || naming_.at(reference.key).size() > 1 || !has_fixed_counts(claim) || !short_search ||
         cost > most_cost || !problem_of_allocating(claim, world_.classes).empty())
       return std::nullopt;
     demand.spelling += claim.spelling;
-    demand.claims.push_back(state.claim);
+    demand.claims.push_back(reference.claim(state));
   }
   return demand;
 }
 
 /// A selector that fails rules out every node, and a device of a wider pool can be taken from another node.
 /// Requests that compete for only some of their devices can need the reserve of steps that all nodes share,
-/// and so can several picks among divided devices.
+/// and so can several picks among divided devices. What a device takes of its node depends on the pod.
 bool PlainDemands::is_obstacle(const PlainDemand& demand, const Inventory::Listing& listing) const {
   for (size_t device = 0; device < listing.slice.devices.size(); ++device) {
-    const bool unfit = listing.pool->spans_nodes() ||
+    const bool unfit = listing.pool->spans_nodes() || !listing.slice.devices[device].node_costs.empty() ||
                        (is_divided(listing.slice.devices[device]) && !asks_for_one_device(demand));
     const Option* taker = nullptr;
     for (const auto& claim : demand.claims) {
@@ -149,19 +156,28 @@ PlainDemands::Group& PlainDemands::group_of(PlainDemand demand) {
   return group;
 }
 
+/// A claim that is allocated, or that another pod could allocate, may need no device at all.
+ClassCounts PlainDemands::count_least(const Claimant& pod) const {
+  ClassCounts counts;
+  for (const Claimant::Reference& reference : pod.references) {
+    const ClaimState& state = world_.book[reference.key];
+    if (reference.draft || !problem_of_use(reference, state, pod.uid).empty() || state.claim->allocation ||
+        naming_.at(reference.key).size() > 1)
+      continue;
+    if (problem_of_allocating(*state.claim, world_.classes).empty()) add_fewest(*state.claim, counts);
+  }
+  return counts;
+}
+
 bool PlainDemands::regroup(Entry& entry) {
-  std::optional<PlainDemand> demand = demand_of(entry.pod);
+  std::optional<PlainDemand> demand = demand_of(entry);
   Group* group = demand ? &group_of(std::move(*demand)) : nullptr;
-  if (group == entry.group) return false;
+  const ClassCounts before = std::exchange(entry.least, count_least(entry.pod));
+  if (group == entry.group) return entry.least != before;
   if (entry.group != nullptr) entry.group->uids.erase(entry.pod.uid);
   if (group != nullptr) group->uids.insert(entry.pod.uid);
   entry.group = group;
   return true;
-}
-
-/// The host's record of a pod lasts only for a call, but it knows a pod by the UID alone.
-void PlainDemands::sign_again(const std::string& uid) const {
-  world_.host.sign_again({.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, uid), .uid = to_abi(uid)});
 }
 
 }  // namespace scoria::dra

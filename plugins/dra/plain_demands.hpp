@@ -10,6 +10,7 @@ namespace scoria::dra {
 struct PlainDemand {
   std::string spelling;
   std::vector<std::shared_ptr<const Claim>> claims;
+  std::string extended_resource;  ///< If it is set, the last claim is only for the nodes that do not list it.
 };
 
 /// It has a pod signed again whenever the answer for it changes. No answer depends on a trial, so it does not
@@ -20,6 +21,8 @@ class PlainDemands {
 
   /// Follows the pod from now on. Null unless its demand is plain, and valid until the next call.
   const PlainDemand* enter(const Pod& pod);
+  /// Follows the pod likewise, and returns the devices that it would take on any node.
+  ClassCounts least_of(const Pod& pod);
   void depart(const std::string& uid);
 
   /// Call when the claim has changed, or a bind of it has ended.
@@ -39,15 +42,17 @@ class PlainDemands {
 
   struct Entry {
     Claimant pod;
+    std::shared_ptr<const ExtendedRequests> extended;
     Group* group = nullptr;
+    ClassCounts least;
   };
 
-  std::optional<PlainDemand> demand_of(const Claimant& pod) const;
+  std::optional<PlainDemand> demand_of(const Entry& entry) const;
+  ClassCounts count_least(const Claimant& pod) const;
   bool is_obstacle(const PlainDemand& demand, const Inventory::Listing& listing) const;
   Group& group_of(PlainDemand demand);
-  /// Returns whether the pod has changed its group.
+  /// Returns whether the pod has changed its group, or the least that it takes.
   bool regroup(Entry& entry);
-  void sign_again(const std::string& uid) const;
 
   World& world_;
   std::unordered_map<std::string, Entry> pods_;                    ///< The key is the UID.

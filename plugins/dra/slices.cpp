@@ -39,9 +39,10 @@ class DeviceReader {
   }
 
   Device read() {
-    fields_.check(object_, {"name", "attributes", "capacity", "consumesCounters", "nodeName", "nodeSelector",
-                            "allNodes", "taints", "bindsToNode", "bindingConditions",
-                            "bindingFailureConditions", "allowMultipleAllocations"});
+    fields_.check(object_,
+                  {"name", "attributes", "capacity", "consumesCounters", "nodeName", "nodeSelector",
+                   "allNodes", "taints", "bindsToNode", "bindingConditions", "bindingFailureConditions",
+                   "allowMultipleAllocations", "nodeAllocatableResources"});
     Device device{
         .name = std::string(name_),
         .subject = {.driver = slice_.driver, .shareable = is_true(object_["allowMultipleAllocations"])},
@@ -60,6 +61,8 @@ class DeviceReader {
     }
     for (const Value set : object_["consumesCounters"])
       device.consumes.push_back(read_counters(title_, set, "counterSet", {}));
+    for (const Value cost : object_["nodeAllocatableResources"])
+      device.node_costs.push_back(read_node_cost(cost));
     device.unsupported = fields_.first_unknown();
     if (slice_.locates_each_device && !device.location.emplace(object_).stated && device.unsupported.empty())
       throw Refusal(concat(title_, " needs nodeName, allNodes, or a nodeSelector with one term"));
@@ -76,6 +79,23 @@ class DeviceReader {
       return checked(cel::Version::parse(version.text()), title_, attribute);
     return cel::Error{
         concat("attribute ", attribute.key(), " has the unsupported type ", attribute.at(0).key())};
+  }
+
+  NodeCost read_node_cost(Value entry) {
+    const Value mapping = entry["mapping"];
+    const Value overhead = entry["overhead"];
+    fields_.check(entry, {"mapping", "overhead"});
+    fields_.check(mapping, {"capacityKey", "capacityMultiplier", "deviceMultiplier"});
+    fields_.check(overhead, {"perPod", "perContainer"});
+    const auto amount = [&](Value quantity) {
+      return quantity ? checked(amount_of(quantity), title_, entry) : 0;
+    };
+    return {.resource = std::string(entry.key()),
+            .is_mapped = static_cast<bool>(mapping),
+            .capacity = std::string(mapping["capacityKey"].text()),
+            .multiplier = amount(mapping[mapping["capacityKey"] ? "capacityMultiplier" : "deviceMultiplier"]),
+            .per_pod = amount(overhead["perPod"]),
+            .per_container = amount(overhead["perContainer"])};
   }
 
   Capacity read_capacity(Value entry) {
@@ -134,6 +154,7 @@ void Slice::read_contents(Value spec) {
   for (const Value device : spec["devices"]) {
     devices.push_back(DeviceReader(*this, device, fields).read());
     has_binding_conditions |= !devices.back().binding_conditions.empty();
+    has_node_costs |= !devices.back().node_costs.empty();
   }
   for (const Value set : spec["sharedCounters"])
     counter_sets.push_back(read_counters(concat("counter set ", set["name"].text()), set, "name", fields));

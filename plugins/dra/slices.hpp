@@ -15,6 +15,16 @@ struct CounterSet {
   std::string unsupported;  ///< This is the first unknown field, here and below.
 };
 
+/// What a device takes of one of its node's resources.
+struct NodeCost {
+  std::string resource;
+  bool is_mapped = false;  ///< The device stands for the resource.
+  std::string capacity;  ///< The multiplier is for each unit of this capacity, or without one for the device.
+  Nanos multiplier = 0;
+  Nanos per_pod = 0;
+  Nanos per_container = 0;
+};
+
 struct Device {
   bool shareable() const { return subject.shareable; }
 
@@ -25,6 +35,7 @@ struct Device {
   std::vector<DeviceTaint> taints;   ///< Only those that block are kept.
   std::vector<Capacity> capacities;
   std::vector<CounterSet> consumes;
+  std::vector<NodeCost> node_costs;
   bool binds_to_node = false;
   std::vector<std::string> binding_conditions;
   std::vector<std::string> failure_conditions;
@@ -54,6 +65,7 @@ class Slice {
   Location location;
   bool locates_each_device;
   bool has_binding_conditions = false;
+  bool has_node_costs = false;
   std::vector<Device> devices;
   std::vector<CounterSet> counter_sets;
   /// Why it could not be read. It then has no devices, but still outdates its pool's earlier generations.

@@ -60,6 +60,14 @@ class Site {
   double value_;
 };
 
+Resources device_classes_in(Host host, Amounts request) {
+  Resources classes;
+  for (const auto [resource, quantity] : request) {
+    if (host.name_of(resource).starts_with("deviceclass/")) classes.add(resource, quantity);
+  }
+  return classes;
+}
+
 class LeastCost : public CardScore {
  public:
   LeastCost(Host host, const Workload& workload, Amounts request)
@@ -67,6 +75,7 @@ class LeastCost : public CardScore {
         workload_(workload),
         request_(request),
         support_(support_of(request)),
+        classes_(device_classes_in(host, request)),
         requests_nothing_(
             std::ranges::all_of(request, [](Amount each) { return each.resource == SCORIA_PODS; })) {}
 
@@ -79,7 +88,7 @@ class LeastCost : public CardScore {
       };
       double cost = std::ranges::any_of(inventories, offers_cards) ? beside_cards : 0;
       for (const scoria_inventory* inventory : inventories) cost += site_of(*inventory).cost(support_, {}, 0);
-      scores[i] = score_of(cost + slack_cost(nodes[i]));
+      scores[i] = score_of(cost + class_cost(nodes[i]) + slack_cost(nodes[i]));
     }
   }
 
@@ -101,6 +110,7 @@ class LeastCost : public CardScore {
   /// Among nodes that are otherwise equal, the one with the least cpu to spare is best.
   static constexpr double slack_weight = 0.003;
   static constexpr double beside_cards = 0.25;
+  static constexpr double class_weight = 0.25;
   // The costs, for each of the pod's cards, that get the highest score and the lowest.
   static constexpr double least_cost = -1;
   static constexpr double most_cost = 4;
@@ -117,6 +127,20 @@ class LeastCost : public CardScore {
     return {cluster_, workload_.forecast(), inventory, {free(SCORIA_CPU, node), free(SCORIA_MEMORY, node)}};
   }
 
+  /// DRA's devices are only counted. The best node is left with few of them, and with the cpu to use those.
+  double class_cost(uint32_t node) const {
+    const auto part_left = [&](Resource resource, Quantity taken) {
+      const Quantity all(cluster_.allocatable[resource][node]);
+      return all.beyond(Quantity(cluster_.used[resource][node]) + taken).fraction_of(all);
+    };
+    double cost = 0;
+    for (const auto [resource, count] : classes_) {
+      const double left = part_left(resource, count);
+      cost = std::max(cost, left + std::max(left - part_left(SCORIA_CPU, request_[SCORIA_CPU]), 0.0));
+    }
+    return class_weight * cost;
+  }
+
   double slack_cost(uint32_t node) const {
     // Nothing would stop pods that request nothing from piling up on the fullest node, so they spread out.
     if (requests_nothing_) {
@@ -131,6 +155,7 @@ class LeastCost : public CardScore {
   const Workload& workload_;
   Resources request_;
   Support support_;
+  Resources classes_;
   bool requests_nothing_;
 };
 

@@ -1,4 +1,4 @@
-"""`scoria simulate`, the whole process, on files of shared cards."""
+"""`scoria simulate`, the whole process, on files of shared cards and of whole ones."""
 
 import json
 import statistics
@@ -10,13 +10,14 @@ from pathlib import Path
 
 from bench.contenders import BASELINE, SCORIA
 from bench.tables import aligned, ratio
-from lab import Object, objects, programs
+from lab import Object, dra, objects, programs
 from lab.process import clean_environment, scratch_folder
 
 CARDS = 8
 PODS_PER_NODE = 10
 QUEUES = 500
 GANG = 8
+DRIVER = "gpu.example.com"
 
 
 def _pod(number: int, shape: int) -> Object:
@@ -47,6 +48,35 @@ def _in_gangs(pods: int) -> Iterator[Object]:
             yield pod
 
 
+def _sharing_nodes(nodes: int) -> Iterator[Object]:
+    return (objects.nvidia_node(f"node-{number}", CARDS) for number in range(nodes))
+
+
+def _plain_nodes(nodes: int) -> Iterator[Object]:
+    amounts: objects.Amounts = {"cpu": 96, "memory": "1Ti", "nvidia.com/gpu": PODS_PER_NODE}
+    return (objects.node(f"node-{number}", amounts) for number in range(nodes))
+
+
+def _dra_nodes(nodes: int) -> Iterator[Object]:
+    model = {"string": "NVIDIA A100-SXM4-80GB"}
+    cards = [{"name": f"card-{index}", "attributes": {"model": model}} for index in range(PODS_PER_NODE)]
+    yield dra.device_class(DRIVER, extendedResourceName="nvidia.com/gpu")
+    for name in (f"node-{number}" for number in range(nodes)):
+        yield objects.node(name, {"cpu": 96, "memory": "1Ti"})
+        yield dra.resource_slice(name, DRIVER, cards, nodeName=name)
+
+
+def _with_whole_gpus(pods: int) -> Iterator[Object]:
+    return (objects.pod(f"pod-{each}", {"cpu": 1 + each % 5, "nvidia.com/gpu": 1}) for each in range(pods))
+
+
+def _with_claims(pods: int) -> Iterator[Object]:
+    for number in range(pods):
+        name = f"pod-{number}"
+        yield dra.claim(name, dra.exactly("gpu", DRIVER))
+        yield objects.pod(name, {"cpu": 1 + number % 5}, resourceClaims=dra.claiming(name))
+
+
 def _block_yaml(value: object, indent: str = "") -> str:
     """In the style of kubectl. It starts where the cursor is, and ends its last line."""
     if isinstance(value, list) and value:
@@ -69,10 +99,11 @@ class Case:
     suffix: str = ".json"
     config: str | None = None
     scale: int = 1
+    nodes: Callable[[int], Iterator[Object]] = _sharing_nodes
+    in_baseline: bool = True
 
     def write(self, folder: Path, nodes: int) -> Path:
-        items = [objects.nvidia_node(f"node-{number}", CARDS) for number in range(nodes)]
-        items += self.workload(nodes * PODS_PER_NODE)
+        items = [*self.nodes(nodes), *self.workload(nodes * PODS_PER_NODE)]
         file = (folder / "cluster").with_suffix(self.suffix)
         if self.suffix == ".json":
             file.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
@@ -89,6 +120,9 @@ CASES = [
     Case("1,000 interleaved shapes", _in_shapes(1000)),
     Case("no two pods alike", _in_shapes(sys.maxsize)),
     Case("20 shapes, ten times the size", _in_shapes(20), scale=10),
+    Case("whole GPUs, device plugin", _with_whole_gpus, nodes=_plain_nodes),
+    Case("whole GPUs, DRA claims", _with_claims, nodes=_dra_nodes),
+    Case("whole GPUs, DRA extended resource", _with_whole_gpus, nodes=_dra_nodes, in_baseline=False),
 ]
 
 
@@ -126,7 +160,8 @@ def report(builds: Mapping[str, Path], nodes: int, rounds: int, peer_seconds_a_p
         rows[0] += [f"{BASELINE}'s us", f"CPU / {BASELINE}", f"MiB / {BASELINE}"]
     first = None
     for case in CASES:
-        medians = _medians(builds, case, nodes, rounds)
+        able = {name: program for name, program in builds.items() if case.in_baseline or name != BASELINE}
+        medians = _medians(able, case, nodes, rounds)
         cpu, mib = medians[SCORIA.name]
         first = first or (cpu, mib)
         against = ratio(cpu / 1e6, peer_seconds_a_pod)
@@ -135,4 +170,5 @@ def report(builds: Mapping[str, Path], nodes: int, rounds: int, peer_seconds_a_p
         )
         if base := medians.get(BASELINE):
             rows[-1] += [f"{base[0]:.1f}", ratio(cpu, base[0]), ratio(mib, base[1])]
+        rows[-1] += [""] * (len(rows[0]) - len(rows[-1]))
     return aligned(rows)

@@ -75,6 +75,8 @@ class Proxy:
         self.calls: list[Call] = []
         # It is applied to each answer and each event of a watch, to show fields that the server lacks.
         self.rewrite: Callable[[bytes], bytes] = bytes
+        # The server has a CRD of the second API version where the client looks for the first.
+        self.stand_in: tuple[str, str] | None = None
         self._plane = plane
         self._rules: list[_Rule] = []
         self._held: set[str] = set()
@@ -169,8 +171,19 @@ class Proxy:
         api = self._plane.scheduler_api
         headers = api.headers(handler.headers.get("Accept", "*/*"), handler.headers.get("Content-Type", ""))
         with contextlib.closing(api.connect(timeout=None)) as connection:
-            connection.request(call.method, call.path, call.body or None, headers)
+            path, body = call.path, call.body
+            if self.stand_in:
+                path, body = (
+                    path.replace(*self.stand_in),
+                    body.replace(self.stand_in[0].encode(), self.stand_in[1].encode()),
+                )
+            connection.request(call.method, path, body or None, headers)
             yield connection.getresponse()
+
+    def _shown(self, answer: bytes) -> bytes:
+        if self.stand_in:
+            answer = answer.replace(self.stand_in[1].encode(), self.stand_in[0].encode())
+        return self.rewrite(answer)
 
     def _serve(self, handler: BaseHTTPRequestHandler) -> None:
         body = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
@@ -190,7 +203,7 @@ class Proxy:
 
         def forward() -> Answer:
             with self._upstream(call, handler) as response:
-                return Answer(response.status, self.rewrite(response.read()))
+                return Answer(response.status, self._shown(response.read()))
 
         answer = fault(forward) if fault else forward()
         if answer is None:
@@ -210,4 +223,4 @@ class Proxy:
             for line in response:
                 with self._changed:
                     self._changed.wait_for(lambda: plural not in self._held)
-                handler.wfile.write(self.rewrite(line))
+                handler.wfile.write(self._shown(line))

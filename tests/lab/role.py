@@ -47,7 +47,7 @@ _VOLCANO_RULES = [
 _ANY_LEASE = [("coordination.k8s.io", "leases", "get create update")]
 
 
-def _granted(name: str, table: list[tuple[str, str, str]]) -> str:
+def granted(name: str, table: list[tuple[str, str, str]]) -> str:
     common = {"apiVersion": KINDS["ClusterRole"].api_version, "metadata": {"name": name}}
     rules = [
         {"apiGroups": [group], "resources": resources.split(), "verbs": verbs.split()}
@@ -68,10 +68,10 @@ def scheduler_role() -> str:
     """ClusterRoles and their bindings to SCHEDULER_USER, as YAML."""
     match os.environ.get("SCORIA_ROLE", "volcano"):
         case "volcano":
-            return _granted("volcano-scheduler", _VOLCANO_RULES)
+            return granted("volcano-scheduler", _VOLCANO_RULES)
         case "chart":
             command = [programs.find("helm"), "template", "scoria", str(programs.ROOT / "conf/chart")]
             command += ["--namespace=scoria-system", "--show-only=templates/cluster-role.yaml"]
-            return _granted("any-lease", _ANY_LEASE) + run([*command, "--kubeconfig=/dev/null"])
+            return granted("any-lease", _ANY_LEASE) + run([*command, "--kubeconfig=/dev/null"])
         case other:
             raise ValueError(f'SCORIA_ROLE is "{other}", not "volcano" or "chart"')

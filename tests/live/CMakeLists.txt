@@ -13,7 +13,7 @@ function(scoria_live_test name module crds)
 endfunction()
 
 # These gain nothing from a second run.
-set(once test_admission_policy test_dra_versions test_failover test_faults test_kubernetes_groups
+set(once test_admission_policy test_dra_extended test_dra_versions test_failover test_faults test_kubernetes_groups
          test_stale_view test_threads)
 
 file(GLOB files CONFIGURE_DEPENDS test_*.py)

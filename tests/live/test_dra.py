@@ -128,6 +128,23 @@ class DynamicResources(LiveCase):
         proxy.heal()
         self.assertEqual(self.wait_bound("unlucky")["spec"]["nodeName"], "a")
 
+    def test_a_claims_parameters_may_be_spelt_in_any_way(self) -> None:
+        proxy = self.start_proxy()
+        proxy.inject("POST .*/spaced/binding", refuse(403))
+        claim = dra.claim("spaced", dra.exactly("r", self.driver), config=[{"opaque": self.opaque}])
+        claim["metadata"]["finalizers"] = ["lab.invalid/own"]
+        # Python puts spaces in its JSON, which the server keeps but never shows.
+        self.api.create_all(claim, objects.pod("spaced", resourceClaims=dra.claiming("spaced")))
+        self.start_scoria(kubeconfig=proxy.kubeconfig)
+        self.wait_bound("spaced")
+        self.assertEqual(
+            self.api.get(CLAIM, "spaced")["metadata"]["finalizers"], ["lab.invalid/own", FINALIZER]
+        )
+        # The finalizer was added, removed after the failed bind, and added again.
+        self.assertEqual(
+            [call.body[:3] for call in proxy.matching("PUT .*/resourceclaims/spaced$")].count(b"k8s"), 3
+        )
+
     def test_a_claim_keeps_its_device_whatever_json_it_holds(self) -> None:
         self.api.patch("Node", "a", {"spec": {"unschedulable": True}})
         config = [{"opaque": {"driver": self.driver, "parameters": {"n": 10**20}}}]

@@ -1,29 +1,28 @@
 """Kubernetes' own PodGroups, which the lab's API server is too old to have.
 
-A CRD stands in for the kind, in a version that is not the newest. The server would drop a pod's
-schedulingGroup, so the pod carries the name as its hostname, and a proxy puts it in its place.
+A CRD stands in for the kind, in a version that is not the newest. The server takes no CRD in a group of its
+own, and would drop a pod's schedulingGroup. So the CRD has another group, the pod carries the name as its
+hostname, and a proxy puts both in their places.
 """
 
 import functools
 import json
 import re
 
-from lab import LiveCase, Object, objects, wait_until
+from lab import LiveCase, Object, objects, role, wait_until
 from lab.api import ApiError, condition_of
 
 VERSION = "v1alpha3"
-GROUPS = f"/apis/scheduling.k8s.io/{VERSION}/namespaces/default/podgroups"
+STAND_IN = "stand-in.lab.invalid"
+GROUPS = f"/apis/{STAND_IN}/{VERSION}/namespaces/default/podgroups"
 SCHEDULED = "PodGroupInitiallyScheduled"
 
 CRD = {
     "apiVersion": "apiextensions.k8s.io/v1",
     "kind": "CustomResourceDefinition",
-    "metadata": {
-        "name": "podgroups.scheduling.k8s.io",
-        "annotations": {"api-approved.kubernetes.io": "unapproved, a stand-in"},
-    },
+    "metadata": {"name": f"podgroups.{STAND_IN}"},
     "spec": {
-        "group": "scheduling.k8s.io",
+        "group": STAND_IN,
         "scope": "Namespaced",
         "names": {"kind": "PodGroup", "plural": "podgroups"},
         "versions": [
@@ -50,6 +49,8 @@ class KubernetesGroups(LiveCase):
     def setUpClass(cls) -> None:
         super().setUpClass()
         cls.api.create(CRD)
+        rights = [(STAND_IN, "podgroups", "list watch"), (STAND_IN, "podgroups/status", "update")]
+        cls.plane.kubectl("apply", "-f-", stdin=role.granted("stand-in", rights))
 
         def served() -> bool:
             try:
@@ -61,11 +62,12 @@ class KubernetesGroups(LiveCase):
 
     def setUp(self) -> None:
         proxy = self.start_proxy()
+        proxy.stand_in = (f"scheduling.k8s.io/{VERSION}", f"{STAND_IN}/{VERSION}")
         proxy.rewrite = with_scheduling_groups
         self.scoria = self.start_scoria(kubeconfig=proxy.kubeconfig)
 
     def add_gang(self, name: str, pods: int, min_count: int, **spec: object) -> None:
-        group = {"apiVersion": f"scheduling.k8s.io/{VERSION}", "kind": "PodGroup", "metadata": {"name": name}}
+        group = {"apiVersion": f"{STAND_IN}/{VERSION}", "kind": "PodGroup", "metadata": {"name": name}}
         policy = {"schedulingPolicy": {"gang": {"minCount": min_count}}}
         self.api.request("POST", GROUPS, {**group, "spec": {**policy, **spec}})
         self.api.create_all(*(objects.pod(f"{name}-{i}", {"cpu": 2}, hostname=name) for i in range(pods)))

@@ -77,6 +77,8 @@ void Engine::handle(const ObservedObject& object) {
   }
   if (object.kind == "Namespace" && object.api_version == "v1")
     parts_->jobs.apply_namespace(object.name, object.document.root());
+  if (object.kind == "Workload" && object.api_version == group_kind(GroupApi::Workload).api_version)
+    parts_->jobs.apply_workload(object.namespace_name, object.name);
   for (const auto& observer : context_.hooks.objects) {
     const Status status = observer->observe(object);
     // The first lists arrive in any order, which a backend need not know.
@@ -220,6 +222,7 @@ void Engine::take_over(const Engine& old, TransferScope scope, const std::functi
 void Engine::apply_plugin_requests() {
   parts_->nodes.rediscover();
   if (!context_.hooks.pods_to_sign.empty()) sign_again();
+  if (!context_.hooks.stale_supplies.empty()) parts_->nodes.resupply();
   if (std::exchange(context_.hooks.answers_changed, false)) context_.wakeups.object_changed();
   if (std::exchange(context_.hooks.scores_changed, false)) parts_->search.forget_scores();
   for (Hooks::Retry& retry : context_.hooks.retries)
@@ -252,7 +255,7 @@ void Engine::sign_again() {
     Pod* pod = find_in(context_.cluster.pods, uid);
     if (pod == nullptr) continue;
     pod->shape.reset();
-    if (pod->state() == PodState::Pending) parts_->pods.reenter(*pod);
+    if (pod->state() == PodState::Pending || parts_->pods.takes_otherwise(*pod)) parts_->pods.reenter(*pod);
   }
   context_.hooks.pods_to_sign.clear();  // Two pods could otherwise ask for each other for ever.
 }

@@ -83,7 +83,8 @@ void StateTransfer::hold(Pod& pod, const Pod& old) {
   std::optional<std::vector<Grant>> grants = same_grants(old, *node);
   if (!grants) return;
   Transaction transaction(context_.ledger);
-  transaction.set(pod, make_allocation(context_.cluster, pod, PodState::Held, *node, std::move(*grants)));
+  transaction.set(pod, make_allocation(context_.cluster, pod, PodState::Held, *node, std::move(*grants),
+                                       supplied_request(context_.hooks, pod, node)));
   Decision nothing;
   framework_.committer.commit(transaction, nothing);
   pod.nominated = old.nominated;

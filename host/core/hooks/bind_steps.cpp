@@ -55,12 +55,20 @@ std::string title_of(const ObjectWrite& write) {
                 write.name);
 }
 
+const Document* target_of(const Cluster& cluster, const ObjectWrite& write) {
+  if (write.pod_uid.empty()) return find_in(cluster.observed, key_of(write));
+  const Pod* pod = find_in(cluster.pods, write.pod_uid);
+  return pod != nullptr ? &pod->object.meta.document : nullptr;
+}
+
 PatchedObject::PatchedObject(const Cluster& cluster, const ObjectWrite& write) {
-  const Document* observed = find_in(cluster.observed, key_of(write));
-  if (observed == nullptr) {
-    problem = concat(title_of(write), " does not exist");
+  const Document* observed = target_of(cluster, write);
+  if ((observed != nullptr) == (write.verb == ObjectWrite::Create)) {
+    problem = concat(title_of(write), observed != nullptr ? " exists already" : " does not exist");
     return;
   }
+  if (observed == nullptr) document = write.merge_patch;
+  if (observed == nullptr || write.verb == ObjectWrite::Delete) return;
   DocumentBuilder builder;
   build_merged(builder, observed->root(), write.merge_patch.root());
   document = builder.finish();

@@ -18,7 +18,11 @@ std::string key_of(const ObjectWrite& write);
 /// Returns a title such as "PersistentVolumeClaim ml/data".
 std::string title_of(const ObjectWrite& write);
 
-/// The last observed object with the patch applied, or why such a write would lead nowhere.
+/// Returns the object as it was last seen, or null.
+const Document* target_of(const Cluster& cluster, const ObjectWrite& write);
+
+/// The last observed object with the patch applied, or why such a write would lead nowhere. It has no
+/// document after a deletion.
 struct PatchedObject {
   PatchedObject(const Cluster& cluster, const ObjectWrite& write);
 

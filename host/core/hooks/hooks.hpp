@@ -234,13 +234,24 @@ class DepartureHook : public Hook {
   virtual void observe(const Pod& pod) = 0;
 };
 
+class SupplyHook : public Hook {
+ public:
+  /// A fault gives nothing, here and below.
+  virtual Supply provide(const Node* node) = 0;
+  virtual std::optional<Resources> consume(const Pod& pod, const Node* node) = 0;
+};
+
 /// See scoria_write.
 struct ObjectWrite {
+  enum Verb : uint8_t { Update, Create, Delete };
+
   ApiKind kind;
   std::string namespace_name;
   std::string name;
   std::string subresource;
   Document merge_patch;
+  Verb verb = Update;
+  std::string pod_uid;  ///< It is set if the object is the bind's own pod, which no plugin observes.
 };
 
 /// What a bind, or its undo, still needs from one plugin.
@@ -278,6 +289,7 @@ struct Hooks {
   std::vector<std::unique_ptr<ArrivalHook>> arrivals;
   std::vector<std::unique_ptr<DepartureHook>> departures;
   std::vector<std::unique_ptr<BindHook>> binds;
+  std::vector<std::unique_ptr<SupplyHook>> suppliers;
 
   std::vector<ApiKind> kinds;           ///< A kind that plugins ask for is listed once for each selection.
   std::vector<std::string> implements;  ///< All their SCORIA_RULE_* and SCORIA_QUEUE_* names.
@@ -288,7 +300,8 @@ struct Hooks {
   bool scores_changed = false;                 ///< A score has new answers about every node.
   std::set<std::string> invalidating_plugins;  ///< Their cards are to be discovered again on every node.
   std::set<std::string> stale_nodes;
-  std::set<std::string> pods_to_sign;  ///< These are the pods' UIDs.
+  std::set<std::string> stale_supplies;  ///< These are the nodes' names. An empty one stands for all.
+  std::set<std::string> pods_to_sign;    ///< These are the pods' UIDs.
   struct Retry {
     Millis time;
     std::string plugin;

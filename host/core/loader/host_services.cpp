@@ -17,7 +17,7 @@ HostServices::HostServices(Cluster& cluster, Hooks& hooks, PluginLog& log)
     : cluster_(cluster),
       hooks_(hooks),
       log_(log),
-      table_{.struct_size = SCORIA_SIZE_THROUGH(scoria_host, score_again),
+      table_{.struct_size = SCORIA_SIZE_THROUGH(scoria_host, provide_again),
              .context = this,
              .cluster = &cluster.view,
              .log = Service<&HostServices::log>::call,
@@ -34,7 +34,8 @@ HostServices::HostServices(Cluster& cluster, Hooks& hooks, PluginLog& log)
              .rediscover = Service<&HostServices::rediscover>::call,
              .sign_again = Service<&HostServices::sign_again>::call,
              .filter_again = Service<&HostServices::filter_again>::call,
-             .score_again = Service<&HostServices::score_again>::call} {}
+             .score_again = Service<&HostServices::score_again>::call,
+             .provide_again = Service<&HostServices::provide_again>::call} {}
 
 Resource HostServices::known(scoria_resource id) const {
   if (id >= cluster_.resources.size()) throw std::out_of_range(concat("no resource has the number ", id));
@@ -97,6 +98,11 @@ void HostServices::retry_at(int64_t time) {
 
 void HostServices::rediscover(scoria_str node_name) {
   if (cluster_.nodes.find(text(node_name)) != nullptr) hooks_.stale_nodes.emplace(text(node_name));
+}
+
+void HostServices::provide_again(scoria_str node_name) {
+  if (node_name.size == 0 || cluster_.nodes.find(text(node_name)) != nullptr)
+    hooks_.stale_supplies.emplace(text(node_name));
 }
 
 void HostServices::sign_again(const scoria_pod* pod) {

@@ -94,6 +94,7 @@ class HostServices {
   void sign_again(const scoria_pod* pod);
   void filter_again(uint32_t node);
   void score_again(uint32_t node);
+  void provide_again(scoria_str node_name);
 
   Resource known(scoria_resource id) const;
   void forget_answers_about(uint32_t node);

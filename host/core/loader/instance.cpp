@@ -68,8 +68,9 @@ const void* Instance::extension(std::string_view hook_id) {
 
 std::vector<std::string> Instance::offered_hooks() {
   std::vector<std::string> ids;
-  for (const std::string_view id : {SCORIA_PREDICATE, SCORIA_SCORE, SCORIA_JOB_ORDER, SCORIA_DEVICE,
-                                    SCORIA_QUOTA, SCORIA_GANG, SCORIA_VICTIM, SCORIA_OBSERVE, SCORIA_BIND}) {
+  for (const std::string_view id :
+       {SCORIA_PREDICATE, SCORIA_SCORE, SCORIA_JOB_ORDER, SCORIA_DEVICE, SCORIA_QUOTA, SCORIA_GANG,
+        SCORIA_VICTIM, SCORIA_OBSERVE, SCORIA_BIND, SCORIA_SUPPLY}) {
     if (offers(id)) ids.emplace_back(id);
   }
   return ids;

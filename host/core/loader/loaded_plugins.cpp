@@ -52,8 +52,8 @@ void LoadedPlugins::load(const PluginEntry& entry, bool is_device, const std::fi
     Instance& instance =
         *instances_.emplace_back(std::make_unique<Instance>(std::move(library), entry, cluster_, hooks_));
     check_offers(instance, is_device);
-    for (const auto add :
-         {add_chips, add_node_hooks, add_job_hooks, add_quota_hooks, add_observers, add_bind_hooks}) {
+    for (const auto add : {add_chips, add_node_hooks, add_job_hooks, add_quota_hooks, add_observers,
+                           add_bind_hooks, add_supply_hooks}) {
       add(instance, hooks_);
     }
     const std::vector<std::string>& rules = instance.library().description().implements;

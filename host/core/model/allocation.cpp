@@ -134,12 +134,16 @@ std::vector<Pod*> unpinned_core(const Job& job) {
 }
 
 Allocation make_allocation(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
-                           std::vector<Grant> grants) {
+                           std::vector<Grant> grants, SuppliedRequest request) {
   const auto place = [](const Grant& grant) { return std::pair(grant.chip, grant.part.container); };
   if (!std::ranges::is_sorted(grants, {}, place)) std::ranges::stable_sort(grants, {}, place);
-  Allocation allocation{.state = state, .pinned = is_pinned(pod), .node = &node, .grants = std::move(grants)};
-  charge_without_cards(cluster.resources, pod.object.request, allocation.charge);
-  charge_ungranted_cards(cluster, pod.object.request, allocation);
+  Allocation allocation{.state = state,
+                        .pinned = is_pinned(pod),
+                        .node = &node,
+                        .grants = std::move(grants),
+                        .request = std::move(request)};
+  charge_without_cards(cluster.resources, pod.request(allocation), allocation.charge);
+  charge_ungranted_cards(cluster, pod.request(allocation), allocation);
   for (const Grant& grant : allocation.grants) {
     const auto same_card = [&](const CardHold& hold) { return on_card(grant, hold.chip, hold.card); };
     if (std::ranges::any_of(allocation.cards, same_card)) continue;

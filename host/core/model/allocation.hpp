@@ -19,7 +19,7 @@ std::vector<Pod*> unpinned_core(const Job& job);
 
 /// The grants must name cards of the node's inventories. Amounts are clamped to their card's range.
 Allocation make_allocation(const Cluster& cluster, const Pod& pod, PodState state, Node& node,
-                           std::vector<Grant> grants);
+                           std::vector<Grant> grants, SuppliedRequest request = nullptr);
 
 /// The chip whose proposal, made into this allocation, takes more than a card has free, if any.
 std::optional<ChipIndex> overcommitted_chip(const Pod& pod, const Allocation& allocation);

@@ -33,7 +33,7 @@ enum class PodPhase { Pending, Running, Succeeded, Failed };
 enum class ContainerKind : uint8_t { Init, Sidecar, Main };
 
 /// Which API a pod group belongs to. Equal names in two of them are different groups.
-enum class GroupApi : uint8_t { Volcano, Coscheduling, Kubernetes };
+enum class GroupApi : uint8_t { Volcano, Coscheduling, Kubernetes, Workload };
 
 /// What sets one API's PodGroup apart from the others.
 struct GroupKind {
@@ -57,6 +57,10 @@ constexpr auto group_kinds = std::to_array<GroupKind>({
      .api_version = "scheduling.x-k8s.io/v1alpha1",
      .key_prefix = "coscheduling:"},
     {.api = GroupApi::Kubernetes, .api_version = "scheduling.k8s.io/v1beta1", .key_prefix = "kubernetes:"},
+    {.api = GroupApi::Workload,
+     .api_version = "scheduling.k8s.io/v1alpha1",
+     .plural = "workloads",
+     .key_prefix = "workload:"},
 });
 
 constexpr const GroupKind& group_kind(GroupApi api) {

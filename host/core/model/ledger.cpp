@@ -64,8 +64,10 @@ Resources offer_of(const Cluster& cluster, const Node& node) {
     return offer;
   }
   for (const auto [resource, quantity] : node.object.allocatable) {
-    if (!cluster.resources.may_be_unlisted(resource)) offer.add(resource, quantity);
+    if (!cluster.resources.may_be_unlisted(resource) && !node.supply.allocatable.find(resource))
+      offer.add(resource, quantity);
   }
+  offer.add(node.supply.total);
   for (const auto& inventory : node.inventories)
     offer_cards(cluster.chips[inventory->chip()], *inventory, offer);
   for (const Pod* pod : node.pods) {
@@ -92,6 +94,7 @@ void Ledger::exchange(Pod& pod, Allocation& other) {
 Allocation Ledger::withdraw(Pod& pod) {
   post(pod, Sign::Minus, false);
   file_as(pod, PodState::Ignored);
+  pod.view.request = pod.object.request.raw();
   return std::exchange(pod.allocation, {});
 }
 
@@ -146,6 +149,7 @@ void Ledger::regroup(Pod& pod, const std::optional<SubgroupSpec>& subgroup) {
 }
 
 void Ledger::post(Pod& pod, Sign sign, bool tentative) {
+  pod.view.request = pod.request().raw();
   if (pod.state() == PodState::Ignored) return;
   pod.view.terminating = pod.state() == PodState::Terminating ? 1 : 0;
   if (pod.job != nullptr) post_to_job(pod, sign);
@@ -166,7 +170,7 @@ void Ledger::post_to_node(Pod& pod, Sign sign, bool tentative) {
   }
   for (const ChipIndex chip : pod.allocation.closed_chips)
     node.inventory(chip)->count_unknown_tenant(static_cast<int>(sign));
-  cluster_.nodes.post_usage(node, sign, pod.object.request);
+  cluster_.nodes.post_usage(node, sign, pod.request());
   if (pod.job == nullptr || !node.usable()) recompute(node);
   listener_(pod, sign, tentative);
   if (sign == Sign::Minus) pod.view.node = nullptr;
@@ -299,6 +303,12 @@ void Ledger::recompute(Node& node) {
   cluster_.total.post(Sign::Minus, node.offered);
   node.offered = offer_of(cluster_, node);
   cluster_.total.post(Sign::Plus, node.offered);
+}
+
+void Ledger::set_shared_supply(Resources total) {
+  cluster_.total.post(Sign::Minus, shared_supply_);
+  shared_supply_ = std::move(total);
+  cluster_.total.post(Sign::Plus, shared_supply_);
 }
 
 void Ledger::rebuild_queues() {

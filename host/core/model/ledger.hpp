@@ -58,6 +58,9 @@ class Ledger {
   /// Works out the node's part of the cluster's total.
   void recompute(Node& node);
 
+  /// Replaces the part of the cluster's total that belongs to no node.
+  void set_shared_supply(Resources total);
+
   /// Links the queues again after one has changed, and adds up their sums.
   void rebuild_queues();
 
@@ -89,6 +92,7 @@ class Ledger {
   Cluster& cluster_;
   Listener listener_;
   QueueSet changed_queues_;
+  Resources shared_supply_;
   int hiders_ = 0;
   bool keeps_demand_ = false;
 };

@@ -10,6 +10,14 @@ struct Pod;
 
 using NodeIndex = uint32_t;
 
+/// What the supply hooks provide. See scoria_provide_args.
+struct Supply {
+  bool operator==(const Supply&) const = default;
+
+  Resources allocatable;
+  Resources total;
+};
+
 /// It exists from the first time that it is named, since a pod can be seen before its node or outlast it.
 struct Node {
   Node(std::string_view node_name, NodeIndex node_index) : name(node_name), index(node_index) { publish(); }
@@ -43,8 +51,9 @@ struct Node {
   /// Outside Settings::node_selector, a node takes no pod and counts in no sum. Affinity still sees it.
   bool in_pool = true;
   NodeObject object;
-  /// The counts in `object.allocatable` that the node does not list, and that stand for its cards' slots.
+  /// The counts in `object.allocatable` that the node does not list: its cards' slots, and its supply.
   Resources implied_counts;
+  Supply supply;
   std::vector<std::unique_ptr<Inventory>> inventories;
   std::vector<const scoria_inventory*> inventory_views;
 

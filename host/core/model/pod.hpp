@@ -42,6 +42,9 @@ struct CardHold {
   scoria_tenant tenant;
 };
 
+/// A pod's request with what the supply hooks add to it. It is null for a pod that they know nothing of.
+using SuppliedRequest = std::shared_ptr<const Resources>;
+
 /// All that one pod holds. It is only ever replaced whole, through the Ledger.
 struct Allocation {
   PodState state = PodState::Ignored;
@@ -52,6 +55,7 @@ struct Allocation {
   std::vector<CardHold> cards;          ///< By card, as they count.
   Resources charge;                     ///< For a pending pod, the most that it is likely to be.
   std::vector<ChipIndex> closed_chips;  ///< It has cards of these, and nobody knows which.
+  SuppliedRequest request;
 };
 
 /// What is known of the annotations that record a bound pod's cards. Later is better.
@@ -83,6 +87,11 @@ struct Pod : DurablePodState {
   Pod& operator=(const Pod&) = delete;
 
   PodState state() const { return allocation.state; }
+  /// Returns what it takes of its node under this allocation, or while it waits, the least that it will.
+  const Resources& request(const Allocation& under) const {
+    return under.request ? *under.request : object.request;
+  }
+  const Resources& request() const { return request(allocation); }
   std::string full_name() const { return concat(object.meta.namespace_name, "/", object.meta.name); }
 
   bool waits_at_queue_gate() const {

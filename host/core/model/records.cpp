@@ -30,7 +30,7 @@ void Pod::publish() {
           .job = job != nullptr ? &job->view : nullptr,
           .role = role,
           .terminating = state() == PodState::Terminating ? 1U : 0U,
-          .request = object.request.raw(),
+          .request = request().raw(),
           .charge = allocation.charge.raw(),
           .scheduled = object.scheduled.value_or(std::max(view.scheduled, object.meta.created)),
           .node = takes_room(state()) ? &allocation.node->view : nullptr,

@@ -10,6 +10,14 @@ namespace {
 constexpr int first_chip_bit = 31;
 constexpr ChipIndex chip_bits = 32;
 
+/// Kubernetes gives each device class a resource with this prefix. It is the one that queues call
+/// `deviceclass/<class>`, so that one limit holds for both.
+constexpr std::string_view class_prefix = "deviceclass.resource.kubernetes.io/";
+
+std::string shortened(std::string_view name) {
+  return concat("deviceclass/", name.substr(class_prefix.size()));
+}
+
 }  // namespace
 
 Unit unit_of(std::string_view resource_name) {
@@ -24,8 +32,13 @@ ResourceTable::ResourceTable() {
   for (const std::string_view known : {"cpu", "memory", "pods"}) number(known);
 }
 
+const Resource* ResourceTable::find(std::string_view name) const {
+  return name.starts_with(class_prefix) ? find_in(numbers_, shortened(name)) : find_in(numbers_, name);
+}
+
 Resource ResourceTable::number(std::string_view name) {
-  if (const Resource* known = find_in(numbers_, name)) return *known;
+  if (const Resource* known = find(name)) return *known;
+  if (name.starts_with(class_prefix)) return number(shortened(name));
   const auto resource = static_cast<Resource>(entries_.size());
   entries_.push_back({.name = std::string(name),
                       .unit = unit_of(name),
@@ -38,7 +51,7 @@ Resource ResourceTable::number(std::string_view name) {
 void ResourceTable::add_from_tenant(UnnumberedAmount amount, Resources& numbered,
                                     std::vector<UnnumberedAmount>& unnumbered) {
   if (!amount.quantity.positive()) return;
-  if (const Resource* known = find_in(numbers_, amount.name)) {
+  if (const Resource* known = find(amount.name)) {
     numbered.add(*known, amount.quantity);
   } else if (from_tenants_ < most_from_tenants) {
     ++from_tenants_;
@@ -50,12 +63,12 @@ void ResourceTable::add_from_tenant(UnnumberedAmount amount, Resources& numbered
 
 bool ResourceTable::numbers_any(std::span<const UnnumberedAmount> amounts) const {
   return std::ranges::any_of(amounts,
-                             [this](const UnnumberedAmount& each) { return numbers_.contains(each.name); });
+                             [this](const UnnumberedAmount& each) { return find(each.name) != nullptr; });
 }
 
 void ResourceTable::move_numbered(std::vector<UnnumberedAmount>& amounts, Resources& numbered) const {
   std::erase_if(amounts, [&](const UnnumberedAmount& each) {
-    const Resource* known = find_in(numbers_, each.name);
+    const Resource* known = find(each.name);
     if (known != nullptr) numbered.add(*known, each.quantity);
     return known != nullptr;
   });

@@ -90,6 +90,7 @@ class ResourceTable {
     ResourceMask bit = 0;
   };
 
+  const Resource* find(std::string_view name) const;
   ResourceMask next_bit();
 
   std::deque<Entry> entries_;  ///< Names stay in place, because plugins keep views of them.

@@ -12,6 +12,7 @@ enum class Method { Get, Post, Put, Patch, Delete };
 namespace media {
 inline constexpr const char* json = "application/json";
 inline constexpr const char* merge_patch = "application/merge-patch+json";
+inline constexpr const char* protobuf = "application/vnd.kubernetes.protobuf";
 }  // namespace media
 
 struct Request {

@@ -34,6 +34,9 @@ std::vector<ReadKind> built_in_kinds() {
       group(GroupApi::Coscheduling, BuiltIn::CoschedulingGroup),
       group(GroupApi::Kubernetes, BuiltIn::KubernetesGroup,
             {"scheduling.k8s.io/v1beta1", "scheduling.k8s.io/v1alpha3", "scheduling.k8s.io/v1alpha2"}),
+      {.api = {std::string(group_kind(GroupApi::Workload).api_version), "Workload", "workloads"},
+       .scope = Scope::Namespace,
+       .observed = true},
       {{"v1", "Pod", "pods"}, BuiltIn::Pod, Scope::Namespace, true},
   };
 }

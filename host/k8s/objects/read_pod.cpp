@@ -99,6 +99,12 @@ void read_group(Value metadata, Value spec, PodObject& pod) {
     pod.group_name = own;
     pod.group_api = GroupApi::Kubernetes;
     pod.group_is_implicit = false;
+  } else if (const Value reference = spec["workloadRef"]) {
+    const std::string_view replica = reference["podGroupReplicaKey"].text();
+    pod.group_name = concat(reference["name"].text(), "/", reference["podGroup"].text(),
+                            replica.empty() ? "" : "/", replica);
+    pod.group_api = GroupApi::Workload;
+    pod.group_is_implicit = false;
   } else if (!named.empty() && named != pod.group_name) {
     // Volcano's controller annotates every pod that has no group of its own kind, so that name says nothing.
     pod.group_name = named;
@@ -172,11 +178,11 @@ PodObject read_pod(Meta meta, ResourceTable& table, FirstError& first) {
   first.attempt([&] { read_owner(metadata, pod); });
   first.attempt([&] {
     if (const Value group = as_object(spec["schedulingGroup"])) required_string(group, "podGroupName");
+    for (const std::string_view key : {"name", "podGroup"}) {
+      if (const Value reference = as_object(spec["workloadRef"])) required_string(reference, key);
+    }
   });
   read_group(metadata, spec, pod);
-  if (spec["workloadRef"] && pod.node_name.empty())
-    pod.problem =
-        "spec.workloadRef: Scoria does not support the gangs of Kubernetes 1.35, but those of 1.36 and later";
   if (first.error) pod.problem = describe(*first.error, root);
   return pod;
 }

@@ -49,7 +49,7 @@ void reread(const Cluster& old, ObjectReader& reader, const std::function<void(C
     reread_object(reader, *std::ranges::find(kinds, built_in, &ReadKind::built_in), meta, apply);
   };
   const auto read_job = [&](const Job& job) {
-    if (!job.group) return;
+    if (!job.group || job.group->api == GroupApi::Workload) return;
     const auto kind = std::ranges::find(kinds, std::optional(job.group->api), &ReadKind::group_api);
     reread_object(reader, *kind, job.group->meta, apply);
   };

@@ -8,7 +8,7 @@ bool overfull(const Node& node, Resource resource, Quantity allocatable) {
   Quantity used = node.used[resource];
   if (used <= allocatable) return false;
   for (const Pod* pod : node.pods) {
-    if (pod->state() == PodState::Held) used -= pod->object.request[resource];
+    if (pod->state() == PodState::Held) used -= pod->request()[resource];
   }
   return used > allocatable;
 }
@@ -33,7 +33,7 @@ Status recheck_fit(const Cluster& cluster, const Pod& pod) {
   };
   const Node& node = *pod.allocation.node;
   if (!node.in_pool) return full("the pool");
-  for (const Amount wanted : pod.object.request) {
+  for (const Amount wanted : pod.request()) {
     const std::optional<Quantity> allocatable = node.object.allocatable.find(wanted.resource);
     if (!allocatable && cluster.resources.may_be_unlisted(wanted.resource)) continue;
     if (overfull(node, wanted.resource, allocatable.value_or(Quantity())))

@@ -1,4 +1,4 @@
-// Makes plugins' writes, each as a PUT of the last observed object, and one at a time for each object.
+// Makes plugins' writes, an update as a PUT of the last observed object, and one at a time for each object.
 // Answers never reach the engine: a write is over once the watch has shown it.
 #pragma once
 
@@ -13,8 +13,8 @@ class PrebindWriter {
   struct Put {
     enum State : uint8_t { Queued, Sent, Accepted, Failed, Dropped };
 
-    std::string key;
-    std::string version;  ///< The resourceVersion that the write is based on.
+    ObjectWrite write;
+    std::string version;  ///< The resourceVersion that the write is based on, if any.
     State state = Queued;
     Moment retry_at;      ///< A failed write may be repeated then, or once the object has a newer version.
     std::string problem;  ///< Why it failed or was refused.
@@ -35,7 +35,9 @@ class PrebindWriter {
 
  private:
   bool is_current(const Put& put) const;
-  void on_answer(Put& put, const std::string& title, Duration pause, const kube::Response& response);
+  void send(const SharedPut& put, kube::Request request, kube::Client::Callback answered);
+  void put_as_protobuf(const SharedPut& put, const std::string& path, Duration pause);
+  void on_answer(Put& put, Duration pause, const kube::Response& response);
 
   const WriteContext& context_;
   std::function<void(Moment)> wake_;

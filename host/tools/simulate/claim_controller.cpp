@@ -127,6 +127,7 @@ void release_claims(Engine& engine, const Meta& pod) {
   for (const Value entries : {root["spec"]["resourceClaims"], root["status"][statuses_key]}) {
     for (const Value entry : entries) release_claim(engine, pod, entry["resourceClaimName"].text());
   }
+  release_claim(engine, pod, root["status"]["extendedResourceClaimStatus"]["resourceClaimName"].text());
 }
 
 }  // namespace scoria::host

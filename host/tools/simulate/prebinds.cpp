@@ -50,6 +50,11 @@ std::vector<const Bind*> Prebinds::prepare(std::span<const Bind> binds) {
   return ready;
 }
 
+void Prebinds::collect_garbage(const std::string& uid) {
+  for (auto owned = created_.extract(uid); !owned.empty(); owned = created_.extract(uid))
+    engine_.apply(std::move(owned.mapped()));
+}
+
 void Prebinds::review(std::string_view uid) {
   const Open* open = find_in(open_, uid);
   if (open == nullptr) return;
@@ -63,12 +68,16 @@ void Prebinds::review(std::string_view uid) {
 BindStep Prebinds::write_all(const Bind& bind, BindStep (*ask)(const Hooks&, const Bind&)) {
   for (int round = 0; round < most_prebind_rounds; ++round) {
     BindStep step = ask(hooks_, bind);
+    // Only the kubelet reads what a bind adds to its pod's status.
+    std::erase_if(step.writes, [](const ObjectWrite& write) { return !write.pod_uid.empty(); });
     if (!step.status.ok() || step.writes.empty()) return step;
     for (const ObjectWrite& write : step.writes) {
       PatchedObject patched(engine_.cluster(), write);
       if (!patched.problem.empty()) return {{Status::No, std::move(patched.problem)}};
-      engine_.apply(ObservedObject{write.kind.api_version, write.kind.kind, write.namespace_name, write.name,
-                                   std::move(patched.document)});
+      ObservedObject object{write.kind.api_version, write.kind.kind, write.namespace_name, write.name};
+      if (write.verb == ObjectWrite::Create) created_.emplace(bind.pod.uid, object);
+      object.document = std::move(patched.document);
+      engine_.apply(std::move(object));
     }
   }
   return {{Status::No, "a plugin's writes do not come to an end"}};

@@ -1,6 +1,8 @@
 // Takes the steps before a Binding in a simulation, which has no API server and no controllers.
 #pragma once
 
+#include <map>
+
 #include "core/engine/engine.hpp"
 #include "core/hooks/bind_steps.hpp"
 
@@ -24,6 +26,10 @@ class Prebinds {
   /// Call it after any change to the pod.
   void review(std::string_view uid);
 
+  /// Deletes the objects that were created for a pod which has gone.
+  void collect_garbage(const std::string& uid);
+  void inherit_objects(const Prebinds& old) { created_ = old.created_; }
+
  private:
   struct Open {
     Bind bind;
@@ -35,7 +41,8 @@ class Prebinds {
 
   Engine& engine_;
   const Hooks& hooks_;
-  NameMap<Open> open_;  ///< The key is the pod's UID.
+  NameMap<Open> open_;                                  ///< The key is the pod's UID.
+  std::multimap<std::string, ObservedObject> created_;  ///< These have no documents, and the same keys.
 };
 
 }  // namespace scoria::host

@@ -34,7 +34,8 @@ std::string pod_paths() {
       "schedulingGroup,workloadRef,hostUsers,podNetwork spec.securityContext.seccompProfile.type "
       "spec.volumes.projected.sources.podCertificate.keyType status.resources,allocatedResources "
       "spec.volumes.name,persistentVolumeClaim spec.volumes.ephemeral.volumeClaimTemplate.spec "
-      "status.phase,startTime,nominatedNodeName,qosClass,resourceClaimStatuses,extendedResourceClaimStatus";
+      "status.phase,startTime,nominatedNodeName,qosClass,resourceClaimStatuses,extendedResourceClaimStatus,"
+      "nodeAllocatableResourceClaimStatuses";
   for (const std::string_view list : {"spec.containers", "spec.initContainers"}) {
     paths +=
         concat(" ", list, ".name,image,resources,ports,restartPolicy,hostCgroupNamespace ", list,
@@ -74,6 +75,7 @@ std::vector<std::pair<std::string_view, std::string>> paths_by_kind() {
       {"PodGroup.scheduling.volcano.sh", "spec status.phase"},
       {"PodGroup.scheduling.x-k8s.io", "spec"},
       {"PodGroup.scheduling.k8s.io", "spec"},
+      {"Workload.scheduling.k8s.io", "spec.podGroups"},
       {"HyperNode.topology.volcano.sh", "spec"},
       {"StorageClass.storage.k8s.io", "provisioner,volumeBindingMode,allowedTopologies"},
       {"CSINode.storage.k8s.io", "spec.drivers.name,allocatable,topologyKeys"},

@@ -142,12 +142,14 @@ void Simulation::apply(Change change) {
   engine_.apply(std::move(change));
   prebinds_.review(uid);
   release_claims(engine_, gone);
+  prebinds_.collect_garbage(gone.uid);
 }
 
 void Simulation::take_over(const Simulation& old) {
   now_ = old.now_;
   last_creation_ = old.last_creation_;
   priority_classes_ = old.priority_classes_;
+  prebinds_.inherit_objects(old.prebinds_);
   engine_.take_over(old.engine_, TransferScope::Decisions, [&] {
     reread(old.cluster_, reader_, [this](Change change) { apply(std::move(change)); });
   });

@@ -35,5 +35,6 @@
 #include "scoria/abi/nodes.h"
 #include "scoria/abi/observe.h"
 #include "scoria/abi/quota.h"
+#include "scoria/abi/supply.h"
 
 #endif

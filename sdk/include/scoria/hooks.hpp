@@ -169,6 +169,13 @@ class DepartureObserver : public Interface {
   virtual void observe_departure(const Pod& pod) = 0;
 };
 
+/// Returning false from consume opts out for that pod.
+class Supplier : public Interface {
+ public:
+  virtual void provide(const scoria_provide_args& question) = 0;
+  virtual bool consume(const scoria_consume_args& question) = 0;
+};
+
 /// Collects what a bind still needs.
 class BindSteps {
  public:
@@ -177,17 +184,42 @@ class BindSteps {
   /// `kind` is a position in ObjectObserver::kinds().
   void write(uint32_t kind, std::string_view namespace_name, std::string_view name,
              std::string_view merge_patch, std::string_view subresource = {}) const {
-    const scoria_write change{SCORIA_SIZE_THROUGH(scoria_write, merge_patch),
-                              kind,
-                              to_abi(namespace_name),
-                              to_abi(name),
-                              to_abi(subresource),
-                              to_abi(merge_patch)};
+    const scoria_write change = write_to(kind, namespace_name, name, merge_patch, subresource);
     args_.write(args_.sink, &change);
   }
   void wait_for(std::string_view what) const { args_.wait_for(args_.sink, to_abi(what)); }
 
+  /// Under a host of the ABI 1.0, these three refuse the bind.
+  void create(uint32_t kind, std::string_view namespace_name, std::string_view name,
+              std::string_view object) const {
+    const scoria_write change = write_to(kind, namespace_name, name, object, {});
+    newer_args().create(args_.sink, &change);
+  }
+  void remove(uint32_t kind, std::string_view namespace_name, std::string_view name) const {
+    const scoria_write change = write_to(kind, namespace_name, name, "{}", {});
+    newer_args().remove(args_.sink, &change);
+  }
+  void set_pod_status(std::string_view merge_patch) const {
+    newer_args().set_pod_status(args_.sink, to_abi(merge_patch));
+  }
+
  private:
+  static scoria_write write_to(uint32_t kind, std::string_view namespace_name, std::string_view name,
+                               std::string_view json, std::string_view subresource) {
+    return {SCORIA_SIZE_THROUGH(scoria_write, merge_patch),
+            kind,
+            to_abi(namespace_name),
+            to_abi(name),
+            to_abi(subresource),
+            to_abi(json)};
+  }
+
+  const scoria_bind_step_args& newer_args() const {
+    if (args_.struct_size < SCORIA_SIZE_THROUGH(scoria_bind_step_args, set_pod_status))
+      throw Refusal("its bind needs a host of the ABI 1.1");
+    return args_;
+  }
+
   const scoria_bind_step_args& args_;
 };
 

@@ -91,7 +91,7 @@ class Host {
   void invalidate() const { raw_->invalidate(raw_->context); }
   void retry_at(int64_t time) const { raw_->retry_at(raw_->context, time); }
 
-  /// A host of the ABI 1.0 lacks these four. It forgets all cached answers in place of the first three.
+  /// A host of the ABI 1.0 lacks these five. It forgets all cached answers in place of the first three.
   void rediscover(std::string_view node) const {
     if (raw_->struct_size < SCORIA_SIZE_THROUGH(scoria_host, rediscover)) return invalidate();
     raw_->rediscover(raw_->context, to_abi(node));
@@ -107,6 +107,10 @@ class Host {
   void sign_again(const Pod& pod) const {
     if (raw_->struct_size >= SCORIA_SIZE_THROUGH(scoria_host, sign_again))
       raw_->sign_again(raw_->context, &pod);
+  }
+  void provide_again(std::string_view node = {}) const {
+    if (raw_->struct_size >= SCORIA_SIZE_THROUGH(scoria_host, provide_again))
+      raw_->provide_again(raw_->context, to_abi(node));
   }
 
  private:

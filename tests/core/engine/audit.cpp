@@ -26,7 +26,7 @@ void post(const Cluster& cluster, const Pod& pod, Accounts& accounts) {
     if (amount > 0) accounts[key] = {accounts[key].used + amount, limit};
   };
   const Node& node = *pod.allocation.node;
-  for (const auto [resource, quantity] : pod.object.request) {
+  for (const auto [resource, quantity] : pod.request()) {
     if (cluster.resources.may_be_unlisted(resource)) continue;
     add(key_of(cluster, "node", node.name, resource), quantity.units(),
         node.object.allocatable[resource].units());

@@ -168,11 +168,38 @@ TEST(KubernetesGroups, WaitForWhatScoriaDoesNotSupport) {
     EXPECT_EQ(count_fate(cluster, Fate::Bound), 0);
     EXPECT_THAT(cluster.result("g-0").reason, HasSubstr(concat("spec.", split(field, ':').front())));
   }
+}
+
+std::string workload_yaml(std::string_view policy) {
+  return concat("---\n{apiVersion: scheduling.k8s.io/v1alpha1, kind: Workload, metadata: {name: w}, ",
+                "spec: {podGroups: [{name: other, policy: {basic: {}}}, {name: g, policy: {", policy,
+                "}}]}}\n");
+}
+
+std::string replica_yaml(std::string_view key, int pods) {
+  return pods_yaml(key, pods, "cpu: 1", "",
+                   concat("workloadRef: {name: w, podGroup: g, podGroupReplicaKey: ", key, "}"));
+}
+
+TEST(Workloads, EachReplicaKeyIsAGangThatWaitsForItsWorkload) {
   TestCluster cluster(default_config);
-  cluster.apply(node_yaml("a", "cpu: 3") +
-                pod_yaml("p", "cpu: 1", "", "workloadRef: {name: w, podGroup: g}"));
-  EXPECT_EQ(count_fate(cluster, Fate::Bound), 0);
-  EXPECT_THAT(cluster.result("p").reason, HasSubstr("spec.workloadRef"));
+  given(cluster, node_yaml("a", "cpu: 3") + replica_yaml("first", 2) + replica_yaml("second", 2));
+  EXPECT_THAT(cluster.result("first-0").reason, HasSubstr("default/w/g/first does not exist"));
+  EXPECT_THAT(Effect(cluster, workload_yaml("gang: {minCount: 2}")).bound, ElementsAre("first-0", "first-1"));
+  EXPECT_THAT(Effect(cluster, pod_yaml("urgent", "cpu: 2", "", "priority: 9")).evicted,
+              ElementsAre("first-0", "first-1"));
+  EXPECT_EQ(cluster.result("second-0").node, "");
+  // The job of the first key has gone with its pods.
+  EXPECT_EQ(cluster.simulation().cluster().jobs.size(), 2U);
+}
+
+TEST(Workloads, ABasicPolicyStartsPodsAloneAndAnUnknownOneNone) {
+  for (const auto& [policy, bound] :
+       {std::pair("basic: {}", 1), {"later: {}", 0}, {"gang: {minCount: 0}", 0}}) {
+    TestCluster cluster(default_config);
+    cluster.apply(node_yaml("a", "cpu: 1") + workload_yaml(policy) + replica_yaml("only", 2));
+    EXPECT_EQ(count_fate(cluster, Fate::Bound), bound) << policy;
+  }
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ Domain AffinitySeeds::roomier(const Pod& pod) const {
 double AffinitySeeds::room_for(const Pod& pod, NodeIndex node) const {
   const Cluster& cluster = framework_.context.cluster;
   double copies = std::numeric_limits<double>::max();
-  for (const auto [resource, wanted] : pod.object.request) {
+  for (const auto [resource, wanted] : pod.request()) {
     if (cluster.resources.may_be_unlisted(resource)) continue;
     const Quantity free = Quantity(cluster.nodes.allocatable()[resource][node])
                               .beyond(Quantity(cluster.nodes.used()[resource][node]));

@@ -81,7 +81,7 @@ void Backtracking::find_kinds() {
     if (known == kinds_.end()) kinds_.push_back({pod});
     if (kinds_.size() > most_kinds) return;
     ++kinds_[members_.back().kind].left;
-    named.raise_to(pod->object.request);
+    named.raise_to(pod->shape->request);
     has_inter_pod_rules_ |= pod->shape->is_volatile;
   }
   for (const Amount amount : named) {
@@ -90,7 +90,7 @@ void Backtracking::find_kinds() {
   }
   for (Kind& kind : kinds_) {
     for (size_t i = 0; i < resources_.size(); ++i)
-      kind.need[i] = capped(kind.example->object.request[resources_[i]]);
+      kind.need[i] = capped(kind.example->shape->request[resources_[i]]);
     const Shape& shape = *kind.example->shape;
     kind.shares_cards = std::ranges::any_of(shape.chips, [&](const Shape::ChipUse& use) {
       return !takes_whole_cards(use.ask, shape.request[framework_.context.cluster.chips[use.chip].count]);

@@ -8,11 +8,11 @@ constexpr int most_domains_compared = 8;
 
 DomainQuery query_for(const EngineContext& context, const PodSet& pod_set, const Domain* within) {
   DomainQuery query{pod_set.job, pod_set.subgroup, within};
-  query.least.add(pod_set.least_sum([](const Pod& pod) -> Amounts { return pod.object.request; }));
+  query.least.add(pod_set.least_sum([](const Pod& pod) -> Amounts { return pod.request(); }));
   if (pod_set.subgroup == no_subgroup) {
     query.all = pod_set.job.wanted.sums();
   } else {
-    for (const Pod* pod : pod_set.pods) query.all.add(pod->object.request);
+    for (const Pod* pod : pod_set.pods) query.all.add(pod->request());
   }
   query.all.raise_to(query.least);
   // Nodes do not list card memory, so their sums say nothing of it.

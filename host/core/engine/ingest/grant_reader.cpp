@@ -142,9 +142,10 @@ Allocation GrantReader::allocation_of(Pod& pod, PodState state, Node& node, bool
   }
   pod.record_state = worst.value_or(pod.record_state);
 
-  Allocation allocation = make_allocation(cluster, pod, state, node, std::move(grants));
+  const SuppliedRequest request = supplied_request(context_.hooks, pod, &node);
+  Allocation allocation = make_allocation(cluster, pod, state, node, std::move(grants), request);
   if (complete) return allocation;
-  allocation.charge = make_allocation(cluster, pod, state, node, std::move(charged)).charge;
+  allocation.charge = make_allocation(cluster, pod, state, node, std::move(charged), request).charge;
   allocation.charge.raise_to(requested);
   allocation.closed_chips = std::move(closed);
   return allocation;

@@ -1,5 +1,6 @@
 #include "core/engine/ingest/job_handler.hpp"
 
+#include "core/engine/ingest/workload_group.hpp"
 #include "core/engine/placement/probe_pod.hpp"
 #include "core/model/allocation.hpp"
 
@@ -197,6 +198,10 @@ void JobHandler::join(Pod& pod, std::string_view charged_queue) {
     object.group_is_implicit = true;
     return join(pod, charged_queue);
   }
+  if (object.group_api == GroupApi::Workload && !object.group_is_implicit &&
+      workload_jobs_.try_emplace(job.key, object.meta.created).second) {
+    if (auto group = workload_group(context_.cluster, job, object.meta.created)) apply(std::move(*group));
+  }
   const bool is_first_pod = job.pods.empty();
   job.add(pod);
   job.queueing.tried_on_idle_nodes = false;
@@ -239,6 +244,7 @@ void JobHandler::leave(Pod& pod) {
 
 void JobHandler::drop(Job& job) {
   scheduling_queue_.forget(job);
+  workload_jobs_.erase(job.key);
   context_.lifecycle.dropped(job);
   context_.victim_log.job_dropped(job);
   context_.ledger.post(job, Sign::Minus);
@@ -272,6 +278,19 @@ void JobHandler::apply(GroupObject group) {
   } else {
     size_cards(*job.group);
     define(job);
+  }
+}
+
+void JobHandler::apply_workload(std::string_view namespace_name, std::string_view name) {
+  const std::string prefix = Job::key_of(GroupApi::Workload, namespace_name, concat(name, "/"));
+  for (auto each = workload_jobs_.lower_bound(prefix);
+       each != workload_jobs_.end() && each->first.starts_with(prefix); ++each) {
+    const Job& job = context_.cluster.jobs.at(each->first);
+    if (auto group = workload_group(context_.cluster, job, each->second)) {
+      apply(std::move(*group));
+    } else {
+      apply(GroupGone{GroupApi::Workload, job.namespace_name, job.name});
+    }
   }
 }
 

@@ -53,6 +53,9 @@ class JobHandler {
   /// Fails if the job's namespace may not use its queue.
   SchedulingStatus check_namespace(const Job& job) const;
 
+  /// Call it when the Workload has changed in Cluster::observed.
+  void apply_workload(std::string_view namespace_name, std::string_view name);
+
   /// Asks the plugins again about the subgroups and domains that they refused to give.
   void classify_again();
 
@@ -78,6 +81,7 @@ class JobHandler {
   NameMap<std::string> namespace_queues_;  ///< Each known namespace has an entry, which may be empty.
   NameMap<OwnerSize> owner_sizes_;         ///< The key is the owner's UID.
   std::map<std::string, PriorityClassObject, std::less<>> priority_classes_;
+  std::map<std::string, Millis> workload_jobs_;  ///< Each key of such a job has the time of its first pod.
   uint64_t job_arrivals_ = 0;
 };
 

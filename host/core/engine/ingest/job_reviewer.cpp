@@ -13,7 +13,7 @@ void make_all_wait(EngineContext& context, Job& job, const SharedPendingReason& 
 
 void JobReviewer::review(Job& job) {
   context_.report(job);
-  if (job.pods.empty() && !job.group) {
+  if (job.pods.empty() && (!job.group || job.group->api == GroupApi::Workload)) {
     jobs_.drop(job);
     return;
   }

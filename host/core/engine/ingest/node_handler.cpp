@@ -25,7 +25,7 @@ bool same_offer(const Node& node, const NodeObject& object) {
 
 /// Where a device plugin advertises no count, the kubelet enforces none, and the cards' slots are the limit.
 Resources implied_counts_of(const Cluster& cluster, const Node& node) {
-  Resources counts;
+  Resources counts = node.supply.allocatable;
   for (const auto& inventory : node.inventories) {
     const Chip& chip = cluster.chips[inventory->chip()];
     if (!chip.advertised || node.lists(chip.count) || !node.object.allocatable[*chip.advertised].positive())
@@ -54,10 +54,12 @@ void NodeHandler::apply(NodeObject object) {
     node.publish();
     return;
   }
-  const bool offers_the_same = node.present && same_offer(node, object);
+  bool offers_the_same = node.present && same_offer(node, object);
   Resources implied_counts = node.implied_counts;
   nodes.set_object(node, std::move(object));
   set_in_pool(node, selects(context_.settings, node.object));
+  const Supply earlier_supply = std::exchange(node.supply, supply_of(&node));
+  offers_the_same &= node.supply == earlier_supply;
   Inventories inventories = node.in_pool ? discover(node) : Inventories();
   const auto adopts = [](const auto& old, const auto& fresh) { return old->adopt_detail(*fresh); };
   if (offers_the_same && std::ranges::equal(node.inventories, inventories, adopts)) {
@@ -85,6 +87,7 @@ void NodeHandler::apply(const NodeGone& gone) {
   NodeTable& nodes = context_.cluster.nodes;
   Node* node = nodes.find(gone.name);
   if (node == nullptr || !node->present) return;
+  node->supply = {};
   replace_inventories(*node, {});
   nodes.clear_object(*node);
   context_.ledger.recompute(*node);
@@ -133,11 +136,45 @@ void NodeHandler::rediscover() {
   hooks.invalidating_plugins.clear();
 }
 
+Supply NodeHandler::supply_of(const Node* node) const {
+  Supply sum;
+  if (node != nullptr && !node->in_pool) return sum;
+  for (const auto& supplier : context_.hooks.suppliers) {
+    const Supply part = supplier->provide(node);
+    for (const auto [resource, allocatable] : part.allocatable) {
+      if (node != nullptr && node->lists(resource) && node->object.allocatable[resource].positive()) continue;
+      sum.allocatable.add(resource, allocatable);
+      sum.total.add(resource, part.total[resource]);
+    }
+  }
+  return sum;
+}
+
+void NodeHandler::resupply() {
+  NodeTable& nodes = context_.cluster.nodes;
+  const auto review = [&](Node* node) {
+    if (node == nullptr || !node->present) return;
+    Supply supply = supply_of(node);
+    if (supply == node->supply) return;
+    node->supply = std::move(supply);
+    replace_inventories(*node, discover(*node));
+    nodes.revise(*node);
+  };
+  const std::set<std::string> stale = std::move(context_.hooks.stale_supplies);
+  if (stale.contains("")) {
+    for (NodeIndex index = 0; index < nodes.slots(); ++index) review(nodes.at(index));
+    context_.ledger.set_shared_supply(supply_of(nullptr).total);
+  } else {
+    for (const std::string& name : stale) review(nodes.find(name));
+  }
+  context_.hooks.stale_supplies.clear();
+}
+
 NodeHandler::Inventories NodeHandler::discover(const Node& node) const {
   Inventories inventories;
   for (const Amount listed : node.object.allocatable) {
     const std::optional<ChipIndex> index = context_.cluster.resources.chip(listed.resource);
-    if (!index) continue;
+    if (!index || node.supply.allocatable.find(listed.resource)) continue;
     const Chip& chip = context_.cluster.chips[*index];
     const bool counted = node.lists(chip.count);
     if (listed.resource != (counted ? chip.count : chip.advertised)) continue;
@@ -145,6 +182,14 @@ NodeHandler::Inventories NodeHandler::discover(const Node& node) const {
                                                  node.view, chip.count);
     // A plain device plugin hands out cards by the count alone.
     if (counted || !inventory->plain()) inventories.push_back(std::move(inventory));
+  }
+  // So does a supplier.
+  for (const Amount supplied : node.supply.allocatable) {
+    const std::optional<ChipIndex> index = context_.cluster.resources.chip(supplied.resource);
+    if (!index || std::ranges::count(inventories, *index, &Inventory::chip) > 0) continue;
+    auto inventory = std::make_unique<Inventory>(*index, context_.hooks.chips[*index]->discover(node),
+                                                 node.view, supplied.resource);
+    if (inventory->plain()) inventories.push_back(std::move(inventory));
   }
   return inventories;
 }

@@ -18,6 +18,9 @@ class NodeHandler {
   /// Discovers the nodes again that plugins or pods have made stale.
   void rediscover();
 
+  /// Asks the suppliers again about the nodes that they have named.
+  void resupply();
+
   /// It waits for the engine to settle, since the object with a node's cards may arrive after the node.
   void warn_of_new_problems();
 
@@ -25,6 +28,7 @@ class NodeHandler {
   using Inventories = std::vector<std::unique_ptr<Inventory>>;
 
   void set_in_pool(Node& node, bool in_pool);
+  Supply supply_of(const Node* node) const;
   Inventories discover(const Node& node) const;
   /// Returns whether the cards differ from the last ones.
   bool replace_inventories(Node& node, Inventories inventories);

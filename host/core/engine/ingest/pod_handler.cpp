@@ -242,6 +242,12 @@ void PodHandler::count_as_others(const Pod& pod, int change) {
   if (Job* job = find_in(context_.cluster.jobs, key)) scheduling_queue_.wake(*job);
 }
 
+bool PodHandler::takes_otherwise(Pod& pod) const {
+  if (!committed(pod.state())) return false;
+  const SuppliedRequest request = supplied_request(context_.hooks, pod, pod.allocation.node);
+  return (request ? *request : pod.object.request) != pod.request();
+}
+
 void PodHandler::pass_queue_gate(Pod& pod) {
   begin_gate_pass(pod);
   Allocation before = context_.ledger.withdraw(pod);

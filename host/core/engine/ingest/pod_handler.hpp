@@ -27,6 +27,9 @@ class PodHandler {
   /// Brings the pod's allocation up to date with its object and the time.
   void reenter(Pod& pod) { enter(pod, withdraw(pod)); }
 
+  /// Whether the pod is bound, and the suppliers no longer say that it takes what it was entered with.
+  bool takes_otherwise(Pod& pod) const;
+
   /// From now on, and for a time, the pod counts against the others at its queue's gate.
   void pass_queue_gate(Pod& pod);
 

@@ -194,7 +194,9 @@ std::optional<Allocation> Placer::try_proposals(Pod& pod, Node& node, size_t cho
       grants.push_back({shape.chips[i].chip, part});
     choice /= proposals_[i].size();
   }
-  Allocation allocation = make_allocation(context_.cluster, pod, PodState::Binding, node, std::move(grants));
+  Allocation allocation =
+      make_allocation(context_.cluster, pod, PodState::Binding, node, std::move(grants),
+                      shape.supplied ? supplied_request(context_.hooks, pod, &node) : nullptr);
   if (const std::optional<ChipIndex> chip = overcommitted_chip(pod, allocation)) {
     const std::string cause = concat("it proposed more than a card of node ", node.name, " has free");
     status.cause = PlacementStatus::Hopeless;

@@ -50,8 +50,10 @@ const std::shared_ptr<Shape>& Shapes::of(Pod& pod) {
   return pod.shape;
 }
 
-std::shared_ptr<Shape> Shapes::find_or_make(const Pod& pod) {
+std::shared_ptr<Shape> Shapes::find_or_make(Pod& pod) {
   SchedulingStatus status = check_pod_limits(pod.object);
+  supplied_ = status.ok() ? supplied_request(context_.hooks, pod, nullptr) : nullptr;
+  const ShownRequest shown(pod, supplied_ ? *supplied_ : pod.object.request);
   if (status.ok()) status = refused_unless(sign(pod));
   if (!status.ok()) return std::make_shared<Shape>(Shape{.request = pod.object.request, .status = status});
   // The reference engine shares nothing, so a plugin that signs too little makes the two disagree.
@@ -66,8 +68,8 @@ std::shared_ptr<Shape> Shapes::find_or_make(const Pod& pod) {
 }
 
 Status Shapes::sign(const Pod& pod) {
-  const scoria_amounts& request = *pod.object.request.raw();
-  signature_.clear();
+  const scoria_amounts& request = *pod.view.request;
+  signature_.assign(1, supplied_ ? signed_mark : skipped_mark);
   append_signature(signature_,
                    {reinterpret_cast<const char*>(request.items), request.count * sizeof(scoria_amount)});
   append_signature(signature_, pod.object.rules.first_beyond(context_.implemented));
@@ -97,7 +99,8 @@ Status Shapes::sign(const Pod& pod) {
 }
 
 std::shared_ptr<Shape> Shapes::make(const Pod& pod) {
-  auto shape = std::make_shared<Shape>(Shape{.signature = signature_, .request = pod.object.request});
+  auto shape = std::make_shared<Shape>(
+      Shape{.signature = signature_, .request = Resources(pod.view.request), .supplied = supplied_});
   shape->status = context_.check_implemented(pod.object.rules, "the pod");
   const auto note_refusal = [&](const Status& status) {
     if (shape->status.ok()) shape->status = refused_unless(status);
@@ -179,6 +182,7 @@ void Shapes::estimate_cards(Shape& shape, const Shape::ChipUse& use) const {
 void Shapes::discard_all() {
   by_signature_.clear();
   for (auto& [uid, pod] : context_.cluster.pods) pod.shape.reset();
+  new_estimates_ |= !context_.hooks.suppliers.empty();
 }
 
 void Shapes::post_sizes(const Inventory& inventory, Sign sign) {

@@ -24,7 +24,8 @@ struct Shape {
 
   std::string signature;
   Resources request;
-  SchedulingStatus status;  ///< Unless it is ok, no node could run such a pod.
+  SuppliedRequest supplied;  ///< Unless it is null, it equals `request`.
+  SchedulingStatus status;   ///< Unless it is ok, no node could run such a pod.
   std::vector<Use<PredicateHook>> predicates;
   std::vector<Use<ScoreHook>> scores;
   std::vector<ChipUse> chips;
@@ -50,7 +51,10 @@ class Shapes {
   const std::shared_ptr<Shape>& of(Pod& pod);
 
   /// The pod's allocation while it is pending.
-  Allocation pending(Pod& pod) { return {.state = PodState::Pending, .charge = of(pod)->likely_charge}; }
+  Allocation pending(Pod& pod) {
+    const Shape& shape = *of(pod);
+    return {.state = PodState::Pending, .charge = shape.likely_charge, .request = shape.supplied};
+  }
 
   void discard_all();
 
@@ -61,7 +65,7 @@ class Shapes {
   bool take_new_estimates() { return std::exchange(new_estimates_, false); }
 
  private:
-  std::shared_ptr<Shape> find_or_make(const Pod& pod);
+  std::shared_ptr<Shape> find_or_make(Pod& pod);
   Status sign(const Pod& pod);
   std::shared_ptr<Shape> make(const Pod& pod);
   Status prepare_chips(const Pod& pod, Shape& shape);
@@ -85,6 +89,7 @@ class Shapes {
   bool new_estimates_ = false;
 
   // About the pod that was last signed.
+  SuppliedRequest supplied_;
   std::string signature_;
   std::vector<PredicateHook*> predicates_;
   std::vector<ScoreHook*> scores_;

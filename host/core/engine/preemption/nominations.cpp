@@ -27,12 +27,12 @@ bool has_its_room(const ResourceTable& resources, const Pod& pod) {
   const auto counts = [&](const Pod& other) {
     return other.state() != PodState::Held || goes_with(pod, other);
   };
-  for (const Amount wanted : pod.object.request) {
+  for (const Amount wanted : pod.request()) {
     Quantity used = node.used[wanted.resource];
     const Quantity allocatable = node.object.allocatable[wanted.resource];
     if (resources.may_be_unlisted(wanted.resource) || used <= allocatable) continue;
     for (const Pod* other : node.pods)
-      used -= counts(*other) ? Quantity() : other->object.request[wanted.resource];
+      used -= counts(*other) ? Quantity() : other->request()[wanted.resource];
     if (used > allocatable) return false;
   }
   std::vector<scoria_tenant> others;
@@ -46,6 +46,11 @@ bool has_its_room(const ResourceTable& resources, const Pod& pod) {
     }
     return node.inventory(hold.chip)->takes_beside(hold.card, hold.tenant, others);
   });
+}
+
+/// A supplier frees the devices of a pod that has gone only once some controller has.
+bool has_supplied_devices(const Pod* pod) {
+  return pod->allocation.request != nullptr;
 }
 
 bool is_held(std::span<Pod* const> pods) {
@@ -78,7 +83,8 @@ void Nominations::review(Decision& decision) {
     const bool may_fit = nomination.nodes_clear || (nomination.may_move && nomination.idle_room->holds(1));
     if (is_held(nomination.pods) && (may_fit || !more_will_leave)) bind_elsewhere(nomination, decision);
     if (!is_held(nomination.pods)) continue;
-    if (more_will_leave) {
+    if (more_will_leave ||
+        (nomination.nodes_clear && std::ranges::any_of(nomination.pods, has_supplied_devices))) {
       context_.reservations.watch(*nomination.pods.front(), nomination.idle_room);
     } else {
       give_up(nomination);

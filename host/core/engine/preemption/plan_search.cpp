@@ -26,7 +26,7 @@ bool overfills(const ResourceTable& resources, const Pod& pod) {
     const scoria_card& card = node.inventory(hold.chip)->cards()[hold.card];
     return hold.tenant.memory > 0 && card.used_memory > card.memory && hold.tenant.memory == card.memory;
   };
-  return std::any_of(pod.object.request.begin(), pod.object.request.end(), short_of) ||
+  return std::any_of(pod.request().begin(), pod.request().end(), short_of) ||
          std::ranges::any_of(pod.allocation.cards, overfull);
 }
 

@@ -61,7 +61,7 @@ ResourceMask needed_for(const Cluster& cluster, const Victim& victim, const Prop
     ResourceMask asked = 0;
     for (const Pod* nominee : node.pods) {
       if (nominee->job != &plan.claimant || nominee->indexed_as != PodState::Pending) continue;
-      asked |= resources.mask_of(nominee->object.request);
+      asked |= resources.mask_of(nominee->request());
       for (const CardHold& hold : nominee->allocation.cards) {
         if (shares_a_card(before, nominee->allocation, hold.chip))
           mask |= resources.mask_of(cluster.chips[hold.chip].count);
@@ -69,7 +69,7 @@ ResourceMask needed_for(const Cluster& cluster, const Victim& victim, const Prop
     }
     if (asked == 0) continue;
     Resources& request = requests[&node];
-    request.add(pod->object.request);
+    request.add(pod->request(before));
     for (const auto [resource, quantity] : request) {
       if (!resources.may_be_unlisted(resource) &&
           node.used[resource] + quantity > node.object.allocatable[resource])

@@ -4,6 +4,7 @@
 #include "core/engine/state/job_lifecycle.hpp"
 #include "core/engine/state/reservations.hpp"
 #include "core/engine/state/scheduling_status.hpp"
+#include "core/engine/state/supplied_request.hpp"
 #include "core/engine/state/transaction.hpp"
 #include "core/engine/state/victim_log.hpp"
 #include "core/model/decision.hpp"

@@ -37,7 +37,7 @@ struct Harm {
   int64_t importance = std::numeric_limits<int64_t>::min();  ///< It follows the order of a job's pods.
   Millis age = std::numeric_limits<Millis>::min();           ///< The oldest one's creation time, negated.
 
-  /// The host does not know how many devices a resource claim has, so a pod with claims counts as one card.
+  /// A claim that pods share is charged to one of them, so any pod with claims counts as one card at least.
   static Quantity accelerators_of(const Pod& pod, Amounts charge, const ResourceTable& resources) {
     const Quantity least(pod.object.rules.has(Rule::ResourceClaims) ? SCORIA_WHOLE_CARD : 0);
     return std::max(resources.accelerators_in(charge), least);

@@ -48,7 +48,7 @@ class Wakeups {
   void workload_changed() { note(WakeOn::Placement | WakeOn::Crowding); }
   void pod_took_room(const Pod& pod) {
     // Every request has one of `pods`.
-    note(pod.object.request.raw()->count > 1 ? WakeOn::Placement | WakeOn::Crowding : WakeOn::Placement);
+    note(pod.request().raw()->count > 1 ? WakeOn::Placement | WakeOn::Crowding : WakeOn::Placement);
   }
   void borrowing_changed() { note(WakeOn::Borrower); }
   void pod_arrived() { events_.kinds |= WakeOn::Arrival; }

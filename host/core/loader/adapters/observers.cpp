@@ -61,11 +61,12 @@ class PlacementAdapter final : public Adapter<PlacementHook, scoria_observe> {
 
   void observe(PlacementEvent event, const Pod& pod, bool trial) override {
     call("observe.placement", table().placement,
-         {.struct_size = SCORIA_SIZE_THROUGH(scoria_placement_args, trial),
+         {.struct_size = SCORIA_SIZE_THROUGH(scoria_placement_args, committed),
           .event = static_cast<uint32_t>(event),
           .pod = &pod.view,
           .node = &pod.allocation.node->view,
-          .trial = trial ? 1U : 0U},
+          .trial = trial ? 1U : 0U,
+          .committed = trial && takes_room(pod.indexed_as) && pod.indexed_as != PodState::Held ? 1U : 0U},
          Refusal::Fault);
   }
 };

@@ -39,6 +39,7 @@ void expect_hook_sizes(Instance& instance) {
   EXPECT_SIZE(scoria_quota, table(SCORIA_QUOTA), admit);
   EXPECT_SIZE(scoria_observe, table(SCORIA_OBSERVE), object);
   EXPECT_SIZE(scoria_bind, table(SCORIA_BIND), end);
+  EXPECT_SIZE(scoria_supply, table(SCORIA_SUPPLY), consume);
   EXPECT_SIZE(scoria_device, table(SCORIA_DEVICE), handover);
 
   const auto device = copy_table<scoria_device>(table(SCORIA_DEVICE));

@@ -37,6 +37,15 @@ typedef struct scoria_bind_step_args {
   void (*write)(void* sink, const scoria_write* write);
   /* Something else has to happen first. The text reads well after "waiting for". */
   void (*wait_for)(void* sink, scoria_str what);
+
+  /* Since 1.1. Like `write`, for an object that has not been observed. `merge_patch` is the whole of it. */
+  void (*create)(void* sink, const scoria_write* write);
+  /* Since 1.1. Like `write`, to delete the object. The bind goes on if the server refuses, so ask only once.
+   */
+  void (*remove)(void* sink, const scoria_write* write);
+  /* Since 1.1. The pod's status must be as this JSON merge patch of it says. The host writes it if need be.
+   */
+  void (*set_pod_status)(void* sink, scoria_str merge_patch);
 } scoria_bind_step_args;
 
 /* [plugin, instance] */

@@ -89,7 +89,7 @@ typedef struct scoria_pod {
   const scoria_job* job;          /* NULL for another scheduler's pod. */
   uint32_t role;                  /* In job->roles. */
   uint32_t terminating;           /* A flag. */
-  const scoria_amounts* request;  /* As Kubernetes adds it up, with one of `pods`. */
+  const scoria_amounts* request;  /* As Kubernetes adds it up, with one of `pods`. See also supply.h. */
   const scoria_amounts* charge;   /* Once placed: the request, with card memory and cores as granted. */
   int64_t scheduled;              /* Once bound: since when, in Unix milliseconds. */
   const struct scoria_node* node; /* Where it holds room, or NULL. */

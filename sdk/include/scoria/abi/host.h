@@ -75,7 +75,8 @@ typedef struct scoria_host {
   void (*rediscover)(void* context, scoria_str node_name);
 
   /* Since 1.1. Before the next decision, sign this pod again if it is waiting. It is for a signature that
-   * depends on the other pods of the job. A call made while the host does so does nothing. */
+   * depends on the other pods of the job. If the pod is bound, ask scoria_supply.consume again. A call made
+   * while the host does so does nothing. */
   void (*sign_again)(void* context, const scoria_pod* pod);
 
   /* Since 1.1. Forget the cached answers about the node at this index, since something has changed there
@@ -87,6 +88,10 @@ typedef struct scoria_host {
    * refuses nobody, so waiting jobs sleep on. Call it where `filter_again` may be, or from `observe.arrival`.
    */
   void (*score_again)(void* context, uint32_t node);
+
+  /* Since 1.1. Before the next decision, call scoria_supply.provide again for the node of this name. With an
+   * empty name, call it for every node and for what belongs to none. */
+  void (*provide_again)(void* context, scoria_str node_name);
 } scoria_host;
 
 #endif

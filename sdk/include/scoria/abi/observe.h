@@ -59,6 +59,9 @@ typedef struct scoria_placement_args {
   const scoria_pod* pod;
   const scoria_node* node; /* Its object is NULL while the node itself has not been seen. */
   uint32_t trial;          /* Part of a search, which may undo it with the opposite event. */
+  /* Since 1.1. With `trial`: outside the search, the pod is bound or its Binding is on its way. So a trial
+   * that unplaces it asks what its leaving would free, and always places it again. */
+  uint32_t committed;
 } scoria_placement_args;
 
 /* What a pod asks of one chip model, over all its cards. See scoria_least_charge_args. [host, call] */

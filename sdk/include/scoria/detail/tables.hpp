@@ -134,6 +134,7 @@ class Tables : public Instance<P> {
     if (id == SCORIA_QUOTA) return quota();
     if (id == SCORIA_OBSERVE) return observe();
     if (id == SCORIA_BIND) return bind();
+    if (id == SCORIA_SUPPLY) return supply();
     if constexpr (is<DeviceProvider>) {
       if (id == SCORIA_DEVICE) return this->plugin.device_table();
     }
@@ -291,6 +292,15 @@ class Tables : public Instance<P> {
     return is<BindPreparer> ? &bind_ : nullptr;
   }
 
+  const void* supply() {
+    if constexpr (is<Supplier>) {
+      set_hook<Self>(supply_.provide, [](P& p, const scoria_provide_args& args) { p.provide(args); });
+      set_hook<Self>(supply_.consume,
+                     [](P& p, const scoria_consume_args& args) { return skip_unless(p.consume(args)); });
+    }
+    return is<Supplier> ? &supply_ : nullptr;
+  }
+
   scoria_shaper filter_shaper_ = empty_shaper();
   scoria_shaper score_shaper_ = empty_shaper();
   scoria_predicate predicate_{SCORIA_SIZE_THROUGH(scoria_predicate, filter), &filter_shaper_};
@@ -302,6 +312,7 @@ class Tables : public Instance<P> {
   scoria_observe observe_{SCORIA_SIZE_THROUGH(scoria_observe, access)};
   Selections selections_;
   scoria_bind bind_{SCORIA_SIZE_THROUGH(scoria_bind, end)};
+  scoria_supply supply_{SCORIA_SIZE_THROUGH(scoria_supply, consume)};
 };
 
 }  // namespace scoria::detail

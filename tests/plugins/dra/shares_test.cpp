@@ -1,0 +1,149 @@
+// Device classes in the queues' sums, and evictions that free devices.
+#include "plugins/dra/claims_fixture.hpp"
+
+namespace scoria::host {
+namespace {
+
+class DeviceShares : public Claims {
+ protected:
+  DeviceShares() { cluster.apply(slice_yaml("a", "gpu", plain_devices(4))); }
+
+  /// Pods name-0, name-1 and so on, each with a claim of its own.
+  static std::string claimants(std::string_view name, int pods, std::string_view metadata = "",
+                               std::string_view spec = "", const std::string& request = exactly("r", "gpu")) {
+    std::string yaml;
+    for (int i = 0; i < pods; ++i) {
+      const std::string own = concat(name, "-", i);
+      yaml += claim_yaml(own, request) + pod_yaml(own, "", metadata, concat(claiming({own}), ", ", spec));
+    }
+    return yaml;
+  }
+
+  std::string allocated(std::string_view queue) {
+    return cluster.amount(cluster.queue(queue).allocated.sums(), "deviceclass/gpu");
+  }
+  std::string total(std::string_view resource) { return cluster.amount(books().total.sums(), resource); }
+};
+
+TEST_F(DeviceShares, TheTotalCountsWhatCanBeUsedAtOnce) {
+  const std::string half = "consumesCounters: [{counterSet: card, counters: {memory: {value: 1}}}]";
+  const std::string whole = "consumesCounters: [{counterSet: card, counters: {memory: {value: 2}}}]";
+  given(cluster, slice_yaml("b", "gpu",
+                            "sharedCounters: [{name: card, counters: {memory: {value: 2}}}], " +
+                                devices({whole, half, half})) +
+                     slice_yaml("net", "nic", "nodeName: '', allNodes: true, " + plain_devices(3)));
+  EXPECT_EQ(total("deviceclass/gpu"), "6");
+  EXPECT_EQ(total("deviceclass/nic"), "3");
+  EXPECT_EQ(cluster.amount(cluster.node("b").object.allocatable, "deviceclass/nic"), "3");
+  given(cluster, node_yaml("a", "cpu: 4", "", "unschedulable: true"));
+  EXPECT_EQ(total("deviceclass/gpu"), "2");
+}
+
+TEST_F(DeviceShares, AdmissionCountsThem) {
+  given(cluster,
+        group_yaml("first", "minMember: 1, minResources: {deviceclass/gpu: 3}") +
+            group_yaml("second", "minMember: 1, minResources: {deviceclass.resource.kubernetes.io/gpu: 2}"));
+  EXPECT_TRUE(cluster.job("first").admitted);
+  EXPECT_FALSE(cluster.job("second").admitted);
+}
+
+TEST_F(DeviceShares, AGuaranteeIsKeptFree) {
+  cluster.apply(queue_yaml("owner", "guarantee: {resource: {deviceclass/gpu: 3}}"));
+  EXPECT_EQ(Effect(cluster, claimants("p", 2)).bound.size(), 1U);
+  // Neither a count that depends on the node nor a claim that two pods name gets round it.
+  EXPECT_THAT(ask("either", first_available("nic", "gpu")), HasSubstr("after other queues' guarantees"));
+  EXPECT_THAT(
+      Effect(cluster, claim_yaml("c", exactly("r", "gpu")) + pods_yaml("q", 2, "", "", claiming({"c"})))
+          .bound,
+      IsEmpty());
+  EXPECT_EQ(Effect(cluster, claimants("own", 3, in_queue("owner"))).bound.size(), 3U);
+}
+
+TEST_F(DeviceShares, ASharedClaimIsChargedOnceForAsLongAsItHasAPod) {
+  given(cluster, claim_yaml("c", exactly("r", "gpu", "count: 4")) +
+                     gang_yaml("g", 3, "", "minMember: 3", claiming({"c"})));
+  for (const char* name : {"g-0", "g-2", "g-1"}) {
+    EXPECT_EQ(allocated("default"), "4") << name;
+    cluster.remove_pod(name);
+    cluster.settle();
+  }
+  EXPECT_EQ(allocated("default"), "0");
+}
+
+TEST_F(DeviceShares, WhatIsDeservedIsReclaimed) {
+  cluster.apply(queue_yaml("x", "deserved: {deviceclass/gpu: 2}") +
+                queue_yaml("z", "deserved: {deviceclass/gpu: 2}"));
+  given(cluster, claimants("borrower", 4, in_queue("x")));
+  const Effect effect(cluster, claimants("owner", 3, in_queue("z")));
+  EXPECT_EQ(effect.evicted.size(), 2U);
+  EXPECT_EQ(effect.bound.size(), 2U);
+  EXPECT_EQ(allocated("x"), "2");
+  EXPECT_EQ(allocated("z"), "2");
+}
+
+TEST_F(DeviceShares, PreemptionTakesThePodThatHasTheWantedDevice) {
+  cluster.apply(slice_yaml("a", "gpu", devices({numa(0), numa(1), numa(0), numa(0)})));
+  given(cluster, claimants("low", 4));
+  const Effect effect(
+      cluster, claimants("high", 1, "", "priority: 9",
+                         exactly("r", "gpu", selecting("device.attributes['example.com'].numa == 1"))));
+  EXPECT_THAT(effect.evicted, ElementsAre("low-1"));
+  EXPECT_EQ(held_by("high-0"), "r=a/d1");
+}
+
+TEST_F(DeviceShares, AClaimIsFreedOnlyWithAllItsPods) {
+  given(cluster, claim_yaml("c", exactly("r", "gpu", "count: 4")) + pod_yaml("low", "", "", claiming({"c"})) +
+                     pod_yaml("middle", "", "", "priority: 5, " + claiming({"c"})));
+  EXPECT_THAT(Effect(cluster, claimants("weak", 1, "", "priority: 3")).evicted, IsEmpty());
+  const Effect effect(cluster, claimants("strong", 1, "", "priority: 9"));
+  EXPECT_THAT(effect.evicted, ElementsAre("low", "middle"));
+  EXPECT_THAT(effect.bound, testing::Contains("strong-0"));
+}
+
+TEST_F(DeviceShares, AShareOfADeviceIsHeldForTheNominee) {
+  const auto share = [](int size) {
+    return exactly("r", "gpu", concat("capacity: {requests: {memory: ", size, "}}"));
+  };
+  cluster.apply(
+      slice_yaml("a", "gpu", devices({"allowMultipleAllocations: true, capacity: {memory: {value: 10}}"})));
+  given(cluster, claimants("low", 2, "", "", share(4)));
+  cluster.answers_evictions = false;
+  EXPECT_EQ(Effect(cluster, claimants("high", 1, "", "priority: 9", share(6))).evicted.size(), 1U);
+  EXPECT_THAT(Effect(cluster, claimants("late", 1, "", "", share(2))).bound, IsEmpty());
+}
+
+TEST_F(DeviceShares, ANomineeWaitsForTheControllerToClearTheClaim) {
+  given(cluster, claimants("low", 4));
+  cluster.answers_evictions = false;
+  const std::string victim = Effect(cluster, claimants("high", 1, "", "priority: 9")).evicted.at(0);
+  cluster.simulation().engine().apply(PodGone{cluster.pod(victim).object.meta.uid});
+  cluster.advance(10'000);
+  EXPECT_THAT(cluster.settle(), IsEmpty());
+  EXPECT_EQ(cluster.pod("high-0").state(), PodState::Held);
+  EXPECT_THAT(Effect(cluster, claim_yaml(victim, exactly("r", "gpu"))).bound, ElementsAre("high-0"));
+}
+
+TEST_F(DeviceShares, ADeviceThatLeavesItsSliceHidesNoOther) {
+  given(cluster, claimants("p", 1));
+  cluster.apply(slice_yaml("a", "gpu", "devices: [{name: d1}]"));
+  EXPECT_EQ(ask("q", exactly("r", "gpu")), "r=a/d1");
+  EXPECT_EQ(allocated("default"), "2");
+  cluster.remove_pod("p-0");
+  cluster.settle();
+  EXPECT_EQ(total("deviceclass/gpu"), "1");
+}
+
+TEST(DevicePacking, SmallClaimsLeaveANodeWhole) {
+  TestCluster cluster("extends = 'default'");
+  cluster.apply(device_class_yaml("gpu"));
+  for (const char* node : {"a", "b"})
+    cluster.apply(node_yaml(node, "cpu: 8") + slice_yaml(node, "gpu", plain_devices(4)));
+  for (const char* name : {"p", "q", "r"})
+    given(cluster, claim_yaml(name, exactly("r", "gpu")) + pod_yaml(name, "", "", claiming({name})));
+  given(cluster, claim_yaml("whole", exactly("r", "gpu", "count: 4")) +
+                     pod_yaml("whole", "", "", claiming({"whole"})));
+  EXPECT_NE(cluster.result("whole").node, "");
+}
+
+}  // namespace
+}  // namespace scoria::host
