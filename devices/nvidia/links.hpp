@@ -29,6 +29,8 @@ class Links {
     }
   }
 
+  bool empty() const { return scores_.empty(); }
+
   /// One GPU is the worst connected, which keeps the good links for others. Several are the best connected.
   void choose(std::span<Offer> offers, size_t count) const {
     // All subsets of more GPUs than this take too long.

@@ -60,6 +60,10 @@ class NvidiaChip : public Chip {
     return board;
   }
 
+  bool is_told_by_its_cards(const Board& board) const override {
+    return !board.carves_partitions && nvidia_board(board).links.empty();
+  }
+
   Demand read(const Pod& pod, const Container& container) const override {
     Demand demand = Chip::read(pod, container);
     // All of a card's memory, with no word on cores, means the whole card.

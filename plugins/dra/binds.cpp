@@ -55,10 +55,10 @@ class ClaimWriter {
 
 }  // namespace
 
-void Binds::begin(const Pod& pod, const Node& node) {
+void Binds::begin(const Pod& pod, const Node& node, bool has_fresh_plans) {
   const Claimant claimant = Claimant(world_, pod).on(&node);
   // A plan may be as old as a hold. Making it again gives the same devices, unless they have gone since.
-  std::vector<std::string> replanned = claimant.keys();
+  std::vector<std::string> replanned = has_fresh_plans ? std::vector<std::string>() : claimant.keys();
   std::erase_if(replanned,
                 [&](const std::string& key) { return !world_.book[key].plan || world_.book[key].binds > 0; });
   for (const std::string& key : replanned)
@@ -158,6 +158,8 @@ void Binds::advance(const Bind& bind, const Node& node, const ClaimState& state,
     throw refusal("has lost its allocation");
   } else if (world_.inventory.contested(*state.plan)) {
     throw refusal("has lost a device to another claim");
+  } else if (world_.inventory.awaits_release(*state.plan)) {
+    steps.wait_for("a device of a pod that has ended");
   } else if (!writer.is_protected()) {
     writer.protect(true);
   } else {

@@ -10,7 +10,7 @@ class Binds {
  public:
   explicit Binds(World& world) : world_(world) {}
 
-  void begin(const Pod& pod, const Node& node);
+  void begin(const Pod& pod, const Node& node, bool has_fresh_plans);
   void advance(const std::string& uid, BindSteps steps);
   void undo(const std::string& uid, BindSteps steps);
   /// Returns the keys of its claims.

@@ -18,6 +18,11 @@ bool ClaimState::is_vacated() const {
   });
 }
 
+bool ClaimState::is_abandoned() const {
+  return has_lost_owner && users.empty() && binds == 0 && claim && claim->allocation &&
+         !claim->reserved_for_others_than(claim->owner_uid);
+}
+
 bool ClaimState::is_charged_to_other_than(const std::string& uid) const {
   return std::ranges::any_of(users,
                              [&](const auto& entry) { return entry.second.charged && entry.first != uid; });
@@ -50,6 +55,7 @@ std::vector<std::string> ClaimBook::extended_claims_of(const std::string& uid) c
 }
 
 void ClaimBook::post(const ClaimState& state, int change) {
+  if (state.is_abandoned()) return inventory_.post_release(*state.claim->allocation, change);
   if (state.allocation() == nullptr) return;
   const Allocation* stored = state.claim ? state.claim->allocation.get() : nullptr;
   if (stored != nullptr) inventory_.post(*stored, change);

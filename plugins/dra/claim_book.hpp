@@ -24,6 +24,8 @@ struct ClaimState {
   std::shared_ptr<const Allocation> shared_allocation() const;
   /// Whether all who use the claim are away, so that the controller would clear its allocation.
   bool is_vacated() const;
+  /// Whether the pod that it was made for has ended, and the controller has yet to clear its allocation.
+  bool is_abandoned() const;
   bool is_charged_to_other_than(const std::string& uid) const;
   QueueNames queues() const;
 
@@ -31,6 +33,7 @@ struct ClaimState {
   std::shared_ptr<const Allocation> plan;  ///< Chosen here, for a pod that is placed or being bound.
   std::map<std::string, User> users;       ///< The placed pods, by UID.
   int binds = 0;                           ///< Begun and not ended.
+  bool has_lost_owner = false;
 };
 
 class ClaimBook {

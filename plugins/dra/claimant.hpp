@@ -43,6 +43,7 @@ struct Claimant {
   };
 
   static bool has_claims(World& world, const Pod& pod);
+  Claimant() = default;
   Claimant(World& world, const Pod& pod);
 
   /// Adds the claim for its extended resources that it needs on the node. See ExtendedRequests::draft_for().
@@ -54,7 +55,7 @@ struct Claimant {
 
   std::string uid;
   std::string queue;
-  bool bound;
+  bool bound = false;
   std::vector<Reference> references;
   std::shared_ptr<const ExtendedRequests> extended;  ///< It is null once the pod has a node.
 };

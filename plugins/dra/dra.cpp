@@ -218,9 +218,10 @@ class Dra : public Predicate,
 
   bool begin_bind(const Pod& pod, const Node& node) override {
     if (!Claimant::has_claims(world_, pod)) return false;
+    const bool has_fresh_plans = placements_.has_just_placed(pod);
     placements_.forget_trials();
     try {
-      binds_.begin(pod, node);
+      binds_.begin(pod, node, has_fresh_plans);
     } catch (const Refusal&) {
       filter_changed_nodes();  // It has dropped the pod's plans.
       throw;
@@ -247,10 +248,12 @@ class Dra : public Predicate,
       const std::shared_ptr<const Allocation> before = state.shared_allocation();
       if (!claim || (state.claim && claim->uid != state.claim->uid)) state.plan.reset();
       world_.book.note_owner(key, state.claim.get(), claim.get());
+      state.has_lost_owner &= claim && claim->allocation && state.claim && claim->uid == state.claim->uid;
       state.claim = claim;
       const Allocation* after = state.allocation();
-      if (before != nullptr && after != nullptr ? before->taken != after->taken : before.get() != after)
-        recount(state);
+      const bool changed =
+          before != nullptr && after != nullptr ? before->taken != after->taken : before.get() != after;
+      if (changed || !state.is_charged_to_other_than("")) recount(state);
     });
     plain_.review_claim(key);
     filter_changed_nodes();

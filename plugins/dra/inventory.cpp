@@ -97,15 +97,15 @@ bool Inventory::has_local_slices(const Node& node) {
 
 bool Inventory::contested(const Allocation& allocation) const {
   return std::ranges::any_of(allocation.taken, [this](const Holding& holding) {
-    return pools_.at({holding.driver, holding.pool})->overdrawn(holding);
+    const auto pool = pools_.find({holding.driver, holding.pool});
+    return pool != pools_.end() && pool->second->overdrawn(holding);
   });
 }
 
 std::string_view Inventory::unsupported_field(const Allocation& allocation) const {
   for (const Holding& holding : allocation.taken) {
-    const auto& members = pools_.at({holding.driver, holding.pool})->layout().members;
-    const auto found = members.find(holding.device);
-    if (found != members.end() && !found->second.unsupported.empty()) return found->second.unsupported;
+    const PoolLayout::Member* member = member_of(holding);
+    if (member != nullptr && !member->unsupported.empty()) return member->unsupported;
   }
   return allocation.unsupported;
 }
@@ -125,17 +125,31 @@ Stock& Inventory::stock_of(const Node& node) {
   return state.stock;
 }
 
-const Device* Inventory::device_of(const Holding& holding) const {
+const PoolLayout::Member* Inventory::member_of(const Holding& holding) const {
   const auto pool = pools_.find({holding.driver, holding.pool});
   if (pool == pools_.end()) return nullptr;
   const auto& members = pool->second->layout().members;
   const auto found = members.find(holding.device);
-  return found != members.end() ? found->second.device : nullptr;
+  return found != members.end() ? &found->second : nullptr;
 }
 
-int64_t Inventory::count_unlisted(const Allocation& allocation) const {
-  return std::ranges::count(allocation.taken, nullptr,
-                            [this](const Holding& each) { return device_of(each); });
+void Inventory::post_release(const Allocation& allocation, int change) {
+  for (const Holding& holding : allocation.taken) {
+    const auto pool = releases_.try_emplace({holding.driver, holding.pool}).first;
+    std::multiset<std::string>& devices = pool->second;
+    if (change > 0) devices.insert(holding.device);
+    if (change < 0) devices.erase(devices.find(holding.device));
+    if (devices.empty()) releases_.erase(pool);
+  }
+}
+
+bool Inventory::awaits_release(const Allocation& allocation) const {
+  return std::ranges::any_of(allocation.taken, [this](const Holding& holding) {
+    const auto pool = releases_.find({holding.driver, holding.pool});
+    if (pool == releases_.end()) return false;
+    const PoolLayout::Member* member = member_of(holding);
+    return pool->second.contains(holding.device) || member == nullptr || !member->draws.empty();
+  });
 }
 
 Inventory::Listings Inventory::shared_listings() const {

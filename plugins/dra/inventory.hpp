@@ -29,6 +29,10 @@ class Inventory {
 
   /// `change` is 1 or -1.
   void post(const Allocation& allocation, int change);
+  /// The same for an allocation that is about to be cleared, whose devices others may plan on meanwhile.
+  void post_release(const Allocation& allocation, int change);
+  /// Whether such an allocation still has one of these devices, or may have their counters.
+  bool awaits_release(const Allocation& allocation) const;
   /// Whether more of its devices, capacities or counters is posted than there is.
   bool contested(const Allocation& allocation) const;
   /// Returns the first unknown field of its results or their devices, if there is one.
@@ -43,8 +47,7 @@ class Inventory {
   Listings shared_listings() const;
 
   /// Returns null for a device that no slice lists.
-  const Device* device_of(const Holding& holding) const;
-  int64_t count_unlisted(const Allocation& allocation) const;
+  const PoolLayout::Member* member_of(const Holding& holding) const;
   bool has_node_costs() const { return slices_with_node_costs_ > 0; }
 
   /// Whether some slice is local to the node. The node is then among those whose changes are reported.
@@ -82,6 +85,7 @@ class Inventory {
   ListingsByName by_name_;
   std::unordered_map<std::string, Listings> by_node_;  ///< Under "" are those that are not local.
   std::map<PoolName, std::shared_ptr<Pool>> pools_;
+  std::map<PoolName, std::multiset<std::string>> releases_;
   size_t sweep_at_ = 0;
   TaintRules taint_rules_;
   std::vector<NodeState> nodes_;

@@ -29,6 +29,13 @@ std::string problem_of_joining(const World& world, const Claim& claim, const std
   return claim.conditions.failure(world.now());
 }
 
+/// A pod that joined such a claim would keep its devices from the pod that others were evicted for.
+bool is_promised_away(const World& world, const ClaimState& state, const std::string& pod_uid) {
+  if (!state.claim || !state.claim->allocation || state.claim->reserved_for(pod_uid)) return false;
+  return state.is_abandoned() ||
+         (!state.plan && !state.is_vacated() && world.inventory.contested(*state.claim->allocation));
+}
+
 std::string problem_of_selectors(const Selectors& selectors) {
   for (const auto& selector : selectors) {
     if (!selector->problem.empty())
@@ -80,6 +87,10 @@ Needs::Needs(World& world, const Claimant& pod, std::span<const std::string> rep
     const Claim& claim = *reference.claim(state);
     if (const std::string words = problem_of_joining(world, claim, pod.uid); !words.empty()) {
       problem_ = blame_claim(reference, words);
+      return;
+    }
+    if (is_promised_away(world, state, pod.uid)) {
+      problem_ = blame_claim(reference, "is giving up its devices", any_cure);
       return;
     }
     if (!has_room_for(claim, state, pod.uid)) {
@@ -181,6 +192,21 @@ std::optional<Miss> Needs::plan_on(const Node& node) {
   for (const auto& holding : std::get<Holdings>(chosen))
     world_.book.edit(holding.first->key, [&](ClaimState& state) { state.plan = holding.second; });
   return std::nullopt;
+}
+
+void add_unlisted(const World& world, const Allocation& allocation, ClassCounts& counts) {
+  const Option any;
+  for (const Holding& holding : allocation.taken) {
+    const auto device_class = world.classes.find(holding.class_name);
+    if (device_class == world.classes.end()) continue;
+    const PoolLayout::Member* member = world.inventory.member_of(holding);
+    const auto position = [member] {
+      return static_cast<size_t>(member->device - member->slice->devices.data());
+    };
+    if (member == nullptr ||
+        judge(any, device_class->second, *member->slice, position()).first == Slice::Match::No)
+      ++counts[holding.class_name];
+  }
 }
 
 Holdings holdings_on(World& world, const Claimant& pod, const Node& node, bool exact) {

@@ -54,6 +54,9 @@ class Needs {
 /// fixed counts, which are then left without.
 Holdings holdings_on(World& world, const Claimant& pod, const Node& node, bool exact);
 
+/// Adds the devices of the allocation that their slice, or their class, no longer has.
+void add_unlisted(const World& world, const Allocation& allocation, ClassCounts& counts);
+
 inline constexpr std::string_view out_of_reach = "out of reach of a claim's allocated devices";
 
 }  // namespace scoria::dra

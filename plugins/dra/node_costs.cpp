@@ -24,10 +24,10 @@ Nanos mapped_amount(const NodeCost& cost, const Device& device, const Holding& h
 Sums sums_of(const Inventory& inventory, const Allocation& allocation) {
   Sums sums;
   for (const Holding& holding : allocation.taken) {
-    const Device* device = inventory.device_of(holding);
-    if (device == nullptr) continue;
-    for (const NodeCost& cost : device->node_costs) {
-      if (cost.is_mapped) sums.mapped[cost.resource] += mapped_amount(cost, *device, holding);
+    const PoolLayout::Member* member = inventory.member_of(holding);
+    if (member == nullptr) continue;
+    for (const NodeCost& cost : member->device->node_costs) {
+      if (cost.is_mapped) sums.mapped[cost.resource] += mapped_amount(cost, *member->device, holding);
       if (cost.per_pod + cost.per_container == 0) continue;
       sums.overhead[cost.resource].first += cost.per_pod;
       sums.overhead[cost.resource].second += cost.per_container;

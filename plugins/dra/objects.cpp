@@ -187,7 +187,7 @@ Allocation::Allocation(Value allocation, const Claim& claim) : reach(allocation[
                      std::string(result["device"].text()), held_share(result)});
     for (const std::vector<Option>& request : claim.requests) {
       const auto option = std::ranges::find(request, result["request"].text(), &Option::name);
-      if (option != request.end()) ++by_class[option->class_name];
+      if (option != request.end()) ++by_class[taken.back().class_name = option->class_name];
     }
   }
   unsupported = fields.first_unknown();

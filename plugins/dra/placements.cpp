@@ -80,6 +80,7 @@ std::optional<Placements::Trial> Placements::note_trial(const std::string& uid,
 void Placements::place(const Claimant& pod, std::span<const std::string> keys, uint32_t node) {
   for (const std::string& key : keys) {
     world_.book.edit(key, [&](ClaimState& state) {
+      if (state.claim && state.claim->owner_uid == pod.uid) state.has_lost_owner = false;
       const bool charged = !state.is_charged_to_other_than(pod.uid);
       state.users[pod.uid] = {.queue = pod.queue, .bound = pod.bound, .node = node, .charged = charged};
     });
@@ -89,7 +90,10 @@ void Placements::place(const Claimant& pod, std::span<const std::string> keys, u
 void Placements::unplace(const std::string& uid, std::span<const std::string> keys) {
   for (const std::string& key : keys) {
     world_.book.edit(key, [&](ClaimState& state) {
-      if (!state.users.extract(uid).mapped().charged || !state.claim) return;
+      const bool bound = state.users.extract(uid).mapped().bound;
+      if (!state.claim) return;
+      state.has_lost_owner |= bound && state.claim->owner_uid == uid;
+      if (state.is_charged_to_other_than(uid)) return;
       // The charge passes to a pod that stays. One that is only on trial would be woken by it for ever.
       const auto heir = std::ranges::find_if(state.users, [&](const auto& entry) {
         return entry.second.bound || state.claim->reserved_for(entry.first);
@@ -100,11 +104,12 @@ void Placements::unplace(const std::string& uid, std::span<const std::string> ke
 }
 
 void Placements::review_supply(std::span<const std::string> keys, const Node& node) const {
+  ClassCounts unlisted;
   for (const std::string& key : keys) {
     const Allocation* allocation = world_.book[key].allocation();
-    if (allocation != nullptr && world_.inventory.count_unlisted(*allocation) > 0)
-      world_.host.provide_again(text(node.name));
+    if (allocation != nullptr) add_unlisted(world_, *allocation, unlisted);
   }
+  if (!unlisted.empty()) world_.host.provide_again(text(node.name));
 }
 
 }  // namespace scoria::dra

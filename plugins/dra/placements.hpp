@@ -14,6 +14,11 @@ class Placements {
   /// Call before any other change to the book.
   void forget_trials() { trials_.clear(); }
 
+  /// Whether nothing has happened since a trial placed the pod, so that its plans are up to date.
+  bool has_just_placed(const Pod& pod) const {
+    return !trials_.empty() && trials_.back().placed && trials_.back().uid == text(pod.uid);
+  }
+
   /// The placed pods by UID, each with the keys of its claims.
   const std::unordered_map<std::string, std::vector<std::string>>& placed() const { return keys_by_pod_; }
 

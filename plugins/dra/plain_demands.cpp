@@ -30,6 +30,12 @@ bool asks_for_one_device(const PlainDemand& demand) {
 
 const PlainDemand* PlainDemands::enter(const Pod& pod) {
   if (!Value(pod.spec)["nodeName"].text().empty()) return nullptr;
+  const bool is_known = last_counted_ != nullptr && last_counted_->pod.uid == text(pod.uid);
+  const Group* group = (is_known ? *last_counted_ : follow(pod)).group;
+  return group != nullptr && group->obstacles == 0 ? &group->demand : nullptr;
+}
+
+PlainDemands::Entry& PlainDemands::follow(const Pod& pod) {
   Claimant claimant(world_, pod);
   std::shared_ptr<const ExtendedRequests> extended = claimant.extended;
   claimant = std::move(claimant).on(nullptr);
@@ -42,22 +48,23 @@ const PlainDemand* PlainDemands::enter(const Pod& pod) {
     const std::string& other = *uids.begin() != claimant.uid ? *uids.begin() : *uids.rbegin();
     if (regroup(pods_.at(other))) sign_again(world_.host, other);
   }
-  Entry& entry = pods_.try_emplace(claimant.uid, Entry{claimant}).first->second;
+  Entry& entry = pods_[claimant.uid];
   entry.pod = std::move(claimant);
   entry.extended = std::move(extended);
   regroup(entry);
-  return entry.group != nullptr && entry.group->obstacles == 0 ? &entry.group->demand : nullptr;
+  return entry;
 }
 
 ClassCounts PlainDemands::least_of(const Pod& pod) {
-  enter(pod);
-  const auto known = pods_.find(std::string(text(pod.uid)));
-  return known != pods_.end() ? known->second.least : ClassCounts();
+  if (!Value(pod.spec)["nodeName"].text().empty()) return {};
+  last_counted_ = &follow(pod);
+  return last_counted_->least;
 }
 
 void PlainDemands::depart(const std::string& uid) {
   const auto known = pods_.extract(uid);
   if (known.empty()) return;
+  last_counted_ = nullptr;
   if (Group* group = known.mapped().group) group->uids.erase(uid);
   for (const std::string& key : known.mapped().pod.keys()) {
     const auto uids = naming_.find(key);
@@ -76,10 +83,10 @@ void PlainDemands::review_claim(const std::string& key) {
 
 void PlainDemands::review_slice(const Inventory::SliceChange& change) {
   for (auto& [spelling, group] : groups_) {
-    const bool was_plain = group.obstacles == 0;
-    if (change.before && is_obstacle(group.demand, *change.before)) --group.obstacles;
-    if (change.after && is_obstacle(group.demand, *change.after)) ++group.obstacles;
-    if (was_plain == (group.obstacles == 0)) continue;
+    const std::pair before(group.obstacles == 0, group.failures == 0);
+    if (change.before) post_slice(group, *change.before, -1);
+    if (change.after) post_slice(group, *change.after, 1);
+    if (before == std::pair(group.obstacles == 0, group.failures == 0)) continue;
     for (const std::string& uid : group.uids) sign_again(world_.host, uid);
   }
 }
@@ -89,6 +96,7 @@ void PlainDemands::forget_demands() {
     for (const std::string& uid : group.uids) pods_.at(uid).group = nullptr;
   }
   groups_.clear();
+  last_counted_ = nullptr;
 }
 
 std::optional<PlainDemand> PlainDemands::demand_of(const Entry& entry) const {
@@ -121,24 +129,29 @@ std::optional<PlainDemand> PlainDemands::demand_of(const Entry& entry) const {
 /// A selector that fails rules out every node, and a device of a wider pool can be taken from another node.
 /// Requests that compete for only some of their devices can need the reserve of steps that all nodes share,
 /// and so can several picks among divided devices. What a device takes of its node depends on the pod.
-bool PlainDemands::is_obstacle(const PlainDemand& demand, const Inventory::Listing& listing) const {
-  for (size_t device = 0; device < listing.slice.devices.size(); ++device) {
-    const bool unfit = listing.pool->spans_nodes() || !listing.slice.devices[device].node_costs.empty() ||
-                       (is_divided(listing.slice.devices[device]) && !asks_for_one_device(demand));
+void PlainDemands::post_slice(Group& group, const Inventory::Listing& listing, int change) const {
+  const PlainDemand& demand = group.demand;
+  bool obstructs = false;
+  bool fails = false;
+  for (size_t position = 0; position < listing.slice.devices.size(); ++position) {
+    const Device& device = listing.slice.devices[position];
+    const bool unfit = listing.pool->spans_nodes() || !device.node_costs.empty() ||
+                       (is_divided(device) && !asks_for_one_device(demand));
     const Option* taker = nullptr;
     for (const auto& claim : demand.claims) {
       for (const std::vector<Option>& request : claim->requests) {
         const Option& option = request.front();
         const Slice::Match match =
-            judge(option, world_.classes.at(option.class_name), listing.slice, device).first;
+            judge(option, world_.classes.at(option.class_name), listing.slice, position).first;
         if (match == Slice::Match::No) continue;
-        if (match == Slice::Match::Error || unfit || (taker != nullptr && !selects_alike(*taker, option)))
-          return true;
+        fails |= match == Slice::Match::Error;
+        obstructs |= fails || unfit || (taker != nullptr && !selects_alike(*taker, option));
         taker = &option;
       }
     }
   }
-  return false;
+  group.obstacles += obstructs ? change : 0;
+  group.failures += fails ? change : 0;
 }
 
 PlainDemands::Group& PlainDemands::group_of(PlainDemand demand) {
@@ -151,20 +164,23 @@ PlainDemands::Group& PlainDemands::group_of(PlainDemand demand) {
   }
   Group& group = groups_[demand.spelling];
   group.demand = std::move(demand);
-  for (const auto& [name, listing] : world_.inventory.listings())
-    group.obstacles += is_obstacle(group.demand, *listing) ? 1 : 0;
+  for (const auto& [name, listing] : world_.inventory.listings()) post_slice(group, *listing, 1);
   return group;
 }
 
 /// A claim that is allocated, or that another pod could allocate, may need no device at all.
 ClassCounts PlainDemands::count_least(const Claimant& pod) const {
   ClassCounts counts;
+  int64_t cost = 0;
   for (const Claimant::Reference& reference : pod.references) {
     const ClaimState& state = world_.book[reference.key];
     if (reference.draft || !problem_of_use(reference, state, pod.uid).empty() || state.claim->allocation ||
         naming_.at(reference.key).size() > 1)
       continue;
-    if (problem_of_allocating(*state.claim, world_.classes).empty()) add_fewest(*state.claim, counts);
+    // The filter names such a problem, which a shortage would hide.
+    cost += state.claim->cost;
+    if (cost > most_cost || !problem_of_allocating(*state.claim, world_.classes).empty()) return {};
+    add_fewest(*state.claim, counts);
   }
   return counts;
 }
@@ -172,7 +188,9 @@ ClassCounts PlainDemands::count_least(const Claimant& pod) const {
 bool PlainDemands::regroup(Entry& entry) {
   std::optional<PlainDemand> demand = demand_of(entry);
   Group* group = demand ? &group_of(std::move(*demand)) : nullptr;
-  const ClassCounts before = std::exchange(entry.least, count_least(entry.pod));
+  // The sums would keep the filter from a node on which a selector fails.
+  const bool fails = group != nullptr && group->failures > 0;
+  const ClassCounts before = std::exchange(entry.least, fails ? ClassCounts() : count_least(entry.pod));
   if (group == entry.group) return entry.least != before;
   if (entry.group != nullptr) entry.group->uids.erase(entry.pod.uid);
   if (group != nullptr) group->uids.insert(entry.pod.uid);

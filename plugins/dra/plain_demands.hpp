@@ -37,6 +37,7 @@ class PlainDemands {
   struct Group {
     PlainDemand demand;
     int obstacles = 0;  ///< The demand is plain while no slice stands in the way.
+    int failures = 0;   ///< A selector fails on so many of those slices.
     std::set<std::string> uids;
   };
 
@@ -47,9 +48,11 @@ class PlainDemands {
     ClassCounts least;
   };
 
+  Entry& follow(const Pod& pod);
   std::optional<PlainDemand> demand_of(const Entry& entry) const;
   ClassCounts count_least(const Claimant& pod) const;
-  bool is_obstacle(const PlainDemand& demand, const Inventory::Listing& listing) const;
+  /// `change` is 1 or -1.
+  void post_slice(Group& group, const Inventory::Listing& listing, int change) const;
   Group& group_of(PlainDemand demand);
   /// Returns whether the pod has changed its group, or the least that it takes.
   bool regroup(Entry& entry);
@@ -59,6 +62,8 @@ class PlainDemands {
   std::unordered_map<std::string, std::set<std::string>> naming_;  ///< Each claim has the pods that name it.
   std::unordered_map<std::string, Group> groups_;                  ///< The key is the spelling.
   size_t sweep_at_ = 0;
+  /// The host asks for a pod's least before it signs it, so the pod need not be read again for that.
+  Entry* last_counted_ = nullptr;
 };
 
 }  // namespace scoria::dra

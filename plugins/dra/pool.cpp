@@ -32,7 +32,7 @@ class CounterIndex {
   }
 
   PoolLayout::Member member_of(const Slice& slice, const Device& device) {
-    PoolLayout::Member member{&device, {}, device.unsupported};
+    PoolLayout::Member member{&slice, &device, {}, device.unsupported};
     for (const CounterSet& drawn : device.consumes) {
       const Set* set = find(slice, drawn.name);
       if (set == nullptr) {

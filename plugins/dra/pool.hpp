@@ -13,6 +13,7 @@ struct Holding {
   std::string pool;
   std::string device;
   std::optional<NamedAmounts> share;  ///< Without one, it takes the whole device.
+  std::string class_name;
 };
 
 struct Draw {
@@ -25,6 +26,7 @@ struct Draw {
 /// What the slices of a pool's highest generation add up to. It points into them.
 struct PoolLayout {
   struct Member {
+    const Slice* slice;
     const Device* device;
     std::vector<Draw> draws;       ///< These refer to `counters`.
     std::string_view unsupported;  ///< It is an unknown field of the device, or of a set that it draws on.

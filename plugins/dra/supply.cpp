@@ -103,7 +103,8 @@ void Supply::provide(const scoria_provide_args& question) const {
   }
 }
 
-/// A pod is charged for a device that has left its slice, which must not hide a device that is free.
+/// A pod is charged for a device that has left its slice or its class, which must not hide a device that is
+/// free.
 ClassCounts Supply::held_but_unlisted(const Node& node) const {
   std::set<std::string> keys;
   for (const Pod* pod : pods_on(node)) {
@@ -113,9 +114,7 @@ ClassCounts Supply::held_but_unlisted(const Node& node) const {
   ClassCounts counts;
   for (const std::string& key : keys) {
     const std::shared_ptr<const Claim>& claim = world_.book[key].claim;
-    if (!claim || !claim->allocation) continue;
-    const int64_t unlisted = world_.inventory.count_unlisted(*claim->allocation);
-    for (const auto& [name, count] : claim->allocation->by_class) counts[name] += std::min(count, unlisted);
+    if (claim && claim->allocation) add_unlisted(world_, *claim->allocation, counts);
   }
   return counts;
 }

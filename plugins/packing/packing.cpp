@@ -93,8 +93,14 @@ class LeastCost : public CardScore {
   }
 
   void rank(std::span<const scoria_offer> offers, std::span<int32_t> scores) const override {
+    std::optional<size_t> last_idle;
     for (size_t i = 0; i < offers.size();) {
       const scoria_inventory& inventory = *offers[i].inventory;
+      if (last_idle && costs_the_same(offers[*last_idle], offers[i])) {
+        scores[i++] = scores[*last_idle];
+        continue;
+      }
+      if (likeness_of(inventory) != 0) last_idle = i;
       const Site site = site_of(inventory);
       const auto cards = static_cast<double>(request_[inventory.count_resource].units());
       const double slack = slack_cost(inventory.node->index);
@@ -120,6 +126,28 @@ class LeastCost : public CardScore {
   double free(Resource resource, uint32_t node) const {
     return static_cast<double>(cluster_.allocatable[resource][node]) -
            static_cast<double>(cluster_.used[resource][node]);
+  }
+
+  static uint64_t likeness_of(const scoria_inventory& inventory) {
+    return inventory.struct_size >= SCORIA_SIZE_THROUGH(scoria_inventory, idle_likeness)
+               ? inventory.idle_likeness
+               : 0;
+  }
+
+  /// The host gives the offers of idle inventories that are alike the very same grants.
+  bool costs_the_same(const scoria_offer& idle, const scoria_offer& offer) const {
+    if (offer.grants != idle.grants || offer.grant_count != idle.grant_count ||
+        likeness_of(*offer.inventory) != likeness_of(*idle.inventory))
+      return false;
+    const uint32_t a = idle.inventory->node->index;
+    const uint32_t b = offer.inventory->node->index;
+    const auto has_the_same = [&](Resource resource) {
+      return cluster_.allocatable[resource][a] == cluster_.allocatable[resource][b] &&
+             cluster_.used[resource][a] == cluster_.used[resource][b];
+    };
+    const Forecast& forecast = workload_.forecast();
+    return has_the_same(SCORIA_CPU) && has_the_same(SCORIA_MEMORY) &&
+           forecast.price(*idle.inventory) == forecast.price(*offer.inventory);
   }
 
   Site site_of(const scoria_inventory& inventory) const {

@@ -63,6 +63,7 @@ struct Ask {
   int64_t memory_percent = 0;
   Quantity cores;
   bool has_policy = false;
+  bool ignores_ids = false;
 };
 
 using Proposal = std::vector<scoria_grant>;

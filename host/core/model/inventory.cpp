@@ -48,13 +48,14 @@ Inventory::Inventory(ChipIndex chip, Discovery found, const scoria_node& node, R
                          spec.memory, spec.cores, spec.memory_worth, spec.cores_worth, spec.index,
                          to_abi(spec.model), spec.cordoned ? 1U : 0U}));
   }
-  view_ = {.struct_size = SCORIA_SIZE_THROUGH(scoria_inventory, count_resource),
+  view_ = {.struct_size = SCORIA_SIZE_THROUGH(scoria_inventory, idle_likeness),
            .card_count = static_cast<uint32_t>(cards_.size()),
            .cards = cards_.data(),
            .specs = spec_list_.data(),
            .node = &node,
            .detail = found_.detail.get(),
-           .count_resource = count};
+           .count_resource = count,
+           .idle_likeness = found_.likeness};
 }
 
 bool Inventory::takes(uint32_t card, const scoria_tenant& tenant) const {
@@ -72,17 +73,27 @@ bool Inventory::adopt_detail(const Inventory& other) {
   if (!alike) return false;
   found_.detail = other.found_.detail;
   view_.detail = found_.detail.get();
+  found_.likeness = other.found_.likeness;
+  publish_likeness();
   return true;
 }
 
 void Inventory::add_tenant(uint32_t card, const scoria_tenant& tenant) {
   tenants_[card].push_back(tenant);
   cards_[card] = shared_by(cards_[card], tenants_[card]);
+  view_.idle_likeness = 0;
+}
+
+void Inventory::publish_likeness() {
+  const bool idle =
+      std::ranges::all_of(cards_, [](const scoria_card& card) { return card.tenant_count == 0; });
+  view_.idle_likeness = idle ? found_.likeness : 0;
 }
 
 void Inventory::remove_tenant(uint32_t card, const scoria_pod& pod) {
   std::erase_if(tenants_[card], [&pod](const scoria_tenant& tenant) { return tenant.pod == &pod; });
   cards_[card] = shared_by(cards_[card], tenants_[card]);
+  publish_likeness();
 }
 
 }  // namespace scoria::host

@@ -61,6 +61,7 @@ struct Discovery {
   std::string problem;
   bool follows_pods = false;  ///< scoria_discover_args explains this flag and the next.
   bool has_no_lock = false;
+  uint64_t likeness = 0;
 };
 
 class Inventory {
@@ -94,6 +95,8 @@ class Inventory {
   void remove_tenant(uint32_t card, const scoria_pod& pod);
 
  private:
+  void publish_likeness();
+
   scoria_inventory view_{};
   int unknown_tenants_ = 0;
   ChipIndex chip_;

@@ -13,9 +13,10 @@ constexpr ChipIndex chip_bits = 32;
 /// Kubernetes gives each device class a resource with this prefix. It is the one that queues call
 /// `deviceclass/<class>`, so that one limit holds for both.
 constexpr std::string_view class_prefix = "deviceclass.resource.kubernetes.io/";
+constexpr std::string_view short_class_prefix = "deviceclass/";
 
 std::string shortened(std::string_view name) {
-  return concat("deviceclass/", name.substr(class_prefix.size()));
+  return concat(short_class_prefix, name.substr(class_prefix.size()));
 }
 
 }  // namespace
@@ -43,6 +44,7 @@ Resource ResourceTable::number(std::string_view name) {
   entries_.push_back({.name = std::string(name),
                       .unit = unit_of(name),
                       .extended = name.find('/') != std::string_view::npos,
+                      .device_class = name.starts_with(short_class_prefix),
                       .bit = next_bit()});
   numbers_.emplace(name, resource);
   return resource;
@@ -88,7 +90,11 @@ ResourceMask ResourceTable::mask_of(Amounts amounts) const {
 
 ResourceMask ResourceTable::accelerator_mask(Amounts amounts) const {
   ResourceMask mask = 0;
-  for (const Amount amount : amounts) mask |= chip(amount.resource) ? mask_of(amount.resource) : 0;
+  for (const Amount amount : amounts) {
+    const Entry& entry = entries_[amount.resource];
+    if (entry.chip) mask |= entry.bit;
+    if (entry.device_class) mask |= extended_mask(amounts);
+  }
   return mask;
 }
 

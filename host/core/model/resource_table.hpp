@@ -64,7 +64,8 @@ class ResourceTable {
 
   ResourceMask mask_of(Resource resource) const { return entries_[resource].bit; }
   ResourceMask mask_of(Amounts amounts) const;
-  /// The resources among these that belong to a chip.
+  /// The resources among these that belong to a chip. With a device class, all extended resources count too,
+  /// since any of them may stand for its devices.
   ResourceMask accelerator_mask(Amounts amounts) const;
   /// The extended resources that no backend knows, such as google.com/tpu.
   ResourceMask extended_mask(Amounts amounts) const;
@@ -87,6 +88,7 @@ class ResourceTable {
     ResourceRole role = ResourceRole::Plain;
     std::optional<ChipIndex> chip;
     bool extended = false;
+    bool device_class = false;
     ResourceMask bit = 0;
   };
 

@@ -96,7 +96,11 @@ void PrebindWriter::on_answer(Put& put, Duration pause, const kube::Response& re
   // The watch shows nothing of a write that the server stores no part of.
   const bool ignored = response.ok() && write.verb == ObjectWrite::Update &&
                        api::version_of(api::object_in(response)) == put.version;
-  if (response.ok() && !ignored) {
+  if (response.ok() && write.verb == ObjectWrite::Create) {
+    // The watch may never show an object that is deleted again at once, so it is awaited only for a time.
+    put.state = Put::Failed;
+    put.retry_at = context_.env.now() + std::chrono::seconds(10);
+  } else if (response.ok() && !ignored) {
     put.state = Put::Accepted;
   } else {
     put.refused = ignored || api::refused(response);

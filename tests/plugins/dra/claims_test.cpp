@@ -76,7 +76,8 @@ TEST_F(Claims, AllNeedsEveryMatchFreeUnlessItIsForAnAdministrator) {
   EXPECT_EQ(ask("watcher", exactly("r", "gpu", "allocationMode: All, adminAccess: true")), "r=a/d0 r=a/d1");
   EXPECT_EQ(status_of("watcher")["allocation"]["devices"]["results"].at(0)["adminAccess"].boolean(), true);
   EXPECT_EQ(ask("p", exactly("r", "gpu", all_of_them)), "r=b/d0 r=b/d1 r=b/d2");
-  EXPECT_THAT(ask("q", exactly("r", "nic", all_of_them)), HasSubstr("2 without devices"));
+  EXPECT_THAT(ask("q", exactly("r", "nic", all_of_them)),
+              HasSubstr("2 with less than 1 deviceclass/nic free"));
   EXPECT_EQ(ask("s", exactly("r", "gpu")), "r=a/d1");
 }
 
@@ -134,7 +135,8 @@ TEST_F(Claims, DevicesOnTheNetworkServeOneClaimAndEveryNodeThatReachesThem) {
   EXPECT_EQ(to_json(status_of("p")["allocation"]["nodeSelector"]), rack);
   EXPECT_EQ(ask("q", exactly("r", "nic")), "r=far/d0");
   EXPECT_FALSE(status_of("q")["allocation"]["nodeSelector"]);
-  EXPECT_THAT(ask("s", exactly("r", "nic")), HasSubstr("2 without enough free devices"));
+  EXPECT_THAT(ask("s", exactly("r", "nic")),
+              HasSubstr("1 with less than 1 deviceclass/nic free, 1 without enough free devices"));
 }
 
 TEST_F(Claims, AnUnreadableSliceIsReportedAndOffersNothing) {
@@ -226,7 +228,7 @@ TEST_F(Claims, AGangThatLosesADeviceTakesAllItsWritesBack) {
   EXPECT_EQ(to_json(status_of("g-0-own")), "{}");
 }
 
-TEST_F(Claims, APreemptorKeepsItsDeviceWhileItWaitsAndNobodyIsEvictedForOne) {
+TEST_F(Claims, APreemptorKeepsItsDeviceWhileItWaitsAndNobodyIsEvictedInVain) {
   cluster.answers_evictions = false;
   given(cluster, slice_yaml("a", "gpu", plain_devices(2)) + claim_yaml("low", exactly("r", "gpu")) +
                      pod_yaml("low", "cpu: 4", "", claiming({"low"})));
@@ -234,7 +236,7 @@ TEST_F(Claims, APreemptorKeepsItsDeviceWhileItWaitsAndNobodyIsEvictedForOne) {
     return Effect(cluster, claim_yaml(name, exactly("r", "gpu", count)) +
                                pod_yaml(name, "cpu: 1", "", "priority: 9, " + claiming({name})));
   };
-  EXPECT_THAT(urgent("greedy", "count: 2").evicted, IsEmpty());
+  EXPECT_THAT(urgent("greedy", "count: 3").evicted, IsEmpty());
   cluster.remove_pod("greedy");
   EXPECT_THAT(urgent("p", "count: 1").evicted, ElementsAre("low"));
   EXPECT_THAT(ask("q", exactly("r", "gpu")), HasSubstr("1 without enough free devices"));
@@ -294,7 +296,7 @@ TEST_F(ClassQuota, CountsAGangsMembersTogether) {
   given(cluster,
         template_yaml(exactly("r", "gpu")) + gang_yaml("g", 3, "", "minMember: 3, queue: x", from_template));
   EXPECT_EQ(cluster.result("g-0").reason,
-            "gang of 3 has room for 2: queue x: deviceclass/gpu needs 1, has 0 left of capability 2");
+            "gang of 3 has room for 2: queue x: deviceclass/gpu needs 3, has 2 left of capability 2");
 }
 
 TEST_F(ClassQuota, CountsAClaimThatAPodJoinsAndStaysWhenARunningGroupNamesAnotherQueue) {

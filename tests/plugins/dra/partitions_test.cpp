@@ -41,7 +41,8 @@ TEST_F(Partitions, ASetInASliceOfItsOwnServesTheWholePoolOnEveryNode) {
       slice_yaml("gone", "gpu", concat(in_pool("rack", 3), eighty)) +
       slice_yaml("a", "nic", concat(in_pool("rack", 1), card())));
   EXPECT_EQ(ask("p", exactly("r", "gpu")), "r=rack/d0");
-  EXPECT_THAT(ask("q", exactly("r", "gpu")), HasSubstr("2 without enough"));
+  EXPECT_THAT(ask("q", exactly("r", "gpu")),
+              HasSubstr("1 with less than 1 deviceclass/gpu free, 1 without enough"));
   EXPECT_EQ(ask("other-driver", exactly("r", "nic")), "r=rack/d0");
   cluster.remove(claim_yaml("p", ""));
   cluster.settle();

@@ -38,7 +38,7 @@ TEST_F(Pools, SlicesOnOtherNodesMakeAPoolWholeAndOutdateIt) {
   EXPECT_EQ(held_by("p"), "r=rack/d0 r=rack/d1");
   cluster.apply(slice_yaml("b", "gpu", in_pool("rack", 1, 2) + "devices: [{name: e}]"));
   EXPECT_EQ(ask("q", exactly("r", "gpu", all_of_them)), "r=rack/e");
-  EXPECT_THAT(ask("s", exactly("r", "gpu")), HasSubstr("1 without devices"));
+  EXPECT_THAT(ask("s", exactly("r", "gpu")), HasSubstr("2 with less than 1 deviceclass/gpu free"));
 }
 
 TEST_F(Pools, EachDeviceMayNameItsOwnNodes) {
@@ -47,7 +47,8 @@ TEST_F(Pools, EachDeviceMayNameItsOwnNodes) {
   cluster.apply(slice_yaml("far", "gpu",
                            "nodeName: null, perDeviceNodeSelection: true, " +
                                devices({"nodeName: b", "nodeSelector: " + rack, "allNodes: true"})));
-  EXPECT_THAT(ask("three", exactly("r", "gpu", "count: 3")), HasSubstr("2 without enough"));
+  EXPECT_THAT(ask("three", exactly("r", "gpu", "count: 3")),
+              HasSubstr("2 with less than 3 deviceclass/gpu free"));
   EXPECT_EQ(ask("p", exactly("r", "gpu", "count: 2, adminAccess: true")), "r=far/d1 r=far/d2");
   EXPECT_EQ(to_json(status_of("p")["allocation"]["nodeSelector"]), rack);
   given(cluster, node_yaml("b", "cpu: 4", "labels: {rack: r2}"));

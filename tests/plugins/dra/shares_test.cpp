@@ -1,4 +1,5 @@
 // Device classes in the queues' sums, and evictions that free devices.
+#include "core/hooks/bind_steps.hpp"
 #include "plugins/dra/claims_fixture.hpp"
 
 namespace scoria::host {
@@ -131,6 +132,83 @@ TEST_F(DeviceShares, ADeviceThatLeavesItsSliceHidesNoOther) {
   cluster.remove_pod("p-0");
   cluster.settle();
   EXPECT_EQ(total("deviceclass/gpu"), "1");
+}
+
+TEST_F(DeviceShares, AHeldDeviceThatLeavesItsClassHidesNoOther) {
+  const auto with = [](int first) { return slice_yaml("a", "gpu", devices({numa(first), numa(0)})); };
+  given(cluster,
+        resource_yaml("DeviceClass", "gpu", selecting("device.attributes['example.com'].numa == 0")) +
+            with(0) + claimants("p", 1));
+  cluster.apply(with(1));
+  EXPECT_EQ(ask("q", exactly("r", "gpu")), "r=a/d1");
+}
+
+TEST_F(DeviceShares, TheChargeOfASharedClaimOutlastsPodsThatLeaveTogether) {
+  given(cluster,
+        claim_yaml("c", exactly("r", "gpu", "count: 4")) + pods_yaml("p", 4, "", "", claiming({"c"})));
+  std::vector<std::string> names = {"p-0", "p-1", "p-2", "p-3"};
+  std::ranges::sort(names.begin() + 1, names.end(), {},
+                    [&](const std::string& name) { return cluster.pod(name).object.meta.uid; });
+  for (size_t i = 0; i < 3; ++i) cluster.remove_pod(names[i]);
+  cluster.settle();
+  EXPECT_EQ(allocated("default"), "4");
+}
+
+TEST_F(DeviceShares, BorrowedCpuForfeitsNoDevice) {
+  cluster.apply(slice_yaml("a", "gpu", devices({numa(0), numa(1)})) +
+                queue_yaml("x", "deserved: {deviceclass/gpu: 1, cpu: 1}") +
+                queue_yaml("z", "deserved: {deviceclass/gpu: 1, cpu: 1}"));
+  given(cluster,
+        claim_yaml("c", exactly("r", "gpu")) + pod_yaml("p", "cpu: 2", in_queue("x"), claiming({"c"})));
+  const std::string first = exactly("r", "gpu", selecting("device.attributes['example.com'].numa == 0"));
+  EXPECT_THAT(
+      Effect(cluster, claim_yaml("d", first) + pod_yaml("q", "cpu: 1", in_queue("z"), claiming({"d"})))
+          .evicted,
+      IsEmpty());
+}
+
+TEST_F(DeviceShares, AShareHoldsUnderEitherNameAndForAnyKindOfClaim) {
+  const std::string queue = in_queue("z");
+  for (const auto& [deserved, pods] : std::initializer_list<std::pair<std::string, std::string>>{
+           {"deviceclass/gpu", pod_yaml("p", "nvidia.com/gpu: 1", queue)},
+           {"nvidia.com/gpu", claimants("p", 1, queue)},
+           {"deviceclass/gpu", claimants("p", 1, queue, "", first_available("nic", "gpu"))},
+           {"deviceclass/gpu",
+            claim_yaml("c", exactly("r", "gpu")) + pods_yaml("p", 2, "", queue, claiming({"c"}))}}) {
+    TestCluster own(config_with({"capacity", "dra"}));
+    given(own, node_yaml("a", "cpu: 4") + device_class_yaml("gpu", "extendedResourceName: nvidia.com/gpu") +
+                   device_class_yaml("nic") + slice_yaml("a", "gpu", plain_devices(2)) +
+                   queue_yaml("z", concat("deserved: {", deserved, ": 1}")) + claimants("borrower", 2));
+    const Effect effect(own, pods);
+    EXPECT_EQ(effect.evicted.size(), 1U) << pods;
+    EXPECT_FALSE(effect.bound.empty()) << pods;
+  }
+}
+
+TEST_F(DeviceShares, AVictimsReplacementDoesNotJoinItsClaim) {
+  given(cluster, claim_yaml("c", exactly("r", "gpu", "count: 4")) + pod_yaml("low", "", "", claiming({"c"})));
+  cluster.answers_evictions = false;
+  EXPECT_THAT(Effect(cluster, claimants("high", 1, "", "priority: 9")).evicted, ElementsAre("low"));
+  EXPECT_THAT(Effect(cluster, pod_yaml("again", "", "", claiming({"c"}))).bound, IsEmpty());
+  cluster.remove_pod("low");
+  EXPECT_THAT(Effect(cluster).bound, ElementsAre("high-0"));
+}
+
+TEST_F(DeviceShares, ThePodAfterOneThatHasEndedWaitsForItsDeviceAndEvictsNobody) {
+  std::string claim =
+      holding_yaml("own", "pool: a, device: d0", "reservedFor: [{resource: pods, name: ended, uid: u}]");
+  claim.insert(claim.find("name: own"),
+               "ownerReferences: [{kind: Pod, name: ended, uid: u, controller: true}], ");
+  given(cluster, claim + pod_yaml("ended", "", "uid: u", "nodeName: a, priority: 9, " + claiming({"own"})) +
+                     claimants("low", 3));
+  cluster.simulation().engine().apply(PodGone{"u"});
+  const Decision decision = decide(claimants("next", 1, "", "priority: 9"));
+  EXPECT_THAT(decision.evictions, IsEmpty());
+  const auto step = [&] { return next_steps(cluster.simulation().hooks(), decision.binds.at(0)); };
+  EXPECT_EQ(step().awaited, "a device of a pod that has ended");
+  EXPECT_THAT(step().writes, testing::SizeIs(0));
+  cluster.apply(claim_yaml("own", exactly("r", "gpu")));
+  EXPECT_THAT(step().writes, testing::SizeIs(1));
 }
 
 TEST(DevicePacking, SmallClaimsLeaveANodeWhole) {

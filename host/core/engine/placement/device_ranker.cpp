@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "core/engine/placement/idle_twins.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -17,8 +19,13 @@ const std::vector<std::vector<int32_t>>& DeviceRanker::score_nodes(const Shape& 
   const auto chips = static_cast<int32_t>(shape.chips.size());
   for (const Shape::ChipUse& use : shape.chips) {
     clear_offers();
-    for (const NodeIndex node : nodes) {
-      const Inventory& inventory = *context_.cluster.nodes.at(node)->inventory(use.chip);
+    IdleTwins twins(context_.settings, use);
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      const Inventory& inventory = *context_.cluster.nodes.at(nodes[i])->inventory(use.chip);
+      if (const size_t first = twins.first_like(inventory.view(), i); first != i) {
+        repeat_offers(first, inventory);
+        continue;
+      }
       if (inventory.plain()) {
         proposals_.assign(1, {});
       } else {
@@ -69,6 +76,7 @@ Status DeviceRanker::candidates(const Shape& shape, const Shape::ChipUse& use, c
 void DeviceRanker::clear_offers() {
   offers_.clear();
   grants_.clear();
+  first_grants_.clear();
   starts_.assign(1, 0);
 }
 
@@ -80,13 +88,22 @@ void DeviceRanker::add_offers(const Shape& shape, const Inventory& inventory,
       if (shape.containers[grant.container] != ContainerKind::Init) grants_.push_back(grant);
     }
     offers_.push_back({.inventory = &inventory.view(), .grant_count = grants_.size() - before});
+    first_grants_.push_back(before);
+  }
+  starts_.push_back(offers_.size());
+}
+
+void DeviceRanker::repeat_offers(size_t position, const Inventory& inventory) {
+  for (size_t offer = starts_[position]; offer < starts_[position + 1]; ++offer) {
+    offers_.push_back({.inventory = &inventory.view(), .grant_count = offers_[offer].grant_count});
+    first_grants_.push_back(first_grants_[offer]);
   }
   starts_.push_back(offers_.size());
 }
 
 void DeviceRanker::rank_offers(const Shape& shape) {
-  const scoria_grant* next = grants_.data();  // They have stopped moving by now.
-  for (scoria_offer& offer : offers_) offer.grants = std::exchange(next, next + offer.grant_count);
+  // The grants have stopped moving by now.
+  for (size_t i = 0; i < offers_.size(); ++i) offers_[i].grants = grants_.data() + first_grants_[i];
 
   given_.resize(shape.rankers.size());
   totals_.assign(offers_.size(), 0);

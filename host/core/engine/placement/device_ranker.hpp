@@ -21,12 +21,15 @@ class DeviceRanker {
                     std::vector<Proposal>& proposals) const;
   void clear_offers();
   void add_offers(const Shape& shape, const Inventory& inventory, std::span<const Proposal> proposals);
+  /// Adds the offers of the inventory at this position once more, for another.
+  void repeat_offers(size_t position, const Inventory& inventory);
   void rank_offers(const Shape& shape);
 
   EngineContext& context_;
   std::vector<Proposal> proposals_;
   std::vector<scoria_offer> offers_;
   std::vector<scoria_grant> grants_;         ///< Those of all offers, in order.
+  std::vector<size_t> first_grants_;         ///< Each offer's grants begin there.
   std::vector<size_t> starts_;               ///< Where each inventory's offers begin.
   std::vector<std::vector<int32_t>> given_;  ///< The scores are indexed by ranker and offer.
   std::vector<int64_t> totals_;              ///< Each offer has one total.

@@ -1,5 +1,7 @@
 #include "core/engine/placement/node_evaluator.hpp"
 
+#include "core/engine/placement/idle_twins.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -145,11 +147,22 @@ void NodeEvaluator::check_resources(const Shape& shape, Evaluation& evaluation) 
 void NodeEvaluator::fit_cards(const Shape& shape, const Shape::ChipUse& use, Evaluation& evaluation) {
   if (evaluation.nodes.empty()) return;
   inventories_.clear();
-  for (const NodeIndex node : evaluation.nodes) inventories_.push_back(checked_inventories_[use.chip][node]);
+  answer_of_.clear();
+  IdleTwins twins(context_.settings, use);
+  for (const NodeIndex node : evaluation.nodes) {
+    const scoria_inventory* inventory = checked_inventories_[use.chip][node];
+    answer_of_.push_back(twins.first_like(*inventory, inventories_.size()));
+    if (answer_of_.back() == inventories_.size()) inventories_.push_back(inventory);
+  }
   reasons_.assign(evaluation.nodes.size(), 0);
   scores_.assign(evaluation.nodes.size(), 0);
   ChipHook& hook = *context_.hooks.chips[use.chip];
   blame(hook.fit(use.prepared.get(), inventories_, reasons_, scores_, !shape.rankers.empty()), hook);
+  // No answer stands later than its node, so they can be spread out from the end.
+  for (size_t i = answer_of_.size(); i-- > 0;) {
+    reasons_[i] = reasons_[answer_of_[i]];
+    scores_[i] = scores_[answer_of_[i]];
+  }
   if (use.ask.has_policy && !shape.rankers.empty()) {
     for (int32_t& score : scores_) score *= weight_of_stated_policy;
   }

@@ -91,6 +91,7 @@ class NodeEvaluator {
   std::vector<Reason> reasons_;
   std::vector<int32_t> scores_;
   std::vector<const scoria_inventory*> inventories_;
+  std::vector<size_t> answer_of_;  ///< Each node has the position in `inventories_` that answers for it.
   Evaluation single_;
 };
 

@@ -55,6 +55,7 @@ bool shares_a_card(const Allocation& left, const Allocation& taken, ChipIndex ch
 ResourceMask needed_for(const Cluster& cluster, const Victim& victim, const Proposed& plan) {
   const ResourceTable& resources = cluster.resources;
   ResourceMask mask = 0;
+  ResourceMask devices = 0;
   std::unordered_map<const Node*, Resources> requests;
   for (const auto& [pod, before] : entries_of(victim, plan.transaction)) {
     const Node& node = *before.node;
@@ -62,6 +63,8 @@ ResourceMask needed_for(const Cluster& cluster, const Victim& victim, const Prop
     for (const Pod* nominee : node.pods) {
       if (nominee->job != &plan.claimant || nominee->indexed_as != PodState::Pending) continue;
       asked |= resources.mask_of(nominee->request());
+      if (before.request && nominee->allocation.request)
+        devices |= resources.accelerator_mask(*before.request);
       for (const CardHold& hold : nominee->allocation.cards) {
         if (shares_a_card(before, nominee->allocation, hold.chip))
           mask |= resources.mask_of(cluster.chips[hold.chip].count);
@@ -77,6 +80,8 @@ ResourceMask needed_for(const Cluster& cluster, const Victim& victim, const Prop
     }
   }
   mask |= plan.limits_met & resources.mask_of(victim.pod->allocation.charge);
+  // A supplier's sums can have room while the very device that is wanted is taken.
+  if (mask == 0) mask = devices;
   return mask != 0 ? mask : no_resource;
 }
 
@@ -141,6 +146,20 @@ bool ReclaimPolicy::preemption_could_earn(const EngineContext& context, const Jo
         lack -= lower->allocated[share.resource];
       }
       if (!lack.positive()) return true;
+    }
+  }
+  return false;
+}
+
+bool ReclaimPolicy::devices_could_earn(const EngineContext& context, const Job& job, Amounts claim) {
+  const ResourceTable& resources = context.cluster.resources;
+  for (const Queue* queue = job.queue; queue->parent != nullptr; queue = queue->parent) {
+    const ResourceMask devices =
+        resources.accelerator_mask(queue->share) | resources.extended_mask(queue->share);
+    for (const Amount share : queue->share) {
+      if ((resources.mask_of(share.resource) & devices & ~resources.mask_of(claim)) != 0 &&
+          context.lending.headroom(*queue, share).positive())
+        return true;
     }
   }
   return false;

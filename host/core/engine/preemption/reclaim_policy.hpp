@@ -14,6 +14,8 @@ class ReclaimPolicy final : public EvictionPolicy {
   static ClaimStatus ask_before_search(EngineContext& context, const Job& job, Amounts claim);
   /// Whether some share would cover the claim if the job's queue gave up its jobs of lower priority.
   static bool preemption_could_earn(const EngineContext& context, const Job& job, Amounts claim);
+  /// Whether a share has room for devices that the claim lacks, and that a supplier may add to it on a node.
+  static bool devices_could_earn(const EngineContext& context, const Job& job, Amounts claim);
 
   std::optional<EvictionKind> kind() const override { return EvictionKind::Reclaim; }
   std::optional<VictimClass> least_class(const Pod& pod, ResourceMask lacking) const override;

@@ -97,6 +97,9 @@ EvictionRights rights_of(EngineContext& context, const Job& job, std::span<Pod* 
   const ClaimStatus status = ReclaimPolicy::ask_before_search(context, job, claim);
   rights.within_share = status.ok();
   rights.reclaims = status.ok() || (preempts && ReclaimPolicy::preemption_could_earn(context, job, claim));
+  const auto is_supplied = [](const Pod* pod) { return pod->shape && pod->shape->supplied; };
+  rights.reclaims = rights.reclaims || (std::ranges::any_of(pods, is_supplied) &&
+                                        ReclaimPolicy::devices_could_earn(context, job, claim));
   if (rights.reclaims) rights.policies.push_back(std::make_shared<ReclaimPolicy>(context, status.ancestor));
   return rights;
 }

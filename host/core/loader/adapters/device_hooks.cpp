@@ -156,7 +156,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
     using Cards = Sink<std::vector<CardSpec>>;
     Discovery found;
     Cards sink{instance(), found.cards};
-    scoria_discover_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_discover_args, has_no_lock),
+    scoria_discover_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_discover_args, likeness),
                               .node = &node.view,
                               .sink = &sink,
                               .add_card = Cards::callback<add_card>};
@@ -165,21 +165,22 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
     if (status.kind != Status::Yes) return {.problem = std::move(status.message)};
     found.follows_pods = args.follows_pods != 0;
     found.has_no_lock = args.has_no_lock != 0;
+    found.likeness = args.likeness;
     return found;
   }
 
   Status ask(const void* prepared, Ask& least) override {
     constexpr const char* hook = "device.least_charge";
     least = {};
-    scoria_least_charge_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_least_charge_args, padding),
+    scoria_least_charge_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_least_charge_args, ignores_ids),
                                   .prepared = prepared};
     Status status = call(hook, table().least_charge, args);
     if (status.kind != Status::Yes) return status;
     if (std::min({args.memory, args.memory_percent, args.cores}) < 0) {
       return instance().fault(hook, "it asked for a negative amount");
     }
-    least = {args.whole_cards != 0, Quantity(args.memory), args.memory_percent, Quantity(args.cores),
-             args.has_policy != 0};
+    least = {args.whole_cards != 0, Quantity(args.memory), args.memory_percent,
+             Quantity(args.cores),  args.has_policy != 0,  args.ignores_ids != 0};
     return status;
   }
 

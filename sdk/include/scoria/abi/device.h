@@ -71,6 +71,7 @@ typedef struct scoria_inventory {
   const scoria_node* node;
   const void* detail;             /* What `discover` returned, so perhaps NULL. */
   scoria_resource count_resource; /* It also tells chip models apart. */
+  uint64_t idle_likeness; /* Since 1.1. What `discover` gave as `likeness`, or 0 while a card has a tenant. */
 } scoria_inventory;
 
 /* [host, call] */
@@ -86,6 +87,9 @@ typedef struct scoria_discover_args {
   /* Since 1.1. Out: this node's plugin knows no lock, so here the chip's protocol, if it has a lock, is
    * SCORIA_HANDOVER_IN_TURN. */
   uint32_t has_no_lock;
+  /* Since 1.1. Out: 0, or a hash of all that `fit` and `propose` read of the node except its cards' ids. For
+   * a shape that `ignores_ids`, the host asks about only one of the idle inventories that have the same. */
+  uint64_t likeness;
 } scoria_discover_args;
 
 /* What holds for a shape on every node, above all the least that it can be charged. [host, call] */
@@ -100,7 +104,7 @@ typedef struct scoria_least_charge_args {
    * gives the node no score, and the score of `fit` takes its place, at a hundred times the backend's weight.
    */
   uint32_t has_policy;
-  uint32_t padding;
+  uint32_t ignores_ids; /* Since 1.1. Out: see scoria_discover_args.likeness. */
 } scoria_least_charge_args;
 
 /* [host, call] */

@@ -49,6 +49,18 @@ struct Board : Interface {
   }
 };
 
+/// See scoria_discover_args.likeness.
+inline uint64_t likeness_of(const Board& board) {
+  std::string all;
+  for (const Card& card : board.cards) {
+    for (const int32_t number : {card.slots, card.memory, card.cores, card.numa, card.index, card.group,
+                                 card.healthy ? 1 : 0, card.cordoned ? 1 : 0})
+      all.append(std::to_string(number)) += ',';
+    all += concat(card.model.size(), ':', card.model, card.mode.size(), ':', card.mode);
+  }
+  return std::hash<std::string>()(all);
+}
+
 inline std::span<const scoria_tenant> tenants_of(const Usage& card) {
   return {card.tenants, card.tenant_count};
 }

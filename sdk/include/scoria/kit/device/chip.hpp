@@ -138,6 +138,10 @@ class Chip : public Interface {
     return board;
   }
 
+  /// Whether placing on this board reads nothing but its Card records, and not their ids. Idle nodes that are
+  /// alike then share one answer.
+  virtual bool is_told_by_its_cards(const Board& /*board*/) const { return false; }
+
   /// What a queue is charged for all the card's cores.
   virtual int32_t cores_worth(const Card& card) const { return card.cores; }
 

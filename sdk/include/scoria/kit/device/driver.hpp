@@ -99,6 +99,9 @@ class Driver {
       args.follows_pods = board->follows_pods ? 1 : 0;
       args.has_no_lock = board->has_no_lock ? 1 : 0;
     }
+    if (args.struct_size >= SCORIA_SIZE_THROUGH(scoria_discover_args, likeness) &&
+        chip_->is_told_by_its_cards(*board))
+      args.likeness = likeness_of(*board);
     args.detail = board.release();
   }
 
@@ -135,8 +138,10 @@ class Driver {
     const bool staged = std::any_of(request.demands.begin(), request.demands.end(),
                                     [](const Demand& demand) { return demand.transient; });
     args.whole_cards = request.suits_plain_plugin() ? 1 : 0;
-    if (args.struct_size >= SCORIA_SIZE_THROUGH(scoria_least_charge_args, has_policy))
+    if (args.struct_size >= SCORIA_SIZE_THROUGH(scoria_least_charge_args, ignores_ids)) {
       args.has_policy = request.policies.node_stated || request.policies.card_stated ? 1 : 0;
+      args.ignores_ids = request.selector.names_ids() ? 0 : 1;
+    }
     if (!model_.cores_resource.empty())
       args.cores = request.peak([](const Demand& demand) { return int64_t{demand.cores} * demand.count; });
     if (model_.memory_resource.empty()) return;

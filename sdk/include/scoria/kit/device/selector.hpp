@@ -52,6 +52,11 @@ class Selector {
 
   bool empty() const { return rules_.empty(); }
 
+  bool names_ids() const {
+    return std::any_of(rules_.begin(), rules_.end(),
+                       [](const Rule& rule) { return rule.property == SelectorKey::Id; });
+  }
+
   bool admits(const Card& card) const {
     for (const Rule& rule : rules_) {
       if (rule.lists(card) != rule.wanted) return false;
