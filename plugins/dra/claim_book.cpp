@@ -19,7 +19,7 @@ bool ClaimState::is_vacated() const {
 }
 
 bool ClaimState::is_abandoned() const {
-  return has_lost_owner && users.empty() && binds == 0 && claim && claim->allocation &&
+  return owner_left_at && users.empty() && binds == 0 && claim && claim->allocation &&
          !claim->reserved_for_others_than(claim->owner_uid);
 }
 

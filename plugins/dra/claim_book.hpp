@@ -33,7 +33,7 @@ struct ClaimState {
   std::shared_ptr<const Allocation> plan;  ///< Chosen here, for a pod that is placed or being bound.
   std::map<std::string, User> users;       ///< The placed pods, by UID.
   int binds = 0;                           ///< Begun and not ended.
-  bool has_lost_owner = false;
+  std::optional<int64_t> owner_left_at;
 };
 
 class ClaimBook {

@@ -145,6 +145,8 @@ class Dra : public Predicate,
 
   void observe_object(const scoria_object_args& change) override {
     placements_.forget_trials();
+    placements_.end_patience();
+    filter_changed_nodes();
     const std::string name(text(change.name));
     if (change.kind == ClaimKind) observe_claim(concat(change.namespace_name, "/", name), change.object);
     if (change.kind == SliceKind) observe_slice(name, change.object);
@@ -231,6 +233,8 @@ class Dra : public Predicate,
   }
 
   void advance_bind(std::string_view uid, BindSteps steps) override {
+    placements_.end_patience();
+    filter_changed_nodes();
     binds_.advance(std::string(uid), steps);
   }
   void undo_bind(std::string_view uid, BindSteps steps) override { binds_.undo(std::string(uid), steps); }
@@ -248,7 +252,8 @@ class Dra : public Predicate,
       const std::shared_ptr<const Allocation> before = state.shared_allocation();
       if (!claim || (state.claim && claim->uid != state.claim->uid)) state.plan.reset();
       world_.book.note_owner(key, state.claim.get(), claim.get());
-      state.has_lost_owner &= claim && claim->allocation && state.claim && claim->uid == state.claim->uid;
+      if (!claim || !claim->allocation || !state.claim || claim->uid != state.claim->uid)
+        state.owner_left_at.reset();
       state.claim = claim;
       const Allocation* after = state.allocation();
       const bool changed =

@@ -116,6 +116,7 @@ ExtendedRequests::ExtendedRequests(Host host, const Pod& pod, std::vector<Wanted
 
 std::shared_ptr<const Draft> ExtendedRequests::draft_for(const Node* node) const {
   std::vector<bool> chosen;
+  chosen.reserve(wanted_.size());
   for (const Wanted& each : wanted_)
     chosen.push_back(node == nullptr || !lists_itself(host_, *node, each.resource));
   if (std::ranges::count(chosen, true) == 0) return nullptr;

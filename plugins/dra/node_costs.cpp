@@ -7,6 +7,7 @@ namespace {
 
 struct Sums {
   NamedAmounts mapped;
+  bool as_in_1_36 = false;
   std::map<std::string, std::pair<Nanos, Nanos>> overhead;  ///< It is for the pod, and for each container.
 };
 
@@ -27,6 +28,7 @@ Sums sums_of(const Inventory& inventory, const Allocation& allocation) {
     const PoolLayout::Member* member = inventory.member_of(holding);
     if (member == nullptr) continue;
     for (const NodeCost& cost : member->device->node_costs) {
+      sums.as_in_1_36 |= cost.as_in_1_36;
       if (cost.is_mapped) sums.mapped[cost.resource] += mapped_amount(cost, *member->device, holding);
       if (cost.per_pod + cost.per_container == 0) continue;
       sums.overhead[cost.resource].first += cost.per_pod;
@@ -38,6 +40,13 @@ Sums sums_of(const Inventory& inventory, const Allocation& allocation) {
 
 std::string member_text(std::string_view key, Nanos amount) {
   return concat(",\"", key, "\":\"", amount_text(amount), "\"");
+}
+
+std::string resources_text(const NamedAmounts& amounts) {
+  std::string members;
+  for (const auto& [name, amount] : amounts)
+    device::add_item(members, concat(json_string(name), ":\"", amount_text(amount), "\""));
+  return concat(R"(,"resources":{)", members, "}");
 }
 
 /// The server drops an empty list, and the record would then never read as it was written.
@@ -79,9 +88,11 @@ std::string NodeCosts::record(const Holdings& holdings) const {
   for (const auto& [reference, allocation] : holdings) {
     const Sums sums = allocation ? sums_of(world_.inventory, *allocation) : Sums();
     std::vector<std::string> mapping;
+    mapping.reserve(sums.mapped.size());
     for (const auto& [name, amount] : sums.mapped)
       mapping.push_back(concat(R"({"name":)", json_string(name), member_text("quantity", amount), "}"));
     std::vector<std::string> overhead;
+    overhead.reserve(sums.overhead.size());
     for (const auto& [name, amounts] : sums.overhead) {
       overhead.push_back(concat(R"({"name":)", json_string(name), member_text("perPod", amounts.first),
                                 member_text("perContainer", amounts.second), "}"));
@@ -91,7 +102,8 @@ std::string NodeCosts::record(const Holdings& holdings) const {
     entries.push_back(concat(R"({"resourceClaimName":)",
                              json_string(reference->key.substr(reference->key.find('/') + 1)),
                              users != containers_.end() ? list_text("containers", users->second) : "",
-                             list_text("mapping", mapping), list_text("overhead", overhead), "}"));
+                             sums.as_in_1_36 ? resources_text(sums.mapped) : list_text("mapping", mapping),
+                             list_text("overhead", overhead), "}"));
   }
   std::ranges::sort(entries);
   return entries.empty() ? "" : json_array(entries);

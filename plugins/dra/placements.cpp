@@ -80,7 +80,7 @@ std::optional<Placements::Trial> Placements::note_trial(const std::string& uid,
 void Placements::place(const Claimant& pod, std::span<const std::string> keys, uint32_t node) {
   for (const std::string& key : keys) {
     world_.book.edit(key, [&](ClaimState& state) {
-      if (state.claim && state.claim->owner_uid == pod.uid) state.has_lost_owner = false;
+      if (state.claim && state.claim->owner_uid == pod.uid) state.owner_left_at.reset();
       const bool charged = !state.is_charged_to_other_than(pod.uid);
       state.users[pod.uid] = {.queue = pod.queue, .bound = pod.bound, .node = node, .charged = charged};
     });
@@ -92,7 +92,10 @@ void Placements::unplace(const std::string& uid, std::span<const std::string> ke
     world_.book.edit(key, [&](ClaimState& state) {
       const bool bound = state.users.extract(uid).mapped().bound;
       if (!state.claim) return;
-      state.has_lost_owner |= bound && state.claim->owner_uid == uid;
+      if (bound && state.claim->owner_uid == uid) {
+        state.owner_left_at = world_.now();
+        abandoned_.emplace_back(world_.now(), key);
+      }
       if (state.is_charged_to_other_than(uid)) return;
       // The charge passes to a pod that stays. One that is only on trial would be woken by it for ever.
       const auto heir = std::ranges::find_if(state.users, [&](const auto& entry) {
@@ -100,6 +103,15 @@ void Placements::unplace(const std::string& uid, std::span<const std::string> ke
       });
       if (heir != state.users.end()) sign_again(world_.host, heir->first);
     });
+  }
+}
+
+void Placements::end_patience() {
+  constexpr int64_t patience = 30'000;
+  for (; !abandoned_.empty() && abandoned_.front().first + patience <= world_.now(); abandoned_.pop_front()) {
+    if (world_.book[abandoned_.front().second].owner_left_at != abandoned_.front().first) continue;
+    forget_trials();
+    world_.book.edit(abandoned_.front().second, [](ClaimState& state) { state.owner_left_at.reset(); });
   }
 }
 

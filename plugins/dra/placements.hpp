@@ -1,6 +1,8 @@
 // Follows the host's placements, trials included, and plans devices for those of unbound pods.
 #pragma once
 
+#include <deque>
+
 #include "needs.hpp"
 
 namespace scoria::dra {
@@ -13,6 +15,9 @@ class Placements {
 
   /// Call before any other change to the book.
   void forget_trials() { trials_.clear(); }
+
+  /// Counts the devices of abandoned claims as taken again, once the controller has had time to clear them.
+  void end_patience();
 
   /// Whether nothing has happened since a trial placed the pod, so that its plans are up to date.
   bool has_just_placed(const Pod& pod) const {
@@ -43,6 +48,7 @@ class Placements {
   World& world_;
   std::unordered_map<std::string, std::vector<std::string>> keys_by_pod_;
   std::vector<Trial> trials_;
+  std::deque<std::pair<int64_t, std::string>> abandoned_;  ///< Each key has the time when its owner left.
 };
 
 }  // namespace scoria::dra

@@ -39,10 +39,10 @@ class DeviceReader {
   }
 
   Device read() {
-    fields_.check(object_,
-                  {"name", "attributes", "capacity", "consumesCounters", "nodeName", "nodeSelector",
-                   "allNodes", "taints", "bindsToNode", "bindingConditions", "bindingFailureConditions",
-                   "allowMultipleAllocations", "nodeAllocatableResources"});
+    fields_.check(
+        object_, {"name", "attributes", "capacity", "consumesCounters", "nodeName", "nodeSelector",
+                  "allNodes", "taints", "bindsToNode", "bindingConditions", "bindingFailureConditions",
+                  "allowMultipleAllocations", "nodeAllocatableResources", "nodeAllocatableResourceMappings"});
     Device device{
         .name = std::string(name_),
         .subject = {.driver = slice_.driver, .shareable = is_true(object_["allowMultipleAllocations"])},
@@ -63,6 +63,8 @@ class DeviceReader {
       device.consumes.push_back(read_counters(title_, set, "counterSet", {}));
     for (const Value cost : object_["nodeAllocatableResources"])
       device.node_costs.push_back(read_node_cost(cost));
+    for (const Value cost : object_["nodeAllocatableResourceMappings"])
+      device.node_costs.push_back(read_older_node_cost(cost));
     device.unsupported = fields_.first_unknown();
     if (slice_.locates_each_device && !device.location.emplace(object_).stated && device.unsupported.empty())
       throw Refusal(concat(title_, " needs nodeName, allNodes, or a nodeSelector with one term"));
@@ -96,6 +98,17 @@ class DeviceReader {
             .multiplier = amount(mapping[mapping["capacityKey"] ? "capacityMultiplier" : "deviceMultiplier"]),
             .per_pod = amount(overhead["perPod"]),
             .per_container = amount(overhead["perContainer"])};
+  }
+
+  NodeCost read_older_node_cost(Value entry) {
+    constexpr Nanos one = 1'000'000'000;
+    const Value multiplier = entry["allocationMultiplier"];
+    fields_.check(entry, {"capacityKey", "allocationMultiplier"});
+    return {.resource = std::string(entry.key()),
+            .is_mapped = true,
+            .capacity = std::string(entry["capacityKey"].text()),
+            .multiplier = multiplier ? checked(amount_of(multiplier), title_, entry) : one,
+            .as_in_1_36 = true};
   }
 
   Capacity read_capacity(Value entry) {

@@ -23,6 +23,8 @@ struct NodeCost {
   Nanos multiplier = 0;
   Nanos per_pod = 0;
   Nanos per_container = 0;
+  bool as_in_1_36 =
+      false;  ///< That release has mappings alone, and another layout for them and their record.
 };
 
 struct Device {

@@ -24,21 +24,21 @@ Nanos smallest_share(const Capacity& capacity) {
   return std::min(capacity.unasked, capacity.rounded(0).value_or(0));
 }
 
-struct Match {
+struct Listed {
   const Pool* pool;
   const PoolLayout::Member* member;
 };
 
 /// Counts default shares, and of the partitions that overlap as many as can be in use at once.
-int64_t count_usable(std::vector<Match> matches) {
-  std::ranges::stable_sort(matches, {}, [](const Match& match) {
+int64_t count_usable(std::vector<Listed> matches) {
+  std::ranges::stable_sort(matches, {}, [](const Listed& match) {
     const std::vector<Draw>& draws = match.member->draws;
     return std::accumulate(draws.begin(), draws.end(), Nanos{0},
                            [](Nanos sum, const Draw& draw) { return sum + draw.amount; });
   });
   std::map<std::pair<const Pool*, size_t>, Nanos> drawn;
   int64_t count = 0;
-  for (const Match& match : matches) {
+  for (const Listed& match : matches) {
     const auto is_short = [&](const Draw& draw) {
       return drawn[{match.pool, draw.counter}] + draw.amount > match.pool->layout().counters[draw.counter];
     };
@@ -58,7 +58,7 @@ struct Counts {
 Counts count_devices(const DeviceClass& device_class, const Inventory::Listings& listings, const Node* node) {
   const Option any;
   Counts counts;
-  std::vector<Match> own;
+  std::vector<Listed> own;
   for (const auto& listing : listings) {
     const Slice& slice = listing->slice;
     for (size_t i = 0; i < slice.devices.size(); ++i) {

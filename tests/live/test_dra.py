@@ -85,7 +85,7 @@ class DynamicResources(LiveCase):
         )
 
         self.api.create(objects.pod("second", resourceClaims=claims))
-        condition = self.wait_waiting("second", "2 without enough free devices")
+        condition = self.wait_waiting("second", f"2 with less than 2 deviceclass/{self.driver} free")
         self.assertEqual(condition["reason"], "Unschedulable")
         self.api.set_phase("first", "Succeeded")
         self.assertEqual(devices_of(self.claim_of(self.wait_bound("second"))), ["a/d0", "a/d1"])

@@ -41,6 +41,12 @@ class ExtendedResources(LiveCase):
         ]
         return [claim for claim in claims if claim["metadata"]["ownerReferences"][0]["uid"] == uid]
 
+    def end_pod(self, name: str, phase: str) -> None:
+        """The controller of 1.34 looks at such a pod's claim only when the claim itself changes."""
+        self.api.set_phase(name, phase)
+        claim = self.claims_of(name)[0]["metadata"]["name"]
+        self.api.patch(CLAIM, claim, {"metadata": {"labels": {"touched": "true"}}})
+
     def test_the_pod_names_its_claim_and_keeps_its_devices_over_a_restart(self) -> None:
         proxy = self.start_proxy()
         proxy.inject("POST .*/resourceclaims$", lose_answer)
@@ -70,7 +76,7 @@ class ExtendedResources(LiveCase):
         self.start_scoria()
         self.api.create(objects.pod("second", {f"deviceclass.resource.kubernetes.io/{self.driver}": 1}))
         self.wait_waiting("second", "without enough free devices")
-        self.api.set_phase("first", "Succeeded")
+        self.end_pod("first", "Succeeded")
         self.assertIn(STATUS, self.wait_bound("second")["status"])
 
     def test_a_failed_bind_leaves_nothing_behind(self) -> None:
@@ -116,6 +122,6 @@ class ExtendedResources(LiveCase):
             return [name for name in ("old", "young") if self.events_of(name, "Preempted")]
 
         [victim] = wait_until("a pod is evicted", victims)
-        self.api.set_phase(victim, "Failed")
+        self.end_pod(victim, "Failed")
         self.assertEqual(self.wait_bound("urgent")["spec"]["nodeName"], "a")
         self.assertEqual(victims(), [victim])

@@ -61,10 +61,10 @@ class KubernetesGroups(LiveCase):
         wait_until("the stand-in is served", served)
 
     def setUp(self) -> None:
-        proxy = self.start_proxy()
+        self.proxy = proxy = self.start_proxy()
         proxy.stand_in = (f"scheduling.k8s.io/{VERSION}", f"{STAND_IN}/{VERSION}")
         proxy.rewrite = with_scheduling_groups
-        self.scoria = self.start_scoria(kubeconfig=proxy.kubeconfig)
+        self.start_scoria(kubeconfig=proxy.kubeconfig)
 
     def add_gang(self, name: str, pods: int, min_count: int, **spec: object) -> None:
         group = {"apiVersion": f"{STAND_IN}/{VERSION}", "kind": "PodGroup", "metadata": {"name": name}}
@@ -85,7 +85,7 @@ class KubernetesGroups(LiveCase):
         condition = self.wait_condition("trio", SCHEDULED, "False", "cpu")
         self.assertEqual((condition["reason"], condition["observedGeneration"]), ("Unschedulable", 1))
         self.assertEqual([self.node_of(f"trio-{i}") for i in range(3)], ["", "", ""])
-        self.assertIn(f"watching podgroups (scheduling.k8s.io/{VERSION})", self.scoria.log())
+        self.assertTrue(self.proxy.matching(f"PUT /apis/scheduling.k8s.io/{VERSION}/.*/trio/status"))
         self.api.create(objects.node("b", {"cpu": 4}))
         self.wait_condition("trio", SCHEDULED, "True")
         self.assertNotIn("", [self.node_of(f"trio-{i}") for i in range(3)])

@@ -65,6 +65,8 @@ void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
       fail("kind", concat("it is spelled ", kind));
     }
   };
+  // After 1.35 a Workload holds only templates, which a scheduler does without.
+  if (manifest.kind == "Workload") return;
   for (const ReadKind& known : reader.kinds()) {
     compare(known.api.api_version, known.api.kind);
     for (const std::string& version : known.api.selection.api_versions) compare(version, known.api.kind);
@@ -73,6 +75,8 @@ void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
   if (const ReadKind* claims = claim_kind(reader)) {
     if (manifest.kind == claim_template_kind && claims->api.covers(manifest.api_version, claims->api.kind))
       return;
+    for (const std::string& version : claims->api.selection.api_versions)
+      compare(version, claim_template_kind);
     compare(claims->api.api_version, claim_template_kind);
   }
   if (versions.empty()) return;

@@ -103,8 +103,8 @@ void Network::audit(const Pod& pod, std::vector<std::string>& lines) {
   std::map<std::string_view, int64_t> sizes;
   for (const Pod* each : started) ++sizes[part_of(*each)];
   for (const Pod* each : pod.job->held) ++sizes[part_of(*each)];
-  const auto whole = std::ranges::count_if(sizes, [&](const auto& entry) { return entry.second >= size; });
-  if (whole < policy["minSubGroups"].integer())
+  const auto complete = std::ranges::count_if(sizes, [&](const auto& entry) { return entry.second >= size; });
+  if (complete < policy["minSubGroups"].integer())
     lines.push_back(concat(pod.full_name(), " starts with too few subgroups"));
   std::erase_if(started, [&](const Pod* each) { return part_of(*each) != part_of(pod); });
   if (std::ssize(started) < size) lines.push_back(concat(pod.full_name(), " starts without its subgroup"));

@@ -74,6 +74,17 @@ TEST_F(NodeCosts, AnotherSchedulersPodCountsByItsRecord) {
   EXPECT_EQ(used_cpu(), "1721m");
 }
 
+TEST_F(NodeCosts, TheMappingsOfTheEarlierReleaseGetItsRecord) {
+  cluster.apply(
+      slice_yaml("a", "gpu", devices({"nodeAllocatableResourceMappings: {cpu: {allocationMultiplier: 2}}"})));
+  const Decision decision = decide(claim_yaml("c", exactly("r", "gpu")) + user("p", "c"));
+  EXPECT_EQ(used_cpu(), "2500m");
+  EXPECT_THAT(
+      to_json(
+          next_steps(cluster.simulation().hooks(), decision.binds.at(0)).writes.back().merge_patch.root()),
+      HasSubstr(R"("containers":["x","z"],"resources":{"cpu":"2"}})"));
+}
+
 TEST_F(NodeCosts, TheBindRecordsThemInThePodsStatus) {
   offer("cpu: {mapping: {deviceMultiplier: 1}, overhead: {perContainer: 100m}}");
   const Decision decision = decide(claim_yaml("c", exactly("r", "gpu", "count: 2")) + user("p", "c"));

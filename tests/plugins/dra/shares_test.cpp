@@ -207,6 +207,9 @@ TEST_F(DeviceShares, ThePodAfterOneThatHasEndedWaitsForItsDeviceAndEvictsNobody)
   const auto step = [&] { return next_steps(cluster.simulation().hooks(), decision.binds.at(0)); };
   EXPECT_EQ(step().awaited, "a device of a pod that has ended");
   EXPECT_THAT(step().writes, testing::SizeIs(0));
+  // A controller that never clears the claim must not keep the pod from other nodes.
+  cluster.advance(30'000);
+  EXPECT_THAT(step().status.message, HasSubstr("has lost a device"));
   cluster.apply(claim_yaml("own", exactly("r", "gpu")));
   EXPECT_THAT(step().writes, testing::SizeIs(1));
 }

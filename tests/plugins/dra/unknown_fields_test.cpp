@@ -14,7 +14,7 @@ TEST_F(UnknownFields, OfASliceOrADeviceKeepItsDevicesFromBeingAllocated) {
            {"skipNodeOperations: [Prepare], " + plain_devices(1), "skipNodeOperations"},
            {"nodeName: null, zone: z, " + plain_devices(1), "zone"},
            {"pool: {name: a, resourceSliceCount: 1, lease: x}, " + plain_devices(1), "lease"},
-           {devices({"nodeAllocatableResourceMappings: {cpu: {}}"}), "nodeAllocatableResourceMappings"},
+           {devices({"nodeAllocatableResources: {cpu: {burstable: true}}"}), "burstable"},
            {devices({"attributes: {lanes: {ints: [1, 2]}}"}), "ints"},
            {devices({"capacity: {m: {value: 1, requestPolicy: {burst: 2}}}"}), "burst"},
            {devices({"taints: [{key: k, effect: None, until: x}]"}), "until"},
@@ -54,13 +54,13 @@ TEST_F(UnknownFields, OfARequestOrAConstraintRuleOutEveryNode) {
 }
 
 TEST_F(UnknownFields, OfAnAllocatedDeviceKeepFurtherPodsFromItsClaim) {
-  given(cluster, slice_yaml("a", "gpu", devices({"", "nodeAllocatableResourceMappings: {cpu: {}}"})) +
+  given(cluster, slice_yaml("a", "gpu", devices({"", "nodeAllocatableResources: {cpu: {burstable: true}}"})) +
                      holding_yaml("c", "pool: a, device: d0, skipNodeOperations: [Prepare]") +
                      holding_yaml("d", "pool: a, device: d1") + pod_yaml("p", "", "", claiming({"c"})) +
                      pod_yaml("q", "", "", claiming({"d"})));
   EXPECT_THAT(cluster.result("p").reason,
               HasSubstr("a device with the unsupported field skipNodeOperations"));
-  EXPECT_THAT(cluster.result("q").reason, HasSubstr("the unsupported field nodeAllocatableResourceMappings"));
+  EXPECT_THAT(cluster.result("q").reason, HasSubstr("the unsupported field burstable"));
 }
 
 }  // namespace

@@ -218,7 +218,7 @@ TEST(Packing, YieldsToAPolicyThatWasAskedFor) {
 TEST(Packing, LetsAStatedNodePolicyOutweighRacks) {
   TestCluster cluster(concat(nvidia_with("node_policy = 'spread'"),
                              "\n[[plugin]]\nname = 'network-topology-aware'\nargs.node_labels = ['rack']"));
-  const auto in_rack = [](std::string name) {
+  const auto in_rack = [](const std::string& name) {
     std::string yaml = gpu_node(name, 8);
     return yaml.insert(yaml.find("annotations"), concat("labels: {rack: ", name, "}, "));
   };

@@ -193,6 +193,13 @@ TEST(Workloads, EachReplicaKeyIsAGangThatWaitsForItsWorkload) {
   EXPECT_EQ(cluster.simulation().cluster().jobs.size(), 2U);
 }
 
+TEST(Workloads, OfLaterReleasesAreSkipped) {
+  TestCluster cluster(default_config);
+  cluster.apply(node_yaml("a", "cpu: 1") + pod_yaml("p", "cpu: 1") +
+                "---\n{apiVersion: scheduling.k8s.io/v1beta1, kind: Workload, metadata: {name: w}}\n");
+  EXPECT_EQ(count_fate(cluster, Fate::Bound), 1);
+}
+
 TEST(Workloads, ABasicPolicyStartsPodsAloneAndAnUnknownOneNone) {
   for (const auto& [policy, bound] :
        {std::pair("basic: {}", 1), {"later: {}", 0}, {"gang: {minCount: 0}", 0}}) {

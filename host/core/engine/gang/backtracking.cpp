@@ -276,7 +276,8 @@ bool Backtracking::try_host(size_t position, size_t host, int64_t spare) {
     transaction_.undo_to(start);
     return false;
   };
-  if ((steps_left_ -= containers * containers) < 0) return false;
+  steps_left_ -= containers * containers;
+  if (steps_left_ < 0) return false;
   if (!kinds_[members_[position].kind].shares_cards)
     return framework_.placer.place_on(pod, node, transaction_).ok() && go_on();
 

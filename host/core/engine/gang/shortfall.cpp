@@ -56,14 +56,14 @@ struct FreeCards {
 /// The nodes that suit any of the pods which ask for the resource. There are none if the pods have many
 /// shapes.
 std::vector<NodeIndex> nodes_for(const Framework& framework, const PodSet& pod_set, Resource resource) {
-  constexpr size_t most_shapes = 8;
+  constexpr size_t most_kinds_of_pod = 8;
   std::set<std::string_view> signatures;
   std::vector<NodeIndex> nodes;
   for (const Pod* pod : pod_set.pods) {
     if (!pod->object.request[resource].positive() || !pod->shape->status.ok() ||
         !signatures.insert(pod->shape->signature).second)
       continue;
-    if (signatures.size() > most_shapes) return {};
+    if (signatures.size() > most_kinds_of_pod) return {};
     std::ranges::copy(framework.placer.suitable_nodes(*pod), std::back_inserter(nodes));
   }
   if (signatures.size() == 1) return nodes;

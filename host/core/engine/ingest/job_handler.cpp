@@ -75,19 +75,8 @@ std::string_view JobHandler::named_queue(const Job& job) const {
   return name.empty() ? context_.settings.default_queue : name;
 }
 
-void JobHandler::define(Job& job, Queue* charged) {
-  scheduling_queue_.wake(job);
+void JobHandler::set_priority_and_size(Job& job) const {
   const GroupObject* group = job.group.get();
-  if (charged == nullptr && job.tie != QueueTie::None) charged = job.queue;
-  Queue& queue = charged != nullptr ? *charged : context_.cluster.queues.find_or_add(named_queue(job));
-  Queue* const old_queue = job.queue;
-  if (old_queue != &queue) announce_placements(context_.hooks, job, PlacementEvent::Unplaced);
-  if (old_queue != nullptr) context_.ledger.post(job, Sign::Minus);
-  if (old_queue != &queue) JobLifecycle::queue_changed(job);
-  job.barred = queue.refusing(job.namespace_name) != nullptr;
-  job.queueing.tried_on_idle_nodes = false;
-
-  job.queue = &queue;
   job.priority = job.implicit_spec.priority;
   if (group != nullptr && group_kind(group->api).has_priority_class) {
     const PriorityClassObject* named = priority_class(group->priority_class);
@@ -103,6 +92,21 @@ void JobHandler::define(Job& job, Queue* charged) {
       job.min_member > 1 || (job.min_member == 1 && ((owner != nullptr && owner->declared) ||
                                                      (group != nullptr && !job.implicit_spec.implicit)));
   job.created = group != nullptr ? group->meta.created : job.implicit_spec.created;
+}
+
+void JobHandler::define(Job& job, Queue* charged) {
+  scheduling_queue_.wake(job);
+  if (charged == nullptr && job.tie != QueueTie::None) charged = job.queue;
+  Queue& queue = charged != nullptr ? *charged : context_.cluster.queues.find_or_add(named_queue(job));
+  Queue* const old_queue = job.queue;
+  if (old_queue != &queue) announce_placements(context_.hooks, job, PlacementEvent::Unplaced);
+  if (old_queue != nullptr) context_.ledger.post(job, Sign::Minus);
+  if (old_queue != &queue) JobLifecycle::queue_changed(job);
+  job.barred = queue.refusing(job.namespace_name) != nullptr;
+  job.queueing.tried_on_idle_nodes = false;
+
+  job.queue = &queue;
+  set_priority_and_size(job);
   set_role_minimums(job);
   job.publish();
   // The others in its queue may gain the right to preempt.

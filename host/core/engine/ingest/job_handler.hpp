@@ -69,6 +69,7 @@ class JobHandler {
 
   Job& find_or_add(GroupApi api, std::string_view namespace_name, std::string_view name);
   std::string_view named_queue(const Job& job) const;
+  void set_priority_and_size(Job& job) const;
   void define(Job& job, Queue* charged = nullptr);
   void pin_again(Job& job);
   void size_cards(const GroupObject& group);

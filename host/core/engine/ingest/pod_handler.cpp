@@ -23,6 +23,18 @@ bool keeps_its_job(const Pod& pod) {
   return pod.job != nullptr && (committed(pod.state()) || !pod.object.node_name.empty());
 }
 
+/// Leaves such a pod in the group that it has. Returns the queue that the pod is charged to, if any.
+std::string_view keep_job(const Pod* known, PodObject& object) {
+  std::string_view charged_queue = object.charged_queue;
+  if (known != nullptr && keeps_its_job(*known)) {
+    object.group_name = known->object.group_name;
+    object.group_api = known->object.group_api;
+    object.group_is_implicit = known->object.group_is_implicit;
+    charged_queue = known->job->tie != QueueTie::None ? std::string_view(known->job->queue->name) : "";
+  }
+  return finished(object) ? "" : charged_queue;
+}
+
 Value annotations_of(const PodObject& object) {
   return object.meta.document.root()["metadata"]["annotations"];
 }
@@ -55,14 +67,7 @@ void PodHandler::apply(PodObject object) {
   const auto [entry, added] = context_.cluster.pods.try_emplace(object.meta.uid, arrivals_++);
   Pod& pod = entry->second;
   const Pod* known = predecessor != nullptr ? find_in(predecessor->pods, object.meta.uid) : &pod;
-  std::string_view charged_queue = object.charged_queue;
-  if (known != nullptr && keeps_its_job(*known)) {
-    object.group_name = known->object.group_name;
-    object.group_api = known->object.group_api;
-    object.group_is_implicit = known->object.group_is_implicit;
-    charged_queue = known->job->tie != QueueTie::None ? std::string_view(known->job->queue->name) : "";
-  }
-  if (finished(object)) charged_queue = "";
+  const std::string_view charged_queue = keep_job(known, object);
   if (known != nullptr && !object.preemptable) check_late_pin(*known, object);
   if (!added && only_status_changed(pod, object)) {
     refresh(pod, std::move(object));
@@ -83,14 +88,18 @@ void PodHandler::apply(PodObject object) {
     pod.record_state = RecordState::Unchecked;
   }
   enter(pod, std::move(before));
-  if (added && ours && !finished(pod.object)) arrival_notifier_.announce(pod);
-  if (added && ours && pod.state() == PodState::Pending) {
+  if (added && ours) note_arrival(pod);
+  if (ours && pod.state() == PodState::Bound && !pod.object.preemptable) jobs_.pin_core(*pod.job);
+  if (old_job != nullptr && old_job != pod.job) context_.lifecycle.recompute(*old_job);
+}
+
+void PodHandler::note_arrival(Pod& pod) {
+  if (!finished(pod.object)) arrival_notifier_.announce(pod);
+  if (pod.state() == PodState::Pending) {
     context_.lending.pod_arrived(*pod.job->queue, pod.allocation.charge);
     context_.wakeups.pod_arrived();
   }
-  if (ours && pod.state() == PodState::Bound && !pod.object.preemptable) jobs_.pin_core(*pod.job);
-  if (added && ours && newly_bound && eviction_mark_of(pod)) pod.job->eviction_unfinished = true;
-  if (old_job != nullptr && old_job != pod.job) context_.lifecycle.recompute(*old_job);
+  if (!pod.object.node_name.empty() && eviction_mark_of(pod)) pod.job->eviction_unfinished = true;
 }
 
 /// A running pod gains no protection by a mark with which it could not have started.

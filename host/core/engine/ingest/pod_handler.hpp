@@ -38,6 +38,7 @@ class PodHandler {
 
  private:
   bool only_status_changed(const Pod& pod, const PodObject& object) const;
+  void note_arrival(Pod& pod);
   void check_late_pin(const Pod& known, PodObject& object);
   void expect_return(const Pod& pod);
   void note_victim(const Pod& pod);

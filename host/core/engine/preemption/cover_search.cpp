@@ -58,26 +58,29 @@ void CoverSearch::Tally::post(const CoverSearch& search, const Item& item, int64
 }
 
 /// Drops the dimensions that cannot matter, which makes more units alike, and puts those side by side.
+/// Leaves out what the item frees of a dimension that is not short.
+void CoverSearch::appraise(Item& item) {
+  for (Part& part : std::span(parts_).subspan(item.first_part, item.part_count)) {
+    const Room& room = chosen_.rooms[part.room];
+    const int64_t most = std::min(possible_.copies[part.room], goal_.copies);
+    double worth = 0;
+    for (size_t i = 0; i < dimensions; ++i) {
+      if (room.need[i] == 0 || room.free[i] / room.need[i] >= most) part.freed[i] = 0;
+      if (part.freed[i] > 0)
+        worth = std::max(worth, static_cast<double>(part.freed[i]) / static_cast<double>(room.need[i]));
+    }
+    item.worth += worth;
+  }
+  if (goal_.relief > 0) item.worth += static_cast<double>(item.relief) / static_cast<double>(goal_.relief);
+}
+
 void CoverSearch::prepare() {
   chosen_.copies.clear();
   chosen_.total = chosen_.relief = 0;
   for (const Room& room : chosen_.rooms) chosen_.total += chosen_.copies.emplace_back(room.copies());
   possible_ = chosen_;
   for (const Item& item : items_) possible_.post(*this, item, 1);
-  for (Item& item : items_) {
-    for (Part& part : std::span(parts_).subspan(item.first_part, item.part_count)) {
-      const Room& room = chosen_.rooms[part.room];
-      const int64_t most = std::min(possible_.copies[part.room], goal_.copies);
-      double worth = 0;
-      for (size_t i = 0; i < dimensions; ++i) {
-        if (room.need[i] == 0 || room.free[i] / room.need[i] >= most) part.freed[i] = 0;
-        if (part.freed[i] > 0)
-          worth = std::max(worth, static_cast<double>(part.freed[i]) / static_cast<double>(room.need[i]));
-      }
-      item.worth += worth;
-    }
-    if (goal_.relief > 0) item.worth += static_cast<double>(item.relief) / static_cast<double>(goal_.relief);
-  }
+  for (Item& item : items_) appraise(item);
   const auto place_of = [this](const Item& item) {
     return std::tuple(item.part_count == 1 ? int64_t{parts_[item.first_part].room} : -1, -item.worth);
   };

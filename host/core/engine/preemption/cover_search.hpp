@@ -80,6 +80,7 @@ class CoverSearch {
     return tally.total >= goal_.copies && tally.relief >= goal_.relief;
   }
   void prepare();
+  void appraise(Item& item);
   void admit(const Harm& level);
   void extend(size_t from, const Harm& harm);
   bool goes_with_chosen(const Item& item) const;

@@ -21,6 +21,13 @@ bool any_queue_borrows_cpu_or_memory(const Cluster& cluster) {
                              [plain](const Queue* queue) { return (queue->standing.above & plain) != 0; });
 }
 
+/// It is empty unless the failure would hold for alike jobs too.
+std::string failure_key(const PodSet& pod_set, const EvictionRights& rights, const PendingReason& cause) {
+  const std::string alike = equivalence_key(pod_set.job, cause);
+  if (alike.empty() || pod_set.pods.size() != pod_set.job.pods.size()) return "";
+  return concat(alike, rights.evicts() ? 'e' : 'w');
+}
+
 }  // namespace
 
 bool Preemptor::might_fit(const PodSet& pod_set, const EvictionRights& rights) const {
@@ -116,6 +123,20 @@ void Preemptor::search_all_rights(Attempt& attempt, const EvictionRights& rights
   if (may_improve) search(attempt, rights.within_share ? own_queue : rights);
 }
 
+Preemptor::Failure Preemptor::failure_of(const Attempt& attempt, const EvictionRights& rights) const {
+  const PodSet& pod_set = attempt.pod_set;
+  const bool heeds_others =
+      std::ranges::any_of(pod_set.pods, [](const Pod* pod) { return pod->shape->is_volatile; });
+  const bool unsteady = attempt.depends_on_order ||
+                        (rights.reclaims && any_queue_borrows_cpu_or_memory(context_.cluster)) ||
+                        std::ranges::any_of(pod_set.pods, [](const Pod* pod) { return pod->shape->erratic; });
+  const WakeOn wake_on = heeds_others ? WakeOn::Placement : unsteady ? WakeOn::Crowding : WakeOn::OwnChange;
+  if (attempt.waits_for_protection)
+    return {"it waits for a pod whose protection will end", wake_on | WakeOn::Arrival};
+  if (attempt.budget.ended()) return {"the search for victims ran out of budget", wake_on};
+  return {remark_on_candidates(pod_set.job, rights), wake_on};
+}
+
 std::optional<Preemptor::Failure> Preemptor::plan_and_commit(Job& job, const PodSet& pod_set,
                                                              const EvictionRights& rights,
                                                              const PendingReason& cause, Decision& decision) {
@@ -124,12 +145,7 @@ std::optional<Preemptor::Failure> Preemptor::plan_and_commit(Job& job, const Pod
     failures_ = {};
     failed_shapes_.clear();
   }
-  const auto key = [&] {
-    std::string alike = context_.settings.slow ? "" : equivalence_key(job, cause);
-    return alike.empty() || pod_set.pods.size() != job.pods.size()
-               ? ""
-               : concat(alike, rights.evicts() ? 'e' : 'w');
-  };
+  const auto key = [&] { return context_.settings.slow ? "" : failure_key(pod_set, rights, cause); };
   if (const Failure* known = failures_.empty() ? nullptr : find_in(failures_, key())) return *known;
 
   Attempt attempt{pod_set, SearchBudget(context_, job, pod_set.pods.size(), true)};
@@ -151,18 +167,8 @@ std::optional<Preemptor::Failure> Preemptor::plan_and_commit(Job& job, const Pod
     job.queueing.cut_short = true;
     return Failure{"the search for victims is taking long, and will go on"};
   }
-  const bool heeds_others =
-      std::ranges::any_of(pod_set.pods, [](const Pod* pod) { return pod->shape->is_volatile; });
-  const bool unsteady = attempt.depends_on_order ||
-                        (rights.reclaims && any_queue_borrows_cpu_or_memory(context_.cluster)) ||
-                        std::ranges::any_of(pod_set.pods, [](const Pod* pod) { return pod->shape->erratic; });
-  const Failure failure{
-      attempt.budget.ended() ? "the search for victims ran out of budget" : remark_on_candidates(job, rights),
-      heeds_others ? WakeOn::Placement
-      : unsteady   ? WakeOn::Crowding
-                   : WakeOn::OwnChange};
-  if (attempt.waits_for_protection)
-    return Failure{"it waits for a pod whose protection will end", failure.wake_on | WakeOn::Arrival};
+  const Failure failure = failure_of(attempt, rights);
+  if (attempt.waits_for_protection) return failure;
   if (std::string alike = key(); !alike.empty()) {
     failures_.emplace(std::move(alike), failure);
     for (const Pod* pod : pod_set.pods) {

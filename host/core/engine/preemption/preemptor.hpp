@@ -44,6 +44,7 @@ class Preemptor {
 
   void search(Attempt& attempt, const EvictionRights& rights) const;
   void search_all_rights(Attempt& attempt, const EvictionRights& rights) const;
+  Failure failure_of(const Attempt& attempt, const EvictionRights& rights) const;
   std::optional<Failure> plan_and_commit(Job& job, const PodSet& pod_set, const EvictionRights& rights,
                                          const PendingReason& cause, Decision& decision);
   std::string_view remark_on_candidates(const Job& job, const EvictionRights& rights) const;

@@ -51,6 +51,15 @@ bool shares_a_card(const Allocation& left, const Allocation& taken, ChipIndex ch
   return std::ranges::count(left.closed_chips, chip) > 0 || std::ranges::any_of(left.cards, same_card);
 }
 
+ResourceMask chips_in_common(const Cluster& cluster, const Allocation& left, const Allocation& taken) {
+  ResourceMask mask = 0;
+  for (const CardHold& hold : taken.cards) {
+    if (shares_a_card(left, taken, hold.chip))
+      mask |= cluster.resources.mask_of(cluster.chips[hold.chip].count);
+  }
+  return mask;
+}
+
 /// The resources that the claimant would lack if the victim stayed.
 ResourceMask needed_for(const Cluster& cluster, const Victim& victim, const Proposed& plan) {
   const ResourceTable& resources = cluster.resources;
@@ -65,10 +74,7 @@ ResourceMask needed_for(const Cluster& cluster, const Victim& victim, const Prop
       asked |= resources.mask_of(nominee->request());
       if (before.request && nominee->allocation.request)
         devices |= resources.accelerator_mask(*before.request);
-      for (const CardHold& hold : nominee->allocation.cards) {
-        if (shares_a_card(before, nominee->allocation, hold.chip))
-          mask |= resources.mask_of(cluster.chips[hold.chip].count);
-      }
+      mask |= chips_in_common(cluster, before, nominee->allocation);
     }
     if (asked == 0) continue;
     Resources& request = requests[&node];

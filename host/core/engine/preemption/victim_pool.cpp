@@ -128,6 +128,17 @@ std::optional<uint32_t> VictimPool::room_of(const Node& node, CoverSearch& searc
   return entry->second;
 }
 
+void VictimPool::find_nodes_of_use() {
+  const std::shared_ptr<RoomIndex> possible = framework_.indexes.room(footprint_, victims_.rights());
+  possible->copies();
+  const auto note = [&](NodeIndex node) {
+    if (possible->has_room_on(node)) of_use_.insert(node);
+  };
+  for (const NodeIndex node : nodes_) note(node);
+  for (const VictimUnit& unit : units_)
+    for_each_pod(unit, [&](const Pod& pod) { note(pod.allocation.node->index); });
+}
+
 CoverSearch::Goal VictimPool::fill(CoverSearch& search, SearchBudget& budget) {
   const NodeTable& nodes = framework_.context.cluster.nodes;
   CoverSearch::Goal goal{.copies = footprint_.count(), .relief = measure_limit()};
@@ -140,14 +151,7 @@ CoverSearch::Goal VictimPool::fill(CoverSearch& search, SearchBudget& budget) {
   }
   if (goal.relief > 0 && !complete_) add_relief(budget);
 
-  const std::shared_ptr<RoomIndex> possible = framework_.indexes.room(footprint_, victims_.rights());
-  possible->copies();
-  const auto note = [&](NodeIndex node) {
-    if (possible->has_room_on(node)) of_use_.insert(node);
-  };
-  for (const NodeIndex node : nodes_) note(node);
-  for (const VictimUnit& unit : units_)
-    for_each_pod(unit, [&](const Pod& pod) { note(pod.allocation.node->index); });
+  find_nodes_of_use();
   for (const NodeIndex node : of_use_) victims_.await_leaving_pods(*nodes.at(node));
 
   search.clear();

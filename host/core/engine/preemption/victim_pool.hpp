@@ -28,6 +28,7 @@ class VictimPool {
   void choose_by_harm();
   int64_t measure_limit();
   void add_relief(SearchBudget& budget);
+  void find_nodes_of_use();
   void add(const VictimUnit& unit);
   std::optional<uint32_t> room_of(const Node& node, CoverSearch& search);
 

@@ -27,7 +27,8 @@ bool VictimSearch::place(Pod& pod, PlacementStatus::Cause cause) {
     // With a node free, the victims can be on any node.
     const bool has_room = framework_.indexes.room(index->footprint())->holds(1);
     const Transaction::Mark start = transaction_.mark();
-    if (carry_out(pod, tried_ = {}).placed) {
+    tried_ = {};
+    if (carry_out(pod, tried_).placed) {
       if (has_room) return true;
       keep_if_better(start, {});
     }
@@ -108,7 +109,8 @@ bool VictimSearch::takes_sole_victim(Pod& pod, Node& node, const HarmIndex::Entr
         return other->allocation.leaves_soon && !other->allocation.cards.empty();
       }))
     return false;
-  if (!carry_out(pod, tried_ = {&node, {{*unit}}}).placed) return false;
+  tried_ = {&node, {{*unit}}};
+  if (!carry_out(pod, tried_).placed) return false;
   keep_if_better(start, entry.harm);
   return settled_;
 }
@@ -163,15 +165,22 @@ VictimSearch::Outcome VictimSearch::try_covers(Pod& pod, const Footprint& footpr
     const Outcome outcome = carry_out(pod, tried_);
     if (outcome.placed || (outcome.refused == nullptr && std::exchange(by_trial, true))) return outcome;
     if (outcome.refused == nullptr) continue;
-    if (outcome.refused_for_now)
-      waits.push_back({outcome.refused, higher_pods(tried_.cover.units, *outcome.refused)});
-    const auto refused = std::ranges::find(tried_.cover.units, outcome.refused, &VictimUnit::pod);
-    if (refused == tried_.cover.units.end()) return {};
-    std::erase_if(units, [&](const VictimUnit& unit) {
-      return unit.pod == refused->pod && unit.extent == refused->extent;
-    });
+    if (!leave_out_refused(outcome, units, waits)) return {};
   }
   return {};
+}
+
+/// Returns false if the refused victim is none of the cover that was tried.
+bool VictimSearch::leave_out_refused(const Outcome& outcome, std::vector<VictimUnit>& units,
+                                     std::vector<Protected>& waits) const {
+  if (outcome.refused_for_now)
+    waits.push_back({outcome.refused, higher_pods(tried_.cover.units, *outcome.refused)});
+  const auto refused = std::ranges::find(tried_.cover.units, outcome.refused, &VictimUnit::pod);
+  if (refused == tried_.cover.units.end()) return false;
+  std::erase_if(units, [&](const VictimUnit& unit) {
+    return unit.pod == refused->pod && unit.extent == refused->extent;
+  });
+  return true;
 }
 
 /// Removes all the units tentatively, then puts back, highest first, each one that the shape has room beside.

@@ -50,6 +50,8 @@ class VictimSearch {
   bool takes_sole_victim(Pod& pod, Node& node, const HarmIndex::Entry& entry);
   bool search_node(Pod& pod, const Footprint& footprint, Node& node, const Harm& floor);
   Outcome try_covers(Pod& pod, const Footprint& footprint, Node& node, std::vector<Protected>& waits);
+  bool leave_out_refused(const Outcome& outcome, std::vector<VictimUnit>& units,
+                         std::vector<Protected>& waits) const;
   std::optional<Cover> cover_by_trial(const Shape& shape, const Node& node,
                                       std::span<const VictimUnit> units);
   Outcome carry_out(Pod& pod, const Option& option);

@@ -12,6 +12,12 @@ uintptr_t address_of(const void* record) {
   return reinterpret_cast<uintptr_t>(record);
 }
 
+void append_run(std::string& key, int position, const Pod& first) {
+  key += concat(' ', position, '@', address_of(first.shape.get()), first.may_preempt ? 'p' : '-',
+                first.object.preemptable ? 'e' : '-', first.priority, ' ', first.role, ' ', first.subgroup);
+  append_signature(key, first.object.priority_class);
+}
+
 }  // namespace
 
 bool alike(const Pod& a, const Pod& b) {
@@ -38,9 +44,7 @@ std::string equivalence_key(const Job& job, const PendingReason& failure) {
     ++position;
     if (previous != nullptr && alike(*pod, *previous) && pod->role == previous->role) continue;
     if (!pod->shape || pod->grouping_fault || ++runs > most_runs) return {};
-    key += concat(' ', position, '@', address_of(pod->shape.get()), pod->may_preempt ? 'p' : '-',
-                  pod->object.preemptable ? 'e' : '-', pod->priority, ' ', pod->role, ' ', pod->subgroup);
-    append_signature(key, pod->object.priority_class);
+    append_run(key, position, *pod);
     previous = pod;
   }
   if (job.confined() || !job.subgroups.empty()) {

@@ -121,7 +121,7 @@ std::vector<Job*> ParkedJobs::take_probes(const Events& events) {
       due.push_back(group);
     }
   }
-  return send_probes(std::move(due));
+  return send_probes(due);
 }
 
 /// New rights come with another index.
@@ -158,10 +158,10 @@ std::vector<Job*> ParkedJobs::take_followers() {
       group->wake_on |= WakeOn::Anything;
     }
   }
-  return send_probes(std::move(due));
+  return send_probes(due);
 }
 
-std::vector<Job*> ParkedJobs::send_probes(std::vector<Class*> groups) {
+std::vector<Job*> ParkedJobs::send_probes(const std::vector<Class*>& groups) {
   std::vector<Job*> jobs;
   for (Class* group : groups) {
     if (group->members.empty()) continue;

@@ -59,7 +59,7 @@ class ParkedJobs {
   void drop_if_unused(Class& group);
   static bool concerns(const Class& group, const Events& events);
   void review_rights(const Queue& queue, bool of_every_job, std::vector<Class*>& due);
-  std::vector<Job*> send_probes(std::vector<Class*> groups);
+  std::vector<Job*> send_probes(const std::vector<Class*>& groups);
 
   const EngineContext& context_;
   NeedFinder find_need_;
