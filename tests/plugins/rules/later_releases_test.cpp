@@ -1,13 +1,8 @@
 // Rules that came after Kubernetes 1.34, which no API server at hand can serve.
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
-#include "support/test_cluster.hpp"
+#include "core/engine/manifests.hpp"
 
 namespace scoria::host {
 namespace {
-
-using testing::HasSubstr;
 
 constexpr std::string_view default_config = "extends = 'default'";
 
