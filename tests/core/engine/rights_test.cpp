@@ -7,7 +7,7 @@ namespace {
 using testing::SizeIs;
 
 constexpr std::string_view one_gpu = "nvidia.com/gpu: 1";
-constexpr std::string_view urgent = "priority: 100";
+constexpr std::string_view top_priority = "priority: 100";
 
 std::string gpus(int count) {
   return concat("nvidia.com/gpu: ", count);
@@ -57,7 +57,7 @@ TEST_F(Rights, TheBestOfAllNodesIsFoundHoweverManyLookBetter) {
             pod_yaml(concat("helper", i), "cpu: 1", "", on(node));
   }
   given(cluster, yaml);
-  EXPECT_THAT(evicted_for(pod_yaml("new", gpus(8), "", urgent)), ElementsAre("train0"));
+  EXPECT_THAT(evicted_for(pod_yaml("new", gpus(8), "", top_priority)), ElementsAre("train0"));
 }
 
 TEST_F(Rights, InALargeClusterTheGangsThatAddUpToTheNeedGo) {
@@ -73,27 +73,27 @@ TEST_F(Rights, InALargeClusterOneVictimOfTheRightSizeRelievesACapability) {
                      queue_yaml("q", concat("capability: {", gpus(7), "}")) +
                      pod_yaml("three", gpus(3), in_queue("q"), on_a) +
                      pods_yaml("two", 2, gpus(2), in_queue("q"), on_a));
-  EXPECT_THAT(evicted_for(pod_yaml("new", gpus(3), in_queue("q"), urgent)), ElementsAre("three"));
+  EXPECT_THAT(evicted_for(pod_yaml("new", gpus(3), in_queue("q"), top_priority)), ElementsAre("three"));
 }
 
 TEST_F(Rights, AGangOutOfProportionGoesOnlyIfNothingElseWillDo) {
   given(cluster, bystanders() + on_own_nodes("train", 2) + node_yaml("a", one_gpu) +
                      pod_yaml("notebook", one_gpu, "", on("a", "priority: 60")));
-  EXPECT_THAT(evicted_for(pod_yaml("first", one_gpu, "", urgent)), ElementsAre("notebook"));
-  EXPECT_THAT(evicted_for(pod_yaml("second", one_gpu, "", urgent)), ElementsAre("train-0", "train-1"));
+  EXPECT_THAT(evicted_for(pod_yaml("first", one_gpu, "", top_priority)), ElementsAre("notebook"));
+  EXPECT_THAT(evicted_for(pod_yaml("second", one_gpu, "", top_priority)), ElementsAre("train-0", "train-1"));
 }
 
 TEST_F(Rights, OfEqualVictimsTheSoonestGoneGoes) {
   given(cluster, node_yaml("a", gpus(2)) +
                      pod_yaml("quick", one_gpu, "", on("a", "terminationGracePeriodSeconds: 5")) +
                      pod_yaml("slow", one_gpu, "", on("a", "terminationGracePeriodSeconds: 600")));
-  EXPECT_THAT(evicted_for(pod_yaml("new", one_gpu, "", urgent)), ElementsAre("quick"));
+  EXPECT_THAT(evicted_for(pod_yaml("new", one_gpu, "", top_priority)), ElementsAre("quick"));
 }
 
 TEST_F(Rights, ALongGracePeriodShieldsNobodyAndIsCut) {
   given(cluster, node_yaml("a", gpus(2)) + pod_yaml("higher", one_gpu, "", on("a", "priority: 50")) +
                      pod_yaml("slow", one_gpu, "", on("a", "terminationGracePeriodSeconds: 31536000")));
-  cluster.apply(pod_yaml("new", one_gpu, "", urgent));
+  cluster.apply(pod_yaml("new", one_gpu, "", top_priority));
   const Eviction eviction = cluster.settle().at(0).evictions.at(0);
   EXPECT_EQ(eviction.pod.name, "slow");
   EXPECT_EQ(eviction.grace_period, 3'600'000);
@@ -119,12 +119,13 @@ TEST_F(Rights, AQueuePreemptsOnOneNodeToEarnTheRightToReclaimAnother) {
   given(cluster, node_yaml("a", gpus(4)) + node_yaml("b", gpus(8)) + deserving("owner", 8) +
                      pod_yaml("mine", gpus(4), in_queue("owner"), on_a) +
                      pod_yaml("guest", gpus(8), "", on("b")));
-  EXPECT_THAT(evicted_for(pod_yaml("new", gpus(8), in_queue("owner"), urgent)), ElementsAre("mine", "guest"));
+  EXPECT_THAT(evicted_for(pod_yaml("new", gpus(8), in_queue("owner"), top_priority)),
+              ElementsAre("mine", "guest"));
 }
 
 TEST_F(Rights, ALowPodOfAGroupWithNoClassHasOnlyItsOwnPriority) {
   given(cluster, node_yaml("a", gpus(2)) + pod_yaml("mid", one_gpu, "", on("a", "priority: 50")) +
-                     gang_yaml("g", 1, one_gpu, "minMember: 1", on("a", urgent)));
+                     gang_yaml("g", 1, one_gpu, "minMember: 1", on("a", top_priority)));
   EXPECT_THAT(evicted_for(pod_yaml("worker", one_gpu, in_group("g"), "priority: 10")), IsEmpty());
 }
 
@@ -157,13 +158,13 @@ TEST_F(Rights, APodIsNotEvictedForOneOfLowerPriorityThanItsOwn) {
   given(cluster,
         node_yaml("a", one_gpu) + class_yaml("low", 1) +
             gang_yaml("g", 1, one_gpu, "minMember: 1, priorityClassName: low", on("a", "priority: 200")));
-  EXPECT_THAT(evicted_for(pod_yaml("lower", one_gpu, "", urgent)), IsEmpty());
+  EXPECT_THAT(evicted_for(pod_yaml("lower", one_gpu, "", top_priority)), IsEmpty());
   EXPECT_THAT(evicted_for(pod_yaml("higher", one_gpu, "", "priority: 300")), ElementsAre("g-0"));
 }
 
 TEST_F(Rights, AGroupWithNoClassPreemptsWithItsPodsPriority) {
   given(cluster, node_yaml("a", one_gpu) + pod_yaml("old", one_gpu, "", on("a", "priority: 50")));
-  EXPECT_THAT(evicted_for(gang_yaml("g", 1, one_gpu, "minMember: 1", urgent)), ElementsAre("old"));
+  EXPECT_THAT(evicted_for(gang_yaml("g", 1, one_gpu, "minMember: 1", top_priority)), ElementsAre("old"));
 }
 
 TEST_F(Rights, ReplicasBreakAGangUnlessTheirOwnerDeclaresAMinimum) {
@@ -173,7 +174,8 @@ TEST_F(Rights, ReplicasBreakAGangUnlessTheirOwnerDeclaresAMinimum) {
     own.simulation().apply(OwnerObject{"default", "u", 1, declared});
     const std::string owned =
         "ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: r, uid: u, controller: true}]";
-    EXPECT_THAT(Effect(own, pods_yaml("web", 2, one_gpu, owned, urgent)).evicted, SizeIs(declared ? 0 : 2));
+    EXPECT_THAT(Effect(own, pods_yaml("web", 2, one_gpu, owned, top_priority)).evicted,
+                SizeIs(declared ? 0 : 2));
   }
 }
 

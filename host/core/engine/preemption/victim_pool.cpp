@@ -5,7 +5,7 @@ namespace {
 
 constexpr size_t most_domain_nodes = 256;
 /// So many kinds of victim, by class and size, are taken from the index.
-constexpr int most_kinds = 24;
+constexpr int most_sampled_kinds = 24;
 constexpr int most_relief_units = 256;
 constexpr int relief_units_of_a_kind = 3;
 /// With so few units, every set of them can be tried.
@@ -60,7 +60,7 @@ void VictimPool::choose_by_harm() {
   const std::set<HarmIndex::Entry>& entries = index->entries();
   std::set<uint64_t> gangs;
   auto entry = entries.begin();
-  for (int kinds = 0; entry != entries.end() && kinds < most_kinds; ++kinds) {
+  for (int kinds = 0; entry != entries.end() && kinds < most_sampled_kinds; ++kinds) {
     const Harm first = entry->harm;
     if (first.highest > victims_.rights().highest || (best_ != nullptr && first > best_->harm)) return;
     int64_t pods_served = 0;
