@@ -48,7 +48,7 @@ function(scoria_test name)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   # The limit only ends a hang. Under the sanitizers, the random histories take thirty times as long.
-  set_tests_properties(${name} PROPERTIES LABELS offline TIMEOUT 1800)
+  set_tests_properties(${name} PROPERTIES LABELS offline TIMEOUT 3600)
 endfunction()
 
 add_custom_target(scoria_plugins)

@@ -128,7 +128,7 @@ Permission VictimSet::ask(const EvictionPolicy& policy, std::span<Pod* const> po
 
 /// Other waiting pods of the claimant's queue may have use for all pods as low as this one. Then higher ones
 /// must go in any case, and one protected pod must not hold up every claim.
-bool VictimSet::is_spoken_for(const Pod& pod) const {
+bool VictimSet::is_spoken_for(const Pod& pod) {
   const ResourceTable& resources = context_.cluster.resources;
   const bool by_accelerators = resources.accelerators_in(claim).positive();
   const auto size_of = [&](Amounts amounts) {
@@ -140,11 +140,14 @@ bool VictimSet::is_spoken_for(const Pod& pod) const {
   Quantity placed;
   for (const Pod* nominee : claimant_.pending)
     placed += nominee->state() == PodState::Binding ? size_of(nominee->allocation.charge) : Quantity();
-  Quantity wanted = placed;
-  for (const auto& [key, job] : context_.cluster.jobs) {
-    if (job.queue == &own && (!preempts || job.priority >= claimant_.priority))
-      wanted += size_of(job.wanted.sums());
+  const auto [known, added] = wanted_.try_emplace(preempts, placed);
+  if (added) {
+    for (const auto& [key, job] : context_.cluster.jobs) {
+      if (job.queue == &own && (!preempts || job.priority >= claimant_.priority))
+        known->second += size_of(job.wanted.sums());
+    }
   }
+  Quantity wanted = known->second;
   if (!preempts && size_of(own.share).positive())
     wanted = std::min(wanted, size_of(own.share) - size_of(own.allocated.sums()) + placed);
   Quantity lower;

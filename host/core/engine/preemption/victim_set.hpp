@@ -53,7 +53,7 @@ class VictimSet {
 
  private:
   std::vector<Pod*> pods_of(const VictimUnit& unit) const;
-  bool is_spoken_for(const Pod& pod) const;
+  bool is_spoken_for(const Pod& pod);
   bool is_spare_subgroup(std::span<Pod* const> pods);
   Permission ask(const EvictionPolicy& policy, std::span<Pod* const> pods, bool whole_gang);
   void await(Pod& pod, const Harm& harm = {});
@@ -68,6 +68,8 @@ class VictimSet {
   int64_t accelerators_ = 0;
   bool overruled_ = false;
   std::map<std::pair<const Queue*, int32_t>, bool> spoken_for_;
+  std::map<bool, Quantity>
+      wanted_;  ///< It takes a pass over all jobs. The key says whether the plan preempts.
   std::unordered_map<const Queue*, int32_t> highest_priorities_;  ///< Higher pods would start a chain.
 };
 
