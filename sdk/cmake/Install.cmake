@@ -13,4 +13,14 @@ install(FILES cmake/ScoriaSDKConfig.cmake cmake/ScoriaPlugin.cmake cmake/exports
         DESTINATION ${package_folder} COMPONENT sdk)
 install(FILES ${PROJECT_BINARY_DIR}/scoria-sdk.pc DESTINATION share/pkgconfig COMPONENT sdk)
 # The copy of the SDK that `scoria plugin new` writes has no examples.
-install(DIRECTORY examples DESTINATION share/scoria/sdk OPTIONAL COMPONENT sdk PATTERN build EXCLUDE)
+install(DIRECTORY examples DESTINATION share/scoria/sdk OPTIONAL COMPONENT sdk REGEX "/(build|target)$" EXCLUDE)
+
+# The docs cite the bundled plugins, backends and scenarios as examples, by their paths in the checkout. A copy of
+# this folder elsewhere has other neighbours, which are not installed.
+cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH checkout)
+if(EXISTS ${checkout}/docs/sdk.md)
+  install(DIRECTORY ${checkout}/plugins ${checkout}/devices DESTINATION share/scoria COMPONENT sdk
+          PATTERN CMakeLists.txt EXCLUDE)
+  install(DIRECTORY ${checkout}/tests/scenarios DESTINATION share/scoria/tests COMPONENT sdk
+          REGEX "/(CMakeLists\\.txt|[^/]*\\.(py|cpp)|__pycache__)$" EXCLUDE)
+endif()

@@ -1,4 +1,4 @@
-/* The Scoria plugin ABI 1.0, in C11, for 64-bit Linux. Include this, or "scoria/plugin.hpp" for C++.
+/* The Scoria plugin ABI 1.1, in C11, for 64-bit Linux. Include this, or "scoria/plugin.hpp" for C++.
  *
  * Owner and lifetime. Whoever allocates also frees. Each struct has a tag, which holds for every field and
  * all that it points to, unless that field has a tag of its own:
@@ -21,7 +21,8 @@
  * Growth. A struct that opens with struct_size may gain fields at its end, where zero means the old
  * behaviour. Set the size with SCORIA_SIZE_THROUGH. The layout of every other struct is final.
  *
- * Purity. Hooks do not block, do I/O or read the clock. Equal inputs give equal outputs.
+ * Purity. Hooks do not block, do I/O or read the system's clock. Equal inputs give equal outputs. An answer
+ * that depends on scoria_cluster.now says until when it holds, with scoria_host.valid_until.
  *
  * Trust. A plugin is native code in the scheduler's process. The host checks its answers, not its memory.
  */
@@ -36,5 +37,6 @@
 #include "scoria/abi/observe.h"
 #include "scoria/abi/quota.h"
 #include "scoria/abi/supply.h"
+#include "scoria/abi/upkeep.h"
 
 #endif

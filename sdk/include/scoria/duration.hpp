@@ -1,8 +1,10 @@
 // Durations as Go programs spell them in annotations and arguments.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdlib>
 
 #include "scoria/text.hpp"
 
@@ -20,11 +22,12 @@ inline std::optional<int64_t> parse_duration(std::string_view spelling) {
   if (spelling == "0") return 0;
   double total = 0;
   do {
-    double count = 0;
-    const char* end = spelling.data() + spelling.size();
-    const auto [stop, error] = std::from_chars(spelling.data(), end, count, std::chars_format::fixed);
-    if (error != std::errc{} || std::signbit(count) || !std::isfinite(count)) return std::nullopt;
-    spelling = {stop, end};
+    // libc++ lacks from_chars for a double. The host keeps the C locale.
+    const std::string digits(spelling.substr(0, spelling.find_first_not_of("0123456789.")));
+    char* stop = nullptr;
+    const double count = std::strtod(digits.c_str(), &stop);
+    if (digits.empty() || *stop != '\0') return std::nullopt;
+    spelling.remove_prefix(digits.size());
 
     const auto* unit = std::ranges::find_if(
         units, [spelling](const auto& known) { return spelling.starts_with(known.first); });

@@ -78,6 +78,8 @@ class CardScorer : public Scorer {
 class QueueOrder : public Interface {
  public:
   virtual int64_t queue_key(const Queue& queue) = 0;
+  /// See scoria_job_order.orders_queues_first.
+  virtual bool orders_queues_first() const { return false; }
 };
 
 class JobOrder : public Interface {
@@ -119,12 +121,20 @@ class VictimGuard : public Interface {
   virtual Objection permit(const scoria_victim_args& eviction) = 0;
 };
 
+/// Says which pods may be restarted elsewhere. It limits the moves in permit().
+class MoveRule : public VictimGuard {
+ public:
+  virtual bool movable(const Pod& pod) = 0;
+};
+
 /// With an objection, also fill in the request's out fields. The text may be empty unless it wants_message.
 class Quota : public Interface {
  public:
   using Request = scoria_quota_args;
   virtual Objection admit(Request& request) = 0;
   virtual Objection charge(Request& request) = 0;
+  /// See scoria_quota.wants_placement.
+  virtual bool wants_placement() const { return false; }
 };
 
 class Shares : public Interface {
@@ -144,6 +154,17 @@ struct Selection {
   std::string versions;
 };
 
+/// See scoria_source.
+struct PolledSource {
+  static constexpr scoria_api_kind kind = SCORIA_POLLED_KIND;
+
+  std::string name;
+  std::string url;
+  uint32_t interval_seconds = 60;
+  std::string token_file;
+  std::string ca_file;
+};
+
 class ObjectObserver : public Interface {
  public:
   /// The result must last as long as the plugin.
@@ -152,6 +173,8 @@ class ObjectObserver : public Interface {
   /// `kind` is a position in kinds().
   virtual Selection selection(uint32_t /*kind*/) const { return {}; }
   virtual void observe_access(const scoria_access_args& /*access*/) {}
+  /// If there are any, kinds() must list PolledSource::kind.
+  virtual std::vector<PolledSource> polled_sources() const { return {}; }
 };
 
 class PlacementObserver : public Interface {
@@ -230,6 +253,56 @@ class BindPreparer : public Interface {
   virtual void advance_bind(std::string_view uid, BindSteps steps) = 0;
   virtual void undo_bind(std::string_view /*uid*/, BindSteps /*steps*/) {}
   virtual void end_bind(std::string_view uid) = 0;
+};
+
+/// See Host::set_timer.
+class TimerHandler : public Interface {
+ public:
+  virtual void on_timer() = 0;
+};
+
+class StatefulPlugin : public Interface {
+ public:
+  /// Returns one JSON value. Give it a version, since another release of the plugin may read it.
+  virtual std::string save_state() = 0;
+  /// Throw Refusal for state that cannot be read, before changing anything.
+  virtual void restore_state(Value state, int64_t saved) = 0;
+};
+
+/// Collects the samples of one scrape. See scoria_metric.
+class MetricWriter {
+ public:
+  using Labels = std::initializer_list<std::pair<std::string_view, std::string_view>>;
+
+  explicit MetricWriter(const scoria_report_args& args) : args_(args) {}
+  void gauge(std::string_view name, std::string_view help, double value, Labels labels = {}) const {
+    add(0, name, help, value, labels);
+  }
+  void counter(std::string_view name, std::string_view help, double value, Labels labels = {}) const {
+    add(1, name, help, value, labels);
+  }
+
+ private:
+  void add(uint32_t is_counter, std::string_view name, std::string_view help, double value,
+           Labels labels) const {
+    std::vector<scoria_str> texts;
+    for (const auto& [label, words] : labels) texts.insert(texts.end(), {to_abi(label), to_abi(words)});
+    const scoria_metric metric{SCORIA_SIZE_THROUGH(scoria_metric, value),
+                               is_counter,
+                               to_abi(name),
+                               to_abi(help),
+                               texts.data(),
+                               labels.size(),
+                               value};
+    args_.add(args_.sink, &metric);
+  }
+
+  const scoria_report_args& args_;
+};
+
+class MetricReporter : public Interface {
+ public:
+  virtual void report_metrics(MetricWriter metrics) = 0;
 };
 
 /// A plugin that fills in the device table itself, as "scoria/device.hpp" does.

@@ -76,6 +76,9 @@ class Host {
     return (raw_->resource_flags(raw_->context, id) & SCORIA_RESOURCE_ON_CARD) != 0;
   }
 
+  bool is_model(Resource id) const {
+    return (raw_->resource_flags(raw_->context, id) & SCORIA_RESOURCE_MODEL) != 0;
+  }
   std::optional<Quantity> parse_quantity(Resource id, std::string_view spelling) const {
     int64_t units = 0;
     if (raw_->parse_quantity(raw_->context, id, to_abi(spelling), &units) != SCORIA_OK) return std::nullopt;
@@ -113,9 +116,50 @@ class Host {
       raw_->provide_again(raw_->context, to_abi(node));
   }
 
+  /// Whether the host has the services below. Without them, the first two have all answers asked for again,
+  /// and the others do nothing.
+  bool has_upkeep() const { return raw_->struct_size >= SCORIA_SIZE_THROUGH(scoria_host, propose_eviction); }
+  void valid_until(int64_t time) const {
+    (has_upkeep() ? raw_->valid_until : raw_->retry_at)(raw_->context, time);
+  }
+  /// With null, it is about the keys of the queues, and otherwise about those of this queue's jobs.
+  void order_again(const Queue* queue = nullptr) const {
+    if (!has_upkeep()) return invalidate();
+    raw_->order_again(raw_->context, queue);
+  }
+  void set_timer(int64_t time) const {
+    if (has_upkeep()) raw_->set_timer(raw_->context, time);
+  }
+  void state_changed() const {
+    if (has_upkeep()) raw_->state_changed(raw_->context);
+  }
+  void propose_eviction(const Pod& pod, std::string_view words) const {
+    if (has_upkeep()) raw_->propose_eviction(raw_->context, &pod, to_abi(words));
+  }
+  enum class EventType : uint8_t { Normal, Warning };
+  /// `word` is the event's reason, in CamelCase.
+  void event(EventType type, std::string_view api_version, std::string_view kind, Value object,
+             std::string_view word, std::string_view message) const {
+    const scoria_event raw{SCORIA_SIZE_THROUGH(scoria_event, message),
+                           type == EventType::Warning ? 1U : 0U,
+                           object.raw(),
+                           to_abi(api_version),
+                           to_abi(kind),
+                           to_abi(word),
+                           to_abi(message)};
+    if (has_upkeep()) raw_->event(raw_->context, &raw);
+  }
+
  private:
   const scoria_host* raw_;
 };
+
+/// How long the pod is expected to run, or else may, in milliseconds. It is 0 if nobody has said.
+inline int64_t likely_run_time(const Pod& pod) {
+  if (pod.struct_size < SCORIA_SIZE_THROUGH(scoria_pod, expected_run_time)) return 0;
+  if (pod.time_limit == 0 || pod.expected_run_time == 0) return pod.time_limit + pod.expected_run_time;
+  return std::min(pod.time_limit, pod.expected_run_time);
+}
 
 inline std::span<const Queue* const> children_of(const Queue& queue) {
   return {queue.children, queue.child_count};

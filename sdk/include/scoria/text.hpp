@@ -72,6 +72,21 @@ inline std::vector<std::string_view> split(std::string_view list, char separator
   return pieces;
 }
 
+/// Spells the text as a JSON string, with its quotes.
+inline std::string json_quoted(std::string_view words) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string json = "\"";
+  for (const char each : words) {
+    const auto code = static_cast<unsigned char>(each);
+    if (code < ' ' || each == '"' || each == '\\') {
+      json += concat("\\u00", digits[code / 16], digits[code % 16]);
+    } else {
+      json += each;
+    }
+  }
+  return json + '"';
+}
+
 inline std::string_view trim(std::string_view padded) {
   constexpr std::string_view blanks = " \t\r\n";
   padded.remove_prefix(std::min(padded.find_first_not_of(blanks), padded.size()));

@@ -17,10 +17,10 @@ endif()
 if(EXISTS ${PROJECT_SOURCE_DIR}/sdk/CMakeLists.txt)
   add_subdirectory(sdk)
 else()
-  find_package(ScoriaSDK 1.0 QUIET HINTS ${program_folder}/..)
+  find_package(ScoriaSDK 1.1 QUIET HINTS ${program_folder}/..)
   if(NOT ScoriaSDK_FOUND)
-    message(FATAL_ERROR "The Scoria SDK 1.x was not found. Install Scoria and put scoria on PATH, or unpack "
-                        "scoria-sdk-1.0.0.tar.gz and configure with -DCMAKE_PREFIX_PATH=FOLDER, or copy sdk/ "
+    message(FATAL_ERROR "The Scoria SDK 1.1 or later was not found. Install Scoria and put scoria on PATH, or unpack "
+                        "scoria-sdk-1.1.0.tar.gz and configure with -DCMAKE_PREFIX_PATH=FOLDER, or copy sdk/ "
                         "here from a project made with `scoria plugin new --with-sdk`.")
   endif()
 endif()
@@ -32,6 +32,11 @@ target_compile_options(plugin PRIVATE -Wall -Wextra -Wno-missing-field-initializ
 enable_testing()
 add_test(NAME verify COMMAND ${SCORIA_PROGRAM} plugin verify $<TARGET_FILE:plugin>
                              --samples ${PROJECT_SOURCE_DIR}/scenarios/basic/cluster.yaml)
+if(EXISTS ${PROJECT_SOURCE_DIR}/unit_test.cpp)
+  add_executable(unit_test unit_test.cpp plugin.cpp)
+  target_link_libraries(unit_test PRIVATE Scoria::sdk)
+  add_test(NAME unit COMMAND unit_test)
+endif()
 file(GLOB expectations CONFIGURE_DEPENDS scenarios/*/expect.toml)
 foreach(expectation IN LISTS expectations)
   cmake_path(GET expectation PARENT_PATH folder)

@@ -95,6 +95,9 @@ typedef struct scoria_pod {
   const struct scoria_node* node; /* Where it holds room, or NULL. */
   uint32_t subgroup;              /* In job->subgroups, or SCORIA_NO_SUBGROUP. */
   int64_t deletion;               /* Its deletionTimestamp in Unix milliseconds, or 0. */
+  /* Since 1.1. Both are in milliseconds, and 0 if nobody has stated one. */
+  int64_t time_limit;        /* It is stopped after running this long. */
+  int64_t expected_run_time; /* Its owner's estimate. */
 } scoria_pod;
 
 /* [host, call] */

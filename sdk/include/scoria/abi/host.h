@@ -29,6 +29,31 @@ enum {
 
 /* Card memory or cores: charged as granted, and unlimited unless a queue or quota names it. */
 enum { SCORIA_RESOURCE_ON_CARD = 1 };
+/* Since 1.1. A resource model/WORD, which counts the granted cards of some models in thousandths. It is also
+ * SCORIA_RESOURCE_ON_CARD. A waiting pod has no model yet, so it adds no demand for one. */
+enum { SCORIA_RESOURCE_MODEL = 2 };
+
+/* Since 1.1. Why pods are evicted. */
+enum {
+  SCORIA_EVICT_PREEMPT = 0,
+  SCORIA_EVICT_RECLAIM = 1,
+  SCORIA_EVICT_ROLLBACK = 2,    /* Their gang cannot become whole. */
+  SCORIA_EVICT_MOVE = 3,        /* Room is held elsewhere for their replacements. */
+  SCORIA_EVICT_BORROWER = 4,    /* They have borrowed room that is reserved for the claimant. */
+  SCORIA_EVICT_MAINTENANCE = 5, /* Their node is to be empty. */
+  SCORIA_EVICT_PROPOSAL = 6     /* A plugin has proposed it. */
+};
+
+/* Since 1.1. A Kubernetes event. [plugin, callback] */
+typedef struct scoria_event {
+  uint32_t struct_size;
+  uint32_t is_warning;
+  const scoria_value* object; /* What it is about. The host reads the metadata. */
+  scoria_str api_version;     /* These two are the object's. */
+  scoria_str kind;
+  scoria_str reason; /* One word in CamelCase. */
+  scoria_str message;
+} scoria_event;
 
 /* Since 1.1. It stands for a node index in `score_again`. */
 #define SCORIA_EVERY_NODE UINT32_MAX
@@ -53,7 +78,7 @@ typedef struct scoria_host {
   /* Numbers and names are [host, instance]. Numbering a new name can move the cluster's columns. */
   scoria_resource (*resource)(void* context, scoria_str name);
   scoria_str (*resource_name)(void* context, scoria_resource resource);
-  uint32_t (*resource_flags)(void* context, scoria_resource resource); /* SCORIA_RESOURCE_ON_CARD or 0. */
+  uint32_t (*resource_flags)(void* context, scoria_resource resource); /* A sum of SCORIA_RESOURCE_*. */
 
   /* Reads a Kubernetes quantity in the resource's unit, rounding up. SCORIA_REFUSE if it is none. */
   scoria_status (*parse_quantity)(void* context, scoria_resource resource, scoria_str text, int64_t* value);
@@ -80,8 +105,8 @@ typedef struct scoria_host {
   void (*sign_again)(void* context, const scoria_pod* pod);
 
   /* Since 1.1. Forget the cached answers about the node at this index, since something has changed there
-   * that is neither the node nor its pods. Call it from `observe.object`, a bind step or a placement that is
-   * no trial. */
+   * that is neither the node nor its pods. Call it from `observe.object`, a bind step, a timer or a placement
+   * that is no trial. */
   void (*filter_again)(void* context, uint32_t node);
 
   /* Since 1.1. Forget the cached scores of the node at this index, or with SCORIA_EVERY_NODE of all. A score
@@ -92,6 +117,26 @@ typedef struct scoria_host {
   /* Since 1.1. Before the next decision, call scoria_supply.provide again for the node of this name. With an
    * empty name, call it for every node and for what belongs to none. */
   void (*provide_again)(void* context, scoria_str node_name);
+
+  /* The rest is since 1.1. Times are in Unix milliseconds, on the clock of scoria_cluster.now. */
+
+  /* What the running call answers holds only until this time, when the host asks again. It is for the keys of
+   * queues and jobs, and for the answers about shapes and nodes. */
+  void (*valid_until)(void* context, int64_t time);
+  /* Before the next decision, ask again for the keys of this queue's jobs. With NULL, ask for those of the
+   * queues. */
+  void (*order_again)(void* context, const scoria_queue* queue);
+  /* Call scoria_upkeep.timer once the clock has reached this time. It replaces the instance's earlier time,
+   * and 0 cancels that. A time that has passed counts as one within the next second. */
+  void (*set_timer)(void* context, int64_t time);
+  /* What scoria_upkeep.save would write has changed, so the leader saves it within seconds. */
+  void (*state_changed)(void* context);
+  /* An equal event about the same object is written once. */
+  void (*event)(void* context, const scoria_event* event);
+  /* Before the next decision, evict this running pod, with its gang if that needs it. The host drops the
+   * proposal if eviction is off, if the pod is protected, if a victim guard refuses, or if the rate limit is
+   * reached. scoria_observe.placement tells of those that it carries out. The reason must not be empty. */
+  void (*propose_eviction)(void* context, const scoria_pod* pod, scoria_str reason);
 } scoria_host;
 
 #endif

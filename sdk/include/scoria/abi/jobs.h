@@ -29,6 +29,9 @@ typedef struct scoria_job_order {
   scoria_status (*job_keys)(void* self, const scoria_order_args* args);
   /* Within a job. May depend on the pod alone. */
   scoria_status (*pod_keys)(void* self, const scoria_order_args* args);
+  /* Since 1.1. Its queue keys come before those of the plugins without this flag, wherever it is listed. */
+  uint32_t orders_queues_first;
+  uint32_t padding;
 } scoria_job_order;
 
 /* How much a job needs one of its pods. The host places the most needed first. */
@@ -110,7 +113,16 @@ typedef struct scoria_victim_args {
   const scoria_job* claimant;    /* It reclaims if its queue is not theirs, and otherwise preempts. */
   const scoria_pod* const* pods; /* One surplus pod, a spare subgroup, or all that is left of one gang. */
   uint32_t whole_gang;           /* A flag: it is the last of those. */
+  /* Since 1.1. One of SCORIA_EVICT_*. For a rollback, maintenance or a proposal, the claimant is their own
+   * job. */
+  uint32_t kind;
 } scoria_victim_args;
+
+/* Since 1.1. [host, call] */
+typedef struct scoria_movable_args {
+  uint32_t struct_size;
+  const scoria_pod* pod;
+} scoria_movable_args;
 
 /* May these pods be evicted together for that job? A refusal is final. If the call also asks for
  * `retry_at`, the host waits rather than evict pods of higher priority in their queue. It may reuse an answer
@@ -118,6 +130,10 @@ typedef struct scoria_victim_args {
 typedef struct scoria_victim {
   uint32_t struct_size;
   scoria_status (*permit)(void* self, const scoria_victim_args* args);
+  /* Since 1.1, and optional. SCORIA_OK if the pod may be restarted elsewhere to make room, and else
+   * SCORIA_SKIP. It is asked when the pod, its job or the queues change. Each move is then put to every
+   * `permit`. */
+  scoria_status (*movable)(void* self, const scoria_movable_args* args);
 } scoria_victim;
 
 #endif

@@ -62,6 +62,7 @@ typedef struct scoria_placement_args {
   /* Since 1.1. With `trial`: outside the search, the pod is bound or its Binding is on its way. So a trial
    * that unplaces it asks what its leaving would free, and always places it again. */
   uint32_t committed;
+  uint32_t eviction; /* Since 1.1. With SCORIA_POD_EVICTED: one of SCORIA_EVICT_*. */
 } scoria_placement_args;
 
 /* What a pod asks of one chip model, over all its cards. See scoria_least_charge_args. [host, call] */
@@ -93,6 +94,22 @@ typedef struct scoria_departure_args {
   const scoria_pod* pod; /* It holds no room by now. */
 } scoria_departure_args;
 
+/* Since 1.1. The kind of the objects that the host makes of what it polls. No API server has it. An object
+ * has the source's name, `time` in RFC 3339, and either `body`, which is the JSON that the URL gave, or
+ * `error`. */
+#define SCORIA_POLLED_KIND \
+  { SCORIA_STR("scoria.io/v1"), SCORIA_STR("PolledData"), SCORIA_STR("polleddata") }
+
+/* Since 1.1. A URL that the host polls with GET. [plugin, instance] */
+typedef struct scoria_source {
+  uint32_t struct_size;
+  uint32_t interval_seconds; /* At least 1. */
+  scoria_str name;           /* No two sources of the loaded plugins may have the same. */
+  scoria_str url;            /* It starts with http:// or https://. */
+  scoria_str token_file;     /* If not empty, it holds a bearer token. */
+  scoria_str ca_file;        /* If not empty, it replaces the system's certificates. */
+} scoria_source;
+
 /* Any function may be NULL. [plugin, instance] */
 typedef struct scoria_observe {
   uint32_t struct_size;
@@ -120,6 +137,9 @@ typedef struct scoria_observe {
   /* Since 1.1. The host is refused the list of a kind that the cluster has, or no longer is. Its objects may
    * exist unseen meanwhile, so refuse whatever they could limit. Waiting pods are signed again afterwards. */
   scoria_status (*access)(void* self, const scoria_access_args* args);
+  /* Since 1.1. Their data reach `object` under SCORIA_POLLED_KIND, which `kinds` must list. */
+  const scoria_source* const* sources;
+  size_t source_count;
 } scoria_observe;
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SCORIA_ABI_QUOTA_H
 #define SCORIA_ABI_QUOTA_H
 
-#include "scoria/abi/host.h"
+#include "scoria/abi/nodes.h"
 
 #define SCORIA_QUOTA "scoria.quota/1"
 
@@ -24,6 +24,11 @@ typedef struct scoria_quota_args {
   /* Since 1.1. Out, with SCORIA_OK from `claim`: the queue above the job's whose share covers the claim,
    * which then counts only against queues outside that one. It stays NULL for the job's own share. */
   const scoria_queue* ancestor;
+  /* Since 1.1. For `charge` with `wants_placement`: where the pod would run, and its grants, with one offer
+   * for each chip. The node is NULL while the host asks only about amounts, and no offer is given then. */
+  const scoria_node* node;
+  const scoria_offer* offers;
+  size_t offer_count;
 } scoria_quota_args;
 
 /* [host, call] */
@@ -61,6 +66,10 @@ typedef struct scoria_quota {
   /* Must the job give up these amounts to the claimant? The host has found by the shares that they are
    * borrowed, or that the pods would fit elsewhere at once. */
   scoria_status (*give_back)(void* self, scoria_quota_args* args);
+  /* Since 1.1. Also call `charge` for each node and set of cards that a pod is about to get. After a refusal,
+   * the host tries other cards and the next best node. */
+  uint32_t wants_placement;
+  uint32_t padding;
 } scoria_quota;
 
 #endif

@@ -10,6 +10,14 @@
 
 #define SCORIA_SUPPLY "scoria.supply/1"
 
+/* The accelerators behind a resource on one node. [plugin, callback] */
+typedef struct scoria_supplied_model {
+  uint32_t struct_size;
+  scoria_str name;
+  uint32_t cards;    /* The devices are parts of so many cards. With 0, each is a whole one. */
+  uint32_t unusable; /* So many of the cards are unhealthy. */
+} scoria_supplied_model;
+
 /* [host, call] */
 typedef struct scoria_provide_args {
   uint32_t struct_size;
@@ -18,6 +26,9 @@ typedef struct scoria_provide_args {
   /* `allocatable` is the most that pods on the node could take together, and `total` is what the queues can
    * share. A node that lists more than 0 of the resource itself keeps its own amount. */
   void (*add)(void* sink, scoria_resource resource, int64_t allocatable, int64_t total);
+  /* Says that this resource's devices on the node are accelerators, for quota by model and for accounting.
+   * Resources whose models are equal in every field stand for the same cards. */
+  void (*name_model)(void* sink, scoria_resource resource, const scoria_supplied_model* model);
 } scoria_provide_args;
 
 /* [host, call] */

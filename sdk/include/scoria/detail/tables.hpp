@@ -118,6 +118,28 @@ class Selections {
   std::vector<const scoria_selection*> list_;
 };
 
+/// The C form of an observer's polled sources.
+class PolledSources {
+ public:
+  void publish(const ObjectObserver& observer, scoria_observe& table) {
+    if (sources_.empty()) {
+      sources_ = observer.polled_sources();
+      for (const PolledSource& each : sources_) {
+        list_.push_back(&raw_.emplace_front(scoria_source{
+            SCORIA_SIZE_THROUGH(scoria_source, ca_file), each.interval_seconds, to_abi(each.name),
+            to_abi(each.url), to_abi(each.token_file), to_abi(each.ca_file)}));
+      }
+    }
+    table.sources = list_.data();
+    table.source_count = list_.size();
+  }
+
+ private:
+  std::vector<PolledSource> sources_;
+  std::forward_list<scoria_source> raw_;
+  std::vector<const scoria_source*> list_;
+};
+
 /// One instance of plugin P, with a table for each hook that it offers.
 template <typename P>
 class Tables : public Instance<P> {
@@ -135,6 +157,7 @@ class Tables : public Instance<P> {
     if (id == SCORIA_OBSERVE) return observe();
     if (id == SCORIA_BIND) return bind();
     if (id == SCORIA_SUPPLY) return supply();
+    if (id == SCORIA_UPKEEP) return upkeep();
     if constexpr (is<DeviceProvider>) {
       if (id == SCORIA_DEVICE) return this->plugin.device_table();
     }
@@ -185,6 +208,7 @@ class Tables : public Instance<P> {
       set_hook<Self>(order_.queue_keys, [](P& p, const scoria_order_args& args) {
         for (uint32_t i = 0; i < args.count; ++i) args.keys[i] = p.queue_key(*args.queues[i]);
       });
+      order_.orders_queues_first = static_cast<const QueueOrder&>(this->plugin).orders_queues_first() ? 1 : 0;
     }
     if constexpr (is<JobOrder>) {
       set_hook<Self>(order_.job_keys, [](P& p, const scoria_order_args& args) {
@@ -224,6 +248,10 @@ class Tables : public Instance<P> {
     if constexpr (is<VictimGuard>) {
       set_hook<Self>(victim_.permit, [](P& p, const scoria_victim_args& args) { return p.permit(args); });
     }
+    if constexpr (is<MoveRule>) {
+      set_hook<Self>(victim_.movable,
+                     [](P& p, const scoria_movable_args& args) { return skip_unless(p.movable(*args.pod)); });
+    }
     return is<VictimGuard> ? &victim_ : nullptr;
   }
 
@@ -231,6 +259,7 @@ class Tables : public Instance<P> {
     if constexpr (is<Quota>) {
       set_hook<Self>(quota_.admit, [](P& p, scoria_quota_args& args) { return p.admit(args); });
       set_hook<Self>(quota_.charge, [](P& p, scoria_quota_args& args) { return p.charge(args); });
+      quota_.wants_placement = static_cast<const Quota&>(this->plugin).wants_placement() ? 1 : 0;
     }
     if constexpr (is<Shares>) {
       set_hook<Self>(quota_.divide, [](P& p, const scoria_divide_args& args) { p.divide(args); });
@@ -254,6 +283,7 @@ class Tables : public Instance<P> {
       observe_.kinds = kinds.data();
       observe_.kind_count = static_cast<uint32_t>(kinds.size());
       observe_.selections = selections_.of(this->plugin);
+      sources_.publish(this->plugin, observe_);
       set_hook<Self>(observe_.object, [](P& p, const scoria_object_args& args) { p.observe_object(args); });
       set_hook<Self>(observe_.access, [](P& p, const scoria_access_args& args) { p.observe_access(args); });
     }
@@ -301,18 +331,37 @@ class Tables : public Instance<P> {
     return is<Supplier> ? &supply_ : nullptr;
   }
 
+  const void* upkeep() {
+    if constexpr (is<TimerHandler>)
+      set_hook<Self>(upkeep_.timer, [](P& p, const scoria_timer_args& /*args*/) { p.on_timer(); });
+    if constexpr (is<StatefulPlugin>) {
+      set_hook<Self>(upkeep_.save, [](P& p, const scoria_save_args& args) {
+        args.write(args.sink, to_abi(p.save_state()));
+      });
+      set_hook<Self>(upkeep_.restore,
+                     [](P& p, const scoria_restore_args& args) { p.restore_state(args.state, args.saved); });
+    }
+    if constexpr (is<MetricReporter>) {
+      set_hook<Self>(upkeep_.report,
+                     [](P& p, const scoria_report_args& args) { p.report_metrics(MetricWriter(args)); });
+    }
+    return is<TimerHandler> || is<StatefulPlugin> || is<MetricReporter> ? &upkeep_ : nullptr;
+  }
+
   scoria_shaper filter_shaper_ = empty_shaper();
   scoria_shaper score_shaper_ = empty_shaper();
   scoria_predicate predicate_{SCORIA_SIZE_THROUGH(scoria_predicate, filter), &filter_shaper_};
   scoria_score score_{SCORIA_SIZE_THROUGH(scoria_score, rank), &score_shaper_};
-  scoria_job_order order_{SCORIA_SIZE_THROUGH(scoria_job_order, pod_keys)};
+  scoria_job_order order_{SCORIA_SIZE_THROUGH(scoria_job_order, padding)};
   scoria_gang gang_{SCORIA_SIZE_THROUGH(scoria_gang, domains)};
-  scoria_victim victim_{SCORIA_SIZE_THROUGH(scoria_victim, permit)};
-  scoria_quota quota_{SCORIA_SIZE_THROUGH(scoria_quota, give_back)};
-  scoria_observe observe_{SCORIA_SIZE_THROUGH(scoria_observe, access)};
+  scoria_victim victim_{SCORIA_SIZE_THROUGH(scoria_victim, movable)};
+  scoria_quota quota_{SCORIA_SIZE_THROUGH(scoria_quota, padding)};
+  scoria_observe observe_{SCORIA_SIZE_THROUGH(scoria_observe, source_count)};
   Selections selections_;
+  PolledSources sources_;
   scoria_bind bind_{SCORIA_SIZE_THROUGH(scoria_bind, end)};
   scoria_supply supply_{SCORIA_SIZE_THROUGH(scoria_supply, consume)};
+  scoria_upkeep upkeep_{SCORIA_SIZE_THROUGH(scoria_upkeep, report)};
 };
 
 }  // namespace scoria::detail

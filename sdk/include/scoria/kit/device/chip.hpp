@@ -201,6 +201,10 @@ class Chip : public Interface {
     return Verdict::Fits;
   }
 
+  /// The vendor's own words for a verdict, which read well after a count of nodes, such as "with too old a
+  /// firmware". It must always be the same for one verdict. An empty text leaves the kit's.
+  virtual std::string wording(Verdict /*verdict*/) const { return {}; }
+
   /// The offers arrive in policy order, and the first `demand.count` are taken. Reorder them, or return false
   /// if no set of them is connected as it must be. Any single card is.
   virtual bool choose(const Trial& /*trial*/, const Demand& /*demand*/, std::span<Offer> /*offers*/) const {

@@ -29,18 +29,25 @@ class Reasons {
   }
 
   [[gnu::cold]] Reason declare(Verdict verdict) const {
+    std::string words = chip_.wording(verdict);
+    if (words.empty()) words = usual_words(verdict);
+    return is_crowding(verdict) ? chip_.host().crowding_reason(words) : chip_.host().reason(words);
+  }
+
+  std::string usual_words(Verdict verdict) const {
     std::string words(wording(verdict));
     const Model& model = chip_.model();
     const std::string& resource = verdict == Verdict::NoMemory  ? model.memory_resource
                                   : verdict == Verdict::NoCores ? model.cores_resource
                                                                 : model.count_resource;
     words.replace(words.find('%'), 1, resource.empty() ? model.count_resource : resource);
-    return is_crowding(verdict) ? chip_.host().crowding_reason(words) : chip_.host().reason(words);
+    return words;
   }
 
   /// The host never frees a code, so only so many sizes get one of their own.
   [[gnu::cold]] Reason naming_the_size(const Demand& demand) {
     constexpr size_t most_sizes = 256;
+    if (!chip_.wording(Verdict::TooSmall).empty()) return general(Verdict::TooSmall);
     const bool known = std::find(sizes_.begin(), sizes_.end(), demand.stated) != sizes_.end();
     if (demand.stated.empty() || (!known && sizes_.size() == most_sizes)) return general(Verdict::TooSmall);
     if (!known) sizes_.push_back(demand.stated);

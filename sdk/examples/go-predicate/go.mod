@@ -1,0 +1,3 @@
+module example.com/min-driver
+
+go 1.19
