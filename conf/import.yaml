@@ -11,6 +11,8 @@
 presets:
   gang: {evict_whole: false}
   nodegroup: {inherit: false}
+  usage: {gpu_weight: 0, filter_estimates: false}
+  fairshare: {half_life: 4h, among_queues: false}
 
 # Neither old scheduler has these, so every import begins with them. The defaults are those of scoria.toml.
 timeouts:
@@ -19,7 +21,8 @@ timeouts:
     note: the pods of a gang that stays partly bound for this long are deleted. "0s" turns it off
   starvation_timeout:
     default: 5m
-    note: a job that has waited this long gets room set aside, which smaller jobs then cannot use. "0s" turns it off
+    note: the first job in a queue's line gets a reservation at once if time limits say when it can start, and otherwise
+      once it is this old. "0s" turns reservations off
   admission_timeout:
     default: 10m
     note: an admitted job that has not started by then gives its reservation back. "0s" turns it off
@@ -29,6 +32,9 @@ timeouts:
   longest_grace_wait:
     default: 1h
     note: a victim's grace period is cut to this. "0s" turns it off
+  replacement_timeout:
+    default: 10m
+    note: a running gang gives up its room if a lost member's replacement has waited this long. "0s" turns it off
   prebind_timeout:
     default: 10m
     note: a gang whose volumes or claims are not ready by then is placed again. "0s" turns it off
@@ -53,8 +59,10 @@ volcano:
     reclaim: {as: reclaim}
     gangpreempt: {as: preempt, defaults: {allowWholeBundle: true}}
     gangreclaim: {as: reclaim, defaults: {allowWholeBundle: true}}
-    shuffle: {note: Scoria evicts only to make room for a waiting job}
-    elect: &reservation {note: "Scoria sets room aside for a waiting gang by itself, after starvation_timeout"}
+    shuffle: {note: "Scoria evicts for a waiting job or a maintenance window, and only with preempt or reclaim"}
+    elect: &reservation
+      note: Scoria reserves nodes for the first job in line by itself; if its start is not known, then only once it is
+        as old as starvation_timeout
     reserve: *reservation
   action_arguments:
     unused:
@@ -88,10 +96,14 @@ volcano:
   # A plugin becomes the installed one of the same name. If there is none, that is an error, unless it is harmless.
   #   harmless     it only orders, scores or evicts,
   #   filters_with unless one of these arguments is set, or has `enable: true`
+  #   harmless_unfiltered  the same, once enablePredicate is false
   #   with         further plugins that do part of its work
   #   switches     argument: the device backend that it turns on
   #   weight       the argument that weighs those backends' node scores, which is 0 unless given
   #   weight_parts the arguments whose sum is the plugin's weight, with their defaults. A table counts if enabled
+  #   default_weight  its weight unless it is given one
+  #   metrics_type it also takes the top-level `metrics`, as metrics.<key>, and is left out unless they are of this type
+  #   zones        it becomes maintenance windows: `prefix` starts the argument of each zone, and nodes have `label`
   #   config_map   the arguments that name the ConfigMap with device-config.yaml, and their defaults
   #   backend      the device backend that takes its place, and the weight of that one's node scores
   #   note, notes  how Scoria's plugin differs
@@ -146,6 +158,16 @@ volcano:
       fixed: {enablePreemptable: false, enableReclaimable: false}
     sla:
       note: it only orders jobs. One that is past its deadline is not admitted beyond its queue's limits
+    fairshare:
+      note: it orders the namespaces of a queue, as Volcano's does. Set among_queues = true to order the queues too. The
+        usage that Volcano has stored is not read
+      fixed: {fairshare.enableEnqueueGate: false}
+      unused:
+        Scoria always stores usage, with the rest of its state:
+          [fairshare.persistState, fairshare.stateNamespace, fairshare.stateConfigMap, fairshare.flushIntervalSeconds]
+      differs:
+        a pod counts by its accelerators, or without any by its cpu. The argument costs changes that for all queues:
+          [fairshare.resourceKey, fairshare.resourceKey.*]
     task-topology:
       harmless: true
       note: a node scores by the job's pods that are on it and by its room for the rest. Pods are not dealt into buckets
@@ -161,12 +183,39 @@ volcano:
       harmless: true
       filters_with: [extender.predicateVerb, extender.preemptableVerb, extender.reclaimableVerb, extender.jobReadyVerb,
                      extender.jobEnqueueableVerb, extender.queueOverusedVerb, extender.allocateFuncVerb]
-    # These do nothing but score once enablePredicate is false.
-    usage: {harmless_unfiltered: true}
+    usage:
+      harmless_unfiltered: true
+      default_weight: 5
+      metrics_type: prometheus
+      note: the estimate for a new pod fades over the ten minutes that are averaged, where Volcano drops it after one
+        interval. Raise gpu_weight to count GPU load too
+      needed:
+        Scoria always verifies the certificate of Prometheus; give its authority as ca_file: [metrics.tls.insecureSkipVerify]
+      unused:
+        only Elasticsearch needs it:
+          [metrics.elasticsearch.index, metrics.elasticsearch.username, metrics.elasticsearch.password,
+           metrics.elasticsearch.hostnameFieldName]
     numa-aware:
       harmless_unfiltered: true
       note: a pod's policy holds whatever its QoS class, and a NodeResourceTopology goes before a Numatopology
-    tdm: {harmless_unfiltered: true}
+    tdm:
+      harmless_unfiltered: true
+      zones:
+        prefix: tdm.revocable-zone.
+        label: volcano.sh/revocable-zone
+        without_eviction: "tdm: no pod is evicted when its zone shuts, unless you add the action preempt or reclaim"
+      notes:
+      - each zone is under daily maintenance while it is shut. The times are taken as UTC, so shift them if Volcano ran
+        in another time zone
+      - any pod may run in an open zone, and not only a revocable one, and none prefers it. To keep others out, taint
+        those nodes and let the revocable pods tolerate that
+      - a zone without an argument is always open, where Volcano keeps it shut; cordon its nodes
+      - preemptable pods leave in time for the window, all at once. volcano.sh/jdb-min-available and jdb-max-unavailable
+        are not read, but the plugin pdb honours PodDisruptionBudgets
+      - a gang leaves whole or stays, so with evict_whole = false its needed pods stay in a shut zone
+      - jobs are not ordered by volcano.sh/preemptable, and priority alone says who may preempt
+      differs:
+        Scoria empties a zone at once, and asks again each minute for pods that a guard protects: [tdm.evict.period]
 
   # Entries of `configurations` that belong to no action.
   configurations:

@@ -135,6 +135,13 @@ class SharedChip : public Chip {
                                                                             : Verdict::WrongCompany;
   }
 
+  std::string wording(Verdict verdict) const override {
+    if (verdict != Verdict::WrongCompany) return {};
+    return concat(
+        "with ", model().count_resource,
+        " cards whose tenants this container may not join because of their QoS policy or app class");
+  }
+
   /// The smallest link zone that suffices, or else zones from the smallest up.
   bool choose(const Trial& trial, const Demand& demand, std::span<Offer> offers) const override {
     if (!takes_idle_cards(demand)) return true;

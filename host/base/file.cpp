@@ -1,10 +1,14 @@
 #include "base/file.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <memory>
+#include <optional>
 
+#include "base/carry_over.hpp"
 #include "scoria/text.hpp"
 
 namespace scoria::host {
@@ -32,6 +36,25 @@ FileContents read_up_to(std::FILE* stream, size_t count, size_t expected_size) {
   return {{}, std::move(bytes)};
 }
 
+// A pipe can be read only once, so what it held is carried over in case the process starts again.
+constexpr std::string_view pipe_records = "pipe";
+
+/// Returns an empty text for a file that can be read again.
+std::string pipe_name(const struct stat& status) {
+  const bool once = S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || S_ISCHR(status.st_mode);
+  return once ? concat(status.st_dev, ":", status.st_ino) : "";
+}
+
+std::optional<FileContents> read_before_restart(const std::string& pipe) {
+  if (pipe.empty()) return std::nullopt;
+  std::vector<CarriedRecord>& records = carried_over(pipe_records);
+  const auto record = std::ranges::find(records, pipe, [](const CarriedRecord& each) { return each[0]; });
+  if (record == records.end()) return std::nullopt;
+  FileContents contents{{}, std::move((*record)[1])};
+  records.erase(record);
+  return contents;
+}
+
 }  // namespace
 
 std::string FileContents::failure_of(const std::filesystem::path& file) const {
@@ -41,12 +64,21 @@ std::string FileContents::failure_of(const std::filesystem::path& file) const {
 
 FileContents read_stream(std::FILE* stream, size_t limit, size_t expected_size) {
   if (expected_size > limit) return oversized_file(limit);
+  struct stat status {};
+  const std::string pipe = fstat(fileno(stream), &status) == 0 ? pipe_name(status) : "";
+  if (std::optional<FileContents> earlier = read_before_restart(pipe)) return std::move(*earlier);
   FileContents contents = read_up_to(stream, limit, expected_size);
   if (contents.bytes.size() == limit && std::fgetc(stream) != EOF) return oversized_file(limit);
+  if (!pipe.empty() && contents.ok()) carry_over(pipe_records, {pipe, contents.bytes});
   return contents;
 }
 
 FileContents read_file(const std::filesystem::path& file, size_t limit) {
+  // Opening a named pipe again would wait for another writer.
+  if (struct stat status{}; stat(file.c_str(), &status) == 0) {
+    if (std::optional<FileContents> earlier = read_before_restart(pipe_name(status)))
+      return std::move(*earlier);
+  }
   const OpenFile stream(std::fopen(file.c_str(), "rbe"), std::fclose);
   if (!stream) return unreadable_file();
   std::error_code has_no_size;

@@ -10,6 +10,7 @@
 #include "base/nearest_name.hpp"
 #include "base/text.hpp"
 #include "cli/support/logging.hpp"
+#include "core/loader/containment/restart.hpp"
 #include "scoria/text.hpp"
 
 namespace scoria::host {
@@ -38,6 +39,7 @@ struct CommandLine::Parts {
 
   std::vector<std::pair<bool*, bool>> take_flag_values();
   void print_help() const;
+  CommandSyntax syntax() const;
   void fill_operands(const std::vector<std::string>& given) const;
   [[noreturn]] void refuse_option(const std::string& spelling) const;
 
@@ -47,6 +49,7 @@ struct CommandLine::Parts {
   std::vector<Operand> operands;
   std::string footnote;
   std::vector<std::pair<std::string, bool*>> flags;  ///< Each is keyed as "--name=".
+  bool only_declares = false;
 };
 
 // Boost would take the next word as the value of a flag that may have one.
@@ -73,6 +76,19 @@ void CommandLine::Parts::print_help() const {
     help << ' ' << operand.placeholder << (operand.rest != nullptr ? "..." : "");
   help << "\n\n" << options << footnote;
   print(help.str());
+}
+
+CommandSyntax CommandLine::Parts::syntax() const {
+  CommandSyntax result{command};
+  for (const auto& option : options.options()) {
+    std::vector names{long_form(option->long_name())};
+    const std::string brief = option->canonical_display_name(po::command_line_style::allow_dash_for_short);
+    if (brief.starts_with('-')) names.push_back(brief);
+    result.options.push_back({std::move(names), option->format_parameter(), option->description()});
+  }
+  for (const Operand& operand : operands)
+    result.operands.push_back(concat(operand.placeholder, operand.rest != nullptr ? "..." : ""));
+  return result;
 }
 
 void CommandLine::Parts::fill_operands(const std::vector<std::string>& given) const {
@@ -103,6 +119,13 @@ CommandLine::CommandLine(const Command& command, std::vector<std::string> words)
     : parts_(std::make_unique<Parts>(Parts{command, std::move(words)})) {}
 
 CommandLine::~CommandLine() = default;
+
+CommandSyntax CommandLine::syntax_of(const Command& command) {
+  CommandLine line(command, {});
+  line.parts_->only_declares = true;
+  command.run(line);
+  return line.parts_->syntax();
+}
 
 void CommandLine::flag(const char* name, const char* help, bool& target) {
   parts_->options.add_options()(name, po::bool_switch(&target)->default_value(target), help);
@@ -176,6 +199,7 @@ bool CommandLine::parse() {
   choice("log-level", {"info", "debug", "warning", "error"}, "The least that is logged", log_level);
   choice("log-format", {"text", "json"}, "The form of log lines", log_format);
   parts_->options.add_options()("help,h", "Print this help");
+  if (parts_->only_declares) return false;
   const std::vector<std::pair<bool*, bool>> flag_values = parts_->take_flag_values();
   try {
     const po::parsed_options parsed =
@@ -199,6 +223,7 @@ bool CommandLine::parse() {
 }
 
 void print(std::string_view result) {
+  forbid_restarts();  // A second run would print its result after this one.
   std::fwrite(result.data(), 1, result.size(), stdout);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write to standard output");

@@ -27,6 +27,19 @@ struct Command {
   void (*run)(CommandLine& line);
 };
 
+/// What a command takes, as its help would show it.
+struct CommandSyntax {
+  struct Option {
+    std::vector<std::string> names;  ///< They have their dashes.
+    std::string placeholder;         ///< It is empty for a flag, and "a|b" for a choice.
+    std::string help;
+  };
+
+  Command command;
+  std::vector<Option> options;
+  std::vector<std::string> operands;  ///< The placeholder of one that may be repeated ends in "...".
+};
+
 /// Parses the words after a command's name. Every command has --help, --log-level and --log-format.
 ///
 /// A name is "output", or "output,o" with a short form. A target keeps its value unless the option is given.
@@ -36,6 +49,9 @@ class CommandLine {
   CommandLine(const CommandLine&) = delete;
   CommandLine& operator=(const CommandLine&) = delete;
   ~CommandLine();
+
+  /// Runs the command as far as its call of parse(), which returns false.
+  static CommandSyntax syntax_of(const Command& command);
 
   /// A flag may also be given as --name=true or --name=false.
   void flag(const char* name, const char* help, bool& target);

@@ -9,9 +9,9 @@
 #include "cli/commands.hpp"
 #include "cli/flags/volcano_flags.hpp"
 #include "cli/support/logging.hpp"
+#include "core/loader/containment/restart.hpp"
 #include "core/loader/crash_reporter.hpp"
 #include "k8s/auth/settings.hpp"
-#include "scoria/abi/module.h"
 #include "scoria/text.hpp"
 
 namespace scoria::host {
@@ -66,14 +66,22 @@ Words take_leading_options(Words& words) {
       concat("unknown command \"", name, "\"", suggestion_from(name, candidates, &Command::name)));
 }
 
+/// The other commands exist to find a plugin's faults, or never ask it about a cluster.
+Containment containment_of(std::string_view command) {
+  if (command == "run" || command == "webhook") return Containment::Server;
+  constexpr auto simulating = std::to_array<std::string_view>(
+      {"simulate", "explain", "queues", "jobs", "nodes", "snapshot", "replay"});
+  return std::ranges::count(simulating, command) > 0 ? Containment::Batch : Containment::None;
+}
+
 void dispatch(Words words) {
+  const Words as_given = words;
   Words options = take_leading_options(words);
   if (words.empty()) throw InputError("no command given; `scoria --help` lists them");
   // Volcano's Deployment has arguments, but no command.
   if (words[0].starts_with('-') && has_volcano_flags(words)) words.insert(words.begin(), "run");
   if (words[0] == "--version" || (words[0] == "run" && std::ranges::count(words, "--version") != 0)) {
-    return print(
-        concat("scoria ", SCORIA_VERSION, " (plugin ABI ", SCORIA_ABI_MAJOR, ".", SCORIA_ABI_MINOR, ")\n"));
+    words = {"version"};
   }
 
   const bool in_family = !commands_under(words[0] + " ").empty();
@@ -89,6 +97,7 @@ void dispatch(Words words) {
   const auto* command = std::ranges::find(commands, name, &Command::name);
   if (command == commands.end()) refuse_command(name, commands_under(prefix));
   options.insert(options.end(), last + 1, words.end());
+  enable_restarts(containment_of(name), as_given);
   CommandLine line(*command, std::move(options));
   command->run(line);
 }

@@ -2,13 +2,17 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <fstream>
 #include <set>
 
 #include "base/input_error.hpp"
 #include "base/json/writer.hpp"
 #include "cli/commands.hpp"
+#include "cli/flags/duration_flag.hpp"
 #include "tools/replay/comparison.hpp"
 #include "tools/replay/csv.hpp"
+#include "tools/replay/job_figures.hpp"
+#include "tools/replay/logged_jobs.hpp"
 #include "tools/replay/replay_cluster.hpp"
 
 namespace scoria::host {
@@ -43,6 +47,13 @@ struct ReplayOptions {
   explicit ReplayOptions(CommandLine& line) {
     line.option("nodes", "CSV", "The trace's nodes", nodes);
     line.option("pods", "CSV", "The trace's pods", pods);
+    line.option("jobs", "CSV", "In place of --pods: gangs that come at their own times, or a log of `run`",
+                jobs);
+    line.option("queues", "CSV", "With --jobs: the trace's queues (default: all jobs are in one)", queues);
+    line.option("move-cost", "DURATION", "With --jobs: how much longer a moved job runs (default: 300s)",
+                move_cost);
+    line.option("events", "FILE", "With --jobs: write each start, finish, eviction and move here, as CSV",
+                events);
     line.option("config", "FILE",
                 "A TOML configuration; repeat it to compare several (default: the built-in one)", configs);
     line.choice("protocol", {"fill", "timed"},
@@ -62,13 +73,25 @@ struct ReplayOptions {
     const auto require = [](bool holds, std::string_view rule) {
       if (!holds) throw InputError(concat("replay: ", rule));
     };
-    require(nodes && pods, "both --nodes and --pods are needed");
+    require(nodes && (pods || jobs), "both --nodes and --pods are needed, or --nodes and --jobs");
+    require(!pods || !jobs, "--pods and --jobs exclude each other");
+    require(jobs || (!queues && move_cost.empty() && !events),
+            "--queues, --move-cost and --events need --jobs");
+    require(!events || configs.size() < 2, "--events takes only one --config");
+    require(!jobs || (seeds.empty() && timed.speedup == 1 && fill.arrived == FillProtocol().arrived &&
+                      !fill.keep_order),
+            "--seeds, --speedup, --arrived and --keep-order need --pods");
     require(std::ranges::none_of(configs, &std::string::empty), "--config must not be empty");
     require(fill.arrived >= 1 && fill.arrived <= 1000, "--arrived must be from 1 to 1000");
     require(timed.speedup >= 1, "--speedup must be at least 1");
     require(is_timed() || timed.speedup == 1, "--speedup needs --protocol timed");
     require(!is_timed() || (fill.arrived == FillProtocol().arrived && !fill.keep_order),
             "--arrived and --keep-order need --protocol fill");
+  }
+
+  JobProtocol job_protocol() const {
+    if (move_cost.empty()) return {};
+    return {.move_cost = duration_of_flag("replay: --move-cost", move_cost)};
   }
 
   std::vector<uint64_t> seed_list() const {
@@ -88,6 +111,10 @@ struct ReplayOptions {
 
   std::optional<std::filesystem::path> nodes;
   std::optional<std::filesystem::path> pods;
+  std::optional<std::filesystem::path> jobs;
+  std::optional<std::filesystem::path> queues;
+  std::optional<std::filesystem::path> events;
+  std::string move_cost;
   std::vector<std::string> configs;
   std::string protocol;
   std::string seeds;
@@ -96,20 +123,28 @@ struct ReplayOptions {
   std::string format;
 };
 
+/// `kind` is "pod" or "job".
+template <typename Row>
+void warn_of_missing_models(std::span<const TraceNode> nodes, const std::vector<Row>& rows,
+                            std::string_view kind) {
+  std::set<std::string_view> models;
+  for (const TraceNode& node : nodes) models.insert(node.model);
+  for (const Row& row : rows) {
+    for (const std::string& model : row.models) {
+      if (models.insert(model).second)
+        spdlog::warn("no node has the model {}, which {} {} names", printable(model), kind,
+                     printable(row.name));
+    }
+  }
+}
+
 Trace read_trace(const ReplayOptions& options) {
   const std::string nodes = options.nodes.value_or("");
   const std::string pods = options.pods.value_or("");
   Trace trace{parse_trace_nodes(nodes, CsvReader::read_file(nodes)),
               parse_trace_pods(pods, CsvReader::read_file(pods),
                                options.is_timed() ? TraceTimes::Needed : TraceTimes::Ignored)};
-  std::set<std::string_view> models;
-  for (const TraceNode& node : trace.nodes) models.insert(node.model);
-  for (const TracePod& pod : trace.pods) {
-    for (const std::string& model : pod.models) {
-      if (models.insert(model).second)
-        spdlog::warn("no node has the model {}, which pod {} names", printable(model), printable(pod.name));
-    }
-  }
+  warn_of_missing_models(trace.nodes, trace.pods, "pod");
   return trace;
 }
 
@@ -136,13 +171,14 @@ std::vector<std::pair<std::string, Config>> load_configs(const ReplayOptions& op
   for (const std::string& file : options.configs) configs.emplace_back(file, load_config(file));
   if (configs.empty()) configs.emplace_back("default", load_config(std::nullopt));
   for (const auto& [name, config] : configs) {
-    if (const Status usable = ReplayCluster::check_config(config); !usable.ok())
-      throw InputError(concat(printable(name), ": ", usable.message));
+    const Status usable =
+        options.jobs ? ReplayCluster::check_config_for_jobs(config) : ReplayCluster::check_config(config);
+    if (!usable.ok()) throw InputError(concat(printable(name), ": ", usable.message));
   }
   return configs;
 }
 
-Comparison compare(const ReplayOptions& options) {
+Comparison compare_on_pods(const ReplayOptions& options) {
   Comparison comparison{.protocol = options.protocol, .seeds = options.seed_list()};
   const auto configs = load_configs(options);
   const Trace trace = read_trace(options);
@@ -163,13 +199,66 @@ Comparison compare(const ReplayOptions& options) {
   return comparison;
 }
 
+JobTrace read_job_trace(const ReplayOptions& options) {
+  const std::string nodes = options.nodes.value_or("");
+  const std::string jobs = options.jobs.value_or("");
+  JobTrace trace{.nodes = parse_trace_nodes(nodes, CsvReader::read_file(nodes), NodeNames::Kept)};
+  if (options.queues)
+    trace.queues = parse_trace_queues(options.queues->native(), CsvReader::read_file(*options.queues));
+  std::string bytes = CsvReader::read_file(jobs);
+  std::optional<std::vector<TraceJob>> logged = parse_logged_jobs(jobs, bytes, trace);
+  trace.jobs = logged ? std::move(*logged) : parse_trace_jobs(jobs, std::move(bytes), trace.queues);
+  warn_of_missing_models(trace.nodes, trace.jobs, "job");
+  return trace;
+}
+
+std::string events_failure(const std::filesystem::path& file) {
+  return concat("cannot write ", printable(file.native()), ": ", std::generic_category().message(errno));
+}
+
+/// The file is opened before the play, so that a bad path is told at once.
+std::ofstream open_events(const ReplayOptions& options) {
+  if (!options.events) return {};
+  for (const auto& input : {options.nodes, options.jobs, options.queues}) {
+    std::error_code missing;
+    if (input && std::filesystem::equivalent(*input, *options.events, missing))
+      throw InputError(concat("replay: --events would overwrite the trace's ", printable(input->native())));
+  }
+  std::ofstream file(*options.events, std::ios::binary);
+  if (!file) throw InputError(events_failure(*options.events));
+  return file;
+}
+
+Comparison compare_on_jobs(const ReplayOptions& options) {
+  const JobProtocol protocol = options.job_protocol();
+  const auto configs = load_configs(options);
+  const JobTrace trace = read_job_trace(options);
+  std::ofstream events = open_events(options);
+  Comparison comparison{
+      .protocol = "jobs",
+      .description = concat(trace.jobs.size(), " jobs on ", trace.nodes.size(), " nodes with ",
+                            gpus_of(trace.nodes), " GPUs, at the trace's times.")};
+  ProgressBar bar;
+  const ProgressListener progress = [&](double fraction) {
+    bar.show((static_cast<double>(comparison.candidates.size()) + fraction) /
+             static_cast<double>(configs.size()));
+  };
+  for (const auto& [name, config] : configs) {
+    const JobLog log = play_jobs(trace, config, protocol, progress);
+    comparison.candidates.push_back({name, {measure_jobs(trace, protocol, log)}});
+    if (options.events && !(events << events_csv(trace, log)).flush())
+      throw std::runtime_error(events_failure(*options.events));
+  }
+  return comparison;
+}
+
 }  // namespace
 
 void replay(CommandLine& line) {
   ReplayOptions options(line);
   if (!line.parse()) return;
   options.check();
-  const Comparison comparison = compare(options);
+  const Comparison comparison = options.jobs ? compare_on_jobs(options) : compare_on_pods(options);
   if (options.format == "html") {
     print(comparison_html(comparison));
   } else {

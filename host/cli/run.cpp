@@ -13,7 +13,8 @@ namespace {
 struct ElectionFlags {
   void declare(CommandLine& line) {
     line.flag("leader-elect", "Schedule only while holding a Lease, so that replicas can stand by", elect);
-    line.option("leader-elect-resource-name", "NAME", "The Lease (default: scoria)", settings.lease_name);
+    line.option("leader-elect-resource-name", "NAME",
+                "The Lease, which also names the stored state (default: scoria)", settings.lease_name);
     line.option("leader-elect-resource-namespace", "NAME",
                 "Its namespace (default: the pod's, or the kubeconfig's)", settings.lease_namespace);
     line.option("leader-elect-lease-duration", "DURATION",
@@ -30,9 +31,9 @@ struct ElectionFlags {
     read_duration("lease-duration", lease_duration, result.lease_duration);
     read_duration("renew-deadline", renew_deadline, result.renew_deadline);
     read_duration("retry-period", retry_period, result.retry_period);
-    if (!elect) return std::nullopt;
     check_name("resource-name", result.lease_name);
     if (!result.lease_namespace.empty()) check_name("resource-namespace", result.lease_namespace);
+    if (!elect) return std::nullopt;
     if (result.lease_duration <= result.renew_deadline) {
       throw InputError("--leader-elect-lease-duration must be longer than --leader-elect-renew-deadline");
     }
@@ -86,7 +87,8 @@ void run(CommandLine& line) {
           [&] { return kube::load_settings(kube::Sources::from_environment(kubeconfig.value_or(""))); },
       .listen = ListenAddress::parse(listen),
       .disclosure = endpoints.read(),
-      .election = election.read()};
+      .election = election.read(),
+      .state = {election.settings.lease_namespace, election.settings.lease_name}};
   if (config_file) options.config.files.push_back(*config_file);
   if (apply_volcano_flags) apply_volcano_flags(options);
   run_scheduler(options);

@@ -5,6 +5,7 @@
 #include "base/input_error.hpp"
 #include "cli/commands.hpp"
 #include "core/loader/loaded_plugins.hpp"
+#include "server/polling/polled_data.hpp"
 #include "tools/simulate/manifest_sources.hpp"
 
 namespace scoria::host {
@@ -13,11 +14,14 @@ void snapshot(CommandLine& line) {
   std::optional<std::filesystem::path> config_file;
   std::optional<std::filesystem::path> kubeconfig;
   std::vector<std::string> kept_annotations;
+  StoredQuery stored{.with_months = true};
   line.config_option(config_file);
   line.option("kubeconfig", "FILE", "The cluster; else KUBECONFIG, the pod's account, or ~/.kube/config",
               kubeconfig);
   line.option("keep-annotation", "PREFIX", "Also keep the annotations whose keys start with this",
               kept_annotations);
+  line.option("lease", "NAMESPACE/NAME", "Whose stored state to keep, if the cluster has several schedulers",
+              stored.lease);
   if (!line.parse()) return;
   // An unset shell variable must not quietly keep them all.
   if (std::ranges::any_of(kept_annotations, &std::string::empty))
@@ -29,8 +33,17 @@ void snapshot(CommandLine& line) {
   const ObjectReader reader(cluster.resources, plugins.hooks().kinds);
   const Redaction redaction(std::move(kept_annotations), cluster.chips, cluster.resources,
                             plugins.hooks().kinds);
-  const std::vector<Manifest> manifests = list_cluster(kubeconfig, reader.kinds());
-  std::string json = write_snapshot(manifests, redaction);
+  std::vector<Manifest> manifests = list_cluster(kubeconfig, reader.kinds(), stored);
+  std::ranges::move(poll_sources(plugins.hooks().sources), std::back_inserter(manifests));
+  const std::string json = write_snapshot(manifests, redaction);
+  // The plugins run before anything is printed, since a crash in one starts the command again.
+  std::optional<std::string> differing_pod;
+  try {
+    differing_pod = pod_that_differs(config, manifests, json);
+  } catch (const std::exception&) {
+    print(json);
+    throw;
+  }
   print(json);
 
   for (const ReadKind& kind : reader.kinds()) {
@@ -38,11 +51,11 @@ void snapshot(CommandLine& line) {
     spdlog::warn("only a plugin knows which fields of {} it needs; look those objects over for secrets",
                  kind.api.plural);
   }
-  if (const auto pod = pod_that_differs(config, manifests, std::move(json))) {
+  if (differing_pod) {
     spdlog::warn(
         "pod {} fares differently in the snapshot, so a plugin reads something that was left out; "
         "if that is an annotation, give --keep-annotation",
-        *pod);
+        *differing_pod);
   }
 }
 

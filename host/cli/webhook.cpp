@@ -2,6 +2,7 @@
 
 #include "base/input_error.hpp"
 #include "cli/commands.hpp"
+#include "core/loader/containment/restart.hpp"
 #include "core/loader/loaded_plugins.hpp"
 #include "server/http/endpoints.hpp"
 #include "server/webhook/webhook_server.hpp"
@@ -42,6 +43,7 @@ void webhook(CommandLine& line) {
   const WebhookServer server({address.host, address.port, *certificate, *key}, admission);
   int received = 0;
   sigwait(&stop_signals, &received);
+  forbid_restarts();
 }
 
 }  // namespace scoria::host

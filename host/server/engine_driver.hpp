@@ -47,6 +47,20 @@ class EngineDriver {
     engine_.take_status_changes();
   }
 
+  /// Brings the engine's clock up to now, so that its sums can be read.
+  void catch_up() {
+    const std::optional<Millis> deadline = engine_.next_deadline();
+    tell_time();
+    changed_ |= deadline && *deadline <= engine_.cluster().now();
+  }
+
+  /// See Engine::restore_state().
+  std::vector<std::string> restore_state(const SavedState& state) {
+    tell_time();
+    changed_ = true;
+    return engine_.restore_state(state);
+  }
+
   /// Whether phases and waits are up to date.
   bool at_rest() const { return !changed_; }
 

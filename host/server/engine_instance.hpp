@@ -16,9 +16,11 @@ struct EngineInstance {
   }
 
   /// Fills a new instance from the documents that `old` holds, which the two then share.
-  void take_over(const EngineInstance& old, TransferScope scope) {
+  void take_over(EngineInstance& old, TransferScope scope) {
+    // The clock stands still meanwhile, or the new engine would take that time for a gap in the accounts.
+    old.driver.catch_up();
     engine.take_over(old.engine, scope, [&] {
-      reread(old.cluster, reader, [this](Change change) { driver.apply(std::move(change)); });
+      reread(old.cluster, reader, [this](Change change) { engine.apply(std::move(change)); });
     });
   }
 

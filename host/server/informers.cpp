@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/json/reader.hpp"
+#include "server/polling/polled_data.hpp"
 
 namespace scoria::host {
 namespace {
@@ -59,6 +60,7 @@ void Informers::serve(EngineInstance& instance) {
     return kind == nullptr || kind->api.api_version != watch.kind.api.api_version;
   });
   for (const ReadKind& kind : instance.reader.kinds()) {
+    if (is_polled(kind.api)) continue;
     const auto watch = std::ranges::find_if(watches_, [&kind](const Watch& other) {
       return other.kind.api.api_version == kind.api.api_version && other.kind.api.kind == kind.api.kind;
     });

@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "base/carry_over.hpp"
 #include "base/json/reader.hpp"
 #include "server/api/api.hpp"
 
@@ -13,12 +14,17 @@ namespace {
 
 const kube::Resource leases{"coordination.k8s.io/v1", "leases"};
 
-/// A restarted container has the same host name, and must not pass for its forerunner.
+/// A restarted container has the same host name, and must not pass for its forerunner. A process that has
+/// replaced itself after a plugin's crash knows that its forerunner writes no more, and so keeps its Lease.
 std::string make_identity() {
+  constexpr std::string_view records = "lease identity";
+  if (const auto& earlier = carried_over(records); !earlier.empty()) return earlier.front()[0];
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   std::random_device random;
-  return fmt::format("{}_{:08x}{:08x}", host.data(), random(), random());
+  std::string identity = fmt::format("{}_{:08x}{:08x}", host.data(), random(), random());
+  carry_over(records, {identity});
+  return identity;
 }
 
 /// The server wants exactly six decimals.

@@ -1,5 +1,9 @@
 #include "server/leader_session.hpp"
 
+#include <spdlog/spdlog.h>
+
+#include "server/report/job_log.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -14,11 +18,13 @@ constexpr const char* reloading = "the scheduler is reloading its configuration"
 }  // namespace
 
 LeaderSession::LeaderSession(Env& env, Metrics& metrics, EngineInstance& instance,
-                             RequestQueue::TimeLeft time_left)
+                             RequestQueue::TimeLeft time_left, StateStore* store)
     : instance_(instance),
+      store_(store),
       requests_(env, metrics, time_left),
       context_{env, requests_, instance.driver, instance.cluster, instance.config.settings, metrics} {
   instance.driver.share_time(std::move(time_left));
+  instance.engine.record_ended_jobs();
   // The last leader may have left locks and nominations.
   const Cluster& cluster = instance.cluster;
   for (NodeIndex index = 0; index < cluster.nodes.slots(); ++index) {
@@ -63,7 +69,11 @@ void LeaderSession::decide() {
       return;
     }
     context_.metrics.count_step(context_.env.now() - began);
-    evictions_.evict(std::move(decision->evictions));
+    if (decision->saves_state && store_ != nullptr) {
+      after_save_.emplace_back(store_->save_at_once(), std::move(decision->evictions));
+    } else {
+      evictions_.evict(std::move(decision->evictions));
+    }
     for (const ObjectName& pod : decision->ungated) gates_.review(pod.uid);
     start(std::move(decision->binds));
   }
@@ -75,6 +85,8 @@ void LeaderSession::start(std::vector<Bind> binds) {
 }
 
 void LeaderSession::carry_out() {
+  for (; !after_save_.empty() && store_->is_over(after_save_.front().first); after_save_.pop_front())
+    evictions_.evict(std::move(after_save_.front().second));
   // A bind that is dropped when its turn comes wakes its node queue again.
   do {
     pipeline_.advance();
@@ -86,7 +98,10 @@ void LeaderSession::carry_out() {
 void LeaderSession::report() {
   if (!last_rest_) return;
   if (!context_.driver.at_rest() && context_.env.now() < *last_rest_ + longest_silence) return;
-  status_.pass_on(instance_.engine.take_status_changes());
+  StatusChanges changes = instance_.engine.take_status_changes();
+  for (const EndedJob& job : changes.ended_jobs) spdlog::info("{}", job_log_message(job));
+  status_.pass_on(std::move(changes));
+  for (WarningEvent& warning : instance_.plugins.take_quarantine_warnings()) events_.warn(std::move(warning));
   requests_.run_writers();
 }
 
@@ -104,6 +119,7 @@ void LeaderSession::take_over(LeaderSession& old) {
   events_.take_over(old.events_);
   labels_.take_over(old.labels_);
   evictions_.take_over(old.evictions_);
+  after_save_ = old.after_save_;
 
   std::vector<const Bind*> binds;
   for (const auto& [uid, bind] : old.binds_) {
@@ -131,7 +147,7 @@ void LeaderSession::resume(Bind bind, LeaderSession& old) {
 bool LeaderSession::finish() {
   carry_out();
   requests_.run_writers();
-  return !pipeline_.busy() && !evictions_.busy() && !labels_.busy();
+  return !pipeline_.busy() && !evictions_.busy() && !labels_.busy() && after_save_.empty();
 }
 
 }  // namespace scoria::host

@@ -5,6 +5,7 @@
 #include "server/bind/bind_pipeline.hpp"
 #include "server/bind/evictor.hpp"
 #include "server/engine_instance.hpp"
+#include "server/state/state_store.hpp"
 #include "server/status/gate_writer.hpp"
 #include "server/status/status_updater.hpp"
 
@@ -12,8 +13,9 @@ namespace scoria::host {
 
 class LeaderSession {
  public:
-  /// The instance must have seen complete lists.
-  LeaderSession(Env& env, Metrics& metrics, EngineInstance& instance, RequestQueue::TimeLeft time_left);
+  /// The instance must have seen complete lists. With a store, the victims of a move wait for it to save.
+  LeaderSession(Env& env, Metrics& metrics, EngineInstance& instance, RequestQueue::TimeLeft time_left,
+                StateStore* store = nullptr);
 
   /// Decides, if it may, and starts what can be written. Returns how long it can wait, if nothing happens.
   Duration work(bool may_decide);
@@ -44,6 +46,7 @@ class LeaderSession {
   void report();
 
   EngineInstance& instance_;
+  StateStore* store_;
   RequestQueue requests_;
   const WriteContext context_;
 
@@ -55,6 +58,8 @@ class LeaderSession {
   Evictor evictions_{context_, events_};
 
   NameMap<Bind> binds_;  ///< By UID, until the watch shows how they ended.
+  /// The victims of each decision that waits for the state to be saved.
+  std::deque<std::pair<StateStore::Ticket, std::vector<Eviction>>> after_save_;
   std::optional<Moment> last_rest_;
 };
 

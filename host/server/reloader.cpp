@@ -2,7 +2,14 @@
 
 #include <spdlog/spdlog.h>
 
+#include "base/carry_over.hpp"
 #include "base/file.hpp"
+#include "base/input_error.hpp"
+#include "base/json/reader.hpp"
+#include "base/json/writer.hpp"
+#include "core/config/config_text.hpp"
+#include "core/loader/containment/quarantine.hpp"
+#include "core/loader/plugin_file.hpp"
 
 namespace scoria::host {
 namespace {
@@ -21,12 +28,36 @@ size_t hash_of_file(const std::filesystem::path& file) {
   return NameHash()(read_file_start(file, max_hashed_bytes).bytes);
 }
 
+constexpr std::string_view configuration_records = "configuration";
+
+void carry_configuration(const EngineInstance& instance) {
+  JsonObject files;
+  for (const LoadedPlugins::Source& plugin : instance.plugins.sources())
+    files.text(plugin.quarantine->plugin(), plugin.file.string());
+  carry_over(configuration_records, {portable_text(instance.config), files.json()});
+}
+
+Config carried_configuration(const CarriedRecord& record) {
+  Config config = parse_config(record[0], "the last configuration");
+  const Document files = parse_json(record[1]).value_or(Document());
+  for (std::vector<PluginEntry>* entries : {&config.plugins, &config.devices}) {
+    for (PluginEntry& entry : *entries) entry.path = files.root()[entry.name].text();
+  }
+  return config;
+}
+
 }  // namespace
 
 Reloader::Contents Reloader::read_files() const {
   Contents contents = loaded_;
   for (const std::filesystem::path& file : source_.files) contents.try_emplace(file);
-  for (auto& [file, hash] : contents) hash = hash_of_file(file);
+  for (auto& [file, hash] : contents) {
+    if (!plugin_files_.contains(file)) {
+      hash = hash_of_file(file);
+    } else if (const std::string version = file_version(file); !version.empty()) {
+      hash = NameHash()(version);  // A plugin whose file has gone runs on from its copy.
+    }
+  }
   return contents;
 }
 
@@ -40,8 +71,28 @@ std::unique_ptr<EngineInstance> Reloader::load() {
       used[file] = loaded_.contains(file) ? loaded_[file] : hash_of_file(file);
     }
   }
+  plugin_files_.clear();
+  for (const LoadedPlugins::Source& plugin : instance->plugins.sources()) {
+    plugin_files_.insert(plugin.file);
+    used[plugin.file] = NameHash()(plugin.quarantine->versions().of_file);
+  }
   loaded_ = std::move(used);
+  carry_configuration(*instance);
   return instance;
+}
+
+std::unique_ptr<EngineInstance> Reloader::load_first() {
+  try {
+    return load();
+  } catch (const InputError& error) {
+    if (carried_over(configuration_records).empty()) throw;
+    error_ = error.what();
+    spdlog::error("keeping the running configuration: {}", error_);
+    metrics_.count_reload(false);
+    next_retry_ = env_.now() + between_retries;
+    return std::make_unique<EngineInstance>(
+        env_, carried_configuration(carried_over(configuration_records).back()));
+  }
 }
 
 bool Reloader::has_changed() {
@@ -51,8 +102,8 @@ bool Reloader::has_changed() {
   return seen_ != loaded_ && seen_ == before;
 }
 
-std::unique_ptr<EngineInstance> Reloader::look(bool asked) {
-  const bool wanted = asked || has_changed();
+std::unique_ptr<EngineInstance> Reloader::look(bool asked, const LoadedPlugins& running) {
+  const bool wanted = asked || has_changed() || (next_retry_ == Moment::max() && running.retry_is_due());
   if (!wanted && env_.now() < next_retry_) return nullptr;
   try {
     std::unique_ptr<EngineInstance> instance = load();

@@ -1,5 +1,5 @@
-// Notices when the configuration changes, and loads it. It compares the files' content, so it does not
-// matter how they were replaced.
+// Notices when the configuration or a plugin's file changes, and loads them. It compares the configuration's
+// content, so it does not matter how its files were replaced.
 #pragma once
 
 #include "server/engine_instance.hpp"
@@ -16,8 +16,12 @@ class Reloader {
   /// An empty engine instance with the present configuration. Throws InputError.
   std::unique_ptr<EngineInstance> load();
 
-  /// Loads if a reload is `asked` for or due. Returns null otherwise, or if loading fails.
-  std::unique_ptr<EngineInstance> look(bool asked);
+  /// Does the same, but after a plugin's crash it falls back on what the last process ran with.
+  std::unique_ptr<EngineInstance> load_first();
+
+  /// Loads if a reload is `asked` for or due, as when a `running` plugin that is taken out is to be tried
+  /// again. Returns null otherwise, or if loading fails.
+  std::unique_ptr<EngineInstance> look(bool asked, const LoadedPlugins& running);
   Moment next_look() const { return next_look_; }
 
  private:
@@ -32,6 +36,7 @@ class Reloader {
   Metrics& metrics_;
   Contents loaded_;  ///< These are the files that the last attempt read.
   Contents seen_;
+  std::set<std::filesystem::path> plugin_files_;
   Moment next_look_;
   Moment next_retry_ = Moment::max();
   std::string error_;

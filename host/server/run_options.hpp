@@ -7,6 +7,7 @@
 #include "core/config/config.hpp"
 #include "k8s/auth/settings.hpp"
 #include "server/http/endpoints.hpp"
+#include "server/report/stored_state.hpp"
 
 namespace scoria::host {
 
@@ -35,6 +36,7 @@ struct RunOptions {
   std::optional<ListenAddress> health;  ///< A second address, for probes alone.
   EndpointOptions disclosure;
   std::optional<ElectionSettings> election;  ///< Without it, this instance always leads.
+  StatePlace state;  ///< An empty namespace stands for the pod's, or the kubeconfig's.
 };
 
 }  // namespace scoria::host

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <csignal>
 
+#include "core/loader/containment/restart.hpp"
 #include "k8s/client/client.hpp"
 
 namespace scoria::host {
@@ -29,12 +30,16 @@ class ProcessSignals {
       struct sigaction action {};
       action.sa_handler = handler;
       action.sa_flags = static_cast<int>(number == SIGHUP ? SA_RESTART : SA_RESETHAND | SA_RESTART);
+      // A plugin in Go runs on stacks that are too small for a handler, and gives each thread another for
+      // that.
+      action.sa_flags |= SA_ONSTACK;
       sigaction(number, &action, nullptr);
     }
   }
 
   static void on_signal(int number) {
     (number == SIGHUP ? reload : stop) = true;
+    if (stop) forbid_restarts();
     sleeper.load()->wake();
   }
 

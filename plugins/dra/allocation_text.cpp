@@ -3,7 +3,7 @@
 #include <random>
 
 #include "json.hpp"
-#include "timestamps.hpp"
+#include "scoria/timestamp.hpp"
 
 namespace scoria::dra {
 namespace {

@@ -1,6 +1,6 @@
 #include "binding_conditions.hpp"
 
-#include "timestamps.hpp"
+#include "scoria/timestamp.hpp"
 
 namespace scoria::dra {
 namespace {

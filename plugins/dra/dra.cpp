@@ -289,6 +289,7 @@ class Dra : public Predicate,
 
   void observe_taint_rule(const std::string& name, Value object) {
     world_.inventory.observe_taint_rule(name, object);
+    world_.host.provide_again();
     invalidate();
   }
 

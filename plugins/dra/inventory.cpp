@@ -37,6 +37,12 @@ void Inventory::observe_taint_rule(const std::string& name, Value object) {
   nodes_.clear();
 }
 
+bool Inventory::is_tainted(const Slice& slice, const Device& device) const {
+  return !device.taints.empty() || std::ranges::any_of(taint_rules_, [&](const auto& entry) {
+    return entry.second.covers(slice.driver, slice.pool, device.name);
+  });
+}
+
 std::shared_ptr<Pool> Inventory::pool_named(const PoolName& name) {
   if (pools_.size() > sweep_at_) {
     std::erase_if(pools_,

@@ -48,6 +48,7 @@ class Inventory {
 
   /// Returns null for a device that no slice lists.
   const PoolLayout::Member* member_of(const Holding& holding) const;
+  bool is_tainted(const Slice& slice, const Device& device) const;
   bool has_node_costs() const { return slices_with_node_costs_ > 0; }
 
   /// Whether some slice is local to the node. The node is then among those whose changes are reported.

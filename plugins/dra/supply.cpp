@@ -3,6 +3,8 @@
 #include <functional>
 #include <numeric>
 
+#include "physical_cards.hpp"
+
 namespace scoria::dra {
 namespace {
 
@@ -52,6 +54,7 @@ int64_t count_usable(std::vector<Listed> matches) {
 struct Counts {
   int64_t allocatable = 0;
   int64_t total = 0;
+  std::vector<PhysicalCards::Listed> own;
 };
 
 /// A device that several nodes can use is allocatable on each, and in the total of none of them.
@@ -66,8 +69,10 @@ Counts count_devices(const DeviceClass& device_class, const Inventory::Listings&
       if (node != nullptr && device.location && !device.location->has(*node)) continue;
       if (judge(any, device_class, slice, i).first == Slice::Match::No) continue;
       counts.allocatable += count_shares(device, smallest_share);
-      if (slice.location_of(device).node_name.empty() == (node == nullptr))
+      if (slice.location_of(device).node_name.empty() == (node == nullptr)) {
         own.push_back({listing->pool.get(), &listing->pool->layout().member(device)});
+        counts.own.emplace_back(&slice, &device);
+      }
     }
   }
   counts.total = count_usable(std::move(own));
@@ -94,12 +99,19 @@ void Supply::provide(const scoria_provide_args& question) const {
       node != nullptr ? world_.inventory.listings_of(*node) : world_.inventory.shared_listings();
   if (listings.empty()) return;
   ClassCounts unlisted = node != nullptr ? held_but_unlisted(*node) : ClassCounts();
+  PhysicalCards cards(world_.inventory);
   for (const auto& [name, device_class] : world_.classes) {
     const Counts counts = count_devices(device_class, listings, node);
     if (counts.allocatable == 0) continue;
     for (const Resource resource : resources_of(name, node))
       question.add(question.sink, resource, counts.allocatable + unlisted[name],
                    counts.total + unlisted[name]);
+    if (node != nullptr) cards.add_class(name, counts.own);
+  }
+  if (question.struct_size < SCORIA_SIZE_THROUGH(scoria_provide_args, name_model)) return;
+  for (const auto& [name, model] : cards.models_by_class()) {
+    for (const Resource resource : resources_of(name, node))
+      question.name_model(question.sink, resource, &model);
   }
 }
 

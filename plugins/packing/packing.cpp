@@ -1,4 +1,4 @@
-#include "scoria/plugin.hpp"
+#include "lifetimes.hpp"
 #include "workload.hpp"
 
 namespace {
@@ -70,11 +70,12 @@ Resources device_classes_in(Host host, Amounts request) {
 
 class LeastCost : public CardScore {
  public:
-  LeastCost(Host host, const Workload& workload, Amounts request)
+  LeastCost(Host host, const Workload& workload, Amounts request, std::optional<int> lifetime_class)
       : cluster_(host.cluster()),
         workload_(workload),
         request_(request),
         support_(support_of(request)),
+        lifetime_class_(lifetime_class),
         classes_(device_classes_in(host, request)),
         requests_nothing_(
             std::ranges::all_of(request, [](Amount each) { return each.resource == SCORIA_PODS; })) {}
@@ -104,10 +105,12 @@ class LeastCost : public CardScore {
       const Site site = site_of(inventory);
       const auto cards = static_cast<double>(request_[inventory.count_resource].units());
       const double slack = slack_cost(inventory.node->index);
+      const double misfit =
+          lifetime_class_ ? lifetime_weight * lifetime_misfit(*lifetime_class_, inventory) : 0;
       for (; i < offers.size() && offers[i].inventory == &inventory; ++i) {
         const double cost = site.cost(support_, {offers[i].grants, offers[i].grant_count},
                                       inventory.card_count == 0 ? cards : 0);
-        scores[i] = score_of((cost + slack) / std::max(cards, 1.0));
+        scores[i] = score_of((cost + slack + misfit) / std::max(cards, 1.0));
       }
     }
   }
@@ -115,6 +118,7 @@ class LeastCost : public CardScore {
  private:
   /// Among nodes that are otherwise equal, the one with the least cpu to spare is best.
   static constexpr double slack_weight = 0.003;
+  static constexpr double lifetime_weight = 0.05;
   static constexpr double beside_cards = 0.25;
   static constexpr double class_weight = 0.25;
   // The costs, for each of the pod's cards, that get the highest score and the lowest.
@@ -183,6 +187,7 @@ class LeastCost : public CardScore {
   const Workload& workload_;
   Resources request_;
   Support support_;
+  std::optional<int> lifetime_class_;
   Resources classes_;
   bool requests_nothing_;
 };
@@ -203,13 +208,20 @@ class Packing : public CardScorer, public ArrivalObserver {
     if (workload_.learn(arrival)) host_.score_again();
   }
 
-  bool sign_score(const Pod& /*pod*/, Signature /*signature*/) override { return true; }
+  bool sign_score(const Pod& pod, Signature signature) override {
+    if (const std::optional<int> lifetime = stated_class_of(pod)) signature.add_text(concat(*lifetime));
+    return true;
+  }
 
   std::unique_ptr<CardScore> prepare_card_score(const Pod& pod) override {
-    return std::make_unique<LeastCost>(host_, workload_, pod.request);
+    return std::make_unique<LeastCost>(host_, workload_, pod.request, stated_class_of(pod));
   }
 
  private:
+  static std::optional<int> stated_class_of(const Pod& pod) {
+    return likely_run_time(pod) > 0 ? std::optional(lifetime_class_of(pod)) : std::nullopt;
+  }
+
   Host host_;
   Workload workload_;
 };

@@ -68,10 +68,11 @@ class Valuation {
   double room_for_large_pods(const Room& room, Support support) const {
     double sum = 0;
     for (const Large& type : large_) {
-      if (type.cards > room.untouched || type.cpu > support.cpu) continue;
       double copies = room.untouched / type.cards;
-      if (type.cpu > 0) copies = std::min(copies, support.cpu / type.cpu);
-      sum += type.share * type.cards * std::floor(copies);
+      if (type.cpu > 0) copies = std::min(copies, std::max(support.cpu, 0.0) / type.cpu);
+      // The more of such a pod's room is free, the likelier it is that departures free the rest.
+      const double rest = copies - std::floor(copies);
+      sum += type.share * type.cards * (std::floor(copies) + rest * rest);
     }
     return sum;
   }

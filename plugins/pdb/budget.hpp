@@ -57,11 +57,13 @@ class Budget {
   /// Such a selector is not tried on each victim. To be safe, the budget covers its whole namespace.
   bool past_limit() const { return selector_.requirements().size() > most_requirements; }
 
-  /// The caller has checked the namespace. A pod that no controller has seen on a node cannot be in its
+  /// The caller has checked the namespace.
+  bool covers(const Pod& pod) const { return !readable_ || past_limit() || selector_.matches(pod.labels); }
+
+  /// A pod that no controller has seen on a node cannot be in its
   /// count.
   bool counts(const Pod& pod) const {
-    return pod.terminating == 0 && Value(pod.spec)["nodeName"] &&
-           (!readable_ || past_limit() || selector_.matches(pod.labels)) &&
+    return pod.terminating == 0 && Value(pod.spec)["nodeName"] && covers(pod) &&
            std::ranges::find(disrupted_, text(pod.name)) == disrupted_.end();
   }
 

@@ -58,6 +58,8 @@ class DisruptionBudgets : public VictimGuard, public ObjectObserver, public Plac
       Budget& budget = entry.second;
       Headcount wanted;
       for (const Pod* pod : pods) {
+        if (is_about_to_borrow(eviction, *pod) && budget.covers(*pod))
+          return concat("PodDisruptionBudget ", entry.first, " may not allow it later");
         if (budget.counts(*pod)) wanted.add(*pod);
       }
       if (wanted.ready + wanted.unready == 0) continue;
@@ -75,6 +77,12 @@ class DisruptionBudgets : public VictimGuard, public ObjectObserver, public Plac
 
  private:
   using Budgets = std::map<std::string, Budget>;
+
+  /// The host asks before it lends reserved room, when nobody knows what the budget will allow at the end.
+  bool is_about_to_borrow(const scoria_victim_args& eviction, const Pod& pod) const {
+    return host_.has_upkeep() && eviction.kind == SCORIA_EVICT_BORROWER && !Value(pod.spec)["nodeName"] &&
+           pod.scheduled == host_.cluster().now;
+  }
 
   Budgets& budgets_of(const Pod& pod) {
     const auto found = by_namespace_.find(text(pod.namespace_name));

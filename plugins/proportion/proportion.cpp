@@ -36,7 +36,9 @@ class Proportion : public QueueQuota {
     pools_.clear();
     std::vector<const Queue*> moved;
     for (const auto [resource, total] : host().total()) {
-      if (resource == SCORIA_PODS || cards_resource_of(host(), resource)) continue;
+      // A waiting pod has no model yet, so there is no demand by which to divide one.
+      if (resource == SCORIA_PODS || cards_resource_of(host(), resource) || host().is_model(resource))
+        continue;
       Pool& pool = pools_.emplace_back(pool_of(resource, root));
       pool.claims.resize(shares.size());
       shares[root.index].set(resource, std::min(total, capability_of(root, pool)));

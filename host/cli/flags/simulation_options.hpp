@@ -1,4 +1,4 @@
-// Declares the options that `simulate` and `explain` share.
+// Declares the options that say what `simulate` starts from.
 #pragma once
 
 #include "cli/command.hpp"
@@ -12,6 +12,8 @@ struct SimulationOptions {
     line.option("filename,f", "FILE", "Manifests: a file, a folder, or - for standard input", sources.files);
     line.option("kubeconfig", "FILE", "Start from this live cluster, and write nothing to it",
                 sources.kubeconfig);
+    line.option("lease", "NAMESPACE/NAME",
+                "Whose stored state to start from, if the cluster has several schedulers", sources.lease);
     line.flag("webhook", "Change or deny pods without a node as `scoria webhook` would", webhook);
   }
 

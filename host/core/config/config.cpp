@@ -37,18 +37,34 @@ Actions read_actions(const Field& list) {
   return actions;
 }
 
+std::pair<std::string, std::string> read_label(const Field& item, const std::string& label,
+                                               const Field& list) {
+  const size_t equals = label.find('=');
+  if (equals == 0 || equals == std::string::npos || label.find_first_of(" ,!") != std::string::npos ||
+      label.rfind('=') != equals) {
+    item.fail(concat("\"", label, "\" in ", list.name(), R"( is not one label, such as "pool=gpu")"));
+  }
+  return {label.substr(0, equals), label.substr(equals + 1)};
+}
+
 std::vector<std::pair<std::string, std::string>> read_node_selector(const Field& list) {
   std::vector<std::pair<std::string, std::string>> labels;
-  for (const Field& item : list.items()) {
-    const std::string& label = item.string();
-    const size_t equals = label.find('=');
-    if (equals == 0 || equals == std::string::npos || label.find_first_of(" ,!") != std::string::npos ||
-        label.rfind('=') != equals) {
-      item.fail(concat("\"", label, R"(" in node_selector is not one label, such as "pool=gpu")"));
-    }
-    labels.emplace_back(label.substr(0, equals), label.substr(equals + 1));
-  }
+  for (const Field& item : list.items()) labels.push_back(read_label(item, item.string(), list));
   return labels;
+}
+
+std::vector<LabelMaintenance> read_maintenance(const Field& list) {
+  std::vector<LabelMaintenance> entries;
+  for (const Field& item : list.items()) {
+    const std::string& words = item.string();
+    const size_t space = std::min(words.find(' '), words.size());
+    auto label = read_label(item, words.substr(0, space), list);
+    const std::string_view times = trim(std::string_view(words).substr(space));
+    auto windows = parse_maintenance_windows(times);
+    if (!windows) item.fail(concat("\"", times, "\" in maintenance", not_a_window));
+    entries.push_back({std::move(label), std::move(*windows)});
+  }
+  return entries;
 }
 
 void read_scheduler(const Field& table, Config& config) {
@@ -77,6 +93,11 @@ void read_scheduler(const Field& table, Config& config) {
        {"admission_timeout", duration(settings.admission_timeout)},
        {"starvation_timeout", duration(settings.starvation_timeout)},
        {"gang_timeout", duration(settings.gang_timeout)},
+       {"replacement_timeout", duration(settings.replacement_timeout)},
+       {"maintenance_lead", duration(settings.maintenance_lead)},
+       {"maintenance", [&](const Field& f) { settings.maintenance = read_maintenance(f); }},
+       {"proposals_per_minute",
+        [&](const Field& f) { settings.proposals_per_minute = f.integer(0, max_budget); }},
        {"prebind_timeout", duration(settings.prebind_timeout)},
        {"search_budget", [&](const Field& f) { settings.search_budget = f.integer(1, max_budget); }},
        {"eviction_budget", [&](const Field& f) { settings.eviction_budget = f.integer(1, max_budget); }},

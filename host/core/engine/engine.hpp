@@ -59,6 +59,19 @@ class Engine {
   void refresh_pending_reasons();
 
   StatusChanges take_status_changes();
+  /// From now on, the changes of status list the jobs that have ended.
+  void record_ended_jobs();
+
+  /// All that has been counted, up to the engine's time.
+  Usage usage();
+  SavedState save_state();
+  /// Call it once the engine has seen the cluster, and before its first step. It returns a sentence for each
+  /// section that is damaged or too new, which save_state() then leaves as it is.
+  std::vector<std::string> restore_state(const SavedState& state);
+  /// Rises whenever the state changes by more than the passing of time.
+  uint64_t state_revision() const;
+  /// Whether some pod holds accelerators, so that time alone changes what is worth saving.
+  bool accelerators_in_use() const;
 
   /// How every node looks to an unplaced pod now. Nothing if there is no such pod, or no node could run it.
   std::optional<Diagnosis> explain(std::string_view uid);
@@ -75,6 +88,9 @@ class Engine {
   void handle(const KindAccess& access);
   void handle(const Clock& clock);
   void handle_deadline(Pod& pod);
+  void fire_timers();
+  void sort_again();
+  bool review_time(Decision& decision);
   void discard_shapes();
   void ask_again(const std::string& plugin);
   void apply_plugin_requests();
@@ -88,6 +104,7 @@ class Engine {
   std::function<std::chrono::microseconds()> stopwatch_;
   Resources divided_total_;
   size_t resources_taken_up_ = 0;
+  uint64_t plugin_state_changes_ = 0;
   bool has_settled_ = false;
   bool reference_must_retry_ = false;  ///< Something has happened since the reference engine tried all jobs.
 };

@@ -1,16 +1,25 @@
-// One job's turn: admission, then its whole gang or else one more pod, in free room or else by eviction.
+// One job's turn: admission, then its whole gang or else one more pod, in free room or else by moves or
+// eviction.
 #pragma once
 
 #include "core/engine/preemption/preemptor.hpp"
 #include "core/engine/queue/enqueuer.hpp"
 #include "core/engine/queue/queue_gate.hpp"
+#include "core/engine/time/backfill.hpp"
+#include "core/engine/time/reserver.hpp"
 
 namespace scoria::host {
 
 class JobAttempt {
  public:
-  JobAttempt(const Framework& framework, Preemptor& preemptor, Enqueuer& enqueuer, QueueGate& gate, Job& job)
-      : framework_(framework), preemptor_(preemptor), enqueuer_(enqueuer), gate_(gate), job_(job) {}
+  JobAttempt(const Framework& framework, Preemptor& preemptor, Enqueuer& enqueuer, QueueGate& gate,
+             Reserver& reserver, Job& job)
+      : framework_(framework),
+        preemptor_(preemptor),
+        enqueuer_(enqueuer),
+        gate_(gate),
+        reserver_(reserver),
+        job_(job) {}
 
   Decision run();
 
@@ -21,14 +30,16 @@ class JobAttempt {
   void place_next_pod();
   void start_with_any_pod();
   void start_gang();
-  void resume_set_aside();
+  void try_to_place();
+  bool start_in_kept_room();
+  bool awaits_moves();
   void roll_back();
   void finish_eviction();
 
   SchedulingStatus place_pod(Pod& pod);
   bool make_room(const PodSet& pod_set, SchedulingStatus& failure);
   bool take_room(const PodSet& pod_set, SchedulingStatus& failure);
-  bool place_over_holds(const PodSet& pod_set, const EvictionRights& rights);
+  SchedulingStatus place(const Backfill::Attempt& attempt, Transaction& transaction);
   SchedulingStatus commit(Transaction& transaction) {
     return framework_.committer.commit(transaction, decision_);
   }
@@ -41,7 +52,9 @@ class JobAttempt {
   Preemptor& preemptor_;
   Enqueuer& enqueuer_;
   QueueGate& gate_;
+  Reserver& reserver_;
   Job& job_;
+  RoomGuard guard_{framework_, job_, RoomGuard::Mode::Turn};
   Decision decision_;
 };
 

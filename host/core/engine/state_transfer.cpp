@@ -43,6 +43,7 @@ void StateTransfer::inherit_decision(Pod& pod, const Pod& old) {
   // One that still has the gate passes it again, so that the gate's removal is asked for again.
   if (old.object.queue_gated) pod.gate_pass_ends = pass_ends;
   if (pod.gate_pass_ends != pass_ends) pods_.reenter(pod);
+  if (pod.queue_time_limit > 0) pod.run_time.limit = old.run_time.limit;
   const PodState state = old.state();
   if (state == PodState::Held) return hold(pod, old);
   if (takes_room(state) && pod.object.node_name.empty()) {
@@ -71,7 +72,7 @@ void StateTransfer::evict(Pod& pod, const Pod& old) {
   EngineContext::evict(pod, transaction);
   Decision made_before;
   framework_.committer.commit(transaction, made_before,
-                              [](const Pod& /*victim*/) { return std::pair(EvictionKind(), ""); });
+                              [&old](const Pod& /*victim*/) { return std::pair(old.evicted_for, ""); });
   pod.leaves_by = old.leaves_by;
   pods_.reenter(pod);
 }
@@ -90,7 +91,7 @@ void StateTransfer::hold(Pod& pod, const Pod& old) {
   pod.nominated = old.nominated;
   pod.claims_share = old.claims_share;
   pod.held_until = old.held_until;
-  context_.reservations.mark_due(pod);
+  context_.holds.mark_due(pod);
   context_.set_pending_reason(pod, old.pending_reason);
 }
 
@@ -110,9 +111,23 @@ std::optional<std::vector<Grant>> StateTransfer::same_grants(const Pod& old, con
 void StateTransfer::inherit_progress(Job& job, const Job& old) {
   framework_.scheduling_queue.wake(job);
   context_.lifecycle.inherit(job, old, old_.cluster.resources);
-  context_.reservations.inherit(job, old);
+  Holds::inherit(job);
+  if (old.reservation && job.queue->name == old.queue->name) inherit_reservation(job, *old.reservation);
   job.eviction_unfinished = old.eviction_unfinished;
   context_.lifecycle.recompute(job);
+}
+
+/// The job keeps its nodes, on which the first review plans its start again.
+void StateTransfer::inherit_reservation(Job& job, const Reservation& old) {
+  if (context_.settings.starvation_timeout == 0) return;
+  Reservation reservation{.wait = old.wait};
+  for (const auto& [index, accelerators] : old.nodes) {
+    const Node* before = old_.cluster.nodes.at(index);
+    if (const Node* node = before != nullptr ? context_.cluster.nodes.find(before->name) : nullptr)
+      reservation.nodes.emplace_back(node->index, accelerators);
+  }
+  context_.timetable.reserve(job, std::move(reservation));
+  context_.timetable.mark_stale(job);
 }
 
 std::optional<ChipIndex> same_chip(const Cluster& old, ChipIndex chip, const Cluster& fresh) {

@@ -18,6 +18,7 @@ class StateTransfer {
   void inherit_record(Pod& pod, const Pod& old);
   void inherit_decision(Pod& pod, const Pod& old);
   void inherit_progress(Job& job, const Job& old);
+  void inherit_reservation(Job& job, const Reservation& old);
   void place(Pod& pod, const Pod& old, PodState state);
   void evict(Pod& pod, const Pod& old);
   void hold(Pod& pod, const Pod& old);

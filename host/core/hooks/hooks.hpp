@@ -116,6 +116,7 @@ class OrderHook : public Hook {
   virtual std::optional<int64_t> queue_key(const Queue& queue) = 0;
   virtual std::optional<int64_t> job_key(const Job& job) = 0;
   virtual std::optional<int64_t> pod_key(const Pod& pod) = 0;
+  virtual bool orders_queues_first() const = 0;
 };
 
 enum class Need : uint8_t {
@@ -185,7 +186,9 @@ struct ClaimStatus : Status {
 class QuotaHook : public Hook {
  public:
   virtual QuotaStatus admit(const Job& job, Amounts amounts, bool wants_message) = 0;
-  virtual QuotaStatus charge(const Pod& pod, Amounts amounts, bool wants_message) = 0;
+  /// `placement` is null unless the node and the cards are chosen.
+  virtual QuotaStatus charge(const Pod& pod, Amounts amounts, bool wants_message,
+                             const Allocation* placement = nullptr) = 0;
 };
 
 class ShareHook : public Hook {
@@ -199,7 +202,36 @@ class ShareHook : public Hook {
 
 class VictimHook : public Hook {
  public:
-  virtual Status permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang) = 0;
+  virtual Status permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang,
+                        EvictionKind kind = EvictionKind::Preemption) = 0;
+};
+
+class MoveHook : public Hook {
+ public:
+  /// A fault counts as false.
+  virtual bool movable(const Pod& pod) = 0;
+};
+
+/// See scoria_metric.
+struct PluginMetric {
+  std::string name;
+  std::string help;
+  bool is_counter = false;
+  StringPairs labels;
+  double value = 0;
+};
+
+/// Each does nothing if the plugin lacks the function.
+class UpkeepHook : public Hook {
+ public:
+  virtual void fire_timer(Millis due) = 0;
+  /// The plugin's id, under which its state is stored. It is empty if the plugin keeps none.
+  virtual std::string state_name() const = 0;
+  /// Returns valid JSON, or nothing after a fault.
+  virtual std::optional<std::string> save() = 0;
+  virtual Status restore(Value state, Millis saved) = 0;
+  /// It gives nothing after a fault.
+  virtual std::vector<PluginMetric> metrics() = 0;
 };
 
 class ObjectHook : public Hook {
@@ -285,6 +317,8 @@ struct Hooks {
   std::vector<std::unique_ptr<QuotaHook>> quotas;
   std::unique_ptr<ShareHook> shares;  ///< May be null.
   std::vector<std::unique_ptr<VictimHook>> victims;
+  std::vector<std::unique_ptr<MoveHook>> movers;
+  std::vector<std::unique_ptr<UpkeepHook>> upkeeps;
   std::vector<std::unique_ptr<ObjectHook>> objects;
   std::vector<std::unique_ptr<PlacementHook>> placements;
   std::vector<std::unique_ptr<ArrivalHook>> arrivals;
@@ -292,6 +326,8 @@ struct Hooks {
   std::vector<std::unique_ptr<BindHook>> binds;
   std::vector<std::unique_ptr<SupplyHook>> suppliers;
 
+  bool quota_wants_placement = false;
+  std::vector<PolledUrl> sources;
   std::vector<ApiKind> kinds;           ///< A kind that plugins ask for is listed once for each selection.
   std::vector<std::string> implements;  ///< All their SCORIA_RULE_* and SCORIA_QUEUE_* names.
 
@@ -310,7 +346,19 @@ struct Hooks {
     bool operator==(const Retry&) const = default;
   };
   std::vector<Retry> retries;
-  uint64_t retries_asked = 0;  ///< It only ever rises, and counts repeats too.
+  uint64_t retries_asked = 0;   ///< It only ever rises, and counts repeats too.
+  std::vector<Retry> expiries;  ///< Some answers hold only until these times.
+  std::set<std::string>
+      stale_orders;  ///< These queues' jobs need new keys. An empty name stands for the queues.
+  std::map<std::string, Millis> timers;  ///< The key is the plugin's name.
+  bool state_changed = false;
+  std::vector<WarningEvent> events;
+  struct ProposedEviction {
+    std::string uid;
+    std::string plugin;
+    std::string reason;
+  };
+  std::vector<ProposedEviction> proposed_evictions;
 };
 
 }  // namespace scoria::host

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <forward_list>
+#include <unordered_set>
 
 #include "core/hooks/hooks.hpp"
 #include "core/loader/plugin_log.hpp"
@@ -64,6 +65,9 @@ class HostServices {
     if (call_.status.ok()) call_.status = {Status::Fault, std::string(cause)};
   }
 
+  /// Drops the evictions that this plugin has proposed since the last decision.
+  void withdraw_proposals();
+
   /// Runs host code that a plugin called. No exception may cross back, so one becomes the call's failure.
   template <typename Work>
   auto catching(const Work& work) noexcept -> decltype(work()) {
@@ -95,9 +99,16 @@ class HostServices {
   void filter_again(uint32_t node);
   void score_again(uint32_t node);
   void provide_again(scoria_str node_name);
+  void valid_until(int64_t time);
+  void order_again(const scoria_queue* queue);
+  void set_timer(int64_t time);
+  void state_changed();
+  void event(const scoria_event* theirs);
+  void propose_eviction(const scoria_pod* pod, scoria_str words);
 
   Resource known(scoria_resource id) const;
   void forget_answers_about(uint32_t node);
+  bool is_repeat(const WarningEvent& event);
 
   Cluster& cluster_;
   Hooks& hooks_;
@@ -106,6 +117,9 @@ class HostServices {
 
   CallState call_;
   bool in_call_ = false;
+
+  std::unordered_set<uint64_t> recent_events_;  ///< These are hashes.
+  Millis events_forgotten_at_ = 0;
 };
 
 }  // namespace scoria::host

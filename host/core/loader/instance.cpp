@@ -12,10 +12,13 @@ std::string_view or_unexplained(std::string_view words) {
 
 }  // namespace
 
-Instance::Instance(std::unique_ptr<Library> library, const PluginEntry& entry, Cluster& cluster, Hooks& hooks)
+Instance::Instance(std::unique_ptr<Library> library, const PluginEntry& entry, Cluster& cluster, Hooks& hooks,
+                   Quarantine* quarantine)
     : library_(std::move(library)),
       name_(entry.name),
       label_(lasting_name(concat(name_, " (", library_->file().string(), ")"))),
+      own_subject_{quarantine != nullptr ? lasting_name(quarantine->versions().of_instance) : nullptr},
+      quarantine_(quarantine != nullptr && !quarantine->empty() ? quarantine : nullptr),
       weight_(entry.weight),
       cluster_(cluster),
       arguments_(complete_arguments(entry, library_->description().arguments)),
@@ -70,7 +73,7 @@ std::vector<std::string> Instance::offered_hooks() {
   std::vector<std::string> ids;
   for (const std::string_view id :
        {SCORIA_PREDICATE, SCORIA_SCORE, SCORIA_JOB_ORDER, SCORIA_DEVICE, SCORIA_QUOTA, SCORIA_GANG,
-        SCORIA_VICTIM, SCORIA_OBSERVE, SCORIA_BIND, SCORIA_SUPPLY}) {
+        SCORIA_VICTIM, SCORIA_OBSERVE, SCORIA_BIND, SCORIA_SUPPLY, SCORIA_UPKEEP}) {
     if (offers(id)) ids.emplace_back(id);
   }
   return ids;
@@ -89,6 +92,7 @@ Status Instance::interpret(const char* hook, scoria_status status, Refusal refus
 
 Status Instance::fault(const char* hook, std::string_view cause) {
   log_.fault(hook, cause);
+  services_.withdraw_proposals();  // An eviction cannot be taken back.
   if (tap_ != nullptr) tap_->note_fault(hook, cause);
   return {Status::Fault, concat("plugin ", name_, " failed in ", hook, ": ", cause)};
 }

@@ -1,13 +1,14 @@
 #include "core/loader/library.hpp"
 
-#include <link.h>
-
-#include <cerrno>
-#include <fstream>
+#include <mutex>
+#include <set>
 
 #include <boost/dll/shared_library.hpp>
 
+#include "core/loader/containment/incident.hpp"
+#include "core/loader/containment/restart.hpp"
 #include "core/loader/crash_reporter.hpp"
+#include "core/loader/plugin_file.hpp"
 #include "core/loader/tables.hpp"
 
 namespace scoria::host {
@@ -15,8 +16,6 @@ namespace {
 
 namespace dll = boost::dll;
 namespace fs = std::filesystem;
-
-constexpr const char* entry_symbol = "scoria_plugin_entry";
 
 bool has(const fs::file_status& status, fs::perms permission) {
   return (status.permissions() & permission) != fs::perms::none;
@@ -48,21 +47,6 @@ void check_permissions(const fs::path& file) {
   }
 }
 
-/// The dynamic linker maps a file that was only partly copied, and then crashes on it.
-void check_header(const fs::path& file) {
-  std::ifstream stream(file, std::ios::binary);
-  if (!stream) throw LoadError(std::generic_category().message(errno));
-  ElfW(Ehdr) header{};
-  stream.read(reinterpret_cast<char*>(&header), sizeof header);
-  if (!stream || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_type != ET_DYN) {
-    throw LoadError("it is not a shared object");
-  }
-  const bool same_layout = header.e_ehsize == sizeof header;
-  if (same_layout && fs::file_size(file) < header.e_shoff + size_t{header.e_shnum} * header.e_shentsize) {
-    throw LoadError("it is cut short");
-  }
-}
-
 /// Takes the words of dlerror, less the path that they start with, out of the brackets in Boost's message.
 std::string linker_words(std::string_view wrapped, const fs::path& file) {
   constexpr std::string_view opening = "(dlerror system message: ";
@@ -74,26 +58,29 @@ std::string linker_words(std::string_view wrapped, const fs::path& file) {
   return std::string(words.substr(words.starts_with(own_path) ? own_path.size() : 0));
 }
 
-std::unique_ptr<dll::shared_library> open_library(const fs::path& file) {
+std::unique_ptr<dll::shared_library> open_library(const fs::path& file, const char* version) {
   check_permissions(file);
   check_header(file);
+  const fs::path name = containment() == Containment::Server ? private_copy(file, version) : file;
   try {
-    const RunningCall running(lasting_name(file.string()), "its static initialisers");
+    const Subject subject{version};
+    const RunningCall running(lasting_name(file.string()), static_initialisers, &subject);
     // Lazy binding would turn an undefined symbol into a crash in the middle of scheduling.
-    return std::make_unique<dll::shared_library>(file, dll::load_mode::rtld_now | dll::load_mode::rtld_local);
+    return std::make_unique<dll::shared_library>(name, dll::load_mode::rtld_now | dll::load_mode::rtld_local);
   } catch (const std::system_error& error) {
-    throw LoadError(linker_words(error.what(), file));
+    throw LoadError(linker_words(error.what(), name));
   }
 }
 
-scoria_plugin enter(const dll::shared_library& handle, const fs::path& file) {
+scoria_plugin enter(const dll::shared_library& handle, const fs::path& file, const char* version) {
   if (!handle.has(entry_symbol)) {
     throw LoadError(concat("it is not a Scoria plugin: it does not export ", entry_symbol));
   }
   const auto& entry = handle.get<decltype(scoria_plugin_entry)>(entry_symbol);
   const scoria_plugin* theirs = nullptr;
   try {
-    const RunningCall running(lasting_name(file.string()), entry_symbol);
+    const Subject subject{version};
+    const RunningCall running(lasting_name(file.string()), entry_symbol, &subject);
     theirs = entry(SCORIA_ABI_MAJOR, SCORIA_ABI_MINOR);
   } catch (...) {
     throw LoadError(concat("it failed in ", entry_symbol, ": ", escaped_exception()));
@@ -116,13 +103,22 @@ scoria_plugin enter(const dll::shared_library& handle, const fs::path& file) {
 
 Library::Library(const fs::path& file)
     : file_(fs::absolute(file)),
-      handle_(open_library(file_)),
-      plugin_(enter(*handle_, file_)),
+      version_(lasting_name(file_version(file_))),
+      handle_(open_library(file_, version_)),
+      plugin_(enter(*handle_, file_, version_)),
       description_(read_description(plugin_)) {}
 
 Library::~Library() {
-  const RunningCall running(lasting_name(file_.string()), "its static destructors");
+  const Subject subject{version_};
+  const RunningCall running(lasting_name(file_.string()), static_destructors, &subject);
   handle_.reset();
+}
+
+void Library::pin() const {
+  static std::mutex mutex;
+  static auto& pinned = *new std::set<std::shared_ptr<dll::shared_library>>;
+  const std::lock_guard lock(mutex);
+  pinned.insert(handle_);
 }
 
 }  // namespace scoria::host

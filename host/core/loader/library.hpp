@@ -22,11 +22,16 @@ class Library {
   ~Library();
 
   const std::filesystem::path& file() const { return file_; }
+  /// Returns the file_version() that was loaded.
+  const char* version() const { return version_; }
+  /// Keeps the code loaded for good, for a plugin that cannot be destroyed or unloaded.
+  void pin() const;
   const scoria_plugin& plugin() const { return plugin_; }
   const PluginDescription& description() const { return description_; }
 
  private:
   std::filesystem::path file_;
+  const char* version_;
   std::shared_ptr<boost::dll::shared_library> handle_;
   scoria_plugin plugin_;
   PluginDescription description_;

@@ -10,6 +10,7 @@ namespace scoria::host {
 
 class Instance;
 class Library;
+class Quarantine;
 
 struct FaultCount {
   std::string plugin;
@@ -43,10 +44,24 @@ class LoadedPlugins {
   void time_calls();
   std::vector<CallCount> call_counts() const;
 
+  /// Holds what is known of one configured plugin, even if it is taken out.
+  struct Source {
+    std::filesystem::path file;
+    std::shared_ptr<Quarantine> quarantine;
+    std::shared_ptr<const Library> library;  ///< It is null if opening the file crashes.
+  };
+  const std::vector<Source>& sources() const { return sources_; }
+
+  /// Whether a plugin that is taken out would be tried again by loading anew.
+  bool retry_is_due() const;
+  /// Returns a warning for each object that has been kept from a plugin since the last call.
+  std::vector<WarningEvent> take_quarantine_warnings();
+
  private:
-  void load(const PluginEntry& entry, bool is_device, const std::filesystem::path& file, const Library* open);
+  void load(const PluginEntry& entry, bool is_device, const std::filesystem::path& file, const Source* open);
 
   Cluster& cluster_;
+  std::vector<Source> sources_;
   Hooks hooks_;
   std::vector<std::unique_ptr<Instance>> instances_;
 };

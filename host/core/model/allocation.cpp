@@ -1,5 +1,7 @@
 #include "core/model/allocation.hpp"
 
+#include "core/model/accelerators.hpp"
+
 #include <ranges>
 
 namespace scoria::host {
@@ -48,21 +50,21 @@ int32_t at_most(int64_t amount, int32_t capacity) {
   return static_cast<int32_t>(std::min<int64_t>(amount, std::max(capacity, 0)));
 }
 
-/// Returns the part of the card that this is.
-Quantity charge_part(Resources& charge, std::optional<Resource> resource, int32_t held, int32_t capacity,
-                     int32_t worth) {
-  if (!resource || held <= 0 || worth == 0) return part_of_card(Quantity(held), capacity);
-  const Quantity amount((int64_t{held} * worth + capacity - 1) / capacity);
-  charge.add(*resource, amount);
-  return part_of_card(amount, worth);
+/// Returns what so much of a card's memory or cores is charged, or 0 if nothing is.
+Quantity worth_of(std::optional<Resource> resource, int32_t held, int32_t capacity, int32_t worth) {
+  return Quantity(resource && held > 0 ? (int64_t{held} * worth + capacity - 1) / capacity : 0);
+}
+
+Quantity part_by(std::optional<Resource> resource, int32_t held, int32_t capacity, int32_t worth) {
+  const Quantity amount = worth_of(resource, held, capacity, worth);
+  return amount.positive() ? part_of_card(amount, worth) : part_of_card(Quantity(held), capacity);
 }
 
 void charge_card(Resources& charge, const Chip& chip, const CardSpec& card, const scoria_tenant& tenant) {
-  const Quantity memory = charge_part(charge, chip.memory, tenant.memory, card.memory, card.memory_worth);
-  const Quantity cores = charge_part(charge, chip.cores, tenant.cores, card.cores, card.cores_worth);
-  const bool by_slots = tenant.slots == card.slots || tenant.memory + int64_t{tenant.cores} == 0;
-  const Quantity slots = by_slots ? part_of_card(Quantity(tenant.slots), card.slots) : Quantity();
-  charge.add(chip.cards, std::max({memory, cores, slots, Quantity(1)}));
+  if (chip.memory)
+    charge.add(*chip.memory, worth_of(chip.memory, tenant.memory, card.memory, card.memory_worth));
+  if (chip.cores) charge.add(*chip.cores, worth_of(chip.cores, tenant.cores, card.cores, card.cores_worth));
+  charge.add(chip.cards, card_part(chip, card, tenant));
 }
 
 /// Without grants, as from a plain device plugin, each card that a pod asks for is a whole one.
@@ -96,6 +98,23 @@ void charge_without_cards(const ResourceTable& resources, Amounts request, Resou
   charge = request;
   for (const Amount amount : request) {
     if (resources.may_be_unlisted(amount.resource)) charge.erase(amount.resource);
+  }
+}
+
+Quantity card_part(const Chip& chip, const CardSpec& card, const scoria_tenant& tenant) {
+  const Quantity memory = part_by(chip.memory, tenant.memory, card.memory, card.memory_worth);
+  const Quantity cores = part_by(chip.cores, tenant.cores, card.cores, card.cores_worth);
+  const bool by_slots = tenant.slots == card.slots || tenant.memory + int64_t{tenant.cores} == 0;
+  const Quantity slots = by_slots ? part_of_card(Quantity(tenant.slots), card.slots) : Quantity();
+  return std::max({memory, cores, slots, Quantity(1)});
+}
+
+void charge_models(const Cluster& cluster, const Pod& pod, Allocation& allocation) {
+  if (cluster.resources.models().empty()) return;
+  for (const Resource model : cluster.resources.models()) allocation.charge.erase(model);
+  for (const auto [kind, amount] : accelerators_held(cluster, pod, allocation)) {
+    for (const Resource model : cluster.resources.models_counting(kind->model))
+      allocation.charge.add(model, amount);
   }
 }
 
@@ -159,6 +178,7 @@ Allocation make_allocation(const Cluster& cluster, const Pod& pod, PodState stat
 
     charge_card(allocation.charge, cluster.chips[grant.chip], card, tenant);
   }
+  charge_models(cluster, pod, allocation);
   return allocation;
 }
 

@@ -12,6 +12,12 @@ void charge_without_cards(const ResourceTable& resources, Amounts request, Resou
 /// slices which share a card add up to no more than it.
 Quantity part_of_card(Quantity amount, int32_t size);
 
+/// The part of its card that a tenant is charged, in the same unit.
+Quantity card_part(const Chip& chip, const CardSpec& card, const scoria_tenant& tenant);
+
+/// Adds the models of the allocation's cards to its charge, in place of any that it had.
+void charge_models(const Cluster& cluster, const Pod& pod, Allocation& allocation);
+
 /// Whether no eviction could take the pod back, by its own mark, its group's, or that of a pod it needs.
 bool is_pinned(const Pod& pod);
 /// The bound pods that a marked pod of the job would shield, and that do not count as pinned yet.

@@ -8,6 +8,7 @@
 #include "base/time.hpp"
 #include "core/model/resource_table.hpp"
 #include "core/model/rules.hpp"
+#include "core/model/run_time.hpp"
 #include "core/model/selection.hpp"
 #include "scoria/amounts.hpp"
 
@@ -29,8 +30,15 @@ struct NodeObject {
   RuleSet rules;  ///< Cordon, and taints that keep pods off.
 };
 
+/// The order is that of SCORIA_EVICT_*.
+enum class EvictionKind : uint8_t { Preemption, Reclaim, Rollback, Move, Borrower, Maintenance, Proposal };
+
 enum class PodPhase { Pending, Running, Succeeded, Failed };
 enum class ContainerKind : uint8_t { Init, Sidecar, Main };
+
+/// The keys that a Binding adds to a pod's annotations.
+constexpr std::string_view queue_time_limit_key = "scoria/time-limit-seconds";
+constexpr std::string_view moved_for_key = "scoria/moved-for";
 
 /// Which API a pod group belongs to. Equal names in two of them are different groups.
 enum class GroupApi : uint8_t { Volcano, Coscheduling, Kubernetes, Workload };
@@ -79,6 +87,10 @@ struct PodObject {
   PodPhase phase = PodPhase::Pending;
   std::optional<Millis> deletion_time;  ///< The pod's grace period ends then.
   std::optional<Millis> scheduled;      ///< PodScheduled became true then.
+  std::optional<Millis> started;        ///< Its time limit counts from then.
+  std::optional<Millis> finished;       ///< The last of its containers ended then.
+  Millis time_limit = 0;                ///< It is activeDeadlineSeconds, or 0.
+  Millis queue_time_limit = 0;          ///< The pod's Binding recorded this limit of its queue.
   Millis grace_period = 30'000;
   bool gated = false;
   bool queue_gated = false;      ///< Its only gate is the one that its queue's quota opens.
@@ -104,6 +116,8 @@ struct PodObject {
   std::string_view owner_uid;     ///< The owner is the pod's controller.
   bool owner_sizes_gang = false;  ///< The owner's kind arrives as an OwnerObject.
   bool owner_is_pod = false;
+  bool owner_is_daemon_set = false;
+  bool owner_is_service = false;  ///< It is a ReplicaSet or a StatefulSet, whose pods are not meant to end.
 
   std::string problem;  ///< Why a part of it could not be read. It then waits, or keeps its room.
 };
@@ -142,6 +156,8 @@ struct QueueObject {
   bool reclaimable = true;
   bool open = true;
   bool fifo = false;
+  std::optional<Millis> min_run_time;
+  std::optional<Millis> max_run_time;
   Resources capability;  ///< With zeros, except for cpu and memory, where zero means no limit.
   Resources deserved;    ///< Amounts of zero are kept.
   Resources guarantee;
@@ -157,12 +173,13 @@ struct PriorityClassObject {
   bool never_preempts = false;
 };
 
-/// A ReplicaSet, StatefulSet, DaemonSet or Job.
+/// A ReplicaSet, StatefulSet, DaemonSet or Job, or a job of Volcano's.
 struct OwnerObject {
   std::string namespace_name;
   std::string uid;
   int32_t min_member = 1;
   bool declares_minimum = false;
+  RunTime run_time;  ///< It has a deadline and an estimate at most.
 };
 
 /// An object of a kind that a plugin asked for. Without a document, it is gone.
@@ -177,6 +194,17 @@ struct ObservedObject {
   std::string namespace_name;
   std::string name;
   Document document;
+};
+
+/// See scoria_source.
+struct PolledUrl {
+  std::string name;
+  std::string url;
+  Millis interval = 0;
+  std::string token_file;
+  std::string ca_file;
+
+  bool operator==(const PolledUrl&) const = default;
 };
 
 /// Whether the scheduler is refused the list of a kind that a plugin asked for.

@@ -51,6 +51,9 @@ Resources Cluster::shown_share(Amounts share) const {
 
 void Cluster::release_plugin_data() {
   for (auto& [uid, pod] : pods) pod.shape.reset();
+  for (auto& [key, job] : jobs) {
+    if (job.reservation) job.reservation->index.reset();
+  }
   for (NodeIndex index = 0; index < nodes.slots(); ++index) {
     if (Node* node = nodes.at(index)) node->inventories.clear();
   }

@@ -1,6 +1,7 @@
 // Every record that the scheduler has. Only the engine changes it, once the plugins are loaded.
 #pragma once
 
+#include "core/model/kept_room.hpp"
 #include "core/model/node_table.hpp"
 #include "core/model/queue_tree.hpp"
 #include "core/model/settings.hpp"
@@ -38,8 +39,9 @@ class Cluster {
   QueueTree queues;
   NameMap<Namespace> namespaces;  ///< Those that have jobs.
   NameMap<Job> jobs;              ///< The key is Job::key.
-  NameMap<Pod> pods;              ///< The key is the pod's UID.
-  NameMap<int> pods_owned;        ///< How many pods each pod owns, by its UID.
+  KeptByJob kept_rooms;
+  NameMap<Pod> pods;        ///< The key is the pod's UID.
+  NameMap<int> pods_owned;  ///< How many pods each pod owns, by its UID.
   Tally total;
   NameMap<Document> observed;  ///< The objects that plugins asked for, by ObservedObject::key_of.
 };

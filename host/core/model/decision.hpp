@@ -7,6 +7,7 @@
 
 #include "core/model/change.hpp"
 #include "core/model/resource_table.hpp"
+#include "core/model/usage.hpp"
 
 namespace scoria::host {
 
@@ -39,8 +40,6 @@ struct Bind {
   bool operator==(const Bind&) const = default;
 };
 
-enum class EvictionKind : uint8_t { Preemption, Reclaim, Rollback };
-
 /// What an eviction's event gives as its action, and the words that its message starts with.
 struct EvictionNames {
   std::string_view action;
@@ -48,8 +47,13 @@ struct EvictionNames {
 };
 
 /// The rows are in the order of EvictionKind.
-constexpr auto eviction_names = std::to_array<EvictionNames>(
-    {{"Preempt", "preempted by "}, {"Reclaim", "reclaimed by "}, {"RollBack", "rolled back: "}});
+constexpr auto eviction_names = std::to_array<EvictionNames>({{"Preempt", "preempted by "},
+                                                              {"Reclaim", "reclaimed by "},
+                                                              {"RollBack", "rolled back: "},
+                                                              {"Move", "moved for "},
+                                                              {"EndLoan", "displaced by "},
+                                                              {"Drain", "drained: "},
+                                                              {"Propose", "evicted by plugin "}});
 
 constexpr const EvictionNames& names_of(EvictionKind kind) {
   return eviction_names[static_cast<size_t>(kind)];
@@ -70,6 +74,7 @@ struct Decision {
   std::vector<Bind> binds;
   std::vector<Eviction> evictions;
   std::vector<ObjectName> ungated;  ///< Pods whose queue-allocation gate is to be removed.
+  bool saves_state = false;         ///< The engine's state should be stored before any victim is deleted.
 
   bool empty() const { return binds.empty() && evictions.empty() && ungated.empty(); }
   bool operator==(const Decision&) const = default;
@@ -82,6 +87,7 @@ struct WarningEvent {
   ObjectName object;
   std::string reason;  ///< One word, as events have.
   std::string message;
+  bool is_normal = false;  ///< A plugin may also tell of something that is no warning.
 };
 
 /// Which objects may need their status written again. Any of them may be gone by now.
@@ -90,6 +96,7 @@ struct StatusChanges {
   std::vector<std::string> jobs;  ///< The keys of jobs whose phase, reason or counts may have changed.
   bool queues = false;            ///< Some queue's sums may have changed.
   std::vector<WarningEvent> warnings;
+  std::vector<EndedJob> ended_jobs;
 };
 
 struct NodeScores {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/model/pod.hpp"
+#include "core/model/reservation.hpp"
 #include "core/model/tally.hpp"
 
 namespace scoria::host {
@@ -44,7 +45,11 @@ enum class QueueTie : uint8_t {
 /// Where a job stands in the SchedulingQueue, and what has been tried for it. A reload starts this afresh.
 struct QueueingState {
   SortKeys keys;
+  Millis keys_expire = 0;  ///< Unless it is 0, a plugin's key holds only until then.
   Queue* ready_in = nullptr;
+  Queue* in_line = nullptr;
+  /// The least limit and estimate among its pending pods when it was parked.
+  RunTime shortest;
   bool to_review = false;
   bool displaced = false;            ///< Its reservation has once been taken back for another job.
   bool tried_on_idle_nodes = false;  ///< A change of its group or its pods resets this.
@@ -56,16 +61,23 @@ struct QueueingState {
   bool spent = false;           ///< Nothing is left to try.
   bool cut_short = false;       ///< Its search for victims has yielded, and must be made again.
   WakeOn wake_on = WakeOn::OwnChange;
+  bool alone = false;           ///< No other job can be expected to fail alike.
+  bool may_move = false;        ///< Free room may serve it in any shape, since pods can be moved for it.
+  bool kept_out = false;        ///< There was room for it, which is reserved, held or due for maintenance.
+  Millis gap = 0;               ///< A job that ends within this time might not have been kept out.
+  SharedPendingReason failure;  ///< Why it could not start, without its place in line.
 };
 
 /// What the engine has decided about a job, which no object records. A reload copies it whole, so it must
-/// hold no pointer. JobLifecycle writes it, except for `held_whole`, which belongs to Reservations.
+/// hold no pointer. JobLifecycle writes it, except for `held_whole`, which belongs to Holds, and the last
+/// three, which the Reserver keeps.
 struct DurableJobState {
   GroupPhase phase = GroupPhase::Pending;
   bool admitted = false;
   bool backing_off = false;  ///< Its admission expired, so the next comes only with a start.
   bool has_run = false;      ///< It has been whole and bound, and has had pods on nodes since.
   bool held_whole = false;   ///< Its held pods are the ones that it needs to start.
+  int32_t whole_with = 0;    ///< So many pods had started when it was last seen whole.
   Resources approved;        ///< The most of `Job::unmet` that the limits have been seen to have room for.
   Resources denied;          ///< What `Job::unmet` was when the started job last found no room for more.
   Millis first_seen = 0;
@@ -73,8 +85,10 @@ struct DurableJobState {
   Millis may_restart_until = 0;  ///< It has lost pods by eviction, so its controller may restart the rest.
   std::optional<Millis> admission_ends;    ///< It is admitted and has not started, or is backing off.
   std::optional<Millis> reservation_ends;  ///< It has started, and reserves more than its pods hold.
-  std::optional<Millis> starves_at;        ///< It has been tried, and could not start.
-  std::optional<Millis> rolls_back_at;     ///< Only some of the gang was bound.
+  std::optional<Millis> rolls_back_at;     ///< Only some of the gang is bound.
+  Millis plans_at = 0;                     ///< No start is planned for it before then.
+  Millis rejoins_line_at = 0;              ///< No start could be planned, so others go first until then.
+  std::vector<std::string> borrowers;  ///< The pods with these UIDs, in order, run in room that it reserved.
 };
 
 /// A subgroup as a plugin names it.
@@ -179,6 +193,7 @@ struct Job : DurableJobState {
 
   SharedPendingReason pending_reason;  ///< Why it cannot start. Null once it is whole.
   QueueingState queueing;
+  std::unique_ptr<Reservation> reservation;
   bool status_changes = false;
 };
 

@@ -70,6 +70,10 @@ Resources offer_of(const Cluster& cluster, const Node& node) {
   offer.add(node.supply.total);
   for (const auto& inventory : node.inventories)
     offer_cards(cluster.chips[inventory->chip()], *inventory, offer);
+  for (const NodeAccelerators& kind :
+       cluster.resources.models().empty() ? std::span<const NodeAccelerators>() : node.accelerators) {
+    for (const Resource model : cluster.resources.models_counting(kind.model)) offer.add(model, kind.healthy);
+  }
   for (const Pod* pod : node.pods) {
     if (pod->job != nullptr) continue;
     for (const auto [resource, quantity] : pod->allocation.charge) {
@@ -123,7 +127,7 @@ void Ledger::rank_victim(Job& job) const {
                      .pods = alone ? 1 : static_cast<int32_t>(job.bound.size()),
                      .accelerators = cluster_.resources.accelerators_in(charge).units(),
                      .grace_period = first.object.grace_period,
-                     .youth = -first.object.meta.created,
+                     .youth = -std::max(first.view.scheduled, first.object.meta.created),
                      .lateness = -static_cast<int64_t>(first.arrival)};
   job.queue->victims.insert(&job);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/inventory.hpp"
+#include "core/model/maintenance_window.hpp"
 #include "core/model/tally.hpp"
 
 namespace scoria::host {
@@ -12,10 +13,35 @@ using NodeIndex = uint32_t;
 
 /// What the supply hooks provide. See scoria_provide_args.
 struct Supply {
+  /// See scoria_supplied_model.
+  struct Model {
+    auto operator<=>(const Model&) const = default;
+
+    std::string name;
+    uint32_t cards = 0;
+    uint32_t unusable = 0;
+  };
+
   bool operator==(const Supply&) const = default;
 
   Resources allocatable;
   Resources total;
+  std::vector<std::pair<Resource, Model>> models;
+};
+
+/// A node's accelerators of one model. Amounts are in thousandths of a card.
+struct NodeAccelerators {
+  /// Turns thousandths of what the node lists, which may be slots or instances, into those of a card.
+  Quantity physical(Quantity listed) const { return Quantity((listed * factor).units() / divisor); }
+  bool operator==(const NodeAccelerators&) const = default;
+
+  std::vector<Resource> resources;  ///< Pods ask for them by any of these.
+  std::string model;                ///< If nothing names the model, it is the resource's name.
+  std::vector<uint32_t> cards;      ///< Their positions in the inventory, if a backend lists them.
+  int64_t factor = 1;
+  int64_t divisor = 1;
+  Quantity total;
+  Quantity healthy;
 };
 
 /// It exists from the first time that it is named, since a pod can be seen before its node or outlast it.
@@ -24,7 +50,7 @@ struct Node {
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
 
-  bool usable() const { return present && in_pool && object.ready && !object.cordoned; }
+  bool usable() const { return present && in_pool && object.ready && !object.cordoned && !under_maintenance; }
 
   /// Whether its own object has the resource, if only with zero.
   bool lists(Resource resource) const {
@@ -54,6 +80,9 @@ struct Node {
   /// The counts in `object.allocatable` that the node does not list: its cards' slots, and its supply.
   Resources implied_counts;
   Supply supply;
+  std::vector<NodeAccelerators> accelerators;
+  std::optional<MaintenanceWindow> maintenance;  ///< It is the window that is on, or else the next.
+  bool under_maintenance = false;
   std::vector<std::unique_ptr<Inventory>> inventories;
   std::vector<const scoria_inventory*> inventory_views;
 

@@ -77,6 +77,9 @@ struct DurablePodState {
   Millis gate_pass_ends = 0;
   int failed_binds = 0;
   bool evicted = false;  ///< This scheduler, and not its owner, has ended it.
+  EvictionKind evicted_for = EvictionKind::Preemption;
+  Millis queue_time_limit =
+      0;  ///< Its queue had this limit when it was placed, which its object may not show yet.
   /// Where it was placed and needed a quiet node, the latest last. After a failed bind, other nodes go first.
   std::vector<std::string> tried_nodes;
 };
@@ -92,6 +95,12 @@ struct Pod : DurablePodState {
     return under.request ? *under.request : object.request;
   }
   const Resources& request() const { return request(allocation); }
+  /// When it has gone at the latest, if it starts at this time.
+  Millis gone_by(Millis start) const {
+    return run_time.is_limited() ? run_time.stops_at(start) + object.grace_period : unknown_end;
+  }
+  /// When its run began. It must be bound.
+  Millis start_time() const { return object.started.value_or(view.scheduled); }
   std::string full_name() const { return concat(object.meta.namespace_name, "/", object.meta.name); }
 
   bool waits_at_queue_gate() const {
@@ -106,6 +115,8 @@ struct Pod : DurablePodState {
   const uint64_t arrival;
   int32_t priority = 0;
   bool may_preempt = true;
+  bool movable = false;
+  RunTime run_time;    ///< It comes from the pod, its group, its owner and its queue.
   Job* job = nullptr;  ///< Another scheduler's pod has no job.
   uint32_t role = 0;
   uint32_t subgroup = no_subgroup;

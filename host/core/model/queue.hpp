@@ -76,11 +76,14 @@ struct Queue {
 
   std::set<Job*, CheapestVictimFirst> victims;  ///< Its jobs that have bound pods.
 
-  // The SchedulingQueue and Reservations keep these members.
+  // The SchedulingQueue and the Timetable keep these members.
   std::set<Job*, TriedFirst> ready;
   size_t ready_below = 0;
-  const Job* stalled_head = nullptr;   ///< In a fifo queue, later jobs wait behind this one.
-  const Job* set_aside_for = nullptr;  ///< Its one starving job that has room held.
+  const Job* stalled_head = nullptr;  ///< In a fifo queue, later jobs wait behind this one.
+  std::set<Job*, TriedFirst> line;    ///< Its jobs that wait for room or quota to start.
+  Job* reserved_for = nullptr;        ///< Its one job that has a reservation.
+  uint64_t served_front = 0;          ///< The job with this id has had a turn as the first in line.
+  uint64_t blocked_front = 0;         ///< The job with this id needs room that another queue has reserved.
   SortKeys keys;
   bool keys_stale = true;
 };

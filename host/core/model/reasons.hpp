@@ -64,11 +64,17 @@ enum class PendingCause : uint8_t {
   Bind,     ///< Its last bind failed.
   Refused,  ///< No node could run it as it is: a plugin refuses it, or none implements what it needs.
   Other,
+  Reserved,  ///< There is room, but it is reserved or held for another job, or due for maintenance.
 };
 
 /// The names are in the order of PendingCause.
-constexpr auto pending_cause_names = std::to_array<std::string_view>(
-    {"nodes", "quota", "queue", "order", "gang", "eviction", "gated", "bind", "refused", "other"});
+constexpr auto pending_cause_names =
+    std::to_array<std::string_view>({"nodes", "quota", "queue", "order", "gang", "eviction", "gated", "bind",
+                                     "refused", "other", "reserved"});
+
+constexpr bool lacks_nodes(PendingCause cause) {
+  return cause == PendingCause::Nodes || cause == PendingCause::Reserved;
+}
 
 struct PendingReason {
   std::string message;

@@ -18,7 +18,7 @@ void remove_from(std::vector<Pod*>& pods, uint32_t Pod::*slot, const Pod& pod) {
 void Pod::publish() {
   const Value root = object.meta.document.root();
   const Value metadata = root["metadata"];
-  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, deletion),
+  view = {.struct_size = SCORIA_SIZE_THROUGH(scoria_pod, expected_run_time),
           .priority = priority,
           .namespace_name = to_abi(object.meta.namespace_name),
           .name = to_abi(object.meta.name),
@@ -35,7 +35,9 @@ void Pod::publish() {
           .scheduled = object.scheduled.value_or(std::max(view.scheduled, object.meta.created)),
           .node = takes_room(state()) ? &allocation.node->view : nullptr,
           .subgroup = subgroup,
-          .deletion = object.deletion_time.value_or(0)};
+          .deletion = object.deletion_time.value_or(0),
+          .time_limit = view.time_limit,
+          .expected_run_time = run_time.estimate};
 }
 
 void Node::add(Pod& pod) {

@@ -1,6 +1,7 @@
 #include "core/model/resource_table.hpp"
 
 #include "scoria/abi/cluster.h"
+#include "scoria/text.hpp"
 
 namespace scoria::host {
 
@@ -15,6 +16,26 @@ constexpr ChipIndex chip_bits = 32;
 constexpr std::string_view class_prefix = "deviceclass.resource.kubernetes.io/";
 constexpr std::string_view short_class_prefix = "deviceclass/";
 
+constexpr std::string_view model_prefix = "model/";
+
+/// Spells each word in capitals and between spaces, so that a search finds whole words only.
+std::string spaced_words(std::string_view name) {
+  std::string words = " ";
+  for (const char each : concat(name, " ")) {
+    if (std::isalnum(static_cast<unsigned char>(each)) != 0) {
+      words += static_cast<char>(std::toupper(static_cast<unsigned char>(each)));
+    } else if (words.back() != ' ') {
+      words += ' ';
+    }
+  }
+  return words;
+}
+
+/// Spellings of one word share a number, so that a parent's limit holds for its children's.
+std::string key_of_model(std::string_view name) {
+  return concat(model_prefix, spaced_words(name.substr(model_prefix.size())));
+}
+
 std::string shortened(std::string_view name) {
   return concat(short_class_prefix, name.substr(class_prefix.size()));
 }
@@ -22,7 +43,7 @@ std::string shortened(std::string_view name) {
 }  // namespace
 
 Unit unit_of(std::string_view resource_name) {
-  if (resource_name == "cpu") return Unit::Millicores;
+  if (resource_name == "cpu" || resource_name.starts_with(model_prefix)) return Unit::Millicores;
   const bool bytes = resource_name == "memory" || resource_name == "ephemeral-storage" ||
                      resource_name.starts_with("hugepages-");
   return bytes ? Unit::Bytes : Unit::Count;
@@ -34,13 +55,41 @@ ResourceTable::ResourceTable() {
 }
 
 const Resource* ResourceTable::find(std::string_view name) const {
+  if (name.starts_with(model_prefix)) return find_in(numbers_, key_of_model(name));
   return name.starts_with(class_prefix) ? find_in(numbers_, shortened(name)) : find_in(numbers_, name);
+}
+
+/// A model is only ever charged. No node has it, so a pod that asks for it must wait.
+const Resource* ResourceTable::find_for_tenant(std::string_view name) const {
+  return name.starts_with(model_prefix) ? nullptr : find(name);
+}
+
+const std::vector<Resource>& ResourceTable::models_counting(const std::string& model) const {
+  const auto [entry, added] = models_counting_.try_emplace(model);
+  if (!added) return entry->second;
+  const std::string words = spaced_words(model);
+  for (const Resource resource : models_) {
+    const std::string wanted = spaced_words(name(resource).substr(model_prefix.size()));
+    if (wanted.size() > 1 && words.find(wanted) != std::string::npos) entry->second.push_back(resource);
+  }
+  return entry->second;
 }
 
 Resource ResourceTable::number(std::string_view name) {
   if (const Resource* known = find(name)) return *known;
   if (name.starts_with(class_prefix)) return number(shortened(name));
   const auto resource = static_cast<Resource>(entries_.size());
+  if (name.starts_with(model_prefix)) {
+    entries_.push_back({.name = std::string(name),
+                        .unit = Unit::Millicores,
+                        .role = ResourceRole::Model,
+                        .bit = next_bit()});
+    numbers_.emplace(key_of_model(name), resource);
+    models_.push_back(resource);
+    model_mask_ |= mask_of(resource);
+    models_counting_.clear();
+    return resource;
+  }
   entries_.push_back({.name = std::string(name),
                       .unit = unit_of(name),
                       .extended = name.find('/') != std::string_view::npos,
@@ -53,9 +102,9 @@ Resource ResourceTable::number(std::string_view name) {
 void ResourceTable::add_from_tenant(UnnumberedAmount amount, Resources& numbered,
                                     std::vector<UnnumberedAmount>& unnumbered) {
   if (!amount.quantity.positive()) return;
-  if (const Resource* known = find(amount.name)) {
+  if (const Resource* known = find_for_tenant(amount.name)) {
     numbered.add(*known, amount.quantity);
-  } else if (from_tenants_ < most_from_tenants) {
+  } else if (from_tenants_ < most_from_tenants && !amount.name.starts_with(model_prefix)) {
     ++from_tenants_;
     numbered.add(number(amount.name), amount.quantity);
   } else {
@@ -64,13 +113,13 @@ void ResourceTable::add_from_tenant(UnnumberedAmount amount, Resources& numbered
 }
 
 bool ResourceTable::numbers_any(std::span<const UnnumberedAmount> amounts) const {
-  return std::ranges::any_of(amounts,
-                             [this](const UnnumberedAmount& each) { return find(each.name) != nullptr; });
+  return std::ranges::any_of(
+      amounts, [this](const UnnumberedAmount& each) { return find_for_tenant(each.name) != nullptr; });
 }
 
 void ResourceTable::move_numbered(std::vector<UnnumberedAmount>& amounts, Resources& numbered) const {
   std::erase_if(amounts, [&](const UnnumberedAmount& each) {
-    const Resource* known = find(each.name);
+    const Resource* known = find_for_tenant(each.name);
     if (known != nullptr) numbered.add(*known, each.quantity);
     return known != nullptr;
   });
@@ -92,7 +141,7 @@ ResourceMask ResourceTable::accelerator_mask(Amounts amounts) const {
   ResourceMask mask = 0;
   for (const Amount amount : amounts) {
     const Entry& entry = entries_[amount.resource];
-    if (entry.chip) mask |= entry.bit;
+    if (entry.chip || entry.role == ResourceRole::Model) mask |= entry.bit;
     if (entry.device_class) mask |= extended_mask(amounts);
   }
   return mask;

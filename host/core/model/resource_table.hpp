@@ -22,6 +22,7 @@ enum class ResourceRole {
   CardCount,
   OnCard,  ///< Card memory or cores, charged as granted.
   Cards,   ///< The part of a chip's cards that is granted. See scoria_card_resource.
+  Model,   ///< The same for the cards of some models, of any chip.
   Option,  ///< Only qualifies a device request, and is never charged.
 };
 
@@ -64,13 +65,19 @@ class ResourceTable {
 
   ResourceMask mask_of(Resource resource) const { return entries_[resource].bit; }
   ResourceMask mask_of(Amounts amounts) const;
-  /// The resources among these that belong to a chip. With a device class, all extended resources count too,
-  /// since any of them may stand for its devices.
+  /// The resources among these that belong to a chip or a model. With a device class, all extended resources
+  /// count too, since any of them may stand for its devices.
   ResourceMask accelerator_mask(Amounts amounts) const;
   /// The extended resources that no backend knows, such as google.com/tpu.
   ResourceMask extended_mask(Amounts amounts) const;
   /// Counts a charge's cards in thousandths, or without any, its extended resources.
   Quantity accelerators_in(Amounts charge) const;
+
+  /// The resources model/WORD that queues have named.
+  const std::vector<Resource>& models() const { return models_; }
+  ResourceMask model_mask() const { return model_mask_; }
+  /// Returns those of them that count the cards of this model.
+  const std::vector<Resource>& models_counting(const std::string& model) const;
 
   void assign(Resource resource, ResourceRole new_role, ChipIndex owner);
 
@@ -93,10 +100,14 @@ class ResourceTable {
   };
 
   const Resource* find(std::string_view name) const;
+  const Resource* find_for_tenant(std::string_view name) const;
   ResourceMask next_bit();
 
   std::deque<Entry> entries_;  ///< Names stay in place, because plugins keep views of them.
   NameMap<Resource> numbers_;
+  std::vector<Resource> models_;
+  ResourceMask model_mask_ = 0;
+  mutable NameMap<std::vector<Resource>> models_counting_;
   size_t from_tenants_ = 0;
   int bits_used_ = 0;
 };

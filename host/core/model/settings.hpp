@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/model/change.hpp"
+#include "core/model/maintenance_window.hpp"
 
 namespace scoria::host {
 
@@ -14,6 +15,14 @@ struct Actions {
   bool backfill = true;  ///< Places pods that request nothing.
   bool preempt = true;
   bool reclaim = true;
+
+  bool evicts() const { return preempt || reclaim; }
+};
+
+/// The windows of all the nodes that have one label.
+struct LabelMaintenance {
+  std::pair<std::string, std::string> label;
+  std::vector<MaintenanceWindow> windows;
 };
 
 /// The [scheduler] table.
@@ -35,10 +44,18 @@ struct Settings {
   Millis longest_grace_wait = 3'600'000;
   /// How long an admitted job that cannot start keeps its reservation.
   Millis admission_timeout = 600'000;
-  /// How long a gang waits before room is set aside for it. 0 means never.
+  /// How long the first job in line waits for a reservation whose start time is unknown. 0 means that no job
+  /// gets any.
   Millis starvation_timeout = 300'000;
   /// How long a gang that was only partly bound has to become whole, before it is rolled back.
   Millis gang_timeout = 120'000;
+  /// How long the replacement of a running gang's member may wait, before the gang is rolled back.
+  Millis replacement_timeout = 600'000;
+  /// How long before its maintenance a node stops taking pods that have no time limit.
+  Millis maintenance_lead = 86'400'000;
+  std::vector<LabelMaintenance> maintenance;
+  /// How many of the evictions that plugins propose are carried out in a minute.
+  int64_t proposals_per_minute = 10;
   /// How long the steps before a Binding may take, such as provisioning a volume.
   Millis prebind_timeout = 600'000;
 

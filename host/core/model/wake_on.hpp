@@ -16,7 +16,7 @@ enum class WakeOn : uint16_t {
   Preemptee = 32,   ///< A pod of lower priority in the job's queue may have become evictable.
   Borrower = 64,    ///< A borrower's pod may have become evictable.
   Shares = 128,     ///< Any queue's share changes.
-  Turn = 256,       ///< A job no longer holds up the queue, or no longer has room set aside there.
+  Turn = 256,       ///< A job no longer holds up the queue.
   Arrival = 512,    ///< A waiting pod arrives.
   Crowding = 1024,  ///< The same as Placement, but not for a pod that requests nothing.
 

@@ -5,6 +5,7 @@
 #include "base/yaml/scalar.hpp"
 #include "k8s/auth/pem.hpp"
 #include "k8s/auth/server_url.hpp"
+#include "scoria/text.hpp"
 
 namespace scoria::kube {
 namespace {
@@ -112,18 +113,23 @@ ConfigValue current_context_name(const Files& files) {
   return required(files.front()["current-context"]);
 }
 
-// The cluster, user or context that `name` refers to.
-ConfigValue find_entry(const Files& files, const std::string& kind, const ConfigValue& name) {
+// The cluster, user or context of this name, which was given at `place`.
+ConfigValue find_entry(const Files& files, const std::string& kind, const std::string& name,
+                       const std::string& place) {
   for (const ConfigValue& file : files) {
     std::optional<ConfigValue> found;
     for (const ConfigValue& entry : file[kind + "s"].items()) {
-      if (entry["name"].text() != name.text()) continue;
-      if (found) throw ConfigError(entry.place(), kind + " \"" + name.text() + "\" is defined twice");
+      if (entry["name"].text() != name) continue;
+      if (found) throw ConfigError(entry.place(), concat(kind, " \"", name, "\" is defined twice"));
       found = entry[kind];
     }
     if (found) return *found;
   }
-  throw ConfigError(name.place(), kind + " \"" + name.text() + "\" is not defined");
+  throw ConfigError(place, kind + " \"" + name + "\" is not defined");
+}
+
+ConfigValue find_entry(const Files& files, const std::string& kind, const ConfigValue& name) {
+  return find_entry(files, kind, name.text(), name.place());
 }
 
 // `key` names a file, and `key`-data holds the same in base64.
@@ -216,11 +222,13 @@ void read_user(const ConfigValue& user, const ConfigValue& cluster, Settings& se
 
 }  // namespace
 
-Settings read_kubeconfig(const std::vector<std::filesystem::path>& files) {
+Settings read_kubeconfig(const std::vector<std::filesystem::path>& files, const std::string& context_name) {
   Files loaded;
   loaded.reserve(files.size());
   for (const auto& file : files) loaded.emplace_back(file);
-  const ConfigValue context = find_entry(loaded, "context", current_context_name(loaded));
+  const ConfigValue context = context_name.empty()
+                                  ? find_entry(loaded, "context", current_context_name(loaded))
+                                  : find_entry(loaded, "context", context_name, "--context");
   const ConfigValue cluster = find_entry(loaded, "cluster", required(context["cluster"]));
 
   Settings settings;

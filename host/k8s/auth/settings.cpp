@@ -24,13 +24,13 @@ bool is_present(const fs::path& file) {
   return fs::exists(file, error) || error;
 }
 
-Settings from_list(const std::string& list) {
+std::vector<fs::path> files_in(const std::string& list) {
   std::vector<fs::path> files;
   for (const std::string_view entry : split(list, ':')) {
     if (!entry.empty() && is_present(entry)) files.emplace_back(entry);
   }
   if (files.empty()) throw ConfigError("KUBECONFIG", "none of its files exists: " + list);
-  return read_kubeconfig(files);
+  return files;
 }
 
 Settings from_service_account(const Sources& sources) {
@@ -78,12 +78,24 @@ Sources Sources::from_environment(fs::path kubeconfig) {
 
 Settings load_settings(const Sources& sources) {
   if (!sources.kubeconfig.empty()) return read_kubeconfig({sources.kubeconfig});
-  if (!sources.kubeconfig_list.empty()) return from_list(sources.kubeconfig_list);
+  if (!sources.kubeconfig_list.empty()) return read_kubeconfig(files_in(sources.kubeconfig_list));
   if (!sources.service_host.empty()) return from_service_account(sources);
   const fs::path own = sources.home / ".kube" / "config";
   if (!sources.home.empty() && is_present(own)) return read_kubeconfig({own});
   throw ConfigError("no cluster is configured",
                     "pass --kubeconfig, set KUBECONFIG, run in a pod, or create ~/.kube/config");
+}
+
+Settings load_settings_as_kubectl(const Sources& sources, const std::string& context_name) {
+  if (!sources.kubeconfig.empty()) return read_kubeconfig({sources.kubeconfig}, context_name);
+  if (!sources.kubeconfig_list.empty())
+    return read_kubeconfig(files_in(sources.kubeconfig_list), context_name);
+  const fs::path own = sources.home / ".kube" / "config";
+  if (!sources.home.empty() && is_present(own)) return read_kubeconfig({own}, context_name);
+  if (!context_name.empty()) throw ConfigError("--context", "there is no kubeconfig to look it up in");
+  if (!sources.service_host.empty()) return from_service_account(sources);
+  throw ConfigError("no cluster is configured",
+                    "pass --kubeconfig, set KUBECONFIG, or create ~/.kube/config; or give -f FILE or --demo");
 }
 
 }  // namespace scoria::kube

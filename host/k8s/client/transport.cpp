@@ -18,6 +18,8 @@ using std::chrono::milliseconds;
 
 constexpr long max_idle_connections = 128;
 constexpr long connect_timeout_ms = 10'000;
+// A stream's reader can limit what it keeps, but it never sees the body of a refusal.
+constexpr size_t max_refusal_bytes = size_t{1} << 20;
 
 template <typename Value>
 void set(CURL* easy, CURLoption option, Value value) {
@@ -349,7 +351,7 @@ size_t Transport::on_header(char*, size_t, size_t size, void* transfer) noexcept
 size_t Transport::on_body(char* data, size_t, size_t size, void* transfer) noexcept {
   Transfer& self = *static_cast<Transfer*>(transfer);
   if (!self.opened) {
-    self.body.append(data, size);
+    if (!self.streaming || self.body.size() < max_refusal_bytes) self.body.append(data, size);
     return size;
   }
   std::deque<Event>& events = self.transport->events_;

@@ -137,11 +137,14 @@ std::vector<fs::path> files_in(const std::string& folder) {
 
 }  // namespace
 
-void Manifest::fail(const FieldError& error, Scope scope) const {
+std::string Manifest::message_for(const FieldError& error, Scope scope) const {
   std::string message = describe(error, root());
   if (!kind.empty()) message = concat(object_title(kind, root(), scope), ": ", message);
-  if (!file) throw InputError(message);
-  throw InputError(concat(place_of(error.at()), ": ", message));
+  return file ? concat(place_of(error.at()), ": ", message) : message;
+}
+
+void Manifest::fail(const FieldError& error, Scope scope) const {
+  throw InputError(message_for(error, scope));
 }
 
 std::string Manifest::place_of(Value value) const {

@@ -11,7 +11,9 @@ struct ManifestFile;
 
 /// One object, of any kind, that knows where it came from.
 struct Manifest {
-  /// Throws an InputError that names the file, the line, the object and the field.
+  /// Names the file, the line, the object and the field. It is as slow as place_of().
+  std::string message_for(const FieldError& error, Scope scope) const;
+  /// Throws an InputError with that message.
   [[noreturn]] void fail(const FieldError& error, Scope scope) const;
 
   /// Returns "file:line" for one of its values. It is slow, and works only for an object from a file.

@@ -49,6 +49,12 @@ Value annotation_or_label(Value metadata, std::string_view key) {
   return annotation ? annotation : metadata["labels"][key];
 }
 
+std::optional<Millis> read_seconds(Value field) {
+  constexpr int64_t most_seconds = std::numeric_limits<int32_t>::max();
+  const std::optional<int64_t> seconds = as_int64(field);
+  return seconds ? std::optional(std::clamp<int64_t>(*seconds, 0, most_seconds) * 1000) : std::nullopt;
+}
+
 bool is_preemptable(Value metadata) {
   const Value mark = annotation_or_label(metadata, keys::preemptable);
   return !mark || mark.boolean().value_or(false);

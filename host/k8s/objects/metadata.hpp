@@ -11,6 +11,8 @@ inline constexpr std::string_view coscheduling_group = "scheduling.x-k8s.io/pod-
 inline constexpr std::string_view queue_name = "scheduling.volcano.sh/queue-name";
 inline constexpr std::string_view charged_queue = "scoria/queue";
 inline constexpr std::string_view queue_namespaces = "scoria/namespaces";
+inline constexpr std::string_view min_run_time = "scoria/min-run-time";
+inline constexpr std::string_view max_run_time = "scoria/max-run-time";
 inline constexpr std::string_view queue_gate = "scheduling.volcano.sh/queue-allocation-gate";
 inline constexpr std::string_view group_min_member = "scheduling.volcano.sh/group-min-member";
 inline constexpr std::string_view role = "volcano.sh/task-spec";
@@ -45,5 +47,7 @@ Value controller_of(Value metadata);
 Value annotation_or_label(Value metadata, std::string_view key);
 
 bool is_preemptable(Value metadata);
+/// Reads a number of seconds, which is cut to what can be added to a time. Throws FieldError.
+std::optional<Millis> read_seconds(Value field);
 
 }  // namespace scoria::host

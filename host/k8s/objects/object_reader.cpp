@@ -29,7 +29,9 @@ std::vector<ReadKind> built_in_kinds() {
       owner({"apps/v1", "ReplicaSet", "replicasets"}),
       owner({"apps/v1", "StatefulSet", "statefulsets"}),
       owner({"apps/v1", "DaemonSet", "daemonsets"}),
-      owner({"batch/v1", "Job", "jobs"}),
+      // A Job's spec has its time limit.
+      {{"batch/v1", "Job", "jobs"}, BuiltIn::Owner, Scope::Namespace},
+      {{"batch.volcano.sh/v1alpha1", "Job", "jobs"}, BuiltIn::Owner, Scope::Namespace},
       group(GroupApi::Volcano, BuiltIn::VolcanoGroup),
       group(GroupApi::Coscheduling, BuiltIn::CoschedulingGroup),
       group(GroupApi::Kubernetes, BuiltIn::KubernetesGroup,

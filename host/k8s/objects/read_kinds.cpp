@@ -1,8 +1,10 @@
 #include "k8s/objects/read_kinds.hpp"
 
 #include "base/json/fields.hpp"
+#include "core/model/stated_run_time.hpp"
 #include "k8s/objects/metadata.hpp"
 #include "k8s/objects/resource_lists.hpp"
+#include "scoria/duration.hpp"
 
 namespace scoria::host {
 namespace {
@@ -40,6 +42,26 @@ Value unknown_member(Value object, std::initializer_list<std::string_view> known
     if (!says_nothing && std::ranges::count(known, member.key()) == 0) return member;
   }
   return {};
+}
+
+std::optional<Millis> read_run_time(Value annotation) {
+  if (!annotation) return std::nullopt;
+  const std::optional<Millis> time = parse_duration(trim(annotation.text()));
+  if (!time) refuse(annotation, "a duration of up to a year, such as 90m or 48h");
+  return time;
+}
+
+/// A Job's limit counts from its own start, so it is a fixed time for all its pods once that is known.
+RunTime read_owners_run_time(Value job) {
+  const Millis limit = read_seconds(job["spec"]["activeDeadlineSeconds"]).value_or(0);
+  RunTime run_time{.estimate = stated_estimate(job).time};
+  if (limit == 0 || job["spec"]["suspend"].boolean().value_or(false)) return run_time;
+  if (const std::optional<Millis> start = as_time(job["status"]["startTime"])) {
+    run_time.deadline = *start + limit;
+  } else {
+    run_time.limit = limit;
+  }
+  return run_time;
 }
 
 bool requires_node_groups(Value affinity) {
@@ -150,6 +172,8 @@ QueueObject read_queue(Meta meta, ResourceTable& table) {
     for (std::string_view& name : *queue.namespaces) name = trim(name);
     std::ranges::sort(*queue.namespaces);
   }
+  queue.min_run_time = read_run_time(root["metadata"]["annotations"][keys::min_run_time]);
+  queue.max_run_time = read_run_time(root["metadata"]["annotations"][keys::max_run_time]);
   queue.rules.add(Rule::NodeGroups, requires_node_groups(as_object(spec["affinity"])) ||
                                         root["metadata"]["annotations"][keys::node_group_limits]);
   return queue;
@@ -170,7 +194,8 @@ OwnerObject read_owner(const Meta& meta) {
   return {.namespace_name = std::string(meta.namespace_name),
           .uid = meta.uid,
           .min_member = min_member < 0 ? 1 : min_member,
-          .declares_minimum = static_cast<bool>(annotation)};
+          .declares_minimum = static_cast<bool>(annotation),
+          .run_time = read_owners_run_time(meta.document.root())};
 }
 
 }  // namespace scoria::host

@@ -86,6 +86,8 @@ void read_owner(Value metadata, PodObject& pod) {
   const std::string_view kind = as_string(controller["kind"]);
   pod.owner_uid = required_string(controller, "uid");
   pod.owner_is_pod = api_version == "v1" && kind == "Pod";
+  pod.owner_is_daemon_set = api_version == "apps/v1" && kind == "DaemonSet";
+  pod.owner_is_service = api_version == "apps/v1" && !pod.owner_is_daemon_set;
   pod.owner_sizes_gang = api_version == "apps/v1"
                              ? kind == "ReplicaSet" || kind == "StatefulSet" || kind == "DaemonSet"
                              : api_version == "batch/v1" && kind == "Job";
@@ -119,11 +121,15 @@ void read_group(Value metadata, Value spec, PodObject& pod) {
   pod.role = annotation_or_label(metadata, keys::role).text();
 }
 
-Millis read_grace_period(Value field, Millis absent) {
-  // Far beyond any real period, and small enough to add to a time.
-  constexpr int64_t most_seconds = std::numeric_limits<int32_t>::max();
-  const auto seconds = as_int64(field);
-  return seconds ? std::clamp<int64_t>(*seconds, 0, most_seconds) * 1000 : absent;
+void read_run_times(Value root, PodObject& pod) {
+  pod.time_limit = read_seconds(root["spec"]["activeDeadlineSeconds"]).value_or(0);
+  if (pod.node_name.empty()) return;
+  const Value recorded = root["metadata"]["annotations"][queue_time_limit_key];
+  pod.queue_time_limit = Millis{std::max(parse_integer<int32_t>(recorded.text()).value_or(0), 0)} * 1000;
+  pod.started = as_time(root["status"]["startTime"]);
+  if (pod.phase != PodPhase::Succeeded && pod.phase != PodPhase::Failed) return;
+  for (const Value container : root["status"]["containerStatuses"])
+    pod.finished = std::max(pod.finished, as_time(container["state"]["terminated"]["finishedAt"]));
 }
 
 std::optional<Millis> read_scheduling_time(Value status) {
@@ -153,12 +159,13 @@ PodObject read_pod(Meta meta, ResourceTable& table, FirstError& first) {
   first.attempt([&] { pod.phase = read_phase(status["phase"]); });
   first.attempt([&] {
     pod.deletion_time = as_time(metadata["deletionTimestamp"]);
-    pod.grace_period = read_grace_period(spec["terminationGracePeriodSeconds"], pod.grace_period);
+    pod.grace_period = read_seconds(spec["terminationGracePeriodSeconds"]).value_or(pod.grace_period);
     pod.scheduled = read_scheduling_time(status);
     const Value gates = as_object_list(spec["schedulingGates"]);
     pod.gated = !gates.empty();
     pod.queue_gated = gates.size() == 1 && gates.at(0)["name"].text() == keys::queue_gate;
   });
+  first.attempt([&] { read_run_times(root, pod); });
   pod.asks_queue_gate = metadata["annotations"][keys::queue_gate].text() == "true";
 
   first.attempt([&] { read_container_kinds(spec, pod); });

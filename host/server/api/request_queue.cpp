@@ -1,5 +1,6 @@
 #include "server/api/request_queue.hpp"
 
+#include "core/loader/containment/restart.hpp"
 #include "k8s/client/paths.hpp"
 
 namespace scoria::host {
@@ -47,12 +48,15 @@ void RequestQueue::start(int& in_flight, kube::Request request, kube::Client::Ca
     if (left <= Duration::zero()) return;
     end_within(left, request);
   }
+  note_urgent_writes(tasks_in_flight_ > 0, /*unanswered=*/false);
   const uint64_t ticket = ++last_ticket_;
   outstanding_[ticket] =
       env_.send(std::move(request), [this, ticket, &in_flight, sent = env_.now(),
                                      callback = std::move(callback)](const kube::Response& response) {
         outstanding_.erase(ticket);
         --in_flight;
+        const bool may_still_land = response.status == 0 || response.status >= 500;
+        note_urgent_writes(tasks_in_flight_ > 0, &in_flight == &tasks_in_flight_ && may_still_land);
         usual_answer_time_ += (env_.now() - sent - usual_answer_time_) / max_in_flight;
         metrics_.count_answer(response.status);
         callback(response);

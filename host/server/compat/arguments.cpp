@@ -45,6 +45,13 @@ std::optional<Document> convert(const ArgumentSpec& spec, Value value) {
   return DocumentBuilder().scalar(SCORIA_BOOLEAN, *truth ? "true" : "false").finish();
 }
 
+/// Volcano counts some durations in whole minutes, and ignores any other value.
+std::optional<Document> minutes_to_duration(Value value) {
+  const int64_t minutes = parse_integer(trim(value.text())).value_or(0);
+  const std::string duration = minutes % 60 == 0 ? concat(minutes / 60, "h") : concat(minutes, "m");
+  return parse_duration(duration) > 0 ? std::optional(text_document(duration)) : std::nullopt;
+}
+
 void set_argument(DraftEntry& entry, DraftArgument argument, ImportNotes& notes) {
   const auto earlier = std::ranges::find(entry.arguments, argument.spec, &DraftArgument::spec);
   if (earlier == entry.arguments.end()) {
@@ -60,10 +67,13 @@ void set_argument(DraftEntry& entry, DraftArgument argument, ImportNotes& notes)
 
 void take_plain(DraftEntry& entry, const ArgumentSpec& spec, const Setting& setting, ImportNotes& notes) {
   if (setting.value().is_scalar() && setting.value().text().empty()) return;
-  if (std::optional<Document> value = convert(spec, setting.value())) {
+  const bool in_minutes = spec.type == SCORIA_ARGUMENT_STRING && setting.key.ends_with("Minutes");
+  if (std::optional<Document> value =
+          in_minutes ? minutes_to_duration(setting.value()) : convert(spec, setting.value())) {
     return set_argument(entry, {&spec, std::move(*value), setting.key, setting.place}, notes);
   }
-  const std::string message = concat(setting.key, " is not a valid ", spec.type_name());
+  const std::string message =
+      concat(setting.key, " is not a valid ", in_minutes ? "number of minutes" : spec.type_name());
   if (entry.plugin->is_device()) {
     notes.gap(setting.place, message);
   } else {

@@ -85,6 +85,10 @@ void Draft::add_action(std::string_view action) {
   add_once(actions, action);
 }
 
+bool Draft::evicts() const {
+  return std::ranges::count(actions, "preempt") + std::ranges::count(actions, "reclaim") > 0;
+}
+
 void Draft::drop_refused() {
   const Config bare{.plugin_dirs = plugin_dirs};
   Config kept = bare;

@@ -37,6 +37,7 @@ struct Draft {
 
   void add_name(std::string_view name);
   void add_action(std::string_view action);
+  bool evicts() const;
 
   /// Leaves out, and reports, each argument and entry that the plugins refuse.
   void drop_refused();
@@ -48,6 +49,7 @@ struct Draft {
   std::vector<std::string> actions;
   std::string default_queue;
   std::vector<std::string> node_selector;  ///< Each label is written as "key=value".
+  std::vector<std::string> maintenance;    ///< Each window is written as "key=value HH:MM/HH:MM".
   std::list<DraftEntry> entries;
   ImportNotes notes;
 };

@@ -12,10 +12,12 @@ struct Verdict {
   Severity severity = Severity::Note;
 };
 
-/// A key is listed whole, or without its section.
+/// A key is listed whole, without its section, or with * for all that follows its section and name.
 std::string_view reason_for(std::string_view key, Value reasons) {
+  const size_t name = key.find('.') + 1;
+  const std::string family = concat(key.substr(0, key.find('.', name) + 1), "*");
   for (const Value keys : reasons) {
-    if (lists(keys, key) || lists(keys, key.substr(key.find('.') + 1))) return keys.key();
+    if (lists(keys, key) || lists(keys, key.substr(name)) || lists(keys, family)) return keys.key();
   }
   return "";
 }

@@ -110,6 +110,12 @@ std::string scheduler_text(const Draft& draft) {
   if (!draft.node_selector.empty()) {
     lines += concat("node_selector = ", string_list(draft.node_selector), "\n");
   }
+  if (!draft.maintenance.empty()) {
+    lines += concat("maintenance = ", string_list(draft.maintenance), remark("while tdm's zones are shut"));
+    // Where nothing is evicted, a node with a daily window would otherwise take only pods with a time limit.
+    if (!draft.evicts())
+      lines += concat(R"(maintenance_lead = "0s")", remark("take pods until a zone shuts"));
+  }
   if (!draft.plugin_dirs.empty()) {
     lines +=
         concat("plugin_dirs = ", string_list({draft.plugin_dirs.begin(), draft.plugin_dirs.end()}), "\n");

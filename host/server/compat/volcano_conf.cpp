@@ -5,6 +5,7 @@
 #include "scoria/abi/nodes.h"
 #include "server/compat/arguments.hpp"
 #include "server/compat/import_rules.hpp"
+#include "server/compat/revocable_zones.hpp"
 #include "server/compat/volcano.hpp"
 
 namespace scoria::host::migrate {
@@ -58,7 +59,8 @@ class ConfReader {
   ConfReader(Place place, Draft& draft) : place_(std::move(place)), draft_(draft), notes_(draft.notes) {}
 
   std::optional<ConfigMapName> read(Value conf) {
-    report_other_keys(conf, "", {"actions", "tiers", "configurations"});
+    report_other_keys(conf, "", {"actions", "tiers", "configurations", "metrics"});
+    metrics_ = as_object(conf["metrics"]);
     for (const Value tier : as_object_list(conf["tiers"])) {
       report_other_keys(tier, "a tier", {"plugins"});
       for (const Value plugin : as_object_list(tier["plugins"])) read_plugin(plugin);
@@ -66,6 +68,10 @@ class ConfReader {
     add_required_plugins();
     read_actions(conf);
     settle_gang_eviction();
+    if (!metrics_.empty() && !reads_metrics_)
+      notes_.remark(place_.at(metrics_), "metrics: no plugin reads them");
+    if (!draft_.maintenance.empty() && !draft_.evicts())
+      notes_.note(place_, volcano_["plugins"]["tdm"]["zones"]["without_eviction"].text());
     report_unloaded_rules();
     return config_map_;
   }
@@ -89,7 +95,11 @@ class ConfReader {
     settings.take("name");
     settings.take("arguments");
 
-    if (const Value backend = facts["backend"]) {
+    if (facts["metrics_type"] && !read_metrics(name, facts, settings, place)) return;
+    if (facts["zones"]) {
+      if (filters_nothing(facts, settings)) return report_missing(name, true, place);
+      import_revocable_zones(facts["zones"], settings, draft_);
+    } else if (const Value backend = facts["backend"]) {
       DraftEntry* entry = draft_.load(backend["name"].text(), place);
       if (entry == nullptr) return report_missing(name, false, place);
       entry->weight = backend["weight"].integer().value();
@@ -106,6 +116,28 @@ class ConfReader {
     if (facts["note"]) notes_.note(place, concat(name, ": ", facts["note"].text()));
     for (const Value note : facts["notes"]) notes_.note(place, concat(name, ": ", note.text()));
     notes_.leftovers(settings, name, {facts, volcano_["plugin_flags"]});
+  }
+
+  /// Adds the top-level `metrics` to a plugin's settings. Returns false if the plugin is left out.
+  bool read_metrics(std::string_view name, Value facts, SettingList& settings, const Place& place) {
+    reads_metrics_ = true;
+    const std::string_view type = metrics_["type"].text();
+    const std::string_view wanted = facts["metrics_type"].text();
+    if (!type.empty() && type != wanted) {
+      notes_.add(filters_nothing(facts, settings) ? Severity::Note : Severity::Gap,
+                 place_.at(metrics_["type"]),
+                 concat("metrics.type: Scoria's ", name, " reads only ", wanted));
+      return false;
+    }
+    if (type.empty() || metrics_["address"].text().empty()) {
+      notes_.note(
+          place,
+          concat(name, " is left out, since without metrics.type and metrics.address it knows no load"));
+      return false;
+    }
+    settings.add_members(metrics_, place, "metrics.");
+    settings.take("metrics.type");
+    return true;
   }
 
   void read_gang_guard(SettingList& settings) {
@@ -148,6 +180,7 @@ class ConfReader {
   }
 
   void read_weight(DraftEntry& entry, Value facts, SettingList& settings) {
+    entry.weight = facts["default_weight"].integer().value_or(entry.weight);
     if (const Value parts = facts["weight_parts"]) {
       entry.weight = sum_of_parts(parts, settings);
       entry.weight_origin = "the sum of its parts' weights";
@@ -271,6 +304,8 @@ class ConfReader {
   Draft& draft_;
   ImportNotes& notes_;
   std::optional<ConfigMapName> config_map_;
+  Value metrics_;
+  bool reads_metrics_ = false;
   bool has_guard_ = false;
   std::set<std::string_view> unguarded_;  ///< The guard is switched off for these actions.
   std::vector<std::string> breaking_;     ///< These actions may take a gang below its minimum.

@@ -169,7 +169,7 @@ class Endpoints::Server {
     response.set_header("Cache-Control", "no-store");
     stream(response, "text/html; charset=utf-8", ClusterSnapshot::Depth::WithPods,
            [](const MetricsSnapshot& reading, const TextSink& sink) {
-             write_view(*reading.snapshot, nullptr, sink);
+             write_view({*reading.snapshot, *reading.card_summary, reading.history}, sink);
            });
   }
 

@@ -83,6 +83,8 @@ struct Metrics::Counters {
   Gauge& config_valid =
       gauges(registry, "scoria_config_valid", "0 while the configuration's files are refused.").Add({});
   Gauge& leader = gauges(registry, "scoria_leader", "1 while this instance schedules.").Add({});
+  Gauge& state_failing =
+      gauges(registry, "scoria_state_failing", "1 while the leader cannot read or save its state.").Add({});
   Histogram& latency = histogram(registry, "scoria_bind_latency_seconds",
                                  "From a pod's creation, which is stamped in whole seconds, to its bind.",
                                  {1, 2, 5, 10, 30, 60, 300, 900, 3600, 21600, 86400});
@@ -136,6 +138,11 @@ void Metrics::count_reload(bool succeeded) {
 
 void Metrics::set_leader(bool leads) {
   counters_->leader.Set(leads ? 1 : 0);
+  counters_->state_failing.Set(0);
+}
+
+void Metrics::set_state_kept(bool kept) {
+  counters_->state_failing.Set(kept ? 0 : 1);
 }
 
 MetricsSnapshot Metrics::read(const Cluster& cluster, const CountsByPlugin& plugins,
@@ -145,12 +152,15 @@ MetricsSnapshot Metrics::read(const Cluster& cluster, const CountsByPlugin& plug
   snapshot->deciding = counters_->leader.Value() > 0;
   return {.snapshot = std::move(snapshot),
           .counters = serialized(counters_->registry) + plugin_counters(plugins),
-          .volcano_counters = serialized(counters_->volcano)};
+          .volcano_counters = serialized(counters_->volcano),
+          .history = UsageHistory()};
 }
 
 void write_metrics(const MetricsSnapshot& reading, const MetricChoice& choice, const TextSink& sink) {
   sink(reading.counters);
   if (choice.volcano) sink(reading.volcano_counters);
+  if (reading.usage) sink(usage_metrics(*reading.usage, choice.pods));
+  sink(plugins_own_metrics(reading.plugin_metrics, choice.pods));
   Exposition out(sink);
   out.gauge("scoria_scrape_pause_seconds", "How long the loop paused for this scrape.");
   out.sample({}, in_seconds(reading.pause));

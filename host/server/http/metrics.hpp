@@ -5,7 +5,10 @@
 #include <map>
 #include <memory>
 
+#include "server/http/usage_metrics.hpp"
+#include "server/report/card_summary.hpp"
 #include "server/report/snapshot_metrics.hpp"
+#include "server/report/usage_history.hpp"
 
 namespace scoria::host {
 
@@ -22,7 +25,12 @@ struct MetricsSnapshot {
   std::unique_ptr<const ClusterSnapshot> snapshot;
   std::string counters;  ///< The counters are in Prometheus's text format.
   std::string volcano_counters;
+  std::optional<Usage> usage;
+  std::vector<PluginMetric> plugin_metrics;
   std::chrono::nanoseconds pause{};  ///< How long it took the loop.
+  /// These two are for the view, and come only with a snapshot that has pods.
+  std::optional<CardSummary> card_summary;
+  UsageHistory history;
 };
 
 /// Writes the metrics in Prometheus's text format.
@@ -42,6 +50,7 @@ class Metrics {
   void count_answer(int status);
   void count_reload(bool succeeded);
   void set_leader(bool leads);
+  void set_state_kept(bool kept);
 
   MetricsSnapshot read(const Cluster& cluster, const CountsByPlugin& plugins,
                        ClusterSnapshot::Depth depth) const;

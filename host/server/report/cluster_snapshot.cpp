@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "core/model/card_counts.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -180,6 +182,30 @@ class ClusterSnapshot::Builder {
     return causes;
   }
 
+  std::span<const std::string_view> waiting_pod_names(const Job& job) {
+    if (!with_pods_) return {};
+    std::vector<std::string_view> names;
+    for (const Pod* pod : job.pods) {
+      if (pod->state() >= PodState::Gated && pod->state() <= PodState::Held)
+        names.push_back(keep(pod->object.meta.name));
+    }
+    return keep(std::span<const std::string_view>(names));
+  }
+
+  std::optional<ReservedStart> reserved_start(const Job& job) {
+    if (!job.reservation) return std::nullopt;
+    const Reservation& reservation = *job.reservation;
+    ReservedStart start{.promised = reservation.promised};
+    if (reservation.wait.is_known()) start.time = reservation.wait.until;
+    for (const auto& [index, listed] : reservation.nodes) {
+      const Node* node = cluster_.nodes.at(index);
+      if (node == nullptr) continue;
+      start.nodes.push_back(keep(node->name));
+      start.cards += physical_amount(*node, reservation.charge, listed);
+    }
+    return start;
+  }
+
   void add_waiting(const Job& job) {
     const int32_t pending = job.count(PodState::Pending) + job.count(PodState::Held);
     snapshot_.pending_pods += pending;
@@ -201,7 +227,9 @@ class ClusterSnapshot::Builder {
          .min_member = job.min_member,
          .priority = job.priority,
          .created = job.created,
-         .causes = std::move(causes)});
+         .causes = std::move(causes),
+         .pod_names = waiting_pod_names(job),
+         .reservation = reserved_start(job)});
   }
 
   void add_started(const Job& job) {

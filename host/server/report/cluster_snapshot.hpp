@@ -87,6 +87,14 @@ class ClusterSnapshot {
     std::string_view first_pod;
   };
 
+  /// What a job's Reservation tells people.
+  struct ReservedStart {
+    std::optional<Millis> time;  ///< It is 0 if only borrowers have yet to leave.
+    bool promised;
+    std::vector<std::string_view> nodes;
+    Quantity cards;  ///< It will take so many thousandths, whether they are free yet or not.
+  };
+
   struct WaitingJob {
     std::string_view namespace_name;
     std::string_view name;  ///< The name is the PodGroup's, or else a waiting pod's.
@@ -98,6 +106,8 @@ class ClusterSnapshot {
     int32_t priority;
     Millis created;
     std::vector<Cause> causes;
+    std::span<const std::string_view> pod_names;  ///< They are those that wait.
+    std::optional<ReservedStart> reservation;
   };
 
   /// A Volcano PodGroup that has pods on nodes.
@@ -109,7 +119,7 @@ class ClusterSnapshot {
     Millis last_scheduled;
   };
 
-  /// Without pods, `pods`, `tenants` and `started` stay empty.
+  /// Without pods, `pods`, `tenants`, `started` and the jobs' `pod_names` stay empty.
   explicit ClusterSnapshot(const Cluster& cluster, Depth depth = Depth::WithPods);
 
   /// The name is empty unless the queue exists.

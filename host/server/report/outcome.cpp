@@ -33,6 +33,13 @@ std::vector<DeviceOutcome> devices_of(const Pod& pod, const Cluster& cluster) {
   return devices;
 }
 
+std::string why_it_waits(const Pod& pod) {
+  if (pod.object.deletion_time) return "it is being deleted";
+  if (pod.pending_reason) return pod.pending_reason->message;
+  if (pod.object.gated) return "it has scheduling gates";
+  return pod.job != nullptr && pod.job->pending_reason ? pod.job->pending_reason->message : "";
+}
+
 std::vector<GroupOutcome> groups_of(const Cluster& cluster) {
   std::vector<const Job*> jobs;
   for (const auto& [key, job] : cluster.jobs) {

@@ -11,11 +11,12 @@ enum class Fate : uint8_t {
   Bound,
   Pending,
   Evicted,
+  Ended,  ///< Its time ran out while the clock of a simulation ran.
 };
 
 constexpr std::string_view name_of(Fate fate) {
   return std::to_array<std::string_view>(
-      {"running", "bound", "pending", "evicted"})[static_cast<size_t>(fate)];
+      {"running", "bound", "pending", "evicted", "ended"})[static_cast<size_t>(fate)];
 }
 
 struct DeviceOutcome {
@@ -33,8 +34,9 @@ struct PodOutcome {
   Fate fate = Fate::Pending;
   std::string node;
   std::vector<DeviceOutcome> devices;
-  Document annotations;  ///< The pod's Binding carried these, if any.
-  std::string reason;    ///< Why it waits, or was evicted.
+  Document annotations;            ///< The pod's Binding carried these, if any.
+  std::string reason;              ///< Why it waits, was evicted or has ended.
+  std::optional<Millis> bound_at;  ///< It is set for a pod that was bound while the clock ran.
 };
 
 struct GroupOutcome {
@@ -64,6 +66,8 @@ struct Outcome {
 
 /// The cards that the pod holds.
 std::vector<DeviceOutcome> devices_of(const Pod& pod, const Cluster& cluster);
+
+std::string why_it_waits(const Pod& pod);
 
 /// The jobs that have a PodGroup, by namespace and name.
 std::vector<GroupOutcome> groups_of(const Cluster& cluster);

@@ -21,7 +21,7 @@ std::string hash_source(std::string_view contents) {
 
 }  // namespace
 
-void write_view(const ClusterSnapshot& snapshot, const Outcome* simulated, const TextSink& sink) {
+void write_view(const ViewSource& source, const TextSink& sink) {
   std::string_view rest = view_html;
   // Only the template is searched, so no name can pass for a placeholder.
   const auto fill = [&](std::string_view placeholder, std::string_view contents) {
@@ -33,7 +33,7 @@ void write_view(const ClusterSnapshot& snapshot, const Outcome* simulated, const
   fill("{{script hash}}", hash_source(view_js));
   fill("{{style}}", view_css);
   fill("{{data}}", "");
-  write_view_data(snapshot, simulated, [&](std::string_view json) { sink(json_for_script(json)); });
+  write_view_data(source, [&](std::string_view json) { sink(json_for_script(json)); });
   fill("{{script}}", view_js);
   sink(rest);
 }

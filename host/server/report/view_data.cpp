@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "base/json/writer.hpp"
+#include "server/report/usage_chart.hpp"
 
 namespace scoria::host {
 namespace {
@@ -14,7 +15,8 @@ struct Shared {
 
 class ViewData {
  public:
-  ViewData(const ClusterSnapshot& snapshot, const TextSink& sink) : snapshot_(snapshot), sink_(sink) {}
+  ViewData(const ViewSource& source, const TextSink& sink)
+      : snapshot_(source.snapshot), cards_(source.cards), history_(source.history), sink_(sink) {}
 
   void write(const Outcome* simulated) {
     if (simulated != nullptr) read(*simulated);
@@ -31,6 +33,12 @@ class ViewData {
     member("waiting", snapshot_.waiting);
     member("strangers", unqueued_);
     member("evicted", evicted_);
+    member("ended", ended_);
+    member("allCards", cards_.sum);
+    member("models", cards_.models);
+    member("counters", cards_.counters);
+    member("memoryUnits", cards_.memory_units);
+    member("usage", chart_of(history_));
     member("texts", texts_);
     json_ += '}';
     sink_(json_);
@@ -41,6 +49,7 @@ class ViewData {
     for (const PodOutcome& pod : outcome.pods) {
       if (pod.fate == Fate::Bound) newly_bound_.emplace(pod.namespace_name, pod.name);
       if (pod.fate == Fate::Evicted) evicted_.push_back(&pod);
+      if (pod.fate == Fate::Ended) ended_.push_back(&pod);
       if (pod.fate == Fate::Pending && pod.queue.empty()) unqueued_.push_back(&pod);
     }
   }
@@ -83,6 +92,34 @@ class ViewData {
     put(place->second);
   }
 
+  template <typename Item>
+  void put(const std::optional<Item>& item) {
+    if (item) return put(*item);
+    json_ += "null";
+  }
+
+  template <typename Key, typename Item>
+  void put(const std::pair<Key, Item>& entry) {
+    if constexpr (std::convertible_to<Key, std::string_view>) {
+      row(Shared{entry.first}, entry.second);
+    } else {
+      row(entry.first, entry.second);
+    }
+  }
+
+  void put(const CardCounts& cards) {
+    row(cards.total, cards.free, cards.used, cards.reserved, cards.unusable);
+  }
+  void put(const PooledCards& pool) { row(pool.cards, pool.nodes, pool.wholly_free_nodes); }
+  void put(const CardSummary::Counter& counter) { row(counter.counts_slots, counter.total); }
+  void put(const CardSummary::Standing& own) { row(own.allocated, own.reserved, own.demand, own.share); }
+  void put(const MaintenanceWindow& window) { row(window.start, window.end, window.daily); }
+  void put(const ClusterSnapshot::ReservedStart& start) {
+    row(start.time, start.promised, start.nodes, start.cards);
+  }
+  void put(const UsageChart& chart) { row(chart.times, chart.queues, chart.other_queues, chart.idle); }
+  void put(const UsageChart::Series& series) { row(series.name, series.amounts); }
+
   void put(Amount amount) { row(amount.resource, amount.quantity); }
   void put(const ClusterSnapshot::Use& use) { row(use.resource, use.used, use.allocatable); }
   void put(const ClusterSnapshot::Tenant& tenant) {
@@ -95,12 +132,18 @@ class ViewData {
   }
 
   void put(const ClusterSnapshot::QueueEntry& queue) {
+    static const CardSummary::QueueEntry none;
+    const auto found = cards_.queues.find(queue.name);
+    const CardSummary::QueueEntry& cards = found != cards_.queues.end() ? found->second : none;
     row(queue.name, queue.parent, queue.weight, queue.fifo, queue.problem, queue.allocated, queue.reserved,
-        queue.demand, queue.deserved, queue.guarantee, queue.capability);
+        queue.demand, queue.deserved, queue.guarantee, queue.capability, cards.standings,
+        cards.held_by_model);
   }
 
   void put(const ClusterSnapshot::NodeEntry& node) {
-    row(node.name, node.ready, node.cordoned, Shared{node.problem}, node.uses);
+    const CardSummary::NodeEntry& more = cards_.nodes.find(node.name)->second;
+    row(node.name, node.ready, node.cordoned, Shared{node.problem}, node.uses, more.cards.by_model,
+        more.maintenance, more.under_maintenance);
   }
 
   void put(const ClusterSnapshot::CardEntry& card) {
@@ -124,7 +167,7 @@ class ViewData {
 
   void put(const ClusterSnapshot::WaitingJob& job) {
     row(Shared{job.namespace_name}, job.name, job.has_group, job.queue, job.placed, job.min_member,
-        job.priority, job.created, job.causes);
+        job.priority, job.created, job.causes, job.pod_names, job.reservation);
   }
 
   void put(const PodOutcome* pod) {
@@ -132,10 +175,13 @@ class ViewData {
   }
 
   const ClusterSnapshot& snapshot_;
+  const CardSummary& cards_;
+  const UsageHistory& history_;
   const TextSink& sink_;
   std::set<std::pair<std::string_view, std::string_view>> newly_bound_;
   std::vector<const PodOutcome*> unqueued_;  ///< Pending pods that never reached a queue.
   std::vector<const PodOutcome*> evicted_;
+  std::vector<const PodOutcome*> ended_;
   std::unordered_map<std::string_view, size_t> text_indexes_;
   std::vector<std::string_view> texts_;
   std::string json_;
@@ -143,8 +189,8 @@ class ViewData {
 
 }  // namespace
 
-void write_view_data(const ClusterSnapshot& snapshot, const Outcome* simulated, const TextSink& sink) {
-  ViewData(snapshot, sink).write(simulated);
+void write_view_data(const ViewSource& source, const TextSink& sink) {
+  ViewData(source, sink).write(source.simulated);
 }
 
 }  // namespace scoria::host

@@ -37,12 +37,14 @@ void EventWriter::record(Type type, ObjectName pod, std::string reason, std::str
 }
 
 void EventWriter::warn(WarningEvent warning) {
-  spdlog::warn("{} {}: {}", warning.kind, api::full_name(warning.object), warning.message);
+  const Type type = warning.is_normal ? Type::Normal : Type::Warning;
+  spdlog::log(warning.is_normal ? spdlog::level::info : spdlog::level::warn, "{} {}: {}", warning.kind,
+              api::full_name(warning.object), warning.message);
   if (warning.object.uid.empty()) return;  // A queue, for one, may have no object.
   const Pod* pod = context_.find_pod(warning.object.uid);
   const bool is_own = pod != nullptr && pod->job != nullptr;
   if (context_.settings.trial && !is_own) return;
-  add({.warning = std::move(warning), .type = Type::Warning, .once = true, .time = context_.env.wall_time()});
+  add({.warning = std::move(warning), .type = type, .once = true, .time = context_.env.wall_time()});
 }
 
 void EventWriter::take_over(EventWriter& old) {

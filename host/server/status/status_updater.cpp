@@ -14,6 +14,7 @@ void StatusUpdater::pass_on(StatusChanges changes) {
 
 void StatusUpdater::object_changed(const Informers::ObjectRef& object) {
   if (object.kind == BuiltIn::Pod) pods_.pod_changed(object.uid);
+  if (object.kind == BuiltIn::Pod) time_limits_.pod_changed(object.uid);
   if (object.kind == BuiltIn::Queue) queues_.review(object.name);
   if (!object.group_api) return;
   const std::string key = Job::key_of(*object.group_api, object.namespace_name, object.name);

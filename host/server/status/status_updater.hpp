@@ -8,6 +8,7 @@
 #include "server/status/pod_writer.hpp"
 #include "server/status/queue_mender.hpp"
 #include "server/status/queue_writer.hpp"
+#include "server/status/time_limit_writer.hpp"
 
 namespace scoria::host {
 
@@ -28,6 +29,7 @@ class StatusUpdater {
   KubernetesGroupWriter kubernetes_groups_{context_};
   QueueWriter queues_{context_};
   QueueMender queue_mender_{context_};
+  TimeLimitWriter time_limits_{context_};
 };
 
 }  // namespace scoria::host

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/html_text.hpp"
+#include "scoria/text.hpp"
 #include "tools/replay/comparison.hpp"
 
 namespace scoria::host {
@@ -18,14 +19,18 @@ constexpr std::string_view page_head = R"(<!DOCTYPE html>
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }
 h1 { font-size: 1.5rem; margin: 0; }
 h2 { font-size: 1rem; margin: 0; }
-p, th, li { overflow-wrap: anywhere; }
+p, h2, li { overflow-wrap: anywhere; }
+#verdict { border-left: 4px solid #009e73; background: #009e7322; padding: .6rem .9rem; }
+.best { background: #009e7322; font-weight: bold; }
+.best small { font-weight: normal; margin-right: .6rem; }
+.scrolls { overflow-x: auto; }
 table { border-collapse: collapse; margin: 1.5rem 0; font-variant-numeric: tabular-nums; }
 th, td { padding: .35rem .9rem; border-bottom: 1px solid #8885; text-align: right; }
 td { white-space: nowrap; }
 th:first-child { text-align: left; padding-left: 0; font-weight: normal; }
 ul { display: flex; flex-wrap: wrap; gap: 0 1.5rem; list-style: none; padding: 0; }
-.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); gap: 2rem; }
-text { fill: currentColor; font-size: 13px; }
+.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(22rem, 100%), 1fr)); gap: 1.5rem; }
+text { fill: currentColor; font-size: 16px; }
 .grid { stroke: #8884; }
 .series { fill: none; stroke-width: 2; stroke-linejoin: round; }
 </style></head><body>
@@ -110,16 +115,51 @@ std::string chart_of(const Comparison& comparison, size_t index) {
 }
 
 std::string figures_of(const Comparison& comparison) {
-  std::string html = "<table><tr><th></th>";
+  std::string html = R"(<div class="scrolls"><table id="figures"><tr><th></th>)";
   for (const Candidate& candidate : comparison.candidates)
     html += concat("<th>", html_text(candidate.name), "</th>");
   const std::vector<Figure>& figures = comparison.layout().figures;
   for (size_t i = 0; i < figures.size(); ++i) {
     html += concat("</tr>\n<tr><th>", html_text(figures[i].label), "</th>");
-    for (const Candidate& candidate : comparison.candidates)
-      html += concat("<td>", candidate.summary(i), "</td>");
+    const std::optional<Lead> lead = comparison.lead_in(i);
+    for (size_t column = 0; column < comparison.candidates.size(); ++column) {
+      const std::string summary = comparison.candidates[column].summary(i);
+      html += lead && lead->best == column
+                  ? fmt::format(R"(<td class="best"><small>better by {}</small> {}</td>)",
+                                comparison.margin_of(*lead), summary)
+                  : concat("<td>", summary, "</td>");
+    }
   }
-  return html + "</tr></table>\n";
+  return html + "</tr></table></div>\n";
+}
+
+std::string queue_rows_of(const Comparison& comparison) {
+  const std::vector<QueueFigures>& queues = comparison.layout().queues;
+  if (queues.empty()) return "";
+  std::string html =
+      R"(<h2>Queues</h2><div class="scrolls"><table id="queues"><tr><th>Queue</th><th>Configuration</th>)";
+  for (const Figure& figure : queues.front().figures)
+    html += concat("<th>", html_text(figure.label), "</th>");
+  for (size_t i = 0; i < queues.size(); ++i) {
+    for (const Candidate& candidate : comparison.candidates) {
+      html += concat("</tr>\n<tr><th>", html_text(queues[i].name), "</th><td>", html_text(candidate.name),
+                     "</td>");
+      for (const Figure& figure : candidate.runs.front().queues[i].figures)
+        html += concat("<td>", shown(figure.value, figure), "</td>");
+    }
+  }
+  return html + "</tr></table></div>\n";
+}
+
+std::string stuck_jobs_of(const Comparison& comparison) {
+  std::string html;
+  for (const Candidate& candidate : comparison.candidates) {
+    const std::vector<std::string> lines = stuck_lines(candidate.runs.front());
+    if (!lines.empty())
+      html += concat("<h2>Jobs that never start with ", html_text(candidate.name), "</h2>\n");
+    for (const std::string& line : lines) html += concat(R"(<p class="stuck">)", html_text(line), "</p>\n");
+  }
+  return html;
 }
 
 std::string legend_of(const Comparison& comparison) {
@@ -134,10 +174,13 @@ std::string legend_of(const Comparison& comparison) {
 }  // namespace
 
 std::string comparison_html(const Comparison& comparison) {
-  std::string html = concat(page_head, "<p>", html_text(comparison.description), "</p>\n",
-                            figures_of(comparison), legend_of(comparison), "<div class=\"charts\">\n");
+  std::string html = concat(page_head, "<p>", html_text(comparison.description), "</p>\n");
+  if (const std::string verdict = comparison.verdict(); !verdict.empty())
+    html += concat(R"(<p id="verdict">)", html_text(verdict), "</p>\n");
+  html += concat(legend_of(comparison), "<div class=\"charts\">\n");
   for (size_t i = 0; i < comparison.layout().curves.size(); ++i) html += chart_of(comparison, i);
-  return html + "</div></body></html>\n";
+  return concat(html, "</div>\n", figures_of(comparison), queue_rows_of(comparison),
+                stuck_jobs_of(comparison), "</body></html>\n");
 }
 
 }  // namespace scoria::host

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <charconv>
+#include <cmath>
 #include <cstring>
 #include <span>
 
@@ -28,9 +31,15 @@ std::string plain_name(std::string name) {
   return name;
 }
 
-std::string in_quotes(std::string_view field) {
-  constexpr size_t most = 40;
-  return concat('"', printable(abridged(field, most)), '"');
+/// R and spreadsheets write 100000 as "1e+05".
+std::optional<int64_t> whole_with_exponent(std::string_view spelling) {
+  constexpr double largest_exact = 1e15;
+  double number = 0;
+  const char* end = spelling.data() + spelling.size();
+  const auto [stop, error] = std::from_chars(spelling.data(), end, number, std::chars_format::scientific);
+  const bool whole = std::abs(number) < largest_exact && number == std::trunc(number);
+  return error == std::errc{} && stop == end && whole ? std::optional(static_cast<int64_t>(number))
+                                                      : std::nullopt;
 }
 
 bool all_empty(std::span<const std::string> fields) {
@@ -38,6 +47,28 @@ bool all_empty(std::span<const std::string> fields) {
 }
 
 }  // namespace
+
+std::string in_quotes(std::string_view field) {
+  constexpr size_t most = 40;
+  return concat('"', printable(abridged(field, most)), '"');
+}
+
+bool decode_utf16(std::string& text) {
+  if (!text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF")) return true;
+  if (text.size() % 2 != 0) return false;
+  std::u16string units(text.size() / 2, u'\0');
+  std::memcpy(units.data(), text.data(), text.size());
+  if (units.front() != u'\uFEFF') swab(text.data(), units.data(), std::ssize(text));
+  text = boost::locale::conv::utf_to_utf<char>(units);
+  return true;
+}
+
+bool is_totals_label(std::string_view field) {
+  constexpr auto labels =
+      std::to_array<std::string_view>({"total", "totals", "subtotal", "grand_total", "sum"});
+  if (field.ends_with(':')) field.remove_suffix(1);
+  return std::ranges::count(labels, plain_name(std::string(field))) > 0;
+}
 
 CsvReader::CsvReader(std::string_view name, std::string bytes, std::string_view landmark)
     : name_(printable(name)), text_(std::move(bytes)) {
@@ -59,13 +90,7 @@ std::string CsvReader::read_file(const std::filesystem::path& file) {
 }
 
 void CsvReader::decode() {
-  if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
-    if (text_.size() % 2 != 0) fail("the file is in UTF-16, and ends in half a character");
-    std::u16string units(text_.size() / 2, u'\0');
-    std::memcpy(units.data(), text_.data(), text_.size());
-    if (units.front() != u'\uFEFF') swab(text_.data(), units.data(), std::ssize(text_));
-    text_ = boost::locale::conv::utf_to_utf<char>(units);
-  }
+  if (!decode_utf16(text_)) fail("the file is in UTF-16, and ends in half a character");
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text_.starts_with(byte_order_mark)) position_ = byte_order_mark.size();
   if (const size_t zero = text_.find('\0'); zero != std::string::npos) {
@@ -117,6 +142,11 @@ bool CsvReader::next_row() {
   return false;
 }
 
+bool CsvReader::at_last_row() const {
+  return text_.find_first_not_of(std::string{separator_, ' ', '"', '\r', '\n'}, position_) ==
+         std::string::npos;
+}
+
 void CsvReader::read_row() {
   row_line_ = line_;
   fields_.clear();
@@ -166,7 +196,7 @@ bool CsvReader::skip_line_end() {
   return position_ > start;
 }
 
-int64_t CsvReader::integer(size_t column, int64_t highest) const {
+int64_t CsvReader::integer(size_t column, int64_t lowest, int64_t highest) const {
   std::string_view digits = fields_[column];
   // Data frames write "12.0" once a column has a gap. Three zeros could be a thousand.
   for (const std::string_view fraction : {".0", ".00", ",0", ",00"}) {
@@ -174,10 +204,11 @@ int64_t CsvReader::integer(size_t column, int64_t highest) const {
     digits.remove_suffix(fraction.size());
     break;
   }
-  const std::optional<int64_t> number = parse_integer(digits);
-  if (!number || *number < 0 || *number > highest) {
-    fail(concat(header_[column], " must be a whole number from 0 to ", highest, " in plain digits, not ",
-                in_quotes(fields_[column])));
+  std::optional<int64_t> number = parse_integer(digits);
+  if (!number) number = whole_with_exponent(fields_[column]);
+  if (!number || *number < lowest || *number > highest) {
+    fail(concat(header_[column], " must be a whole number from ", lowest, " to ", highest,
+                " in plain digits, not ", in_quotes(fields_[column])));
   }
   return *number;
 }

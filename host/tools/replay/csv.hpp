@@ -23,9 +23,12 @@ class CsvReader {
 
   /// Returns false at the end of the file.
   bool next_row();
+  /// Whether only empty rows follow the current one.
+  bool at_last_row() const;
 
   const std::string& text(size_t column) const { return fields_[column]; }
-  int64_t integer(size_t column, int64_t highest) const;
+  int64_t integer(size_t column, int64_t lowest, int64_t highest) const;
+  int64_t integer(size_t column, int64_t highest) const { return integer(column, 0, highest); }
 
   /// Throws an error that names the line of the current row.
   [[noreturn]] void fail(std::string_view cause) const;
@@ -48,5 +51,15 @@ class CsvReader {
   std::vector<std::string> header_;
   std::vector<std::string> fields_;
 };
+
+/// Turns a text that starts with a byte order mark of UTF-16 into UTF-8. False if it ends in half a
+/// character.
+bool decode_utf16(std::string& text);
+
+/// Quotes a field for an error, shortened and with control characters as escapes.
+std::string in_quotes(std::string_view field);
+
+/// Whether this is what a spreadsheet calls the row of sums below a table, such as "Total".
+bool is_totals_label(std::string_view field);
 
 }  // namespace scoria::host

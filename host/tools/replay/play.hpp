@@ -1,17 +1,25 @@
-// Plays a trace by one of two protocols, and measures the run.
+// Plays a trace of pods by one of two protocols, and measures the run.
 #pragma once
 
 #include <functional>
+#include <limits>
 
 #include "core/config/config.hpp"
 #include "tools/replay/trace.hpp"
 
 namespace scoria::host {
 
+/// A figure has this value where nothing could be measured, as for the waits of no jobs.
+constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
+
+enum class Better : uint8_t { Neither, Higher, Lower };
+
 struct Figure {
   std::string key;  ///< JSON has the figure under this key.
   std::string label;
   double value = 0;
+  Better better = Better::Neither;
+  int decimals = 2;  ///< People are shown this many.
 };
 
 struct Curve {
@@ -22,10 +30,26 @@ struct Curve {
   std::vector<double> values;
 };
 
-/// Runs of one trace and protocol have the same figures and curves, with other values.
+struct QueueFigures {
+  std::string name;
+  std::vector<Figure> figures;
+};
+
+/// A job that still waits when the play ends.
+struct StuckJob {
+  std::string name;
+  std::string reason;
+};
+
+/// Runs of one trace and protocol have the same figures, curves and queues, with other values. Every report
+/// shows whatever figures and curves there are.
 struct Measurements {
   std::vector<Figure> figures;
   std::vector<Curve> curves;
+  std::vector<QueueFigures> queues;  ///< Only a play of jobs has queues and stuck jobs.
+  std::vector<StuckJob> stuck;
+  /// Of the figures with these keys, the first that tells configurations apart says which is better.
+  std::vector<std::string> deciding;
 
   /// Throws std::out_of_range.
   double figure(std::string_view key) const;

@@ -65,13 +65,14 @@ Measurements measurements_of(const FillRecord& record) {
   const size_t full = std::min<size_t>(last, 100);
   Measurements result;
   for (const size_t at : std::set{full, last}) {
-    result.figures.push_back(
-        {concat("allocatedAt", at), concat("GPUs allocated at ", at, "% arrived (%)"), allocated[at]});
+    result.figures.push_back({concat("allocatedAt", at), concat("GPUs allocated at ", at, "% arrived (%)"),
+                              allocated[at], Better::Higher});
+    result.deciding.push_back(result.figures.back().key);
   }
-  result.figures.push_back(
-      {"refusedWithGpus", concat("Pods with GPUs refused up to ", full, "%"), record.refused_with_gpus});
-  result.figures.push_back(
-      {"refusedWithoutGpus", concat("Other pods refused up to ", full, "%"), record.refused_without_gpus});
+  result.figures.push_back({"refusedWithGpus", concat("Pods with GPUs refused up to ", full, "%"),
+                            record.refused_with_gpus, Better::Lower});
+  result.figures.push_back({"refusedWithoutGpus", concat("Other pods refused up to ", full, "%"),
+                            record.refused_without_gpus, Better::Lower});
 
   std::vector<double> lost;
   lost.reserve(allocated.size());

@@ -1,41 +1,11 @@
-#include <numeric>
 #include <queue>
 
 #include "tools/replay/play.hpp"
 #include "tools/replay/replay_cluster.hpp"
+#include "tools/replay/statistics.hpp"
 
 namespace scoria::host {
 namespace {
-
-constexpr Millis millis_per_second = 1000;
-
-/// The means of a level that changes in steps, over equal parts of the time from 0 to an end.
-class TimeMeans {
- public:
-  static constexpr size_t parts = 200;
-
-  explicit TimeMeans(Millis end) : width_(static_cast<double>(end) / parts), means_(parts) {}
-
-  void hold(double level, Millis from, Millis to) {
-    const double begin = static_cast<double>(from) / width_;
-    const double end = std::min(static_cast<double>(to) / width_, double{parts});
-    for (auto part = static_cast<size_t>(std::min(begin, end)); static_cast<double>(part) < end; ++part) {
-      const auto start = static_cast<double>(part);
-      means_[part] += level * (std::min(end, start + 1) - std::max(begin, start));
-    }
-  }
-
-  double overall() const { return std::accumulate(means_.begin(), means_.end(), 0.0) / parts; }
-
-  Curve curve(std::string key, std::string title) const {
-    constexpr double millis_per_hour = 3'600'000;
-    return {std::move(key), std::move(title), "Hours since the first pod", width_ / millis_per_hour, means_};
-  }
-
- private:
-  double width_;
-  std::vector<double> means_;
-};
 
 struct TimedPod {
   Millis arrival;
@@ -94,17 +64,16 @@ class TimedRun {
     const auto never_placed = static_cast<double>(pods_.size() - waits_.size());
     if (waits_.empty()) waits_.push_back(0);
     std::ranges::sort(waits_);
-    const double mean_wait =
-        std::accumulate(waits_.begin(), waits_.end(), 0.0) / static_cast<double>(waits_.size());
-    const auto percentile = [this](size_t rank) { return waits_[(waits_.size() * rank + 99) / 100 - 1]; };
-    return {.figures = {{"meanAllocated", "GPUs allocated, mean while pods arrive (%)", used_.overall()},
+    return {.figures = {{"meanAllocated", "GPUs allocated, mean while pods arrive (%)", used_.overall(),
+                         Better::Higher},
                         {"peakAllocated", "GPUs allocated, peak (%)", peak_},
-                        {"meanWait", "Wait, mean (s)", mean_wait},
-                        {"medianWait", "Wait, median (s)", percentile(50)},
-                        {"p99Wait", "Wait, 99th percentile (s)", percentile(99)},
-                        {"neverPlaced", "Pods never placed", never_placed}},
-            .curves = {used_.curve("allocated", "GPUs allocated (%)"),
-                       waiting_.curve("waiting", "Pods waiting")}};
+                        {"meanWait", "Wait, mean (s)", mean_of(waits_), Better::Lower},
+                        {"medianWait", "Wait, median (s)", percentile_of(waits_, 50), Better::Lower},
+                        {"p99Wait", "Wait, 99th percentile (s)", percentile_of(waits_, 99), Better::Lower},
+                        {"neverPlaced", "Pods never placed", never_placed, Better::Lower}},
+            .curves = {used_.curve("allocated", "GPUs allocated (%)", "pod"),
+                       waiting_.curve("waiting", "Pods waiting", "pod")},
+            .deciding = {"neverPlaced", "meanWait", "meanAllocated"}};
   }
 
  private:
@@ -119,7 +88,7 @@ class TimedRun {
   std::priority_queue<Departure, std::vector<Departure>, std::greater<>> departures_;
 
   // Up to the last arrival, which is the same span for every configuration.
-  TimeMeans used_{std::max(pods_.back().arrival, Millis{1})};
+  TimeMeans used_{pods_.back().arrival};
   TimeMeans waiting_ = used_;
   double peak_ = 0;
   std::vector<double> waits_;  ///< In seconds, of the pods that have been placed.

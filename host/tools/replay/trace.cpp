@@ -1,5 +1,8 @@
 #include "tools/replay/trace.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "scoria/text.hpp"
 #include "tools/replay/csv.hpp"
 
@@ -7,17 +10,6 @@ namespace scoria::host {
 namespace {
 
 constexpr size_t most_trace_nodes = 100'000;
-constexpr int64_t most_gpus = 64;
-constexpr int64_t most_amount = 1'000'000'000;
-constexpr int64_t latest_second = 10'000'000'000;
-
-std::vector<std::string> models_in(std::string_view list) {
-  std::vector<std::string> models;
-  for (const std::string_view model : split(list, '|')) {
-    if (!trim(model).empty()) models.emplace_back(trim(model));
-  }
-  return models;
-}
 
 class TimeColumns {
  public:
@@ -30,10 +22,10 @@ class TimeColumns {
 
   void read(const CsvReader& csv, TracePod& pod) const {
     if (!needed_) return;
-    pod.created = csv.integer(created_, latest_second);
+    pod.created = csv.integer(created_, latest_trace_second);
     // The time that it waited in the recorded cluster is no part of its work.
     const size_t start = csv.text(scheduled_).empty() ? created_ : scheduled_;
-    pod.duration = csv.integer(deleted_, latest_second) - csv.integer(start, latest_second);
+    pod.duration = csv.integer(deleted_, latest_trace_second) - csv.integer(start, latest_trace_second);
     if (pod.duration < 0)
       csv.fail(concat("deletion_time is before ", start == created_ ? "creation_time" : "scheduled_time"));
   }
@@ -47,26 +39,51 @@ class TimeColumns {
 
 }  // namespace
 
-int64_t Trace::capacity() const {
-  int64_t gpus = 0;
-  for (const TraceNode& node : nodes) gpus += node.gpus;
-  return gpus * milli_per_gpu;
+std::vector<std::string> models_in(std::string_view list) {
+  std::vector<std::string> models;
+  for (const std::string_view model : split(list, '|')) {
+    if (!trim(model).empty()) models.emplace_back(trim(model));
+  }
+  return models;
 }
 
-std::vector<TraceNode> parse_trace_nodes(std::string_view name, std::string bytes) {
+int64_t gpus_of(std::span<const TraceNode> nodes) {
+  int64_t gpus = 0;
+  for (const TraceNode& node : nodes) gpus += node.gpus;
+  return gpus;
+}
+
+int64_t Trace::capacity() const {
+  return gpus_of(nodes) * milli_per_gpu;
+}
+
+std::vector<TraceNode> parse_trace_nodes(std::string_view name, std::string bytes, NodeNames names) {
   CsvReader csv(name, std::move(bytes), "cpu_milli");
   const size_t cpu = csv.column("cpu_milli");
   const size_t memory = csv.column("memory_mib");
   const size_t gpus = csv.column("gpu");
   const std::optional<size_t> model = csv.find_column("model");
+  std::optional<size_t> node_name = csv.find_column("name");
+  if (!node_name) node_name = csv.find_column("sn");
   std::vector<TraceNode> nodes;
+  std::set<std::string> kept_names;
+  bool any_name = false;
   while (csv.next_row()) {
+    const bool nameless = !node_name || csv.text(*node_name).empty();
+    if (is_totals_label(csv.text(0)) || (!nameless && is_totals_label(csv.text(*node_name)))) continue;
+    // Below named nodes, a row of sums needs no label.
+    if (nameless && any_name && csv.at_last_row() && csv.text(gpus) == concat(gpus_of(nodes))) continue;
+    any_name |= !nameless;
     if (nodes.size() == most_trace_nodes)
       csv.fail(concat("there are more than ", most_trace_nodes, " nodes"));
-    nodes.push_back({.cpu_milli = csv.integer(cpu, most_amount),
-                     .memory_mib = csv.integer(memory, most_amount),
-                     .gpus = csv.integer(gpus, most_gpus),
+    nodes.push_back({.cpu_milli = csv.integer(cpu, most_trace_amount),
+                     .memory_mib = csv.integer(memory, most_trace_amount),
+                     .gpus = csv.integer(gpus, most_trace_gpus),
                      .model = model ? csv.text(*model) : ""});
+    if (names == NodeNames::Ignored) continue;
+    nodes.back().name = nameless ? concat("node-", nodes.size() - 1) : csv.text(*node_name);
+    if (!kept_names.insert(nodes.back().name).second)
+      csv.fail(concat("there are two nodes ", in_quotes(nodes.back().name)));
   }
   if (std::ranges::none_of(nodes, [](const TraceNode& node) { return node.gpus > 0; }))
     csv.fail("the file ends, and no node has a GPU");
@@ -84,11 +101,12 @@ std::vector<TracePod> parse_trace_pods(std::string_view name, std::string bytes,
   const TimeColumns time_columns(csv, times);
   std::vector<TracePod> pods;
   while (csv.next_row()) {
+    if (is_totals_label(csv.text(pod_name)) && csv.at_last_row()) continue;
     if (pods.size() == most_trace_pods) csv.fail(concat("there are more than ", most_trace_pods, " pods"));
     TracePod pod{.name = csv.text(pod_name),
-                 .cpu_milli = csv.integer(cpu, most_amount),
-                 .memory_mib = csv.integer(memory, most_amount),
-                 .gpus = csv.integer(gpus, most_gpus),
+                 .cpu_milli = csv.integer(cpu, most_trace_amount),
+                 .memory_mib = csv.integer(memory, most_trace_amount),
+                 .gpus = csv.integer(gpus, most_trace_gpus),
                  .gpu_milli = csv.integer(share, milli_per_gpu)};
     if ((pod.gpus == 0) != (pod.gpu_milli == 0)) csv.fail("num_gpu and gpu_milli must both be 0, or neither");
     if (models) pod.models = models_in(csv.text(*models));

@@ -9,7 +9,7 @@
 namespace scoria::host {
 namespace {
 
-constexpr std::array all_fates{Fate::Running, Fate::Bound, Fate::Pending, Fate::Evicted};
+constexpr std::array all_fates{Fate::Running, Fate::Bound, Fate::Pending, Fate::Evicted, Fate::Ended};
 
 void require_keys(const Field& table, std::string_view section,
                   std::initializer_list<std::string_view> keys) {
@@ -113,25 +113,102 @@ ExpectedQueue read_queue(const Field& table) {
   return queue;
 }
 
-}  // namespace
-
-Expectations read_expectations(const std::filesystem::path& file) {
-  const toml::table document = parse_toml(read_toml_text(file), file.string());
-  Expectations all;
+/// Returns the readers of the three kinds of table, which the top level and each step have alike.
+std::vector<Field::Key> expectation_keys(Expectations& all) {
   const auto each = [](auto& target, auto read) {
     return [&target, read](const Field& list) {
       for (const Field& table : list.tables()) target.push_back(read(table));
     };
   };
-  Field(document, "the file")
-      .read_keys("at the top level", {{"pods", each(all.pods, read_pods)},
-                                      {"groups", each(all.groups, read_groups)},
-                                      {"queues", each(all.queues, read_queue)}});
-  if (all.pods.empty() && all.groups.empty() && all.queues.empty()) {
+  return {{"pods", each(all.pods, read_pods)},
+          {"groups", each(all.groups, read_groups)},
+          {"queues", each(all.queues, read_queue)}};
+}
+
+std::vector<Field> filled_list(const Field& list) {
+  std::vector<Field> items = list.items();
+  if (items.empty()) list.fail(concat(list.name(), " is empty, so it does nothing"));
+  return items;
+}
+
+void read_deletions(const Field& list, std::vector<Deletion>& deletions) {
+  for (const Field& item : filled_list(list)) {
+    const std::string& title = item.string();
+    if (std::ranges::count(title, ' ') != 1 || title.front() == ' ' || title.back() == ' ') {
+      item.fail(concat("\"", title, R"(" must be a kind and a name, such as "Pod default/a" or "Node n1")"));
+    }
+    deletions.push_back({item.place(), title});
+  }
+}
+
+void read_files(const Field& list, std::vector<std::string>& files) {
+  for (const Field& item : filled_list(list)) {
+    // A path of just "-" would stand for standard input.
+    const std::filesystem::path path = item.path() == "-" ? "./-" : item.path();
+    std::error_code error;
+    if (!std::filesystem::exists(std::filesystem::status(path, error))) {
+      item.fail(concat("cannot apply ", path.string(), ": ", error.message()));
+    }
+    files.push_back(path.string());
+  }
+}
+
+Millis read_wait(const Field& field) {
+  const Millis wait = field.duration();
+  if (wait == 0) field.fail("wait is zero, so it does nothing");
+  return wait;
+}
+
+ScenarioStep read_step(const Field& table) {
+  ScenarioStep step;
+  std::vector<Field::Key> keys = expectation_keys(step.expected);
+  keys.insert(keys.begin(), {{"delete", [&](const Field& f) { read_deletions(f, step.deletions); }},
+                             {"apply", [&](const Field& f) { read_files(f, step.files); }},
+                             {"restart", [&](const Field& f) { step.restart = f.boolean(); }},
+                             {"wait", [&](const Field& f) { step.wait = read_wait(f); }}});
+  table.read_keys("in [[steps]]", keys);
+  if (step.deletions.empty() && step.files.empty() && !step.restart && step.wait == 0) {
+    table.fail("the step does nothing; give it delete, apply, restart or wait");
+  }
+  return step;
+}
+
+/// TOML gives [[pods]] to the top level wherever it stands, but below a step it reads as a part of that step.
+void refuse_tables_below_steps(const toml::table& document) {
+  const toml::node* steps = document.get("steps");
+  if (steps == nullptr) return;
+  for (const auto& [key, list] : document) {
+    if (&list == steps || !list.is_array_of_tables()) continue;
+    for (const toml::node& table : *list.as_array()) {
+      if (table.source().begin.line <= steps->source().begin.line) continue;
+      Field(table, "").fail(concat("[[", key.str(),
+                                   "]] describes the cluster before the first step; move it up,",
+                                   " or write [[steps.", key.str(), "]]"));
+    }
+  }
+}
+
+}  // namespace
+
+ScenarioScript read_script(const std::filesystem::path& file) {
+  const toml::table document = parse_toml(read_toml_text(file), file.string());
+  ScenarioScript script;
+  std::vector<Field> step_tables;
+  std::vector<Field::Key> keys = expectation_keys(script.at_first);
+  keys.push_back({"steps", [&](const Field& list) { step_tables = list.tables(); }});
+  Field(document, "the file").read_keys("at the top level", keys);
+  refuse_tables_below_steps(document);
+  std::ranges::transform(step_tables, std::back_inserter(script.steps), read_step);
+
+  if (script.steps.empty() && script.at_first.empty()) {
     throw InputError(
         concat(file.string(), ":1: the file expects nothing; add [[pods]], [[groups]] or [[queues]]"));
   }
-  return all;
+  if (!script.steps.empty() && script.steps.back().expected.empty()) {
+    step_tables.back().fail(
+        "the last step expects nothing; add [[steps.pods]], [[steps.groups]] or [[steps.queues]]");
+  }
+  return script;
 }
 
 }  // namespace scoria::host

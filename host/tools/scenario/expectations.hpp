@@ -1,4 +1,4 @@
-// Reads expect.toml, and compares an outcome with it. Each `place` is the "file:line" of a table.
+// Reads expect.toml, and compares an outcome with it. Each `place` is the "file:line" of a table or value.
 #pragma once
 
 #include <filesystem>
@@ -42,10 +42,31 @@ struct Expectations {
   std::vector<ExpectedPods> pods;
   std::vector<ExpectedGroups> groups;
   std::vector<ExpectedQueue> queues;
+
+  bool empty() const { return pods.empty() && groups.empty() && queues.empty(); }
 };
 
-/// Throws InputError, also for a file or a key that any outcome would satisfy.
-Expectations read_expectations(const std::filesystem::path& file);
+struct Deletion {
+  std::string place;
+  std::string match;  ///< This is a glob for titles such as "Pod ml/a" and "Node n1".
+};
+
+/// The members are in the order in which they happen.
+struct ScenarioStep {
+  std::vector<Deletion> deletions;
+  std::vector<std::string> files;
+  bool restart = false;
+  Millis wait = 0;
+  Expectations expected;
+};
+
+struct ScenarioScript {
+  Expectations at_first;
+  std::vector<ScenarioStep> steps;
+};
+
+/// Throws InputError, also for a file, a step or a key that any outcome would satisfy.
+ScenarioScript read_script(const std::filesystem::path& file);
 
 /// Returns one line for each way in which the outcome differs from what is expected.
 std::vector<std::string> find_unmet(const Expectations& expectations, const Outcome& outcome);

@@ -2,8 +2,7 @@
 
 #include "base/input_error.hpp"
 #include "tools/scenario/expectations.hpp"
-#include "tools/simulate/manifest_sources.hpp"
-#include "tools/simulate/simulation.hpp"
+#include "tools/scenario/scenario_cluster.hpp"
 
 namespace scoria::host {
 namespace {
@@ -31,6 +30,19 @@ void add_scenarios_below(const fs::path& folder, std::vector<fs::path>& found) {
   }
 }
 
+/// Returns the unmet expectations.
+std::vector<std::string> take_step(const ScenarioStep& step, ScenarioCluster& cluster) {
+  for (const auto& [place, match] : step.deletions) {
+    if (const Status status = cluster.remove(match); !status.ok())
+      return {concat(place, ": ", status.message)};
+  }
+  if (!step.files.empty()) cluster.apply(step.files);
+  if (step.restart) cluster.restart();
+  cluster.schedule();
+  if (step.wait > 0) cluster.wait(step.wait);
+  return find_unmet(step.expected, cluster.outcome());
+}
+
 }  // namespace
 
 std::vector<fs::path> find_scenarios(const fs::path& folder) {
@@ -48,16 +60,17 @@ std::vector<fs::path> find_scenarios(const fs::path& folder) {
 }
 
 std::vector<std::string> run_scenario(const fs::path& folder, const std::vector<fs::path>& plugin_dirs) {
-  const Expectations expectations = read_expectations(folder / expect_file);
+  const ScenarioScript script = read_script(folder / expect_file);
   Config config = load_config(folder / config_file);
   config.plugin_dirs.insert(config.plugin_dirs.begin(), plugin_dirs.begin(), plugin_dirs.end());
 
-  Simulation simulation(std::move(config));
-  const std::vector<Manifest> manifests =
-      read_sources({.files = {(folder / cluster_file).string()}}, simulation.reader().kinds());
-  simulation.load(manifests);
-  simulation.run();
-  return find_unmet(expectations, simulation.outcome());
+  ScenarioCluster cluster(std::move(config));
+  cluster.simulate((folder / cluster_file).string());
+  std::vector<std::string> unmet = find_unmet(script.at_first, cluster.outcome());
+  // After a failure, the later steps would only report what follows from it.
+  for (auto step = script.steps.begin(); unmet.empty() && step != script.steps.end(); ++step)
+    unmet = take_step(*step, cluster);
+  return unmet;
 }
 
 }  // namespace scoria::host

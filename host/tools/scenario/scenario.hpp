@@ -11,8 +11,9 @@ namespace scoria::host {
 /// be read.
 std::vector<std::filesystem::path> find_scenarios(const std::filesystem::path& folder);
 
-/// The unmet expectations, one line each, with their place in expect.toml. None means that it passed.
-/// `plugin_dirs` are searched before those of its configuration. Throws InputError.
+/// The unmet expectations of the first step that has any, one line each, with their place in expect.toml.
+/// None means that it passed. `plugin_dirs` are searched before those of its configuration. Throws
+/// InputError.
 std::vector<std::string> run_scenario(const std::filesystem::path& folder,
                                       const std::vector<std::filesystem::path>& plugin_dirs);
 

@@ -17,7 +17,14 @@ std::vector<InputObject> expand_workloads(std::vector<InputObject> objects, cons
 /// Makes the PodGroup and the pods of a Volcano Job that the input lacks. Throws FieldError.
 void expand_volcano_job(const InputObject& job, OwnerIndex& owners, ObjectMaker& maker);
 
-/// Adds the claims that unbound pods lack for their ephemeral volumes and their StatefulSet's templates.
+/// Tells whether a pod counts for its controller, which replaces any other.
+bool is_active_pod(Value pod);
+/// Tells whether a workload has a condition that says that it has succeeded or failed.
+bool has_ended(Value workload);
+/// How many pods a Job with this spec and these pods runs at once, if at least so many have `succeeded`.
+int64_t pods_of_job(Value spec, int64_t succeeded, std::span<const Value> pods);
+
+/// Adds the claims that unbound pods lack for their ephemeral volumes and their workload's templates.
 void add_volume_claims(std::vector<InputObject>& objects, const ObjectReader& reader, const Cluster& cluster);
 
 /// Gives new pods what their RuntimeClass and their namespace's LimitRanges add, and new volume claims the

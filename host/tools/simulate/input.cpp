@@ -7,9 +7,13 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "base/json/reader.hpp"
+#include "base/nearest_name.hpp"
 #include "base/text.hpp"
 #include "k8s/objects/metadata.hpp"
+#include "server/polling/polled_data.hpp"
 #include "tools/simulate/controllers.hpp"
+#include "tools/simulate/input_warnings.hpp"
+#include "tools/simulate/stored_objects.hpp"
 
 namespace scoria::host {
 namespace {
@@ -26,7 +30,23 @@ constexpr auto workload_kinds = std::to_array<WorkloadKind>({
     {"apps/v1", "StatefulSet", Workload::StatefulSet},
     {"batch/v1", "Job", Workload::Job},
     {"batch.volcano.sh/v1alpha1", "Job", Workload::VolcanoJob},
+    {"kubeflow.org/v1", "PyTorchJob", Workload::KubeflowJob},
+    {"kubeflow.org/v1", "MPIJob", Workload::KubeflowJob},
+    {"kubeflow.org/v2beta1", "MPIJob", Workload::KubeflowJob},
+    {"ray.io/v1", "RayCluster", Workload::RayCluster},
+    {"ray.io/v1alpha1", "RayCluster", Workload::RayCluster},
+    {"ray.io/v1", "RayJob", Workload::RayJob},
+    {"ray.io/v1alpha1", "RayJob", Workload::RayJob},
+    {"jobset.x-k8s.io/v1alpha2", "JobSet", Workload::JobSet},
+    {"leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", Workload::LeaderWorkerSet},
 });
+
+/// These often come with a workload, and nobody expects them to change where pods go.
+constexpr auto bystander_kinds = std::to_array<std::string_view>(
+    {"ClusterRole", "ClusterRoleBinding", "ConfigMap", "CustomResourceDefinition", "EndpointSlice",
+     "Endpoints", "Event", "Ingress", "Lease", "MutatingWebhookConfiguration", "NetworkPolicy", "Role",
+     "RoleBinding", "Secret", "Service", "ServiceAccount", "ValidatingAdmissionPolicy",
+     "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration"});
 
 Workload workload_of(const Manifest& manifest) {
   // A live cluster's controllers have made their pods already.
@@ -49,7 +69,8 @@ bool is_of_another_project(std::string_view api_version) {
 }
 
 /// Skipping a known kind for a slip in its spelling or version would give a wrong result in silence.
-void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
+/// Returns false if there is no more to say about the object.
+bool check_skipped(const Manifest& manifest, const ObjectReader& reader) {
   const auto fail = [&](std::string_view key, const std::string& cause) {
     const Value field = manifest.root()[key];
     manifest.fail(FieldError(field ? field : manifest.root(), cause), Scope::AsWritten);
@@ -66,7 +87,7 @@ void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
     }
   };
   // After 1.35 a Workload holds only templates, which a scheduler does without.
-  if (manifest.kind == "Workload") return;
+  if (manifest.kind == "Workload") return false;
   for (const ReadKind& known : reader.kinds()) {
     compare(known.api.api_version, known.api.kind);
     for (const std::string& version : known.api.selection.api_versions) compare(version, known.api.kind);
@@ -74,23 +95,44 @@ void check_skipped(const Manifest& manifest, const ObjectReader& reader) {
   for (const WorkloadKind& known : workload_kinds) compare(known.api_version, known.kind);
   if (const ReadKind* claims = claim_kind(reader)) {
     if (manifest.kind == claim_template_kind && claims->api.covers(manifest.api_version, claims->api.kind))
-      return;
+      return false;
     for (const std::string& version : claims->api.selection.api_versions)
       compare(version, claim_template_kind);
     compare(claims->api.api_version, claim_template_kind);
   }
-  if (versions.empty()) return;
+  if (versions.empty()) return true;
   if (foreign) {
     spdlog::warn("skipping {}, which belongs to {}",
                  object_title(manifest.kind, manifest.root(), Scope::AsWritten),
                  printable(manifest.api_version));
-    return;
+    return false;
   }
 
   const std::string wanted = listed(versions, " or ");
   fail("apiVersion", manifest.api_version.empty()
                          ? concat("apiVersion is missing; it should be ", wanted)
                          : concat(json_string(manifest.api_version), " is not ", wanted));
+  return false;
+}
+
+/// The admission's defaults come from these, though the scheduler never sees them.
+bool gives_defaults(std::string_view kind) {
+  return kind == runtime_class_kind || kind == limit_range_kind;
+}
+
+void warn_of_skipped(const Manifest& manifest, const ObjectReader& reader, InputWarnings& warnings) {
+  if (!manifest.file || std::ranges::count(bystander_kinds, manifest.kind) != 0) return;
+  std::vector<std::string_view> siblings;
+  const auto consider = [&](std::string_view api_version, std::string_view kind) {
+    if (api_version == manifest.api_version && std::abs(std::ssize(kind) - std::ssize(manifest.kind)) <= 1)
+      siblings.push_back(kind);
+  };
+  for (const ReadKind& known : reader.kinds()) consider(known.api.api_version, known.api.kind);
+  for (const WorkloadKind& known : workload_kinds) consider(known.api_version, known.kind);
+  const std::string cause =
+      concat("skipped, since this kind makes no pods here and no loaded plugin reads it",
+             suggestion(manifest.kind, siblings));
+  warnings.add(std::string(manifest.kind), manifest, FieldError(manifest.root(), cause));
 }
 
 }  // namespace
@@ -110,14 +152,24 @@ std::vector<InputObject> select_objects(std::span<const Manifest> manifests, con
   objects.reserve(manifests.size());
   NameMap<size_t> places(manifests.size());
   std::set<std::string_view> skipped;
+  InputWarnings warnings;
+  SpellingCheck spelling(warnings);
   for (const Manifest& manifest : manifests) {
+    if (is_stored_object(manifest)) continue;
     InputObject object{&manifest, reader.find(manifest.api_version, manifest.kind), workload_of(manifest),
                        manifest.document};
     if (object.kind == nullptr && object.workload == Workload::None) {
-      check_skipped(manifest, reader);
+      const bool unread = check_skipped(manifest, reader);
+      if (gives_defaults(manifest.kind) ||
+          (manifest.kind == claim_template_kind && claim_kind(reader) != nullptr)) {
+        spelling.check(manifest);
+        continue;
+      }
+      if (unread) warn_of_skipped(manifest, reader, warnings);
       skipped.insert(manifest.kind);
       continue;
     }
+    spelling.check(manifest);
     const auto [place, is_new] = places.try_emplace(
         concat(object.kind != nullptr ? std::string_view(object.kind->api.api_version) : manifest.api_version,
                " ", manifest.kind, " ", object.namespace_name(), "/", object.name()),
@@ -128,8 +180,7 @@ std::vector<InputObject> select_objects(std::span<const Manifest> manifests, con
       objects[place->second] = std::move(object);
     }
   }
-  if (claim_kind(reader) != nullptr) skipped.erase(claim_template_kind);
-  for (const std::string_view kind : {runtime_class_kind, limit_range_kind}) skipped.erase(kind);
+  warnings.log();
   if (!skipped.empty()) spdlog::info("skipped kinds that nothing uses: {}", listed(skipped));
   return objects;
 }
@@ -141,6 +192,7 @@ std::optional<Millis> latest_time(std::span<const InputObject> objects) {
     const Value status = object.root()["status"];
     see(object.root()["metadata"]["creationTimestamp"]);
     see(status["startTime"]);
+    if (object.kind != nullptr && is_polled(object.kind->api)) see(object.root()["time"]);
     for (const Value condition : status["conditions"]) {
       see(condition["lastTransitionTime"]);
       see(condition["lastHeartbeatTime"]);

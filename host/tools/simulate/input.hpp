@@ -7,7 +7,19 @@
 namespace scoria::host {
 
 /// The kinds that become pods.
-enum class Workload : uint8_t { None, Deployment, ReplicaSet, StatefulSet, Job, VolcanoJob };
+enum class Workload : uint8_t {
+  None,
+  Deployment,
+  ReplicaSet,
+  StatefulSet,
+  Job,
+  VolcanoJob,
+  KubeflowJob,
+  RayCluster,
+  RayJob,
+  JobSet,
+  LeaderWorkerSet
+};
 
 struct InputObject {
   Value root() const { return document.root(); }
@@ -28,7 +40,8 @@ struct InputObject {
   Value pattern;  ///< An object that a workload made is modelled on this part of it.
 };
 
-/// Keeps the input's order. A later object of the same name takes an earlier one's place. Throws InputError.
+/// Keeps the input's order. A later object of the same name takes an earlier one's place. Warns of
+/// misspelt fields and of skipped kinds. Throws InputError.
 std::vector<InputObject> select_objects(std::span<const Manifest> manifests, const ObjectReader& reader);
 
 /// The latest time at which one of them was created or started, or changed a condition.

@@ -6,6 +6,7 @@
 #include "base/json/reader.hpp"
 #include "k8s/client/connection_check.hpp"
 #include "k8s/client/watcher.hpp"
+#include "server/polling/polled_data.hpp"
 #include "tools/simulate/snapshot.hpp"
 
 namespace scoria::host {
@@ -16,13 +17,13 @@ constexpr std::chrono::seconds between_reminders(10);
 /// Lists one kind once.
 class Listing {
  public:
-  Listing(kube::Client& client, const ReadKind& kind)
+  Listing(kube::Client& client, const ReadKind& kind, const std::string& namespace_name)
       : kind_(kind),
         watcher_(
             client,
             {.resource = {kind.api.api_version, kind.api.plural},
              .api_versions = kind.api.selection.api_versions,
-             .ns = kind.api.selection.namespace_name,
+             .ns = namespace_name.empty() ? kind.api.selection.namespace_name : namespace_name,
              .label_selector = kind.api.selection.label_selector(),
              .metadata_only = kind.metadata_only,
              .list_once = true},
@@ -34,15 +35,14 @@ class Listing {
                    return document.has_value();
                  }}) {}
 
-  const std::string& plural() const { return kind_.api.plural; }
+  const ReadKind& kind() const { return kind_; }
   const std::vector<Manifest>& manifests() const { return manifests_; }
   bool busy() const { return watcher_.state() == kube::WatchState::Listing; }
   bool forbidden() const { return watcher_.state() == kube::WatchState::Forbidden; }
 
   bool failed() const {
     const kube::WatchState state = watcher_.state();
-    return state == kube::WatchState::Failing ||
-           (kind_.required && !busy() && state != kube::WatchState::Synced);
+    return state == kube::WatchState::Failing || (kind_.required && state == kube::WatchState::Missing);
   }
 
   std::string complaint(const kube::Client& client) const {
@@ -67,20 +67,19 @@ class Listing {
 
 }  // namespace
 
-std::vector<Manifest> list_cluster(const std::optional<std::filesystem::path>& kubeconfig,
-                                   std::span<const ReadKind> kinds) {
-  // An empty path would let the environment choose the cluster.
-  if (kubeconfig && kubeconfig->empty()) throw InputError("--kubeconfig needs a file");
-  kube::Client client(kube::load_settings(kubeconfig ? kube::Sources{.kubeconfig = *kubeconfig}
-                                                     : kube::Sources::from_environment("")));
-  kube::make_first_contact(client);
+ListedObjects list_objects(kube::Client& client, std::span<const ReadKind> kinds,
+                           const std::string& namespace_name) {
   std::deque<Listing> listings;
-  for (const ReadKind& kind : kinds) listings.emplace_back(client, kind);
+  for (const ReadKind& kind : kinds) {
+    if (is_polled(kind.api)) continue;
+    if (namespace_name.empty() || (kind.scope == Scope::Namespace && kind.built_in != BuiltIn::None))
+      listings.emplace_back(client, kind, namespace_name);
+  }
   auto next_reminder = kube::Client::Clock::now() + between_reminders;
   while (std::ranges::any_of(listings, &Listing::busy)) {
     if (kube::Client::Clock::now() >= next_reminder) {
       spdlog::warn("still waiting for {} to list {}", client.settings().server,
-                   std::ranges::find_if(listings, &Listing::busy)->plural());
+                   std::ranges::find_if(listings, &Listing::busy)->kind().api.plural);
       next_reminder += between_reminders;
     }
     client.poll(std::chrono::seconds(1));
@@ -88,12 +87,29 @@ std::vector<Manifest> list_cluster(const std::optional<std::filesystem::path>& k
     if (failed != listings.end()) throw std::runtime_error(failed->complaint(client));
   }
 
-  std::vector<Manifest> manifests;
+  ListedObjects listed;
   for (const Listing& listing : listings) {
-    if (listing.forbidden()) spdlog::warn("{}; going on without them", listing.complaint(client));
-    manifests.insert(manifests.end(), listing.manifests().begin(), listing.manifests().end());
+    if (listing.forbidden()) listed.refusals.push_back({&listing.kind(), listing.complaint(client)});
+    listed.manifests.insert(listed.manifests.end(), listing.manifests().begin(), listing.manifests().end());
   }
-  return manifests;
+  return listed;
+}
+
+std::vector<Manifest> list_cluster(const std::optional<std::filesystem::path>& kubeconfig,
+                                   std::span<const ReadKind> kinds, const StoredQuery& stored) {
+  // An empty path would let the environment choose the cluster.
+  if (kubeconfig && kubeconfig->empty()) throw InputError("--kubeconfig needs a file");
+  kube::Client client(kube::load_settings(kubeconfig ? kube::Sources{.kubeconfig = *kubeconfig}
+                                                     : kube::Sources::from_environment("")));
+  kube::make_first_contact(client);
+  ListedObjects listed = list_objects(client, kinds);
+  for (const auto& [kind, complaint] : listed.refusals) {
+    if (kind->required) throw std::runtime_error(complaint);
+  }
+  for (const auto& [kind, complaint] : listed.refusals) spdlog::warn("{}; going on without them", complaint);
+  if (const Status status = fetch_stored_objects(client, stored, listed.manifests); !status.ok())
+    spdlog::warn("going on without the stored state: {}", status.message);
+  return std::move(listed.manifests);
 }
 
 std::vector<Manifest> read_sources(const ManifestSources& sources, std::span<const ReadKind> kinds) {
@@ -101,7 +117,7 @@ std::vector<Manifest> read_sources(const ManifestSources& sources, std::span<con
   for (const std::string& path : sources.files) read_manifests(path, manifests);
   treat_snapshots_as_live(manifests);
   if (sources.kubeconfig) {
-    const std::vector<Manifest> live = list_cluster(sources.kubeconfig, kinds);
+    const std::vector<Manifest> live = list_cluster(sources.kubeconfig, kinds, {sources.lease});
     manifests.insert(manifests.begin(), live.begin(), live.end());
   } else if (sources.files.empty()) {
     parse_manifests("the built-in example", std::string(example_text()), manifests);

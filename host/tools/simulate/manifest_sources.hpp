@@ -5,21 +5,43 @@
 
 #include "k8s/objects/manifests.hpp"
 #include "k8s/objects/object_reader.hpp"
+#include "tools/simulate/stored_objects.hpp"
+
+namespace scoria::kube {
+class Client;
+}
 
 namespace scoria::host {
 
 struct ManifestSources {
   std::optional<std::filesystem::path> kubeconfig;
   std::vector<std::string> files;  ///< Files, folders or `-`.
+  std::string lease;               ///< See StoredQuery.
 };
 
 /// The live cluster's objects of these kinds, then those of the files. With neither, the built-in example.
 /// Throws InputError or kube::ConfigError, or std::runtime_error if the cluster cannot be listed.
 std::vector<Manifest> read_sources(const ManifestSources& sources, std::span<const ReadKind> kinds);
 
-/// The objects of these kinds. Without a file, the environment names the cluster, as it does for `run`.
+/// The objects of these kinds, and what a scheduler has stored. Without a file, the environment names the
+/// cluster, as it does for `run`.
 std::vector<Manifest> list_cluster(const std::optional<std::filesystem::path>& kubeconfig,
-                                   std::span<const ReadKind> kinds);
+                                   std::span<const ReadKind> kinds, const StoredQuery& stored = {});
+
+struct ListedObjects {
+  struct Refusal {
+    const ReadKind* kind;
+    std::string complaint;
+  };
+
+  std::vector<Manifest> manifests;
+  std::vector<Refusal> refusals;  ///< The caller may not list these kinds.
+};
+
+/// With a namespace, it lists only the pods, groups and owners there. Throws std::runtime_error if a list
+/// fails for any cause but the caller's rights.
+ListedObjects list_objects(kube::Client& client, std::span<const ReadKind> kinds,
+                           const std::string& namespace_name = "");
 
 /// The built-in copy of conf/examples/demo.yaml.
 std::string_view example_text();

@@ -14,10 +14,11 @@ bool has_key(const StringPairs& pairs, std::string_view key) {
 
 }  // namespace
 
-Value ObjectMaker::allow_pods(Value holder_of_template, int64_t count, Value count_field) {
-  const Value pod_template = as_object(holder_of_template["template"]);
+Value ObjectMaker::allow_pods(Value holder_of_template, int64_t count, Value count_field,
+                              std::string_view key) {
+  const Value pod_template = as_object(holder_of_template[key]);
   if (count <= 0) return pod_template;
-  if (!as_object(pod_template["spec"])) throw FieldError(holder_of_template, "template.spec is missing");
+  if (!as_object(pod_template["spec"])) throw FieldError(holder_of_template, concat(key, ".spec is missing"));
   as_object(pod_template["metadata"]);
 
   const Value place = count_field ? count_field : holder_of_template;
@@ -32,26 +33,26 @@ Value ObjectMaker::allow_pods(Value holder_of_template, int64_t count, Value cou
 }
 
 void ObjectMaker::add_pod(const InputObject& workload, Value pod_template, std::string_view name,
-                          const OwnerName& owner, const PodExtras& extras) {
+                          const OwnerName& owner, const PodExtras& extras, Value original) {
   const ReadKind& kind = *reader_.find("v1", "Pod");
   begin(workload, kind, name, pod_template, extras);
   write_controller(builder_, owner);
   builder_.end();
   write_pod_spec(pod_template["spec"], extras);
-  finish(workload, kind, pod_template);
+  finish(workload, kind, original ? original : pod_template);
 }
 
-void ObjectMaker::add_owner(const InputObject& workload, const OwnerName& owner) {
+void ObjectMaker::add_owner(const InputObject& workload, const OwnerName& owner, Value pattern) {
   const ReadKind& kind = *reader_.find(owner.api_version, owner.kind);
-  begin(workload, kind, owner.name, workload.root(), {});
+  begin(workload, kind, owner.name, pattern, {});
   builder_.key("uid").string(owner.uid).end();
   finish(workload, kind, workload.root());
 }
 
 void ObjectMaker::add_group(const InputObject& workload, std::string_view name, const OwnerName& owner,
-                            Value spec) {
+                            Value spec, Value pattern) {
   const ReadKind& kind = *reader_.find(group_kind(GroupApi::Volcano).api_version, "PodGroup");
-  begin(workload, kind, name, workload.root(), {});
+  begin(workload, kind, name, pattern, {});
   write_controller(builder_, owner);
   builder_.end().key("spec").copy(spec);
   finish(workload, kind, workload.root());

@@ -28,14 +28,17 @@ class ObjectMaker {
   ObjectMaker(const ObjectReader& reader, std::vector<InputObject>& made) : reader_(reader), made_(made) {}
 
   /// Refuses, before any is made, more pods than memory could hold. Returns the template.
-  Value allow_pods(Value holder_of_template, int64_t count, Value count_field);
+  Value allow_pods(Value holder_of_template, int64_t count, Value count_field,
+                   std::string_view key = "template");
 
+  /// Errors point into `original`, if the template is a changed copy of that.
   void add_pod(const InputObject& workload, Value pod_template, std::string_view name, const OwnerName& owner,
-               const PodExtras& extras);
+               const PodExtras& extras, Value original = {});
 
-  /// Adds an owner that has the workload's labels and annotations.
-  void add_owner(const InputObject& workload, const OwnerName& owner);
-  void add_group(const InputObject& workload, std::string_view name, const OwnerName& owner, Value spec);
+  /// These two give the object the labels and annotations of `pattern`.
+  void add_owner(const InputObject& workload, const OwnerName& owner, Value pattern);
+  void add_group(const InputObject& workload, std::string_view name, const OwnerName& owner, Value spec,
+                 Value pattern);
 
  private:
   /// Leaves the metadata open.

@@ -71,6 +71,7 @@ class Writer {
       member(": ", each.text());
     }
     member(R"(}, "reason": )", pod.reason);
+    if (pod.bound_at) member(R"(, "boundAt": )", format_time(*pod.bound_at));
     json_ += '}';
   }
 

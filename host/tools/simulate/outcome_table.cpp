@@ -10,14 +10,15 @@ namespace scoria::host {
 namespace {
 
 std::string placements(const std::vector<PodOutcome>& pods) {
-  Table table({"POD", "QUEUE", "STATE", "NODE", "CARD", "MEMORY", "CORES"});
+  Table table({"POD", "QUEUE", "STATE", "BOUND AT", "NODE", "CARD", "MEMORY", "CORES"});
   for (const PodOutcome& pod : pods) {
     if (pod.fate == Fate::Pending) continue;
     const std::string name = full_name(pod);
-    if (pod.devices.empty()) table.add({name, pod.queue, name_of(pod.fate), pod.node, "", "", ""});
+    const std::string bound_at = pod.bound_at ? format_time(*pod.bound_at) : "";
+    if (pod.devices.empty()) table.add({name, pod.queue, name_of(pod.fate), bound_at, pod.node, "", "", ""});
     for (const DeviceOutcome& device : pod.devices) {
       const auto once = [&](std::string_view cell) { return &device == pod.devices.data() ? cell : ""; };
-      table.add({once(name), once(pod.queue), once(name_of(pod.fate)), once(pod.node),
+      table.add({once(name), once(pod.queue), once(name_of(pod.fate)), once(bound_at), once(pod.node),
                  concat(device.backend, " ", device.id),
                  device.memory_mib > 0 ? concat(device.memory_mib, " MiB") : "",
                  device.cores > 0 ? concat(device.cores) : ""});
@@ -93,7 +94,7 @@ std::string queues(const std::vector<QueueOutcome>& all) {
 
 std::string summary(const std::vector<PodOutcome>& pods) {
   std::vector<std::string> counts;
-  for (const Fate fate : {Fate::Running, Fate::Bound, Fate::Pending, Fate::Evicted}) {
+  for (const Fate fate : {Fate::Running, Fate::Bound, Fate::Pending, Fate::Evicted, Fate::Ended}) {
     const auto count = std::ranges::count(pods, fate, &PodOutcome::fate);
     if (count > 0) counts.push_back(concat(count, " ", name_of(fate)));
   }
@@ -107,8 +108,8 @@ std::string render_table(const Outcome& outcome) {
   std::string out;
   for (const std::string& section :
        {placements(outcome.pods), reasons(outcome.pods, Fate::Pending, "PENDING"),
-        reasons(outcome.pods, Fate::Evicted, "EVICTED"), groups(outcome.groups, outcome.pods),
-        queues(outcome.queues)}) {
+        reasons(outcome.pods, Fate::Evicted, "EVICTED"), reasons(outcome.pods, Fate::Ended, "ENDED"),
+        groups(outcome.groups, outcome.pods), queues(outcome.queues)}) {
     if (!section.empty()) out.append(section).append("\n");
   }
   return out + summary(outcome.pods);

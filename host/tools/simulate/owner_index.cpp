@@ -51,6 +51,9 @@ void OwnerIndex::adopt(const InputObject& object) {
   const std::string_view kind = controller["kind"].text();
   const std::string_view name = controller["name"].text();
   children_[owner_key(controller["apiVersion"].text(), kind, namespace_name, name)].push_back(&object);
+  // Only a RayJob's pods cannot be found by the name of their owner, which is random.
+  if (const Value group = metadata["annotations"][keys::group_name]; group && kind == "RayCluster")
+    members_[key_of("PodGroup", namespace_name, group.text())].push_back(object.root());
   if (kind != "ReplicaSet") return;
 
   // A Deployment names its ReplicaSets after itself and the hash that their pods carry.
@@ -66,15 +69,32 @@ void OwnerIndex::adopt(const InputObject& object) {
 }
 
 std::vector<Value> OwnerIndex::children(const InputObject& workload, BuiltIn kind) const {
-  std::vector<Value> found;
   const Manifest& source = *workload.source;
-  if (const auto* all = find_in(children_, owner_key(source.api_version, source.kind,
-                                                     workload.namespace_name(), workload.name()))) {
+  return children(source.api_version, source.kind, workload.namespace_name(), workload.name(), kind);
+}
+
+std::vector<Value> OwnerIndex::children(std::string_view api_version, std::string_view owner_kind,
+                                        std::string_view namespace_name, std::string_view name,
+                                        BuiltIn kind) const {
+  std::vector<Value> found;
+  if (const auto* all = find_in(children_, owner_key(api_version, owner_kind, namespace_name, name))) {
     for (const InputObject* child : *all) {
       if (child->is(kind)) found.push_back(child->root());
     }
   }
   return found;
+}
+
+std::span<const Value> OwnerIndex::members(std::string_view namespace_name, std::string_view group) const {
+  const auto* found = find_in(members_, key_of("PodGroup", namespace_name, group));
+  return found != nullptr ? *found : std::span<const Value>();
+}
+
+const InputObject* OwnerIndex::find(std::string_view api_version, std::string_view kind,
+                                    std::string_view namespace_name, std::string_view name) const {
+  const auto* found = find_in(by_name_, key_of(kind, namespace_name, name));
+  return found != nullptr && *found != nullptr && (*found)->source->api_version == api_version ? *found
+                                                                                               : nullptr;
 }
 
 bool OwnerIndex::has_deployment(const InputObject& object) const {

@@ -13,6 +13,15 @@ class OwnerIndex {
 
   /// The objects of one kind that the workload controls. A Deployment controls its ReplicaSets' pods too.
   std::vector<Value> children(const InputObject& workload, BuiltIn kind) const;
+  /// The same for an owner that need not be in the input.
+  std::vector<Value> children(std::string_view api_version, std::string_view owner_kind,
+                              std::string_view namespace_name, std::string_view name, BuiltIn kind) const;
+  /// The pods of RayClusters that name this PodGroup.
+  std::span<const Value> members(std::string_view namespace_name, std::string_view group) const;
+
+  /// Returns null if the input has no such object.
+  const InputObject* find(std::string_view api_version, std::string_view kind,
+                          std::string_view namespace_name, std::string_view name) const;
 
   /// Tells whether the object is a ReplicaSet whose Deployment is in the input.
   bool has_deployment(const InputObject& object) const;
@@ -33,6 +42,7 @@ class OwnerIndex {
 
   NameMap<const InputObject*> by_name_;  ///< A pod that a workload has made has null.
   NameMap<std::vector<const InputObject*>> children_;
+  NameMap<std::vector<Value>> members_;
 };
 
 }  // namespace scoria::host

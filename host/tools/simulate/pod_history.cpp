@@ -9,13 +9,6 @@ std::string key_of(std::string_view namespace_name, std::string_view name) {
   return concat(namespace_name, "/", name);
 }
 
-std::string why_it_waits(const Pod& pod) {
-  if (pod.object.deletion_time) return "it is being deleted";
-  if (pod.pending_reason) return pod.pending_reason->message;
-  if (pod.object.gated) return "it has scheduling gates";
-  return pod.job != nullptr && pod.job->pending_reason ? pod.job->pending_reason->message : "";
-}
-
 }  // namespace
 
 PodHistory::Entry* PodHistory::find(std::string_view namespace_name, std::string_view name) const {
@@ -51,15 +44,17 @@ void PodHistory::note(const Decision& decision) {
   for (const Bind& bind : decision.binds) {
     Entry& entry = *find(bind.pod.namespace_name, bind.pod.name);
     entry.placed_here = true;
+    entry.placed_at = cluster_.now();
     entry.annotations = find_in(cluster_.pods, bind.pod.uid)->device_record;
   }
-  for (const Eviction& eviction : decision.evictions) {
-    Entry& entry = *find(eviction.pod.namespace_name, eviction.pod.name);
-    entry.eviction =
-        std::make_unique<PodOutcome>(outcome_of(entry, find_in(cluster_.pods, eviction.pod.uid)));
-    entry.eviction->fate = Fate::Evicted;
-    entry.eviction->reason = eviction.reason;
-  }
+  for (const Eviction& eviction : decision.evictions) note_end(eviction.pod, Fate::Evicted, eviction.reason);
+}
+
+void PodHistory::note_end(const ObjectName& pod, Fate fate, std::string reason) {
+  Entry& entry = *find(pod.namespace_name, pod.name);
+  entry.end = std::make_unique<PodOutcome>(outcome_of(entry, find_in(cluster_.pods, pod.uid)));
+  entry.end->fate = fate;
+  entry.end->reason = std::move(reason);
 }
 
 void PodHistory::note_removal(std::string_view namespace_name, std::string_view name) {
@@ -90,6 +85,7 @@ PodOutcome PodHistory::outcome_of(const Entry& entry, const Pod* pod) const {
   outcome.node = pod->allocation.node->name;
   outcome.devices = devices_of(*pod, cluster_);
   outcome.annotations = entry.annotations;
+  if (tells_times_ && entry.placed_here) outcome.bound_at = entry.placed_at;
   return outcome;
 }
 
@@ -97,8 +93,8 @@ std::vector<PodOutcome> PodHistory::outcomes() const {
   std::vector<PodOutcome> outcomes;
   outcomes.reserve(entries_.size());
   for (const Entry& entry : entries_) {
-    if (entry.eviction) {
-      outcomes.push_back(*entry.eviction);
+    if (entry.end) {
+      outcomes.push_back(*entry.end);
     } else if (!entry.gone && !entry.finished) {
       const Pod* pod = find_in(cluster_.pods, entry.meta.uid);
       if (pod != nullptr || !entry.foreign_scheduler.empty() || !entry.denial.empty())

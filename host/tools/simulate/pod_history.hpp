@@ -1,4 +1,5 @@
-// Remembers what the engine does not: the order of pods, their Bindings, and those that were evicted.
+// Remembers what the engine does not: the order of pods, their Bindings, and those that were evicted or have
+// ended.
 #pragma once
 
 #include <deque>
@@ -8,7 +9,14 @@
 namespace scoria::host {
 
 class PodHistory {
+  struct Entry;
+
  public:
+  /// Moving a deque leaves its items in place, so the index stays right.
+  using Entries = std::pair<std::deque<Entry>, NameMap<Entry*>>;
+  Entries take_entries() { return {std::move(entries_), std::move(by_name_)}; }
+  void inherit(Entries entries) { std::tie(entries_, by_name_) = std::move(entries); }
+
   /// The cluster and the settings must outlive this object.
   PodHistory(const Cluster& cluster, const Settings& settings) : cluster_(cluster), settings_(settings) {}
 
@@ -20,7 +28,12 @@ class PodHistory {
   void note_denial(const PodObject& pod, std::string_view reason);
   /// Call this while the decision's victims are still in the cluster.
   void note(const Decision& decision);
+  /// Call this while the pod still holds what it had.
+  void note_end(const ObjectName& pod, Fate fate, std::string reason);
   void note_removal(std::string_view namespace_name, std::string_view name);
+
+  /// From now on, outcomes tell when each pod was bound.
+  void tell_times() { tells_times_ = true; }
 
   /// Empty if there is no such pod, or no longer.
   std::string_view uid_of(std::string_view namespace_name, std::string_view name) const;
@@ -36,8 +49,9 @@ class PodHistory {
     bool finished = false;
     bool gone = false;
     bool placed_here = false;
-    Document annotations;  ///< The pod's Binding carried these.
-    std::unique_ptr<PodOutcome> eviction;
+    Millis placed_at = 0;
+    Document annotations;             ///< The pod's Binding carried these.
+    std::unique_ptr<PodOutcome> end;  ///< The pod was like this when it was evicted or ended.
   };
 
   Entry* find(std::string_view namespace_name, std::string_view name) const;
@@ -47,6 +61,7 @@ class PodHistory {
   const Settings& settings_;
   std::deque<Entry> entries_;
   NameMap<Entry*> by_name_;
+  bool tells_times_ = false;
 };
 
 }  // namespace scoria::host

@@ -28,7 +28,11 @@ class Prebinds {
 
   /// Deletes the objects that were created for a pod which has gone.
   void collect_garbage(const std::string& uid);
-  void inherit_objects(const Prebinds& old) { created_ = old.created_; }
+
+  /// The objects have no documents, and the key is the pod's UID.
+  using Created = std::multimap<std::string, ObservedObject>;
+  const Created& created() const { return created_; }
+  void inherit_objects(Created created) { created_ = std::move(created); }
 
  private:
   struct Open {
@@ -41,8 +45,8 @@ class Prebinds {
 
   Engine& engine_;
   const Hooks& hooks_;
-  NameMap<Open> open_;                                  ///< The key is the pod's UID.
-  std::multimap<std::string, ObservedObject> created_;  ///< These have no documents, and the same keys.
+  NameMap<Open> open_;  ///< The key is the pod's UID.
+  Created created_;
 };
 
 }  // namespace scoria::host

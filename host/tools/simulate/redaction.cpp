@@ -43,7 +43,8 @@ std::string pod_paths() {
                list, ".restartPolicyRules.action ", list, ".volumeMounts.bindMountOptions");
   }
   for (const std::string_view list : {"status.containerStatuses", "status.initContainerStatuses"}) {
-    paths += concat(" ", list, ".name,resources,allocatedResources ", list, ".state.terminated.exitCode");
+    paths += concat(" ", list, ".name,resources,allocatedResources ", list,
+                    ".state.terminated.exitCode,finishedAt");
   }
   return paths + disks_under("spec.volumes");
 }
@@ -66,7 +67,8 @@ std::vector<std::pair<std::string_view, std::string>> paths_by_kind() {
       {"ReplicaSet.apps", ""},
       {"StatefulSet.apps", ""},
       {"DaemonSet.apps", ""},
-      {"Job.batch", ""},
+      {"Job.batch", "spec.activeDeadlineSeconds status.startTime"},
+      {"Job.batch.volcano.sh", "spec.runningEstimate"},
       {"PodDisruptionBudget.policy",
        "spec status.observedGeneration,disruptionsAllowed,disruptedPods,currentHealthy,desiredHealthy,"
        "expectedPods"},
@@ -76,6 +78,7 @@ std::vector<std::pair<std::string_view, std::string>> paths_by_kind() {
       {"PodGroup.scheduling.x-k8s.io", "spec"},
       {"PodGroup.scheduling.k8s.io", "spec"},
       {"Workload.scheduling.k8s.io", "spec.podGroups"},
+      {"PolledData.scoria.io", "time,body,error"},
       {"HyperNode.topology.volcano.sh", "spec"},
       {"StorageClass.storage.k8s.io", "provisioner,volumeBindingMode,allowedTopologies"},
       {"CSINode.storage.k8s.io", "spec.drivers.name,allocatable,topologyKeys"},
@@ -99,9 +102,10 @@ constexpr auto scheduling_domains = std::to_array<std::string_view>(
      "storageclass.kubernetes.io", "storage.alpha.kubernetes.io"});
 
 constexpr auto scheduling_prefixes = std::to_array<std::string_view>(
-    {"sla-waiting-time", "hami-vnpu-core", "sp-block", "deployment.kubernetes.io/revision",
-     "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller",
-     "volume.kubernetes.io/selected-node", "volume.beta.kubernetes.io/storage-class"});
+    {"sla-waiting-time", "hami-vnpu-core", "sp-block", "slurmjob.slinky.slurm.net/timelimit",
+     "deployment.kubernetes.io/revision", "pv.kubernetes.io/bind-completed",
+     "pv.kubernetes.io/bound-by-controller", "volume.kubernetes.io/selected-node",
+     "volume.beta.kubernetes.io/storage-class"});
 
 /// This decides for the kinds that have no list of paths.
 bool commonly_secret(std::string_view key) {

@@ -5,6 +5,7 @@
 #include "base/json/writer.hpp"
 #include "k8s/objects/reread.hpp"
 #include "tools/simulate/controllers.hpp"
+#include "tools/simulate/stored_objects.hpp"
 
 namespace scoria::host {
 namespace {
@@ -26,11 +27,19 @@ std::string pod_changed_by(const Change& change) {
   return failed != nullptr ? failed->uid : "";
 }
 
+/// To make such a claim again from its template would take its allocation away.
+bool is_claim_made_before(const InputObject& object, const Cluster& cluster) {
+  return object.source->kind == claim_template_kind &&
+         cluster.observed.contains(ObservedObject::key_of(object.kind->api.api_version, object.kind->api.kind,
+                                                          object.namespace_name(), object.name()));
+}
+
 void log_warning(const WarningEvent& warning) {
   const ObjectName& object = warning.object;
-  spdlog::warn(
-      "{}", printable(concat(warning.kind, " ", object.namespace_name,
-                             object.namespace_name.empty() ? "" : "/", object.name, ": ", warning.message)));
+  spdlog::log(
+      warning.is_normal ? spdlog::level::info : spdlog::level::warn, "{}",
+      printable(concat(warning.kind, " ", object.namespace_name, object.namespace_name.empty() ? "" : "/",
+                       object.name, ": ", warning.message)));
 }
 
 }  // namespace
@@ -47,9 +56,25 @@ Simulation::Simulation(Config config)
   apply(PriorityClassObject{.name = "system-node-critical", .value = 2'000'001'000});
 }
 
+Simulation::Surroundings Simulation::stop() && {
+  SavedState state = stored_ ? std::move(*stored_) : engine_.save_state();
+  return {now_, last_creation_, history_.take_entries(), prebinds_.created(), std::move(state)};
+}
+
+void Simulation::resume(Surroundings surroundings) {
+  apply(Clock{surroundings.now});
+  last_creation_ = surroundings.last_creation;
+  history_.inherit(std::move(surroundings.pods));
+  prebinds_.inherit_objects(std::move(surroundings.created));
+  stored_ = std::move(surroundings.state);
+}
+
 void Simulation::load(std::span<const Manifest> manifests) {
   std::vector<InputObject> objects = select_objects(manifests, reader_);
-  apply(Clock{latest_time(objects).value_or(now_ > 0 ? now_ : fixed_time)});
+  const Value state = usable_state_in(manifests);
+  if (state) stored_ = engine_sections_of(state);
+  const std::optional<Millis> latest = std::max(latest_time(objects), time_of_save(state));
+  apply(Clock{latest.value_or(now_ > 0 ? now_ : fixed_time)});
   objects = expand_workloads(std::move(objects), reader_);
   add_volume_claims(objects, reader_, cluster_);
   add_defaults(objects, manifests);
@@ -78,15 +103,25 @@ void Simulation::expect(std::span<const InputObject> objects) {
 void Simulation::load(const InputObject& object, Millis default_creation) {
   const bool made_before = object.pattern && object.is(BuiltIn::Pod) &&
                            !history_.uid_of(object.namespace_name(), object.name()).empty();
-  if (made_before) return;
+  if (made_before || is_claim_made_before(object, cluster_)) return;
 
   if (!read(object, object.document)) return;
   if (admission_ && object.is(BuiltIn::Pod) && !admit(object)) return;
+  if (on_load) default_creation = on_load(object, default_creation);
   for (Change& change : changes_) {
     if (Meta* meta = meta_of(change); meta != nullptr && !object.root()["metadata"]["creationTimestamp"]) {
       const Pod* known = object.is(BuiltIn::Pod) ? find_in(cluster_.pods, meta->uid) : nullptr;
       meta->created = known != nullptr ? known->object.meta.created : default_creation;
     }
+    apply(std::move(change));
+  }
+}
+
+void Simulation::update(const ReadKind& kind, const Document& document, Millis created) {
+  changes_.clear();
+  reader_.read_leniently(kind, document, changes_);  // Any error was reported when it was loaded.
+  for (Change& change : changes_) {
+    if (Meta* meta = meta_of(change)) meta->created = created;
     apply(std::move(change));
   }
 }
@@ -149,7 +184,8 @@ void Simulation::take_over(const Simulation& old) {
   now_ = old.now_;
   last_creation_ = old.last_creation_;
   priority_classes_ = old.priority_classes_;
-  prebinds_.inherit_objects(old.prebinds_);
+  stored_ = old.stored_;
+  prebinds_.inherit_objects(old.prebinds_.created());
   engine_.take_over(old.engine_, TransferScope::Decisions, [&] {
     reread(old.cluster_, reader_, [this](Change change) { apply(std::move(change)); });
   });
@@ -167,11 +203,20 @@ void Simulation::note_priority_class(const Change& change) {
                printable(pod->priority_class));
 }
 
+void Simulation::restore_state() {
+  if (!stored_) return;
+  for (const std::string& problem : engine_.restore_state(*stored_))
+    spdlog::warn("the stored state: {}", problem);
+  stored_.reset();
+}
+
 std::optional<Decision> Simulation::step() {
+  restore_state();
   std::optional<Decision> decision = engine_.step();
   if (!decision) return decision;
   history_.note(*decision);
   prebinds_.note(*decision);
+  if (on_decision) on_decision(*decision);
   return decision;
 }
 
@@ -191,9 +236,19 @@ void Simulation::answer(const Decision& decision) {
 void Simulation::run() {
   while (const auto decision = step()) answer(*decision);
   engine_.refresh_pending_reasons();
+  run_woken_jobs();
+}
+
+void Simulation::run_woken_jobs() {
   while (const auto decision = step()) answer(*decision);
   const StatusChanges status_changes = engine_.take_status_changes();
   std::ranges::for_each(status_changes.warnings, log_warning);
+}
+
+void Simulation::end(const ObjectName& pod, std::string reason) {
+  history_.note_end(pod, Fate::Ended, std::move(reason));
+  history_.note_removal(pod.namespace_name, pod.name);
+  apply(PodGone{pod.uid});
 }
 
 Outcome Simulation::outcome() const {

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "tools/simulate/simulation.hpp"
+#include "tools/simulate/stored_objects.hpp"
 
 namespace scoria::host {
 namespace {
@@ -44,7 +45,11 @@ std::string write_snapshot(std::span<const Manifest> manifests, const Redaction&
                             R"(":"1"}},"items":[)");
   for (const Manifest& manifest : manifests) {
     json += &manifest == manifests.data() ? "\n" : ",\n";
-    redaction.append(json, manifest.api_version, manifest.kind, manifest.root());
+    if (is_stored_object(manifest)) {
+      json += redacted_stored_object(manifest.root());
+    } else {
+      redaction.append(json, manifest.api_version, manifest.kind, manifest.root());
+    }
   }
   json += "\n]}\n";
   return json;

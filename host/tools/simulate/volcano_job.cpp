@@ -40,7 +40,7 @@ class VolcanoJob {
     if (const auto groups = owners_.children(job_, BuiltIn::VolcanoGroup); !groups.empty()) {
       group = groups.back()["metadata"]["name"].text();
     } else if (!owners_.has_group(job_.namespace_name(), group)) {
-      maker_.add_group(job_, group, owner, group_spec().root());
+      maker_.add_group(job_, group, owner, group_spec().root(), job_.root());
     }
     for (const Task& task : tasks_) add_pods(task, group, owner);
   }

@@ -19,9 +19,19 @@ class VolumeClaimMaker {
       const Value pattern = volume["ephemeral"]["volumeClaimTemplate"];
       if (pattern) add(pod, concat(pod.name(), "-", volume["name"].text()), pattern, true);
     }
-    if (pod.source->kind != "StatefulSet") return;
-    for (const Value pattern : pod.source->root()["spec"]["volumeClaimTemplates"])
-      add(pod, concat(pattern["metadata"]["name"].text(), "-", pod.name()), pattern, false);
+    const Value workload = pod.source->root();
+    const auto add_each = [&](Value patterns, std::string_view suffix) {
+      for (const Value pattern : patterns)
+        add(pod, concat(pattern["metadata"]["name"].text(), "-", suffix), pattern, false);
+    };
+    if (pod.source->kind == "StatefulSet") {
+      add_each(workload["spec"]["volumeClaimTemplates"], pod.name());
+    } else if (pod.source->kind == "LeaderWorkerSet") {
+      add_each(workload["spec"]["leaderWorkerTemplate"]["volumeClaimTemplates"], pod.name());
+    } else if (pod.source->kind == "JobSet") {
+      for (const Value policy : workload["spec"]["volumeClaimPolicies"])
+        add_each(policy["templates"], workload["metadata"]["name"].text());
+    }
   }
 
   std::vector<InputObject> made;

@@ -1,15 +1,12 @@
 #include "tools/simulate/controllers.hpp"
 
+#include "tools/simulate/operators.hpp"
+
 namespace scoria::host {
 namespace {
 
 bool has_phase(Value pod, std::string_view phase) {
   return pod["status"]["phase"].text() == phase;
-}
-
-/// A controller replaces any other pod.
-bool is_active(Value pod) {
-  return !pod["metadata"]["deletionTimestamp"] && !has_phase(pod, "Succeeded") && !has_phase(pod, "Failed");
 }
 
 int64_t revision_of(Value replica_set) {
@@ -57,24 +54,13 @@ class Expansion {
     } else if (!pods_.empty() && (implied || !workload_.root()["metadata"]["uid"])) {
       take(controller_of(pods_.back()["metadata"]));
     }
-    if (implied || owner.uid != meta.uid) maker_.add_owner(workload_, owner);
+    if (implied || owner.uid != meta.uid) maker_.add_owner(workload_, owner, workload_.root());
     return owner;
   }
 
   int64_t wanted_by_job() const {
-    const Value status = as_object(workload_.root()["status"]);
-    for (const Value condition : as_object_list(status["conditions"])) {
-      const std::string_view type = condition["type"].text();
-      if ((type == "Complete" || type == "Failed") && condition["status"].text() == "True") return 0;
-    }
-    if (as_boolean(spec_["suspend"])) return 0;
-    const int64_t parallelism = as_count(spec_["parallelism"]).value_or(1);
-    const int64_t succeeded = std::max<int64_t>(
-        as_count(status["succeeded"]).value_or(0),
-        std::ranges::count_if(pods_, [](Value pod) { return has_phase(pod, "Succeeded"); }));
-    if (const auto completions = as_count(spec_["completions"]))
-      return std::min(parallelism, *completions - succeeded);
-    return succeeded > 0 ? 0 : parallelism;
+    if (has_ended(workload_.root()) || as_boolean(spec_["suspend"])) return 0;
+    return pods_of_job(spec_, as_count(workload_.root()["status"]["succeeded"]).value_or(0), pods_);
   }
 
   std::string pod_name(int64_t index) const { return concat(workload_.name(), "-", index); }
@@ -82,7 +68,7 @@ class Expansion {
   void add_replicas(const OwnerName& owner) {
     const bool is_job = workload_.workload == Workload::Job;
     const int64_t wanted = is_job ? wanted_by_job() : as_count(spec_["replicas"]).value_or(1);
-    int64_t missing = wanted - std::ranges::count_if(pods_, is_active);
+    int64_t missing = wanted - std::ranges::count_if(pods_, is_active_pod);
     const Value pod_template = maker_.allow_pods(spec_, missing, spec_[is_job ? "parallelism" : "replicas"]);
 
     // A pod that was written by hand stands for the replica whose name it has.
@@ -127,7 +113,53 @@ class Expansion {
   std::vector<Value> pods_;
 };
 
+void expand_workload(const InputObject& object, const Meta& meta, OwnerIndex& owners, ObjectMaker& maker) {
+  const auto run = [&](void (*expand)(Operator&)) {
+    Operator imitation(object, owners, maker);
+    expand(imitation);
+  };
+  switch (object.workload) {
+    case Workload::VolcanoJob:
+      return expand_volcano_job(object, owners, maker);
+    case Workload::KubeflowJob:
+      return run(expand_kubeflow_job);
+    case Workload::RayCluster:
+      return run(expand_ray_cluster);
+    case Workload::RayJob:
+      return run(expand_ray_job);
+    case Workload::JobSet:
+      return run(expand_job_set);
+    case Workload::LeaderWorkerSet:
+      return run(expand_leader_worker_set);
+    default:
+      return Expansion(object, owners, maker).run(meta);
+  }
+}
+
 }  // namespace
+
+bool is_active_pod(Value pod) {
+  return !pod["metadata"]["deletionTimestamp"] && !has_phase(pod, "Succeeded") && !has_phase(pod, "Failed");
+}
+
+bool has_ended(Value workload) {
+  return std::ranges::any_of(
+      as_object_list(as_object(workload["status"])["conditions"]), [](Value condition) {
+        constexpr auto endings =
+            std::to_array<std::string_view>({"Complete", "Completed", "Succeeded", "Failed"});
+        return condition["status"].text() == "True" &&
+               std::ranges::count(endings, condition["type"].text()) != 0;
+      });
+}
+
+int64_t pods_of_job(Value spec, int64_t succeeded, std::span<const Value> pods) {
+  const int64_t parallelism = as_count(spec["parallelism"]).value_or(1);
+  succeeded = std::max<int64_t>(
+      succeeded, std::ranges::count_if(pods, [](Value pod) { return has_phase(pod, "Succeeded"); }));
+  if (const auto completions = as_count(spec["completions"]))
+    return std::min(parallelism, *completions - succeeded);
+  return succeeded > 0 ? 0 : parallelism;
+}
 
 std::vector<InputObject> expand_workloads(std::vector<InputObject> objects, const ObjectReader& reader) {
   const auto is_workload = [](const InputObject& object) { return object.workload != Workload::None; };
@@ -142,11 +174,7 @@ std::vector<InputObject> expand_workloads(std::vector<InputObject> objects, cons
     try {
       const Meta meta = read_meta(object.source->kind, object.document, Scope::Namespace);
       if (as_time(object.root()["metadata"]["deletionTimestamp"])) continue;
-      if (object.workload == Workload::VolcanoJob) {
-        expand_volcano_job(object, owners, maker);
-      } else {
-        Expansion(object, owners, maker).run(meta);
-      }
+      expand_workload(object, meta, owners, maker);
     } catch (const FieldError& error) {
       object.fail(error);
     }

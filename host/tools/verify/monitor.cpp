@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "tools/verify/check.hpp"
+#include "tools/verify/service_log.hpp"
 
 namespace scoria::host::verify {
 namespace {
@@ -134,7 +135,9 @@ struct GuardedArray {
 
 scoria_status Monitor::pass(std::string_view hook, void* args, const Callee& callee) {
   if (order_batch && hook.starts_with("job-order.")) args = &*order_batch;
-  if (plays_later_host && hook == "create") lengthen_host_table(*static_cast<scoria_create_args*>(args));
+  if (hook == "create") replace_host_table(*static_cast<scoria_create_args*>(args));
+  ServiceLog::get().in_trial =
+      hook == "observe.placement" && static_cast<scoria_placement_args*>(args)->trial != 0;
 
   const auto size = field_at<uint32_t>(args, 0);
   const uint32_t extra = plays_later_host ? later_fields_size : 0;
@@ -167,11 +170,12 @@ scoria_status Monitor::pass(std::string_view hook, void* args, const Callee& cal
   return status;
 }
 
-void Monitor::lengthen_host_table(scoria_create_args& args) {
-  const uint32_t size = args.host->struct_size + later_fields_size;
-  std::byte* table = host_tables_.emplace_front(size).data();
-  std::memcpy(table, args.host, args.host->struct_size);
-  std::memcpy(table, &size, sizeof size);
+void Monitor::replace_host_table(scoria_create_args& args) {
+  scoria_host watched = *args.host;
+  ServiceLog::intercept(watched);
+  if (plays_later_host) watched.struct_size += later_fields_size;
+  std::byte* table = host_tables_.emplace_front(watched.struct_size).data();
+  std::memcpy(table, &watched, args.host->struct_size);
   args.host = reinterpret_cast<const scoria_host*>(table);
 }
 

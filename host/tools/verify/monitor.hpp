@@ -33,7 +33,7 @@ class Monitor final : public CallTap {
   std::optional<scoria_order_args> order_batch;
 
  private:
-  void lengthen_host_table(scoria_create_args& args);
+  void replace_host_table(scoria_create_args& args);
   void note_stray_write(std::string_view hook, std::string_view place);
 
   std::string fault_;

@@ -55,7 +55,9 @@ PluginUnderTest::PluginUnderTest(const Inputs& inputs)
     LoneInstance lone(inputs.entry);
     hooks_ = lone.instance.offered_hooks();
     const std::optional<scoria_score> score = lone.instance.table<scoria_score>(SCORIA_SCORE);
-    if (score && score->rank != nullptr && !offers(SCORIA_DEVICE)) backends_ = any_backend();
+    const std::optional<scoria_quota> quota = lone.instance.table<scoria_quota>(SCORIA_QUOTA);
+    const bool reads_offers = (score && score->rank != nullptr) || (quota && quota->wants_placement != 0);
+    if (reads_offers && !offers(SCORIA_DEVICE)) backends_ = any_backend();
   } catch (const InputError& error) {
     if (!inputs.entry.arguments.root().empty()) throw;
     fail(error.what(), "; set it with --arg KEY=VALUE");

@@ -38,7 +38,7 @@ class PluginUnderTest {
   const std::vector<std::string>& hooks() const { return hooks_; }
   bool offers(std::string_view hook) const { return std::ranges::count(hooks_, hook) != 0; }
 
-  /// Loads the plugin alone, with these arguments. One that ranks cards gets a backend to offer it some.
+  /// Loads the plugin alone, with these arguments. One that is shown cards gets a backend to offer it some.
   Config config(const Document& arguments) const;
 
   /// The strings in its file that could be keys of labels or annotations, and so what it may read.

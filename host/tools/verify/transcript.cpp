@@ -15,6 +15,16 @@ std::string spelled(std::optional<int64_t> key) {
   return key ? concat(*key) : "none";
 }
 
+template <typename Thing, typename Things, typename IsPeer>
+std::string rank_of(const Thing& thing, const Things& all, OrderHook& order,
+                    std::optional<int64_t> (OrderHook::*key_of)(const Thing&), const IsPeer& is_peer) {
+  const std::optional<int64_t> own = (order.*key_of)(thing);
+  const auto goes_before = [&](const Thing* other) {
+    return is_peer(*other) && (order.*key_of)(*other) < own;
+  };
+  return concat("behind ", std::ranges::count_if(all, goes_before), " others");
+}
+
 }  // namespace
 
 void Transcript::survey(VerifyCluster& fixture) {
@@ -23,13 +33,22 @@ void Transcript::survey(VerifyCluster& fixture) {
     survey_nodes(fixture, *pod);
     if (is_queued(*pod->job)) survey_policies(fixture, *pod);
   }
+  for (const auto& mover : fixture.hooks().movers) {
+    for (const Pod* pod : fixture.pods(PodState::Bound))
+      note(concat("victim.movable for pod ", pod->full_name()), mover->movable(*pod) ? "yes" : "no");
+  }
   for (const Queue* queue : fixture.cluster().queues.ordered()) {
     std::string share;
     for (const auto [resource, amount] : queue->share)
       share += concat(fixture.cluster().resources.name(resource), '=', amount.units(), ' ');
     note(concat("the share of queue ", queue->name), share);
-    for (const auto& order : fixture.hooks().orders)
-      note(concat("the key of queue ", queue->name), spelled(order->queue_key(*queue)));
+    const auto is_sibling = [&](const Queue& other) { return other.parent == queue->parent; };
+    for (const auto& order : fixture.hooks().orders) {
+      note(concat("the key of queue ", queue->name), ranks_keys
+                                                         ? rank_of(*queue, fixture.cluster().queues.ordered(),
+                                                                   *order, &OrderHook::queue_key, is_sibling)
+                                                         : spelled(order->queue_key(*queue)));
+    }
   }
 }
 
@@ -51,8 +70,11 @@ void Transcript::survey_policies(VerifyCluster& fixture, const Pod& pod) {
   };
   const Hooks& hooks = fixture.hooks();
   const Job& job = *pod.job;
+  const auto shares_queue = [&](const Job& other) { return other.queue == job.queue; };
   for (const auto& order : hooks.orders) {
-    ask("job-order.job_keys", spelled(order->job_key(job)));
+    ask("job-order.job_keys", ranks_keys
+                                  ? rank_of(job, fixture.jobs(), *order, &OrderHook::job_key, shares_queue)
+                                  : spelled(order->job_key(job)));
     ask("job-order.pod_keys", spelled(order->pod_key(pod)));
   }
   for (const auto& quota : hooks.quotas) {

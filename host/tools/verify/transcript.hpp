@@ -7,6 +7,9 @@ namespace scoria::host::verify {
 
 class Transcript {
  public:
+  /// Notes how many peers go before each queue and job, in place of its key.
+  bool ranks_keys = false;
+
   /// Asks each hook about the cluster as it stands.
   void survey(VerifyCluster& fixture);
   /// Lets the engine schedule until it rests.

@@ -20,8 +20,8 @@ namespace fs = std::filesystem;
 
 std::vector<Check> built_in_checks() {
   std::vector<Check> all;
-  for (const auto group :
-       {file_checks, protocol_checks, node_checks, job_checks, device_checks, policy_checks})
+  for (const auto group : {file_checks, protocol_checks, node_checks, job_checks, clock_checks,
+                           service_checks, device_checks, policy_checks})
     std::ranges::move(group(), std::back_inserter(all));
   return all;
 }

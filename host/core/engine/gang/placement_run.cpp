@@ -11,7 +11,8 @@ FillStatus PlacementRun::place(Pod& pod) {
     note(framework_.placer.check_placeable(pod).ok() ? WakeOn::Anything : WakeOn::OwnChange);
   } else if (status.cause == PlacementStatus::Quota) {
     // Other cards can be charged less, and a guarantee stops being in the way once it is in use.
-    const bool unsteady = status.charge != shape.least_charge || status.quota.more_nodes_help;
+    const bool unsteady =
+        status.charge != shape.least_charge || status.quota.more_nodes_help || status.placement;
     note(WakeOn::Room | (unsteady ? WakeOn::Placement : WakeOn::OwnChange) |
          (status.quota.by_shares ? WakeOn::Shares : WakeOn::OwnChange));
   } else {

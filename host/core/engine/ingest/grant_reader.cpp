@@ -148,6 +148,7 @@ Allocation GrantReader::allocation_of(Pod& pod, PodState state, Node& node, bool
   allocation.charge = make_allocation(cluster, pod, state, node, std::move(charged), request).charge;
   allocation.charge.raise_to(requested);
   allocation.closed_chips = std::move(closed);
+  charge_models(cluster, pod, allocation);
   return allocation;
 }
 

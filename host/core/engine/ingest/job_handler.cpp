@@ -99,11 +99,14 @@ void JobHandler::define(Job& job, Queue* charged) {
   if (charged == nullptr && job.tie != QueueTie::None) charged = job.queue;
   Queue& queue = charged != nullptr ? *charged : context_.cluster.queues.find_or_add(named_queue(job));
   Queue* const old_queue = job.queue;
+  if (old_queue != &queue) context_.timetable.release(job);
+  context_.timetable.mark_stale(job);
   if (old_queue != &queue) announce_placements(context_.hooks, job, PlacementEvent::Unplaced);
   if (old_queue != nullptr) context_.ledger.post(job, Sign::Minus);
   if (old_queue != &queue) JobLifecycle::queue_changed(job);
   job.barred = queue.refusing(job.namespace_name) != nullptr;
   job.queueing.tried_on_idle_nodes = false;
+  job.rejoins_line_at = 0;
 
   job.queue = &queue;
   set_priority_and_size(job);
@@ -121,17 +124,15 @@ void JobHandler::define(Job& job, Queue* charged) {
   for (Pod* pod : job.pods) {
     pod->shape.reset();
     classify(*pod);
+    if (old_queue != &queue) context_.accounting.track(*pod);
   }
   if (old_queue == nullptr) return;
   context_.victim_log.job_redefined(job);
-  context_.reservations.mark_due(job);
-  if (Reservations::is_set_aside(job))
-    context_.wakeups.turn_ended(queue);  // It may have a lower priority now.
+  context_.holds.mark_due(job);
+  if (job.reservation) context_.wakeups.room_freed();  // It may have a lower priority now.
   if (!job.allocated.sums().empty() || !job.reserved.empty()) context_.wakeups.room_freed();
   context_.wakeups.demand_changed();
-  if (old_queue == &queue) return;
-  context_.reservations.cancel_set_aside(job, *old_queue);
-  context_.cluster.queues.drop_if_unused(*old_queue);
+  if (old_queue != &queue) context_.cluster.queues.drop_if_unused(*old_queue);
 }
 
 bool JobHandler::review_queue(Job& job) {
@@ -182,6 +183,7 @@ void JobHandler::classify_again() {
 }
 
 void JobHandler::classify(Pod& pod) const {
+  terms_.update(pod);
   const Hooks& hooks = context_.hooks;
   std::optional<SubgroupSpec> subgroup;
   const Status grouped = hooks.subgroups ? hooks.subgroups->subgroup(pod, subgroup) : Status{Status::Skip};
@@ -209,6 +211,7 @@ void JobHandler::join(Pod& pod, std::string_view charged_queue) {
   const bool is_first_pod = job.pods.empty();
   job.add(pod);
   job.queueing.tried_on_idle_nodes = false;
+  job.rejoins_line_at = 0;
   pod.publish();
 
   bool changed = job.queue == nullptr;
@@ -248,6 +251,7 @@ void JobHandler::leave(Pod& pod) {
 
 void JobHandler::drop(Job& job) {
   scheduling_queue_.forget(job);
+  context_.timetable.release(job);
   workload_jobs_.erase(job.key);
   context_.lifecycle.dropped(job);
   context_.victim_log.job_dropped(job);
@@ -367,6 +371,7 @@ void JobHandler::warn_of_unused_fields(const QueueObject& queue) {
 }
 
 void JobHandler::apply(const OwnerObject& owner) {
+  terms_.apply(owner);
   const OwnerSize size{owner.min_member, owner.declares_minimum};
   const auto [entry, added] = owner_sizes_.try_emplace(owner.uid, size);
   if (!added && std::exchange(entry->second, size) == size) return;
@@ -377,6 +382,7 @@ void JobHandler::apply(const OwnerObject& owner) {
 
 void JobHandler::apply(const OwnerGone& gone) {
   erase_from(owner_sizes_, gone.uid);
+  terms_.apply(gone);
 }
 
 bool JobHandler::awaits_owner(const Job& job) const {

@@ -1,14 +1,15 @@
 // Makes jobs and queues out of PodGroups, owners, priority classes and Queue objects.
 #pragma once
 
+#include "core/engine/ingest/run_terms.hpp"
 #include "core/engine/queue/scheduling_queue.hpp"
 
 namespace scoria::host {
 
 class JobHandler {
  public:
-  JobHandler(EngineContext& context, SchedulingQueue& scheduling_queue)
-      : context_(context), scheduling_queue_(scheduling_queue) {}
+  JobHandler(EngineContext& context, SchedulingQueue& scheduling_queue, RunTerms& terms)
+      : context_(context), scheduling_queue_(scheduling_queue), terms_(terms) {}
 
   void apply(GroupObject group);
   void apply(const GroupGone& gone);
@@ -26,7 +27,9 @@ class JobHandler {
   void inherit(const JobHandler& old) {
     owner_sizes_ = old.owner_sizes_;
     priority_classes_ = old.priority_classes_;
+    terms_.inherit(old.terms_);
   }
+  RunTerms& terms() const { return terms_; }
 
   /// Puts a pod that is out of the ledger into its job, which is made if need be, and publishes it.
   /// `charged_queue` is for a pod that this engine did not bind, and ties the job to that queue.
@@ -79,6 +82,7 @@ class JobHandler {
 
   EngineContext& context_;
   SchedulingQueue& scheduling_queue_;
+  RunTerms& terms_;
   NameMap<std::string> namespace_queues_;  ///< Each known namespace has an entry, which may be empty.
   NameMap<OwnerSize> owner_sizes_;         ///< The key is the owner's UID.
   std::map<std::string, PriorityClassObject, std::less<>> priority_classes_;

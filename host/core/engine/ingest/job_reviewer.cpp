@@ -13,6 +13,8 @@ void make_all_wait(EngineContext& context, Job& job, const SharedPendingReason& 
 
 void JobReviewer::review(Job& job) {
   context_.report(job);
+  context_.accounting.review(job);
+  if (!context_.timetable.kept_for(job).empty()) review_kept_room(job);
   if (job.pods.empty() && (!job.group || job.group->api == GroupApi::Workload)) {
     jobs_.drop(job);
     return;
@@ -26,19 +28,34 @@ void JobReviewer::review(Job& job) {
   }
   const bool has_work = context_.lifecycle.advance(job);
   if (context_.lifecycle.must_roll_back(job) || job.eviction_unfinished) return scheduling_queue_.offer(job);
+  if (!has_work) release(job);
   if (job.queueing.spent || !has_work) return;
   const SchedulingStatus status = check_ready(job);
   if (status.ok()) return scheduling_queue_.offer(job);
 
   make_all_wait(context_, job, status.pending_reason);
   JobLifecycle::update_phase(job);
-  context_.reservations.cancel_set_aside(job, *job.queue);
+  context_.accounting.review(job);
+  release(job);
+}
+
+void JobReviewer::release(Job& job) {
+  context_.timetable.leave_line(job);
+  if (!job.reservation) return;
+  context_.timetable.release(job);
+  context_.lifecycle.recompute(job);
+}
+
+void JobReviewer::review_kept_room(const Job& job) {
+  // A gang that is ending, or that is whole without the member, needs no replacement.
+  if (job.bound.empty() || context_.gangs.whole(job))
+    context_.timetable.drop_kept_rooms(job, KeptRoom::LostMember);
+  if (job.pending.empty()) context_.timetable.drop_kept_rooms(job, KeptRoom::Claimant);
 }
 
 /// A job that has lost a pod may no longer be able to start with those that are nominated.
 void JobReviewer::review_holds(const Job& job) {
-  if (!job.held.empty() && !Reservations::is_set_aside(job) && !context_.gangs.whole(job))
-    context_.reservations.mark_due(job);
+  if (!job.held.empty() && !context_.gangs.whole(job)) context_.holds.mark_due(job);
 }
 
 SchedulingStatus JobReviewer::check_ready(Job& job) {
@@ -72,7 +89,7 @@ SchedulingStatus JobReviewer::check_ready(Job& job) {
     job.space->awaited = true;
     return must_wait(PendingCause::Queue, "its namespace, which may name its queue, has not been seen yet");
   }
-  if (job.held_whole && !Reservations::is_set_aside(job)) {
+  if (job.held_whole) {
     return must_wait(PendingCause::Eviction,
                      "its gang starts once the pods that are being evicted for it have gone");
   }

@@ -15,6 +15,8 @@ class JobReviewer {
 
  private:
   void review_holds(const Job& job);
+  void review_kept_room(const Job& job);
+  void release(Job& job);
   SchedulingStatus check_ready(Job& job);
 
   EngineContext& context_;

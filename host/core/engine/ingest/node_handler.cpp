@@ -1,5 +1,7 @@
 #include "core/engine/ingest/node_handler.hpp"
 
+#include "core/model/accelerators.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -64,10 +66,10 @@ void NodeHandler::apply(NodeObject object) {
   const auto adopts = [](const auto& old, const auto& fresh) { return old->adopt_detail(*fresh); };
   if (offers_the_same && std::ranges::equal(node.inventories, inventories, adopts)) {
     nodes.imply_counts(node, std::move(implied_counts));
-    context_.wakeups.node_edited();
-  } else {
-    replace_inventories(node, std::move(inventories));
+    // Without a backend, nothing else notices a change of the cards that the node registers.
+    if (accelerators_on(context_.cluster, node) == node.accelerators) return context_.wakeups.node_edited();
   }
+  replace_inventories(node, std::move(inventories));
 }
 
 /// Its pods stay in their gangs, but start or stop counting for their queues.
@@ -90,6 +92,8 @@ void NodeHandler::apply(const NodeGone& gone) {
   node->supply = {};
   replace_inventories(*node, {});
   nodes.clear_object(*node);
+  node->accelerators.clear();
+  for (const Pod* pod : node->pods) context_.accounting.track(*pod);
   context_.ledger.recompute(*node);
   nodes.drop_if_unused(*node);
 }
@@ -146,6 +150,8 @@ Supply NodeHandler::supply_of(const Node* node) const {
       sum.allocatable.add(resource, allocatable);
       sum.total.add(resource, part.total[resource]);
     }
+    std::ranges::copy_if(part.models, std::back_inserter(sum.models),
+                         [&sum](const auto& model) { return sum.total[model.first].positive(); });
   }
   return sum;
 }
@@ -219,11 +225,21 @@ bool NodeHandler::replace_inventories(Node& node, Inventories inventories) {
   node.inventories = std::move(inventories);
   context_.cluster.nodes.imply_counts(node, implied_counts_of(context_.cluster, node));
   node.publish();
+  if (std::vector accelerators = accelerators_on(context_.cluster, node); accelerators != node.accelerators) {
+    // The pods without cards of a backend are charged by the node's models too.
+    for (Pod* pod : std::vector(node.pods)) {
+      if (context_.cluster.resources.accelerators_in(pod->allocation.charge).positive())
+        tenants.emplace_back(pod, pods_.withdraw(*pod));
+    }
+    node.accelerators = std::move(accelerators);
+  }
   for (auto& [pod, before] : tenants) {
     if (before.state == PodState::Held && !same_cards) before.state = PodState::Pending;
     pods_.enter(*pod, std::move(before), !same_cards);
   }
   context_.ledger.recompute(node);
+  context_.accounting.node_changed(node);
+  context_.timetable.mark_all_stale();
   context_.wakeups.node_changed();
   return !same_cards;
 }
@@ -233,6 +249,45 @@ void NodeHandler::note_problems(const Node& node, const Inventories& inventories
   const auto [entry, added] = earlier_problems_.try_emplace(node.name);
   if (!added) return;
   for (const auto& old : node.inventories) entry->second[old->chip()] = old->problem();
+}
+
+void NodeHandler::charge_new_models() {
+  const Cluster& cluster = context_.cluster;
+  if (std::exchange(charged_models_, cluster.resources.models().size()) == cluster.resources.models().size())
+    return;
+  for (NodeIndex index = 0; index < cluster.nodes.slots(); ++index) {
+    Node* node = cluster.nodes.at(index);
+    if (node == nullptr || node->accelerators.empty()) continue;
+    for (Pod* pod : std::vector(node->pods)) pods_.reenter(*pod);
+    context_.ledger.recompute(*node);
+  }
+}
+
+void NodeHandler::warn_of_unknown_models() {
+  const Cluster& cluster = context_.cluster;
+  if (cluster.resources.models().empty() || cluster.nodes.present_count() == 0) return;
+  std::set<Resource> known;
+  for (NodeIndex index = 0; index < cluster.nodes.slots(); ++index) {
+    const Node* node = cluster.nodes.at(index);
+    for (const NodeAccelerators& kind :
+         node != nullptr ? node->accelerators : std::span<const NodeAccelerators>()) {
+      const std::vector<Resource>& models = cluster.resources.models_counting(kind.model);
+      known.insert(models.begin(), models.end());
+    }
+  }
+  std::set<std::pair<std::string, Resource>> unknown;
+  for (const Queue* queue : cluster.queues.ordered()) {
+    const QueueObject& object = queue->object;
+    for (const Resource model : cluster.resources.models()) {
+      const bool is_named =
+          object.capability.find(model) || object.deserved.find(model) || object.guarantee.find(model);
+      if (!is_named || known.contains(model)) continue;
+      if (unknown_models_.contains(*unknown.emplace(object.meta.uid, model).first)) continue;
+      context_.warn("scheduling.volcano.sh/v1beta1", "Queue", object.meta, "UnknownModel",
+                    concat(cluster.resources.name(model), " matches no card: no model has that whole word"));
+    }
+  }
+  unknown_models_ = std::move(unknown);
 }
 
 void NodeHandler::warn_of_new_problems() {

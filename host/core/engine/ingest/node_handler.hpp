@@ -23,6 +23,10 @@ class NodeHandler {
 
   /// It waits for the engine to settle, since the object with a node's cards may arrive after the node.
   void warn_of_new_problems();
+  /// Charges the running pods for the models that a queue has named since the last call.
+  void charge_new_models();
+  /// Call it when the queues or the cluster's total have changed.
+  void warn_of_unknown_models();
 
  private:
   using Inventories = std::vector<std::unique_ptr<Inventory>>;
@@ -40,6 +44,8 @@ class NodeHandler {
   PodHandler& pods_;
   std::vector<std::string> noise_;  ///< Keys that change often, and mean nothing for placement.
   bool any_follows_pods_ = false;
+  size_t charged_models_ = 0;
+  std::set<std::pair<std::string, Resource>> unknown_models_;  ///< These queues, by UID, have been warned.
   /// Holds, by chip, the earlier problems of each node that has had one since the last warnings.
   std::map<std::string, std::map<ChipIndex, std::string>> earlier_problems_;
 };

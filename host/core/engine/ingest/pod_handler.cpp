@@ -76,7 +76,7 @@ void PodHandler::apply(PodObject object) {
 
   const bool newly_bound = pod.object.node_name.empty() && !object.node_name.empty();
   Job* const old_job = pod.job;
-  if (finished(object) && object.deletion_time) expect_return(pod);
+  note_any_end(pod, object);
   Allocation before = withdraw(pod);
   if (before.state == PodState::Held) before.state = PodState::Pending;  // Its plan was for another pod.
   disown(pod);
@@ -91,6 +91,14 @@ void PodHandler::apply(PodObject object) {
   if (added && ours) note_arrival(pod);
   if (ours && pod.state() == PodState::Bound && !pod.object.preemptable) jobs_.pin_core(*pod.job);
   if (old_job != nullptr && old_job != pod.job) context_.lifecycle.recompute(*old_job);
+}
+
+/// Call it before the pod takes its new object.
+void PodHandler::note_any_end(const Pod& pod, const PodObject& object) {
+  if (finished(object) && object.deletion_time) expect_return(pod);
+  if (finished(object) && committed(pod.state())) context_.accounting.note_end(pod);
+  if (object.phase == PodPhase::Failed || (object.deletion_time && !finished(object)))
+    keep_room_of_member(pod, object.deletion_time.value_or(0));
 }
 
 void PodHandler::note_arrival(Pod& pod) {
@@ -126,11 +134,31 @@ void PodHandler::expect_return(const Pod& pod) {
     context_.lending.expect_return(*pod.job->queue, pod.allocation.charge);
 }
 
+/// A controller takes a moment to replace a gang's member, in which a waiting job would take its room.
+void PodHandler::keep_room_of_member(const Pod& pod, Millis leaves_by) {
+  const Job* job = pod.job;
+  if (job == nullptr || pod.state() != PodState::Bound || !job->has_run || job->min_member <= 1 ||
+      context_.settings.hold_timeout == 0)
+    return;
+  const Millis left = context_.settings.grace_for_victim(std::max<Millis>(leaves_by - context_.now(), 0));
+  const Millis until = context_.now() + left + context_.settings.hold_timeout;
+  context_.timetable.keep(job->key,
+                          context_.timetable.room_of(pod, pod.allocation, KeptRoom::LostMember, until));
+}
+
+std::optional<Allocation> PodHandler::past_allocation(Pod& pod) {
+  Node* node = context_.cluster.nodes.find(pod.object.node_name);
+  if (node == nullptr) return std::nullopt;
+  return grants_.allocation_of(pod, PodState::Bound, *node, false);
+}
+
 void PodHandler::apply(const PodGone& gone) {
   Pod* pod = find_in(context_.cluster.pods, gone.uid);
   if (pod == nullptr) return;
   Job* job = pod->job;
   expect_return(*pod);
+  if (committed(pod->state())) context_.accounting.note_end(*pod);
+  keep_room_of_member(*pod, 0);
   Node* node = withdraw(*pod).node;
   for (const auto& observer : context_.hooks.departures) observer->observe(*pod);
   disown(*pod);
@@ -145,6 +173,8 @@ void PodHandler::apply(const BindSucceeded& result) {
   context_.ledger.confirm(*pod);
   if (!pod->object.preemptable) jobs_.pin_core(*pod->job);
   scheduling_queue_.touch(*pod->job);
+  context_.movable.track(*pod);
+  context_.timetable.pod_changed(*pod, pod->allocation.node);
   note_victim(*pod);
 }
 
@@ -153,6 +183,7 @@ void PodHandler::note_victim(const Pod& pod) {
   if (pod.job == nullptr) return;
   const Queue& queue = *pod.job->queue;
   context_.wakeups.preemptee_changed(*pod.job);
+  if (pod.movable) context_.wakeups.workload_changed();
   // A queue that only begins to borrow is noticed when the engine settles.
   if (context_.hooks.shares &&
       (!queue.children.empty() || context_.lending.borrowed(queue.standing, pod.allocation.charge) != 0))
@@ -205,8 +236,16 @@ void PodHandler::refresh(Pod& pod, PodObject object) {
        readiness_of(pod.view.object) != readiness_of(object.meta.document.root())))
     note_victim(pod);
   object.meta.created = pod.object.meta.created;  // Ordered sets rely on it.
+  const bool starts_otherwise = object.started != pod.object.started && pod.run_time != RunTime();
+  const bool has_new_terms =
+      object.time_limit != pod.object.time_limit || !same_value(pod.view.annotations, annotations_of(object));
   pod.object = std::move(object);
   pod.publish();
+  if (has_new_terms && pod.job != nullptr) jobs_.terms().update(pod);
+  if (starts_otherwise && takes_room(pod.state())) {
+    context_.cluster.nodes.log().note(pod.allocation.node->index);
+    context_.timetable.pod_changed(pod, pod.allocation.node);
+  }
   if (pod.state() == PodState::Binding && !pod.object.node_name.empty())
     apply(BindSucceeded{pod.object.meta.uid});
 }
@@ -273,9 +312,11 @@ void PodHandler::begin_gate_pass(Pod& pod) {
 Allocation PodHandler::withdraw(Pod& pod) {
   if (pod.job != nullptr) scheduling_queue_.wake(*pod.job);
   Allocation before = context_.ledger.withdraw(pod);
+  context_.timetable.pod_changed(pod, before.node);
+  if (takes_room(before.state)) context_.timetable.note_departure();
   if (takes_room(before.state) || pod.past_queue_gate) context_.wakeups.room_freed();
-  if (takes_room(before.state)) context_.reservations.mark_due_on(*before.node);
-  if (takes_room(before.state) && pod.subgroup != no_subgroup) context_.reservations.mark_due(*pod.job);
+  if (takes_room(before.state)) context_.holds.mark_due_on(*before.node);
+  if (takes_room(before.state) && pod.subgroup != no_subgroup) context_.holds.mark_due(*pod.job);
   context_.wakeups.demand_changed();
   return before;
 }
@@ -287,7 +328,7 @@ void PodHandler::enter(Pod& pod, Allocation before, bool cards_changed) {
   context_.track(pod);
   if (takes_room(pod.state())) context_.wakeups.pod_took_room(pod);
   if (pod.state() == PodState::Bound || pod.state() == PodState::Succeeded) note_victim(pod);
-  if (pod.state() == PodState::Held) context_.reservations.mark_due(pod);
+  if (pod.state() == PodState::Held) context_.holds.mark_due(pod);
   if (pod.state() == PodState::Terminating) context_.watch_departure(pod);
   if (pod.state() > PodState::Held) pod.pending_reason.reset();
   if (pod.job != nullptr) context_.lifecycle.recompute(*pod.job);

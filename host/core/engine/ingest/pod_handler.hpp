@@ -33,14 +33,19 @@ class PodHandler {
   /// From now on, and for a time, the pod counts against the others at its queue's gate.
   void pass_queue_gate(Pod& pod);
 
+  /// Returns what a pod that has finished held, if its node is still known.
+  std::optional<Allocation> past_allocation(Pod& pod);
+
   /// While set, a pod that this cluster has on a node joins the job and the queue that it has there.
   const Cluster* predecessor = nullptr;
 
  private:
   bool only_status_changed(const Pod& pod, const PodObject& object) const;
+  void note_any_end(const Pod& pod, const PodObject& object);
   void note_arrival(Pod& pod);
   void check_late_pin(const Pod& known, PodObject& object);
   void expect_return(const Pod& pod);
+  void keep_room_of_member(const Pod& pod, Millis leaves_by);
   void note_victim(const Pod& pod);
   void refresh(Pod& pod, PodObject object);
   void adopt(Pod& pod, PodObject object, bool ours, std::string_view charged_queue);

@@ -37,9 +37,16 @@ SchedulingStatus Committer::commit(Transaction& transaction, Decision& decision,
   for (const Transaction::Entry& entry : transaction.keep()) {
     if (entry.before.charge != entry.pod->allocation.charge) context_.wakeups.demand_changed();
     if (entry.before.state == PodState::Held && entry.pod->state() != PodState::Held)
-      context_.reservations.mark_due_on(*entry.before.node);
+      context_.holds.mark_due_on(*entry.before.node);
   }
-  for (Pod* pod : pods) conclude(*pod, decision, reason);
+  auto bind = decision.binds.begin() + static_cast<ptrdiff_t>(binds_before);
+  for (Pod* pod : pods) {
+    const std::optional<KeptRoom> kept = pod->indexed_as == PodState::Pending && takes_room(pod->state())
+                                             ? context_.timetable.use_kept_room(*pod)
+                                             : std::nullopt;
+    if (pod->state() == PodState::Binding) annotate(*pod, kept ? kept->moved_for : "", *bind++);
+    conclude(*pod, decision, reason);
+  }
   context_.wakeups.workload_changed();
   ++commits_;
   return {};
@@ -83,6 +90,13 @@ Status Committer::encode(Pod& pod, Bind& bind) {
   return {};
 }
 
+void Committer::annotate(Pod& pod, const std::string& moved_for, Bind& bind) {
+  if (!moved_for.empty()) bind.annotations.emplace_back(moved_for_key, moved_for);
+  pod.queue_time_limit = pod.run_time.limit != pod.object.time_limit ? pod.run_time.limit : 0;
+  if (pod.queue_time_limit > 0)
+    bind.annotations.emplace_back(queue_time_limit_key, concat(pod.queue_time_limit / 1000));
+}
+
 Status Committer::begin_preparing(const Pod& pod, Bind& bind) const {
   for (uint32_t hook = 0; hook < context_.hooks.binds.size(); ++hook) {
     Status status = context_.hooks.binds[hook]->begin(pod);
@@ -102,11 +116,11 @@ void Committer::conclude(Pod& pod, Decision& decision, const EvictionReason& rea
     scheduling_queue_.wake(job);
     if (before != PodState::Pending) context_.wakeups.room_freed();
   }
+  if (pod.state() == PodState::Binding) pod.view.scheduled = context_.now();
   context_.ledger.index(pod);
   context_.track(pod);
   if (pod.state() == PodState::Binding) {
     job.tie = QueueTie::Charged;
-    pod.view.scheduled = context_.now();
     pod.pending_reason.reset();
     pod.shape.reset();
   } else if (pod.state() == PodState::Terminating) {
@@ -116,6 +130,9 @@ void Committer::conclude(Pod& pod, Decision& decision, const EvictionReason& rea
     context_.watch_departure(pod);
     JobLifecycle::lost_pod_by_eviction(job, pod.leaves_by);
     const auto [kind, grounds] = reason(pod);
+    pod.evicted_for = kind;
+    context_.accounting.note_eviction(pod);
+    context_.timetable.note_departure();
     decision.evictions.push_back({name_of(pod.object.meta), concat(names_of(kind).opening, grounds), kind,
                                   grace < pod.object.grace_period ? std::optional(grace) : std::nullopt});
     for (const auto& observer : context_.hooks.placements)

@@ -23,6 +23,7 @@ class Committer {
 
  private:
   Status encode(Pod& pod, Bind& bind);
+  static void annotate(Pod& pod, const std::string& moved_for, Bind& bind);
   Status begin_preparing(const Pod& pod, Bind& bind) const;
   void conclude(Pod& pod, Decision& decision, const EvictionReason& reason);
 

@@ -78,6 +78,8 @@ void NodeEvaluator::check_nodes(Evaluation& evaluation) {
       reasons_[i] = no_node;
     } else if (!node->in_pool) {
       reasons_[i] = context_.cluster.reasons.code("outside the scheduler's node_selector", false);
+    } else if (node->under_maintenance) {
+      reasons_[i] = context_.cluster.reasons.code("under maintenance", false);
     } else if (!all_implemented) {
       const std::string_view rule = node->object.rules.first_beyond(context_.implemented);
       if (rule.empty()) continue;

@@ -1,5 +1,6 @@
 #include "core/engine/placement/placer.hpp"
 
+#include "core/engine/placement/model_choice.hpp"
 #include "core/model/allocation.hpp"
 
 namespace scoria::host {
@@ -32,6 +33,15 @@ std::vector<Node*> untried_first(const Pod& pod, std::vector<Node*> nodes) {
   return nodes;
 }
 
+void propose_each_model(const Hooks& hooks, const Pod& pod, const Shape::ChipUse& use, const Node& node,
+                        std::vector<Proposal>& proposals) {
+  for (const auto& part : split_by_model(node, *node.inventory(use.chip))) {
+    std::vector<Proposal> more;
+    if (hooks.chips[use.chip]->propose(pod, use.prepared.get(), *part, 1, more).ok())
+      std::ranges::move(more, std::back_inserter(proposals));
+  }
+}
+
 }  // namespace
 
 Placer::Scope::Scope(Placer& placer, const Domain* domain) : placer_(placer) {
@@ -40,10 +50,11 @@ Placer::Scope::Scope(Placer& placer, const Domain* domain) : placer_(placer) {
   placer.scope_ = everywhere ? nullptr : domain;
 }
 
-QuotaStatus Placer::charge(const Pod& pod, Amounts amounts, bool wants_message) const {
+QuotaStatus Placer::charge(const Pod& pod, Amounts amounts, bool wants_message,
+                           const Allocation* placement) const {
   if (ignores_quota) return {};
   QuotaStatus status = first_objection(
-      context_.hooks, [&](QuotaHook& quota) { return quota.charge(pod, amounts, wants_message); });
+      context_.hooks, [&](QuotaHook& quota) { return quota.charge(pod, amounts, wants_message, placement); });
   return status.ok() ? context_.lending.check_loan(pod, amounts, wants_message) : std::move(status);
 }
 
@@ -69,6 +80,7 @@ SchedulingStatus Placer::check_placeable(Pod& pod) {
 PlacementStatus Placer::place(Pod& pod, Transaction& transaction) {
   if (const SchedulingStatus placeable = check_placeable(pod); !placeable.ok())
     return {{Status::No}, PlacementStatus::Hopeless, placeable.pending_reason};
+  if (guard != nullptr) guard->begin_pod();
   PlacementStatus status;
   if (!take_best_node(pod, transaction, status)) status.kind = Status::No;
   return status;
@@ -76,19 +88,34 @@ PlacementStatus Placer::place(Pod& pod, Transaction& transaction) {
 
 bool Placer::take_best_node(Pod& pod, Transaction& transaction, PlacementStatus& status) {
   if (!within_quota(pod, pod.shape->least_charge, status)) return false;
-  const auto take = [&](Node* node) {
-    if (!keeps_limits(pod, *node)) return false;
-    std::optional<Allocation> allocation = choose_cards(pod, *node, nullptr, status);
-    if (allocation && on_choice) on_choice(pod);
-    if (allocation) transaction.set(pod, std::move(*allocation));
-    return allocation.has_value();
+  const ResourceTable& resources = context_.cluster.resources;
+  const OwnModels own(resources, pod);
+  std::vector<const Node*> over_model_limit;
+  const auto take_if = [&](Node* node, bool must_be_own) {
+    const auto is_alike = [node](const Node* other) { return has_same_model(*node, *other); };
+    if (std::ranges::any_of(over_model_limit, is_alike) || !keeps_limits(pod, *node)) return false;
+    PlacementStatus here;
+    std::optional<Allocation> allocation = choose_cards(pod, *node, nullptr, here);
+    if (!allocation && resources.role(here.quota.short_of) == ResourceRole::Model && is_alike(node))
+      over_model_limit.push_back(node);
+    if (here.cause != PlacementStatus::Nodes) status = std::move(here);
+    if (!allocation || (must_be_own && !own.cover(*allocation))) return false;
+    if (on_choice) on_choice(pod);
+    transaction.set(pod, std::move(*allocation));
+    return true;
   };
-  if (!pod.tried_nodes.empty())
-    return std::ranges::any_of(untried_first(pod, search_.ranked(pod.shape, domain())), take);
+  const auto take = [&](Node* node) { return take_if(node, false); };
+  const auto take_own = [&](Node* node) { return own.are_on(*node) && take_if(node, true); };
   Node* best = search_.best(pod.shape, domain());
   if (best == nullptr) return false;
-  // The charge depends on the cards, so a worse node may be within a limit that the best is not.
-  return take(best) || std::ranges::any_of(search_.ranked(pod.shape, domain()), take);
+  if (pod.tried_nodes.empty() && (own.any() ? take_own(best) : take(best))) return true;
+  // The charge depends on the cards, so a worse node may be within a limit or a share that the best is not.
+  const std::vector<Node*> nodes = in_order_of_trial(pod);
+  return (own.any() && std::ranges::any_of(nodes, take_own)) || std::ranges::any_of(nodes, take);
+}
+
+std::vector<Node*> Placer::in_order_of_trial(const Pod& pod) {
+  return untried_first(pod, search_.ranked(pod.shape, domain()));
 }
 
 PlacementStatus Placer::place_on(Pod& pod, Node& node, Transaction& transaction,
@@ -126,6 +153,7 @@ size_t Placer::count_choices() const {
 }
 
 bool Placer::keeps_limits(const Pod& pod, const Node& node) const {
+  if (guard != nullptr && !guard->allows_node(pod, node)) return false;
   if (scope_) return domain() == nullptr || std::ranges::binary_search(domain()->nodes, node.index);
   if (!pod.job->confined()) return true;
   const Domain only{{node.index}};
@@ -136,26 +164,35 @@ bool Placer::keeps_limits(const Pod& pod, const Node& node) const {
   return offered_to(no_subgroup) && (pod.subgroup == no_subgroup || offered_to(pod.subgroup));
 }
 
-bool Placer::within_quota(const Pod& pod, Amounts amounts, PlacementStatus& status) const {
-  QuotaStatus verdict = charge(pod, amounts);
+bool Placer::within_quota(const Pod& pod, Amounts amounts, PlacementStatus& status,
+                          const Allocation* placement) const {
+  QuotaStatus verdict = charge(pod, amounts, false, placement);
   if (verdict.ok()) return true;
   status.cause = PlacementStatus::Quota;
   status.quota = std::move(verdict);
   status.charge = amounts;
+  status.placement = placement != nullptr ? std::optional(*placement) : std::nullopt;
   return false;
 }
 
 std::optional<Allocation> Placer::choose_cards(Pod& pod, Node& node, const Allocation* preferred,
                                                PlacementStatus& status) {
+  std::optional<OwnModels> own;
+  if (node.accelerators.size() > 1) own.emplace(context_.cluster.resources, pod);
+  const auto is_wanted = [&](const Allocation& allocation) {
+    if (preferred != nullptr) return same_cards(allocation, *preferred);
+    return !own || !own->any() || own->cover(allocation);
+  };
+  std::optional<Allocation> fallback;
   if (preferred == nullptr) {
     if (!gather_proposals(pod, node, 1, status)) return std::nullopt;
-    if (std::optional<Allocation> first = try_proposals(pod, node, 0, status)) return first;
+    fallback = try_proposals(pod, node, 0, status);
+    if (fallback && is_wanted(*fallback)) return fallback;
   }
-  if (!gather_proposals(pod, node, most_proposals, status)) return std::nullopt;
-  std::optional<Allocation> fallback;
+  if (!gather_proposals(pod, node, most_proposals, status)) return fallback;
   for (size_t choice = 0; choice < count_choices(); ++choice) {
     std::optional<Allocation> allocation = try_proposals(pod, node, choice, status);
-    if (allocation && (preferred == nullptr || same_cards(*allocation, *preferred))) return allocation;
+    if (allocation && is_wanted(*allocation)) return allocation;
     if (!fallback) fallback = std::move(allocation);
   }
   return fallback;
@@ -171,7 +208,11 @@ bool Placer::gather_proposals(const Pod& pod, const Node& node, uint32_t limit, 
       continue;
     }
     Status verdict = evaluator_.ranker().propose(pod, chips[i], inventory, limit, proposals_[i]);
-    if (verdict.ok() && !proposals_[i].empty()) continue;
+    if (verdict.ok() && !proposals_[i].empty()) {
+      if (limit > 1 && !context_.cluster.resources.models().empty())
+        propose_each_model(context_.hooks, pod, chips[i], node, proposals_[i]);
+      continue;
+    }
     if (verdict.ok()) {
       verdict = context_.hooks.chips[chips[i].chip]->blame_proposal(
           concat("it accepted node ", node.name, " but proposed no cards"));
@@ -204,15 +245,25 @@ std::optional<Allocation> Placer::try_proposals(Pod& pod, Node& node, size_t cho
                                                 context_.hooks.chips[*chip]->blame_proposal(cause).message);
     return std::nullopt;
   }
-  if (allocation.charge != shape.least_charge && !within_quota(pod, allocation.charge, status))
+  const Allocation* placement = context_.hooks.quota_wants_placement ? &allocation : nullptr;
+  if ((placement != nullptr || allocation.charge != shape.least_charge) &&
+      !within_quota(pod, allocation.charge, status, placement))
     return std::nullopt;
+  if (guard != nullptr && !guard->allows_cards(pod, allocation)) return std::nullopt;
   return allocation;
 }
 
 SharedPendingReason Placer::explain(Pod& pod, const PlacementStatus& failure) {
   if (failure.cause == PlacementStatus::Hopeless) return failure.pending_reason;
-  if (failure.cause == PlacementStatus::Nodes) return search_.summary(pod.shape, domain());
-  QuotaStatus verdict = charge(pod, failure.charge, true);
+  if (failure.cause == PlacementStatus::Nodes) {
+    SharedPendingReason summary = search_.summary(pod.shape, domain());
+    const std::string refusals = guard != nullptr ? guard->refusals() : "";
+    if (refusals.empty()) return summary;
+    PendingReason fuller = *summary;
+    fuller.message += concat(fuller.message.find(':') == std::string::npos ? ": " : ", ", refusals);
+    return std::make_shared<const PendingReason>(std::move(fuller));
+  }
+  QuotaStatus verdict = charge(pod, failure.charge, true, failure.placement ? &*failure.placement : nullptr);
   return make_pending_reason(PendingCause::Quota, std::move(verdict.message), verdict.more_nodes_help);
 }
 

@@ -14,6 +14,24 @@ struct PlacementStatus : Status {
   SharedPendingReason pending_reason;  ///< It is set for Hopeless only.
   QuotaStatus quota;                   ///< It is set for Quota only, with the charge that was refused.
   Resources charge;
+  std::optional<Allocation> placement;  ///< It is set if the limit was asked about a node and its cards.
+};
+
+/// Keeps pods out of free room that is promised to others.
+class PlacementGuard {
+ public:
+  PlacementGuard() = default;
+  PlacementGuard(const PlacementGuard&) = delete;
+  PlacementGuard& operator=(const PlacementGuard&) = delete;
+  virtual ~PlacementGuard() = default;
+
+  /// The search for one pod's node begins.
+  virtual void begin_pod() = 0;
+  virtual bool allows_node(const Pod& pod, const Node& node) = 0;
+  /// It is asked once the cards are chosen.
+  virtual bool allows_cards(Pod& pod, const Allocation& allocation) = 0;
+  /// Counts the nodes that it has refused this pod, as in "2 reserved for pod a/b". It is empty for none.
+  virtual std::string refusals() const = 0;
 };
 
 class Placer {
@@ -59,9 +77,19 @@ class Placer {
   SchedulingStatus check_placeable(Pod& pod);
 
   /// The first objection of the quota plugins, if any.
-  QuotaStatus charge(const Pod& pod, Amounts amounts, bool wants_message = false) const;
+  QuotaStatus charge(const Pod& pod, Amounts amounts, bool wants_message = false,
+                     const Allocation* placement = nullptr) const;
   QuotaStatus admit(const Job& job, bool wants_message = false) const;
 
+  /// Returns a placer that heeds no limit and no guard, for a trial in the middle of one of this one's
+  /// placements.
+  Placer for_trial() const {
+    Placer placer(context_, shapes_, evaluator_, search_);
+    placer.ignores_quota = true;
+    return placer;
+  }
+
+  PlacementGuard* guard = nullptr;
   /// While set, every charge is within the limits.
   bool ignores_quota = false;
 
@@ -71,10 +99,12 @@ class Placer {
  private:
   bool keeps_limits(const Pod& pod, const Node& node) const;
   size_t count_choices() const;
+  std::vector<Node*> in_order_of_trial(const Pod& pod);
   // Where one of these rejects a node or its cards, it records the cause in `status`. The last cause counts.
   bool take_best_node(Pod& pod, Transaction& transaction, PlacementStatus& status);
   bool allows(Pod& pod, const Node& node, PlacementStatus& status);
-  bool within_quota(const Pod& pod, Amounts amounts, PlacementStatus& status) const;
+  bool within_quota(const Pod& pod, Amounts amounts, PlacementStatus& status,
+                    const Allocation* placement = nullptr) const;
   std::optional<Allocation> choose_cards(Pod& pod, Node& node, const Allocation* preferred,
                                          PlacementStatus& status);
   bool gather_proposals(const Pod& pod, const Node& node, uint32_t limit, PlacementStatus& status);

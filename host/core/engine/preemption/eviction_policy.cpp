@@ -29,11 +29,6 @@ std::optional<EvictionRights::Match> EvictionRights::cover(const Job* claimant, 
   return std::nullopt;
 }
 
-bool EvictionRights::outranks(const Job& holder) const {
-  if (holder.queue == queue) return holder.priority < priority;
-  return within_share && (holder.queue->share.empty() || holder.queue->standing.above != 0);
-}
-
 void EvictionRights::sign_policies(std::string& key) const {
   key += only_surplus ? 's' : '-';
   for (const auto& policy : policies) policy->sign(key);

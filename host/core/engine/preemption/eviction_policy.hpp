@@ -98,8 +98,6 @@ struct EvictionRights {
   bool evicts() const { return any() && policies.front()->kind(); }
   /// Gives the first policy that covers the pod. Without a claimant, the answer is that of least_class().
   std::optional<Match> cover(const Job* claimant, const Pod& pod, ResourceMask lacking) const;
-  /// Whether room that is set aside for this starving job may be used.
-  bool outranks(const Job& holder) const;
 
   /// Appends what cover() depends on without a claimant.
   void sign_policies(std::string& key) const;

@@ -47,6 +47,13 @@ std::shared_ptr<RoomIndex> NodeIndexes::room(const Footprint& footprint, const E
   });
 }
 
+std::shared_ptr<OpeningIndex> NodeIndexes::openings(const Footprint& footprint) {
+  std::string key;
+  footprint.sign(key);
+  return openings_.find_or_make(
+      key, most_recent(), [&] { return std::make_shared<OpeningIndex>(context_, evaluator_, footprint); });
+}
+
 std::shared_ptr<HarmIndex> NodeIndexes::harm(const std::shared_ptr<Shape>& shape,
                                              const EvictionRights& rights, int64_t most_accelerators) {
   std::string key = concat(reinterpret_cast<uintptr_t>(shape.get()), ' ',

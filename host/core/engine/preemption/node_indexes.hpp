@@ -1,10 +1,12 @@
-// Keeps the RoomIndex and the HarmIndex of the footprints and rights that were asked about lately.
+// Keeps the RoomIndex, the HarmIndex and the OpeningIndex of the footprints and rights that were asked about
+// lately.
 #pragma once
 
 #include <list>
 
 #include "core/engine/preemption/harm_index.hpp"
 #include "core/engine/preemption/room_index.hpp"
+#include "core/engine/time/openings.hpp"
 
 namespace scoria::host {
 
@@ -15,11 +17,13 @@ class NodeIndexes {
   std::shared_ptr<RoomIndex> room(const Footprint& footprint, const EvictionRights& rights = {});
   std::shared_ptr<HarmIndex> harm(const std::shared_ptr<Shape>& shape, const EvictionRights& rights,
                                   int64_t most_accelerators);
+  std::shared_ptr<OpeningIndex> openings(const Footprint& footprint);
 
   /// Call it when the shapes are discarded, and when the queues are linked again.
   void clear() {
     rooms_ = {};
     harms_ = {};
+    openings_ = {};
   }
 
   NodeCover& node_cover() { return node_cover_; }
@@ -51,6 +55,7 @@ class NodeIndexes {
   NodeCover node_cover_{context_.cluster};
   Cache<RoomIndex> rooms_;
   Cache<HarmIndex> harms_;
+  Cache<OpeningIndex> openings_;
 };
 
 }  // namespace scoria::host

@@ -5,6 +5,7 @@
 #include "core/engine/gang/gang_placer.hpp"
 #include "core/engine/preemption/node_indexes.hpp"
 #include "core/engine/preemption/reclaim_policy.hpp"
+#include "core/engine/time/room_guard.hpp"
 
 namespace scoria::host {
 namespace {
@@ -67,7 +68,7 @@ void release_holds(const Framework& framework, std::span<Pod* const> pods) {
 }
 
 void Nominations::review(Decision& decision) {
-  if (context_.reservations.holders().empty()) return;
+  if (context_.holds.holders().empty()) return;
   const bool more_will_leave = std::ranges::any_of(context_.terminating, [&](const Pod* pod) {
     return pod->allocation.leaves_soon || pod->leaves_by > context_.now();
   });
@@ -85,7 +86,7 @@ void Nominations::review(Decision& decision) {
     if (!is_held(nomination.pods)) continue;
     if (more_will_leave ||
         (nomination.nodes_clear && std::ranges::any_of(nomination.pods, has_supplied_devices))) {
-      context_.reservations.watch(*nomination.pods.front(), nomination.idle_room);
+      context_.holds.watch(*nomination.pods.front(), nomination.idle_room);
     } else {
       give_up(nomination);
     }
@@ -93,8 +94,8 @@ void Nominations::review(Decision& decision) {
 }
 
 void Nominations::release_beyond_share(const Queue& queue) {
-  Reservations::Pods pods;
-  for (const Job* job : context_.reservations.holders()) {
+  Holds::Pods pods;
+  for (const Job* job : context_.holds.holders()) {
     if (job->queue->within(queue))
       std::ranges::copy_if(job->held, std::inserter(pods, pods.end()), &Pod::claims_share);
   }
@@ -114,29 +115,22 @@ void Nominations::release_beyond_share(const Queue& queue) {
 }
 
 std::vector<Nominations::Nomination> Nominations::take_candidates(bool all) {
-  Reservations& reservations = context_.reservations;
-  Reservations::Pods pods = reservations.take_due();
-  // Room that is set aside is used by the job's own turn.
-  for (const Pod* pod : pods) {
-    if (Reservations::is_set_aside(*pod->job)) framework_.scheduling_queue.wake(*pod->job);
-  }
-  for (const auto& [index, watchers] : reservations.watchers()) {
+  Holds& holds = context_.holds;
+  Holds::Pods pods = holds.take_due();
+  for (const auto& [index, watchers] : holds.watchers()) {
     if (!all && (!index || index->holds(1))) pods.insert(watchers.begin(), watchers.end());
   }
-  if (all && reservations.holders().size() > reservations.starving().size()) {
-    for (const Job* job : reservations.holders()) {
-      if (!Reservations::is_set_aside(*job)) pods.insert(job->held.begin(), job->held.end());
-    }
+  if (all) {
+    for (const Job* job : holds.holders()) pods.insert(job->held.begin(), job->held.end());
   }
   return nominations_of(pods);
 }
 
-std::vector<Nominations::Nomination> Nominations::nominations_of(const Reservations::Pods& pods) {
+std::vector<Nominations::Nomination> Nominations::nominations_of(const Holds::Pods& pods) {
   std::vector<Nomination> nominations;
   std::set<std::pair<const Job*, uint32_t>> listed;
   for (Pod* pod : pods) {
     const Job& job = *pod->job;
-    if (Reservations::is_set_aside(job)) continue;
     if (!job.held_whole && pod->subgroup == no_subgroup) {
       nominations.push_back({{pod}});
     } else if (listed.emplace(&job, job.held_whole ? no_subgroup : pod->subgroup).second) {
@@ -185,7 +179,7 @@ void Nominations::give_up(const Nomination& nomination) {
 /// real. Those on other nodes matter only to limits, and to rules that look beyond one node.
 void Nominations::bind_as_planned(std::span<const Nomination> nominations, Decision& decision) {
   std::vector<std::pair<const Nomination*, std::vector<Allocation>>> plans;
-  Reservations::Pods holds;
+  Holds::Pods holds;
   bool has_inter_pod_rules = false;
   for (const Nomination& nomination : nominations) {
     if (!nomination.nodes_clear) continue;
@@ -202,7 +196,7 @@ void Nominations::bind_as_planned(std::span<const Nomination> nominations, Decis
   for (bool again = !plans.empty(); again;) {
     transaction.undo_to(0);
     bound.clear();
-    for (const Job* job : has_inter_pod_rules ? context_.reservations.holders() : std::set<Job*, ByArrival>())
+    for (const Job* job : has_inter_pod_rules ? context_.holds.holders() : std::set<Job*, ByArrival>())
       holds.insert(job->held.begin(), job->held.end());
     for (Pod* pod : holds) transaction.remove_tentatively(*pod);
     bool met_limit = false;
@@ -255,6 +249,7 @@ bool Nominations::place_as_planned(const Nomination& nomination, std::span<const
 }
 
 void Nominations::bind_elsewhere(const Nomination& nomination, Decision& decision) {
+  const RoomGuard guard(framework_, *nomination.pods.front()->job, RoomGuard::Mode::Everyones);
   Transaction transaction(context_.ledger);
   for (Pod* pod : nomination.pods) transaction.unplace(*pod);
   if (place_in_free_room(framework_, PodSet::all_of(nomination.pods), transaction).ok() &&

@@ -25,7 +25,7 @@ class Nominations {
   };
 
   std::vector<Nomination> take_candidates(bool all);
-  static std::vector<Nomination> nominations_of(const Reservations::Pods& pods);
+  static std::vector<Nomination> nominations_of(const Holds::Pods& pods);
   void assess(Nomination& nomination) const;
   void bind_as_planned(std::span<const Nomination> nominations, Decision& decision);
   bool place_as_planned(const Nomination& nomination, std::span<const Allocation> planned,

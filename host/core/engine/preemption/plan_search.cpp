@@ -42,7 +42,6 @@ PlanSearch::PlanSearch(const Framework& framework, const Job& job, const Evictio
       victims_(framework.context, job, rights, transaction_),
       search_(framework, victims_, budget) {
   may_evict = true;
-  victims_.use_outranked_reservations();
 }
 
 std::optional<PreemptionPlan> PlanSearch::find(const PodSet& pod_set, int64_t most_accelerators) {
@@ -143,9 +142,7 @@ std::optional<PreemptionPlan> PlanSearch::finish() {
     spare_victims();
     if (!victims_.justify(framework_, 0, nominees_).ok()) return std::nullopt;
   }
-  PreemptionPlan plan{.harm = victims_.harm_since(0),
-                      .nominates = victims_.rights().evicts(),
-                      .within_share = victims_.rights().within_share};
+  PreemptionPlan plan{.harm = victims_.harm_since(0), .within_share = victims_.rights().within_share};
   for (const Victim& victim : victims_.victims()) {
     for (Transaction::Mark entry = victim.first; entry < victim.last && !victim.spared; ++entry)
       plan.removals.push_back({transaction_.log()[entry].pod, victim.policy});

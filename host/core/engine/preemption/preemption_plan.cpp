@@ -51,7 +51,7 @@ void PreemptionPlan::commit(const Framework& framework, Decision& decision) cons
   Transaction transaction(context.ledger);
   std::unordered_map<const Pod*, const EvictionPolicy*> policies;
   for (const auto [pod, policy] : removals) {
-    if (policy == nullptr || !policy->kind()) continue;
+    if (policy == nullptr) continue;
     EngineContext::evict(*pod, transaction);
     policies.emplace(pod, policy);
     if (policy->kind() == EvictionKind::Reclaim) context.lending.note_reclaim(*pod->job);
@@ -67,7 +67,6 @@ void PreemptionPlan::commit(const Framework& framework, Decision& decision) cons
         job.group ? concat("PodGroup ", job.full_name()) : concat("pod ", first.full_name());
     return std::pair(*policy.kind(), concat(claimant, ": ", policy.grounds(job, victim)));
   });
-  if (!nominates) return;
 
   const Millis until = hold_ends(context, *this);
   for (const auto& [pod, allocation] : nominees) {
@@ -75,7 +74,7 @@ void PreemptionPlan::commit(const Framework& framework, Decision& decision) cons
     pod->claims_share = within_share && harm.highest.tier != VictimClass::OwnQueue;
     pod->held_until = until;
     context.wakeups.wake_at(until, *pod);
-    context.reservations.mark_due(*pod);  // It may need no victim to leave at all.
+    context.holds.mark_due(*pod);  // It may need no victim to leave at all.
     context.report(*pod);
     context.set_pending_reason(
         *pod,

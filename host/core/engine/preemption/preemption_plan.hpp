@@ -12,7 +12,7 @@ struct PreemptionPlan {
     const EvictionPolicy* policy;  ///< It is null for a pod that is only waited for.
   };
 
-  /// Evicts the victims, if their policies evict, and holds the claimant's room. Those must still exist.
+  /// Evicts the victims, and holds the claimant's room. Those must still exist.
   void commit(const Framework& framework, Decision& decision) const;
 
   /// The most accelerators that the plan may stop without being out of proportion to the claimant.
@@ -24,7 +24,6 @@ struct PreemptionPlan {
   std::vector<Removal> removals;
   std::vector<std::pair<Pod*, Allocation>> nominees;
   Harm harm;
-  bool nominates = true;  ///< Otherwise its room is only set aside.
   bool within_share = false;
   bool awaits_quota =
       false;  ///< Pods that are leaving from other nodes may fill its quota until they have gone.

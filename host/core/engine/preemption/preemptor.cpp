@@ -1,7 +1,6 @@
 #include "core/engine/preemption/preemptor.hpp"
 
 #include "core/engine/gang/gang_placer.hpp"
-#include "core/engine/preemption/nominations.hpp"
 #include "core/engine/preemption/victim_pool.hpp"
 #include "core/engine/queue/equivalence.hpp"
 
@@ -22,10 +21,8 @@ bool any_queue_borrows_cpu_or_memory(const Cluster& cluster) {
 }
 
 /// It is empty unless the failure would hold for alike jobs too.
-std::string failure_key(const PodSet& pod_set, const EvictionRights& rights, const PendingReason& cause) {
-  const std::string alike = equivalence_key(pod_set.job, cause);
-  if (alike.empty() || pod_set.pods.size() != pod_set.job.pods.size()) return "";
-  return concat(alike, rights.evicts() ? 'e' : 'w');
+std::string failure_key(const PodSet& pod_set, const PendingReason& cause) {
+  return pod_set.pods.size() == pod_set.job.pods.size() ? equivalence_key(pod_set.job, cause) : "";
 }
 
 }  // namespace
@@ -40,12 +37,14 @@ bool Preemptor::might_fit(const PodSet& pod_set, const EvictionRights& rights) c
 }
 
 bool Preemptor::might_fit_idle_nodes(const Job& job) const {
-  const EvictionRights rights = right_to_wait(job, true);
+  const EvictionRights rights = right_to_wait(true);
   const PodSet gang = PodSet::gang_of(job);
   if (!might_fit(gang, rights)) return false;
   SearchBudget budget(context_, job, gang.pods.size());
   framework_.placer.ignores_quota = true;
+  PlacementGuard* const guard = std::exchange(framework_.placer.guard, nullptr);
   const bool placed = PlanSearch(framework_, job, rights, budget).find(gang).has_value();
+  framework_.placer.guard = guard;
   framework_.placer.ignores_quota = false;
   return placed || budget.ended();
 }
@@ -145,7 +144,9 @@ std::optional<Preemptor::Failure> Preemptor::plan_and_commit(Job& job, const Pod
     failures_ = {};
     failed_shapes_.clear();
   }
-  const auto key = [&] { return context_.settings.slow ? "" : failure_key(pod_set, rights, cause); };
+  // Whether a pod may have reserved room depends on its job's place in line and on its time limit.
+  const bool is_shared = !context_.settings.slow && framework_.placer.guard == nullptr;
+  const auto key = [&] { return is_shared ? failure_key(pod_set, cause) : ""; };
   if (const Failure* known = failures_.empty() ? nullptr : find_in(failures_, key())) return *known;
 
   Attempt attempt{pod_set, SearchBudget(context_, job, pod_set.pods.size(), true)};
@@ -160,7 +161,7 @@ std::optional<Preemptor::Failure> Preemptor::plan_and_commit(Job& job, const Pod
     const bool starts = !context_.gangs.whole(job);
     attempt.best->awaits_quota = cause.kind == PendingCause::Quota;
     attempt.best->commit(framework_, decision);
-    Reservations::plan_committed(job, starts);
+    Holds::plan_committed(job, starts);
     return std::nullopt;
   }
   if (attempt.budget.yielded()) {
@@ -176,37 +177,6 @@ std::optional<Preemptor::Failure> Preemptor::plan_and_commit(Job& job, const Pod
     }
   }
   return failure;
-}
-
-bool Preemptor::relieve_starvation(Job& job) {
-  if (context_.settings.starvation_timeout == 0) return false;
-  if (!job.starves_at) context_.lifecycle.restart_starvation_timer(job);
-  if (job.starves_at > context_.now()) return false;
-  const Job* rival = job.queue->set_aside_for;
-  if (rival != nullptr && rival->priority >= job.priority) {
-    SchedulingQueue::park(job, WakeOn::Turn);
-    return false;
-  }
-  context_.lifecycle.restart_starvation_timer(job);
-
-  const EvictionRights rights = right_to_wait(job);
-  if (!job.admitted) {
-    if (!passes(job, rights, [&] { return framework_.placer.admit(job); })) return false;
-    JobLifecycle::approve(job);
-  }
-  if (job.pods.empty()) {
-    // Its controller makes the pods once it is admitted. Meanwhile its reservation keeps later jobs out.
-    JobLifecycle::admit(job);
-    return job.admitted;
-  }
-  Decision nothing;
-  const PodSet gang = PodSet::gang_of(job);
-  if (gang.pods.empty() || !might_fit(gang, rights) ||
-      plan_and_commit(job, gang, rights, *job.pending_reason, nothing))
-    return false;
-  if (rival != nullptr) release_holds(framework_, std::vector(rival->held.begin(), rival->held.end()));
-  context_.reservations.set_aside(job);
-  return true;
 }
 
 }  // namespace scoria::host

@@ -1,5 +1,4 @@
-// Gets room for jobs that found none free: by eviction where they have the right, and else, once they have
-// starved, by setting it aside as it frees.
+// Gets room by eviction for jobs that found none free, where they have the right.
 #pragma once
 
 #include "core/engine/preemption/plan_search.hpp"
@@ -23,9 +22,6 @@ class Preemptor {
              Decision& decision);
   /// Does the same to the failure of pods that have no chance by the sums.
   void explain_hopeless(const Job& job, const EvictionRights& rights, SchedulingStatus& failure) const;
-
-  /// Call each time that the job fails to start. True if it now has room set aside, or its admission.
-  bool relieve_starvation(Job& job);
 
  private:
   struct Failure {

@@ -14,7 +14,8 @@ class ReclaimPolicy final : public EvictionPolicy {
   static ClaimStatus ask_before_search(EngineContext& context, const Job& job, Amounts claim);
   /// Whether some share would cover the claim if the job's queue gave up its jobs of lower priority.
   static bool preemption_could_earn(const EngineContext& context, const Job& job, Amounts claim);
-  /// Whether a share has room for devices that the claim lacks, and that a supplier may add to it on a node.
+  /// Whether a share has room for devices that the claim lacks, such as a model, and that a node may add to
+  /// it.
   static bool devices_could_earn(const EngineContext& context, const Job& job, Amounts claim);
 
   std::optional<EvictionKind> kind() const override { return EvictionKind::Reclaim; }

@@ -51,6 +51,7 @@ class WaitPolicy final : public EvictionPolicy {
   std::optional<EvictionKind> kind() const override { return std::nullopt; }
 
   std::optional<VictimClass> least_class(const Pod& pod, ResourceMask /*lacking*/) const override {
+    if (pod.object.owner_is_daemon_set) return std::nullopt;
     return is_really_placed(pod) || (idle_nodes_ && takes_room(pod.state())) ? std::optional(VictimClass())
                                                                              : std::nullopt;
   }
@@ -98,7 +99,9 @@ EvictionRights rights_of(EngineContext& context, const Job& job, std::span<Pod* 
   rights.within_share = status.ok();
   rights.reclaims = status.ok() || (preempts && ReclaimPolicy::preemption_could_earn(context, job, claim));
   const auto is_supplied = [](const Pod* pod) { return pod->shape && pod->shape->supplied; };
-  rights.reclaims = rights.reclaims || (std::ranges::any_of(pods, is_supplied) &&
+  const ResourceTable& resources = context.cluster.resources;
+  const bool may_get_model = !resources.models().empty() && resources.accelerators_in(claim).positive();
+  rights.reclaims = rights.reclaims || ((may_get_model || std::ranges::any_of(pods, is_supplied)) &&
                                         ReclaimPolicy::devices_could_earn(context, job, claim));
   if (rights.reclaims) rights.policies.push_back(std::make_shared<ReclaimPolicy>(context, status.ancestor));
   return rights;
@@ -115,10 +118,8 @@ EvictionRights without_reclaim(EvictionRights rights) {
   return rights;
 }
 
-EvictionRights right_to_wait(const Job& job, bool idle_nodes) {
-  EvictionRights rights = idle_nodes ? EvictionRights() : right_to_outrank(job);
-  rights.policies.push_back(std::make_shared<WaitPolicy>(idle_nodes));
-  return rights;
+EvictionRights right_to_wait(bool idle_nodes) {
+  return {.policies = {std::make_shared<WaitPolicy>(idle_nodes)}};
 }
 
 WakeOn new_victims(const EvictionRights& rights) {

@@ -13,7 +13,7 @@ EvictionRights rights_of(const Framework& framework, const PodSet& pod_set);
 EvictionRights without_reclaim(EvictionRights rights);
 
 /// The job counts on every bound pod to end some day, or with `idle_nodes` on every pod of this scheduler.
-EvictionRights right_to_wait(const Job& job, bool idle_nodes = false);
+EvictionRights right_to_wait(bool idle_nodes = false);
 
 /// The events after which more pods may be covered.
 WakeOn new_victims(const EvictionRights& rights);

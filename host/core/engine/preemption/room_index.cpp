@@ -38,8 +38,6 @@ bool RoomIndex::may_leave(const Pod& pod) const {
   if (pod.state() == PodState::Terminating && rights_.any() &&
       (pod.allocation.leaves_soon || pod.leaves_by > context_.now()))
     return true;
-  if (pod.state() == PodState::Held && Reservations::is_set_aside(*pod.job) && rights_.outranks(*pod.job))
-    return true;
   const std::optional<EvictionRights::Match> cover =
       rights_.cover(nullptr, pod, footprint_.resources() | no_resource);
   return cover && cover->victim_class <= rights_.highest;
@@ -48,7 +46,7 @@ bool RoomIndex::may_leave(const Pod& pod) const {
 int32_t RoomIndex::count_on(const Node& node) {
   Room room = footprint_.room_on(node);
   bool any_leaves = false;
-  if (rights_.any() || rights_.queue != nullptr) {
+  if (rights_.any()) {
     for (const Pod* pod : node.pods) {
       if (!may_leave(*pod)) continue;
       footprint_.add_freed(*pod, room.free);

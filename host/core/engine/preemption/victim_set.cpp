@@ -1,28 +1,8 @@
 #include "core/engine/preemption/victim_set.hpp"
 
+#include "core/engine/preemption/eviction_check.hpp"
+
 namespace scoria::host {
-
-void remove_outranked_reservations(const EngineContext& context, const EvictionRights& rights,
-                                   Transaction& transaction) {
-  // The list is made first, since each removal changes some queue's standing.
-  std::vector<const Job*> outranked;
-  if (rights.within_share) {
-    std::ranges::copy_if(context.reservations.starving(), std::back_inserter(outranked),
-                         [&](const Job* holder) { return rights.outranks(*holder); });
-  } else if (rights.queue != nullptr && rights.queue->set_aside_for != nullptr &&
-             rights.outranks(*rights.queue->set_aside_for)) {
-    outranked.push_back(rights.queue->set_aside_for);
-  }
-  for (const Job* holder : outranked) {
-    for (Pod* pod : holder->held) {
-      if (pod->state() == PodState::Held) transaction.remove_tentatively(*pod);
-    }
-  }
-}
-
-void VictimSet::use_outranked_reservations() {
-  remove_outranked_reservations(context_, rights_, transaction_);
-}
 
 void VictimSet::await(Pod& pod, const Harm& harm) {
   const Transaction::Mark entry = transaction_.remove_tentatively(pod);
@@ -116,11 +96,9 @@ Permission VictimSet::ask(const EvictionPolicy& policy, std::span<Pod* const> po
     return Permission::No;
 
   Permission permission = policy.permits(claimant_, pods);
-  for (const auto& guard : context_.hooks.victims) {
-    if (permission == Permission::No) break;
-    const uint64_t retries = context_.hooks.retries_asked;
-    if (guard->permit(claimant_, pods, whole_gang).ok()) continue;
-    permission = context_.hooks.retries_asked != retries ? Permission::Later : Permission::No;
+  if (permission != Permission::No) {
+    const Permission guarded = ask_guards(context_, claimant_, pods, whole_gang, *policy.kind());
+    if (guarded != Permission::Yes) permission = guarded;
   }
   const auto binding = [](const Pod* pod) { return pod->state() == PodState::Binding; };
   return permission == Permission::Yes && std::ranges::any_of(pods, binding) ? Permission::Later : permission;

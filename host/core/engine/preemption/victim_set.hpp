@@ -26,7 +26,6 @@ class VictimSet {
   void await_leaving_pods(const Node& node);
   /// Returns whether there were any.
   bool await_all_leaving_pods();
-  void use_outranked_reservations();
 
   /// The pod is protected only for a time, so the plan waits for that rather than take higher pods beside it.
   /// It returns false if the pod is not worth waiting for.
@@ -72,9 +71,5 @@ class VictimSet {
       wanted_;  ///< It takes a pass over all jobs. The key says whether the plan preempts.
   std::unordered_map<const Queue*, int32_t> highest_priorities_;  ///< Higher pods would start a chain.
 };
-
-/// Tentatively frees the room that is set aside for starving jobs which the rights outrank.
-void remove_outranked_reservations(const EngineContext& context, const EvictionRights& rights,
-                                   Transaction& transaction);
 
 }  // namespace scoria::host

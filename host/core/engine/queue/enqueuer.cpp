@@ -95,7 +95,7 @@ bool Enqueuer::review() {
     // Pods that were placed since may have overtaken an honest reservation, so those do not count here.
     for (Job* job :
          std::vector(context_.lifecycle.reservers().rbegin(), context_.lifecycle.reservers().rend())) {
-      if (!job->reserved.empty() && !fits_anew(*job, right_to_wait(*job))) deny(*job);
+      if (!job->reserved.empty() && !fits_anew(*job, right_to_wait())) deny(*job);
     }
   }
   std::vector<Job*> jobs(context_.lifecycle.unapproved().begin(), context_.lifecycle.unapproved().end());

@@ -16,6 +16,8 @@ void append_run(std::string& key, int position, const Pod& first) {
   key += concat(' ', position, '@', address_of(first.shape.get()), first.may_preempt ? 'p' : '-',
                 first.object.preemptable ? 'e' : '-', first.priority, ' ', first.role, ' ', first.subgroup);
   append_signature(key, first.object.priority_class);
+  key += concat(first.run_time.is_limited() ? 'l' : '-', first.run_time.estimate > 0 ? 'x' : '-',
+                first.object.grace_period);
 }
 
 }  // namespace
@@ -23,15 +25,17 @@ void append_run(std::string& key, int position, const Pod& first) {
 bool alike(const Pod& a, const Pod& b) {
   return a.shape == b.shape && a.subgroup == b.subgroup && a.grouping_fault == b.grouping_fault &&
          a.may_preempt == b.may_preempt && a.priority == b.priority &&
-         a.object.preemptable == b.object.preemptable && a.object.priority_class == b.object.priority_class;
+         a.object.preemptable == b.object.preemptable && a.object.priority_class == b.object.priority_class &&
+         a.run_time == b.run_time;
 }
 
 std::string equivalence_key(const Job& job, const PendingReason& failure) {
-  if (job.backing_off || job.pending.size() != job.pods.size()) return {};
+  if ((job.backing_off && job.pods.empty()) || job.pending.size() != job.pods.size()) return {};
   const bool preemptable = !job.group || job.group->preemptable;
-  std::string key = concat(address_of(job.queue), ' ', address_of(job.space), ' ', job.priority, ' ',
-                           job.min_member, job.may_preempt ? 'p' : '-', job.admitted ? 'a' : '-',
-                           preemptable ? 'e' : '-', failure.more_nodes_help ? 'n' : '-', job.pods.size());
+  std::string key =
+      concat(address_of(job.queue), ' ', address_of(job.space), ' ', job.priority, ' ', job.min_member,
+             job.may_preempt ? 'p' : '-', job.admitted ? 'a' : '-', job.backing_off ? 'b' : '-',
+             preemptable ? 'e' : '-', failure.more_nodes_help ? 'n' : '-', job.pods.size());
   for (const auto [resource, quantity] : job.unmet) key += concat(' ', resource, '=', quantity.units());
   for (const scoria_role& role : job.roles) key += concat(' ', role.minimum, '/', role.waiting);
   for (const scoria_subgroup& each : job.subgroups)
@@ -53,7 +57,7 @@ std::string equivalence_key(const Job& job, const PendingReason& failure) {
     if (job.group) append_signature(key, job.group->meta.document.root()["spec"]);
   }
   // A limit may tell pods of one shape apart, so it must have refused them in the same words.
-  if (failure.kind != PendingCause::Nodes) append_signature(key, failure.message);
+  if (!lacks_nodes(failure.kind)) append_signature(key, failure.message);
   return key;
 }
 

@@ -3,18 +3,34 @@
 #include "core/engine/queue/equivalence.hpp"
 
 namespace scoria::host {
+namespace {
+
+RunTime shortest_run_of(const Job& job) {
+  RunTime shortest;
+  const auto lower = [](Millis& least, Millis other) {
+    least = least == 0 ? other : std::min(least, other > 0 ? other : least);
+  };
+  for (const Pod* pod : job.pending) {
+    lower(shortest.limit, pod->run_time.limit);
+    lower(shortest.deadline, pod->run_time.deadline);
+    lower(shortest.estimate, pod->run_time.estimate);
+  }
+  return shortest;
+}
+
+}  // namespace
 
 std::string ParkedJobs::key_of(const Job& job) const {
   const QueueingState& queueing = job.queueing;
   if (queueing.wake_on == WakeOn::OwnChange) return {};
   std::string key;
-  if (queueing.spent && job.pending_reason && job.queue->stalled_head != &job) {
-    const bool behind = job.pending_reason->kind == PendingCause::Order;
-    key = behind ? concat(job.queue->view.index, job.pending_reason->message)
-                 : equivalence_key(job, *job.pending_reason);
+  if (queueing.spent && !queueing.alone && job.pending_reason && job.queue->stalled_head != &job) {
+    const PendingReason& failure = queueing.failure ? *queueing.failure : *job.pending_reason;
+    key = failure.kind == PendingCause::Order ? concat(job.queue->view.index, failure.message)
+                                              : equivalence_key(job, failure);
   }
   if (key.empty() || job.preempts_again_at > context_.now()) return concat('#', job.id);
-  return concat(static_cast<int>(queueing.wake_on), ' ', key);
+  return concat(static_cast<int>(queueing.wake_on), context_.timetable.was_displaced(job) ? 'd' : ' ', key);
 }
 
 void ParkedJobs::end_turn(Job& job) {
@@ -25,13 +41,28 @@ void ParkedJobs::end_turn(Job& job) {
     Class* probed = entry.mapped();
     std::erase(probed->probes, &job);
     if (probed->key != key) to_follow_.push_back(probed->key);
+    if (probed->key == key && job.queueing.kept_out) pass_to_shorter(*probed, job);
     probed->forced &= probed->key != key;
     drop_if_unused(*probed);
   }
   if (!key.empty()) park(job, std::move(key));
 }
 
+/// The probe was kept out of room that a later job of its class may be short enough for.
+void ParkedJobs::pass_to_shorter(Class& group, Job& probe) {
+  const Millis now = context_.now();
+  const Millis gap_ends = now + probe.queueing.gap;
+  if (gap_ends <= now) return;
+  const auto shorter =
+      std::find_if(group.members.upper_bound(&probe), group.members.end(), [&](const Job* job) {
+        const RunTime& run = job->queueing.shortest;
+        return std::min(run.stops_at(now), run.expected_end(now)) <= gap_ends;
+      });
+  if (shorter != group.members.end()) shorter_probes_.push_back(send_probe(group, shorter));
+}
+
 void ParkedJobs::park(Job& job, std::string key) {
+  if (context_.timetable.has_run_times) job.queueing.shortest = shortest_run_of(job);
   const auto [entry, added] = by_key_.try_emplace(key);
   Class& group = entry->second;
   if (!added) unfile(group);
@@ -41,6 +72,8 @@ void ParkedJobs::park(Job& job, std::string key) {
   group.need = find_need_(job);
   // Whatever gives the sums room must then wake the class, and nothing else can.
   if (!group.need.met()) group.wake_on |= WakeOn::Anything;
+  if (job.queueing.kept_out || job.queueing.may_move)
+    group.wake_on |= WakeOn::Room | WakeOn::Crowding | WakeOn::Preemptee | WakeOn::Borrower | WakeOn::Shares;
   file(group);
   group.members.insert(&job);
   homes_.emplace(&job, &group);
@@ -81,6 +114,7 @@ void ParkedJobs::remove(Job& job) {
   const auto entry = probes_.extract(&job);
   if (entry.empty()) return;
   std::erase(entry.mapped()->probes, &job);
+  std::erase(shorter_probes_, &job);
   to_follow_.push_back(entry.mapped()->key);
   drop_if_unused(*entry.mapped());
 }
@@ -147,7 +181,7 @@ void ParkedJobs::review_rights(const Queue& queue, bool of_every_job, std::vecto
 }
 
 std::vector<Job*> ParkedJobs::take_followers() {
-  if (to_follow_.empty()) return {};
+  if (to_follow_.empty()) return std::exchange(shorter_probes_, {});
   std::vector<Class*> due;
   for (const std::string& key : std::exchange(to_follow_, {})) {
     Class* group = find_in(by_key_, key);
@@ -158,7 +192,29 @@ std::vector<Job*> ParkedJobs::take_followers() {
       group->wake_on |= WakeOn::Anything;
     }
   }
-  return send_probes(due);
+  std::vector<Job*> jobs = send_probes(due);
+  jobs.insert(jobs.end(), shorter_probes_.begin(), shorter_probes_.end());
+  shorter_probes_.clear();
+  return jobs;
+}
+
+Job* ParkedJobs::send_probe(Class& group, std::set<Job*, TriedFirst>::iterator member) {
+  Job* job = group.members.extract(member).value();
+  homes_.erase(job);
+  group.probes.push_back(job);
+  probes_.emplace(job, &group);
+  return job;
+}
+
+void ParkedJobs::sort_again(const Queue& queue, const std::function<void(Job&)>& set_keys) {
+  const auto groups = by_queue_.find(&queue);
+  if (groups == by_queue_.end()) return;
+  for (Class* group : groups->second) {
+    for (Job* job : std::exchange(group->members, {})) {
+      set_keys(*job);
+      group->members.insert(job);
+    }
+  }
 }
 
 std::vector<Job*> ParkedJobs::send_probes(const std::vector<Class*>& groups) {
@@ -169,11 +225,7 @@ std::vector<Job*> ParkedJobs::send_probes(const std::vector<Class*>& groups) {
     // A probe that is still to have its turn will see these events too.
     if (std::ranges::any_of(group->probes, [&](const Job* probe) { return TriedFirst()(probe, first); }))
       continue;
-    group->members.erase(group->members.begin());
-    homes_.erase(first);
-    group->probes.push_back(first);
-    probes_.emplace(first, group);
-    jobs.push_back(first);
+    jobs.push_back(send_probe(*group, group->members.begin()));
   }
   return jobs;
 }

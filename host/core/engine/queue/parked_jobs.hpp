@@ -33,6 +33,8 @@ class ParkedJobs {
   std::vector<Job*> take_probes(const Events& events);
   /// Does the same for the classes whose probes have come back changed.
   std::vector<Job*> take_followers();
+  /// Gives the queue's parked jobs new keys, and wakes none.
+  void sort_again(const Queue& queue, const std::function<void(Job&)>& set_keys);
 
  private:
   struct Class {
@@ -53,6 +55,8 @@ class ParkedJobs {
 
   std::string key_of(const Job& job) const;
   void park(Job& job, std::string key);
+  void pass_to_shorter(Class& group, Job& probe);
+  Job* send_probe(Class& group, std::set<Job*, TriedFirst>::iterator member);
   void leave(Job& job);
   void file(Class& group);
   void unfile(Class& group);
@@ -69,6 +73,7 @@ class ParkedJobs {
   std::unordered_map<const Job*, Class*> homes_;
   std::unordered_map<const Job*, Class*> probes_;
   std::vector<std::string> to_follow_;
+  std::vector<Job*> shorter_probes_;
 };
 
 }  // namespace scoria::host

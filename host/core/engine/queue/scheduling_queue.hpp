@@ -21,6 +21,9 @@ class SchedulingQueue {
   /// Has the ready jobs sorted again, since their keys may depend on the cluster's total.
   void touch_ready();
 
+  /// Asks for the keys of this queue's waiting jobs again.
+  void sort_again(Queue& queue);
+  const SortKeys& keys_of(Queue& queue) const;
   /// Wakes the parked jobs that the events in Wakeups could help, and clears those events.
   void wake_parked();
 
@@ -53,7 +56,8 @@ class SchedulingQueue {
   void reset(Job& job);
   void send(std::span<Job* const> probes);
   void withdraw(Job& job);
-  void refresh_keys(Queue& queue) const;
+  void set_keys(Job& job) const;
+  void watch_keys(const Job& job);
 
   EngineContext& context_;
   std::vector<Job*> to_review_;

@@ -44,6 +44,7 @@ StatusChanges EngineContext::take_status_changes() {
   for (const std::string& key : status_changes_.jobs) {
     if (Job* job = find_in(cluster.jobs, key)) job->status_changes = false;
   }
+  status_changes_.ended_jobs = accounting.take_ended_jobs();
   return std::exchange(status_changes_, {});
 }
 
@@ -54,7 +55,10 @@ void EngineContext::track(Pod& pod) {
     terminating.erase(&pod);
   }
   if (pod.state() != PodState::Held && std::exchange(pod.nominated, false)) report(pod);
-  if (pod.job != nullptr) reservations.pod_changed(pod);
+  if (pod.job != nullptr) holds.pod_changed(pod);
+  timetable.pod_changed(pod, pod.allocation.node);
+  movable.track(pod);
+  accounting.track(pod);
 }
 
 void EngineContext::evict(Pod& pod, Transaction& transaction) {

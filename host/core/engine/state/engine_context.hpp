@@ -1,12 +1,15 @@
 // What all parts of the engine share.
 #pragma once
 
+#include "core/engine/state/holds.hpp"
 #include "core/engine/state/job_lifecycle.hpp"
-#include "core/engine/state/reservations.hpp"
+#include "core/engine/state/movable_pods.hpp"
 #include "core/engine/state/scheduling_status.hpp"
 #include "core/engine/state/supplied_request.hpp"
+#include "core/engine/state/timetable.hpp"
 #include "core/engine/state/transaction.hpp"
 #include "core/engine/state/victim_log.hpp"
+#include "core/engine/usage/accounting.hpp"
 #include "core/model/decision.hpp"
 
 namespace scoria::host {
@@ -22,9 +25,10 @@ class EngineContext {
   void report(Job& job);
   void warn(std::string api_version, std::string kind, const Meta& meta, std::string reason,
             std::string message);
+  void report(WarningEvent event) { status_changes_.warnings.push_back(std::move(event)); }
   StatusChanges take_status_changes();
 
-  /// Keeps `terminating` and the reservations up to date, once a pod's state has really changed.
+  /// Keeps `terminating` and all that follows pods up to date, once a pod's state has really changed.
   void track(Pod& pod);
 
   /// Makes a bound pod terminating. The Committer then decides its eviction.
@@ -49,7 +53,10 @@ class EngineContext {
   RuleSet implemented;
   GangRules gangs{hooks};
   Wakeups wakeups{cluster};
-  Reservations reservations{wakeups};
+  Holds holds;
+  Timetable timetable{cluster, wakeups};
+  MovablePods movable;
+  Accounting accounting{cluster};
   Lending lending{cluster, hooks, settings, ledger, wakeups};
   VictimLog victim_log{cluster, settings, lending};
   JobLifecycle lifecycle{cluster, settings, ledger, gangs, wakeups};

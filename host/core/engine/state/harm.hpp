@@ -35,7 +35,7 @@ struct Harm {
   // The members below only break ties.
   int32_t highest_pods = 0;
   int64_t importance = std::numeric_limits<int64_t>::min();  ///< It follows the order of a job's pods.
-  Millis age = std::numeric_limits<Millis>::min();           ///< The oldest one's creation time, negated.
+  Millis age = std::numeric_limits<Millis>::min();           ///< When the first of them started, negated.
 
   /// A claim that pods share is charged to one of them, so any pod with claims counts as one card at least.
   static Quantity accelerators_of(const Pod& pod, Amounts charge, const ResourceTable& resources) {
@@ -50,7 +50,7 @@ struct Harm {
             .pods = 1,
             .highest_pods = 1,
             .importance = pod.keys.empty() ? 0 : ~pod.keys.front(),
-            .age = -pod.object.meta.created};
+            .age = -std::max(pod.view.scheduled, pod.object.meta.created)};
   }
 
   void add(const Harm& other) {

@@ -56,6 +56,12 @@ void forfeit_reservation(Job& job) {
   job.denied = job.unmet;
 }
 
+/// A gang is also short after its minimum has been raised. One that was found short may have been so edited.
+bool has_lost_a_member(const Job& job) {
+  if (job.whole_with > 0) return job.view.started < job.whole_with;
+  return Value(job.view.object)["metadata"]["generation"].integer().value_or(1) <= 1;
+}
+
 }  // namespace
 
 void JobLifecycle::group_first_seen(Job& job, GroupPhase phase) {
@@ -92,6 +98,13 @@ void JobLifecycle::back_off(Job& job) {
       lacks_pods(job) ? wakeups_.wake_after(settings_.admission_timeout, job) : cluster_.now();
 }
 
+void JobLifecycle::admit_by_reservation(Job& job) {
+  job.admitted = true;
+  job.backing_off = false;
+  forfeit_reservation(job);
+  recompute(job);
+}
+
 void JobLifecycle::swap_approved(Job& job, Resources& approved) {
   std::swap(job.approved, approved);
   ledger_.recompute(job);
@@ -120,7 +133,7 @@ bool JobLifecycle::advance(Job& job) {
   const bool done = completed(job);
   if (done || whole) {
     job.pending_reason.reset();
-    job.starves_at.reset();
+    job.borrowers.clear();
   }
   update_admission(job, whole);
   update_rollback(job, whole);
@@ -144,8 +157,8 @@ void JobLifecycle::update_admission(Job& job, bool whole) {
     job.has_run = false;
   }
 
-  const bool idle =
-      settings_.admission_timeout > 0 && job.admitted && job.placed() == 0 && !whole && !job.unmet.empty();
+  const bool idle = settings_.admission_timeout > 0 && job.admitted && job.placed() == 0 && !whole &&
+                    !job.unmet.empty() && !job.reservation;
   if (!idle && !job.backing_off) {
     job.admission_ends.reset();
   } else if (!job.admission_ends) {
@@ -175,10 +188,17 @@ void JobLifecycle::update_reservation(Job& job) {
 
 void JobLifecycle::update_rollback(Job& job, bool whole) {
   std::optional<Millis>& due = job.rolls_back_at;
-  if (job.has_run || job.count(PodState::Binding) + job.count(PodState::Bound) == 0) {
+  // A gang that has run may also be short because it is ending, so only a waiting replacement starts the
+  // timer.
+  if (whole) job.whole_with = job.view.started;
+  const bool awaits_replacement =
+      job.has_run && !whole && settings_.actions.evicts() && !lacks_pods(job) && has_lost_a_member(job);
+  const Millis timeout = job.has_run ? settings_.replacement_timeout : settings_.gang_timeout;
+  if ((job.has_run && !awaits_replacement) ||
+      job.count(PodState::Binding) + job.count(PodState::Bound) == 0) {
     due.reset();
-  } else if (!whole && !due && settings_.gang_timeout > 0) {
-    due = wakeups_.wake_after(settings_.gang_timeout, job);
+  } else if (!whole && !due && timeout > 0) {
+    due = wakeups_.wake_after(timeout, job);
   }
 }
 
@@ -201,7 +221,7 @@ void JobLifecycle::inherit(Job& job, const Job& old, const ResourceTable& old_re
   static_cast<DurableJobState&>(job) = old;
   job.approved = renumbered(old.approved, old_resources, job.unmet, cluster_.resources);
   job.denied = renumbered(old.denied, old_resources, job.unmet, cluster_.resources);
-  if (settings_.gang_timeout == 0) job.rolls_back_at.reset();
+  if ((job.has_run ? settings_.replacement_timeout : settings_.gang_timeout) == 0) job.rolls_back_at.reset();
 }
 
 }  // namespace scoria::host

@@ -37,9 +37,8 @@ class JobLifecycle {
   /// Changes the job's reservation tentatively, and wakes nobody. A second call changes it back.
   void swap_approved(Job& job, Resources& approved);
 
-  void restart_starvation_timer(Job& job) {
-    job.starves_at = wakeups_.wake_after(settings_.starvation_timeout, job);
-  }
+  /// The job has a reservation, which keeps its quota for it and lets other jobs use that meanwhile.
+  void admit_by_reservation(Job& job);
   void pause_preemption(Job& job, Millis pause) { job.preempts_again_at = wakeups_.wake_after(pause, job); }
 
   /// A controller that restarts the whole job does so about when the victim leaves.
@@ -53,8 +52,9 @@ class JobLifecycle {
   /// Applies the job's time-outs and sets its phase. False if it has completed, or has nothing to place.
   bool advance(Job& job);
   static void update_phase(Job& job);
-  /// Whether a gang that was only partly bound has run out of time to become whole.
+  /// Whether a gang that is only partly bound has run out of time to become whole.
   bool must_roll_back(const Job& job) const;
+  static void put_off_rollback(Job& job) { job.rolls_back_at.reset(); }
 
   static void inherit_history(Job& job, const Job& old);
   void inherit(Job& job, const Job& old, const ResourceTable& old_resources) const;

@@ -95,7 +95,10 @@ ResourceMask Lending::borrowed(Standing standing, Amounts charge) const {
   const ResourceMask unprotected = !entitled           ? every_resource
                                    : accelerators == 0 ? cluster_.resources.extended_mask(charge)
                                                        : 0;
-  return (standing.above | (unprotected & ~standing.named)) & (held | no_resource);
+  // It is cards that a claimant lacks, whichever model of them is borrowed.
+  const bool borrows_model = (standing.above & held & cluster_.resources.model_mask()) != 0;
+  return (standing.above | (unprotected & ~standing.named) | (borrows_model ? accelerators : 0)) &
+         (held | no_resource);
 }
 
 QuotaStatus Lending::check_loan(const Pod& pod, Amounts amounts, bool wants_message) const {

@@ -62,7 +62,6 @@ void VictimLog::catch_up() {
   while (!changed_jobs_.empty()) summary_of(**changed_jobs_.begin());
   for (const Queue* queue : lending_.take_new_standings()) {
     for (const Job* job : queue->victims) note_nodes_of(*job);
-    if (queue->set_aside_for != nullptr) note_nodes_of(*queue->set_aside_for);
   }
 }
 

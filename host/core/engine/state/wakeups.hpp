@@ -12,11 +12,11 @@ namespace scoria::host {
 
 /// A time at which the engine looks at something again.
 struct Deadline {
-  enum Subject : uint8_t { Everything, OneJob, OnePod, OnePlugin };
+  enum Subject : uint8_t { Everything, OneJob, OnePod, OneNode, OnePlugin };
 
   Millis time;
   Subject subject = Everything;
-  std::string key;  ///< The job's key, the pod's UID or the plugin's name. It may be gone by then.
+  std::string key;  ///< The job's key, the pod's UID, or a node's or a plugin's name. It may be gone by then.
 
   auto operator<=>(const Deadline&) const = default;
 };
@@ -96,6 +96,7 @@ class Wakeups {
   void wake_at(Millis time, const Pod& pod) {
     deadlines_.insert({time, Deadline::OnePod, pod.object.meta.uid});
   }
+  void wake_at(Millis time, const Node& node) { deadlines_.insert({time, Deadline::OneNode, node.name}); }
   /// Wakes every waiting job at about this time, and returns when exactly.
   /// With a plugin's name, what that one has refused outright is asked again too.
   Millis wake_all_at(Millis time, std::string plugin = "") {

@@ -14,6 +14,7 @@ void add_observers(Instance& instance, Hooks& hooks);
 void add_chips(Instance& instance, Hooks& hooks);
 void add_bind_hooks(Instance& instance, Hooks& hooks);
 void add_supply_hooks(Instance& instance, Hooks& hooks);
+void add_upkeep_hooks(Instance& instance, Hooks& hooks);
 
 /// Returns the kinds of the plugin's observe table, if it has one.
 std::vector<ApiKind> observed_kinds(Instance& instance);

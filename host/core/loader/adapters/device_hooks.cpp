@@ -1,6 +1,7 @@
 // Adapts the device hook, which the engine sees as one hook for each chip model.
 #include "core/loader/adapters/shaped_adapter.hpp"
 #include "core/loader/chips.hpp"
+#include "core/loader/containment/restart.hpp"
 
 namespace scoria::host {
 namespace {
@@ -132,6 +133,15 @@ scoria_pod view_of_new_pod(Value pod) {
           .subgroup = no_subgroup};
 }
 
+bool has_limit(Value pod, std::string_view resource) {
+  for (const std::string_view list : {"initContainers", "containers"}) {
+    for (const Value container : pod["spec"][list]) {
+      if (container["resources"]["limits"][resource]) return true;
+    }
+  }
+  return false;
+}
+
 class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
  public:
   ChipAdapter(Instance& instance, const scoria_device& table, void* chip)
@@ -165,7 +175,9 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
     if (status.kind != Status::Yes) return {.problem = std::move(status.message)};
     found.follows_pods = args.follows_pods != 0;
     found.has_no_lock = args.has_no_lock != 0;
-    found.likeness = args.likeness;
+    // A quarantined node's answer must not stand for its twins, nor theirs for it.
+    const Quarantine* quarantine = instance().quarantine();
+    found.likeness = quarantine != nullptr && quarantine->splits_batches() ? 0 : args.likeness;
     return found;
   }
 
@@ -173,8 +185,9 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
     constexpr const char* hook = "device.least_charge";
     least = {};
     scoria_least_charge_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_least_charge_args, ignores_ids),
-                                  .prepared = prepared};
-    Status status = call(hook, table().least_charge, args);
+                                  .prepared = shape_of(prepared).data.get()};
+    Status status =
+        instance().call_about({.shape = &shape_of(prepared)}, hook, table().least_charge, self(), args);
     if (status.kind != Status::Yes) return status;
     if (std::min({args.memory, args.memory_percent, args.cores}) < 0) {
       return instance().fault(hook, "it asked for a negative amount");
@@ -187,14 +200,21 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
   Status fit(const void* prepared, std::span<const scoria_inventory* const> inventories,
              std::span<Reason> reasons, std::span<int32_t> scores, bool ranked) override {
     constexpr const char* hook = "device.fit";
-    const scoria_fit_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_fit_args, padding),
-                               .count = static_cast<uint32_t>(inventories.size()),
-                               .prepared = prepared,
-                               .inventories = inventories.data(),
-                               .reasons = reasons.data(),
-                               .scores = scores.data(),
-                               .is_ranked = ranked ? 1U : 0U};
-    return checked(hook, call(hook, table().fit, args), reasons.first(args.count), scores.first(args.count));
+    const PreparedShape& shape = shape_of(prepared);
+    const auto ask = [&](const scoria_node* node, size_t first, uint32_t count) {
+      return call_on(node, shape, shape.batch_passes, hook, table().fit,
+                     {.struct_size = SCORIA_SIZE_THROUGH(scoria_fit_args, padding),
+                      .count = count,
+                      .prepared = shape.data.get(),
+                      .inventories = &inventories[first],
+                      .reasons = &reasons[first],
+                      .scores = &scores[first],
+                      .is_ranked = ranked ? 1U : 0U});
+    };
+    const auto node_at = [&](size_t i) { return inventories[i]->node; };
+    const size_t count = inventories.size();
+    return checked(hook, ask_about_nodes(hook, shape, count, reasons, node_at, ask), reasons.first(count),
+                   scores.first(count));
   }
 
   Status propose(const Pod& pod, const void* prepared, const Inventory& inventory, uint32_t limit,
@@ -214,7 +234,7 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
     Sink<Encoding> sink{instance(), encoding_};
     scoria_encode_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_encode_args, stamp),
                             .pod = &pod.view,
-                            .prepared = prepared,
+                            .prepared = shape_of(prepared).data.get(),
                             .inventory = &inventory.view(),
                             .grants = grants.data(),
                             .grant_count = grants.size(),
@@ -259,6 +279,12 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
   Status mutate(Value pod, std::vector<PodEdit>& list) override {
     list.clear();
     if (table().mutate == nullptr) return {Status::Skip};
+    if (Quarantine* quarantine = instance().quarantine(); quarantine != nullptr && quarantine->taken_out()) {
+      // The webhook never reloads, and the backend has no objects to miss there.
+      if (quarantine->pause_has_ended(time_since_boot())) quarantine->put_back();
+      if (quarantine->taken_out())
+        return asks_for_own_chips(pod) ? quarantine->absence() : Status{Status::Skip};
+    }
     const scoria_pod view = view_of_new_pod(pod);
     Edits edits{pod["spec"]["initContainers"].size() + pod["spec"]["containers"].size(), list};
     Sink<Edits> sink{instance(), edits};
@@ -275,16 +301,28 @@ class ChipAdapter final : public ShapedAdapter<ChipHook, scoria_device> {
   }
 
  private:
+  bool asks_for_own_chips(Value pod) const {
+    const ResourceTable& resources = cluster().resources;
+    for (Resource resource = 0; resource < resources.size(); ++resource) {
+      const std::optional<ChipIndex> chip = resources.chip(resource);
+      if (chip && cluster().chips[*chip].backend == name() && has_limit(pod, resources.name(resource)))
+        return true;
+    }
+    return false;
+  }
+
   Status gather(Offers offers, const void* prepared, bool for_ranking) {
     Sink<Offers> sink{instance(), offers};
-    Status status = call("device.propose", table().propose,
-                         {.struct_size = SCORIA_SIZE_THROUGH(scoria_propose_args, for_ranking),
-                          .limit = offers.limit,
-                          .prepared = prepared,
-                          .inventory = &offers.inventory.view(),
-                          .sink = &sink,
-                          .add_proposal = Sink<Offers>::callback<add_proposal>,
-                          .for_ranking = for_ranking ? 1U : 0U});
+    const PreparedShape& shape = shape_of(prepared);
+    Status status =
+        call_on(offers.inventory.view().node, shape, shape.card_passes, "device.propose", table().propose,
+                {.struct_size = SCORIA_SIZE_THROUGH(scoria_propose_args, for_ranking),
+                 .limit = offers.limit,
+                 .prepared = shape.data.get(),
+                 .inventory = &offers.inventory.view(),
+                 .sink = &sink,
+                 .add_proposal = Sink<Offers>::callback<add_proposal>,
+                 .for_ranking = for_ranking ? 1U : 0U});
     offers.proposals.resize(status.kind == Status::Yes ? offers.count : 0);
     return status;
   }

@@ -21,6 +21,8 @@ class OrderAdapter final : public Adapter<OrderHook, scoria_job_order> {
     return key("job-order.pod_keys", table().pod_keys, {.pods = &view});
   }
 
+  bool orders_queues_first() const override { return table().orders_queues_first != 0; }
+
  private:
   std::optional<int64_t> key(const char* hook, decltype(scoria_job_order::job_keys) function,
                              scoria_order_args args) {
@@ -166,19 +168,32 @@ class VictimAdapter final : public Adapter<VictimHook, scoria_victim> {
     require(table.permit, "victim", "permit");
   }
 
-  Status permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang) override {
+  Status permit(const Job& claimant, std::span<Pod* const> pods, bool whole_gang,
+                EvictionKind kind) override {
     views_.clear();
     for (const Pod* pod : pods) views_.push_back(&pod->view);
     return call("victim.permit", table().permit,
-                {.struct_size = SCORIA_SIZE_THROUGH(scoria_victim_args, whole_gang),
+                {.struct_size = SCORIA_SIZE_THROUGH(scoria_victim_args, kind),
                  .count = static_cast<uint32_t>(views_.size()),
                  .claimant = &claimant.view,
                  .pods = views_.data(),
-                 .whole_gang = whole_gang ? 1U : 0U});
+                 .whole_gang = whole_gang ? 1U : 0U,
+                 .kind = static_cast<uint32_t>(kind)});
   }
 
  private:
   std::vector<const scoria_pod*> views_;
+};
+
+class MoveAdapter final : public Adapter<MoveHook, scoria_victim> {
+ public:
+  using Adapter::Adapter;
+
+  bool movable(const Pod& pod) override {
+    const scoria_movable_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_movable_args, pod),
+                                   .pod = &pod.view};
+    return call("victim.movable", table().movable, args, Refusal::Bare).kind == Status::Yes;
+  }
 };
 
 }  // namespace
@@ -190,6 +205,7 @@ void add_job_hooks(Instance& instance, Hooks& hooks) {
   if (const auto table = instance.table<scoria_gang>(SCORIA_GANG)) add_gang_hooks(instance, *table, hooks);
   if (const auto table = instance.table<scoria_victim>(SCORIA_VICTIM)) {
     hooks.victims.push_back(std::make_unique<VictimAdapter>(instance, *table));
+    if (table->movable != nullptr) hooks.movers.push_back(std::make_unique<MoveAdapter>(instance, *table));
   }
 }
 

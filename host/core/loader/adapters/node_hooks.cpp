@@ -13,12 +13,18 @@ class PredicateAdapter final : public ShapedAdapter<PredicateHook, scoria_predic
 
   Status filter(const void* prepared, std::span<const NodeIndex> nodes, std::span<Reason> reasons) override {
     constexpr const char* hook = "predicate.filter";
-    const scoria_filter_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_filter_args, reasons),
-                                  .count = static_cast<uint32_t>(nodes.size()),
-                                  .prepared = prepared,
-                                  .nodes = nodes.data(),
-                                  .reasons = reasons.data()};
-    return checked(hook, call(hook, table().filter, args), reasons.first(nodes.size()), {});
+    const PreparedShape& shape = shape_of(prepared);
+    const auto ask = [&](const scoria_node* node, size_t first, uint32_t count) {
+      return call_on(node, shape, shape.batch_passes, hook, table().filter,
+                     {.struct_size = SCORIA_SIZE_THROUGH(scoria_filter_args, reasons),
+                      .count = count,
+                      .prepared = shape.data.get(),
+                      .nodes = &nodes[first],
+                      .reasons = &reasons[first]});
+    };
+    const auto node_at = [&](size_t i) { return cluster().view.nodes[nodes[i]]; };
+    return checked(hook, ask_about_nodes(hook, shape, nodes.size(), reasons, node_at, ask),
+                   reasons.first(nodes.size()), {});
   }
 };
 
@@ -31,12 +37,19 @@ class ScoreAdapter final : public ShapedAdapter<ScoreHook, scoria_score> {
 
   Status score(const void* prepared, std::span<const NodeIndex> nodes, std::span<int32_t> scores) override {
     constexpr const char* hook = "score.score";
-    const scoria_score_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_score_args, scores),
-                                 .count = static_cast<uint32_t>(nodes.size()),
-                                 .prepared = prepared,
-                                 .nodes = nodes.data(),
-                                 .scores = scores.data()};
-    return checked(hook, call(hook, table().score, args, Refusal::Fault), {}, scores.first(nodes.size()));
+    const PreparedShape& shape = shape_of(prepared);
+    const auto ask = [&](const scoria_node* node, size_t first, uint32_t count) {
+      return call_on(node, shape, shape.batch_passes, hook, table().score,
+                     {.struct_size = SCORIA_SIZE_THROUGH(scoria_score_args, scores),
+                      .count = count,
+                      .prepared = shape.data.get(),
+                      .nodes = &nodes[first],
+                      .scores = &scores[first]},
+                     Refusal::Fault);
+    };
+    const auto node_at = [&](size_t i) { return cluster().view.nodes[nodes[i]]; };
+    return checked(hook, ask_about_nodes(hook, shape, nodes.size(), {}, node_at, ask), {},
+                   scores.first(nodes.size()));
   }
 
   bool ranks() const override { return table().rank != nullptr; }
@@ -44,12 +57,19 @@ class ScoreAdapter final : public ShapedAdapter<ScoreHook, scoria_score> {
   Status rank(const void* prepared, std::span<const scoria_offer> offers,
               std::span<int32_t> scores) override {
     constexpr const char* hook = "score.rank";
-    const scoria_rank_args args{.struct_size = SCORIA_SIZE_THROUGH(scoria_rank_args, scores),
-                                .count = static_cast<uint32_t>(offers.size()),
-                                .prepared = prepared,
-                                .offers = offers.data(),
-                                .scores = scores.data()};
-    return checked(hook, call(hook, table().rank, args, Refusal::Fault), {}, scores.first(offers.size()));
+    const PreparedShape& shape = shape_of(prepared);
+    const auto ask = [&](const scoria_node* node, size_t first, uint32_t count) {
+      return call_on(node, shape, shape.card_passes, hook, table().rank,
+                     {.struct_size = SCORIA_SIZE_THROUGH(scoria_rank_args, scores),
+                      .count = count,
+                      .prepared = shape.data.get(),
+                      .offers = &offers[first],
+                      .scores = &scores[first]},
+                     Refusal::Fault);
+    };
+    const auto node_at = [&](size_t i) { return offers[i].inventory->node; };
+    return checked(hook, ask_about_nodes(hook, shape, offers.size(), {}, node_at, ask), {},
+                   scores.first(offers.size()));
   }
 };
 

@@ -61,12 +61,13 @@ class PlacementAdapter final : public Adapter<PlacementHook, scoria_observe> {
 
   void observe(PlacementEvent event, const Pod& pod, bool trial) override {
     call("observe.placement", table().placement,
-         {.struct_size = SCORIA_SIZE_THROUGH(scoria_placement_args, committed),
+         {.struct_size = SCORIA_SIZE_THROUGH(scoria_placement_args, eviction),
           .event = static_cast<uint32_t>(event),
           .pod = &pod.view,
           .node = &pod.allocation.node->view,
           .trial = trial ? 1U : 0U,
-          .committed = trial && takes_room(pod.indexed_as) && pod.indexed_as != PodState::Held ? 1U : 0U},
+          .committed = trial && takes_room(pod.indexed_as) && pod.indexed_as != PodState::Held ? 1U : 0U,
+          .eviction = event == PlacementEvent::Evicted ? static_cast<uint32_t>(pod.evicted_for) : 0U},
          Refusal::Fault);
   }
 };
@@ -148,6 +149,27 @@ std::vector<std::string> read_versions(std::string_view versions, const ApiKind&
   return api_versions;
 }
 
+void add_sources(const scoria_observe& table, std::span<const ApiKind> kinds, Hooks& hooks) {
+  constexpr scoria_api_kind polled = SCORIA_POLLED_KIND;
+  for (const scoria_source* theirs : items_of(table.sources, table.source_count, "sources")) {
+    const auto raw = copy_table<scoria_source>(theirs);
+    PolledUrl source{concat(raw.name), concat(raw.url), Millis{raw.interval_seconds} * 1000,
+                     concat(raw.token_file), concat(raw.ca_file)};
+    const std::string lead = concat("its source \"", source.name, "\" ");
+    if (!is_object_name(source.name)) throw LoadError(lead + "is not named as an object may be");
+    if (std::ranges::count(hooks.sources, source.name, &PolledUrl::name) > 0)
+      throw LoadError(lead + "has the name of another");
+    if (!source.url.starts_with("http://") && !source.url.starts_with("https://"))
+      throw LoadError(lead + "has a URL that does not start with http:// or https://");
+    if (split(source.url, '/')[2].find('@') != std::string_view::npos)
+      throw LoadError(lead + "has a URL with a user name; credentials go in a token file");
+    if (source.interval == 0) throw LoadError(lead + "has no interval");
+    if (std::ranges::count(kinds, text(polled.kind), &ApiKind::kind) == 0)
+      throw LoadError(lead + "cannot reach it, since its kinds lack SCORIA_POLLED_KIND");
+    hooks.sources.push_back(std::move(source));
+  }
+}
+
 }  // namespace
 
 std::vector<ApiKind> observed_kinds(Instance& instance) {
@@ -169,7 +191,9 @@ std::vector<ApiKind> observed_kinds(Instance& instance) {
 void add_observers(Instance& instance, Hooks& hooks) {
   const auto table = instance.table<scoria_observe>(SCORIA_OBSERVE);
   if (!table) return;
-  if (std::vector<ApiKind> kinds = observed_kinds(instance); !kinds.empty()) {
+  std::vector<ApiKind> kinds = observed_kinds(instance);
+  add_sources(*table, kinds, hooks);
+  if (!kinds.empty()) {
     require(table->object, "observe", "object");
     for (const ApiKind& kind : kinds) {
       if (std::ranges::find(hooks.kinds, kind) == hooks.kinds.end()) hooks.kinds.push_back(kind);

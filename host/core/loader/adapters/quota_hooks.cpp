@@ -5,7 +5,7 @@ namespace scoria::host {
 namespace {
 
 scoria_quota_args quota_args(const Job& job, Amounts amounts, bool wants_message) {
-  return {.struct_size = SCORIA_SIZE_THROUGH(scoria_quota_args, ancestor),
+  return {.struct_size = SCORIA_SIZE_THROUGH(scoria_quota_args, offer_count),
           .wants_message = wants_message ? 1U : 0U,
           .job = &job.view,
           .amounts = amounts.raw()};
@@ -26,13 +26,35 @@ class QuotaAdapter final : public Adapter<QuotaHook, scoria_quota> {
     return ask("quota.admit", table().admit, quota_args(job, amounts, wants_message));
   }
 
-  QuotaStatus charge(const Pod& pod, Amounts amounts, bool wants_message) override {
+  QuotaStatus charge(const Pod& pod, Amounts amounts, bool wants_message,
+                     const Allocation* placement) override {
     scoria_quota_args args = quota_args(*pod.job, amounts, wants_message);
     args.pod = &pod.view;
+    if (placement != nullptr && table().wants_placement != 0) show(pod, *placement, args);
     return ask("quota.charge", table().charge, args);
   }
 
  private:
+  /// The offers are those that a score would be asked to rank.
+  void show(const Pod& pod, const Allocation& placement, scoria_quota_args& args) {
+    offers_.clear();
+    grants_.clear();
+    grants_.reserve(placement.grants.size());
+    for (const auto& inventory : placement.node->inventories) {
+      const size_t first = grants_.size();
+      for (const Grant& grant : placement.grants) {
+        if (grant.chip == inventory->chip() &&
+            pod.object.containers[grant.part.container] != ContainerKind::Init)
+          grants_.push_back(grant.part);
+      }
+      if (grants_.size() > first || placement.charge[inventory->view().count_resource].positive())
+        offers_.push_back({&inventory->view(), grants_.data() + first, grants_.size() - first});
+    }
+    args.node = &placement.node->view;
+    args.offers = offers_.data();
+    args.offer_count = offers_.size();
+  }
+
   QuotaStatus ask(const char* hook, decltype(scoria_quota::admit) function, scoria_quota_args args) {
     if (function == nullptr) return {{Status::Skip}};
     Status status = call(hook, function, args, args.wants_message != 0 ? Refusal::Explained : Refusal::Bare);
@@ -47,6 +69,9 @@ class QuotaAdapter final : public Adapter<QuotaHook, scoria_quota> {
     }
     return {std::move(status), full_queue, args.short_of, args.more_nodes_help != 0};
   }
+
+  std::vector<scoria_offer> offers_;
+  std::vector<scoria_grant> grants_;
 };
 
 /// Collects the shares that one call sets. They take effect together, or not at all.
@@ -156,6 +181,7 @@ void add_quota_hooks(Instance& instance, Hooks& hooks) {
   if (!table) return;
   if (table->admit != nullptr || table->charge != nullptr) {
     hooks.quotas.push_back(std::make_unique<QuotaAdapter>(instance, *table));
+    hooks.quota_wants_placement |= table->wants_placement != 0;
   }
   if (table->divide == nullptr && table->claim == nullptr && table->give_back == nullptr) return;
   if (hooks.shares) {

@@ -30,6 +30,9 @@ class ShapedAdapter : public Adapter<Interface, Table> {
                                 .sink = &sink,
                                 .write_text = Signature::callback<write_text>,
                                 .write_value = Signature::callback<write_value>});
+    last_signed_ = {&pod, NameHash()(std::string_view(signature).substr(start))};
+    if (this->instance().quarantine() != nullptr && status.ok()) [[unlikely]]
+      status = unless_quarantined(pod, status);
     if (status.kind != Status::Yes) signature.resize(start);
     return status;
   }
@@ -40,10 +43,53 @@ class ShapedAdapter : public Adapter<Interface, Table> {
     Status status = this->call(prepare_name_, shaper_.prepare, args);
     PluginData data = this->instance().own(release_name_, args.prepared, shaper_.release, this->self());
     if (status.kind != Status::Yes) return {std::move(status)};
-    return {std::move(status), std::move(data), args.is_volatile != 0};
+    auto shape = std::make_shared<PreparedShape>(
+        PreparedShape{std::move(data), shape_key(pod), name_of(pod.object.meta)});
+    last_signed_ = {};
+    return {std::move(status), std::move(shape), args.is_volatile != 0};
   }
 
  protected:
+  static const PreparedShape& shape_of(const void* prepared) {
+    static thread_local const PreparedShape none;
+    return prepared != nullptr ? *static_cast<const PreparedShape*>(prepared) : none;
+  }
+
+  /// Makes a call about a shape and one node, or about several nodes if `node` is null.
+  template <typename Args>
+  Status call_on(const scoria_node* node, const PreparedShape& shape, PreparedShape::Passes& passes,
+                 const char* hook, scoria_status (*function)(void*, Args*), std::type_identity_t<Args>& args,
+                 Refusal refusal = Refusal::Explained) {
+    const Subject subject{.node = node,
+                          .shape = &shape,
+                          .several_nodes = node == nullptr,
+                          .passed_elsewhere = passes.any_but(node)};
+    Status status = this->instance().call_about(subject, hook, function, this->self(), args, refusal);
+    if (status.kind != Status::Fault) passes.add(node);
+    return status;
+  }
+
+  /// Has `ask(node, first, count)` answer for a batch: at once, or node by node for a plugin that has failed
+  /// on some node. A quarantined node is refused if there are `reasons`, and its score stays 0.
+  template <typename NodeAt, typename AskPart>
+  Status ask_about_nodes(const char* hook, const PreparedShape& shape, size_t count,
+                         std::span<Reason> reasons, const NodeAt& node_at, const AskPart& ask) {
+    Quarantine* quarantine = this->instance().quarantine();
+    if (count == 0) return {};
+    if (quarantine == nullptr || !quarantine->splits_batches()) [[likely]]
+      return ask(count == 1 ? node_at(0) : nullptr, 0, static_cast<uint32_t>(count));
+
+    for (size_t step = 0; step < count; ++step) {
+      const size_t i = (quarantine->first_of(count) + step) % count;
+      if (const auto words = quarantine->check_node(hook, {.node = node_at(i), .shape = &shape})) {
+        if (!reasons.empty()) reasons[i] = this->cluster().reasons.code(*words, false);
+      } else if (Status status = ask(node_at(i), i, 1); !status.ok()) {
+        return status;
+      }
+    }
+    return {};
+  }
+
   /// Checks the outputs of a batch, and zeroes them unless the answer is yes.
   Status checked(const char* hook, Status status, std::span<Reason> reasons, std::span<int32_t> scores) {
     if (status.kind == Status::Yes) {
@@ -67,6 +113,26 @@ class ShapedAdapter : public Adapter<Interface, Table> {
   }
 
  private:
+  /// Resources count by name, since their numbers differ after a restart. A pod that is prepared without
+  /// being signed, as a running one is, has a shape of its own.
+  uint64_t shape_key(const Pod& pod) const {
+    uint64_t request = 0;
+    for (const auto [resource, quantity] : pod.object.request)
+      request += KeyHash(this->cluster().resources.name(resource))
+                     .add(static_cast<uint64_t>(quantity.units()))
+                     .key();
+    const uint64_t signature = last_signed_.pod == &pod ? last_signed_.hash : NameHash()(pod.object.meta.uid);
+    return KeyHash(sign_name_).add(signature).add(request).key();
+  }
+
+  /// Signing is the only call that every pod gets, so here each one learns that its shape is quarantined.
+  Status unless_quarantined(const Pod& pod, const Status& status) {
+    Quarantine& quarantine = *this->instance().quarantine();
+    if (quarantine.taken_out()) return status.kind == Status::Yes ? quarantine.absence() : status;
+    const PreparedShape shape{nullptr, shape_key(pod), name_of(pod.object.meta)};
+    return quarantine.check(sign_name_, {.shape = &shape}).value_or(status);
+  }
+
   static void write_text(std::string& signature, scoria_str words) {
     append_signature(signature, text(words));
   }
@@ -74,7 +140,13 @@ class ShapedAdapter : public Adapter<Interface, Table> {
     append_signature(signature, Value(value));
   }
 
+  struct Signed {
+    const Pod* pod = nullptr;
+    uint64_t hash = 0;
+  };
+
   scoria_shaper shaper_;
+  Signed last_signed_;
   const char* sign_name_;
   const char* prepare_name_;
   const char* release_name_;

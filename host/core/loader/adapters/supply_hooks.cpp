@@ -17,6 +17,13 @@ void add_amounts(SupplySink& sink, scoria_resource resource, int64_t allocatable
   sink.supply.total.add(resource, Quantity(total));
 }
 
+void name_model(SupplySink& sink, scoria_resource resource, const scoria_supplied_model* theirs) {
+  add_amounts(sink, resource, 0, 0);
+  const auto model = theirs != nullptr ? copy_table<scoria_supplied_model>(theirs) : scoria_supplied_model();
+  if (model.name.size == 0) throw std::out_of_range("it named an empty model");
+  sink.supply.models.emplace_back(resource, Supply::Model{concat(model.name), model.cards, model.unusable});
+}
+
 void add_amount(SupplySink& sink, scoria_resource resource, int64_t amount) {
   add_amounts(sink, resource, amount, 0);
 }
@@ -32,10 +39,11 @@ class SupplyAdapter final : public Adapter<SupplyHook, scoria_supply> {
     SupplySink target{cluster().resources};
     Sink<SupplySink> sink{instance(), target};
     const Status status = call("supply.provide", table().provide,
-                               {.struct_size = SCORIA_SIZE_THROUGH(scoria_provide_args, add),
+                               {.struct_size = SCORIA_SIZE_THROUGH(scoria_provide_args, name_model),
                                 .node = node != nullptr ? &node->view : nullptr,
                                 .sink = &sink,
-                                .add = Sink<SupplySink>::callback<add_amounts>});
+                                .add = Sink<SupplySink>::callback<add_amounts>,
+                                .name_model = Sink<SupplySink>::callback<name_model>});
     return status.kind == Status::Yes ? std::move(target.supply) : Supply();
   }
 

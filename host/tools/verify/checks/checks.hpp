@@ -22,6 +22,8 @@ std::vector<Check> file_checks();
 std::vector<Check> protocol_checks();
 std::vector<Check> node_checks();
 std::vector<Check> job_checks();
+std::vector<Check> clock_checks();
+std::vector<Check> service_checks();
 std::vector<Check> device_checks();
 std::vector<Check> policy_checks();
 

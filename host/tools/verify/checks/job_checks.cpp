@@ -1,7 +1,9 @@
 // Checks the job-order and quota hooks.
+#include "core/engine/placement/shapes.hpp"
+#include "core/model/allocation.hpp"
 #include "tools/verify/check.hpp"
 #include "tools/verify/checks/checks.hpp"
-#include "tools/verify/verify_cluster.hpp"
+#include "tools/verify/hook_probe.hpp"
 
 namespace scoria::host::verify {
 namespace {
@@ -43,10 +45,6 @@ bool compare_keys(Monitor& monitor, VerifyCluster& fixture, const Ordering<Thing
   key_of(0);
   monitor.order_batch.reset();
   for (size_t i = 0; i < count; ++i) expect(i, together[i], concat("in a batch of ", count));
-
-  fixture.simulation().apply(Clock{fixture.cluster().now() + 3'600'000});
-  for (size_t i = 0; i < count; ++i)
-    expect(i, *key_of(i), "an hour later, and the host keeps a key until its subject changes");
   return true;
 }
 
@@ -127,10 +125,65 @@ std::string check_quota_refusals(PluginUnderTest& tested) {
   return concat(refusals, " refusals hold for all larger amounts");
 }
 
+/// Returns the ways in which the backend would place the pod on the node, or the one way without cards.
+std::vector<Allocation> placements_on(VerifyCluster& fixture, const Pod& pod, Node& node) {
+  constexpr uint32_t most_ways = 4;
+  std::vector<ChipIndex> chips;
+  chips_named(fixture.cluster().resources, pod.object.request, chips);
+  std::vector<std::vector<Grant>> ways(chips.empty() ? 1 : 0);
+  const std::optional<HookProbe> probe =
+      chips.size() == 1 ? HookProbe::for_chip(fixture, pod, chips[0]) : std::nullopt;
+  if (probe && has_cards(fixture.cluster(), node, chips[0])) {
+    for (const Proposal& proposal : probe->proposals(node, most_ways)) {
+      std::vector<Grant>& grants = ways.emplace_back();
+      for (const scoria_grant& grant : proposal) grants.push_back({chips[0], grant});
+    }
+  }
+  std::vector<Allocation> placements;
+  placements.reserve(ways.size());
+  for (std::vector<Grant>& grants : ways)
+    placements.push_back(
+        make_allocation(fixture.cluster(), pod, PodState::Binding, node, std::move(grants), nullptr));
+  return placements;
+}
+
+/// Returns whether the placement is refused.
+bool check_placement(QuotaHook& quota, const Pod& pod, const Allocation& placement) {
+  const auto refuses = [&](bool explain, const Allocation* shown) {
+    return quota.charge(pod, placement.charge, explain, shown).kind == Status::No;
+  };
+  const std::string call =
+      concat("quota.charge for pod ", pod.full_name(), " on node ", placement.node->name);
+  const bool refused = refuses(false, &placement);
+  if (refused != refuses(true, &placement)) fail(call, " answers otherwise when a message is wanted");
+  if (!refused && refuses(false, nullptr))
+    fail(call, " allows what it refuses without a node, and after that refusal the host tries no node");
+  return refused;
+}
+
+std::string check_quota_placement(PluginUnderTest& tested) {
+  VerifyCluster fixture(tested);
+  if (!fixture.hooks().quota_wants_placement) skip("it has no quota hook with wants_placement");
+  fixture.populate();
+  size_t count = 0;
+  size_t refusals = 0;
+  for (const Pod* pod : fixture.pods(PodState::Pending)) {
+    if (!is_queued(*pod->job)) continue;
+    for (const Node* node : fixture.nodes()) {
+      for (const Allocation& placement : placements_on(fixture, *pod, *const_cast<Node*>(node))) {
+        refusals += check_placement(*fixture.hooks().quotas[0], *pod, placement) ? 1 : 0;
+        ++count;
+      }
+    }
+  }
+  return concat(count, " placements, of which it refused ", refusals);
+}
+
 }  // namespace
 
 std::vector<Check> job_checks() {
-  return {loading("order-keys", check_order_keys), loading("quota-refusals", check_quota_refusals)};
+  return {loading("order-keys", check_order_keys), loading("quota-refusals", check_quota_refusals),
+          loading("quota-placement", check_quota_placement)};
 }
 
 }  // namespace scoria::host::verify

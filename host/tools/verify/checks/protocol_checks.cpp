@@ -40,8 +40,12 @@ void expect_hook_sizes(Instance& instance) {
   EXPECT_SIZE(scoria_observe, table(SCORIA_OBSERVE), object);
   EXPECT_SIZE(scoria_bind, table(SCORIA_BIND), end);
   EXPECT_SIZE(scoria_supply, table(SCORIA_SUPPLY), consume);
+  EXPECT_SIZE(scoria_upkeep, table(SCORIA_UPKEEP), timer);
   EXPECT_SIZE(scoria_device, table(SCORIA_DEVICE), handover);
 
+  const auto observe = copy_table<scoria_observe>(table(SCORIA_OBSERVE));
+  for (const scoria_source* source : std::span(observe.sources, observe.source_count))
+    EXPECT_SIZE(scoria_source, source, url);
   const auto device = copy_table<scoria_device>(table(SCORIA_DEVICE));
   for (const scoria_chip* chip : std::span(device.chips, device.chip_count))
     EXPECT_SIZE(scoria_chip, chip, count_resource);

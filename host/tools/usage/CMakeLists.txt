@@ -1,0 +1,1 @@
+scoria_host_library(usage PUBLIC scoria_report PRIVATE fmt::fmt)
