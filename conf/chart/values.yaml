@@ -61,11 +61,16 @@ scheduler:
   # One leads, and the others stand by.
   replicas: 2
   extraArgs: []
+  # Secrets of your own, each mounted at /etc/scoria-secrets/NAME, such as the token and authority of a plugin's source.
+  secrets: []
   # Memory grows with the cluster, and so has no limit.
   resources:
     requests: {cpu: 500m, memory: 512Mi}
 
 metrics:
+  # The optional series, as for --metrics. Empty means cards,volcano,hami. The dashboard and the alerts need none of
+  # them, so "none" is the way to a small scrape.
+  series: ""
   # A Secret of your own with the key `token`. A scraper that sends it as its bearer token also gets the series that
   # name tenants' pods.
   tokenSecret: ""
@@ -74,6 +79,23 @@ metrics:
     prometheus.io/scrape: "true"
     prometheus.io/port: "8080"
     prometheus.io/path: /metrics
+  # These two need the CRDs of the Prometheus Operator. `labels` are those by which your Prometheus selects them.
+  serviceMonitor:
+    enabled: false
+    labels: {}
+    interval: 30s
+    metricRelabelings: []
+  prometheusRule:
+    enabled: false
+    labels: {}
+    # The scrape job, if it is not that of the ServiceMonitor above.
+    job: ""
+    # The names of alerts to leave out.
+    disabled: []
+  # A ConfigMap for Grafana's sidecar. Without `labels`, it has grafana_dashboard: "1".
+  dashboard:
+    enabled: false
+    labels: {}
 
 webhook:
   enabled: false

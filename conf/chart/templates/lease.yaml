@@ -6,6 +6,16 @@ rules:
 # RBAC cannot limit a create to one name.
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}], verbs: [get, update]}
+# The leader's state, and the daily sums of each month.
+- {apiGroups: [""], resources: [configmaps], verbs: [create]}
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames:
+  - {{ $name }}-state
+  {{- range until 12 }}
+  - {{ printf "%s-usage-%02d" $name (add1 .) }}
+  {{- end }}
+  verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -31,6 +31,9 @@ spec:
         - --leader-elect
         - --leader-elect-resource-name={{ $name }}
         - --leader-elect-resource-namespace={{ .Release.Namespace }}
+        {{- with .Values.metrics.series }}
+        - --metrics={{ . }}
+        {{- end }}
         {{- if .Values.metrics.tokenSecret }}
         - --metrics-token-file=/etc/scoria-metrics/token
         {{- end }}
@@ -54,9 +57,15 @@ spec:
         {{- if .Values.metrics.tokenSecret }}
         - {name: metrics-token, mountPath: /etc/scoria-metrics, readOnly: true}
         {{- end }}
+        {{- range $index, $name := .Values.scheduler.secrets }}
+        - {name: secret-{{ $index }}, mountPath: /etc/scoria-secrets/{{ $name }}, readOnly: true}
+        {{- end }}
       volumes: {{- include "scoria.volumes" . | nindent 6 }}
       {{- with .Values.metrics.tokenSecret }}
       - {name: metrics-token, secret: {secretName: {{ quote . }}}}
+      {{- end }}
+      {{- range $index, $name := .Values.scheduler.secrets }}
+      - {name: secret-{{ $index }}, secret: {secretName: {{ quote $name }}}}
       {{- end }}
 ---
 {{ include "scoria.budget" $scheduler }}
