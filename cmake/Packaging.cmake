@@ -1,7 +1,7 @@
 # What is installed besides the programs and plugins, and the packages that CPack makes of it all.
 
 # The checkout's layout is kept, and with it the links between the pages and from the chart to the CRDs.
-install(FILES README.md DESTINATION share/scoria)
+install(FILES README.md CHANGELOG.md DESTINATION share/scoria)
 install(DIRECTORY conf docs DESTINATION share/scoria PATTERN Containerfile EXCLUDE)
 
 set(CPACK_GENERATOR TGZ DEB)

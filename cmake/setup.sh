@@ -7,12 +7,14 @@ build_packages=(
   libre2-dev libsimdjson-dev libspdlog-dev libssl-dev libtomlplusplus-dev libyaml-dev nlohmann-json3-dev
   prometheus-cpp-dev
 )
-test_packages=(libgmock-dev libgtest-dev librapidcheck-dev openssl python3)
+test_packages=(libgmock-dev libgtest-dev librapidcheck-dev openssl python3 zsh)
 browser_packages=(chromium chromium-driver fonts-dejavu-core)
 image_packages=(buildah ca-certificates)
 package_packages=(dpkg-dev file)
-sdk_test_packages=(clang-16 git libc++-16-dev libc++abi-16-dev make)
-fuzz_packages=(clang-16 libclang-rt-16-dev)
+debian_release=$(grep -qs '^ID=debian$' /etc/os-release && sed -n 's/^VERSION_ID="\(.*\)"$/\1/p' /etc/os-release) || true
+clang_version=$([[ $debian_release == 13 ]] && echo 19 || echo 16)
+sdk_test_packages=("clang-$clang_version" git "libc++-$clang_version-dev" "libc++abi-$clang_version-dev" make)
+fuzz_packages=("clang-$clang_version" "libclang-rt-$clang_version-dev")
 lint_packages=(clang-format-16 clang-tidy-16 clang-tools-16 git shellcheck)
 
 kubernetes_version=1.34
@@ -43,7 +45,7 @@ as_root() {
   fi
 }
 
-is_debian_12() { grep -qs '^ID=debian$' /etc/os-release && grep -q '^VERSION_ID="12"$' /etc/os-release; }
+is_known_debian() { [[ $debian_release == 1[23] ]]; }
 
 missing_packages() {
   local package installed
@@ -58,8 +60,8 @@ install_packages() {
   mapfile -t missing < <(missing_packages "$@")
   if ((${#missing[@]} == 0)); then
     return
-  elif ! is_debian_12; then
-    shout "./dev installs packages on Debian 12 only. It goes on, and needs your system's equivalents of:" \
+  elif ! is_known_debian; then
+    shout "./dev installs packages on Debian 12 and 13 only. It goes on, and needs your system's equivalents of:" \
       "${missing[*]}"
     return
   fi
@@ -72,7 +74,7 @@ install_packages() {
 install_etcd() {
   if lab_finds etcd || [[ -z $(missing_packages etcd-server) ]]; then return; fi
   install_packages etcd-server
-  if is_debian_12; then
+  if is_known_debian; then
     # The package starts a system service. The lab runs its own etcd and wants only the program.
     as_root invoke-rc.d etcd stop >&2 || die "cannot stop the etcd service that etcd-server started"
     as_root update-rc.d etcd disable >&2 || die "cannot disable the etcd service"
@@ -108,6 +110,26 @@ install_helm() {
   fi
   lab_finds helm || shout "The chart, and Scoria under the chart's role, cannot be tested without helm." \
     "Put it on PATH, or install micromamba, with which ./dev gets it from conda-forge."
+}
+
+# The package is only unpacked, since to install it would start a system service that listens on every address.
+install_prometheus() {
+  if ! lab_finds prometheus promtool && is_known_debian; then
+    local folder=$cache/prometheus
+    echo "Unpacking Debian's prometheus in $folder" >&2
+    mkdir -p "$folder"
+    as_root apt-get update -qq >&2 || true
+    (cd "$folder" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb .) >&2 || true
+    rm -f "$folder"/prometheus_*.deb
+  fi
+  lab_finds prometheus promtool || shout "The plugin usage, the dashboard and the alerts cannot be tested without" \
+    "prometheus and promtool. Put them on PATH."
+}
+
+# The SDK's examples build with Debian's Go and Rust, or with any newer ones that are on PATH.
+install_go_and_rust() {
+  command -v go >/dev/null || install_packages golang-go
+  command -v cargo >/dev/null || install_packages cargo rustc
 }
 
 install_python_tools() {

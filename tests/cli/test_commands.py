@@ -55,6 +55,20 @@ class CommandTest(unittest.TestCase):
 class Conventions(CommandTest):
     def test_version(self) -> None:
         self.assertRegex(self.output("--version"), r"\Ascoria \d+\.\d+\.\d+ \(plugin ABI 1\.\d+\)\n\Z")
+        self.assertEqual(self.output("version"), self.output("--version"))
+
+    def test_only_what_is_near_is_suggested(self) -> None:
+        for line in (
+            "simulate -n",
+            "simulate --namespace",
+            "run --log-all",
+            "config show",
+            "delete",
+            "--all",
+        ):
+            with self.subTest(line):
+                self.assert_refused(line.split(), "unknown")
+                self.assertNotIn("did you mean", self.scoria(*line.split()).stderr)
 
     def test_every_listed_command_has_help(self) -> None:
         names = re.findall(r"^  (\w+(?: \w+)?)  ", self.output("--help"), re.MULTILINE)
@@ -73,6 +87,7 @@ class Conventions(CommandTest):
             "config": "needs a second word",
             "config chek": 'unknown command "config chek"; did you mean "config check"?',
             "plugins list": 'unknown command "plugins"; did you mean "plugin list"?',
+            "cnofig check": 'unknown command "cnofig"; did you mean "config check"?',
             "--verison": 'did you mean "--version"?',
             "config check": "FILE is missing",
             "config check a b": 'unexpected argument "b"',

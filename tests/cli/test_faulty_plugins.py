@@ -2,7 +2,6 @@
 
 import json
 import signal
-import subprocess
 from pathlib import Path
 
 from cli.test_commands import BINARY, CommandTest
@@ -70,23 +69,15 @@ class FaultyPlugins(CommandTest):
         for arguments, words in cases.items():
             with self.subTest(arguments):
                 result = self.scoria(*self.words("plugin", WILD, arguments))
-                self.assertNotEqual(result.returncode, 0)
-                self.assertIn(f"Z error plugin wild ({WILD}) {words}\n", result.stderr)
+                subject = " for the job of pod default/plain" if "keys" in arguments else ""
+                self.assertIn(f"Z error plugin wild ({WILD}) {words}{subject}; restarting\n", result.stderr)
+                self.assertEqual([pod["state"] for pod in json.loads(result.stdout)["pods"]], ["bound"] * 2)
 
-    def test_a_crash_keeps_its_signal_and_the_logs_format(self) -> None:
-        result = self.scoria(*self.words("plugin", WILD, "in_keys = 'abort'"), "--log-format=json")
+    def test_a_crash_in_config_check_keeps_its_signal_and_the_logs_format(self) -> None:
+        config = self.words("plugin", WILD, "in_create = 'abort'")[-1]
+        result = self.scoria("config", "check", config, "--log-format=json")
         self.assertEqual(result.returncode, -signal.SIGABRT)
         line = json.loads(result.stderr)
         self.assertRegex(line.pop("time"), r"\A\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z\Z")
-        message = f"plugin wild ({WILD}) crashed with SIGABRT in job-order.job_keys"
+        message = f"plugin wild ({WILD}) crashed with SIGABRT in create"
         self.assertEqual(line, {"level": "error", "message": message})
-
-    def test_the_log_names_the_plugin_that_hangs(self) -> None:
-        command = [str(BINARY), *self.words("plugin", WILD, "in_keys = 'hang'")]
-        with subprocess.Popen(command, cwd=self.folder, env={}, stderr=subprocess.PIPE, text=True) as process:
-            try:
-                assert process.stderr is not None
-                line = process.stderr.readline()
-            finally:
-                process.kill()
-        self.assertIn(f"plugin wild ({WILD}) is stuck in job-order.job_keys", line)

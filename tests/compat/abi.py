@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FROZEN = Path(__file__).resolve().parent / "1.0/include"
+ALL_FROZEN = sorted(Path(__file__).resolve().parent.glob("*/include"))
 CC = os.environ.get("CC", "cc")
 CXX = os.environ.get("CXX", "c++")
 
@@ -28,6 +29,11 @@ PRELUDE = """
 template <typename T> struct exactly { template <typename U> requires (__is_same(T, U)) operator U() const; };
 template <typename Struct, typename... Fields>
 concept opens_with = requires { Struct{exactly<Fields>()...}; };
+struct text { const char* data; size_t size; };
+constexpr bool has_texts(std::initializer_list<text> texts, auto... old) {
+  const text* next = texts.begin();
+  return texts.size() == sizeof...(old) && ((__builtin_strcmp(next++->data, old) == 0) && ...);
+}
 """
 
 
@@ -71,6 +77,9 @@ def macro_assertions(line: str) -> Iterator[tuple[str, str]]:
         return
     if value.startswith('"'):
         yield f"__builtin_strcmp({name}, {value}) == 0", f"{name} has another value"
+    elif value.startswith("{"):
+        texts = ", ".join(re.findall(r'"[^"]*"', value))
+        yield f"has_texts({name}, {texts})", f"{name} has another value"
     else:
         yield f"{name} {'>=' if name == 'SCORIA_ABI_MINOR' else '=='} ({value})", f"{name} has another value"
 
@@ -111,7 +120,7 @@ class Abi:
     def breaches_in(self, include: Path) -> str:
         """The compiler's errors if the headers in this folder break the ABI, or else nothing."""
         source = [
-            "#include <stddef.h>\n#include <stdint.h>",
+            "#include <stddef.h>\n#include <stdint.h>\n#include <initializer_list>",
             f"namespace old {{ {self._code} }}",
             '#include "scoria/abi.h"',
             PRELUDE,

@@ -1,4 +1,4 @@
-"""Today's C headers keep the ABI 1.0, and the check tells a breaking change from a harmless one."""
+"""Today's C headers keep each released ABI, and the check tells a breaking change from a harmless one."""
 
 import re
 import shutil
@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from compat.abi import CC, CXX, FROZEN, Abi, errors_of, structs_of_plugins
+from compat.abi import ALL_FROZEN, CC, CXX, FROZEN, Abi, errors_of, structs_of_plugins
 
 TODAY = Path(__file__).resolve().parents[2] / "sdk/include"
 
@@ -38,23 +38,29 @@ HARMLESS = [
 
 
 class Headers(unittest.TestCase):
-    def setUp(self) -> None:
-        self.abi = Abi(FROZEN)
-
-    def breaches_after(self, pattern: str, replacement: str) -> str:
+    def breaches_after(self, pattern: str, replacement: str, frozen: Path = FROZEN) -> str:
         with tempfile.TemporaryDirectory() as folder:
-            copy = shutil.copytree(FROZEN, Path(folder, "include"))
+            copy = shutil.copytree(frozen, Path(folder, "include"))
             changes = 0
             for header in copy.rglob("*.h"):
                 text, count = re.subn(pattern, replacement, header.read_text())
                 header.write_text(text)
                 changes += count
             self.assertEqual(changes, 1)
-            return self.abi.breaches_in(copy)
+            return Abi(frozen).breaches_in(copy)
 
     def test_today_keeps_the_abi(self) -> None:
-        breaches = self.abi.breaches_in(TODAY)
-        self.assertFalse(breaches, "sdk/include breaks plugins that were built for the ABI 1.0")
+        self.assertEqual([frozen.parent.name for frozen in ALL_FROZEN], ["1.0", "1.1"])
+        for frozen in ALL_FROZEN:
+            breaches = Abi(frozen).breaches_in(TODAY)
+            self.assertFalse(breaches, f"sdk/include breaks plugins that were built for {frozen.parent.name}")
+
+    def test_a_break_of_what_came_with_1_1_is_named(self) -> None:
+        for pattern, replacement, complaint in (
+            ("double value;", "float value;", "scoria_metric.value has another size"),
+            ('"PolledData"', '"Polled"', "SCORIA_POLLED_KIND has another value"),
+        ):
+            self.assertIn(complaint, self.breaches_after(pattern, replacement, ALL_FROZEN[1]))
 
     def test_a_breaking_change_is_named(self) -> None:
         for pattern, replacement, complaint in BREAKING:

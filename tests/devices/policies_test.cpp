@@ -1,6 +1,6 @@
 // Gangs, quota, preemption and explain, which work for every chip although no backend knows of them.
 #include "devices/samples.hpp"
-#include "tools/simulate/explanation.hpp"
+#include "tools/inquiry/explanation.hpp"
 
 namespace scoria::device_test {
 namespace {
@@ -83,7 +83,8 @@ TEST_P(WithPolicies, PreemptionFreesJustEnoughOfACard) {
 TEST_P(WithPolicies, ExplainNamesTheCardOrWhatIsShort) {
   const auto explain = [this](const std::string& name) {
     cluster_.apply(host::pod_yaml(name, to_yaml(chip().requests[0])));
-    return host::run_and_explain(cluster_.simulation(), "default", name);
+    const host::Scene scene{cluster_.simulation()};
+    return explanation_of(scene, find_subject(scene, host::readings_of(name, "", "default")).value()).text();
   };
   add("p", room_ - 1, "");
   const std::string last = explain("last");

@@ -1,4 +1,4 @@
-"""Runs each `scoria simulate` and `scoria explain` that the docs show, and compares its output.
+"""Runs each `scoria simulate`, `explain` and table that the docs show, and compares its output.
 
 A YAML or TOML block that opens with `# NAME` is a file for the later commands of its page. In the output
 that a page shows, a line `...` stands for any number of lines.
@@ -15,7 +15,7 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FILE = re.compile(r"# (\w+\.(?:yaml|toml))\n")
-COMMAND = re.compile(r"\$ scoria ((?:simulate|explain)\b.*)\n")
+COMMAND = re.compile(r"\$ scoria ((?:simulate|explain|queues|jobs|nodes)\b.*)\n")
 
 
 def pattern_of(shown: str) -> str:
@@ -25,7 +25,16 @@ def pattern_of(shown: str) -> str:
 class Examples(unittest.TestCase):
     def check(self, words: str, shown: str, folder: str) -> None:
         command = [os.environ["SCORIA_BIN"], *shlex.split(words)]
-        run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        # An example that names no input must not reach the cluster of whoever runs the test.
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("KUBE")}
+        run = subprocess.run(
+            command,
+            cwd=folder,
+            env=environment | {"HOME": folder},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
         self.assertEqual(run.returncode, 0, run.stderr)
         self.assertTrue(re.fullmatch(pattern_of(shown), run.stdout), f"it prints:\n{run.stdout}")
 

@@ -2,7 +2,7 @@
 # parse anything of their own, through the host's libraries as they are. The CEL fuzzer has the dra
 # plugin's parser and evaluator linked in.
 
-find_program(SCORIA_FUZZ_COMPILER clang++-16)
+find_program(SCORIA_FUZZ_COMPILER NAMES clang++-16 clang++-19)
 if(NOT SCORIA_FUZZ_COMPILER OR SCORIA_SANITIZE)
   return()
 endif()
@@ -45,15 +45,17 @@ function(instrumented name)
 endfunction()
 
 set(host ${PROJECT_SOURCE_DIR}/host)
-set(base_readers ${host}/base/file.cpp ${host}/base/time.cpp ${host}/base/json/*.cpp ${host}/base/yaml/*.cpp)
+set(base_readers ${host}/base/carry_over.cpp ${host}/base/file.cpp ${host}/base/time.cpp ${host}/base/json/*.cpp ${host}/base/yaml/*.cpp)
 set(readers fmt::fmt simdjson::simdjson PkgConfig::yaml nlohmann_json::nlohmann_json)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-instrumented(trace SOURCES ${host}/tools/replay/csv.cpp ${host}/tools/replay/trace.cpp LIBRARIES scoria_model Boost::headers)
+instrumented(trace SOURCES ${host}/tools/replay/csv.cpp ${host}/tools/replay/trace.cpp ${host}/tools/replay/job_trace.cpp
+  LIBRARIES scoria_model Boost::headers)
 instrumented(cel SOURCES ${PROJECT_SOURCE_DIR}/plugins/dra/cel_*.cpp LIBRARIES PkgConfig::re2)
 target_include_directories(fuzz_cel PUBLIC ${PROJECT_SOURCE_DIR}/plugins/dra)
 instrumented(manifest LIBRARIES ${readers}
   SOURCES ${host}/k8s/objects/*.cpp ${base_readers}
-          ${host}/core/model/quantity_text.cpp ${host}/core/model/resource_table.cpp)
+          ${host}/core/model/quantity_text.cpp ${host}/core/model/resource_table.cpp
+          ${host}/core/model/stated_run_time.cpp)
 instrumented(kubeconfig LIBRARIES ${readers} OpenSSL::Crypto CURL::libcurl
   SOURCES ${host}/k8s/auth/kubeconfig.cpp ${host}/k8s/auth/pem.cpp ${host}/k8s/auth/server_url.cpp ${host}/k8s/auth/settings.cpp
           ${base_readers})

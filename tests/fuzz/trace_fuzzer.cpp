@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "base/input_error.hpp"
-#include "tools/replay/trace.hpp"
+#include "tools/replay/job_trace.hpp"
 
 namespace {
 
@@ -25,5 +25,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string bytes(data, data + size);
   read_or_refuse([&] { return parse_trace_nodes("f", bytes); });
   read_or_refuse([&] { return parse_trace_pods("f", bytes, TraceTimes::Needed); });
+  read_or_refuse([&] { return parse_trace_nodes("f", bytes, NodeNames::Kept); });
+  read_or_refuse([&] { return parse_trace_queues("f", bytes); });
+  read_or_refuse([&] { return parse_trace_jobs("f", bytes, {}); });
   return 0;
 }

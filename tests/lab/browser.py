@@ -13,7 +13,7 @@ from lab import programs
 from lab.process import Process, scratch_folder
 from lab.waiting import wait_until
 
-TAB, ENTER = "\ue004", "\ue007"
+BACKSPACE, TAB, ENTER = "\ue003", "\ue004", "\ue007"
 
 _FLAGS = (
     "--headless",
@@ -110,6 +110,14 @@ class Browser:
 
     def resize(self, width: int, height: int) -> None:
         self._send("/window/rect", width=width, height=height)
+
+    def set_viewport(self, size: tuple[int, int] | None) -> None:
+        """It can be narrower than any window. None gives the window's own size back."""
+        command = f"Emulation.{'set' if size else 'clear'}DeviceMetricsOverride"
+        metrics = (
+            {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False} if size else {}
+        )
+        self._send("/goog/cdp/execute", cmd=command, params=metrics)
 
     def complaints(self) -> list[str]:
         """What the console has shown since the last call: errors, and breaches of the page's policy."""

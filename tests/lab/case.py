@@ -20,7 +20,8 @@ _marker_numbers = itertools.count(1)
 class LiveCase(unittest.TestCase):
     """The tests of a class share one control plane. PriorityClasses and the kinds in _EMPTIED go after each.
 
-    All else stays, such as namespaces, claims, volumes and Leases, so a test gives those names of its own.
+    So does what Scoria has stored. All else stays, such as namespaces, claims, volumes and Leases, so a test
+    gives those names of its own.
     """
 
     plane: ClassVar[ControlPlane]
@@ -118,6 +119,8 @@ class LiveCase(unittest.TestCase):
         for kind in self._EMPTIED:
             for namespace in {item["metadata"].get("namespace") for item in self.api.list(kind)}:
                 self.api.send("DELETE", path_of(kind, namespace), at_once)
+        for item in self.api.list("ConfigMap", labels="scoria/stored"):
+            self.api.delete("ConfigMap", item["metadata"]["name"], item["metadata"]["namespace"])
         for item in self.api.list("PriorityClass"):
             if not item["metadata"]["name"].startswith("system-"):
                 self.api.delete("PriorityClass", item["metadata"]["name"])

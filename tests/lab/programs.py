@@ -1,6 +1,7 @@
 """Where the programs and files that the lab needs are."""
 
 import functools
+import itertools
 import os
 import shutil
 import subprocess
@@ -9,6 +10,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 KUBERNETES_VERSION = "1.34"
 CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "openssl")
+# Debian 12 and 13 put the version in the name.
+_SPELLINGS = {"clang++": ("clang++-16", "clang++-19")}
 
 
 class MissingProgramError(Exception):
@@ -17,7 +20,7 @@ class MissingProgramError(Exception):
 
 def _folders() -> list[str]:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cached = [str(cache / "scoria" / tool / "bin") for tool in ("helm", "kube")]
+    cached = [str(cache / "scoria" / tool / "bin") for tool in ("prometheus/usr", "helm", "kube")]
     folders = [*os.get_exec_path(), os.environ.get("KUBEBUILDER_ASSETS"), *cached]
     return [folder for folder in folders if folder]
 
@@ -32,8 +35,8 @@ def _has_right_version(program: str) -> bool:
 def find(name: str) -> str:
     """Looks on PATH, in KUBEBUILDER_ASSETS and in the cache folder, passing over other versions."""
     versioned = name.startswith("kube")
-    for folder in _folders():
-        program = shutil.which(name, path=folder)
+    for spelling, folder in itertools.product(_SPELLINGS.get(name, (name,)), _folders()):
+        program = shutil.which(spelling, path=folder)
         if program and (not versioned or _has_right_version(program)):
             return program
     wanted = f"{name} {KUBERNETES_VERSION}" if versioned else name

@@ -43,8 +43,8 @@ _VOLCANO_RULES = [
     ("shard.volcano.sh", "nodeshards/status", "update"),
 ]
 
-# The chart allows this for its one Lease. Tests choose their own.
-_ANY_LEASE = [("coordination.k8s.io", "leases", "get create update")]
+# The chart allows this for its one Lease and the ConfigMaps that are named after it. Tests choose their own.
+_ANY_LEASE = [("coordination.k8s.io", "leases", "get create update"), ("", "configmaps", "get create update")]
 
 
 def granted(name: str, table: list[tuple[str, str, str]]) -> str:

@@ -61,11 +61,13 @@ class Scheduler(Process):
         super().__init__(command, stem.with_suffix(".log"), environment)
 
     def port(self) -> int:
-        def announcement() -> re.Match[str] | None:
-            self.check_running()
-            return re.search(r"listening on 127\.0\.0\.1:(\d+)\D", self.log())
+        """The latest, since Scoria picks another when it restarts after a plugin's crash."""
 
-        return int(wait_until("scoria listens", announcement)[1])
+        def announcements() -> list[str]:
+            self.check_running()
+            return re.findall(r"listening on 127\.0\.0\.1:(\d+)\D", self.log())
+
+        return int(wait_until("scoria listens", announcements)[-1])
 
     def get(self, path: str, headers: dict[str, str] | None = None) -> tuple[int, str]:
         """The status and body of one of its HTTP endpoints."""

@@ -13,19 +13,21 @@ function(scoria_live_test name module crds)
 endfunction()
 
 # These gain nothing from a second run.
-set(once test_admission_policy test_dra_extended test_dra_versions test_failover test_faults test_kubernetes_groups
-         test_stale_view test_threads)
+set(once test_admission_policy test_containment test_dra_extended test_dra_versions test_failover test_faults
+         test_inquiries test_kubernetes_groups test_spelling test_stale_view test_threads test_time test_view)
+set(with_prometheus test_dashboard test_load)
+list(APPEND once ${with_prometheus} test_plugin_services test_polling)
 
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)
   cmake_path(GET file STEM module)
   string(REGEX REPLACE "^test_" "live." name ${module})
-  scoria_live_test(${name} ${module} ${PROJECT_SOURCE_DIR}/conf/crds SCORIA_ROLE=chart SCORIA_PROGRAMS=helm)
+  set(programs helm)
+  if(module IN_LIST with_prometheus)
+    string(APPEND programs " prometheus promtool")
+  endif()
+  scoria_live_test(${name} ${module} ${PROJECT_SOURCE_DIR}/conf/crds SCORIA_ROLE=chart "SCORIA_PROGRAMS=${programs}")
   if(NOT module IN_LIST once)
     scoria_live_test(${name}.volcano-crds ${module} ${SCORIA_VOLCANO_CRDS} SCORIA_ROLE=volcano)
   endif()
 endforeach()
-
-scoria_add_plugin(live_stuck stuck.cpp)
-set_target_properties(live_stuck PROPERTIES OUTPUT_NAME stuck
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-plugins/live)

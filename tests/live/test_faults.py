@@ -9,7 +9,7 @@ import signal
 import time
 from collections.abc import Callable
 
-from lab import Kubelet, LiveCase, Scheduler, objects, programs, wait_until
+from lab import Kubelet, LiveCase, Scheduler, wait_until
 from lab.proxy import expire, lose_answer, refuse, stall
 from lab.scheduler import election
 from live.churn import GANG_SIZE, Audit, Churn
@@ -191,11 +191,3 @@ class Faults(LiveCase):
             wait_until("the ledgers agree", lambda: ledger_of(replica) == ledger_of(fresh), timeout=30)
             return
         self.assertEqual(ledger_of(replica), ledger_of(fresh))
-
-    def test_a_stuck_loop_loses_the_lease(self) -> None:
-        plugin = programs.scoria().parents[1] / "test-plugins/live/stuck.so"
-        stuck = self.start_scoria(*election("stuck", 6), config=f'plugin = [{{ path = "{plugin}" }}]')
-        self.start_scoria(*election("stuck"))
-        self.assertEqual((stuck.leads(), stuck.get("/healthz")[0]), (True, 200))
-        self.api.create_all(objects.node("a"), objects.pod("fatal"))
-        self.wait_bound("fatal")

@@ -78,13 +78,13 @@ class MindCluster(LiveCase):
         plugin = self.add_node("n", "Ascend910", 4)
         proxy = self.start_proxy()
         leader = self.start_scoria(*election("mindcluster", 60), config=OFF, kubeconfig=proxy.kubeconfig)
-        self.assertEqual(proxy.matching("configmaps"), [])
+        self.assertEqual(proxy.matching("(v1|kube-system)/configmaps"), [])
         self.start_scoria(*election("mindcluster", 60))
         leader.reconfigure('extends = "default"')
         self.api.create(objects.pod("first", {WHOLE_910: 1}))
         self.assertEqual(self.chips_of("first"), "Ascend910-0")
         self.api.set_phase("first", "Running")
-        for call in proxy.matching("configmaps"):
+        for call in proxy.matching("(v1|kube-system)/configmaps"):
             self.assertRegex(
                 call.path, r"/namespaces/kube-system/configmaps\?.*labelSelector=mx-consumer-cim"
             )

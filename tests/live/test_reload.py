@@ -78,7 +78,10 @@ class Reload(LiveCase):
         listed = {call.path.partition("?")[0].rpartition("/")[2] for call in proxy.matching(r"\?limit")}
         self.assertIn("poddisruptionbudgets", listed)
         self.assertEqual(listed & {"pods", "nodes", "queues", "priorityclasses", "replicasets"}, set())
-        self.assertEqual([call for call in proxy.writes() if b"marker-" not in call.body], [])
+        (stored,) = wait_until(
+            "the new configuration is stored", lambda: proxy.matching("PUT .*/scoria-state")
+        )
+        self.assertEqual([call for call in proxy.writes() if b"marker-" not in call.body], [stored])
 
     def test_a_grant_outlasts_an_edit_of_its_annotation(self) -> None:
         self.api.create_all(objects.nvidia_node("a", memory=40000), objects.pod("tenant", slice_of(30000)))

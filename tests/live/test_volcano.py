@@ -2,8 +2,9 @@
 
 from typing import ClassVar
 
-from lab import LiveCase, Object, objects, volcano, wait_until
+from lab import LiveCase, Object, objects, programs, volcano, wait_until
 from lab.api import annotations_of, path_of
+from lab.process import run
 from lab.volcano.controller_imitation import GROUP_NAME
 from lab.volcano.webhook_imitation import QUEUE_GATE, QUEUE_NAME, state_of
 
@@ -51,6 +52,17 @@ class BesideVolcano(LiveCase):
             f"{name} has a group",
             lambda: annotations_of(self.api.get("Pod", name, namespace)).get(GROUP_NAME),
         )
+
+    def test_a_snapshot_keeps_only_the_estimate_of_a_volcano_job(self) -> None:
+        job = objects.volcano_job("secretive", 1, gpu_pod("template"))
+        job["spec"] |= {"runningEstimate": "2h0m0s", "plugins": {"ssh": ["--ssh-private-key=planted"]}}
+        self.start_controllers()
+        self.api.create_all(objects.node("n", {GPU: 1}), job)
+        file = self.plane.folder / "vcjob-snapshot.json"
+        file.write_text(run([programs.scoria(), "snapshot", "--kubeconfig", self.plane.kubeconfig]))
+        self.assertIn("2h0m0s", file.read_text())
+        self.assertNotIn("planted", file.read_text())
+        run([programs.scoria(), "simulate", "-f", file])
 
     def test_the_controller_closes_and_opens_a_queue_that_scoria_saw_first(self) -> None:
         self.api.create_all(objects.node("n", {GPU: 2}), objects.queue("fresh"))

@@ -125,6 +125,27 @@ class WebhookTest(LiveCase):
             response = link.getresponse()
             return response.status, response.read().decode()
 
+    def test_a_pod_that_crashes_a_backend_gets_an_error_and_others_are_served(self) -> None:
+        file = programs.scoria().parents[1] / "test-plugins/containment/brittle_backend.so"
+        config = self.folder / "brittle.toml"
+        config.write_text(f'device = [{{ path = "{file}" }}]')
+        self.webhook.stop()
+        webhook = self.start("--config", config, port=self.port)
+        bad = unrouted("bad", {"nvidia.com/gpu": 1})
+        bad["metadata"]["annotations"]["test/fail"] = "mutate overflow"
+
+        def answer() -> tuple[int, str] | None:
+            with contextlib.suppress(OSError, http.client.HTTPException):
+                return self.call("POST", "/webhook", review_of(bad))
+            return None
+
+        status, body = wait_until("the webhook answers", answer)
+        self.assertEqual(status, 500)
+        self.assertIn("crashed with SIGSEGV in device.mutate", body)
+        bad["metadata"]["annotations"].clear()
+        self.assertTrue(json.loads(self.call("POST", "/webhook", review_of(bad))[1])["response"]["allowed"])
+        self.assertEqual((webhook.stop(), webhook.log().count("; restarting")), (0, 1))
+
     def test_a_pod_is_completed_routed_and_gets_its_slice(self) -> None:
         self.register()
         kubelet = self.start_kubelet()

@@ -8,7 +8,11 @@ foreach(cluster IN LISTS clusters)
   set_tests_properties(scenario/${name} PROPERTIES LABELS offline TIMEOUT 120)
 endforeach()
 
-add_test(NAME expectations COMMAND Python3::Interpreter -B -m unittest scenarios.test_expectations
+add_test(NAME expectations COMMAND Python3::Interpreter -B -m unittest scenarios.test_expectations scenarios.test_steps
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
 set_tests_properties(expectations PROPERTIES LABELS offline TIMEOUT 600
                                              ENVIRONMENT "SCORIA_BIN=${PROJECT_BINARY_DIR}/bin/scoria")
+
+scoria_add_plugin(scenarios_forgetful forgetful.cpp)
+set_target_properties(scenarios_forgetful PROPERTIES OUTPUT_NAME forgetful
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-plugins/scenarios)

@@ -5,7 +5,8 @@ if(SCORIA_SANITIZE)
 endif()
 
 # The tests build these elsewhere. The targets are here so that lint has a command for each file.
-file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sdk/templates/*/*.cpp ${PROJECT_SOURCE_DIR}/sdk/examples/*/*.c)
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sdk/templates/*/*.cpp ${PROJECT_SOURCE_DIR}/sdk/examples/*/*.c
+     ${PROJECT_SOURCE_DIR}/sdk/examples/*/*.cpp)
 add_library(sdk_samples OBJECT EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(sdk_samples PRIVATE Scoria::sdk)
 set_target_properties(sdk_samples PROPERTIES UNITY_BUILD OFF)
@@ -21,6 +22,9 @@ function(scoria_sdk_test name programs)
 endfunction()
 
 scoria_sdk_test(builds "git make pkg-config")
-scoria_sdk_test(templates "clang++-16 make")
+scoria_sdk_test(examples "make pkg-config")
+scoria_sdk_test(headers "clang++")
+scoria_sdk_test(languages "cargo go make pkg-config")
+scoria_sdk_test(templates "clang++ make")
 scoria_sdk_test(tutorial "buildah bwrap dpkg-query helm make")
 set_tests_properties(sdk.tutorial PROPERTIES RESOURCE_LOCK image)

@@ -60,7 +60,7 @@ class BuildsTest(unittest.TestCase):
 
     def test_it_serves_no_newer_minor_and_no_other_major(self) -> None:
         sdk = self.shop.install("sdk", "--component", "sdk")
-        for version, status in (("1.0", 0), ("1.99", 1), ("2.0", 1), ("0.1", 1)):
+        for version, status in (("1.0", 0), ("1.1", 0), ("1.99", 1), ("2.0", 1), ("0.1", 1)):
             (self.shop.folder / "CMakeLists.txt").write_text(
                 "cmake_minimum_required(VERSION 3.21)\nproject(a NONE)\n"
                 f"find_package(ScoriaSDK {version} REQUIRED)\n"

@@ -14,7 +14,10 @@ class TemplatesTest(unittest.TestCase):
 
     def check_passes(self, name: str) -> None:
         report = self.shop.run("ctest", "--test-dir", f"{name}/build", "--output-on-failure")
-        self.assertEqual(re.findall(r"Test +#\d+: (\S+) \.+ +Passed", report), ["verify", "scenario/basic"])
+        unit = ["unit"] if (self.shop.folder / name / "unit_test.cpp").exists() else []
+        self.assertEqual(
+            re.findall(r"Test +#\d+: (\S+) \.+ +Passed", report), ["verify", *unit, "scenario/basic"]
+        )
         self.shop.check_exports(f"{name}/build/{name}.so")
         listed = json.loads(
             self.shop.run("scoria", "plugin", "list", f"--config={name}/scoria.toml", "-ojson")
@@ -38,6 +41,7 @@ class TemplatesTest(unittest.TestCase):
 
     def test_predicate(self) -> None:
         self.check_kind("predicate", "test")  # No CMake target may have this name.
+        self.assertTrue((self.shop.folder / "test/build/unit_test").exists())
 
     def test_score(self) -> None:
         self.check_kind("score", "warm-cache")
@@ -52,7 +56,7 @@ class TemplatesTest(unittest.TestCase):
         self.check_kind(
             "device",
             "other",
-            "-DCMAKE_CXX_COMPILER=clang++-16",
+            f"-DCMAKE_CXX_COMPILER={programs.find('clang++')}",
             "-DCMAKE_CXX_FLAGS=-stdlib=libc++",
             "-DCMAKE_MODULE_LINKER_FLAGS=-static-libstdc++",
         )
@@ -84,7 +88,7 @@ class TemplatesTest(unittest.TestCase):
         self.shop.run("scoria", "plugin", "new", "score", "a", "--with-sdk=false")
         nowhere = ("-DCMAKE_FIND_ROOT_PATH=/absent", "-DCMAKE_FIND_ROOT_PATH_MODE_PACKAGE=ONLY")
         said = self.shop.run("cmake", "-S", "a", "-B", "a/build", *nowhere, status=1)
-        self.assertIn("The Scoria SDK 1.x was not found", said)
+        self.assertIn("The Scoria SDK 1.1 or later was not found", said)
 
     def test_bad_input_is_refused_and_nothing_is_written(self) -> None:
         folder = self.shop.folder

@@ -47,6 +47,12 @@ class Workshop:
         self.run("cmake", "--install", build, "--prefix", self.folder / "first", *options)
         return (self.folder / "first").rename(self.folder / name)
 
+    def install_sdk(self) -> Path:
+        """Returns the folder that has the examples. pkg-config then finds this SDK."""
+        sdk = self.install("sdk", "--component", "sdk")
+        self.environment["PKG_CONFIG_PATH"] = str(sdk / "share/pkgconfig")
+        return sdk / "share/scoria"
+
     def build(self, project: str, *options: str) -> None:
         self.run("cmake", "-S", project, "-B", f"{project}/build", *options)
         self.run("cmake", "--build", f"{project}/build")

@@ -75,6 +75,7 @@ class ChartTest(LiveCase):
         )
         self.assertEqual(sorted(each.metric("scoria_binds_total") for each in replicas), [0, 2])
         self.assertTrue(self.api.get("Lease", "scoria", NAMESPACE)["spec"]["holderIdentity"])
+        wait_until("the state is saved", lambda: self.api.find("ConfigMap", "scoria-state", NAMESPACE))
 
         self.api.create(objects.pod("renamed", schedulerName="other"))
         self.release.apply(

@@ -28,6 +28,8 @@ class PackagesTest(unittest.TestCase):
         shared = prefix / "share/scoria"
         expected = run([programs.scoria(), "simulate"])
         self.assertEqual(run([*scoria, "simulate"]), expected)
+        self.assertEqual((prefix / "bin/kubectl-scoria").readlink(), Path("scoria"))
+        self.assertEqual(run([*hidden, prefix / "bin/kubectl-scoria", "simulate"]), expected)
         self.assertEqual(run([*scoria, "simulate", "-f", shared / "conf/examples/demo.yaml"]), expected)
         for profile in programs.ROOT.glob("conf/*.toml"):
             self.assertIn("is valid", run([*scoria, "config", "check", shared / "conf" / profile.name]))

@@ -5,6 +5,7 @@
 #include "base/input_error.hpp"
 #include "base/json/writer.hpp"
 #include "base/nearest_name.hpp"
+#include "core/config/config_text.hpp"
 #include "scoria/duration.hpp"
 #include "scratch_folder.hpp"
 
@@ -209,6 +210,40 @@ TEST(NearestName, CopesWithSwapsCaseAndShortenings) {
   EXPECT_EQ(suggestion("DRF", valid), R"(; did you mean "drf"?)");
   EXPECT_EQ(suggestion("topology", valid), R"(; did you mean "network-topology-aware"?)");
   EXPECT_EQ(suggestion("gang", {}), "");
+  for (const char* far : {"", "g", "dra-claims", "spread", "work"})
+    EXPECT_EQ(suggestion(far, valid), "") << far;
+}
+
+TEST(PortableText, ReadsBackAsTheSameConfigurationWithoutFolders) {
+  const Config config = parse_config(R"(extends = "default"
+[scheduler]
+names = ["a\"b", "\u007F"]
+actions = ["allocate", "reclaim"]
+plugin_dirs = ["/private"]
+node_selector = ["pool=gpu"]
+hold_timeout = "1.5s"
+maintenance = ["rack=1 23:00/01:30, 2026-05-01T00:00:00+02:00/2026-05-02T00:00:00Z"]
+cache_mib = 7
+[[plugin]]
+path = "/private/own.so"
+weight = 3
+args = { "a.b" = [1, 2.5, true, "x\ny"], inner = { key = "v" } }
+)",
+                                     "test.toml");
+  const std::string text = portable_text(config);
+  const Config copy = parse_config(text, "copy.toml");
+  EXPECT_EQ(portable_text(copy), text);
+  EXPECT_THAT(text, testing::Not(HasSubstr("/private")));
+  EXPECT_EQ(copy.settings.names, config.settings.names);
+  EXPECT_EQ(std::pair(copy.settings.actions.preempt, copy.settings.actions.reclaim), std::pair(false, true));
+  EXPECT_EQ(copy.settings.node_selector, config.settings.node_selector);
+  EXPECT_EQ(copy.settings.hold_timeout, 1500);
+  EXPECT_EQ(copy.settings.maintenance.at(0).windows, config.settings.maintenance.at(0).windows);
+  EXPECT_EQ(copy.settings.cache_bytes, 7 << 20);
+  EXPECT_EQ(names_of(copy.plugins), names_of(config.plugins));
+  EXPECT_EQ(names_of(copy.devices), names_of(config.devices));
+  EXPECT_EQ(copy.plugins.back().weight, 3);
+  EXPECT_TRUE(same_value(copy.plugins.back().arguments.root(), config.plugins.back().arguments.root()));
 }
 
 }  // namespace

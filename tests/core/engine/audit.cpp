@@ -46,6 +46,26 @@ void post(const Cluster& cluster, const Pod& pod, Accounts& accounts) {
   }
 }
 
+/// It adds only to what pods use too, since nothing else can be in their way.
+void post_kept_room(const Cluster& cluster, Value room, Accounts& accounts) {
+  const auto add = [&](const std::string& key, Value amount) {
+    if (const auto account = accounts.find(key); account != accounts.end())
+      account->second.used += *amount.integer();
+  };
+  const std::string_view node = room["node"].text();
+  for (const Value amount : room["request"]) add(concat("node ", node, " ", amount.key()), amount);
+  for (const Value hold : room["cards"]) {
+    const std::string card = concat("card ", node, "-", hold.at(1).text());
+    add(card + " slots", hold.at(2));
+    add(card + " memory", hold.at(3));
+  }
+  for (const Value amount : room["charge"]) {
+    for (const Queue* queue = cluster.queues.find(room["queue"].text()); queue != nullptr;
+         queue = queue->parent)
+      add(concat("queue ", queue->name, " ", amount.key()), amount);
+  }
+}
+
 Accounts accounts_of(const Cluster& cluster, const Counts& counts) {
   Accounts accounts;
   for (const auto& [uid, pod] : cluster.pods) {
@@ -149,7 +169,9 @@ void audit_eviction(const Cluster& cluster, const Eviction& eviction, Lines& lin
     complain("its gang is left below its minimum");
   if (eviction.reason.starts_with("rolled back")) return;
 
+  if (eviction.kind == EvictionKind::Move) return;
   if (!victim.object.preemptable) complain("it is not preemptable");
+  if (eviction.kind == EvictionKind::Maintenance || eviction.kind == EvictionKind::Borrower) return;
   const bool reclaimed = eviction.reason.starts_with("reclaimed");
   const bool has_claimant = std::ranges::any_of(cluster.pods, [&](const auto& entry) {
     const Pod& pod = entry.second;
@@ -218,13 +240,14 @@ Lines audit(const Cluster& cluster, const Decision& decision) {
   return lines;
 }
 
-Lines needless_victims(const Cluster& cluster, const Decision& decision) {
+Lines needless_victims(const Cluster& cluster, const Decision& decision, Value kept_rooms) {
   const auto remains = [&](const Pod& pod) {
     return pod.state() != PodState::Terminating || pod.leaves_by + Settings().hold_timeout <= cluster.now();
   };
   // Other schedulers' pods can overfill a node, and then the cluster's total is a limit of its own.
   const auto accounts_with = [&](const Counts& counts) {
     Accounts accounts = with_guarantees(cluster, counts);
+    for (const Value room : kept_rooms) post_kept_room(cluster, room, accounts);
     int64_t& limit = accounts[key_of(cluster, "queue", cluster.queues.root().name, SCORIA_CPU)].limit;
     limit = std::min(limit, cluster.total[SCORIA_CPU].units());
     return accounts;

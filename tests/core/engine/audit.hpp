@@ -9,8 +9,9 @@ namespace scoria::host {
 /// Call just after the decision. Returns a line for each rule that it breaks.
 std::vector<std::string> audit(const Cluster& cluster, const Decision& decision);
 
-/// The victims without which no node, card or queue would be further over a limit.
-std::vector<std::string> needless_victims(const Cluster& cluster, const Decision& decision);
+/// The victims without which no node, card or queue would be further over a limit. `kept_rooms`
+/// lists the room that is kept for pods to come, as the engine saves it.
+std::vector<std::string> needless_victims(const Cluster& cluster, const Decision& decision, Value kept_rooms);
 
 /// A line for each queue that reserves more than its capability, or than the nodes have.
 std::vector<std::string> excess_reservations(const Cluster& cluster);

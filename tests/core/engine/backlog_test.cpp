@@ -31,7 +31,7 @@ TEST(Backlog, AlikeGangsWaitAsOne) {
   for (int i = 0; i < 50; ++i) gangs += gang_yaml(concat("g", i), 2, "cpu: 2", "minMember: 2");
   given(cluster, node_yaml("a", "cpu: 4") + pod_yaml("old", "cpu: 4", "", on_a) + gangs);
   cluster.remove_pod("old");
-  EXPECT_EQ(turns_to_rest(cluster), 1);
+  EXPECT_EQ(turns_to_rest(cluster), 2);  // One gang starts, and the next becomes the first in line.
   EXPECT_EQ(cluster.result("g0-1").node, "a");
 }
 

@@ -247,7 +247,8 @@ TEST_F(Starving, AGangGetsRoomAsItFreesAndKeepsItsAdmission) {
   }
   EXPECT_EQ(cluster.job("gang").phase, GroupPhase::Inqueue);
   EXPECT_FALSE(cluster.pod("gang-0").nominated);
-  EXPECT_THAT(cluster.result("gang-0").reason, HasSubstr("room is being set aside for it"));
+  EXPECT_THAT(cluster.result("gang-0").reason,
+              HasSubstr("room is reserved for it, and it waits for pod default/early"));
   cluster.remove_pod("early");
   EXPECT_THAT(Effect(cluster).bound, ElementsAre("gang-0", "gang-1"));
 }

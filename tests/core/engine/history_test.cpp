@@ -1,11 +1,7 @@
-// Seeded random histories. A failure names its seed, and SCORIA_SEEDS=FIRST-LAST picks others.
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-#include <spdlog/spdlog.h>
+// Seeded random histories of all that can happen to a cluster.
+#include "core/engine/history.hpp"
 
-#include <deque>
-
-#include "core/engine/audit.hpp"
+#include "base/json/reader.hpp"
 #include "core/engine/world.hpp"
 
 namespace scoria::host {
@@ -15,63 +11,17 @@ using testing::IsEmpty;
 
 constexpr int changes_per_history = 150;
 
-std::vector<uint32_t> seeds() {
-  const char* wanted = std::getenv("SCORIA_SEEDS");
-  const std::vector<std::string_view> ends = split(wanted != nullptr ? wanted : "0-23", '-');
-  std::vector<uint32_t> all;
-  // These reach rare corners of parking, holds and mixed plans.
-  if (wanted == nullptr) all = {101, 103, 109, 131, 147, 208, 446, 770, 1010, 3012, 3024};
-  const uint32_t last = parse_integer<uint32_t>(ends.back()).value();
-  for (uint32_t seed = parse_integer<uint32_t>(ends.front()).value(); seed <= last; ++seed)
-    all.push_back(seed);
-  return all;
-}
-
-// Nodes lose cards under running pods all the time here, and each is warned of.
-class History : public testing::Test {
-  void SetUp() override { spdlog::set_level(spdlog::level::err); }
-};
-
 std::string configuration(uint32_t seed, std::string_view settings) {
   std::string toml = concat("[scheduler]\n", settings, "\n[[device]]\nname = 'nvidia'\n");
   if (seed % 4 < 2) toml += "args = { device_policy = 'binpack' }\n";
-  for (const char* plugin : {"priority", "gang", "drf", "pdb", "cdp", "predicates", "nodeorder",
-                             seed % 3 == 0 ? "packing" : "binpack", "resourcequota", "overcommit",
-                             "network-topology-aware", "dra", seed % 2 == 0 ? "capacity" : "proportion"}) {
+  for (const char* plugin :
+       {"priority", "gang", "drf", "pdb", "cdp", "predicates", "nodeorder",
+        seed % 3 == 0 ? "packing" : "binpack", "resourcequota", "overcommit", "network-topology-aware", "dra",
+        "defrag", seed % 2 == 0 ? "capacity" : "proportion"}) {
     toml += concat("[[plugin]]\nname = '", plugin, "'\n");
   }
   toml += "[[plugin]]\nname = 'volumes'\n[[plugin]]\nname = 'nodegroup'\nargs = { strict = false }\n";
   return toml;
-}
-
-/// The slow twin has more turns that decide nothing, so only the others are compared.
-Decision next_decision(TestCluster& cluster) {
-  while (std::optional<Decision> decision = cluster.simulation().step()) {
-    if (!decision->empty()) return std::move(*decision);
-  }
-  return {};
-}
-
-std::string describe(const Decision& decision) {
-  std::string words;
-  for (const Bind& bind : decision.binds) {
-    words += concat("bind ", bind.pod.name, " to ", bind.node);
-    for (const auto& [key, value] : bind.annotations) words += concat(" ", value);
-    words += "\n";
-  }
-  for (const Eviction& eviction : decision.evictions)
-    words += concat("evict ", eviction.pod.name, ": ", eviction.reason, "\n");
-  return words;
-}
-
-std::string describe_waiting(const Cluster& cluster) {
-  std::string words;
-  for (const auto& [key, job] : cluster.jobs) {
-    if (job.pending.empty() || !(*job.pending.begin())->pending_reason) continue;
-    words += concat(key, " waits for the events ", static_cast<int>(job.queueing.wake_on), ": ",
-                    (*job.pending.begin())->pending_reason->message, "\n");
-  }
-  return words;
 }
 
 /// The jobs whose phase or holds differ. Their reasons may, since a parked job keeps its old one.
@@ -101,8 +51,7 @@ std::vector<std::string> durable_state(const Cluster& cluster) {
     // A group without pods may have been left to another scheduler, so it can take its object's phase again.
     if (job.pods.empty()) continue;
     lines.push_back(concat(key, " is ", name_of(job.phase), job.admitted ? ", admitted" : "",
-                           job.held_whole ? ", held whole" : "",
-                           job.queue->set_aside_for == &job ? ", starving" : ""));
+                           job.held_whole ? ", held whole" : "", job.reservation ? ", reserved for" : ""));
     for (const Pod* pod : job.pods) {
       if (pod->state() != PodState::Held && pod->state() != PodState::Binding) continue;
       lines.push_back(concat(pod->full_name(),
@@ -160,7 +109,9 @@ TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
     TestCluster fast(toml);
     TestCluster slow(toml, TestCluster::Mode::Slow);
     Network network(seed);
-    World world(seed, {.network = seed % 3 == 0 ? &network : nullptr}, {&fast, &slow});
+    World world(seed,
+                {.network = seed % 3 == 0 ? &network : nullptr, .timed = seed % 4 == 1 || seed % 8 == 6},
+                {&fast, &slow});
     const Cluster& cluster = fast.simulation().cluster();
     for (int change = 0; change < changes_per_history; ++change) {
       SCOPED_TRACE(concat("seed ", seed, ", change ", change));
@@ -223,7 +174,7 @@ TEST_F(History, ChangesThatCannotHelpWakeNobody) {
       waiting += static_cast<int>(std::ranges::count(cluster.pods, PodState::Pending,
                                                      [](const auto& entry) { return entry.second.state(); }));
       world.annotate_a_node();
-      ASSERT_EQ(turns_to_rest(fast, world), 0);
+      ASSERT_EQ(turns_to_rest(fast, world), 0) << describe_waiting(cluster);
       const int may_wake = pods_that_heed_others(cluster);
       world.add_idle_foreign_pod();
       ASSERT_LE(turns_to_rest(fast, world), may_wake);
@@ -243,7 +194,9 @@ TEST_F(History, EvictsNoMoreThanItNeedsAndComesToRest) {
       std::string decided;
       for (Decision decision = next_decision(fast); !decision.empty(); decision = next_decision(fast)) {
         EXPECT_THAT(audit(cluster, decision), IsEmpty()) << describe(decision);
-        EXPECT_THAT(needless_victims(cluster, decision), IsEmpty()) << describe(decision);
+        const Document holds = *parse_json(fast.simulation().engine().save_state().at("holds"));
+        EXPECT_THAT(needless_victims(cluster, decision, holds.root()["state"]["rooms"]), IsEmpty())
+            << describe(decision);
         coverage.note(decision);
         world.carry_out(decision);
         decided += describe(decision);
@@ -311,7 +264,8 @@ TEST_F(History, AHostileTenantGainsNothingAcrossRestarts) {
       const Cluster& cluster = twins[0]->simulation().cluster();
       for (bool busy = true; busy;) {
         const Decision decision = next_decision(*twins[0]);
-        ASSERT_EQ(describe(decision), describe(next_decision(*twins[1])));
+        ASSERT_EQ(describe(decision), describe(next_decision(*twins[1])))
+            << world.last_change() << describe_waiting(cluster);
         // The audit goes by the books, so those must hold at least the truth.
         ASSERT_THAT(world.understated(), IsEmpty());
         ASSERT_THAT(audit(cluster, decision), IsEmpty()) << describe(decision);

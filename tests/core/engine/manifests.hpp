@@ -25,6 +25,10 @@ inline std::string config_with(std::initializer_list<std::string_view> plugins,
   return toml;
 }
 
+inline std::string gpus(int count) {
+  return concat("nvidia.com/gpu: ", count);
+}
+
 /// Pods name-0, name-1 and so on.
 inline std::string pods_yaml(std::string_view name, int count, std::string_view limits,
                              std::string_view metadata = "", std::string_view spec = "") {

@@ -9,10 +9,6 @@ using testing::SizeIs;
 constexpr std::string_view one_gpu = "nvidia.com/gpu: 1";
 constexpr std::string_view top_priority = "priority: 100";
 
-std::string gpus(int count) {
-  return concat("nvidia.com/gpu: ", count);
-}
-
 std::string deserving(std::string_view queue, int count, std::string_view more = "") {
   return queue_yaml(queue, concat("deserved: {", gpus(count), "}, ", more));
 }

@@ -1,5 +1,7 @@
 #include "core/engine/world.hpp"
 
+#include "core/engine/timed_manifests.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -110,6 +112,11 @@ void World::put_node() {
   const bool shares = !one_in(3);
   std::string metadata = concat("labels: {host: ", name, ", zone: z", below(2), storage_.node_group(), "}");
   if (shares) metadata += concat(", ", cards_of(name, cards, one_in(3) ? 16000 : 8000, !one_in(8)));
+  if (options_.timed && !shares && one_in(2)) {
+    const Millis start = now_of(*clusters_.front()) + minute * below(20);
+    metadata += concat(", ", annotated("scoria/maintenance",
+                                       concat(format_time(start), "/", format_time(start + 5 * minute))));
+  }
   const std::string spec = options_.obstacles && one_in(6)
                                ? pick({"unschedulable: true", "taints: [{key: t, effect: NoSchedule}]"})
                                : "";
@@ -188,7 +195,16 @@ void World::add_job() {
   }
   if (options_.obstacles && one_in(8))
     pod.annotations += pick({", volcano.sh/cooldown-time: 30s", ", volcano.sh/preemptable: 'false'"});
+  if (options_.timed) add_run_terms(pod);
   add_members(name, pod, replicas);
+}
+
+void World::add_run_terms(MadePod& pod) {
+  if (!one_in(3)) pod.spec += concat(", activeDeadlineSeconds: ", 30 << below(7));
+  if (one_in(4)) pod.annotations += concat(", scoria/expected-run-time: ", 1 << below(6), "m");
+  if (one_in(3)) return;
+  pod.annotations += ", scoria/movable: 'true'";
+  pod.owner = concat(", ", owned_by("Trainer", concat("owner", serial_)));
 }
 
 void World::add_members(const std::string& name, const MadePod& pod, int replicas) {
@@ -242,11 +258,11 @@ void World::put_pod(const std::string& name) {
   const std::string deletion = pod.terminating ? ", deletionTimestamp: '2026-01-01T00:00:00Z'" : "";
   // By the serial number in its name, which the members of a job share.
   const int app = name[std::min(name.find('-'), name.size()) - 1] % 3;
-  std::string yaml =
-      pod_yaml(name, pod.limits,
-               concat("labels: {app: a", app, ", part: p", pod.part, "}, annotations: {", pod.annotations,
-                      pod.grants, pod.queue.empty() ? "" : ", scoria/queue: ", pod.queue, "}", deletion),
-               concat(pod.spec, pod.node.empty() ? "" : ", nodeName: ", pod.node));
+  std::string yaml = pod_yaml(
+      name, pod.limits,
+      concat("labels: {app: a", app, ", part: p", pod.part, "}, annotations: {", pod.annotations, pod.grants,
+             pod.queue.empty() ? "" : ", scoria/queue: ", pod.queue, "}", deletion, pod.owner),
+      concat(pod.spec, pod.node.empty() ? "" : ", nodeName: ", pod.node));
   yaml.insert(yaml.rfind('}'), concat(", status: {phase: ", pod.phase, "}"));
   put("pod/" + name, yaml);
 }
@@ -257,7 +273,7 @@ void World::remove_pod(const std::string& name) {
   erase("pod/" + name);
   if (pod.comes_back) {
     const std::string successor = concat("again", ++serial_);
-    pods_[successor] = {pod.limits, pod.annotations, pod.spec, pod.part};
+    pods_[successor] = {pod.limits, pod.annotations, pod.spec, pod.part, pod.owner};
     put_pod(successor);
   } else if (one_in(4)) {
     erase("group/" + name.substr(0, name.find('-')));

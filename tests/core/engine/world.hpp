@@ -21,6 +21,7 @@ class World {
     /// A tenant edits grants, queues, phases and minResources. The nodes stay as they are, and queues are
     /// guaranteed cards too.
     bool hostile = false;
+    bool timed = false;  ///< Pods have limits and estimates and may be moved, and nodes have maintenance.
   };
 
   /// Every change goes to all the clusters.
@@ -63,6 +64,7 @@ class World {
     std::string annotations;
     std::string spec;
     int part = 0;
+    std::string owner;
     std::string node;
     std::string grants;
     std::string phase = "Pending";
@@ -94,6 +96,7 @@ class World {
   void answer_bind();
   void cheat();
   std::string random_limits();
+  void add_run_terms(MadePod& pod);
 
   std::mt19937 random_;
   Options options_;

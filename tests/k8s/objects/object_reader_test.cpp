@@ -297,16 +297,17 @@ TEST_F(Reading, LenientlyABrokenQueueKeepsItsPlace) {
 }
 
 TEST_F(Reading, AKindCanBeBuiltInAndObserved) {
-  const std::vector<ApiKind> asked = {{"batch/v1", "Job", "jobs"}, {"v1", "ResourceQuota", "resourcequotas"}};
+  const std::vector<ApiKind> asked = {{"apps/v1", "StatefulSet", "statefulsets"},
+                                      {"v1", "ResourceQuota", "resourcequotas"}};
   ObjectReader observing(resources, asked);
-  const ReadKind& job = *observing.find("batch/v1", "Job");
+  const ReadKind& set = *observing.find("apps/v1", "StatefulSet");
   EXPECT_EQ(observing.kinds().size(), reader.kinds().size() + 1);
-  EXPECT_TRUE(reader.find("batch/v1", "Job")->metadata_only);
-  EXPECT_FALSE(job.metadata_only);
+  EXPECT_TRUE(reader.find("apps/v1", "StatefulSet")->metadata_only);
+  EXPECT_FALSE(set.metadata_only);
 
   std::vector<Change> changes;
-  observing.read(job, document(""), changes);
-  ObjectReader::remove(job, "", "a", "", changes);
+  observing.read(set, document(""), changes);
+  ObjectReader::remove(set, "", "a", "", changes);
   observing.read(*observing.find("v1", "ResourceQuota"), document(""), changes);
   ASSERT_EQ(changes.size(), 5);
   EXPECT_EQ(std::get<OwnerObject>(changes[0]).uid, std::get<OwnerGone>(changes[2]).uid);

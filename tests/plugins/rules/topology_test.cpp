@@ -313,13 +313,15 @@ TEST_F(Racks, EvictionLeavesNoPartOfASubgroup) {
   EXPECT_THAT(Effect(cluster, pod_yaml("p", "cpu: 1", "", "priorityClassName: high")).evicted, SizeIs(4));
 }
 
-TEST_F(Racks, RoomIsSetAsideWithinOneDomain) {
+TEST_F(Racks, RoomIsReservedWithinOneDomain) {
   occupy("a1 a1 a2 b1 b1 b2 c1 c2 d1 d1 d2");
   given(cluster, gang(4, up_to(1)));
   cluster.advance(Millis{6} * 60'000);
   cluster.settle();
-  ASSERT_THAT(cluster.job("g").held, SizeIs(4));
-  for (const Pod* pod : cluster.job("g").held) EXPECT_THAT(pod->allocation.node->name, StartsWith("c"));
+  ASSERT_TRUE(cluster.job("g").reservation);
+  ASSERT_THAT(cluster.job("g").reservation->places, SizeIs(4));
+  for (const auto [pod, node] : cluster.job("g").reservation->places)
+    EXPECT_THAT(cluster.simulation().cluster().nodes.at(node)->name, StartsWith("c"));
   cluster.remove_pod("on-c1-0");
   EXPECT_THAT(Effect(cluster).bound, IsEmpty());
   cluster.remove_pod("on-c2-0");

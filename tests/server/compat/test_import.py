@@ -257,7 +257,6 @@ class Volcano(ImportTest):
     def test_a_missing_filter_or_backend_is_an_error(self) -> None:
         cases: list[tuple[str | Object, str]] = [
             ("volcano-tpu_v1", 'no plugin "volcano-tpu_v1"'),
-            ("usage", 'no plugin "usage"'),
             (plugin("extender", {"extender.predicateVerb": "filter"}), 'no plugin "extender"'),
             (plugin("predicates", {"predicate.ProportionalEnable": True}), "predicate.ProportionalEnable"),
         ]
@@ -269,14 +268,90 @@ class Volcano(ImportTest):
         result = self.imported(
             conf(
                 "rescheduling",
-                {"name": "usage", "enablePredicate": False},
                 plugin("extender", {"extender.prioritizeVerb": "score"}),
                 {"name": "tdm", "enablePredicate": False},
                 actions="allocate, shuffle",
             )
         )
-        self.assertEqual(result.notes.count("Scoria has no plugin"), 4)
+        self.assertEqual(result.notes.count("Scoria has no plugin"), 3)
         self.assertIn("the action shuffle", result.notes)
+
+    def test_usage_takes_its_source_from_the_metrics(self) -> None:
+        metrics = {"type": "prometheus", "address": "http://127.0.0.1:1", "interval": "1m"}
+        tables = {"thresholds": {"cpu": 70, "mem": 60}, "estimator": {"be_mem": "1Gi", "risk_factor": 1.5}}
+        usage = plugin("usage", {"usage.weight": 7, "cpu.weight": 2, "memory.weight": 3, **tables})
+        result = self.imported(conf(usage | {"enablePredicate": False}, metrics=metrics))
+        source = {"address": "http://127.0.0.1:1", "interval": "1m", "filter": False}
+        weights = {"cpu_weight": 2, "memory_weight": 3, "gpu_weight": 0, "filter_estimates": False}
+        self.assertEqual(
+            result.entry("usage"), {"name": "usage", "weight": 7, "args": source | weights | tables}
+        )
+        self.assertNotIn("no such setting", result.notes)
+        self.assertEqual(self.imported(conf("usage", metrics=metrics)).entry("usage")["weight"], 5)
+        self.assertIn("metrics: no plugin reads them", self.imported(conf(metrics=metrics)).notes)
+
+    def test_usage_without_a_source_that_scoria_can_read(self) -> None:
+        result = self.imported(conf("usage"))
+        self.assertIn("usage is left out", result.notes)
+        self.assertNotIn("usage", result.names("plugin"))
+        untyped = self.imported(conf("usage", metrics={"address": "http://127.0.0.1:1"}))
+        self.assertNotIn("usage", untyped.names("plugin"))
+        elastic = {
+            "type": "elasticsearch",
+            "address": "http://127.0.0.1:1",
+            "elasticsearch.password": "hunter2",
+        }
+        result = self.missing("usage reads only prometheus", conf("usage", metrics=elastic))
+        self.assertNotIn("usage", result.names("plugin"))
+        scoring = {"name": "usage", "enablePredicate": False}
+        self.assertIn("usage reads only prometheus", self.imported(conf(scoring, metrics=elastic)).notes)
+        metrics = {"type": "prometheus", "address": "https://127.0.0.1:1", "tls.insecureSkipVerify": "true"}
+        self.missing("give its authority as ca_file", conf("usage", metrics=metrics))
+        result = self.imported(
+            conf("usage", metrics={"type": "prometheus", "address": "https://me:hunter2@127.0.0.1:1"})
+        )
+        self.assertIn("metrics.address is refused", result.notes)
+        self.assertNotIn("hunter2", result.notes + json.dumps(result.config))
+
+    def test_a_zone_of_tdm_is_under_maintenance_while_it_is_shut(self) -> None:
+        zones = {"early": "1:00-4:30", "night": "22:00-6:00", "always": "0:00-23:59", "round": "8:00-08:00"}
+        tdm = plugin(
+            "tdm", {f"tdm.revocable-zone.{z}": t for z, t in zones.items()} | {"tdm.evict.period": "1m"}
+        )
+        result = self.imported(conf(tdm, actions="allocate, preempt"))
+        windows = ["early 04:30/01:00", "night 06:00/22:00"]
+        self.assertEqual(result.scheduler["maintenance"], [f"volcano.sh/revocable-zone={w}" for w in windows])
+        self.assertEqual(result.notes.count("is open all day"), 2)
+        for words in ("UTC", "taint", "without an argument", "jdb-min-available", "tdm.evict.period"):
+            self.assertIn(words, result.notes)
+        self.assertNotIn("no such setting", result.notes)
+        for window in ("4:00", "1:00-24:00", "1-4", "1:00-2:00-3:00", 7):
+            self.missing("is not H:MM-H:MM", conf(plugin("tdm", {"tdm.revocable-zone.z": window})))
+
+    def test_pods_run_in_a_zone_of_tdm_only_while_it_is_open(self) -> None:
+        def state(created: str, duration: str) -> str:
+            node, pod = card_node("n"), slice_pod("p")
+            node["metadata"]["labels"] = {"volcano.sh/revocable-zone": "night"}
+            pod["metadata"]["creationTimestamp"] = f"2026-06-01T{created}:00Z"
+            pod["spec"]["schedulerName"] = "volcano"
+            pod["spec"]["containers"][0]["resources"]["limits"] = {"cpu": "1"}
+            (cluster,) = self.files(({"kind": "List", "items": [node, pod]},))
+            words = ("simulate", "--config", "f.toml", "-f", cluster, "-o", "json", "--for", duration)
+            return str(json.loads(self.output(*words))["pods"][0]["state"])
+
+        tdm = plugin("tdm", {"tdm.revocable-zone.night": "22:00-6:00"})
+        for actions, after in (("allocate, preempt", "evicted"), ("allocate, shuffle", "bound")):
+            with self.subTest(actions):
+                notes = self.imported(conf("gang", tdm, actions=actions)).notes
+                self.assertEqual("no pod is evicted when its zone shuts" in notes, after == "bound")
+                times = (
+                    ("21:00", "59m"),
+                    ("21:00", "61m"),
+                    ("03:00", "2h"),
+                    ("03:00", "4h"),
+                    ("07:00", "1m"),
+                )
+                self.assertEqual([state(*t) for t in times], ["pending", "bound", "bound", after, "pending"])
 
     def test_the_placement_plugins_keep_their_arguments_and_weights(self) -> None:
         tables = {
@@ -298,6 +373,28 @@ class Volcano(ImportTest):
             result = self.imported(conf(plugin("resource-strategy-fit", {"sra": sra})))
             self.assertEqual(result.entry("resource-strategy-fit")["weight"], weight)
         self.assertIn("without the plugin numa-aware", result.notes)
+
+    def test_fairshare(self) -> None:
+        as_in_volcano = {"half_life": "4h", "among_queues": False}
+        self.assertEqual(self.imported(conf("fairshare")).args("fairshare"), as_in_volcano)
+        given = {
+            "fairshare.halfLifeMinutes": "90",
+            "fairshare.targetQueues": "gpu, cpu",
+            "fairshare.resourceKey.cpu": "cpu",
+            "fairshare.enableEnqueueGate": "true",
+            "fairshare.persistState": "true",
+        }
+        result = self.imported(conf(plugin("fairshare", given)))
+        self.assertEqual(
+            result.args("fairshare"), as_in_volcano | {"half_life": "90m", "among_namespaces_of": "gpu, cpu"}
+        )
+        self.assertIn("fairshare.resourceKey.cpu of fairshare: a pod counts by", result.notes)
+        self.assertIn("fairshare.enableEnqueueGate of fairshare: Scoria always works as if", result.notes)
+        self.assertIn("fairshare.persistState of fairshare: Scoria always stores", result.notes)
+        for minutes in (0, -5, "1.5", "soon", 600_000):
+            result = self.imported(conf(plugin("fairshare", {"fairshare.halfLifeMinutes": minutes})))
+            self.assertEqual(result.args("fairshare"), as_in_volcano)
+            self.assertIn("halfLifeMinutes is not a valid number of minutes", result.notes)
 
     def test_plugins_that_exclude_each_other(self) -> None:
         result = self.missing("proportion", conf("capacity", "proportion"))

@@ -93,8 +93,8 @@ class Flags(MigrationCase):
         self.api.create_all(objects.node("a"), objects.pod("idle", schedulerName="volcano"))
         with self.vc_scheduler(*installed.VOLCANO_ARGS) as scoria:
             self.wait_logged(scoria, "scheduling for")
-            self.conf.write_text(installed.VOLCANO_CONF + "      - name: usage\n")
-            self.wait_logged(scoria, 'volcano-scheduler.conf:11: Scoria has no plugin "usage"')
+            self.conf.write_text(installed.VOLCANO_CONF + "      - name: acme\n")
+            self.wait_logged(scoria, 'volcano-scheduler.conf:11: Scoria has no plugin "acme"')
             self.api.create(objects.pod("busy", {"cpu": 1}, schedulerName="volcano"))
             self.wait_bound("busy")
             self.assertEqual(self.node_of("idle"), "")

@@ -1,15 +1,10 @@
-"""The page of `scoria simulate -o html` in a browser. SCORIA_SCREENSHOTS names a folder for pictures."""
+"""The page of `scoria simulate -o html` in a browser."""
 
-import json
-import os
 import re
-import unittest
-from pathlib import Path
-from typing import ClassVar
 
-from lab import Object, objects, programs
-from lab.browser import ENTER, TAB, Browser, require_browser
-from lab.process import run
+from lab import Object, objects
+from lab.browser import BACKSPACE, ENTER, TAB
+from server.view.page_case import PageCase
 
 GPU = "nvidia.com/gpu"
 SLICE = {"cpu": 1, GPU: 1, "nvidia.com/gpumem": 10240, "nvidia.com/gpucores": 25}
@@ -43,30 +38,7 @@ def contrast(a: str, b: str) -> float:
     return max(luminance(a), luminance(b)) / min(luminance(a), luminance(b))
 
 
-class ViewTest(unittest.TestCase):
-    browser: ClassVar[Browser]
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        require_browser()
-        cls.browser = cls.enterClassContext(Browser())
-
-    def tearDown(self) -> None:
-        self.assertEqual(self.browser.complaints(), [])
-
-    def show(self, items: list[Object] | None, place: str = "") -> Path:
-        """Without items, the built-in example."""
-        page = self.browser.folder / "view.html"
-        source = [] if items is None else ["-f", "-"]
-        manifests = "\n".join(map(json.dumps, items or []))
-        page.write_text(run([programs.scoria(), "simulate", "-o", "html", *source], manifests))
-        self.browser.open(f"{page.as_uri()}#{place}")
-        return page
-
-    def picture(self, name: str) -> None:
-        if folder := os.environ.get("SCORIA_SCREENSHOTS"):
-            (Path(folder) / f"{name}.png").write_bytes(self.browser.screenshot())
-
+class ViewTest(PageCase):
     def focus(self) -> str:
         return str(self.browser.evaluate("document.activeElement.id"))
 
@@ -75,8 +47,8 @@ class ViewTest(unittest.TestCase):
         self.picture("queues")
         self.assertEqual(self.browser.texts("h2"), ["root", "default", "org", "team", "lost"])
         _, _, org, team, lost = self.browser.texts(".queue")
-        self.assertIn(f"{GPU} 3 / 3 own capability", org)
-        self.assertIn(f"{GPU} 3 / 3 capability of org", team)
+        self.assertIn(f"{GPU} 3 / 3 requests own capability", org)
+        self.assertIn(f"{GPU} 3 / 3 requests capability of org", team)
         self.assertIn("cpu 3 / 8 own capability", team)
         self.assertIn("3 pods 1 waiting job", team)
         self.assertIn("has the parent nowhere, which does not exist", lost)
@@ -100,35 +72,93 @@ class ViewTest(unittest.TestCase):
         self.browser.click("[id='only-in trouble']")
         self.assertEqual(self.browser.texts("h2"), ["gpu-10", "plain"])
 
+    def test_pods_that_have_ended_are_listed(self) -> None:
+        self.show(
+            [objects.node("n"), objects.pod("p", {"cpu": 1}, activeDeadlineSeconds=60)],
+            "tab=ended",
+            "--for=1h",
+        )
+        self.assertEqual(
+            self.browser.texts("#list tbody tr"),
+            ["default/p default n its activeDeadlineSeconds ran out at 2026-01-01T00:01:00Z"],
+        )
+
     def test_waiting_jobs_show_their_reasons(self) -> None:
         self.show(small_cluster(), "tab=waiting")
         self.picture("waiting")
-        rows = {row.split()[0]: row for row in self.browser.texts("tbody tr")}
+        rows = {row.split()[0]: row for row in self.browser.texts("#list tbody tr")}
         self.assertIn(f"quota queue org: {GPU} needs 1, has 0 left of capability 3", rows["default/slice-3"])
         self.assertIn("2 0 / 2 nodes gang of 2 has room for 0: 0 of 3 nodes fit", rows["default/big"])
         self.assertIn("gated the pod has scheduling gates", rows["default/gated"])
         self.assertIn("its schedulerName is other", rows["default/theirs"])
         self.browser.click("#only-quota")
-        self.assertEqual(self.browser.texts("tbody b"), ["default/slice-3"])
+        self.assertEqual(self.browser.texts("#list tbody b"), ["default/slice-3"])
 
     def test_evicted_pods_are_listed(self) -> None:
         low = objects.pod("low", {"cpu": 64}, nodeName="a", priority=1)
         self.show([objects.node("a"), low, objects.pod("high", {"cpu": 64}, priority=9)], "tab=evicted")
-        (row,) = self.browser.texts("tbody tr")
+        (row,) = self.browser.texts("#list tbody tr")
         self.assertRegex(row, "^default/low default a .*default/high")
 
     def test_the_keyboard_reaches_everything(self) -> None:
         self.show(small_cluster())
+        self.browser.press(TAB)
+        self.assertEqual(self.browser.texts("#models :focus"), [GPU])
+        self.browser.press(TAB * (len(self.browser.texts("#models a")) - 1))
         stops = []
         for _ in range(5):
             self.browser.press(TAB)
             stops.append(self.focus())
-        self.assertEqual(stops, ["tab-queues", "tab-nodes", "tab-waiting", "search", "fold-root"])
-        self.browser.press(ENTER)
+        self.assertEqual(stops, ["tab-queues", "tab-nodes", "tab-waiting", "search", "only-borrowers"])
+        self.browser.press(TAB + TAB + ENTER)
         self.assertEqual((self.browser.texts("h2"), self.focus()), (["root", "lost"], "fold-root"))
-        self.browser.press("/team" + TAB + TAB + ENTER)
-        self.assertEqual((self.browser.texts("tbody b"), self.focus()), (["default/slice-3"], "tab-waiting"))
+        self.browser.press("/team" + TAB * 4 + ENTER)
+        self.assertEqual(
+            (self.browser.texts("#list tbody b"), self.focus()), (["default/slice-3"], "tab-waiting")
+        )
         self.assertEqual(self.browser.texts("#in-queue"), ["in queue team ×"])  # noqa: RUF001
+
+    def test_search_finds_any_pod_from_any_tab(self) -> None:
+        items = [
+            *small_cluster(),
+            objects.pod("slice-10", nodeName="gpu-10"),
+            objects.pod("slice", nodeName="plain"),
+        ]
+        cases = {
+            "slice": (".node:first-child li.found > :first-child", "default/slice"),
+            "default/slice-1": (".node:first-child .pods .found > :first-child", "default/slice-1"),
+            "default/big-1": ("td.subject p", "has pod default/big-1"),
+            "theirs": ("#list tbody b", "default/theirs"),
+        }
+        page = self.show(items)
+        for start in ("tab=queues", "tab=nodes&node=gpu-10&only=in+trouble", "tab=waiting&queue=team"):
+            for words, (selector, expected) in cases.items():
+                with self.subTest(start=start, words=words):
+                    self.browser.open(f"{page.as_uri()}#{start}")
+                    self.browser.press(f"/{words}")
+                    self.assertEqual(self.browser.texts(selector), [expected])
+        self.browser.open(f"{page.as_uri()}#tab=queues")
+        self.browser.press("/big")
+        self.browser.click("#tab-queues")
+        self.assertEqual(self.browser.texts(".empty"), ["Nothing here matches. Waiting has 1."])
+        self.browser.open(f"{page.as_uri()}#tab=queues")
+        self.browser.press("/big" + BACKSPACE * 3)
+        self.assertEqual(self.browser.texts("[aria-current=page]"), ["Queues 5"])
+
+    def test_a_nodes_link_leads_to_that_node_alone(self) -> None:
+        items = [objects.node(name) for name in ("n1", "n10", "n11")]
+        items += [
+            objects.pod("low", {"cpu": 64}, nodeName="n1", priority=1),
+            objects.pod("about-n1", nodeName="n10"),
+        ]
+        items.append(
+            objects.pod("high", {"cpu": 64}, priority=9, nodeSelector={"kubernetes.io/hostname": "n1"})
+        )
+        self.show(items, "tab=evicted")
+        self.browser.click("td:nth-child(3) a")
+        self.assertEqual(self.browser.texts("h2"), ["n1"])
+        self.browser.click("#in-node")
+        self.assertEqual(self.browser.texts("h2"), ["n1", "n10", "n11"])
 
     def test_hostile_names_stay_text(self) -> None:
         names = [
@@ -153,11 +183,11 @@ class ViewTest(unittest.TestCase):
         self.browser.click("#tab-nodes")
         self.picture("hostile")
         self.assertCountEqual(self.browser.texts("h2"), [*names, r"a\u202eb\n"])
-        self.assertCountEqual(self.browser.texts(".card li .clipped"), [f"default/{name}" for name in names])
+        self.assertCountEqual(self.browser.texts(".card li .name"), [f"default/{name}" for name in names])
         self.assertTrue(self.browser.evaluate("document.documentElement.scrollWidth <= innerWidth"))
         self.browser.click("#tab-waiting")
         reasons = [f"queue queue no {name} does not exist" for name in names]
-        self.assertCountEqual(self.browser.texts("td:last-child"), reasons)
+        self.assertCountEqual(self.browser.texts("#list td:last-child"), reasons)
         self.assertEqual(self.browser.evaluate("document.querySelectorAll('script, img').length"), 2)
         self.assertEqual(self.browser.evaluate("document.title"), "Waiting · Scoria")
 

@@ -46,7 +46,7 @@ TEST(TraceFiles, ReadAlikeHoweverTheyWereSaved) {
       "Pods, \"new\n\nGPU Spec;note;Name;gpu_milli;num_gpu;memory_mib;cpu_milli\n"
       "\"T4|A10\";\"a;\"\"b\"\"\nc\";é;250;1;64;1500\n;; \"b\" ;0;0;32;2000\n";
   for (const std::string& bytes : std::vector<std::string>{
-           pod_header + "é,1500,64,1,250,T4|A10\nb,2000,32,0,0,",
+           pod_header + "é,1.5E+03,64,1,250,T4|A10\nb,2e+03,32,0,0,",
            "\xEF\xBB\xBF" + pod_header + "é,1500.0,64,1,250, T4 | A10 ,\r\n\r\n,,,,,\rb,2000,32,0,0,\r",
            titled, utf16(wide, true), utf16(wide, false)}) {
     EXPECT_EQ(pods_in(bytes), expected) << bytes;
@@ -61,6 +61,7 @@ TEST(TraceFiles, ErrorsNameTheLineAndCause) {
             "p.csv:4: cpu_milli must be a whole number from 0 to 1000000000 in plain digits, not \"1.500\"");
   EXPECT_THAT(error_in(start + "a,1,1,1,1001,"),
               HasSubstr("p.csv:4: gpu_milli must be a whole number from 0 to 1000 "));
+  EXPECT_THAT(error_in(start + "a,1.25e1,1,1,1,"), HasSubstr("p.csv:4: cpu_milli must"));
   EXPECT_THAT(error_in(start + "a,1,-1,1,1,"), HasSubstr("p.csv:4: memory_mib must"));
   EXPECT_EQ(error_in(start + "a,1,500,1,1,1,T4"), "p.csv:4: the header has 6 fields, but this row has 7");
   EXPECT_EQ(error_in(start + "a,1,1"), "p.csv:4: the header has 6 fields, but this row has 3");
@@ -115,8 +116,8 @@ TEST(Replay, MeasuresAFillAsThePaperDoes) {
   const Trace trace{{{8000, 64, 2}},
                     {pod_type(0, 0, 1, 600), pod_type(0, 0, 1, 600), pod_type(0, 0, 1, 600),
                      pod_type(9, 0, 0, 0), pod_type(0, 0, 1, 200)}};
-  const Measurements result =
-      play(trace, load_config(TEST_PLUGINS "/bestfit.toml"), FillProtocol{100, true}, 1, [](double) {});
+  const Measurements result = play(trace, load_config(TEST_PLUGINS "/packing/bestfit.toml"),
+                                   FillProtocol{100, true}, 1, [](double) {});
   EXPECT_EQ(result.figure("allocatedAt100"), 70);
   EXPECT_EQ(result.figure("refusedWithGpus"), 1);
   // The pod without a GPU adds no demand, so it can be drawn again.

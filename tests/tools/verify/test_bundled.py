@@ -7,12 +7,12 @@ from tools.verify import BUILD, CHECKOUT, Check, VerifyCase, having
 
 SAMPLES = Path(__file__).parent / "samples"
 FOR_ALL = {"longer-structs", "two-instances", "node-counts", "own-outputs", "repeatable"}
-FOR_NODES = {"batches", "signatures", "locality"}
+FOR_NODES = {"batches", "signatures", "locality", "clock"}
 BY_HOOK = {
     "predicate": FOR_NODES,
     "score": FOR_NODES,
     "device": FOR_NODES,
-    "job-order": {"order-keys"},
+    "job-order": {"order-keys", "clock"},
     "quota": {"quota-refusals"},
 }
 
@@ -41,6 +41,8 @@ class Bundled(VerifyCase):
         for name in self.names("plugins"):
             with self.subTest(name):
                 checks = self.passed_by("plugins", name)
+                if name == "defrag":
+                    self.assertLessEqual({"state", "bad-state", "metrics"}, set(having("passed", checks)))
                 if name == "packing":
                     self.assertIn("score.rank", checks["batches"].detail)
 

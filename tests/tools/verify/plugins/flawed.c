@@ -1,5 +1,6 @@
-/* A backend with a predicate, a score, a job order and a quota. It makes the one mistake that the macro FLAW
- * names, so each build is a plugin that `scoria plugin verify` must catch, or with SOUND one that must pass.
+/* A backend with a predicate, a score, a job order, a quota and upkeep. It makes the one mistake that the
+ * macro FLAW names, so each build is a plugin that `scoria plugin verify` must catch, or with SOUND one that
+ * must pass.
  */
 #include <signal.h>
 #include <stdio.h>
@@ -37,7 +38,25 @@ enum Flaw {
   READS_OTHER_NODES,
   FIRST_KEY_ONLY,
   AGEING_KEYS,
+  AGEING_FILTER,
+  AGEING_SCORE,
+  EXPIRES_LATE,
   QUOTA_WRAPS,
+  NEEDS_A_NODE,
+  TIMER_TAKES_A_DELAY,
+  STATE_IS_NO_JSON,
+  RESTORE_FORGETS,
+  RESTORE_ADDS,
+  SAVES_TOO_LITTLE,
+  CHANGES_SILENTLY,
+  TRUSTS_STATE,
+  REFUSES_TOO_LATE,
+  BAD_METRIC_NAME,
+  REPEATS_SAMPLE,
+  COUNTER_FALLS,
+  EVENTS_COUNT,
+  PROPOSES_IN_TRIAL,
+  TRUSTS_POLL,
   FIT_IGNORES_ROOM,
   OVERCOMMITS,
   RECORD_LOSES_MEMORY,
@@ -88,7 +107,18 @@ typedef struct instance {
   int packs_cards;
   int packs_nodes;
   int64_t step;
+  int32_t ticks; /* How often the timer has fired. */
+  int32_t bonus; /* Every score has it. */
 } instance;
+
+enum { HOUR = 3600000 };
+
+/* Returns the number of the hour, and tells the host when that changes. */
+static int64_t hour_of(const instance* self, int tells) {
+  const int64_t hour = self->host->cluster->now / HOUR;
+  if (tells) self->host->valid_until(self->host->context, (hour + 1) * HOUR + (has(EXPIRES_LATE) ? 5000 : 0));
+  return hour;
+}
 
 static int64_t last_step;
 
@@ -162,6 +192,7 @@ static scoria_status filter(void* opaque, const scoria_filter_args* args) {
   if (has(EXACT_SIZE) && args->struct_size != sizeof *args) return SCORIA_FAULT;
   for (uint32_t i = 0; i < args->count; ++i) {
     const scoria_node* node = self->host->cluster->nodes[args->nodes[i]];
+    if (has(AGEING_FILTER) && hour_of(self, 0) % 24 >= 8) args->reasons[i] = reason(self, "closed by day");
     if (rack >= 0 && number_at(node->labels, RACK) != rack)
       args->reasons[i] = reason(self, "in another rack");
   }
@@ -186,6 +217,7 @@ static scoria_status score(void* opaque, const scoria_score_args* args) {
   if (has(EXIT_IN_SCORE)) exit(0);
   if (has(COUNTS_CALLS)) base = ++calls;
   if (has(RELATIVE_SCORE)) base = args->count;
+  base += self->bonus + hour_of(self, !has(AGEING_SCORE)) % 24;
   for (uint32_t i = 0; has(READS_OTHER_NODES) && i < cluster->node_count; ++i) base += pods[i];
   for (uint32_t i = 0; i < args->count; ++i) {
     args->scores[i] = (int32_t)(base + pods[args->nodes[i]] * (has(GLOBAL_SETTING) ? last_step : self->step));
@@ -205,11 +237,92 @@ static scoria_status job_keys(void* opaque, const scoria_order_args* args) {
 
 static scoria_status charge(void* self, scoria_quota_args* args) {
   (void)self;
+  if (has(NEEDS_A_NODE) && args->node == NULL) return SCORIA_REFUSE;
+  if (args->node != NULL && args->node->pod_count > 50) return SCORIA_REFUSE;
   for (size_t i = 0; i < args->amounts->count; ++i) {
     const scoria_amount amount = args->amounts->items[i];
     const int64_t value = has(QUOTA_WRAPS) ? (uint16_t)amount.value : amount.value;
     if (amount.resource == SCORIA_PODS && value > 100) return SCORIA_REFUSE;
   }
+  return SCORIA_OK;
+}
+
+/* Upkeep: each hour after the first, the scores rise, the first node gets an event, and loses a pod. */
+
+static scoria_status timer(void* opaque, const scoria_timer_args* args) {
+  instance* self = opaque;
+  const scoria_host* host = self->host;
+  const int64_t period = has(EVENTS_COUNT) ? 1000 : HOUR;
+  (void)args;
+  host->set_timer(host->context, has(TIMER_TAKES_A_DELAY) ? period : host->cluster->now + period);
+  if (!has(CHANGES_SILENTLY)) host->state_changed(host->context);
+  const scoria_node* node = host->cluster->node_count > 0 ? host->cluster->nodes[0] : NULL;
+  if (++self->ticks == 1 || node == NULL || node->object == NULL) return SCORIA_OK;
+  if (self->ticks % 4 == 0) {
+    self->bonus = self->ticks % 1000;
+    host->score_again(host->context, SCORIA_EVERY_NODE);
+  }
+  char message[32];
+  const int size = snprintf(message, sizeof message, "tick %d", has(EVENTS_COUNT) ? self->ticks : 0);
+  host->event(host->context, &(scoria_event){SCORIA_SIZE_THROUGH(scoria_event, message),
+                                             0,
+                                             node->object,
+                                             SCORIA_STR("v1"),
+                                             SCORIA_STR("Node"),
+                                             SCORIA_STR("Ticked"),
+                                             {message, (size_t)size}});
+  if (node->pod_count > 0)
+    host->propose_eviction(host->context, node->pods[0], (scoria_str)SCORIA_STR("its turn"));
+  return SCORIA_OK;
+}
+
+static scoria_status save(void* opaque, const scoria_save_args* args) {
+  const instance* self = opaque;
+  char json[64];
+  const int size = snprintf(json, sizeof json, "{\"ticks\":%d,\"bonus\":%d}", self->ticks,
+                            has(SAVES_TOO_LITTLE) ? 0 : self->bonus);
+  args->write(args->sink, (scoria_str){json, (size_t)(size - has(STATE_IS_NO_JSON))});
+  return SCORIA_OK;
+}
+
+static scoria_status restore(void* opaque, const scoria_restore_args* args) {
+  instance* self = opaque;
+  const int32_t ticks = number_at(args->state, "ticks");
+  const int32_t bonus = number_at(args->state, "bonus");
+  if (has(REFUSES_TOO_LATE)) self->ticks = 0;
+  if (ticks < 0 || bonus < 0 || bonus >= 1000) {
+    if (has(TRUSTS_STATE)) abort();
+    return SCORIA_REFUSE;
+  }
+  if (!has(RESTORE_FORGETS)) self->ticks = ticks + (has(RESTORE_ADDS) ? self->ticks : 0);
+  self->bonus = bonus;
+  self->host->set_timer(self->host->context, args->saved + HOUR);
+  return SCORIA_OK;
+}
+
+static scoria_status report(void* opaque, const scoria_report_args* args) {
+  const instance* self = opaque;
+  scoria_metric metric = {.struct_size = SCORIA_SIZE_THROUGH(scoria_metric, value),
+                          .is_counter = 1,
+                          .name = SCORIA_STR("ticks_total"),
+                          .value = has(COUNTER_FALLS) ? self->ticks % 3 : self->ticks};
+  if (has(BAD_METRIC_NAME)) metric.name = (scoria_str)SCORIA_STR("ticks-total");
+  args->add(args->sink, &metric);
+  if (has(REPEATS_SAMPLE)) args->add(args->sink, &metric);
+  return SCORIA_OK;
+}
+
+static scoria_status observe_object(void* self, const scoria_object_args* args) {
+  (void)self;
+  if (member(args->object, "body") != NULL || args->object == NULL) return SCORIA_OK;
+  if (has(TRUSTS_POLL)) abort();
+  return SCORIA_REFUSE;
+}
+
+static scoria_status observe_placement(void* opaque, const scoria_placement_args* args) {
+  const scoria_host* host = ((const instance*)opaque)->host;
+  if (has(PROPOSES_IN_TRIAL) && args->trial && args->event == SCORIA_POD_PLACED)
+    host->propose_eviction(host->context, args->pod, (scoria_str)SCORIA_STR("it is crowded"));
   return SCORIA_OK;
 }
 
@@ -347,7 +460,21 @@ static const scoria_score scorer = {SCORIA_SIZE_THROUGH(scoria_score, rank),
                                     SHAPER(sign_nothing, prepare_nothing), score};
 static const scoria_job_order order = {
     SCORIA_SIZE_THROUGH(scoria_job_order, pod_keys) - (FLAW == RAGGED_TABLE), NULL, job_keys};
-static const scoria_quota quota = {SCORIA_SIZE_THROUGH(scoria_quota, give_back), NULL, charge};
+static const scoria_quota quota = {
+    .struct_size = SCORIA_SIZE_THROUGH(scoria_quota, padding), .charge = charge, .wants_placement = 1};
+static const scoria_upkeep upkeep = {SCORIA_SIZE_THROUGH(scoria_upkeep, report), timer, save, restore,
+                                     report};
+/* Nothing polls in `verify`. */
+static const scoria_source* const sources[] = {&(const scoria_source){
+    SCORIA_SIZE_THROUGH(scoria_source, url), 60, SCORIA_STR("flawed"), SCORIA_STR("http://source.invalid/")}};
+static const scoria_api_kind kinds[] = {SCORIA_POLLED_KIND};
+static const scoria_observe observe = {.struct_size = SCORIA_SIZE_THROUGH(scoria_observe, source_count),
+                                       .kind_count = 1,
+                                       .kinds = kinds,
+                                       .object = observe_object,
+                                       .placement = observe_placement,
+                                       .sources = sources,
+                                       .source_count = 1};
 
 static scoria_status create(scoria_create_args* args) {
   static int made;
@@ -379,6 +506,7 @@ static scoria_status create(scoria_create_args* args) {
       .packs_nodes = equals(argument(args, "node_policy"), has(NODE_POLICIES_SWAPPED) ? "spread" : "binpack"),
       .step = step};
   last_step = step;
+  args->host->set_timer(args->host->context, 1);
   args->self = self;
   return SCORIA_OK;
 }
@@ -391,6 +519,8 @@ static const void* extension(void* self, scoria_str id) {
   if (equals(id, SCORIA_SCORE)) return &scorer;
   if (equals(id, SCORIA_JOB_ORDER)) return &order;
   if (equals(id, SCORIA_QUOTA)) return &quota;
+  if (equals(id, SCORIA_UPKEEP)) return &upkeep;
+  if (equals(id, SCORIA_OBSERVE)) return &observe;
   return equals(id, SCORIA_DEVICE) ? &((instance*)self)->device : NULL;
 }
 

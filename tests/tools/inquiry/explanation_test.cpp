@@ -1,6 +1,5 @@
-#include "tools/simulate/explanation.hpp"
+#include "tools/inquiry/explanation.hpp"
 
-#include "base/input_error.hpp"
 #include "core/engine/manifests.hpp"
 
 namespace scoria::host {
@@ -11,7 +10,9 @@ using testing::ContainsRegex;
 std::string explain(const std::string& yaml, std::string_view name) {
   TestCluster cluster(config_with({"capacity", "binpack"}));
   cluster.apply(yaml);
-  return run_and_explain(cluster.simulation(), "default", name);
+  const Scene scene{cluster.simulation()};
+  const std::optional<ExplainedObject> subject = find_subject(scene, readings_of(name, "", "default"));
+  return subject ? explanation_of(scene, *subject).text() : "no such name";
 }
 
 TEST(Explain, CountsRefusalsAndNamesTheNearestMiss) {
@@ -43,7 +44,7 @@ TEST(Explain, ShowsEveryQueueOnThePathOfAGroup) {
                                        queue_yaml("team", "parent: dept") +
                                        gang_yaml("g", 3, "cpu: 1", "queue: team, minMember: 3"),
                                    "g");
-  EXPECT_THAT(text, HasSubstr("PodGroup default/g is Inqueue, with 0 placed of a minimum of 3\n"));
+  EXPECT_THAT(text, HasSubstr("PodGroup default/g would be Inqueue, with 0 placed of a minimum of 3\n"));
   EXPECT_THAT(
       text,
       HasSubstr("is pending, like 2 more\n  gang of 3 has room for 2: queue dept: cpu needs 3, has 2 left"));
@@ -53,15 +54,32 @@ TEST(Explain, ShowsEveryQueueOnThePathOfAGroup) {
 TEST(Explain, TellsBothSidesOfAnEviction) {
   const std::string yaml = node_yaml("a", "cpu: 1") + pod_yaml("low", "cpu: 1", "", "nodeName: a") +
                            pod_yaml("high", "cpu: 1", "", "priority: 5");
-  EXPECT_THAT(explain(yaml, "low"),
-              HasSubstr("is evicted from node a\n  preempted by pod default/high: priority 5 is above 0"));
+  EXPECT_THAT(
+      explain(yaml, "low"),
+      HasSubstr("would be evicted from node a\n  preempted by pod default/high: priority 5 is above 0"));
   EXPECT_THAT(explain(yaml, "high"), HasSubstr("chosen for the cheapest pods to evict"));
 }
 
 TEST(Explain, KnowsOtherSchedulersPodsButNotUnknownNames) {
   const std::string yaml = pod_yaml("p", "cpu: 1", "", "schedulerName: another");
   EXPECT_THAT(explain(yaml, "p"), HasSubstr("another"));
-  EXPECT_THROW(explain(yaml, "q"), InputError);
+  EXPECT_EQ(explain(yaml, "q"), "no such name");
+}
+
+TEST(Forecast, SaysWhereItsLimitsStopIt) {
+  const auto last_of_ten = [](const ForecastLimits& limits) {
+    TestCluster cluster(config_with({}));
+    given(cluster, node_yaml("a", "cpu: 1") + pods_yaml("p", 10, "cpu: 1", "", "activeDeadlineSeconds: 60"));
+    const Pod& pod = cluster.pod("p-9");
+    const Waiter waiter{pod.job->key, {pod.object.meta.uid}};
+    const Outlook outlook = look_ahead({cluster.simulation()}, {&waiter, 1}, limits).at(0);
+    EXPECT_EQ(outlook.place, 9U);
+    return concat(outlook.start_in_words(), "; ", outlook.obstacle);
+  };
+  EXPECT_EQ(last_of_ten({}), "about 2026-01-01T00:09:00Z; ");
+  EXPECT_EQ(last_of_ten({.horizon = 300'000}),
+            "not known; it still waits at 2026-01-01T00:05:00Z, where the forecast stops");
+  EXPECT_THAT(last_of_ten({.turns = 5}), ContainsRegex("^not known; it still waits at .*T00:0[0-4]:00Z"));
 }
 
 }  // namespace

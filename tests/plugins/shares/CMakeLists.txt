@@ -1,0 +1,1 @@
+scoria_test(shares scoria_replay scoria_test_support)

@@ -1,0 +1,1 @@
+scoria_test(inquiry scoria_inquiry scoria_test_support)
