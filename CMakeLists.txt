@@ -6,7 +6,7 @@ if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   return()
 endif()
 
-project(Scoria VERSION 0.1.0 LANGUAGES C CXX)
+project(Scoria VERSION 0.2.0 LANGUAGES C CXX)
 
 include(cmake/BuildSettings.cmake)
 include(cmake/Dependencies.cmake)
