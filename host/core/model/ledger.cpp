@@ -11,6 +11,10 @@ int32_t& count_of(Job& job, PodState state) {
   return job.counts[static_cast<size_t>(state)];
 }
 
+bool is_starting(PodState state) {
+  return state == PodState::Held || state == PodState::Binding;
+}
+
 void unrank_victim(Job& job) {
   if (job.victim_rank) job.queue->victims.erase(&job);
   job.victim_rank.reset();
@@ -143,6 +147,8 @@ void Ledger::file_as(Pod& pod, PodState state) {
   refile(job.pending, PodState::Pending);
   refile(job.held, PodState::Held);
   refile(job.bound, PodState::Bound);
+  if (is_starting(before)) starting_.erase(&pod);
+  if (is_starting(state)) starting_.insert(&pod);
   if (has_started(before) || has_started(state)) rank_victim(job);
 }
 

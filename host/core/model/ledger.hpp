@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <unordered_set>
 
 #include "core/model/cluster.hpp"
 #include "core/model/queue_set.hpp"
@@ -73,6 +74,8 @@ class Ledger {
   Quantity staying(const Queue& queue, Resource resource) const {
     return queue.allocated[resource] - (hiders_ > 0 ? Quantity() : queue.leaving[resource]);
   }
+  /// The pods that are Held or Binding, in no order. They are charged, but not yet among a queue's victims.
+  const std::unordered_set<Pod*>& starting() const { return starting_; }
   /// The queues whose sums have changed. Lending empties it.
   QueueSet& changed_queues() { return changed_queues_; }
 
@@ -92,6 +95,7 @@ class Ledger {
   Cluster& cluster_;
   Listener listener_;
   QueueSet changed_queues_;
+  std::unordered_set<Pod*> starting_;
   Resources shared_supply_;
   int hiders_ = 0;
   bool keeps_demand_ = false;

@@ -23,6 +23,30 @@ TEST(Backfill, AJobIsToldByWhenItStarts) {
   EXPECT_EQ(cluster.amount(cluster.queue("default").allocated.sums(), "nvidia.com/gpu"), "4");
 }
 
+/// The pod `first` takes all the quota of queue q while its Binding is still on its way.
+void fill_quota_with_a_binding_pod(TestCluster& cluster) {
+  cluster.answers_binds = false;
+  given(cluster, gpu_node("a") + queue_yaml("q", concat("capability: {", gpus(4), "}")) +
+                     pod_yaml("first", gpus(4), in_queue("q"), limited_to(hour)));
+  ASSERT_EQ(cluster.pod("first").state(), PodState::Binding);
+}
+
+TEST(Backfill, QuotaIsReservedBehindAPodThatIsStillBeingBound) {
+  TestCluster cluster(default_config);
+  fill_quota_with_a_binding_pod(cluster);
+  given(cluster, pod_yaml("next", gpus(1), in_queue("q")));
+  EXPECT_THAT(cluster.result("next").reason, HasSubstr("is reserved for it"));
+}
+
+TEST(Backfill, AnOldGroupWithoutPodsIsAdmittedBehindAPodThatIsStillBeingBound) {
+  TestCluster cluster(default_config);
+  fill_quota_with_a_binding_pod(cluster);
+  given(cluster, group_yaml("g", concat("queue: q, minMember: 1, minResources: {", gpus(4), "}")));
+  EXPECT_FALSE(cluster.job("g").admitted);
+  after(cluster, Settings().starvation_timeout + minute);
+  EXPECT_TRUE(cluster.job("g").admitted);
+}
+
 TEST(Backfill, PlacesInLineStayTrue) {
   TestCluster cluster(no_eviction);
   block(cluster, limited_to(hour));

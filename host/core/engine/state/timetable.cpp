@@ -105,10 +105,10 @@ void Timetable::mark_all_stale() {
 void Timetable::pod_changed(const Pod& pod, const Node* node) {
   if (holders_.empty()) return;
   if (pod.job != nullptr) mark_stale(*pod.job);
-  if (node == nullptr) return;
-  for (const Job* job : holders_on(*node)) mark_stale(*job);
   for (auto entry = awaited_.find(&pod); entry != awaited_.end(); entry = awaited_.find(&pod))
     mark_stale(*entry->second);
+  if (node == nullptr) return;
+  for (const Job* job : holders_on(*node)) mark_stale(*job);
   const Job* neighbour = pod.job != nullptr ? pod.job->queue->reserved_for : nullptr;
   if (neighbour != nullptr && neighbour->reservation->awaits_quota) mark_stale(*neighbour);
 }

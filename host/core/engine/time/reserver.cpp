@@ -115,10 +115,19 @@ bool Reserver::displace_younger_holders(const Job& job, const Reservation& plan)
 
 /// Its controller makes the pods once it is admitted. Meanwhile its minResources keep later jobs out.
 void Reserver::admit_without_pods(Job& job) {
-  const auto ask = [&] { return framework_.placer.admit(job); };
-  if (job.backing_off || !preemptor_.passes(job, right_to_wait(), ask)) return step_out_of_line(job);
+  if (job.backing_off || !passes_once_pods_end(job)) return step_out_of_line(job);
   JobLifecycle::approve(job);
   JobLifecycle::admit(job);
+}
+
+bool Reserver::passes_once_pods_end(Job& job) {
+  if (can_never_be_admitted(context_.cluster, job)) return false;
+  // The search knows only bound pods, but those on their way to a node will end too.
+  Transaction trial(context_.ledger);
+  for (Pod* pod : context_.ledger.starting()) {
+    if (end_of(context_, *pod)) trial.remove_tentatively(*pod);
+  }
+  return preemptor_.passes(job, right_to_wait(), [&] { return framework_.placer.admit(job); });
 }
 
 void Reserver::step_out_of_line(Job& job) {

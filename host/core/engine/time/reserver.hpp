@@ -21,6 +21,7 @@ class Reserver {
   void try_to_reserve(Job& job);
   bool displace_younger_holders(const Job& job, const Reservation& plan);
   void admit_without_pods(Job& job);
+  bool passes_once_pods_end(Job& job);
   void step_out_of_line(Job& job);
   bool wake_first_in_line();
   void plan_again(Job& job, Decision& decision);

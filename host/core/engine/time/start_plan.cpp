@@ -157,6 +157,9 @@ class StartSearch {
         if (other != &job_) std::ranges::for_each(other->bound, consider);
       }
     }
+    for (Pod* pod : context_.ledger.starting()) {
+      if (pod->job != &job_) consider(pod);
+    }
     std::ranges::for_each(context_.terminating, consider);
     for (std::ranges::make_heap(heap, std::greater()); !heap.empty(); heap.pop_back()) {
       std::ranges::pop_heap(heap, std::greater());
