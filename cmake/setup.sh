@@ -15,7 +15,7 @@ debian_release=$(grep -qs '^ID=debian$' /etc/os-release && sed -n 's/^VERSION_ID
 clang_version=$([[ $debian_release == 13 ]] && echo 19 || echo 16)
 sdk_test_packages=("clang-$clang_version" git "libc++-$clang_version-dev" "libc++abi-$clang_version-dev" make)
 fuzz_packages=("clang-$clang_version" "libclang-rt-$clang_version-dev")
-lint_packages=(clang-format-16 clang-tidy-16 clang-tools-16 git shellcheck)
+lint_packages=(clang-format-16 clang-tidy-22 clang-tools-22 git shellcheck)
 
 kubernetes_version=1.34
 helm_version=4

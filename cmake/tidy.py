@@ -24,7 +24,9 @@ BUILD = ROOT / "build" / "lint"
 DATABASE = BUILD / "tidy" / "compile_commands.json"
 GCC_ONLY = re.compile(r" (-Wno-restrict|-fno-gnu-unique)\b")
 COMPILE_ERROR = re.compile(r"^.*\[clang-diagnostic-(error|shadow).*$", re.MULTILINE)
-TIDY = ["clang-tidy-16", "--quiet"]
+# From version 22 on, the checks pass over system headers, which halves a run. GCC 12's library calls functions
+# that it has itself deprecated, and clang reports that.
+TIDY = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-deprecated-declarations"]
 
 
 @dataclass
@@ -56,7 +58,7 @@ def read_sources(jobs: int) -> dict[Path, Source]:
 
     DATABASE.parent.mkdir(exist_ok=True)
     DATABASE.write_text(GCC_ONLY.sub("", json.dumps(entries)))
-    scan = ["clang-scan-deps-16", "--compilation-database", str(DATABASE), "-j", str(jobs)]
+    scan = ["clang-scan-deps-22", "--compilation-database", str(DATABASE), "-j", str(jobs)]
     # A file that fails here gets no inputs, so clang-tidy runs on it and reports the cause.
     rules = subprocess.run(scan, capture_output=True, text=True, check=False).stdout
     for rule in rules.replace("\\\n", " ").splitlines():

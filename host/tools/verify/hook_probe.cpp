@@ -161,6 +161,7 @@ std::vector<HookProbe::Fit> HookProbe::fit(std::span<const Node* const> nodes) c
   std::vector<int32_t> scores(nodes.size());
   fixture_->hooks().chips[chip_]->fit(prepared(), inventories, reasons, scores);
   std::vector<Fit> fits;
+  fits.reserve(nodes.size());
   for (size_t i = 0; i < nodes.size(); ++i) fits.push_back({reasons[i], scores[i]});
   return fits;
 }

@@ -57,6 +57,7 @@ void VerifyCluster::add_work(size_t pod_count) {
   for (const Document& object : generator_.cluster_objects())
     load(object, object.root()["apiVersion"].text(), object.root()["kind"].text());
   std::vector<std::vector<Limits>> requests;
+  requests.reserve(cluster().chips.size());
   for (ChipIndex chip = 0; chip < cluster().chips.size(); ++chip)
     requests.push_back(generator_.requests(chip));
   const std::vector<const Node*> hosts = nodes();

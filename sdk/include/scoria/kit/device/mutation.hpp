@@ -25,6 +25,7 @@ class Mutation {
 
   std::vector<Container> containers() const {
     std::vector<Container> all;
+    all.reserve(container_count(pod()));
     for (uint32_t i = 0; i < container_count(pod()); ++i) all.push_back(container_at(host_, pod(), i));
     return all;
   }
