@@ -148,6 +148,7 @@ class Containment(BrittleCase):
         replicas = self.start_replicas(self.backend())
         self.wait_phase("running", "Running")
         self.api.patch("Pod", "running", {"metadata": {"annotations": {"test/fail": "decode crash"}}})
+        self.catch_up()  # A reload before the watch has brought the change would decode the old pod.
         for replica in replicas:
             replica.send(signal.SIGHUP)
             wait_metric(replica, quarantined("pod"), 1)
