@@ -35,12 +35,13 @@ struct CommandLine::Parts {
     std::string placeholder;
     std::string* target = nullptr;
     std::vector<std::string>* rest = nullptr;  ///< It is set in place of `target`.
+    bool is_optional = false;
   };
 
   std::vector<std::pair<bool*, bool>> take_flag_values();
   void print_help() const;
   CommandSyntax syntax() const;
-  void fill_operands(const std::vector<std::string>& given) const;
+  void fill_operands(std::vector<std::string> given) const;
   [[noreturn]] void refuse_option(const std::string& spelling) const;
 
   Command command;
@@ -91,7 +92,8 @@ CommandSyntax CommandLine::Parts::syntax() const {
   return result;
 }
 
-void CommandLine::Parts::fill_operands(const std::vector<std::string>& given) const {
+void CommandLine::Parts::fill_operands(std::vector<std::string> given) const {
+  if (given.size() < operands.size() && operands.front().is_optional) given.emplace(given.begin());
   if (given.size() > operands.size() && (operands.empty() || operands.back().rest == nullptr)) {
     throw InputError(concat(command.name, ": unexpected argument \"", given[operands.size()], "\""));
   }
@@ -179,6 +181,10 @@ void CommandLine::config_option(std::optional<std::filesystem::path>& target) {
 
 void CommandLine::operand(const char* placeholder, std::string& target) {
   parts_->operands.push_back({placeholder, &target});
+}
+
+void CommandLine::leading_operand(const char* placeholder, std::string& target) {
+  parts_->operands.push_back({.placeholder = placeholder, .target = &target, .is_optional = true});
 }
 
 void CommandLine::operands(const char* placeholder, std::vector<std::string>& target) {

@@ -69,6 +69,8 @@ class CommandLine {
 
   /// Declares a required word that is not an option.
   void operand(const char* placeholder, std::string& target);
+  /// Declares a word before the only required one, which may be left out. Its placeholder is in brackets.
+  void leading_operand(const char* placeholder, std::string& target);
   /// Declares one or more words that are not options. They follow the single operands.
   void operands(const char* placeholder, std::vector<std::string>& target);
 

@@ -7,17 +7,21 @@
 namespace scoria::host {
 
 void explain(CommandLine& line) {
+  std::string kind;
   std::string word;
   std::string chosen_namespace;
-  line.operand("[KIND/]NAME", word);
+  line.leading_operand("[KIND]", kind);
+  line.operand("NAME", word);
   line.option("namespace,n", "NAME", "Its namespace (default: the context's, or default)", chosen_namespace);
   InquiryOptions options(line);
-  line.footnote("KIND is pod, podgroup, vcjob, job, deployment, statefulset, replicaset or daemonset.");
+  line.footnote(
+      "KIND/NAME is the same. KIND is pod, podgroup, vcjob, pytorchjob, mpijob, rayjob, raycluster, jobset,\n"
+      "leaderworkerset, job, deployment, statefulset, replicaset or daemonset.");
   if (!line.parse()) return;
 
   use_batch_heap();
   Survey survey(options.survey);
-  const std::vector<Target> readings = readings_of(word, chosen_namespace, survey.usual_namespace());
+  const std::vector<Target> readings = readings_of(word, chosen_namespace, survey.usual_namespace(), kind);
   const Target& first = readings.front();
   std::vector namespaces{first.namespace_name};
   if (readings.back().namespace_name != first.namespace_name)

@@ -1,3 +1,6 @@
+#include <spdlog/spdlog.h>
+
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/duration_flag.hpp"
 #include "cli/flags/simulation_options.hpp"
@@ -35,8 +38,8 @@ void simulate(CommandLine& line) {
   const std::vector<PolledUrl>& urls = simulation->hooks().sources;
   if (poll) {
     std::ranges::move(poll_sources(urls), std::back_inserter(manifests));
-  } else {
-    warn_of_unpolled(urls, manifests);
+  } else if (const std::vector<std::string_view> names = unpolled_sources(urls, manifests); !names.empty()) {
+    spdlog::warn("the input has no PolledData for {}; --poll asks for it", listed(names));
   }
   simulation->load(manifests);
   const UsageHistory history = span.empty() ? UsageHistory() : run_clock(*simulation, manifests, duration);

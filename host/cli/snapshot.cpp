@@ -12,16 +12,16 @@ namespace scoria::host {
 
 void snapshot(CommandLine& line) {
   std::optional<std::filesystem::path> config_file;
-  std::optional<std::filesystem::path> kubeconfig;
+  ManifestSources sources;
   std::vector<std::string> kept_annotations;
-  StoredQuery stored{.with_months = true};
   line.config_option(config_file);
   line.option("kubeconfig", "FILE", "The cluster; else KUBECONFIG, the pod's account, or ~/.kube/config",
-              kubeconfig);
+              sources.kubeconfig);
+  line.option("context", "NAME", "The kubeconfig's context, in place of its current one", sources.context);
   line.option("keep-annotation", "PREFIX", "Also keep the annotations whose keys start with this",
               kept_annotations);
   line.option("lease", "NAMESPACE/NAME", "Whose stored state to keep, if the cluster has several schedulers",
-              stored.lease);
+              sources.lease);
   if (!line.parse()) return;
   // An unset shell variable must not quietly keep them all.
   if (std::ranges::any_of(kept_annotations, &std::string::empty))
@@ -33,7 +33,7 @@ void snapshot(CommandLine& line) {
   const ObjectReader reader(cluster.resources, plugins.hooks().kinds);
   const Redaction redaction(std::move(kept_annotations), cluster.chips, cluster.resources,
                             plugins.hooks().kinds);
-  std::vector<Manifest> manifests = list_cluster(kubeconfig, reader.kinds(), stored);
+  std::vector<Manifest> manifests = list_cluster(sources, reader.kinds(), /*with_months=*/true);
   std::ranges::move(poll_sources(plugins.hooks().sources), std::back_inserter(manifests));
   const std::string json = write_snapshot(manifests, redaction);
   // The plugins run before anything is printed, since a crash in one starts the command again.

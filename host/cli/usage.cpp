@@ -2,9 +2,9 @@
 
 #include "base/input_error.hpp"
 #include "cli/commands.hpp"
+#include "cli/flags/duration_flag.hpp"
 #include "k8s/auth/kubeconfig.hpp"
 #include "k8s/client/connection_check.hpp"
-#include "scoria/duration.hpp"
 #include "server/timing.hpp"
 #include "tools/simulate/stored_objects.hpp"
 #include "tools/usage/usage_report.hpp"
@@ -27,13 +27,7 @@ struct UsageOptions {
 
   std::optional<Millis> stretch() const {
     if (since.empty()) return std::nullopt;
-    const size_t mark = since.find('d');
-    if (mark == std::string::npos && parse_duration(since)) return parse_duration(since);
-    const std::optional<uint16_t> days = parse_integer<uint16_t>(std::string_view(since).substr(0, mark));
-    const std::optional<Millis> rest = mark + 1 == since.size() ? 0 : parse_duration(since.substr(mark + 1));
-    if (mark != std::string::npos && days && rest) return *days * one_day + *rest;
-    throw InputError(
-        concat("usage: --since takes a duration in d, h, m and s, such as 30d or 36h, not \"", since, "\""));
+    return long_duration_of_flag("usage: --since", since);
   }
 
   std::string since;

@@ -90,6 +90,59 @@ class Names(Inquiry):
             {"vcjob/vc", "deployment/web", "job/batch", "pod/web"},
         )
 
+    def test_an_operators_workload_stands_for_its_pods(self) -> None:
+        template = {"spec": objects.pod("", {"cpu": "100m"})["spec"]}
+        one, two = ({"replicas": count, "template": template} for count in (1, 2))
+        ray = {"headGroupSpec": {"template": template}, "workerGroupSpecs": [{"groupName": "g", **one}]}
+        mpi = {"mpiReplicaSpecs": {"Launcher": one, "Worker": one}}
+        jobs = [{"name": "j", "replicas": 2, "template": {"spec": {"template": template}}}]
+        group = {"size": 2, "workerTemplate": template}
+        for word, version, kind, spec, names in (
+            (
+                "pytorchjob",
+                "kubeflow.org/v1",
+                "PyTorchJob",
+                {"pytorchReplicaSpecs": {"Worker": two}},
+                ["worker-0", "worker-1"],
+            ),
+            ("mpijob", "kubeflow.org/v1", "MPIJob", mpi, ["launcher", "worker-0"]),
+            ("mpijobs.kubeflow.org", "kubeflow.org/v2beta1", "MPIJob", mpi, ["launcher-0", "worker-0"]),
+            ("raycluster", "ray.io/v1", "RayCluster", ray, ["g-worker-0", "head"]),
+            ("rayjob", "ray.io/v1", "RayJob", {"rayClusterSpec": ray}, ["0", "g-worker-0", "head"]),
+            ("jobset", "jobset.x-k8s.io/v1alpha2", "JobSet", {"replicatedJobs": jobs}, ["j-0-0", "j-1-0"]),
+            (
+                "lws",
+                "leaderworkerset.x-k8s.io/v1",
+                "LeaderWorkerSet",
+                {"leaderWorkerTemplate": group},
+                ["0", "0-1"],
+            ),
+        ):
+            workload = {"apiVersion": version, "kind": kind, "spec": spec}
+            self.on_one_node(*(workload | {"metadata": {"name": name}} for name in ("w", "other")))
+            for words in ([word, "w"], ["w"]):
+                with self.subTest(words=words, kind=kind):
+                    found = [name for pod in self.answer("explain", *words)["pods"] for name in pod["names"]]
+                    self.assertEqual(sorted(found), [f"w-{name}" for name in names])
+            for job in self.answer("jobs")["jobs"]:
+                self.assertTrue(self.answer("explain", job["kind"], job["name"])["pods"], job)
+
+    def test_a_ray_job_is_followed_to_the_cluster_that_it_made(self) -> None:
+        head = objects.pod("head")
+        head["metadata"]["ownerReferences"] = [
+            {
+                "apiVersion": "ray.io/v1",
+                "kind": "RayCluster",
+                "name": "w-x7k2p",
+                "uid": "1",
+                "controller": True,
+            }
+        ]
+        status = {"rayClusterName": "w-x7k2p", "jobDeploymentStatus": "Complete"}
+        job = {"apiVersion": "ray.io/v1", "kind": "RayJob", "metadata": {"name": "w"}, "status": status}
+        self.on_one_node(head, job | {"spec": {}})
+        self.assertEqual(self.answer("explain", "rayjob/w")["pods"][0]["names"], ["head"])
+
     def test_namespaces(self) -> None:
         self.on_one_node(objects.pod("p", namespace="ml"), objects.pod("p", namespace="jobs"))
         for words in (
@@ -98,6 +151,8 @@ class Names(Inquiry):
             ["-n", "ml", "pod/p"],
             ["ml/p", "--namespace=ml"],
             ["ml/po/p"],
+            ["pod", "p", "-n", "ml"],
+            ["pods", "ml/p"],
         ):
             self.assertIn("Pod ml/p would be bound on node n\n", self.text("explain", *words))
         self.assertIn("Pod jobs/p would be bound", self.text("explain", "jobs/p"))
@@ -106,6 +161,10 @@ class Names(Inquiry):
             (["p"], "there is no pod, PodGroup or workload default/p"),
             (["job/p", "-n", "ml"], "there is no Job ml/p"),
             (["deploymnt/p", "-n", "ml"], 'unknown kind "deploymnt"; did you mean "deployment"?'),
+            (["deploymnt", "p"], 'unknown kind "deploymnt"; did you mean "deployment"?'),
+            (["job", "p", "-n", "ml"], "there is no Job ml/p"),
+            (["job", "ml/pod/p"], '"ml/pod/p" names another kind than Job'),
+            (["pod", "p", "q"], 'unexpected argument "q"'),
             (["jobs/pod/p", "-n", "ml"], "is not in the namespace of -n"),
             (["ml/"], "is not NAME, KIND/NAME or NAMESPACE/NAME"),
         ):
@@ -264,6 +323,14 @@ class Tables(Inquiry):
     def test_slots_are_not_shown_as_cards(self) -> None:
         self.given(objects.node("n", {GPU: 8}, labels={f"{GPU}.replicas": "4"}), objects.pod("p", {GPU: 2}))
         self.assertRegex(self.text("queues"), rf"\nroot +1 +0 +0.5 +{GPU} \(slots\) +2 +8\n")
+        self.assertRegex(self.text("explain", "p"), rf" {GPU} \(slots\) +2 +2 +8 \(the cluster\)\n")
+
+    def test_explain_counts_a_backends_cards_beside_its_slots(self) -> None:
+        for limits, cards in (({GPU: 1, "nvidia.com/gpumem": 10240}, "0.25"), ({GPU: 1}, "1")):
+            self.given(objects.nvidia_node("n", 2), objects.pod("p", limits))
+            text = self.text("explain", "p")
+            self.assertRegex(text, rf" {GPU} \(slots\) +1 +1 +20 \(the cluster\)\n")
+            self.assertRegex(text, rf" {GPU} cards +{cards} +{cards} +2 \(the cluster\)\n")
 
     def test_reserved_cards_are_not_free(self) -> None:
         first = running(objects.pod("first", {GPU: 6}, activeDeadlineSeconds=HOUR))

@@ -212,8 +212,14 @@ class SimulateFor(CommandTest):
         self.assertEqual(self.pods(items, "1m")["placed"][0], "running")
         self.assertEqual(self.pods(items, "3m")["placed"][0], "evicted")
 
+    def test_takes_days(self) -> None:
+        items = [objects.pod("p", activeDeadlineSeconds=30 * 3600)]
+        self.assertEqual([self.pods(items, span)["p"][0] for span in ("1d", "1d7h")], ["bound", "ended"])
+
     def test_refuses_bad_times(self) -> None:
-        self.assert_refused(self.simulate([], "2d"), "--for takes a duration of at most a year")
+        self.assert_refused(self.simulate([], "366d"), "--for takes a duration of at most a year")
+        for wrong in ("2", "d", "1.5d", "1h1d", "2days"):
+            self.assert_refused(self.simulate([], wrong), "--for takes a duration in d, h, m and s")
         self.assert_refused(
             self.simulate([batch_job("j", "soon")], "1h"), "in.json:2: Job default/j: spec.activeDead"
         )

@@ -121,6 +121,8 @@ class InquiryTest(LiveCase):
         (job,) = self.answer("jobs")["jobs"]
         self.assertEqual((job["state"], job["start"]["kind"]), ("waiting", "now"))
         self.assertEqual(self.scoria("explain", "research/sweep").returncode, 2)
+        self.assertEqual([pod["name"] for pod in self.answer("simulate", "--context=lab")["pods"]], ["p"])
+        self.assertIn('"name":"p"', self.text("snapshot", "--context=lab"))
         self.assertIn("it has stored nothing", self.scoria("jobs", "--lease=default/other").stderr)
 
     def test_the_line_and_its_starts_agree_with_the_scheduler(self) -> None:
@@ -224,7 +226,8 @@ class InquiryTest(LiveCase):
         self.assertFalse(
             self.answer("explain", "mine", "--context=team", kubeconfig=both)["basis"]["predicts"]
         )
-        self.assertIn('context "nope" is not defined', self.scoria("jobs", "--context=nope").stderr)
+        for command in ("jobs", "simulate", "snapshot"):
+            self.assertIn('context "nope" is not defined', self.scoria(command, "--context=nope").stderr)
 
     def test_the_right_to_get_one_pod_is_enough(self) -> None:
         reader = self.caller("reader", "get", "pods")

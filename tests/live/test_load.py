@@ -110,6 +110,10 @@ class Usage(SourceCase):
         scoria = self.start_scoria(config=config(prometheus, 'max_age = "6s"\nqueries = { cpu = "load" }'))
         self.api.create_all(objects.pod("any", {"cpu": 1}), pinned("only-a", "a"))
         self.wait_waiting("any", "2 with cpu load above 80%")
+        asked = self.scoria(
+            "explain", "any", "--kubeconfig", self.plane.kubeconfig, config=config(prometheus, "")
+        )
+        self.assertIn("It lacks the data that the scheduler polls for usage-cpu", asked.stdout)
         loads["b"] = 40
         self.assertEqual(self.wait_bound("any")["spec"]["nodeName"], "b")
         self.catch_up()

@@ -11,7 +11,8 @@ struct InquiryOptions {
     line.choice("output,o", {"table", "json"}, "The form of the result", format);
     line.option("kubeconfig", "FILE", "The cluster; else KUBECONFIG, ~/.kube/config, or the pod's account",
                 survey.sources.kubeconfig);
-    line.option("context", "NAME", "The kubeconfig's context, in place of its current one", survey.context);
+    line.option("context", "NAME", "The kubeconfig's context, in place of its current one",
+                survey.sources.context);
     line.option("lease", "NAMESPACE/NAME", "The scheduler, by its Lease, if there are several",
                 survey.sources.lease);
     line.option("filename,f", "FILE",

@@ -111,7 +111,8 @@ std::vector<Manifest> poll_sources(std::span<const PolledUrl> sources) {
   return manifests;
 }
 
-void warn_of_unpolled(std::span<const PolledUrl> sources, std::span<const Manifest> manifests) {
+std::vector<std::string_view> unpolled_sources(std::span<const PolledUrl> sources,
+                                               std::span<const Manifest> manifests) {
   std::vector<std::string_view> names;
   for (const PolledUrl& source : sources) {
     const auto is_its_data = [&source](const Manifest& manifest) {
@@ -120,7 +121,7 @@ void warn_of_unpolled(std::span<const PolledUrl> sources, std::span<const Manife
     };
     if (std::ranges::none_of(manifests, is_its_data)) names.push_back(source.name);
   }
-  if (!names.empty()) spdlog::warn("the input has no PolledData for {}; --poll asks for it", listed(names));
+  return names;
 }
 
 }  // namespace scoria::host

@@ -23,7 +23,8 @@ Document poll_source(const PolledUrl& source, const std::stop_token& stop = {});
 /// Polls all at once, and warns of those that fail.
 std::vector<Manifest> poll_sources(std::span<const PolledUrl> sources);
 
-/// Names the sources for which these objects have no data.
-void warn_of_unpolled(std::span<const PolledUrl> sources, std::span<const Manifest> manifests);
+/// Returns the names of the sources for which these objects have no data.
+std::vector<std::string_view> unpolled_sources(std::span<const PolledUrl> sources,
+                                               std::span<const Manifest> manifests);
 
 }  // namespace scoria::host

@@ -1,5 +1,7 @@
 #include "tools/inquiry/explanation.hpp"
 
+#include "tools/inquiry/overview.hpp"
+
 namespace scoria::host {
 namespace {
 
@@ -16,7 +18,10 @@ QueueColumns queue_columns(const Cluster& cluster, const Queue& queue, Amounts r
   for (const auto [count, cards] : cluster.card_resources) {
     const bool whole = request[cards] == request[count] * SCORIA_WHOLE_CARD &&
                        queue.allocated[cards] == queue.allocated[count] * SCORIA_WHOLE_CARD;
-    if (whole || !request.find(cards) || (!guarantee.find(count) && !queue.share.find(cards))) continue;
+    // The root's limit is the cluster's total, which the nodes of a backend state in slots.
+    const bool is_total_whole =
+        queue.parent != nullptr || cluster.total[cards] == cluster.total[count] * SCORIA_WHOLE_CARD;
+    if ((whole && is_total_whole) || !request.find(cards)) continue;
     asked.set(cards, request[cards]);
     if (guarantee.find(count)) guarantee.set(cards, guarantee[count] * SCORIA_WHOLE_CARD);
     if (queue.share.find(cards)) share.set(cards, queue.share[cards]);
@@ -28,20 +33,30 @@ QueueColumns queue_columns(const Cluster& cluster, const Queue& queue, Amounts r
 
 /// Returns the limits and usage of the queue and those above it, in the resources of `request`.
 std::vector<QueueLimitRow> limits_of(const Cluster& cluster, const Queue* queue, Amounts request) {
+  const std::set<std::string> in_slots = resources_in_slots(cluster);
   std::vector<QueueLimitRow> limits;
   for (const Queue* level = queue; level != nullptr && level->in_tree; level = level->parent) {
     const auto [rows, guarantee, share] = queue_columns(cluster, *level, request);
     for (const Amount asked : rows) {
       const Resource resource = asked.resource;
-      const auto spell = [&](std::optional<Quantity> quantity) {
-        return quantity ? cluster.resources.format(resource, *quantity) : "";
+      const ResourceRole role = cluster.resources.role(resource);
+      const auto spell = [&](std::optional<Quantity> quantity) -> std::string {
+        if (!quantity) return "";
+        const bool is_in_cards = role == ResourceRole::Cards || role == ResourceRole::Model;
+        return is_in_cards ? cards_text(quantity->units()) : cluster.resources.format(resource, *quantity);
       };
+      // A backend's node offers several slots of each card, and its cards have a row if they differ.
+      const bool counts_slots =
+          role == ResourceRole::CardCount
+              ? rows.find(cluster.chips[*cluster.resources.chip(resource)].cards).has_value()
+              : in_slots.contains(cluster.resources.name(resource));
       const std::optional<Quantity> capability = level->object.capability.find(resource);
       const bool is_clusters = !capability && level->parent == nullptr;
       limits.push_back({level->name, cluster.resources.name(resource), spell(asked.quantity),
                         spell(level->allocated[resource]), spell(level->reserved.sums().find(resource)),
                         spell(guarantee.find(resource)), spell(share.find(resource)),
-                        spell(is_clusters ? cluster.total[resource] : capability), is_clusters});
+                        spell(is_clusters ? cluster.total[resource] : capability), is_clusters,
+                        counts_slots});
     }
   }
   return limits;

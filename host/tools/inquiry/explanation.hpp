@@ -18,6 +18,7 @@ struct QueueLimitRow {
   std::string deserved;
   std::string limit;
   bool is_clusters_limit = false;
+  bool counts_slots = false;  ///< One of the resource is less than a card on some node.
 };
 
 /// One pod stands for all of its job that fare alike.

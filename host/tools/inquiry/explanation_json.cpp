@@ -15,6 +15,7 @@ std::string limit_json(const QueueLimitRow& row) {
                                    {"limit", row.limit}}) {
     if (!value.empty()) json.text(key, value);
   }
+  if (row.counts_slots) json.flag("slots", true);
   return json.json();
 }
 

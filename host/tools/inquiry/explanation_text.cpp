@@ -34,8 +34,9 @@ std::string limits_table(std::span<const QueueLimitRow> rows) {
   std::string_view last;
   for (const QueueLimitRow& row : rows) {
     const bool is_new = std::exchange(last, row.queue) != row.queue;
-    table.add({is_new ? last : "", row.resource, row.asked, row.allocated, row.inqueue, row.guarantee,
-               row.deserved, row.limit + (row.is_clusters_limit ? " (the cluster)" : "")});
+    table.add({is_new ? last : "", row.resource + (row.counts_slots ? " (slots)" : ""), row.asked,
+               row.allocated, row.inqueue, row.guarantee, row.deserved,
+               row.limit + (row.is_clusters_limit ? " (the cluster)" : "")});
   }
   return table.render();
 }

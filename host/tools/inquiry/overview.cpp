@@ -4,6 +4,19 @@
 
 namespace scoria::host {
 
+std::set<std::string> resources_in_slots(const Cluster& cluster) {
+  std::set<std::string> names;
+  for (NodeIndex index = 0; index < cluster.nodes.slots(); ++index) {
+    const Node* node = cluster.nodes.at(index);
+    if (node == nullptr) continue;
+    for (const NodeAccelerators& kind : node->accelerators) {
+      if (kind.divisor <= kind.factor) continue;
+      for (const Resource resource : kind.resources) names.insert(cluster.resources.name(resource));
+    }
+  }
+  return names;
+}
+
 JobCensus::JobCensus(const Cluster& cluster, const Job& job) {
   for (const Pod* pod : job.pods) {
     const PodState state = pod->state();

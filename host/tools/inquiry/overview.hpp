@@ -23,6 +23,9 @@ inline std::string cards_text(int64_t thousandths) {
   return fmt::format("{}", static_cast<double>(thousandths) / double{SCORIA_WHOLE_CARD});
 }
 
+/// Returns the names of the resources of which one is less than a card on some node.
+std::set<std::string> resources_in_slots(const Cluster& cluster);
+
 /// What a job has on nodes, and what it lacks.
 struct JobCensus {
   JobCensus(const Cluster& cluster, const Job& job);

@@ -33,7 +33,8 @@ Target name_for(const Workloads& workloads, const Job& job) {
   const bool is_authored = job.group && !job.implicit_spec.implicit;
   if (is_authored || job.pods.empty()) {
     const Target owner = job.group ? workloads.owner(job.group->meta.document.root()) : Target();
-    return owner.kind != nullptr ? owner : Target{group_target, job.namespace_name, job.name};
+    const bool is_workload = owner.kind != nullptr && owner.kind != pod_target;
+    return is_workload ? owner : Target{group_target, job.namespace_name, job.name};
   }
   const Meta& first = std::ranges::min(job.pods, ByArrival())->object.meta;
   Target owner = job.implicit_spec.implicit ? workloads.owner(first.document.root()) : Target();

@@ -21,20 +21,6 @@ struct ShareRow {
   std::optional<Quantity> limit;
 };
 
-/// Returns the names of the resources of which one is less than a card on some node.
-std::set<std::string> resources_in_slots(const Cluster& cluster) {
-  std::set<std::string> names;
-  for (NodeIndex index = 0; index < cluster.nodes.slots(); ++index) {
-    const Node* node = cluster.nodes.at(index);
-    if (node == nullptr) continue;
-    for (const NodeAccelerators& kind : node->accelerators) {
-      if (kind.divisor <= kind.factor) continue;
-      for (const Resource resource : kind.resources) names.insert(cluster.resources.name(resource));
-    }
-  }
-  return names;
-}
-
 class QueueOverview {
  public:
   explicit QueueOverview(const Scene& scene)

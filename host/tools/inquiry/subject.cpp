@@ -75,20 +75,27 @@ class SubjectSearch {
 
   bool keep_workload(ExplainedObject& subject) const {
     const Target& target = subject.target;
-    const auto is_its = [&](const Document& object) {
-      return workloads_.controller(object.root()) == target || workloads_.owner(object.root()) == target;
+    const Document fetched = workloads_.find(target) ? Document() : fetch(target);
+    const Value object = fetched.root() ? fetched.root() : workloads_.find(target);
+    const Target ray_cluster = cluster_of_ray_job(object);
+    const auto is_its = [&](const Document& part) {
+      return workloads_.is_part_of(part.root(), target) ||
+             (ray_cluster.kind != nullptr && workloads_.is_part_of(part.root(), ray_cluster));
     };
-    std::erase_if(subject.pods, [&](const ExplainedObject::Member& pod) { return !is_its(pod.document); });
     std::set<std::string> keys;
-    for (const ExplainedObject::Member& pod : subject.pods) {
-      if (const Job* job = job_of(subject, pod); job != nullptr && job->group) keys.insert(job->key);
-    }
     for (const auto& [key, job] : scene_.simulation.cluster().jobs) {
       if (job.group && job.namespace_name == target.namespace_name && is_its(job.group->meta.document))
         keys.insert(key);
     }
+    std::erase_if(subject.pods, [&](const ExplainedObject::Member& pod) {
+      const Job* job = job_of(subject, pod);
+      return !is_its(pod.document) && (job == nullptr || !keys.contains(job->key));
+    });
+    for (const ExplainedObject::Member& pod : subject.pods) {
+      if (const Job* job = job_of(subject, pod); job != nullptr && job->group) keys.insert(job->key);
+    }
     subject.group_keys.assign(keys.begin(), keys.end());
-    return !subject.pods.empty() || !keys.empty() || workloads_.exists(target) || fetch(target).root();
+    return !subject.pods.empty() || !keys.empty() || object;
   }
 
   const Scene& scene_;

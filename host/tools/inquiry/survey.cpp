@@ -6,6 +6,7 @@
 #include "k8s/auth/kubeconfig.hpp"
 #include "k8s/client/connection_check.hpp"
 #include "server/api/api.hpp"
+#include "server/polling/polled_data.hpp"
 #include "server/timing.hpp"
 #include "tools/simulate/stored_objects.hpp"
 
@@ -33,7 +34,7 @@ void use_installed_plugins(Config& config, const std::vector<std::string>& folde
 
 Survey::Survey(SurveyOptions options) : options_(std::move(options)) {
   const ManifestSources& sources = options_.sources;
-  const bool names_cluster = sources.kubeconfig || !options_.context.empty() || !sources.lease.empty();
+  const bool names_cluster = sources.names_cluster() || !sources.lease.empty();
   const bool has_files = !sources.files.empty();
   if (options_.demo && (names_cluster || has_files))
     throw InputError("--demo cannot stand beside -f, --kubeconfig, --context or --lease");
@@ -42,7 +43,7 @@ Survey::Survey(SurveyOptions options) : options_(std::move(options)) {
   if (options_.demo || (has_files && !names_cluster)) return;
   basis_.objects = has_files ? Basis::Objects::LiveWithFiles : Basis::Objects::Live;
   client_ = std::make_unique<kube::Client>(kube::load_settings_as_kubectl(
-      kube::Sources::from_environment(sources.kubeconfig.value_or("")), options_.context));
+      kube::Sources::from_environment(sources.kubeconfig.value_or("")), sources.context));
   kube::make_first_contact(*client_);
 }
 
@@ -138,6 +139,11 @@ Scene Survey::load(const std::vector<std::string>& namespaces) {
     const std::vector<Manifest> files = read_sources({.files = options_.sources.files}, {});
     manifests_.insert(manifests_.end(), files.begin(), files.end());
   }
+  // A stored configuration must not choose which URL is asked from the caller's machine, or with which token.
+  const std::vector<std::string_view> unpolled = unpolled_sources(simulation_->hooks().sources, manifests_);
+  if (!unpolled.empty() && basis_.predicts())
+    basis_.caveats.push_back(
+        concat("It lacks the data that the scheduler polls for ", listed(unpolled), "."));
 
   std::vector<Manifest> made_pods;
   simulation_->on_load = [&made_pods](const InputObject& object, Millis creation) {

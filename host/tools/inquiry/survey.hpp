@@ -12,7 +12,6 @@ struct SurveyOptions {
   std::optional<std::filesystem::path> config;
   std::vector<std::string> plugin_dirs;
   ManifestSources sources;
-  std::string context;
   bool demo = false;
   bool webhook = false;
 };

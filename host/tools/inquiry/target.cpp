@@ -9,9 +9,11 @@
 namespace scoria::host {
 namespace {
 
+/// Every version of an API group counts, since an operator may serve several.
 const TargetKind* kind_of(std::string_view api_version, std::string_view name) {
+  const auto group = [](std::string_view version) { return version.substr(0, version.find('/')); };
   const auto* found = std::ranges::find_if(target_kinds, [&](const TargetKind& kind) {
-    return kind.api_version == api_version && kind.kind == name;
+    return kind.kind == name && group(kind.api_version) == group(api_version);
   });
   return found != target_kinds.end() ? found : nullptr;
 }
@@ -34,9 +36,12 @@ std::string key_for(const Target& target) {
   return concat(target.kind->word(), " ", target.namespace_name, "/", target.name);
 }
 
-}  // namespace
+[[noreturn]] void refuse_kind(std::string_view word) {
+  throw InputError(
+      concat("unknown kind ", json_string(word), suggestion_from(word, target_kinds, &TargetKind::word)));
+}
 
-std::vector<Target> readings_of(std::string_view word, std::string_view chosen, std::string_view usual) {
+std::vector<Target> readings_of_word(std::string_view word, std::string_view chosen, std::string_view usual) {
   const std::vector<std::string_view> parts = split(word, '/');
   const auto is_no_name = [](std::string_view part) { return part.empty() || part == "." || part == ".."; };
   if (parts.size() > 3 || std::ranges::any_of(parts, is_no_name))
@@ -56,9 +61,26 @@ std::vector<Target> readings_of(std::string_view word, std::string_view chosen, 
   if (may_be_namespace && parts.size() == 3 && kind != nullptr) add(kind, parts[0]);
   if (!readings.empty()) return readings;
   if (kind != nullptr) throw InputError(concat(json_string(word), " is not in the namespace of -n"));
-  const std::string_view unknown = parts[parts.size() - 2];
-  throw InputError(concat("unknown kind ", json_string(unknown),
-                          suggestion_from(unknown, target_kinds, &TargetKind::word)));
+  refuse_kind(parts[parts.size() - 2]);
+}
+
+}  // namespace
+
+std::vector<Target> readings_of(std::string_view word, std::string_view chosen, std::string_view usual,
+                                std::string_view kind_word) {
+  const TargetKind* kind = kind_called(kind_word);
+  if (!kind_word.empty() && kind == nullptr) refuse_kind(kind_word);
+  std::vector<Target> readings = readings_of_word(word, chosen, usual);
+  if (kind != nullptr) std::erase_if(readings, [kind](const Target& each) { return each.kind != kind; });
+  if (readings.empty()) throw InputError(concat(json_string(word), " names another kind than ", kind->title));
+  return readings;
+}
+
+Target cluster_of_ray_job(Value ray_job) {
+  const std::string_view name = ray_job["status"]["rayClusterName"].text();
+  if (name.empty()) return {};
+  return {kind_of("ray.io/v1", "RayCluster"), std::string(namespace_of(ray_job, Scope::Namespace)),
+          std::string(name)};
 }
 
 Workloads::Workloads(std::span<const Manifest> manifests) {
@@ -72,8 +94,9 @@ Workloads::Workloads(std::span<const Manifest> manifests) {
   }
 }
 
-bool Workloads::exists(const Target& target) const {
-  return objects_.contains(key_for(target));
+Value Workloads::find(const Target& target) const {
+  const Value* object = target.kind != nullptr ? find_in(objects_, key_for(target)) : nullptr;
+  return object != nullptr ? *object : Value();
 }
 
 Target Workloads::controller(Value object) const {
@@ -89,16 +112,23 @@ Target Workloads::owner(Value object) const {
   Target direct = controller(object);
   if (direct.kind != kind_of("apps/v1", "ReplicaSet")) return direct;
   Target deployment{kind_of("apps/v1", "Deployment"), direct.namespace_name, direct.name};
-  if (const Value* replica_set = find_in(objects_, key_for(direct))) {
-    const Target above = controller(*replica_set);
+  if (const Value replica_set = find(direct)) {
+    const Target above = controller(replica_set);
     return above.kind == deployment.kind ? above : direct;
   }
   // Without its object, a ReplicaSet's name tells: a Deployment adds the hash of the template to its own, and
   // a simulation adds nothing.
   const std::string suffix = concat("-", object["metadata"]["labels"]["pod-template-hash"].text());
-  if (!direct.name.ends_with(suffix)) return exists(deployment) ? deployment : direct;
+  if (!direct.name.ends_with(suffix)) return find(deployment) ? deployment : direct;
   deployment.name.resize(direct.name.size() - suffix.size());
   return deployment;
+}
+
+bool Workloads::is_part_of(Value object, const Target& workload) const {
+  const std::string_view label = workload.kind->pod_label;
+  if (!label.empty() && object["metadata"]["labels"][label].text() == workload.name) return true;
+  const Target direct = controller(object);
+  return direct == workload || owner(object) == workload || controller(find(direct)) == workload;
 }
 
 }  // namespace scoria::host

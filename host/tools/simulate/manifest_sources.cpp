@@ -4,6 +4,7 @@
 
 #include "base/input_error.hpp"
 #include "base/json/reader.hpp"
+#include "k8s/auth/kubeconfig.hpp"
 #include "k8s/client/connection_check.hpp"
 #include "k8s/client/watcher.hpp"
 #include "server/polling/polled_data.hpp"
@@ -95,19 +96,21 @@ ListedObjects list_objects(kube::Client& client, std::span<const ReadKind> kinds
   return listed;
 }
 
-std::vector<Manifest> list_cluster(const std::optional<std::filesystem::path>& kubeconfig,
-                                   std::span<const ReadKind> kinds, const StoredQuery& stored) {
+std::vector<Manifest> list_cluster(const ManifestSources& sources, std::span<const ReadKind> kinds,
+                                   bool with_months) {
   // An empty path would let the environment choose the cluster.
-  if (kubeconfig && kubeconfig->empty()) throw InputError("--kubeconfig needs a file");
-  kube::Client client(kube::load_settings(kubeconfig ? kube::Sources{.kubeconfig = *kubeconfig}
-                                                     : kube::Sources::from_environment("")));
+  if (sources.kubeconfig && sources.kubeconfig->empty()) throw InputError("--kubeconfig needs a file");
+  const kube::Sources places = kube::Sources::from_environment(sources.kubeconfig.value_or(""));
+  kube::Client client(sources.context.empty() ? kube::load_settings(places)
+                                              : kube::load_settings_as_kubectl(places, sources.context));
   kube::make_first_contact(client);
   ListedObjects listed = list_objects(client, kinds);
   for (const auto& [kind, complaint] : listed.refusals) {
     if (kind->required) throw std::runtime_error(complaint);
   }
   for (const auto& [kind, complaint] : listed.refusals) spdlog::warn("{}; going on without them", complaint);
-  if (const Status status = fetch_stored_objects(client, stored, listed.manifests); !status.ok())
+  if (const Status status = fetch_stored_objects(client, {sources.lease, with_months}, listed.manifests);
+      !status.ok())
     spdlog::warn("going on without the stored state: {}", status.message);
   return std::move(listed.manifests);
 }
@@ -116,8 +119,8 @@ std::vector<Manifest> read_sources(const ManifestSources& sources, std::span<con
   std::vector<Manifest> manifests;
   for (const std::string& path : sources.files) read_manifests(path, manifests);
   treat_snapshots_as_live(manifests);
-  if (sources.kubeconfig) {
-    const std::vector<Manifest> live = list_cluster(sources.kubeconfig, kinds, {sources.lease});
+  if (sources.names_cluster()) {
+    const std::vector<Manifest> live = list_cluster(sources, kinds);
     manifests.insert(manifests.begin(), live.begin(), live.end());
   } else if (sources.files.empty()) {
     parse_manifests("the built-in example", std::string(example_text()), manifests);

@@ -14,7 +14,10 @@ class Client;
 namespace scoria::host {
 
 struct ManifestSources {
+  bool names_cluster() const { return kubeconfig || !context.empty(); }
+
   std::optional<std::filesystem::path> kubeconfig;
+  std::string context;
   std::vector<std::string> files;  ///< Files, folders or `-`.
   std::string lease;               ///< See StoredQuery.
 };
@@ -23,10 +26,10 @@ struct ManifestSources {
 /// Throws InputError or kube::ConfigError, or std::runtime_error if the cluster cannot be listed.
 std::vector<Manifest> read_sources(const ManifestSources& sources, std::span<const ReadKind> kinds);
 
-/// The objects of these kinds, and what a scheduler has stored. Without a file, the environment names the
-/// cluster, as it does for `run`.
-std::vector<Manifest> list_cluster(const std::optional<std::filesystem::path>& kubeconfig,
-                                   std::span<const ReadKind> kinds, const StoredQuery& stored = {});
+/// The objects of these kinds, and what a scheduler has stored. Without a kubeconfig, the environment names
+/// the cluster: as for kubectl if a context is given, and otherwise as for `run`.
+std::vector<Manifest> list_cluster(const ManifestSources& sources, std::span<const ReadKind> kinds,
+                                   bool with_months = false);
 
 struct ListedObjects {
   struct Refusal {
