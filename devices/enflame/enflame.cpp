@@ -56,10 +56,11 @@ class DrsChip : public Chip {
     const Value parsed = host().parse_json(annotation);
     if (!parsed.is_object()) refuse(excerpt(annotation), " is not a JSON object");
     auto board = std::make_unique<DrsBoard>();
-    board->profiles = read_profiles(Fields(parsed)["profiles"]);
+    const Fields fields(parsed);
+    board->profiles = read_profiles(fields["profiles"]);
     int32_t memory = 0;
     for (const Profile& profile : board->profiles) memory = std::max(memory, profile.memory);
-    for (const Value item : Fields(parsed).array("devices")) {
+    for (const Value item : fields.array("devices")) {
       const Fields device(item);
       const auto position = static_cast<int32_t>(board->cards.size());
       const int32_t index =

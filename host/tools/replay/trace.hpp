@@ -1,6 +1,7 @@
 // Reads traces in the CSV format of Alibaba's 2023 GPU trace, known as openb.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
