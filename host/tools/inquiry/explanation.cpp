@@ -46,10 +46,9 @@ std::vector<QueueLimitRow> limits_of(const Cluster& cluster, const Queue* queue,
         return is_in_cards ? cards_text(quantity->units()) : cluster.resources.format(resource, *quantity);
       };
       // A backend's node offers several slots of each card, and its cards have a row if they differ.
-      const bool counts_slots =
-          role == ResourceRole::CardCount
-              ? rows.find(cluster.chips[*cluster.resources.chip(resource)].cards).has_value()
-              : in_slots.contains(cluster.resources.name(resource));
+      const bool counts_slots = in_slots.contains(cluster.resources.name(resource)) ||
+                                (role == ResourceRole::CardCount &&
+                                 rows.find(cluster.chips[*cluster.resources.chip(resource)].cards));
       const std::optional<Quantity> capability = level->object.capability.find(resource);
       const bool is_clusters = !capability && level->parent == nullptr;
       limits.push_back({level->name, cluster.resources.name(resource), spell(asked.quantity),
