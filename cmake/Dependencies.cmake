@@ -1,6 +1,6 @@
 # The libraries of the host. The SDK uses none of them, and a plugin only those in its libraries.txt.
 
-find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -12,9 +12,11 @@ browser_packages=(chromium chromium-driver fonts-dejavu-core)
 image_packages=(buildah ca-certificates)
 package_packages=(dpkg-dev file)
 debian_release=$(grep -qs '^ID=debian$' /etc/os-release && sed -n 's/^VERSION_ID="\(.*\)"$/\1/p' /etc/os-release) || true
+# This buildah looks for its network helper even where it runs no container.
+[[ $debian_release != 13 ]] || image_packages+=(netavark)
 clang_version=$([[ $debian_release == 13 ]] && echo 19 || echo 16)
 sdk_test_packages=("clang-$clang_version" git "libc++-$clang_version-dev" "libc++abi-$clang_version-dev" make)
-fuzz_packages=("clang-$clang_version" "libclang-rt-$clang_version-dev")
+clang_packages=("clang-$clang_version" "libclang-rt-$clang_version-dev")
 lint_packages=(clang-format-16 clang-tidy-22 clang-tools-22 git shellcheck)
 
 kubernetes_version=1.34
@@ -115,12 +117,15 @@ install_helm() {
 # The package is only unpacked, since to install it would start a system service that listens on every address.
 install_prometheus() {
   if ! lab_finds prometheus promtool && is_known_debian; then
-    local folder=$cache/prometheus
+    local folder=$cache/prometheus packages=(prometheus) package
+    [[ $debian_release == 12 ]] || packages+=(promtool)
     echo "Unpacking Debian's prometheus in $folder" >&2
     mkdir -p "$folder"
     as_root apt-get update -qq >&2 || true
-    (cd "$folder" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb .) >&2 || true
-    rm -f "$folder"/prometheus_*.deb
+    for package in "${packages[@]}"; do
+      (cd "$folder" && apt-get download -qq "$package" && dpkg-deb --extract "$package"_*.deb .) >&2 || true
+    done
+    rm -f "$folder"/*.deb
   fi
   lab_finds prometheus promtool || shout "The plugin usage, the dashboard and the alerts cannot be tested without" \
     "prometheus and promtool. Put them on PATH."

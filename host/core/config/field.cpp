@@ -1,6 +1,7 @@
 #include "core/config/field.hpp"
 
 #include <cmath>
+#include <sstream>
 
 #include <fmt/core.h>
 
@@ -14,7 +15,7 @@ namespace {
 std::string describe(const toml::node& node) {
   if (const auto* words = node.as_string()) return concat("the string \"", words->get(), "\"");
   if (const auto* number = node.as_integer()) return concat(number->get());
-  if (const auto* number = node.as_floating_point()) return fmt::format("{:#}", number->get());
+  if (const auto* number = node.as_floating_point()) return (std::ostringstream() << *number).str();
   if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
   if (node.is_array()) return "a list";
   return node.is_table() ? "a table" : "a date or time";

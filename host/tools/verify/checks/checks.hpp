@@ -27,7 +27,7 @@ std::vector<Check> service_checks();
 std::vector<Check> device_checks();
 std::vector<Check> policy_checks();
 
-/// Returns the built-in copy of image.txt.
+/// Returns the built-in copy of image-SYSTEM.txt.
 std::string_view image_text();
 
 }  // namespace scoria::host::verify

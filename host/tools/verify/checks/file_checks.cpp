@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view entry_name = "scoria_plugin_entry";
 
-/// The names on the lines of image.txt that start with this word.
+/// The names on the lines of image-SYSTEM.txt that start with this word.
 std::vector<std::string_view> in_image(std::string_view word) {
   std::vector<std::string_view> names;
   for (const std::string_view line : split(image_text(), '\n')) {
@@ -109,7 +109,8 @@ std::string check_library_versions(const std::filesystem::path& file) {
           concat(name, symbol.empty() ? "" : " for ", symbol, " (the host's image has ", *newest, ")"));
     }
   }
-  if (!too_new.empty()) fail("it needs ", listed(too_new), "; build it on Debian 12 or an older system");
+  if (!too_new.empty())
+    fail("it needs ", listed(too_new), "; build it on ", in_image("system").front(), " or an older system");
   return "none is newer than the host's image has";
 }
 
