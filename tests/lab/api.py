@@ -127,6 +127,17 @@ class Api:
         return self.connect()
 
     def send(self, method: str, path: str, body: Object | None = None, content_type: str = "") -> bytes:
+        """Waits, as Kubernetes' clients do, while the server fills its cache of a kind that is new."""
+        for _ in range(100):
+            try:
+                return self._send_once(method, path, body, content_type)
+            except ApiError as error:
+                if "storage is (re)initializing" not in str(error):
+                    raise
+            time.sleep(0.2)
+        return self._send_once(method, path, body, content_type)
+
+    def _send_once(self, method: str, path: str, body: Object | None, content_type: str) -> bytes:
         content_type = content_type or ("application/merge-patch+json" if method == "PATCH" else JSON)
         data = None if body is None else json.dumps(body).encode()
         connection = self._borrow()
