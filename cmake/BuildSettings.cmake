@@ -29,6 +29,12 @@ endif()
 if(SCORIA_SANITIZE)
   add_compile_options(-fsanitize=${SCORIA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SCORIA_SANITIZE})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # A plugin may leave no symbol undefined, so it needs the runtime as a library of its own.
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir OUTPUT_VARIABLE runtimes
+                    OUTPUT_STRIP_TRAILING_WHITESPACE)
+    add_link_options(-shared-libsan LINKER:-rpath,${runtimes})
+  endif()
 endif()
 
 # The standard library's templates are most of a file's work, so files are compiled several at a time.
@@ -38,6 +44,8 @@ if(CMAKE_UNITY_BUILD)
 endif()
 if(SCORIA_SANITIZE)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+  # In a whole target, one file's local names would shadow another's private ones. The other builds warn of the rest.
+  add_compile_options(-Wno-shadow)
 else()
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 6)
 endif()

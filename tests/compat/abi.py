@@ -137,7 +137,8 @@ def structs_of_plugins(include: Path) -> dict[str, dict[str, str]]:
 
 
 def errors_of(command: list[str], source: str = "") -> str:
+    every_error = ["-ferror-limit=0"] if "clang" in command[0] else []
     run = subprocess.run(
-        [*command, "-fsyntax-only"], input=source, capture_output=True, text=True, check=False
+        [*command, *every_error, "-fsyntax-only"], input=source, capture_output=True, text=True, check=False
     )
     return f"status {run.returncode}\n{run.stderr}" if run.returncode != 0 else ""

@@ -13,8 +13,8 @@ function(scoria_live_test name module crds)
 endfunction()
 
 # These gain nothing from a second run.
-set(once test_admission_policy test_containment test_dra_extended test_dra_versions test_failover test_faults
-         test_inquiries test_kubernetes_groups test_spelling test_stale_view test_threads test_time test_view)
+set(once test_admission_policy test_containment test_differential test_dra_extended test_dra_versions test_failover
+         test_faults test_inquiries test_kubernetes_groups test_spelling test_stale_view test_threads test_time test_view)
 set(with_prometheus test_dashboard test_load)
 list(APPEND once ${with_prometheus} test_plugin_services test_polling)
 

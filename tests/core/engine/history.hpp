@@ -22,6 +22,11 @@ inline std::vector<uint32_t> seeds() {
   return all;
 }
 
+/// Scales how often the usual 35 histories must reach some corner to the seeds of this run.
+inline int for_these_seeds(int usual) {
+  return usual * static_cast<int>(seeds().size()) / 35;
+}
+
 // Nodes lose cards under running pods all the time here, and each is warned of.
 class History : public testing::Test {
   void SetUp() override { spdlog::set_level(spdlog::level::err); }

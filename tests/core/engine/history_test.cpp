@@ -137,7 +137,7 @@ TEST_F(History, TheSlowTwinAgreesAndNoRuleIsBroken) {
     subgroup_binds += network.subgroup_binds;
   }
   EXPECT_GT(std::min(confined_binds, subgroup_binds), 5);
-  EXPECT_GT(allocated_claims, 5);
+  EXPECT_GT(allocated_claims, for_these_seeds(5));
   coverage.expect_some_of_each();
   EXPECT_GT(coverage.prepared, 5);
 }

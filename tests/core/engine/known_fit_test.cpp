@@ -1,7 +1,8 @@
-// Gangs that are cut out of free room must start, and evict nobody. SCORIA_CUTS sets how many are tried.
+// Gangs that are cut out of free room must start, and evict nobody.
 #include <random>
 
 #include "core/engine/manifests.hpp"
+#include "support/rounds.hpp"
 
 namespace scoria::host {
 namespace {
@@ -10,11 +11,6 @@ using testing::SizeIs;
 
 class KnownFit : public testing::Test {
  protected:
-  static uint32_t cuts() {
-    const char* wanted = std::getenv("SCORIA_CUTS");
-    return parse_integer<uint32_t>(wanted != nullptr ? wanted : "150").value();
-  }
-
   int below(int bound) { return static_cast<int>(random() % static_cast<uint32_t>(bound)); }
 
   /// A node whose pod could be evicted, and would make room for anything.
@@ -33,7 +29,7 @@ class KnownFit : public testing::Test {
 };
 
 TEST_F(KnownFit, GangsOfUnlikePods) {
-  for (uint32_t seed = 0; seed < cuts(); ++seed) {
+  for (uint32_t seed = 0; seed < rounds(150); ++seed) {
     SCOPED_TRACE(concat("seed ", seed));
     random.seed(seed);
     std::vector<std::pair<int, int>> roles(static_cast<size_t>(2 + below(14)));
@@ -58,7 +54,7 @@ TEST_F(KnownFit, GangsOfUnlikePods) {
 }
 
 TEST_F(KnownFit, SubgroupsOfUnequalSizeInRacks) {
-  for (uint32_t seed = 0; seed < cuts(); ++seed) {
+  for (uint32_t seed = 0; seed < rounds(150); ++seed) {
     SCOPED_TRACE(concat("seed ", seed));
     random.seed(seed);
     std::string yaml = tempting_victim() + hypernode_yaml("spare", 1, member_yaml("Node", "spare"));
@@ -92,7 +88,7 @@ TEST_F(KnownFit, SubgroupsOfUnequalSizeInRacks) {
 }
 
 TEST_F(KnownFit, GangsOfSlices) {
-  for (uint32_t seed = 0; seed < cuts(); ++seed) {
+  for (uint32_t seed = 0; seed < rounds(150); ++seed) {
     SCOPED_TRACE(concat("seed ", seed));
     random.seed(seed);
     std::string yaml = tempting_victim();

@@ -1,13 +1,13 @@
-// Compares plans with brute force on small clusters. SCORIA_CONTESTS sets how many.
+// Compares plans with brute force on small clusters.
 #include "core/engine/contest.hpp"
 #include "core/engine/manifests.hpp"
+#include "support/rounds.hpp"
 
 namespace scoria::host {
 namespace {
 
 TEST(LeastHarm, EveryPlanIsRightfulAndNearlyAllAreTheBest) {
-  const char* wanted = std::getenv("SCORIA_CONTESTS");
-  const uint32_t contests = parse_integer<uint32_t>(wanted != nullptr ? wanted : "600").value();
+  const uint32_t contests = rounds(600);
   int plans = 0;
   std::vector<uint32_t> not_the_best;
   std::map<std::string_view, int> kinds;
@@ -38,7 +38,7 @@ TEST(LeastHarm, EveryPlanIsRightfulAndNearlyAllAreTheBest) {
   RecordProperty("plans", plans);
   RecordProperty("not_the_best", static_cast<int>(not_the_best.size()));
   EXPECT_LE(50 * std::ssize(not_the_best), plans) << testing::PrintToString(not_the_best);
-  for (const auto& [kind, count] : kinds) EXPECT_GT(count, 20) << kind;
+  for (const auto& [kind, count] : kinds) EXPECT_GT(count, contests / 30) << kind;
 }
 
 }  // namespace

@@ -110,7 +110,7 @@ TEST_F(History, PromisesAreKeptAndEveryJobRuns) {
   }
   EXPECT_THAT(
       (std::array{kept, backfilled, evictions[EvictionKind::Move], evictions[EvictionKind::Borrower]}),
-      testing::Each(testing::Gt(20)));
+      testing::Each(testing::Gt(for_these_seeds(20))));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "plugins/dra/claims_fixture.hpp"
+#include "support/rounds.hpp"
 
 namespace scoria::host {
 namespace {
@@ -85,7 +86,7 @@ class DeviceHistory {
 
 TEST(DeviceTwins, AllocateAlike) {
   int with_shares = 0;
-  for (unsigned seed = 0; seed < 40; ++seed) {
+  for (unsigned seed = 0; seed < rounds(40); ++seed) {
     DeviceHistory history(seed);
     for (int step = 0; step < 60; ++step) {
       history.step();
@@ -93,7 +94,7 @@ TEST(DeviceTwins, AllocateAlike) {
     }
     with_shares += history.with_caches().find("shareID") != std::string::npos ? 1 : 0;
   }
-  EXPECT_GT(with_shares, 20);
+  EXPECT_GT(with_shares, rounds(40) / 2);
 }
 
 }  // namespace

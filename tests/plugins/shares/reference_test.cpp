@@ -1,6 +1,7 @@
 // With history and models, the engine must still decide as the reference engine does, which caches nothing.
 #include "base/rng.hpp"
 #include "core/engine/manifests.hpp"
+#include "support/rounds.hpp"
 
 namespace scoria::host {
 namespace {
@@ -18,7 +19,7 @@ TEST(HistoryAndModels, GiveTheDecisionsOfTheReferenceEngine) {
   const std::string toml =
       config_with({"capacity", "fairshare"}) + "args = { half_life = '2h', lookahead = '10m' }\n";
   size_t evictions = 0;
-  for (uint64_t seed = 0; seed < 8; ++seed) {
+  for (uint64_t seed = 0; seed < rounds(8); ++seed) {
     Rng rng(seed);
     TestCluster fast(toml);
     TestCluster slow(toml, TestCluster::Mode::Slow);

@@ -28,9 +28,10 @@ target_link_options(flawed_other_runtime PRIVATE LINKER:--no-as-needed)
 # The other files have GNU's hash table alone.
 target_link_options(flawed_extra_export PRIVATE LINKER:--hash-style=sysv)
 
+# These are long and come last by name, so they get a cost, which has ctest start them first.
 foreach(part bundled flawed)
   add_test(NAME verify.${part} COMMAND Python3::Interpreter -B -m unittest tools.verify.test_${part}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
-  set_tests_properties(verify.${part} PROPERTIES LABELS offline TIMEOUT 1800
+  set_tests_properties(verify.${part} PROPERTIES LABELS offline TIMEOUT 1800 COST 1
                        ENVIRONMENT "SCORIA_BIN=${PROJECT_BINARY_DIR}/bin/scoria;SCORIA_SANITIZE=${SCORIA_SANITIZE}")
 endforeach()

@@ -48,5 +48,5 @@ class VerifyCase(unittest.TestCase):
     def assert_none_failed(self, checks: dict[str, Check]) -> None:
         failed = having("failed", checks)
         if SANITIZED and "libraries" in failed:
-            self.assertRegex(failed.pop("libraries"), r"image lacks (lib\w+san\.so\.\d+(, )?)+;")
+            self.assertRegex(failed.pop("libraries"), r"image lacks (lib[\w.]+san[\w.-]+(, )?)+;")
         self.assertEqual(failed, {})

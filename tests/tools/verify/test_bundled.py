@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tools.verify import BUILD, CHECKOUT, Check, VerifyCase, having
+from tools.verify import BUILD, CHECKOUT, SANITIZED, Check, VerifyCase, having
 
 SAMPLES = Path(__file__).parent / "samples"
 FOR_ALL = {"longer-structs", "two-instances", "node-counts", "own-outputs", "repeatable"}
@@ -47,7 +47,8 @@ class Bundled(VerifyCase):
                     self.assertIn("score.rank", checks["batches"].detail)
 
     def test_backends_with_every_chip(self) -> None:
-        for name in self.names("devices"):
+        # All of them would take ten minutes under the sanitizers. These have the most code beyond the kit.
+        for name in ("ascend", "enflame", "metax", "nvidia") if SANITIZED else self.names("devices"):
             with self.subTest(name):
                 for check, (result, detail, _) in self.passed_by("devices", name).items():
                     if check.startswith(("device-", "node-")):
