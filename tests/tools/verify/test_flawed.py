@@ -155,18 +155,18 @@ class Files(VerifyCase):
             self.assertEqual(checks["node-policy"][:2], ("skipped", "it needs architecture to pass"))
 
     def test_versions_are_held_to_the_images(self) -> None:
-        gang = BUILD / "lib/scoria/plugins/gang.so"
+        plugin = BUILD / "lib/scoria/plugins/dra.so"
         image = (BUILD / "host/tools/verify/image.txt").read_bytes()
         glibcxx, glibc = (int(last) for last in re.findall(rb"GLIBC(?:XX_3\.4|_2)\.(\d+)", image))
         for pattern, newer, newest in (
-            (rb"GLIBC_2\.\d[\d.][\d\0]", b"GLIBC_2.%d\0" % (glibc + 1), b"GLIBC_2.%d\0" % glibc),
+            (rb"GLIBC_2\.\d\d\0", b"GLIBC_2.%d\0" % (glibc + 1), b"GLIBC_2.%d\0" % glibc),
             (rb"GLIBCXX_3\.4\.\d\d\0", b"GLIBCXX_3.4.%d\0" % (glibcxx + 1), b"GLIBCXX_3.4.%d\0" % glibcxx),
             (rb"CXXABI_1\.3\.\d\0", b"CXXABI_1.4.0\0", b"CXXABI_1.3.9\0"),
-            (rb"GLIBC_2\.\d[\d.][\d\0]", b"GLIBC_ABI\0\0", b"GLIBC_2.4\0\0"),
+            (rb"GLIBC_2\.\d\d\0", b"GLIBC_ABI\0\0", b"GLIBC_2.4\0\0"),
         ):
             for version, result in ((newer, "failed"), (newest, "passed")):
                 file = self.folder / "versioned.so"
-                contents, replaced = re.subn(pattern, version, gang.read_bytes(), count=1)
+                contents, replaced = re.subn(pattern, version, plugin.read_bytes(), count=1)
                 file.write_bytes(contents)
                 check = self.checks(file, "--check", "library-versions")["library-versions"]
                 self.assertEqual((replaced, check.result), (1, result), version)
