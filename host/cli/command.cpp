@@ -144,13 +144,17 @@ void CommandLine::option(const char* name, const char* placeholder, const char* 
 
 void CommandLine::option(const char* name, const char* placeholder, const char* help,
                          std::optional<std::filesystem::path>& target) {
-  // An unset shell variable must not quietly select the default.
-  const auto take = [&target,
-                     lead = concat(parts_->command.name, ": ", long_form(name))](const std::string& file) {
-    if (file.empty()) throw InputError(concat(lead, " must not be empty"));
-    target = file;
+  nonempty_option(name, placeholder, help, [&target](const std::string& file) { target = file; });
+}
+
+void CommandLine::nonempty_option(const char* name, const char* placeholder, const char* help,
+                                  std::function<void(const std::string&)> take) {
+  const auto check = [take = std::move(take),
+                      lead = concat(parts_->command.name, ": ", long_form(name))](const std::string& value) {
+    if (value.empty()) throw InputError(concat(lead, " must not be empty"));
+    take(value);
   };
-  parts_->options.add_options()(name, po::value<std::string>()->value_name(placeholder)->notifier(take),
+  parts_->options.add_options()(name, po::value<std::string>()->value_name(placeholder)->notifier(check),
                                 help);
 }
 

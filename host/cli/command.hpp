@@ -12,6 +12,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -59,6 +60,9 @@ class CommandLine {
   void option(const char* name, const char* placeholder, const char* help, int64_t& target);
   void option(const char* name, const char* placeholder, const char* help,
               std::optional<std::filesystem::path>& target);
+  /// Refuses an empty value, so that an unset shell variable does not quietly select the default.
+  void nonempty_option(const char* name, const char* placeholder, const char* help,
+                       std::function<void(const std::string&)> take);
   /// Declares an option that may be given many times.
   void option(const char* name, const char* placeholder, const char* help, std::vector<std::string>& target);
   /// The first choice is the default.

@@ -58,6 +58,7 @@ class Names(Inquiry):
             self.assert_refused(words, "no cluster is configured")
             self.assertIn("research" if words != ["nodes"] else "nvidia-1", self.output(*words, "--demo"))
         self.assert_refused(["jobs", "--demo", "-f", "x"], "--demo cannot stand beside")
+        self.assert_refused(["simulate", "--context", ""], "--context must not be empty")
         self.assert_refused(["jobs", "--context", "x"], "--context: there is no kubeconfig")
 
     def test_a_workload_stands_for_its_pods(self) -> None:

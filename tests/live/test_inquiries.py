@@ -125,6 +125,21 @@ class InquiryTest(LiveCase):
         self.assertIn('"name":"p"', self.text("snapshot", "--context=lab"))
         self.assertIn("it has stored nothing", self.scoria("jobs", "--lease=default/other").stderr)
 
+    def test_an_mpi_job_without_pods_is_found_in_the_training_operators_version(self) -> None:
+        schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+        spec = {
+            "group": "kubeflow.org",
+            "scope": "Namespaced",
+            "names": {"kind": "MPIJob", "plural": "mpijobs"},
+            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+        }
+        crd = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec}
+        self.plane.apply(json.dumps(crd | {"metadata": {"name": "mpijobs.kubeflow.org"}}))
+        self.plane.kubectl("wait", "crd/mpijobs.kubeflow.org", "--for=condition=Established")
+        job = {"apiVersion": "kubeflow.org/v1", "kind": "MPIJob", "metadata": {"name": "w"}}
+        self.api.send("POST", "/apis/kubeflow.org/v1/namespaces/default/mpijobs", job)
+        self.assertIn("MPIJob default/w has no pods", self.text("explain", "mpijob", "w"))
+
     def test_the_line_and_its_starts_agree_with_the_scheduler(self) -> None:
         self.start_kubelet()
         self.start_scoria()

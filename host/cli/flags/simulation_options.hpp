@@ -12,7 +12,8 @@ struct SimulationOptions {
     line.option("filename,f", "FILE", "Manifests: a file, a folder, or - for standard input", sources.files);
     line.option("kubeconfig", "FILE", "Start from this live cluster, and write nothing to it",
                 sources.kubeconfig);
-    line.option("context", "NAME", "The same, by a context of that file or of kubectl's", sources.context);
+    line.nonempty_option("context", "NAME", "The same, by a context of that file or of kubectl's",
+                         [this](const std::string& name) { sources.context = name; });
     line.option("lease", "NAMESPACE/NAME",
                 "Whose stored state to start from, if the cluster has several schedulers", sources.lease);
     line.flag("webhook", "Change or deny pods without a node as `scoria webhook` would", webhook);

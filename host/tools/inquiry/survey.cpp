@@ -171,12 +171,17 @@ std::string Survey::pods_refusal(std::string_view namespace_name) const {
 
 Document Survey::fetch(const Target& target) {
   if (!client_ || !is_object_name(target.namespace_name)) return {};
-  const kube::Resource resource{std::string(target.kind->api_version), std::string(target.kind->plural)};
-  const kube::Response response =
-      await_answer(*client_, {.path = kube::object_path(resource, target.namespace_name, target.name)});
-  if (response.ok() || api::refused(response)) return api::object_in(response);
-  throw std::runtime_error(concat("cannot get ", target.kind->title, " ", target.namespace_name, "/",
-                                  target.name, ": ", response.describe()));
+  for (const std::string_view version : {target.kind->api_version, target.kind->other_api_version}) {
+    if (version.empty()) continue;
+    const kube::Resource resource{std::string(version), std::string(target.kind->plural)};
+    const kube::Response response =
+        await_answer(*client_, {.path = kube::object_path(resource, target.namespace_name, target.name)});
+    if (response.ok()) return api::object_in(response);
+    if (api::refused(response)) continue;
+    throw std::runtime_error(concat("cannot get ", target.kind->title, " ", target.namespace_name, "/",
+                                    target.name, ": ", response.describe()));
+  }
+  return {};
 }
 
 }  // namespace scoria::host

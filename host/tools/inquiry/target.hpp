@@ -16,6 +16,7 @@ struct TargetKind {
   std::string_view words;  ///< These name it before a slash. Commas part them, and tables show the first.
   /// Where other objects stand between the workload and its pods, this label of theirs has its name.
   std::string_view pod_label;
+  std::string_view other_api_version;  ///< A second operator serves the kind in this version.
 
   std::string_view word() const { return words.substr(0, words.find(',')); }
 };
@@ -26,7 +27,7 @@ inline constexpr auto target_kinds = std::to_array<TargetKind>({
     {"PodGroup", "scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups", "podgroup,podgroups,pg"},
     {"Volcano Job", "batch.volcano.sh/v1alpha1", "Job", "jobs", "vcjob,vcjobs,vj"},
     {"PyTorchJob", "kubeflow.org/v1", "PyTorchJob", "pytorchjobs", "pytorchjob,pytorchjobs"},
-    {"MPIJob", "kubeflow.org/v2beta1", "MPIJob", "mpijobs", "mpijob,mpijobs"},
+    {"MPIJob", "kubeflow.org/v2beta1", "MPIJob", "mpijobs", "mpijob,mpijobs", "", "kubeflow.org/v1"},
     {"RayJob", "ray.io/v1", "RayJob", "rayjobs", "rayjob,rayjobs"},
     {"RayCluster", "ray.io/v1", "RayCluster", "rayclusters", "raycluster,rayclusters"},
     {"JobSet", "jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets", "jobset,jobsets",
@@ -55,8 +56,8 @@ struct Target {
 std::vector<Target> readings_of(std::string_view word, std::string_view chosen, std::string_view usual,
                                 std::string_view kind_word = "");
 
-/// Returns the RayCluster that a RayJob has made, whose name has a random part. It has no kind if there is
-/// none.
+/// Returns the RayCluster that a RayJob runs on, whose name may have a random part. Without one it has no
+/// kind.
 Target cluster_of_ray_job(Value ray_job);
 
 class Workloads {

@@ -124,7 +124,8 @@ bool Reserver::passes_once_pods_end(Job& job) {
   if (can_never_be_admitted(context_.cluster, job)) return false;
   // The search knows only bound pods, but those on their way to a node will end too.
   Transaction trial(context_.ledger);
-  for (Pod* pod : context_.ledger.starting()) {
+  const std::unordered_set<Pod*>& starting = context_.ledger.starting();
+  for (Pod* pod : std::set<Pod*, ByArrival>(starting.begin(), starting.end())) {
     if (end_of(context_, *pod)) trial.remove_tentatively(*pod);
   }
   return preemptor_.passes(job, right_to_wait(), [&] { return framework_.placer.admit(job); });
