@@ -24,8 +24,8 @@ BUILD = ROOT / "build" / "lint"
 DATABASE = BUILD / "tidy" / "compile_commands.json"
 GCC_ONLY = re.compile(r" (-Wno-restrict|-fno-gnu-unique)\b")
 COMPILE_ERROR = re.compile(r"^.*\[clang-diagnostic-(error|shadow).*$", re.MULTILINE)
-# From version 22 on, the checks pass over system headers, which halves a run. GCC 12's library calls functions
-# that it has itself deprecated, and clang reports that.
+# From version 22 on, the checks pass over system headers, which halves a run. GCC 12's library calls
+# functions that it has itself deprecated, and clang reports that.
 TIDY = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-deprecated-declarations"]
 
 
