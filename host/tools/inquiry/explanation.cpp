@@ -32,8 +32,8 @@ QueueColumns queue_columns(const Cluster& cluster, const Queue& queue, Amounts r
 }
 
 /// Returns the limits and usage of the queue and those above it, in the resources of `request`.
-std::vector<QueueLimitRow> limits_of(const Cluster& cluster, const Queue* queue, Amounts request) {
-  const std::set<std::string> in_slots = resources_in_slots(cluster);
+std::vector<QueueLimitRow> limits_of(const Cluster& cluster, const std::set<std::string>& in_slots,
+                                     const Queue* queue, Amounts request) {
   std::vector<QueueLimitRow> limits;
   for (const Queue* level = queue; level != nullptr && level->in_tree; level = level->parent) {
     const auto [rows, guarantee, share] = queue_columns(cluster, *level, request);
@@ -125,7 +125,8 @@ class ExplainRun {
     followed.waiter = {pod->job->key, {pod->object.meta.uid}};
     followed.queue = pod->job->queue->name;
     followed.charge = pod->allocation.charge;
-    if (scene_.basis.is_live()) followed.story.queues = limits_of(cluster_, pod->job->queue, followed.charge);
+    if (scene_.basis.is_live())
+      followed.story.queues = limits_of(cluster_, in_slots_, pod->job->queue, followed.charge);
   }
 
   PodStory* story_of(std::string_view namespace_name, std::string_view name) {
@@ -150,7 +151,8 @@ class ExplainRun {
       const Job* job = find_in(cluster_.jobs, subject_.group_keys[i]);
       if (job == nullptr || !job->group) continue;  // A Workload's group goes with its last pod.
       groups_[i].prediction = state_of_group(*job);
-      if (job->pods.empty()) groups_[i].queues = limits_of(cluster_, job->queue, job->group->min_resources);
+      if (job->pods.empty())
+        groups_[i].queues = limits_of(cluster_, in_slots_, job->queue, job->group->min_resources);
     }
   }
 
@@ -172,7 +174,7 @@ class ExplainRun {
     PodStory& story = followed.story;
     const Pod* pod = simulation_.find_pod(subject_.target.namespace_name, story.names.front());
     if (!scene_.basis.is_live()) {
-      story.queues = limits_of(cluster_, cluster_.queues.find(followed.queue),
+      story.queues = limits_of(cluster_, in_slots_, cluster_.queues.find(followed.queue),
                                pod != nullptr ? pod->allocation.charge : followed.charge);
     }
     const bool is_bound = story.prediction && story.prediction->state == PodFacts::State::Bound;
@@ -204,6 +206,7 @@ class ExplainRun {
   const ExplainedObject& subject_;
   Simulation& simulation_ = scene_.simulation;
   const Cluster& cluster_ = simulation_.cluster();
+  const std::set<std::string> in_slots_ = resources_in_slots(cluster_);
   std::vector<GroupStory> groups_;
   std::vector<FollowedPod> pods_;
   NameMap<size_t> by_name_;  ///< It holds positions in `pods_` until alike pods are merged.
